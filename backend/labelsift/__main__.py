@@ -1,0 +1,5 @@
+"""`python -m labelsift`."""
+
+from labelsift.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Noise checks: pure functions that flag tasks not worth a label."""

@@ -1,0 +1,27 @@
+"""Arguments that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from labelsift.installation import Installation
+
+_PROJECT = typer.Argument(metavar="PROJECT", min=1, max=2**53, help="The number after /projects/ in Label Studio.")
+ProjectId = Annotated[int, _PROJECT]
+AnyProject = Annotated[int | None, _PROJECT]
+SelectorName = Annotated[
+    str | None, typer.Option("--selector", metavar="NAME", help="How to rank; see docs/selectors.md.")
+]
+Pairs = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option; an empty value resets it.")
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def installation() -> "Installation":
+    from labelsift.installation import Installation
+    from labelsift.settings import load_settings
+
+    return Installation(load_settings())

@@ -1,0 +1,61 @@
+"""Commands that only look."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from labelsift.cli.arguments import AnyProject, AsJson, ProjectId, installation
+from labelsift.cli.terminal import say
+from labelsift.errors import LabelsiftError
+
+
+def queue(
+    project: ProjectId,
+    limit: Annotated[int | None, typer.Option(min=1, max=2**53, help="Only the first N tasks.", metavar="N")] = None,
+) -> None:
+    """Print what annotators will get next, as CSV."""
+    from labelsift.cycle.sync import sync
+    from labelsift.service import status
+    from labelsift.table import write_ranking
+
+    here = installation()
+    known = here.store.project(project)
+    if known.ranked_from is None:
+        say(f"There is no queue yet. Run: labelsift cycle {project}")
+    elif known.own_settings is None:
+        say("Label Studio's own order applies at the moment; this is our last ranking.")
+    else:
+        try:
+            if sync(here, project).reshaped:
+                here.store.request_cycle(project)
+        except LabelsiftError as error:
+            say(f"This may list tasks that have been labelled since. {error}")
+    write_ranking(status.queue(here, project, limit), sys.stdout)
+
+
+def status(project: AnyProject = None, as_json: AsJson = False) -> None:
+    """Show phase, counts, last error and gain."""
+    from labelsift.cli.report import describe
+    from labelsift.service import status
+
+    here = installation()
+    found = [status.status(here, number) for number in ([project] if project else status.project_ids(here))]
+    if as_json:
+        data = [one.model_dump(mode="json") for one in found]
+        print(json.dumps(data[0] if project else data, indent=2))
+    else:
+        print("\n\n".join(map(describe, found)) or "No project is connected. Run: labelsift connect PROJECT")
+
+
+def doctor(project: AnyProject = None) -> None:
+    """Check the set-up, and name each fix."""
+    from labelsift.service.doctor import examine
+
+    failed = False
+    for finding in examine(installation(), project):
+        print(f"{finding.level:<8} {finding.subject}: {finding.message}", flush=True)
+        failed |= finding.level == "problem"
+    if failed:
+        raise typer.Exit(2)

@@ -1,0 +1,57 @@
+"""The `labelsift` command."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from labelsift.cli import inspect, projects, serve
+from labelsift.cli.terminal import say
+from labelsift.errors import InputError, explain
+from labelsift.logs import start_logging
+
+COMMANDS = (
+    serve.demo,
+    serve.serve,
+    projects.connect,
+    projects.cycle,
+    inspect.queue,
+    inspect.status,
+    inspect.doctor,
+    projects.pause,
+    projects.resume,
+    projects.disconnect,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(version("labelsift"))
+        raise typer.Exit
+
+
+def _about(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Put the most useful Label Studio tasks first, and measure the gain."""
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(callback=_about, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for command in COMMANDS:
+        app.command()(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Bad input exits with 2, and any other failure with 1. LABELSIFT_DEBUG=1 shows the traceback."""
+    start_logging()
+    try:
+        build()(arguments, prog_name="labelsift")
+    except Exception as error:
+        if os.environ.get("LABELSIFT_DEBUG"):
+            raise
+        say(f"Error: {explain(error)}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,99 @@
+"""Commands that change a project. Each imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from labelsift.cli.arguments import Pairs, ProjectId, SelectorName, Yes, installation
+from labelsift.cli.terminal import confirm, progress_bar, say
+
+
+def connect(
+    project: ProjectId,
+    selector: SelectorName = None,
+    pairs: Pairs = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Take over a project's queue, or change its settings."""
+    from labelsift import options
+    from labelsift.service import projects
+
+    here = installation()
+    plan = projects.plan_connect(here, project, options.from_pairs(pairs or [], selector))
+    remote, control = plan.remote, plan.control
+    print(
+        f"Project {project}, {remote.title}: {remote.tasks:,} {control.modality} tasks, {len(control.classes)} classes."
+    )
+    shown = {"selector": options.parse(plan.options).chosen.name} | plan.options
+    print("Settings:", ", ".join(f"{key}={value}" for key, value in shown.items()))
+    warning = f"While labelsift holds the queue, annotators do not get the pre-labels of {plan.displaces!r}."
+    if dry_run:
+        print("Connecting sets the project's sampling and model version, and adds predictions and a Data Manager tab.")
+        print(f"{warning} Nothing was changed." if plan.displaces else "Nothing was changed.")
+        return
+    if plan.displaces:
+        confirm(warning, yes=yes)
+    projects.connect(here, plan)
+    if here.store.project(project).state == "paused":
+        say(f"Saved. The project is paused; run `labelsift resume {project}`.")
+    elif here.store.is_held("server"):
+        say(f"Connected. The server is ranking it; follow with `labelsift status {project}`.")
+    else:
+        with progress_bar() as progress:
+            projects.cycle_to_end(here, project, progress)
+        say("Connected, and the queue is live. Run `labelsift serve` to keep it refilled and rescored.")
+
+
+def cycle(project: ProjectId) -> None:
+    """Run one cycle now, to its end, with or without a server."""
+    from labelsift.cli.report import describe
+    from labelsift.service import projects, status
+
+    here = installation()
+    with progress_bar() as progress:
+        projects.cycle_to_end(here, project, progress)
+    print(describe(status.status(here, project)))
+
+
+def pause(project: ProjectId) -> None:
+    """Hand the queue back for a while, keeping all state."""
+    from labelsift.service import projects
+
+    projects.pause(installation(), project)
+    say(f"Project {project} is paused, and has its own settings again.")
+
+
+def resume(project: ProjectId) -> None:
+    """Take the queue again after a pause."""
+    from labelsift.service import projects
+
+    projects.resume(installation(), project)
+    say(f"Project {project} is active again.")
+
+
+def disconnect(
+    project: ProjectId,
+    remove_rows: Annotated[
+        bool, typer.Option("--remove-rows", help="Also delete our predictions, one by one.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Give the project back as it was."""
+    from labelsift.service import projects
+
+    here = installation()
+    here.store.project(project)
+    if remove_rows:
+        confirm(
+            "Removing the row of a task that someone has open can lose their Submit. Wait until nobody is labelling.",
+            yes=yes,
+        )
+    with progress_bar() as progress:
+        removed = projects.disconnect(here, project, remove_rows=remove_rows, progress=progress)
+    rows = (
+        f"{removed:,} rows were removed."
+        if remove_rows
+        else "Our predictions stay, unused; --remove-rows deletes them."
+    )
+    say(f"Project {project} is disconnected, and has its own settings again. {rows}")

@@ -1,0 +1,40 @@
+"""A project's status in words."""
+
+from labelsift.service.status import Status
+
+
+def describe(status: Status) -> str:
+    counts, audit = status.counts, status.audit
+    lines = {
+        "Phase": _phase(status),
+        "Selector": status.selector,
+        "Tasks": f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged"
+        + (f"; {counts.unread:,} not read yet" if counts.unread else ""),
+        "Model": f"version {status.model_id}, {status.training_labels:,} training labels"
+        if status.model_id
+        else "none until two classes have labels",
+        "Accuracy": f"{status.quality.percent()} on {status.quality.n:,} tasks"
+        if status.quality
+        else "unknown until there are a model and audit labels",
+        "Gain": status.gain and f"{status.gain.points()} since the first model",
+        "Audit": f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
+        + (
+            f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
+            if audit.outside_queue
+            else ""
+        ),
+        "Last cycle": status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
+        "Next cycle": status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
+        "Last error": status.last_error,
+    }
+    rows = [*lines.items(), *(("Note", note) for note in status.notes)]
+    head = f"Project {status.project}, {status.title}: {status.state}"
+    return "\n".join([head, *(f"  {name:<12}{text}" for name, text in rows if text)])
+
+
+def _phase(status: Status) -> str:
+    progress = status.progress
+    if progress is None:
+        return "idle" if status.server_running or status.state != "active" else "idle; no server is running"
+    count = f", {progress.done:,} of {progress.total:,}" if progress.total else ""
+    return status.phase + count + (f", about {progress.seconds_left:,.0f} s left" if progress.seconds_left else "")

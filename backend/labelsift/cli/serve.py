@@ -1,0 +1,55 @@
+"""Commands that keep running."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from labelsift.cli.arguments import installation
+from labelsift.cli.terminal import say
+
+Port = Annotated[int, typer.Option(min=1, max=65535, help="labelsift's port.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1", port: Port = 9090
+) -> None:
+    """Run the server and its worker. Ctrl-C hands every queue back."""
+    from labelsift.errors import LabelsiftError
+    from labelsift.server import app
+    from labelsift.store.secrets import whereabouts
+    from labelsift_connectors.label_studio.projects import check_token
+
+    here = installation()
+    client = here.client
+
+    def announce() -> None:
+        say(f"labelsift is serving at http://{host}:{port} for {client.url}")
+        say(f"  Admin secret, for /api/v1: {whereabouts(here.settings, 'admin')}")
+        say(f"  Password for Settings > Model in Label Studio: {whereabouts(here.settings, 'backend')}")
+        try:
+            check_token(client)
+        except LabelsiftError as error:  # it may only be starting too
+            say(f"{error} We keep trying.")
+
+    app.serve(here, host, port, announce)
+
+
+def demo(
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Replay the data's labels as a simulated annotator.")
+    ] = False,
+    port: Port = 9090,
+    label_studio_port: Annotated[int, typer.Option(min=1, max=65535, help="Label Studio's port.")] = 8080,
+    folder: Annotated[
+        Path | None, typer.Option(help="Where the demo keeps its state; `demo` in the state folder unless set.")
+    ] = None,
+) -> None:
+    """Start a local Label Studio and labelsift on sample data. A busy port gives way to a free one."""
+    from labelsift.demo.run import run_demo
+    from labelsift.settings import load_settings
+
+    settings = load_settings()
+    run_demo(
+        settings, folder or settings.home / "demo", port=port, label_studio_port=label_studio_port, simulate=simulate
+    )

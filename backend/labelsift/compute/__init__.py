@@ -1,0 +1,1 @@
+"""Numerical kernels that run on the worker's device."""

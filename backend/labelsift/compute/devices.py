@@ -1,0 +1,26 @@
+"""Choose the device, and move arrays to it."""
+
+from functools import cache
+
+import numpy as np
+import torch
+
+from labelsift.errors import InputError
+from labelsift.types import Array
+
+
+@cache
+def pick_device(name: str = "auto") -> torch.device:
+    """CUDA, else MPS, else the CPU, unless `name` asks for one."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        return torch.device(next(kind for kind, found in present.items() if found))
+    device = torch.device(name)
+    if not present[device.type]:
+        raise InputError(f"PyTorch finds no {name} device here. Set LABELSIFT_DEVICE to auto or cpu.")
+    return device
+
+
+def to_device(array: Array, device: str) -> torch.Tensor:
+    """Single precision, which is all that MPS has."""
+    return torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(pick_device(device))

@@ -1,0 +1,61 @@
+"""Exact nearest neighbours in blocks, so memory does not grow with the product of the two sets."""
+
+import numpy as np
+import torch
+
+from labelsift.compute.devices import to_device
+from labelsift.types import Array
+
+GROUP = 32
+CELLS = {"cpu": 2**23}  # similarities held at once; on a GPU, 2**27
+
+
+@torch.inference_mode()
+def nearest(
+    queries: Array, base: Array, k: int, *, euclidean: bool = False, skip: Array | None = None, device: str = "auto"
+) -> tuple[Array, Array]:
+    """For each query, the `k` closest rows of `base`, closest first: inner products or distances, and rows.
+
+    `skip` names one row of `base` for each query, usually itself, that may not be its neighbour.
+    `k` is cut to the rows there are.
+    """
+    k = max(min(k, len(base) - (skip is not None)), 0)
+    if k == 0 or len(queries) == 0:
+        return np.zeros((len(queries), k), np.float32), np.zeros((len(queries), k), int)
+    points, asked = to_device(base, device), to_device(queries, device)
+    if euclidean:  # distances lose less precision near the origin
+        centre = points.mean(0)
+        points, asked = points - centre, asked - centre
+    bias = -points.square().sum(1) / 2 if euclidean else None
+    count, width = len(points), -(-len(points) // GROUP) * GROUP
+    step = min(max(CELLS.get(points.device.type, 2**27) // width, 32), len(asked))
+    block = torch.full((step, width), -torch.inf, device=points.device)
+    values = torch.empty(len(asked), k, device=points.device)
+    rows = torch.empty(len(asked), k, dtype=torch.long, device=points.device)
+    for start in range(0, len(asked), step):
+        part = asked[start : start + step]
+        scores = block[: len(part)]
+        if bias is None:
+            torch.mm(part, points.T, out=scores[:, :count])
+        else:
+            torch.addmm(bias, part, points.T, out=scores[:, :count])
+        if skip is not None:
+            scores[torch.arange(len(part)), torch.as_tensor(skip[start : start + step])] = -torch.inf
+        top, found = top_k(scores, k)
+        rows[start : start + step] = found
+        values[start : start + step] = (part[:, None] - points[found]).norm(dim=2) if euclidean else top
+    return values.cpu().numpy(), rows.cpu().numpy()
+
+
+def top_k(scores: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """As `torch.topk` along rows, and several times as fast on a CPU when they are long.
+
+    The k best cells lie in the k groups with the best maxima, and maxima are cheap.
+    """
+    groups = scores.shape[1] // GROUP
+    if groups < 4 * k or scores.shape[1] % GROUP:
+        return tuple(scores.topk(k))  # type: ignore[return-value]
+    best = scores.view(len(scores), GROUP, groups).amax(1).topk(k, sorted=False).indices
+    columns = (best[:, :, None] + groups * torch.arange(GROUP, device=scores.device)).flatten(1)
+    top = scores.gather(1, columns).topk(k)
+    return top.values, columns.gather(1, top.indices)

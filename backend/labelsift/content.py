@@ -1,0 +1,65 @@
+"""Decode a task's content as the annotator sees it, and name it by a hash."""
+
+import hashlib
+import io
+import unicodedata
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from labelsift.errors import UnreadableError
+from labelsift.types import Content, Modality
+
+MAX_PIXELS = 150_000_000
+LONGEST_SIDE = 1024
+# Formats that Pillow decodes by itself; EPS, for one, would start another program.
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
+
+
+def decode(modality: Modality, raw: bytes | str | Image.Image) -> Content:
+    """An upright RGB picture no larger than `LONGEST_SIDE`, or a string."""
+    if isinstance(raw, str):
+        return raw.encode("utf-8", "replace").decode()  # JSON can carry lone surrogates; tokenizers cannot
+    if isinstance(raw, Image.Image):
+        return _as_displayed(raw)
+    if modality == "text":
+        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    try:
+        picture = Image.open(io.BytesIO(raw), formats=FORMATS)
+        if picture.width * picture.height > MAX_PIXELS:
+            raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels")
+        picture.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
+        return _as_displayed(ImageOps.exif_transpose(picture))
+    except UnreadableError:
+        raise
+    except UnidentifiedImageError:
+        raise UnreadableError("the file is not an image in a format that we read") from None
+    except Exception as error:  # decoders raise many types on damaged files
+        raise UnreadableError(f"the image is damaged ({error})") from None
+
+
+def _as_displayed(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith(("I", "F")):
+        values = np.nan_to_num(np.asarray(picture, dtype=np.float32))
+        top = next((limit for limit in (1, 255, 65535) if values.max() <= limit), values.max())
+        picture = Image.fromarray((values.clip(0) * (255 / top)).round().astype(np.uint8))
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    picture = picture.convert("RGB")
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return picture
+
+
+def content_key(content: Content) -> str:
+    """Equal for the same pixels in any file format, and for the same words with any spacing."""
+    if isinstance(content, str):
+        data = " ".join(unicodedata.normalize("NFC", content).split()).encode()
+    else:
+        data = f"{content.size}".encode() + content.tobytes()
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def typical_side(contents: list[Content]) -> int:
+    """The median shorter side of the pictures, from which working sizes are chosen; 0 for text."""
+    sides = [min(content.size) for content in contents if not isinstance(content, str)]
+    return int(np.median(sides)) if sides else 0

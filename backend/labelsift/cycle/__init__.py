@@ -1,0 +1,1 @@
+"""The stages of a cycle, and the function that runs them."""

@@ -1,0 +1,101 @@
+"""Publish: the only code that writes to Label Studio. It needs no torch and never waits for a cycle."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import insert, select
+
+from labelsift import options
+from labelsift.cycle.sync import control_of, read_same_project
+from labelsift.installation import Installation
+from labelsift.store import queue
+from labelsift.store.tables import LedgerEntry, Place, Project, Task
+from labelsift.types import Progress, no_progress
+from labelsift_connectors.label_studio import tab
+from labelsift_connectors.label_studio.projects import VERSION, QueueSettings, restore_settings, write_settings
+from labelsift_connectors.label_studio.protocol import secure_webhook
+from labelsift_connectors.label_studio.queue import remove_rows, write_window
+
+_LEDGER = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
+
+
+def publish(here: Installation, project_id: int, *, thorough: bool = False, at_least: int = 0) -> None:
+    """Bring Label Studio in line with the stored queue: a new window, a refill, a repair, or nothing.
+
+    `thorough` compares our rows with Label Studio's even when nothing hints at a difference.
+    """
+    store, client = here.store, here.client
+    with store.lock("publish", project_id):
+        project = store.project(project_id)
+        chosen = options.parse(project.options)
+        size = max(chosen.window, at_least)
+        places = queue.upcoming(store, project_id, size) if project.state == "active" else []
+        if not places:
+            return
+        remote, ours = read_same_project(here, project), QueueSettings.ours(prefill=chosen.prefill)
+        if project.own_settings is None:  # stored before the first write, so that a crash cannot lose them
+            version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
+            store.update(project_id, own_settings=vars(remote.queue) | {"model_version": version})
+
+        live = _still_open(here, project)
+        intact = [place.task_id for place in places[: len(live)]] == live[:size] and len(live) >= min(
+            size // 2, len(places)
+        )
+        hinted = remote.queue != ours or remote.predictions != project.predictions or project.own_settings is None
+        if intact and not (thorough or hinted):
+            return
+        # A window that is still in order and half full is not topped up: each import is dear.
+        places = places[: len(live)] if intact else places
+        answers = {place.task_id: place.predicted if chosen.prefill and not place.audit else None for place in places}
+        _record(here, project, places, answers)
+        store.update(project_id, window=list(answers), predictions=None)
+        demoted = queue.demoted(store, project_id)
+        added = write_window(client, project_id, control_of(project), answers, demoted=demoted, prefill=chosen.prefill)
+        if remote.queue != ours:
+            write_settings(client, project_id, ours)
+        tab.ensure_tab(client, project_id)
+        store.update(project_id, predictions=remote.predictions + added)
+
+
+def hand_back(here: Installation, project_id: int) -> None:
+    """Restore the project's own settings, if we hold its queue. Our rows stay, and do nothing."""
+    with here.store.lock("publish", project_id):
+        project = here.store.project(project_id)
+        if project.own_settings is not None:
+            read_same_project(here, project)
+            restore_settings(here.client, project_id, QueueSettings(**project.own_settings))
+            tab.remove_tab(here.client, project_id)
+            here.store.update(project_id, own_settings=None)
+
+
+def delete_rows(here: Installation, project_id: int, progress: Progress = no_progress) -> int:
+    with here.store.lock("publish", project_id):
+        read_same_project(here, here.store.project(project_id))
+        here.store.update(project_id, window=[])
+        return remove_rows(here.client, project_id, progress)
+
+
+def sign_webhook(here: Installation, project: Project, secret: str) -> bool:
+    return project.backend_url is not None and secure_webhook(here.client, project.id, project.backend_url, secret)
+
+
+def _still_open(here: Installation, project: Project) -> list[int]:
+    """The window's tasks that nobody has submitted. With overlap, only these are left for the fastest annotator."""
+    query = select(Task.id).where(Task.project_id == project.id, Task.id.in_(project.window), ~Task.answered)
+    with here.store.session() as session:
+        untouched = set(session.scalars(query))
+    return [task_id for task_id in project.window if task_id in untouched]
+
+
+def _record(here: Installation, project: Project, places: Sequence[Place], answers: dict[int, str | None]) -> None:
+    """Add to the ledger each task that enters the window, or stays in it on other terms."""
+    query = select(LedgerEntry).where(LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(project.window))
+    with here.store.session() as session:
+        last = {entry.task_id: entry for entry in session.scalars(query.order_by(LedgerEntry.id))}
+        entries = []
+        for place in places:
+            entry = {name: getattr(place, name) for name in _LEDGER} | {"prefilled": answers[place.task_id] is not None}
+            if place.task_id not in last or any(getattr(last[place.task_id], name) != entry[name] for name in entry):
+                entries.append(entry | {"project_id": project.id, "at": time.time()})
+        if entries:
+            session.connection().execute(insert(LedgerEntry), entries)

@@ -1,0 +1,1 @@
+"""A local Label Studio with sample data."""

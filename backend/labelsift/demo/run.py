@@ -1,0 +1,86 @@
+"""Start the demo, and stop all of it on Ctrl-C."""
+
+import json
+import secrets
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from labelsift.demo import companion
+from labelsift.demo.data import LABEL_CONFIG, sample_images
+from labelsift.errors import InputError
+from labelsift.installation import Installation
+from labelsift.server.app import serve
+from labelsift.service import projects, status
+from labelsift.settings import Settings
+from labelsift.store.database import Store, write_whole
+from labelsift.store.secrets import whereabouts
+from labelsift_connectors.label_studio.local import LocalLabelStudio, create_project, free_port
+
+EMAIL = "demo@example.com"
+
+
+def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: int, simulate: bool) -> None:
+    folder = folder.resolve()
+    if Store(folder / "labelsift").is_held("server"):
+        raise InputError(f"A demo is already running in {folder}. Stop it, or give another --folder.")
+    password, token = _login(folder)
+    studio = LocalLabelStudio(
+        folder / "label-studio", free_port(label_studio_port), email=EMAIL, password=password, token=token
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stopped = threading.Event()
+    try:
+        print("Starting Label Studio; the first time takes a minute or two.", file=sys.stderr, flush=True)
+        studio.start()
+        own = {
+            "label_studio_url": studio.url,
+            "label_studio_api_key": SecretStr(studio.token),
+            "home": folder / "labelsift",
+        }
+        here = Installation(settings.model_copy(update=own))
+        project_id, port = _project(here), free_port(port)
+        variables = {"LABEL_STUDIO_URL": studio.url, "LABEL_STUDIO_API_KEY": token, "LABELSIFT_HOME": own["home"]}
+        write_whole(folder / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()).encode())
+
+        def announce() -> None:
+            print(
+                f"\nLabel Studio  {studio.url}/projects/{project_id}/data\n"
+                f"  Email       {studio.email}\n"
+                f"  Password    {studio.password}\n"
+                f"labelsift     http://127.0.0.1:{port} (admin secret {whereabouts(here.settings, 'admin')})\n"
+                f"  Try         cd {folder} && {Path(sys.executable).with_name('labelsift')} status\n\n"
+                "Ctrl-C stops both. Ranking the tasks...",
+                flush=True,
+            )
+            for job in [companion.commentate, companion.simulate_annotator] if simulate else [companion.commentate]:
+                threading.Thread(target=job, args=(here, project_id, stopped), daemon=True).start()
+
+        serve(here, "127.0.0.1", port, announce)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        stopped.set()
+        studio.stop()
+    print(f"The demo has stopped. Delete {folder} to start afresh.", file=sys.stderr)
+
+
+def _login(folder: Path) -> tuple[str, str]:
+    file = folder / "login.json"
+    if not file.is_file():
+        write_whole(file, json.dumps({"password": secrets.token_hex(6), "token": secrets.token_hex(20)}).encode())
+    login = json.loads(file.read_text())
+    return login["password"], login["token"]
+
+
+def _project(here: Installation) -> int:
+    if known := status.project_ids(here):
+        return known[0]
+    project_id = create_project(here.client, "Digits", LABEL_CONFIG, [{"image": uri} for uri, _ in sample_images()])
+    projects.connect(
+        here, projects.plan_connect(here, project_id, {"schedule": "1m", "after_labels": 20, "window": 60})
+    )
+    return project_id

@@ -1,0 +1,59 @@
+"""95% intervals from a weighted sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelsift.types import Array
+
+Z = 1.959964
+SMALLEST_STRATUM = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+def effective_size(weights: Array) -> float:
+    """Kish's: the size of a plain random sample that would be as precise."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def share(hits: Array, weights: Array) -> Estimate:
+    """Wilson's interval, which holds for few tasks and for shares near one."""
+    value, n = float(np.average(hits, weights=weights)), effective_size(weights)
+    middle = (value + Z**2 / (2 * n)) / (1 + Z**2 / n)
+    half = Z * np.sqrt(max(value * (1 - value), 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+    return Estimate(value, float(np.clip(middle - half, 0, value)), float(np.clip(middle + half, value, 1)), len(hits))
+
+
+def paired_change(before: Array, after: Array, weights: Array) -> Estimate:
+    """After minus before on the same tasks. Bonett and Price's interval: one more task won, and one lost."""
+    n = effective_size(weights)
+    won, lost = (float(np.average(changed, weights=weights)) for changed in (after > before, after < before))
+    up, down = (won * n + 1) / (n + 2), (lost * n + 1) / (n + 2)
+    half = Z * float(np.sqrt((up + down - (up - down) ** 2) / (n + 2)))
+    return Estimate(won - lost, max(up - down - half, -1), min(up - down + half, 1), len(before))
+
+
+def cohort_weights(cohorts: Array, sizes: dict[int, int]) -> Array:
+    """A weight for each sampled task, so that every import counts for its size in `sizes`.
+
+    An import with too few sampled tasks is pooled with the next, or the last with the one before.
+    """
+    strata: list[list[int]] = [[]]
+    for cohort in sorted(sizes):
+        if np.isin(cohorts, strata[-1]).sum() >= SMALLEST_STRATUM:
+            strata.append([])
+        strata[-1].append(cohort)
+    if len(strata) > 1 and np.isin(cohorts, strata[-1]).sum() < SMALLEST_STRATUM:
+        strata[-2:] = [strata[-2] + strata[-1]]
+    weights = np.ones(len(cohorts))
+    for stratum in strata:
+        if (inside := np.isin(cohorts, stratum)).any():
+            weights[inside] = sum(sizes[cohort] for cohort in stratum) / inside.sum()
+    return weights

@@ -1,0 +1,33 @@
+"""One installation: its settings, its state and its Label Studio."""
+
+from functools import cached_property
+
+from labelsift.settings import Settings
+from labelsift.store.database import Store
+from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.media import Media
+
+
+class Installation:
+    """Each part is opened on first use, so `status` needs no Label Studio."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.settings.home)
+
+    @cached_property
+    def client(self) -> Client:
+        return Client(self.settings.label_studio_url, self.settings.label_studio_api_key.get_secret_value())
+
+    @cached_property
+    def media(self) -> Media:
+        settings = self.settings
+        return Media(
+            self.client,
+            settings.cache / "media",
+            allowed_hosts=settings.allowed_hosts,
+            local_root=settings.local_files_root,
+        )

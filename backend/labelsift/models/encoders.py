@@ -1,0 +1,47 @@
+"""Frozen pretrained encoders. Weights load only when something is not in the cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from labelsift.models.hub import fingerprint, locate
+from labelsift.types import Array, Content, Modality
+
+DEFAULTS: dict[Modality, str] = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
+PATCH = 14
+
+
+def input_size(side: int) -> int:
+    """Three times the images' own side, from 56 to 224: more costs time and shows nothing new."""
+    return min(max(round(3 * side / PATCH) * PATCH, 56), 224)
+
+
+@dataclass(frozen=True)
+class PretrainedEncoder:
+    """Gives `embeddings`, and `layer/N` for two earlier layers."""
+
+    name: str
+    modality: Modality
+    size: int
+    device: str
+
+    @cached_property
+    def folder(self) -> Path:
+        return locate(self.name)
+
+    @cached_property
+    def identity(self) -> str:
+        return f"encoder 1 {fingerprint(self.folder)} {self.size}"
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        from labelsift.models.networks import load_encoder
+
+        return load_encoder(self).encode(contents)
+
+
+def choose_encoder(
+    name: str | None, modality: Modality, *, side: int, size: int | None, device: str
+) -> PretrainedEncoder:
+    pixels = (size or input_size(side)) if modality == "image" else 0
+    return PretrainedEncoder(name or DEFAULTS[modality], modality, pixels, device)

@@ -1,0 +1,112 @@
+"""The options of a project or of one ranking, as given with `--set KEY=VALUE`."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import Field, PrivateAttr, ValidationError, field_validator
+
+from labelsift import selectors
+from labelsift.declarations import Options
+from labelsift.errors import InputError
+from labelsift.schedule import trigger
+from labelsift.selectors.base import Selector
+
+Declared = TypeVar("Declared", bound=Options)
+
+
+class ProjectOptions(Options):
+    """Stored as a flat mapping of what was set; a selector's own options are there as `nns.k`."""
+
+    selector: str | None = Field(None, description="How tasks are ranked; `coverage` unless set.")
+    screen: bool = Field(True, description="Send junk and copies to the end of the queue.")
+    encoder: str | None = Field(None, description="A Hugging Face name or a folder, in place of the default.")
+    image_size: int | None = Field(
+        None, ge=28, le=1024, description="The encoder's input side; else chosen by the images."
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="For every random choice but the audit draw.")
+
+    control: str | None = Field(None, description="The tag to serve, if the label config has several.")
+    schedule: str = Field("10m", description="An interval (`90s`, `10m`, `2h`), a cron line in local time, or `off`.")
+    after_labels: int = Field(25, ge=0, description="Also run a cycle after this many new labels; 0 for never.")
+    audit_share: float = Field(0.1, ge=0, le=0.5, description="The share of new tasks set aside to measure the model.")
+    window: int = Field(200, ge=10, le=5000, description="How many tasks are published at a time.")
+    prefill: bool = Field(False, description="Show annotators the model's answer, except on audit tasks.")
+
+    _parts: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
+
+    @field_validator("schedule")
+    @classmethod
+    def _runs(cls, schedule: str) -> str:
+        trigger(schedule)
+        return schedule
+
+    @property
+    def chosen(self) -> Selector:
+        return selectors.find(self.selector or "coverage")
+
+    def of(self, name: str, declared: type[Declared]) -> Declared:
+        """The options of one selector or check."""
+        return _validated(declared, self._parts.get(name, {}), f"{name}.")
+
+
+def parse(stored: Mapping[str, Any]) -> ProjectOptions:
+    options = _validated(ProjectOptions, {key: value for key, value in stored.items() if "." not in key})
+    for key, value in stored.items():
+        if "." in key:
+            name, _, option = key.partition(".")
+            options._parts.setdefault(name, {})[option] = value
+    return options
+
+
+def merge(stored: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`stored` with `changes`, checked and typed. None or an empty value goes back to the default.
+
+    A key of the chosen selector needs no prefix.
+    """
+    merged = dict(stored)
+    changes = {_spelled(key): value for key, value in changes.items()}
+    own = {key: value for key, value in changes.items() if key in ProjectOptions.model_fields}
+    chosen = parse(_filled(merged | own)).chosen
+    for key, value in changes.items():
+        merged[f"{chosen.name}.{key}" if key not in own and key in chosen.options.model_fields else key] = value
+    merged = _filled(merged)
+    options = parse(merged)
+    typed = options.model_dump(mode="json")
+    for name in options._parts:
+        part = options.of(name, selectors.find(name).options).model_dump(mode="json")
+        typed |= {f"{name}.{key}": value for key, value in part.items()}
+    return {key: typed[key] for key in merged}
+
+
+def from_pairs(pairs: Iterable[str], selector: str | None = None) -> dict[str, Any]:
+    changes: dict[str, Any] = {"selector": selector} if selector else {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {pair!r}. For example: --set window=100")
+        changes[key.strip()] = value.strip()
+    return changes
+
+
+def _spelled(key: str) -> str:
+    name, dot, option = key.rpartition(".")
+    return name + dot + option.replace("-", "_")
+
+
+def _filled(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value not in (None, "")}
+
+
+def _validated(declared: type[Declared], values: Mapping[str, Any], prefix: str = "") -> Declared:
+    try:
+        return declared.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+    key = str(first["loc"][0]) if first["loc"] else ""
+    if first["type"] == "extra_forbidden":
+        known = difflib.get_close_matches(key, declared.model_fields) or list(declared.model_fields)
+        hint = f"Did you mean {', '.join(prefix + name for name in known)}?" if known else "It has none."
+        raise InputError(f"There is no option {prefix}{key}. {hint}")
+    cause = first["msg"].removeprefix("Value error, ")
+    raise InputError(f"{prefix}{key}={first['input']} is not valid: {cause[0].lower()}{cause[1:]}.")

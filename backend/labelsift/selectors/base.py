@@ -1,0 +1,32 @@
+"""What a selector declares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from labelsift.declarations import Options
+from labelsift.outputs import Need, Outputs, Scores
+from labelsift.types import Array
+
+
+@dataclass(frozen=True)
+class Selector:
+    """The server reads this, so a selector's module imports torch only inside its function."""
+
+    name: str
+    when: str
+    """One line on when to use it."""
+    score: Callable[[Outputs, Any], Scores]
+    """Gets the outputs and an instance of `options`."""
+    options: type[Options] = Options
+    needs: tuple[Need, ...] = ("model",)
+    """Until there is a model and a reference, `coverage` stands in for a selector that needs them."""
+
+
+def picks_first(picks: Array, rest: Array) -> Array:
+    """Values that put `picks` first, in order, and then all others by `rest`, which lies in [0, 1]."""
+    values = np.array(rest, dtype=np.float64)
+    values[picks] = 2 - np.arange(len(picks)) / (len(values) + 1)
+    return values

@@ -1,0 +1,72 @@
+"""Greedy uncertainty-weighted coverage of the pool.
+
+The idea is that of MaxHerding (arXiv 2407.12212) and UHerding (arXiv 2412.20644).
+"""
+
+import numpy as np
+from pydantic import Field
+
+from labelsift.compute.vectors import at_most, unit
+from labelsift.declarations import Options
+from labelsift.outputs import Outputs, Scores
+from labelsift.selectors.base import Selector, picks_first
+from labelsift.selectors.uncertainty import hesitation, margin
+
+TARGETS = 10_000  # a larger pool is judged by a sample of this size
+COLD_CANDIDATES = 5_000
+
+
+class CoverageOptions(Options):
+    candidates: int = Field(1000, ge=10, le=10_000, description="Pick among this many of the most uncertain tasks.")
+    sharpness: float = Field(1.0, gt=0, le=20, description="Higher makes a label cover only closer tasks.")
+
+
+def score(outputs: Outputs, options: CoverageOptions) -> Scores:
+    from labelsift.compute.herding import herd
+    from labelsift.compute.neighbours import nearest
+
+    pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
+    centre = (pool.embeddings.sum(0) + known.embeddings.sum(0)) / (len(pool) + len(known))
+    vectors = unit(pool.embeddings, centre)
+    sample = at_most(len(pool), TARGETS, outputs.seed)
+    if trained:
+        weights = rest = margin(pool.probs)
+        among = at_most(len(pool), 2 * TARGETS, outputs.seed)  # the extreme of a huge pool is too narrow
+        candidates = among[np.argsort(-weights[among], kind="stable")[: options.candidates]]
+    else:
+        weights, rest = np.ones(len(pool)), np.random.default_rng(outputs.seed).random(len(pool))
+        candidates = at_most(len(pool), COLD_CANDIDATES, outputs.seed)
+    targets = np.union1d(sample, candidates)
+
+    cosines, _ = nearest(vectors[targets], unit(known.embeddings, centre), 1, device=outputs.device)
+    closest = cosines[:, 0] if len(known) else np.full(len(targets), -np.inf)
+    picks = herd(
+        vectors[candidates],
+        vectors[targets],
+        weights[targets],
+        closest,
+        picks=outputs.places,
+        sharpness=options.sharpness,
+        device=outputs.device,
+    )
+    values = picks_first(candidates[picks], rest)
+
+    def reason(row: int) -> str:
+        if values[row] <= 1:
+            return hesitation(outputs, row) if trained else "tasks ahead of it cover the pool; drawn at random"
+        return (
+            f"stands for similar uncertain tasks; {hesitation(outputs, row)}"
+            if trained
+            else "stands for a part of the pool that has no label yet"
+        )
+
+    return Scores(values, reason)
+
+
+COVERAGE = Selector(
+    "coverage",
+    "The most accuracy per label: uncertain tasks that stand for many others.",
+    score,
+    CoverageOptions,
+    needs=("embeddings",),
+)

@@ -1,0 +1,92 @@
+"""The admin API, under `/api/v1`."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Path, Query
+from pydantic import BaseModel, ConfigDict
+
+from labelsift import selectors
+from labelsift.installation import Installation
+from labelsift.service import projects, status
+from labelsift.table import Line
+
+Id = Annotated[int, Path(ge=1, lt=2**53)]
+Limit = Annotated[int, Query(ge=1, le=10_000)]
+Offset = Annotated[int, Query(ge=0, lt=2**53)]
+
+
+class Connection(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    options: dict[str, str | bool | int | float | None] = {}
+    """As for `--set`; null goes back to the default."""
+    displace: bool = False
+    """Go ahead even if annotators lose another model's pre-labels."""
+
+
+class SelectorInfo(BaseModel):
+    name: str
+    when: str
+    needs: list[str]
+    options: dict[str, Any]
+
+
+def api_routes(here: Installation) -> APIRouter:
+    router = APIRouter(prefix="/api/v1")
+
+    @router.get("/selectors")
+    def list_selectors() -> list[SelectorInfo]:
+        """Each selector, with the JSON Schema of its options."""
+        return [
+            SelectorInfo(name=one.name, when=one.when, needs=list(one.needs), options=one.options.model_json_schema())
+            for one in selectors.registry().values()
+        ]
+
+    @router.get("/projects")
+    def list_projects() -> list[status.Status]:
+        return [status.status(here, project_id) for project_id in status.project_ids(here)]
+
+    @router.get("/projects/{project_id}")
+    def get_project(project_id: Id) -> status.Status:
+        return status.status(here, project_id)
+
+    @router.put("/projects/{project_id}")
+    def connect(project_id: Id, connection: Connection) -> status.Status:
+        """Connect a project, or change its options."""
+        plan = projects.plan_connect(here, project_id, connection.options)
+        if plan.displaces and not connection.displace:
+            raise HTTPException(
+                409, f"Annotators would lose the pre-labels of {plan.displaces!r}. Send displace: true."
+            )
+        projects.connect(here, plan)
+        return status.status(here, project_id)
+
+    @router.delete("/projects/{project_id}")
+    def disconnect(project_id: Id) -> status.Status:
+        projects.disconnect(here, project_id)
+        return status.status(here, project_id)
+
+    @router.post("/projects/{project_id}/pause")
+    def pause(project_id: Id) -> status.Status:
+        projects.pause(here, project_id)
+        return status.status(here, project_id)
+
+    @router.post("/projects/{project_id}/resume")
+    def resume(project_id: Id) -> status.Status:
+        projects.resume(here, project_id)
+        return status.status(here, project_id)
+
+    @router.post("/projects/{project_id}/cycles", status_code=202)
+    def request_cycle(project_id: Id) -> status.Status:
+        projects.request_cycle(here, project_id)
+        return status.status(here, project_id)
+
+    @router.get("/projects/{project_id}/cycles")
+    def list_cycles(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[status.CycleRecord]:
+        return status.history(here, project_id, limit, offset)
+
+    @router.get("/projects/{project_id}/queue")
+    def queue(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[Line]:
+        return status.queue(here, project_id, limit, offset)
+
+    return router

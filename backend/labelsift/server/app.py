@@ -1,0 +1,88 @@
+"""Put the routes together, and run them with the schedules and the worker."""
+
+import logging
+import signal
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import JSONResponse
+from filelock import Timeout
+
+from labelsift.errors import InputError, LabelsiftError, NotConnectedError
+from labelsift.installation import Installation
+from labelsift.server.api import api_routes
+from labelsift.server.auth import require
+from labelsift.server.protocol import protocol_routes
+from labelsift.server.scheduler import Scheduler
+from labelsift.server.supervisor import Supervisor
+from labelsift.store.secrets import secret
+from labelsift_connectors.label_studio.config import warm_up
+from labelsift_connectors.label_studio.protocol import HEALTH_REPLY
+
+log = logging.getLogger(__name__)
+
+
+def create_app(here: Installation, scheduler: Scheduler) -> FastAPI:
+    app = FastAPI(title="labelsift", version="1", openapi_url=None)
+    backend, admin = (Depends(require(secret(here.settings, role), role)) for role in ("backend", "admin"))
+    app.include_router(protocol_routes(here, scheduler), dependencies=[backend])
+    app.include_router(api_routes(here), dependencies=[admin])
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return HEALTH_REPLY
+
+    @app.get("/api/v1/openapi.json", dependencies=[admin], include_in_schema=False)
+    def schema() -> dict[str, Any]:
+        return app.openapi()
+
+    @app.exception_handler(LabelsiftError)
+    async def refuse(request: Request, error: LabelsiftError) -> JSONResponse:
+        status = 404 if isinstance(error, NotConnectedError) else 400 if isinstance(error, InputError) else 502
+        if not request.url.path.startswith("/api/"):  # Label Studio shows only the status
+            log.warning("Refused %s: %s", request.url.path, error)
+        return JSONResponse({"detail": str(error)}, status)
+
+    return app
+
+
+def serve(here: Installation, host: str, port: int, on_ready: Callable[[], None]) -> None:
+    """Run until a signal to stop, and then hand every queue back."""
+    try:
+        only_one = here.store.lock("server").acquire(timeout=2)
+    except Timeout:
+        raise InputError(f"A server already uses {here.store.home}. Stop it, or set another LABELSIFT_HOME.") from None
+    with only_one, _listen(host, port) as listener:
+        warm_up()
+        scheduler, supervisor = Scheduler(here), Supervisor(here)
+        config = uvicorn.Config(
+            create_app(here, scheduler), log_config=None, access_log=False, timeout_graceful_shutdown=5
+        )
+        server = uvicorn.Server(config)
+        for name in (
+            "SIGINT",
+            "SIGTERM",
+            "SIGHUP",
+        ):  # uvicorn raises its signal again, which would cut the clean-up short
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: setattr(server, "should_exit", True))
+        supervisor.start()
+        scheduler.start()
+        try:
+            on_ready()
+            server.run([listener])
+        finally:
+            supervisor.stop()
+            scheduler.stop()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+        ) from None

@@ -1,0 +1,84 @@
+"""One project's poll: read changes, refill and repair the queue, and ask for a cycle when one is due."""
+
+import logging
+import threading
+from collections import deque
+
+from labelsift import options
+from labelsift.cycle import publish
+from labelsift.cycle.sync import sync
+from labelsift.errors import explain
+from labelsift.installation import Installation
+from labelsift.store.secrets import secret
+from labelsift.store.tables import Project
+
+log = logging.getLogger(__name__)
+REST_SECONDS = 3  # between polls, however many events come
+LONGEST_PAUSE = 45
+LARGEST_GROWN_WINDOW = 1000
+WEBHOOK_TRIES = 3
+
+
+class Poller:
+    """A thread of its own, so that a slow project holds up no other."""
+
+    def __init__(self, here: Installation, project_id: int) -> None:
+        self._here, self._project_id = here, project_id
+        self._woken, self._stopped = threading.Event(), threading.Event()
+        self._webhook_tries = WEBHOOK_TRIES
+        self._recent: deque[int] = deque([0], maxlen=3)
+        self._thread = threading.Thread(target=self._run, name=f"poll-{project_id}", daemon=True)
+        self._thread.start()
+
+    def wake(self, *, webhook: bool = False) -> None:
+        if webhook:  # Label Studio makes the webhook only after its first call to /setup
+            self._webhook_tries = WEBHOOK_TRIES
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._woken.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        failures, every = 0, self._here.settings.poll_seconds
+        while not self._stopped.is_set():
+            self._woken.clear()
+            failures = 0 if self._poll_and_record() else failures + 1
+            rest = min(every * 2 ** min(failures - 1, 8), LONGEST_PAUSE) if failures else min(REST_SECONDS, every)
+            if not self._stopped.wait(rest):
+                self._woken.wait(max(every - rest, 0))
+
+    def _poll_and_record(self) -> bool:
+        store, cause = self._here.store, None
+        try:
+            project = store.project(self._project_id)
+            try:
+                self._poll(project)
+            except Exception as error:
+                cause = explain(error)
+            if cause != project.link_error:
+                log.warning("Project %d: %s", project.id, cause or "Label Studio answers again.")
+                store.update(project.id, link_error=cause)
+                if cause is None and project.failures:
+                    store.request_cycle(project.id)
+        except Exception as error:  # our own database, as when the disk is full
+            log.error("Project %d: %s", self._project_id, cause := explain(error))
+        return cause is None
+
+    def _poll(self, project: Project) -> None:
+        here = self._here
+        if project.state != "active":
+            publish.hand_back(here, project.id)
+            return
+        if project.read_until is not None:  # the first, full read is the worker's
+            synced = sync(here, project.id)
+            now, after = here.store.project(project.id), options.parse(project.options).after_labels
+            if synced.reshaped or 0 < after <= now.new_labels:
+                here.store.request_cycle(project.id)
+            # Half a window must outlast two polls at the pace of the last few.
+            self._recent.append(synced.answered)
+            publish.publish(here, project.id, at_least=min(4 * max(self._recent), LARGEST_GROWN_WINDOW))
+        if self._webhook_tries:
+            done = publish.sign_webhook(here, project, secret(here.settings, "backend"))
+            self._webhook_tries = 0 if done else self._webhook_tries - 1

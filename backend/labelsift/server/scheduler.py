@@ -1,0 +1,89 @@
+"""When things happen: each project's schedule, and the poll that refills and repairs its queue."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from datetime import UTC
+from typing import Any
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from sqlalchemy import select
+
+from labelsift import options
+from labelsift.cycle import publish
+from labelsift.errors import LabelsiftError, explain
+from labelsift.installation import Installation
+from labelsift.schedule import trigger
+from labelsift.server.poller import Poller
+from labelsift.store.tables import Project
+
+log = logging.getLogger(__name__)
+TICK_SECONDS = 0.5
+
+
+@dataclass
+class _Watched:
+    poller: Poller
+    schedule: str = "off"
+    job: Any = field(default=None)
+
+
+class Scheduler:
+    """It follows the database, so what the command line changes takes effect within a second."""
+
+    def __init__(self, here: Installation) -> None:
+        self._here = here
+        self._watched: dict[int, _Watched] = {}
+        self._jobs = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+
+    def start(self) -> None:
+        for project in self._projects():
+            if project.state == "active":
+                self._here.store.request_cycle(project.id)
+        self._jobs.add_job(self._tick, "interval", seconds=TICK_SECONDS)
+        self._jobs.start()
+
+    def stop(self) -> None:
+        self._jobs.pause()
+        for watched in list(self._watched.values()):
+            watched.poller.stop()
+        self._jobs.shutdown(wait=False)
+        for project in self._projects():
+            try:
+                publish.hand_back(self._here, project.id)
+            except LabelsiftError as error:
+                log.error(
+                    "Project %d still has our settings; run `labelsift pause %d`. %s", project.id, project.id, error
+                )
+
+    def wake(self, project_id: int, *, webhook: bool = False) -> None:
+        """Poll soon. `webhook` asks for our secret to be put on the project's webhook too."""
+        if watched := self._watched.get(project_id):
+            watched.poller.wake(webhook=webhook)
+
+    def _projects(self) -> list[Project]:
+        with self._here.store.session() as session:
+            return list(session.scalars(select(Project)))
+
+    def _tick(self) -> None:
+        for project in self._projects():
+            if project.id not in self._watched:
+                self._watched[project.id] = _Watched(Poller(self._here, project.id))
+            try:
+                self._follow(project, self._watched[project.id])
+            except Exception as error:
+                log.error("Project %d cannot be scheduled: %s", project.id, explain(error))
+                time.sleep(5)
+
+    def _follow(self, project: Project, watched: _Watched) -> None:
+        schedule = options.parse(project.options).schedule if project.state == "active" else "off"
+        if schedule != watched.schedule:
+            if watched.job:
+                watched.job.remove()
+            when = trigger(schedule)
+            watched.job = when and self._jobs.add_job(self._here.store.request_cycle, when, args=[project.id])
+            watched.schedule = schedule
+        job = watched.job and self._jobs.get_job(watched.job.id)
+        next_time = job.next_run_time.timestamp() if job and job.next_run_time else None
+        if next_time != project.next_scheduled:
+            self._here.store.update(project.id, next_scheduled=next_time)

@@ -1,0 +1,54 @@
+"""The worker process: runs the cycles that are due, longest waiting first, and keeps models loaded."""
+
+import logging
+import os
+import sys
+import threading
+import time
+
+from sqlalchemy import select
+
+from labelsift.cycle.run import run_cycle
+from labelsift.errors import LabelsiftError
+from labelsift.installation import Installation
+from labelsift.logs import start_logging
+from labelsift.settings import load_settings
+from labelsift.store.tables import Project
+
+log = logging.getLogger("labelsift.worker")
+IDLE_SECONDS = 0.3
+
+
+def work(here: Installation) -> None:
+    while True:
+        due = (
+            select(Project.id).where(Project.state == "active", Project.due_at <= time.time()).order_by(Project.due_at)
+        )
+        with here.store.session() as session:
+            waiting = list(session.scalars(due))
+        project_id = next((number for number in waiting if not here.store.is_held("cycle", number)), None)
+        if project_id is None:
+            time.sleep(IDLE_SECONDS)
+            continue
+        start = time.monotonic()
+        try:
+            run_cycle(here, project_id)
+            log.info("Project %d: cycle done in %.1f s.", project_id, time.monotonic() - start)
+        except LabelsiftError as error:
+            log.error("Project %d: %s", project_id, error)
+        except Exception:
+            log.exception("Project %d: the cycle failed.", project_id)
+            time.sleep(IDLE_SECONDS)
+
+
+def _end_with_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    start_logging()
+    if hasattr(os, "nice"):
+        os.nice(5)  # the server, and a Label Studio on the same machine, come first
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    work(Installation(load_settings()))

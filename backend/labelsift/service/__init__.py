@@ -1,0 +1,1 @@
+"""What admins can do, shared by the command line and the server."""

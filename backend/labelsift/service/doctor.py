@@ -1,0 +1,99 @@
+"""Check the set-up, and name the fix for each problem."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from labelsift import options
+from labelsift.cycle.job import Job
+from labelsift.cycle.run import require_tasks
+from labelsift.cycle.sync import read_same_project
+from labelsift.errors import InputError, LabelsiftError, UnreadableError
+from labelsift.installation import Installation
+from labelsift.service.status import project_ids
+from labelsift.store.tables import Project
+from labelsift.types import no_progress
+from labelsift_connectors.label_studio import projects, tasks
+
+SAMPLE = 5
+LOW_DISK = 2**30
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "problem"]
+    subject: str
+    message: str
+
+
+def examine(here: Installation, project_id: int | None = None) -> Iterator[Finding]:
+    """The installation, then the given project or all connected ones. It changes nothing in Label Studio."""
+    yield (folder := _try("State folder", lambda: _folder(here)))
+    yield (link := _try("Label Studio", lambda: f"{here.client.url}, as {projects.check_token(here.client)}"))
+    if folder.level == "problem":
+        return
+    if here.store.is_held("server"):
+        yield Finding("ok", "Server", "running")
+    else:
+        yield Finding("warning", "Server", "Not running, so no queue is refilled or rescored. Run: labelsift serve")
+    if link.level == "ok":
+        connected = [number for number in project_ids(here) if here.store.project(number).state != "disconnected"]
+        for number in connected if project_id is None else [project_id]:
+            try:
+                yield from _project(here, number)
+            except LabelsiftError as error:
+                yield Finding("problem", f"Project {number}", str(error))
+
+
+def _try(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding("ok", subject, check())
+    except LabelsiftError as error:
+        return Finding("problem", subject, str(error))
+
+
+def _folder(here: Installation) -> str:
+    free = shutil.disk_usage(here.store.home).free
+    if free < LOW_DISK:
+        raise InputError(
+            f"{here.store.home} has {free >> 20} MB free. Make room; {here.settings.cache} may be deleted."
+        )
+    return f"{here.store.home}, {free >> 30} GB free"
+
+
+def _project(here: Installation, project_id: int) -> Iterator[Finding]:
+    project = here.store.find(project_id) or Project(id=project_id, state="disconnected", options={})
+    remote, name = read_same_project(here, project), f"Project {project_id}"
+    project.label_config = remote.label_config
+    job = Job(here, project, no_progress)
+    yield Finding("ok", name, f"{remote.tasks:,} {job.control.modality} tasks, {len(job.control.classes)} classes")
+    require_tasks(project_id, remote.tasks)
+    yield _try(f"{name} content", lambda: _content(job))
+    yield _try(f"{name} encoder", lambda: f"{job.encoder.name}, in {job.encoder.folder}")
+    if error := project.cycle_error:
+        yield Finding("problem", f"{name} last cycle", error)
+
+    if project.state != "active":
+        command = "resume" if project.state == "paused" else "connect"
+        yield Finding(
+            "warning", f"{name} queue", f"Label Studio's own order applies. Run: labelsift {command} {project_id}"
+        )
+    elif remote.queue != projects.QueueSettings.ours(prefill=options.parse(project.options).prefill):
+        fix = f"Run `labelsift serve`, or `labelsift cycle {project_id}`."
+        yield Finding("warning", f"{name} queue", f"Annotators do not get our order at the moment. {fix}")
+    else:
+        yield Finding("ok", f"{name} queue", "annotators get our order")
+
+
+def _content(job: Job) -> str:
+    sample = next(tasks.changed_tasks(job.here.client, job.project.id, job.control, None), [])[:SAMPLE]
+    causes = []
+    for task in sample:
+        try:
+            job.read(task.id, task.value)
+        except UnreadableError as error:
+            causes.append(f"task {task.id}: {error}")
+    if causes and len(causes) == len(sample):
+        raise InputError(
+            f"None of the first {len(sample)} tasks can be read ({causes[0]}). Check that they open in Label Studio."
+        )
+    return f"{len(sample) - len(causes)} of the first {len(sample)} tasks can be read"

@@ -1,0 +1,118 @@
+"""Connect, pause, resume and disconnect a project."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from labelsift import options
+from labelsift.cycle import publish
+from labelsift.cycle.run import require_active, require_tasks, run_cycle
+from labelsift.cycle.sync import read_same_project
+from labelsift.errors import InputError, LabelsiftError
+from labelsift.installation import Installation
+from labelsift.store.tables import Project, State
+from labelsift.types import Progress, no_progress
+from labelsift_connectors.label_studio.config import Control, find_control
+from labelsift_connectors.label_studio.projects import RemoteProject, read_project
+from labelsift_connectors.label_studio.protocol import Setup
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What connecting would do. Making one changes nothing."""
+
+    remote: RemoteProject
+    control: Control
+    options: dict[str, Any]
+    displaces: str
+    """The model version whose pre-labels annotators would no longer get, if any."""
+
+
+def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
+    project = here.store.find(project_id)
+    merged = options.merge(project.options if project else {}, changes)
+    remote = read_same_project(here, project) if project else read_project(here.client, project_id)
+    control = find_control(remote.label_config, options.parse(merged).control)
+    require_tasks(project_id, remote.tasks)
+    holding = project is not None and project.own_settings is not None
+    return Plan(remote, control, merged, "" if holding else remote.displaced_version)
+
+
+def connect(here: Installation, plan: Plan) -> None:
+    """The next cycle takes the queue. A paused project gets the settings and stays paused."""
+    remote = plan.remote
+    with here.store.lock("options"), here.store.session() as session:
+        project = session.get(Project, remote.id) or _new(remote.id, remote.created)
+        project.title, project.options, project.failures = remote.title, plan.options, 0
+        project.state = "paused" if project.state == "paused" else "active"
+        session.add(project)
+    here.store.request_cycle(remote.id)
+
+
+def connect_backend(here: Installation, setup: Setup, backend_url: str) -> None:
+    """Label Studio's `/setup`. It also calls this when it merely lists backends, so a known project keeps its state."""
+    with here.store.lock("options"), here.store.session() as session:
+        project = session.get(Project, setup.project_id)
+        if project is None:
+            find_control(setup.label_config)
+            project = _new(setup.project_id, setup.created)
+            project.due_at = time.time()
+            session.add(project)
+        elif None not in (project.created, setup.created) and project.created != setup.created:
+            raise InputError(
+                f"This labelsift serves another Label Studio's project {project.id}. Start one of its own."
+            )
+        project.backend_url = backend_url
+
+
+def cycle_to_end(here: Installation, project_id: int, progress: Progress = no_progress) -> None:
+    while not run_cycle(here, project_id, progress):
+        pass
+
+
+def request_cycle(here: Installation, project_id: int) -> None:
+    require_active(here.store.project(project_id))
+    here.store.request_cycle(project_id)
+
+
+def pause(here: Installation, project_id: int) -> None:
+    _require_connected(here, project_id)
+    _stand_down(here, project_id, "paused")
+
+
+def resume(here: Installation, project_id: int) -> None:
+    _require_connected(here, project_id)
+    here.store.update(project_id, state="active")
+    here.store.request_cycle(project_id)
+    publish.publish(here, project_id, thorough=True)
+
+
+def disconnect(
+    here: Installation, project_id: int, *, remove_rows: bool = False, progress: Progress = no_progress
+) -> int:
+    """Returns how many rows were removed. History and audit membership stay, for a later `connect`."""
+    here.store.project(project_id)
+    _stand_down(here, project_id, "disconnected")
+    return publish.delete_rows(here, project_id, progress) if remove_rows else 0
+
+
+def _stand_down(here: Installation, project_id: int, state: State) -> None:
+    here.store.update(project_id, state=state, due_at=None, next_scheduled=None)
+    try:
+        publish.hand_back(here, project_id)
+    except LabelsiftError as error:
+        raise (InputError if isinstance(error, InputError) else LabelsiftError)(
+            f"Project {project_id} is {state}, but its own settings are not restored yet; run this again. {error}"
+        ) from None
+
+
+def _require_connected(here: Installation, project_id: int) -> None:
+    project = here.store.project(project_id)
+    if project.state == "disconnected":
+        require_active(project)
+
+
+def _new(project_id: int, created: int | None) -> Project:
+    return Project(id=project_id, created=created, salt=secrets.token_hex(16))

@@ -1,0 +1,83 @@
+"""A cache of named arrays, one row for each content key."""
+
+import hashlib
+import json
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from labelsift.types import Array
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+_SCHEMA = """
+PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
+CREATE TABLE IF NOT EXISTS layouts (name TEXT PRIMARY KEY, dtype TEXT, shape TEXT);
+CREATE TABLE IF NOT EXISTS cells (key TEXT, name TEXT, data BLOB, PRIMARY KEY (key, name));
+"""
+
+
+class ArrayCache:
+    """One SQLite file for each `identity`, so a batch is stored whole or not at all."""
+
+    def __init__(self, folder: Path, identity: str) -> None:
+        self.path = folder / "arrays" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.db"
+
+    def missing(self, keys: Sequence[str]) -> set[str]:
+        def find(db: sqlite3.Connection) -> set[str]:
+            return set(keys) - {key for key, _ in _select(db, "SELECT key, name FROM cells WHERE", keys)}
+
+        return self._using(find)
+
+    def names(self) -> list[str]:
+        return self._using(lambda db: [row[0] for row in db.execute("SELECT name FROM layouts ORDER BY rowid")])
+
+    def put(self, keys: Sequence[str], arrays: Mapping[str, Array]) -> None:
+        def write(db: sqlite3.Connection) -> None:
+            for name, array in arrays.items():
+                layout = (name, array.dtype.str, json.dumps(array.shape[1:]))
+                db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?, ?)", layout)
+                cells = ((key, name, row.tobytes()) for key, row in zip(keys, array, strict=True))
+                db.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", cells)
+
+        self._using(write)
+
+    def get(self, name: str, keys: Sequence[str]) -> Array:
+        """The rows of `keys`, in order. Raises `KeyError` if one is not stored."""
+
+        def read(db: sqlite3.Connection) -> Array:
+            layouts = {row[0]: row[1:] for row in db.execute("SELECT name, dtype, shape FROM layouts")}
+            dtype, shape = layouts[name]
+            cells = dict(_select(db, "SELECT key, data FROM cells WHERE name = ? AND", keys, name))
+            data = bytearray().join(cells[key] for key in keys)
+            return np.frombuffer(data, dtype).reshape(len(keys), *json.loads(shape))
+
+        return self._using(read)
+
+    def _using(self, action: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return self._run(action)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            log.warning("The cache %s is damaged and will be rebuilt.", self.path.name)
+            for file in self.path.parent.glob(f"{self.path.name}*"):
+                file.unlink(missing_ok=True)
+            return self._run(action)
+
+    def _run(self, action: Callable[[sqlite3.Connection], T]) -> T:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self.path, timeout=60)) as db, db:
+            db.executescript(_SCHEMA)
+            return action(db)
+
+
+def _select(db: sqlite3.Connection, query: str, keys: Sequence[str], *before: str) -> Iterator[tuple[str, bytes]]:
+    for start in range(0, len(keys), 900):
+        part = keys[start : start + 900]
+        yield from db.execute(f"{query} key IN ({','.join('?' * len(part))})", (*before, *part))

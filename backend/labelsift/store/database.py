@@ -1,0 +1,102 @@
+"""The state folder: its database, its locks and its files."""
+
+import os
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, create_engine, event, func, update
+from sqlalchemy.orm import Session
+
+from labelsift.errors import InputError, NotConnectedError
+from labelsift.store.tables import Project
+
+Purpose = Literal["cycle", "sync", "publish", "options", "server", "migrate"]
+
+
+class Store:
+    """Safe to share between threads, and to open from several processes."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (home / "locks").mkdir(exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"The state folder {home} cannot be made ({error.strerror}). Set LABELSIFT_HOME."
+            ) from None
+        url = URL.create("sqlite", database=str(home / "labelsift.db"))
+        self.engine = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1, hide_parameters=True)
+        event.listen(self.engine, "connect", _configure)
+        with self.lock("migrate"), self.engine.begin() as connection:
+            try:
+                command.upgrade(migrations(connection), "head")
+            except CommandError:
+                raise InputError(f"{home} was written by a newer labelsift. Upgrade, or set LABELSIFT_HOME.") from None
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """One transaction, committed unless it raises."""
+        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def find(self, project_id: int) -> Project | None:
+        with self.session() as session:
+            return session.get(Project, project_id)
+
+    def project(self, project_id: int) -> Project:
+        if (project := self.find(project_id)) is None:
+            raise NotConnectedError(f"Project {project_id} is not connected. Run: labelsift connect {project_id}")
+        return project
+
+    def update(self, project_id: int, **values: Any) -> None:
+        with self.session() as session:
+            session.execute(update(Project).where(Project.id == project_id).values(**values))
+
+    def request_cycle(self, project_id: int, *, after: float = 0) -> None:
+        at = time.time() + after
+        self.update(project_id, due_at=func.min(func.coalesce(Project.due_at, at), at))
+
+    def lock(self, purpose: Purpose, project_id: int = 0) -> FileLock:
+        """Held across processes, and let go by the system when its holder dies."""
+        return FileLock(self.home / "locks" / f"{purpose}-{project_id}.lock")
+
+    def is_held(self, purpose: Purpose, project_id: int = 0) -> bool:
+        try:
+            with self.lock(purpose, project_id).acquire(timeout=0.05, poll_interval=0.01):
+                return False
+        except Timeout:
+            return True
+
+
+def write_whole(file: Path, data: bytes) -> None:
+    """Readers find all of it or none, and only its owner can read it."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=file.parent, suffix=".draft", delete=False) as draft:
+        try:
+            draft.write(data)
+            draft.flush()
+            os.fsync(draft.fileno())
+        except OSError:
+            Path(draft.name).unlink()
+            raise
+    Path(draft.name).replace(file)
+
+
+def migrations(connection: Any) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "labelsift.store:migrations")
+    return config
+
+
+def _configure(connection: sqlite3.Connection, record: object) -> None:
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;")

@@ -1,0 +1,44 @@
+"""The stored queue, as it stands with the tasks that are still open."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Select, delete, insert, select, update
+
+from labelsift.store.database import Store
+from labelsift.store.tables import Place, Project, Task
+
+
+def replace_queue(store: Store, project_id: int, places: Sequence[dict[str, Any]], **project: Any) -> None:
+    with store.session() as session:
+        session.execute(delete(Place).where(Place.project_id == project_id))
+        if places:
+            rows = [{**place, "project_id": project_id, "place": n} for n, place in enumerate(places)]
+            session.connection().execute(insert(Place), rows)
+        session.execute(update(Project).where(Project.id == project_id).values(**project))
+
+
+def open_places(project_id: int) -> Select[Place]:
+    on_task = (Task.project_id == Place.project_id) & (Task.id == Place.task_id)
+    return select(Place).join(Task, on_task).where(Place.project_id == project_id, ~Task.answered).order_by(Place.place)
+
+
+def upcoming(store: Store, project_id: int, limit: int | None = None, offset: int = 0) -> list[Place]:
+    """What annotators get next. A task that someone skipped goes to the end at once."""
+    end = None if limit is None else offset + limit
+    with store.session() as session:
+        places = list(session.scalars(open_places(project_id).where(Task.skips == 0).limit(end)))
+        if end is None or len(places) < end:
+            skipped = list(session.scalars(open_places(project_id).where(Task.skips > 0)))
+            session.expunge_all()
+            for place in skipped:
+                place.flag, place.reason = "skipped", "an annotator skipped it"
+            places += skipped
+    return places[offset:end]
+
+
+def demoted(store: Store, project_id: int) -> set[int]:
+    """Tasks whose rows belong behind all others."""
+    with store.session() as session:
+        flagged = session.scalars(select(Place.task_id).where(Place.project_id == project_id, Place.flag != ""))
+        return {*flagged, *session.scalars(select(Task.id).where(Task.project_id == project_id, Task.skips > 0))}

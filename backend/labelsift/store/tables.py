@@ -1,0 +1,162 @@
+"""Our own state. Times are seconds since 1970. A change here needs a migration."""
+
+from typing import Any, ClassVar, Literal
+
+from sqlalchemy import JSON, ForeignKey, Index, String
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+State = Literal["active", "paused", "disconnected"]
+
+
+class Base(DeclarativeBase):
+    type_annotation_map: ClassVar = {
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+        State: String,
+    }
+
+
+def _project(*, primary: bool = False) -> Mapped[int]:
+    return mapped_column(ForeignKey("projects.id"), primary_key=primary, index=not primary, sort_order=-1)
+
+
+class Project(Base):
+    __tablename__ = "projects"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    created: Mapped[int | None]
+    """When Label Studio made the project, which tells it from another with the same id."""
+    title: Mapped[str] = mapped_column(default="")
+    state: Mapped[State] = mapped_column(default="active")
+    options: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    salt: Mapped[str]
+    backend_url: Mapped[str | None]
+    """Where Label Studio calls us, if it does."""
+
+    label_config: Mapped[str] = mapped_column(default="")
+    read_with: Mapped[str] = mapped_column(default="")
+    """The control that the mirror was read with; another means reading all again."""
+    read_until: Mapped[float | None]
+    revision: Mapped[int] = mapped_column(default=0)
+    """Goes up with every change to the mirror."""
+    new_labels: Mapped[int] = mapped_column(default=0)
+    side: Mapped[int | None]
+    """The images' typical side, fixed when the first are read."""
+
+    due_at: Mapped[float | None]
+    """When the worker should run a cycle. All triggers set this one field, so they make one cycle."""
+    next_scheduled: Mapped[float | None]
+    failures: Mapped[int] = mapped_column(default=0)
+    progress: Mapped[dict[str, Any] | None]
+    cycle_error: Mapped[str | None]
+    link_error: Mapped[str | None]
+
+    model_id: Mapped[int | None]
+    ranked_from: Mapped[str | None]
+    """A digest of what the stored queue was made from."""
+    notes: Mapped[list[Any]] = mapped_column(default=list)
+    window: Mapped[list[Any]] = mapped_column(default=list)
+    predictions: Mapped[int | None]
+    """How many predictions the project had when we last compared our rows with it."""
+    own_settings: Mapped[dict[str, Any] | None]
+    """The project's settings from before we took the queue; null while we do not hold it."""
+
+
+class Task(Base):
+    """The mirror of a Label Studio task."""
+
+    __tablename__ = "tasks"
+
+    project_id: Mapped[int] = _project(primary=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    votes: Mapped[list[Any]]
+    answered: Mapped[bool]
+    skips: Mapped[int]
+    cohort: Mapped[int]
+    """Tasks first seen together share this number."""
+    fresh: Mapped[bool]
+    """It had no label when first seen."""
+    key: Mapped[str | None]
+    problem: Mapped[str | None]
+    tries: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[float] = mapped_column(default=0)
+    value: Mapped[str | None]
+
+
+class Membership(Base):
+    """Whether a content is set aside for the audit. Decided once, so copies always fall on one side."""
+
+    __tablename__ = "memberships"
+
+    project_id: Mapped[int] = _project(primary=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    audit: Mapped[bool]
+    cohort: Mapped[int | None]
+    """Null if it came labelled, and so could not be drawn."""
+
+
+class Dealt:
+    """What was known of a task when it was given its place."""
+
+    selector: Mapped[str]
+    model_id: Mapped[int | None]
+    predicted: Mapped[str | None]
+    confidence: Mapped[float | None]
+    audit: Mapped[bool]
+    flag: Mapped[str]
+
+
+class Place(Dealt, Base):
+    """The stored queue: the ranking with audit tasks mixed in, and flagged tasks last."""
+
+    __tablename__ = "places"
+    __table_args__ = (Index("ix_places_order", "project_id", "place"),)
+
+    project_id: Mapped[int] = _project(primary=True)
+    task_id: Mapped[int] = mapped_column(primary_key=True)
+    place: Mapped[int]
+    score: Mapped[float]
+    reason: Mapped[str]
+    like_id: Mapped[int | None]
+
+
+class LedgerEntry(Dealt, Base):
+    """One time that a task entered a window."""
+
+    __tablename__ = "ledger"
+    __table_args__ = (Index("ix_ledger_task", "project_id", "task_id"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _project()
+    task_id: Mapped[int]
+    at: Mapped[float]
+    prefilled: Mapped[bool]
+
+
+class ModelVersion(Base):
+    __tablename__ = "models"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _project()
+    at: Mapped[float]
+    trained_from: Mapped[str]
+    """A digest of the labels and settings."""
+    settings: Mapped[dict[str, Any]]
+    label_count: Mapped[int]
+    complete: Mapped[bool]
+    """No labelled task was still waiting to be read."""
+    labels: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+
+
+class Cycle(Base):
+    __tablename__ = "cycles"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _project()
+    started: Mapped[float]
+    finished: Mapped[float | None]
+    seconds: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    error: Mapped[str | None]
+    model_id: Mapped[int | None]
+    report: Mapped[dict[str, Any] | None]

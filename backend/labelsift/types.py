@@ -1,0 +1,17 @@
+"""Type names shared across the backend."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+Array: TypeAlias = NDArray[Any]
+Modality: TypeAlias = Literal["image", "text"]
+Content: TypeAlias = Image | str
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Called with the phase, the work done and the work in all (0 when unknown)."""
+
+
+def no_progress(phase: str, done: int, total: int) -> None:
+    """The `Progress` for callers that do not watch."""

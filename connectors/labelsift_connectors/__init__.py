@@ -1,0 +1,1 @@
+"""Where tasks come from: Label Studio and files."""

@@ -1,0 +1,89 @@
+"""A project, and the three settings that decide its queue."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.label_studio.client import Client, RefusedError
+
+# Not plain "labelsift", the likely title of the backend: if the two match, each next task calls the backend.
+VERSION = "labelsift-queue"
+
+
+@dataclass(frozen=True)
+class QueueSettings:
+    sampling: str
+    model_version: str
+    show_collab_predictions: bool
+
+    @classmethod
+    def ours(cls, *, prefill: bool) -> "QueueSettings":
+        return cls("Uncertainty sampling", VERSION, prefill)
+
+
+@dataclass(frozen=True)
+class RemoteProject:
+    id: int
+    title: str
+    created: int
+    label_config: str
+    tasks: int
+    predictions: int
+    queue: QueueSettings
+    read_at: datetime
+    """By Label Studio's clock, and no later than the request."""
+
+    @property
+    def displaced_version(self) -> str:
+        """Another model's pre-labels that annotators now get, and would lose."""
+        shown = self.queue.show_collab_predictions and self.queue.model_version != VERSION
+        return self.queue.model_version if shown and self.predictions else ""
+
+
+def read_project(client: Client, project_id: int) -> RemoteProject:
+    try:
+        response = client.send("GET", f"api/projects/{project_id}/")
+    except RefusedError as error:
+        if error.status not in (403, 404):
+            raise
+        raise InputError(
+            f"Label Studio at {client.url} has no project {project_id} that this token may see. "
+            "Use the number after /projects/ in the project's address."
+        ) from None
+    body, date = response.json(), response.headers.get("date")
+    now = parsedate_to_datetime(date) if date else datetime.now(UTC) - timedelta(minutes=5)
+    return RemoteProject(
+        id=project_id,
+        title=body["title"] or "",
+        created=int(datetime.fromisoformat(body["created_at"]).timestamp()),
+        label_config=body["label_config"] or "",
+        tasks=body["task_number"] or 0,
+        predictions=body["total_predictions_number"] or 0,
+        queue=QueueSettings(body["sampling"], body["model_version"] or "", body["show_collab_predictions"]),
+        read_at=now - response.elapsed,
+    )
+
+
+def check_token(client: Client) -> str:
+    """The email of the token's owner."""
+    return str(client.get("api/current-user/whoami")["email"])
+
+
+def write_settings(client: Client, project_id: int, settings: QueueSettings) -> None:
+    """All three go together: `show_collab_predictions` alone would wipe the version."""
+    client.send("PATCH", f"api/projects/{project_id}/", vars(settings))
+
+
+def restore_settings(client: Client, project_id: int, settings: QueueSettings) -> None:
+    try:
+        write_settings(client, project_id, settings)
+    except RefusedError as error:
+        if error.status != 400:
+            raise
+        # The project's own version has been deleted meanwhile.
+        write_settings(client, project_id, QueueSettings(settings.sampling, "", settings.show_collab_predictions))
+
+
+def task_link(base_url: str, project_id: int, task_id: int) -> str:
+    return f"{base_url.rstrip('/')}/projects/{project_id}/data?task={task_id}"

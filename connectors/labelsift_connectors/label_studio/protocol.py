@@ -1,0 +1,65 @@
+"""The bodies of Label Studio's calls to an ML backend, our replies, and its webhook."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.projects import VERSION
+
+PROJECT_HEADER = "X-Labelsift-Project"
+HEALTH_REPLY = {"status": "UP"}
+SETUP_REPLY = {"model_version": VERSION}
+VERSIONS_REPLY = {"versions": [VERSION]}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What we use of `/setup`. Its token and host name are dropped here."""
+
+    project_id: int
+    created: int | None
+    label_config: str = field(repr=False)
+
+
+def read_setup(body: dict[str, Any]) -> Setup:
+    project_id, _, created = str(body.get("project")).partition(".")
+    if (number := _number(project_id)) is None or not isinstance(body.get("schema"), str):
+        raise InputError("/setup needs `project` and `schema`, as Label Studio sends them.")
+    return Setup(number, _number(created), body["schema"])
+
+
+def project_of(body: dict[str, Any], header: str | None = None) -> int | None:
+    project = body.get("project", header)
+    return _number(str(project.get("id") if isinstance(project, dict) else project).partition(".")[0])
+
+
+def asks_for_training(body: dict[str, Any]) -> bool:
+    return body.get("action") == "START_TRAINING"
+
+
+def predict_reply(body: dict[str, Any]) -> dict[str, Any]:
+    """Nothing for each task: Label Studio would store any answer as a row, and so reorder the queue."""
+    tasks = body.get("tasks")
+    return {"results": [[] for _ in tasks] if isinstance(tasks, list) else [], "model_version": VERSION}
+
+
+def secure_webhook(client: Client, project_id: int, backend_url: str, secret: str) -> bool:
+    """Put our secret on the webhook that Label Studio made for us; False if there is none.
+
+    Its payload is turned off: Submit waits while it is built, and we read labels ourselves.
+    """
+    headers = {"Authorization": f"Bearer {secret}", PROJECT_HEADER: str(project_id)}
+    hooks = [
+        hook
+        for hook in client.get("api/webhooks/", project=project_id)
+        if hook["project"] == project_id and hook["url"] == f"{backend_url.rstrip('/')}/webhook"
+    ]
+    for hook in hooks:
+        if hook["headers"] != headers:
+            client.send("PATCH", f"api/webhooks/{hook['id']}/", {"headers": headers, "send_payload": False})
+    return bool(hooks)
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 16 else None

@@ -1,0 +1,105 @@
+"""Our prediction rows: one version, at most one row a task, and no deletes while people label."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from labelsift_connectors.label_studio.client import Client, RefusedError
+from labelsift_connectors.label_studio.config import Control
+from labelsift_connectors.label_studio.projects import VERSION
+from labelsift_connectors.label_studio.scores import LAST, plan_scores
+from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
+
+HAS_OUR_ROW = where("predictions_model_versions", "contains", "List", [VERSION])
+_FIELDS = "id,predictions"
+DELETE_PAUSE = 0.05
+
+
+@dataclass(frozen=True)
+class Row:
+    id: int
+    score: float
+    result: Any
+
+
+def write_window(
+    client: Client,
+    project_id: int,
+    control: Control,
+    window: Mapping[int, str | None],
+    *,
+    demoted: Collection[int] = (),
+    prefill: bool = False,
+) -> int:
+    """Make Label Studio serve `window` (task: answer to pre-fill) first; return how many rows were added.
+
+    It starts from the rows that Label Studio holds, so repeating it after any failure is safe.
+    """
+    rows = _rows(scan(client, project_id, _FIELDS, HAS_OUR_ROW, where("total_annotations", "equal", "Number", 0)))
+    # A task labelled a moment ago is not among those, yet may have a row; a deleted one would spoil the import.
+    others = _rows(scan_ids(client, project_id, _FIELDS, [task for task in window if task not in rows]))
+    rows |= {task: found for task, found in others.items() if not found}
+    order = [task for task in window if task in rows]
+
+    held = {task: min(row.score for row in found) for task, found in rows.items() if found}
+    scores = plan_scores(held, order, demoted)
+    new = [
+        {"task": task, "model_version": VERSION, "score": scores[task], "result": control.write(window[task])}
+        for task in order
+        if not rows[task]
+    ]
+    _import(client, project_id, new)
+    for task in dict.fromkeys([*order, *held]):
+        for row in rows[task]:
+            change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
+            if task in window or not prefill:
+                answer = window.get(task)
+                if control.read(row.result) != answer or (row.result and answer is None):
+                    change["result"] = control.write(answer)
+            if change:
+                _unless_gone(client, "PATCH", row, change)
+    return len(new)
+
+
+def remove_rows(client: Client, project_id: int, progress: Callable[[str, int, int], None]) -> int:
+    """Delete our rows one by one. Deleting the whole version locks the database for everyone."""
+    rows = [row for found in _rows(scan(client, project_id, _FIELDS, HAS_OUR_ROW)).values() for row in found]
+    for done, row in enumerate(rows, 1):
+        _unless_gone(client, "DELETE", row)
+        progress("remove rows", done, len(rows))
+        time.sleep(DELETE_PAUSE)
+    return len(rows)
+
+
+def _rows(pages: Iterable[list[dict[str, Any]]]) -> dict[int, list[Row]]:
+    return {
+        task["id"]: [
+            Row(row["id"], LAST if row["score"] is None else row["score"], row["result"])
+            for row in task["predictions"]
+            if row.get("model_version") == VERSION
+        ]
+        for page in pages
+        for task in page
+    }
+
+
+def _import(client: Client, project_id: int, rows: list[dict[str, Any]]) -> None:
+    """One request, because each makes Label Studio recount the project."""
+    if not rows:
+        return
+    created = client.send("POST", f"api/projects/{project_id}/import/predictions", rows).json()["created"]
+    if created != len(rows):
+        raise RefusedError(
+            f"Label Studio kept {created} of our {len(rows)} rows. If the label config has just changed, "
+            "the next cycle mends this.",
+            400,
+        )
+
+
+def _unless_gone(client: Client, method: str, row: Row, body: dict[str, Any] | None = None) -> None:
+    try:
+        client.send(method, f"api/predictions/{row.id}/", body)
+    except RefusedError as error:
+        if error.status != 404:
+            raise

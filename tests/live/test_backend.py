@@ -1,0 +1,133 @@
+"""Label Studio calling us as its ML backend, and the server's processes."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from labelsift_connectors.label_studio.projects import VERSION
+from tests.support import samples
+from tests.support.product import until
+
+
+def add_backend(sift, studio, project, password=None):
+    body = {"project": project.id, "url": sift.url, "title": "labelsift", "auth_method": "BASIC_AUTH"}
+    body |= {"basic_auth_user": "anyone", "basic_auth_pass": password or sift.secret("backend")}
+    return studio.http.post("/api/ml/", json=body)
+
+
+def finished(sift, project):
+    return [cycle for cycle in sift.cycles(project) if cycle["finished"]]
+
+
+def test_adding_our_url_connects_the_project(product, open_studio):
+    studio, sift = open_studio, product.use(open_studio).set(LABELSIFT_POLL_SECONDS=50)
+    project = studio.text_project(260)
+    sift.serve()
+    assert not add_backend(sift, studio, project, password="wrong").is_success
+    several = studio.project(samples.config("text", "ab", choice="multiple"))
+    assert not add_backend(sift, studio, several).is_success
+    assert sift.http("GET", "/api/v1/projects").json() == []
+
+    backend = add_backend(sift, studio, project).json()["id"]
+    until(lambda: project.settings()[1] == VERSION and finished(sift, project))
+    until(lambda: sift.secret("backend") in str(studio.call("GET", "webhooks/", project=project.id)), seconds=20)
+    assert studio.call("GET", f"ml/{backend}/versions")["versions"] == [VERSION]
+
+    sift.connect(project, window=20)
+
+    # Opening a task that has no row calls /predict, which must not add one.
+    outside = next(task for task in project.truth if task not in project.our_rows())
+    studio.call("GET", f"tasks/{outside}/", project=project.id)
+    assert outside not in {row["task"] for row in project.predictions()}
+
+    # The poll is slow here, so only the webhook can tell us this soon.
+    for task in list(project.truth)[:8]:
+        project.submit(task)
+    until(lambda: sift.status(project)["counts"]["labelled"] == 8, seconds=20)
+    assert sift.status(project)["model_id"] is None
+    studio.call("POST", f"ml/{backend}/train", {})
+    until(lambda: sift.status(project)["model_id"])
+
+    sift("disconnect", project)
+    assert studio.call("GET", "ml/", project=project.id)[0]["state"] == "CO"  # listing calls /setup
+    assert sift.status(project)["state"] == "disconnected"
+    assert project.settings()[0] == "Sequential sampling"
+    assert studio.token not in sift.log.read_text()
+
+
+def test_every_route_but_health_needs_its_own_secret(sift):
+    sift.serve()
+    schema = sift.http("GET", "/api/v1/openapi.json").json()
+    admin = [
+        (method, path.replace("{project_id}", "1"))
+        for path, methods in schema["paths"].items()
+        for method in methods
+        if path != "/health"
+    ]
+    admin = [(method, re.sub(r"\{\w+\}", "1", path)) for method, path in admin] + [("GET", "/api/v1/openapi.json")]
+    backend = [("POST", "/setup"), ("POST", "/predict"), ("POST", "/webhook"), ("POST", "/train"), ("GET", "/versions")]
+    for routes, wrong in ((admin, "backend"), (backend, "admin")):
+        for method, path in routes:
+            assert {sift.http(method, path, {}, role).status_code for role in (None, wrong)} == {401}, path
+    assert sift.http("GET", "/docs", role=None).status_code == 404
+    assert sift.http("POST", "/setup", {"access_token": "leak"}, "backend").json()["detail"].startswith("/setup needs")
+    for role in ("admin", "backend"):
+        assert (sift.home / "secrets" / role).stat().st_mode & 0o077 == 0
+        assert sift.secret(role) not in sift.log.read_text()
+    second = subprocess.run([sys.executable, "-m", "labelsift", "serve"], capture_output=True, text=True)
+    assert (second.returncode, "already uses" in second.stderr) == (2, True)
+
+
+def test_the_admin_api_runs_a_project(sift, studio):
+    project = studio.text_project(40)
+    sift.serve()
+    path = f"/api/v1/projects/{project}"
+    assert sift.http("GET", path).status_code == 404
+    assert "no selector" in sift.http("PUT", path, {"options": {"selector": "best"}}).json()["detail"]
+    assert sift.http("PUT", path, {"options": {"selector": "nns", "k": 3}}).json()["options"] == {
+        "selector": "nns",
+        "nns.k": 3,
+    }
+    until(lambda: finished(sift, project))
+    assert [line["id"] for line in sift.http("GET", f"{path}/queue?limit=5&offset=2").json()] == sift.queue(project)[
+        2:7
+    ]
+    assert sift.http("POST", f"{path}/pause").json()["holds_queue"] is False
+    assert sift.http("POST", f"{path}/cycles").status_code == 400
+    assert sift.http("POST", f"{path}/resume").json()["holds_queue"] is True
+    assert sift.http("DELETE", path).json()["state"] == "disconnected"
+
+
+def test_calls_are_answered_during_a_cycle_and_a_dead_worker_is_replaced(sift, studio):
+    project = studio.image_project(300)
+    sift.serve()
+    sift.connect(project, schedule="off", window=10, image_size=112)
+    until(lambda: sift.status(project)["phase"] == "encode")
+    os.kill(int(re.search(r"Worker (\d+) started", sift.log.read_text())[1]), signal.SIGKILL)
+    until(lambda: "worker died" in (sift.status(project)["last_error"] or ""))
+
+    progress = until(
+        lambda: (
+            (status := sift.status(project))["phase"] == "encode" and status["progress"]["total"] and status["progress"]
+        )
+    )
+    assert progress["total"] == 300
+    worker = int(re.findall(r"Worker (\d+) started", sift.log.read_text())[-1])
+    os.kill(worker, signal.SIGSTOP)  # the cycle now cannot end, so no answer can have waited for it
+    training = {"action": "START_TRAINING", "project": {"id": project.id}}
+    try:
+        for _ in range(100):
+            assert sift.http("POST", "/webhook", training, "backend").is_success
+        assert sift.http("GET", "/health", role=None).json() == {"status": "UP"}
+    finally:
+        os.kill(worker, signal.SIGCONT)
+    until(lambda: len(finished(sift, project)) >= 3 and sift.status(project)["next_cycle"] is None)
+    assert [bool(cycle["error"]) for cycle in sift.cycles(project)] == [False, False, True]
+    assert sift.status(project)["last_error"] is None
+
+    if sys.platform == "linux":
+        assert "libtorch" in Path(f"/proc/{worker}/maps").read_text()
+        assert "libtorch" not in Path(f"/proc/{sift.server.pid}/maps").read_text()

@@ -1,0 +1,104 @@
+"""Every way that a task can point to its image."""
+
+from urllib.parse import quote
+
+import boto3
+from moto.server import ThreadedMotoServer
+
+from labelsift_connectors.label_studio.local import free_port
+from tests.support import samples
+from tests.support.studio import checked
+from tests.support.web import forward, web_server
+
+CONFIG = samples.config("image", "0123456789")
+
+
+def flags(sift, project):
+    return {int(line["id"]): (line["flag"], line["reason"]) for line in sift.table("queue", project) if line["flag"]}
+
+
+def test_uploads_local_storage_urls_and_data_uris(sift, studio):
+    images = [png for png, _ in samples.digits(6)]
+    project = studio.project(CONFIG)
+    checked(studio.http.post(f"/api/projects/{project}/import", files={"file": ("a scan [1].png", images[0])}))
+    folder = studio.files / str(project)
+    folder.mkdir()
+    (folder / "b scan (2).png").write_bytes(images[1])
+    studio.call("POST", "storages/localfiles/", {"project": project.id, "path": str(folder)})
+
+    def site(request):
+        return {"/moved": (302, {"location": "/c.png"}, b""), "/c.png": (200, {}, images[2])}.get(
+            request.path, (404, {}, b"")
+        )
+
+    with web_server(site) as (url, seen):
+        good = [
+            f"/data/local-files/?d={quote(f'{project}/b scan (2).png')}",
+            f"{url}/moved",
+            samples.data_uri(images[3]),
+        ]
+        bad = [f"{url}/gone.png", "/data/upload/0/none.png", "data:image/png;base64,AAAA", "/etc/passwd", "no address"]
+        project.add([(value, None) for value in good])
+        unreadable = project.add([(value, None) for value in bad])
+        [copy] = project.add([(samples.data_uri(images[1]), None)])
+        sift.set(LABEL_STUDIO_API_KEY=studio.personal_token(), LABELSIFT_ALLOWED_HOSTS=url.removeprefix("http://"))
+        sift.connect(project, audit_share=0)
+        assert {task: flag for task, (flag, _) in flags(sift, project).items()} == {copy: "duplicate"} | dict.fromkeys(
+            unreadable, "unreadable"
+        )
+        assert sift.queue(project)[4:] == [copy, *unreadable]
+        assert not any("authorization" in request.headers for request in seen)
+
+        for file in (sift.home / "cache" / "arrays").iterdir():
+            file.write_bytes(b"damaged" * 1000)
+        seen.clear()
+        sift("cycle", project)
+        assert [request.path for request in seen] == ["/gone.png"]  # the rest is cached
+    assert len(flags(sift, project)) == 6
+
+
+def test_a_private_address_is_not_fetched_unless_allowed(sift, studio):
+    with web_server(lambda request: (200, {}, samples.digits(1)[0][0])) as (url, seen):
+        project = studio.project(CONFIG, [(f"{url}/a.png", "0")])
+        sift.connect(project)
+        [(flag, reason)] = flags(sift, project).values()
+        assert (flag, "LABELSIFT_ALLOWED_HOSTS" in reason, seen) == ("unreadable", True, [])
+        assert sift.attempt("doctor", project).code == 2
+        sift.set(LABELSIFT_ALLOWED_HOSTS="127.0.0.1")("cycle", project)
+    assert flags(sift, project) == {}
+
+
+def test_a_token_that_expires_during_downloads_is_renewed(sift, studio):
+    project = studio.project(CONFIG)
+    checked(studio.http.post(f"/api/projects/{project}/import", files={"file": ("a.png", samples.digits(1)[0][0])}))
+    expired = []
+
+    def expire_once(request):
+        if request.path.startswith("/data/") and not expired:
+            expired.append(request.headers["authorization"])
+        return (401, {}, b"") if request.headers["authorization"] in expired else forward(studio, request)
+
+    with web_server(expire_once) as (url, _):
+        sift.set(LABEL_STUDIO_URL=url, LABEL_STUDIO_API_KEY=studio.personal_token()).connect(project)
+        assert expired
+        assert flags(sift, project) == {}
+
+
+def test_a_bucket(product, open_studio):
+    port = free_port()
+    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
+    server.start()
+    try:
+        keys = {"aws_access_key_id": "test", "aws_secret_access_key": "test", "region_name": "us-east-1"}
+        bucket = boto3.client("s3", endpoint_url=f"http://127.0.0.1:{port}", **keys)
+        bucket.create_bucket(Bucket="scans")
+        bucket.put_object(Bucket="scans", Key="box 1/scan [a].png", Body=samples.digits(1)[0][0])
+        project = open_studio.project(CONFIG)
+        storage = {"project": project.id, "bucket": "scans", "s3_endpoint": f"http://127.0.0.1:{port}", "presign": True}
+        open_studio.call("POST", "storages/s3/", storage | keys)
+        _, missing = project.add([("s3://scans/box 1/scan [a].png", "0"), ("s3://scans/none.png", "0")])
+        sift = product.use(open_studio).set(LABELSIFT_ALLOWED_HOSTS=f"127.0.0.1:{port}")
+        sift.connect(project)
+    finally:
+        server.stop()
+    assert list(flags(sift, project)) == [missing]

@@ -1,0 +1,49 @@
+"""Bad input gets one message that names the cause and the fix."""
+
+import pytest
+
+from labelsift_connectors.label_studio.local import free_port
+from tests.support.web import web_server
+
+
+@pytest.mark.parametrize("url", ["", "localhost:8080", "ftp://127.0.0.1", "http://", "closed", "page"])
+def test_wrong_url(sift, url):
+    with web_server(lambda request: (200, {"content-type": "text/html"}, b"<html>")) as (page, _):
+        sift.set(LABEL_STUDIO_URL={"closed": f"http://127.0.0.1:{free_port()}", "page": page}.get(url, url))
+        assert "LABEL_STUDIO_URL" in sift.refusal("connect", 1)
+        assert "LABEL_STUDIO_URL" in sift.attempt("doctor").out
+
+
+@pytest.mark.parametrize("kind", ["none", "legacy", "personal", "unprintable"])
+def test_bad_token(sift, studio, kind):
+    token = {"none": "", "legacy": "0" * 40, "personal": studio.personal_token()[:-4] + "AAAA", "unprintable": "töken"}[
+        kind
+    ]
+    message = sift.set(LABEL_STUDIO_API_KEY=token).refusal("connect", 1)
+    assert "LABEL_STUDIO_API_KEY" in message
+    assert not token or token not in message
+
+
+def test_missing_and_empty_projects(sift, studio):
+    assert "no project 9999" in sift.refusal("connect", 9999)
+    for command in ("cycle", "queue", "status", "pause", "resume", "disconnect"):
+        assert "labelsift connect 9999" in sift.refusal(command, 9999)
+    assert "has no tasks" in sift.refusal("connect", studio.text_project(0))
+    assert sift("status", "--json").strip() == "[]"
+
+
+def test_a_config_that_we_do_not_serve(sift, studio):
+    boxes = samples.config("image", "ab").replace("Choices", "RectangleLabels").replace("Choice", "Label")
+    message = sift.refusal("connect", studio.project(boxes))
+    assert "RectangleLabels" in message
+    assert "single-choice" in message
+
+
+def test_an_encoder_that_cannot_be_used(sift, studio, tmp_path):
+    project = studio.text_project(5)
+    assert "config.json" in sift.refusal("connect", project, "--set", f"encoder={tmp_path}")
+    assert "does not encode text" in sift.refusal("connect", project, "--set", "encoder=facebook/dinov2-small")
+    sift.connect(project, encoder="")
+    report = sift("doctor", project)
+    assert "problem" not in report
+    assert "labelsift serve" in report

@@ -1,0 +1,47 @@
+"""Label Studio's pages in Chromium."""
+
+import re
+from contextlib import contextmanager
+
+
+@contextmanager
+def signed_in(browser, url, email, password):
+    context = browser.new_context(viewport={"width": 1360, "height": 800})
+    context.set_default_timeout(90_000)
+    # Nothing leaves loopback, and Label Studio itself would call out for its tips.
+    context.route(re.compile(r"^(?!http://127\.0\.0\.1:)|/heidi-tips"), lambda route: route.abort())
+    page = context.new_page()
+    page.goto(f"{url}/user/login/")
+    page.fill("#email", email)
+    page.fill("#password", password)
+    page.get_by_role("button", name="Log in").click()
+    page.wait_for_url(lambda address: "login" not in address)
+    try:
+        yield page
+    finally:
+        context.close()
+
+
+def _next_task(page, action):
+    with page.expect_response(lambda response: "id=next_task" in response.url) as served:
+        action()
+    return served.value.json()["id"]
+
+
+def label_all_tasks(page, url, project):
+    """Returns the task that the editor is given."""
+    page.goto(f"{url}/projects/{project}/data")
+    return _next_task(page, page.get_by_role("button", name="Label All Tasks").click)
+
+
+def submit(page, label=None):
+    """Choose `label`, or keep what is pre-filled, and submit. Returns what was saved, and the next task."""
+    button = page.get_by_role("button", name="Submit current annotation")
+    button.wait_for()
+    page.wait_for_load_state("networkidle")
+    if label is not None:
+        page.locator(f'input[name="{label}"]').check()
+    with page.expect_response(lambda reply: reply.request.method == "POST" and "/annotations" in reply.url) as saved:
+        following = _next_task(page, button.click)
+    assert saved.value.status == 201, saved.value.text()
+    return saved.value.json(), following

@@ -1,0 +1,103 @@
+"""labelsift as an admin uses it: through its command line, and as a server process."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import namedtuple
+
+import httpx
+import pytest
+
+from labelsift.cli.main import main
+from labelsift_connectors.label_studio.local import free_port
+
+Run = namedtuple("Run", "code out err")
+
+
+def until(condition, seconds=float(os.environ.get("PATIENCE", 120))):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.3)
+    return value
+
+
+class Product:
+    def __init__(self, monkeypatch, capsys, folder):
+        self.monkeypatch, self.capsys, self.folder = monkeypatch, capsys, folder
+        self.home, self.log, self.server = folder / "home", folder / "server.log", None
+
+    def use(self, studio):
+        return self.set(LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_POLL_SECONDS="1")
+
+    def set(self, **environment):
+        for name, value in environment.items():
+            self.monkeypatch.setenv(name, str(value))
+        return self
+
+    def attempt(self, *arguments):
+        self.capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Run(stopped.value.code, *self.capsys.readouterr())
+
+    def __call__(self, *arguments):
+        run = self.attempt(*arguments)
+        assert run.code == 0, run.err
+        return run.out
+
+    def refusal(self, *arguments):
+        """The one line that bad input gets."""
+        run = self.attempt(*arguments)
+        assert (run.code, run.err.count("\n")) == (2, 1), run
+        return run.err
+
+    def connect(self, project, **options):
+        self("connect", project, "--yes", *(f"--set={key}={value}" for key, value in options.items()))
+
+    def status(self, project):
+        return json.loads(self("status", project, "--json"))
+
+    def table(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self(*arguments))))
+
+    def queue(self, project, limit=100_000):
+        return [int(line["id"]) for line in self.table("queue", project, "--limit", limit)]
+
+    def serve(self):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        with self.log.open("ab") as log:
+            self.server = subprocess.Popen(
+                [sys.executable, "-m", "labelsift", "serve", "--port", str(port)], stderr=log
+            )
+        until(self._answers)
+
+    def _answers(self):
+        assert self.server.poll() is None, self.log.read_text()
+        try:
+            return httpx.get(f"{self.url}/health").is_success
+        except httpx.TransportError:
+            return False
+
+    def secret(self, role):
+        return (self.home / "secrets" / role).read_text().strip()
+
+    def http(self, method, path, body=None, role="admin"):
+        headers = {"Authorization": f"Bearer {self.secret(role)}"} if role else {}
+        return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
+
+    def cycles(self, project):
+        return self.http("GET", f"/api/v1/projects/{project}/cycles").json()
+
+    def stop(self):
+        if self.server is not None:
+            self.server.terminate()
+            code, self.server = self.server.wait(60), None
+            print(self.log.read_text())
+            return code
+        return None
