@@ -3,6 +3,7 @@
 import pytest
 
 from labelsift_connectors.label_studio.local import free_port
+from tests.support import samples
 from tests.support.web import web_server
 
 

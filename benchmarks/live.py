@@ -1,0 +1,108 @@
+"""The whole loop at full size on a real Label Studio, with a simulated annotator who replays the data's labels."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import httpx
+
+from benchmarks.common import data_file, print_table, timed
+from labelsift.installation import Installation
+from labelsift.service import projects, status
+from labelsift.settings import Settings
+from labelsift.store.secrets import secret
+from labelsift_connectors.label_studio import local
+from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.tasks import task_ids
+
+
+def label_config(tag: str, labels: list[str]) -> str:
+    choices = "".join(f"<Choice value={quoteattr(name)}/>" for name in sorted(set(labels)))
+    return f'<View><{tag} name="item" value="$item"/><Choices name="label" toName="item">{choices}</Choices></View>'
+
+
+def banking(here: Installation) -> tuple[int, str, list[str]]:
+    with gzip.open(data_file("banking77/train.jsonl.gz"), "rt") as file:
+        rows = [json.loads(line) for line in file]
+    config = label_config("Text", labels := [row["label"] for row in rows])
+    return local.create_project(here.client, "Banking77", config, [{"item": row["text"]} for row in rows]), config, labels
+
+
+def flowers(here: Installation) -> tuple[int, str, list[str]]:
+    archive = zipfile.ZipFile(data_file("flowers/flowers.zip"))
+    names = [name for name in archive.namelist() if name.endswith(".jpg")]
+    config = label_config("Image", labels := [name.split("/")[-2] for name in names])
+    project_id = local.create_project(here.client, "Flowers", config, [])
+    for start in range(0, len(names), 50):
+        files = {name: (Path(name).name, archive.read(name)) for name in names[start : start + 50]}
+        address, headers = f"{here.client.url}api/projects/{project_id}/import", {"Authorization": here.client.authorization()}
+        httpx.post(address, files=files, headers=headers, timeout=120).raise_for_status()
+    return project_id, config, labels
+
+
+def run(here: Installation, url: str, make: Callable[[Installation], tuple[int, str, list[str]]], count: int) -> list[object]:
+    project_id, config, labels = make(here)
+    truth = dict(zip(sorted(task_ids(here.client, project_id)), labels, strict=True))
+    headers, slowest = {"Authorization": f"Bearer {secret(here.settings, 'backend')}"}, [0.0, 0.0]
+    calls = httpx.Client(base_url=url, headers=headers)
+
+    def wait(condition: Callable[[status.Status], object]) -> None:
+        while not condition(now := status.status(here, project_id)):
+            assert not now.last_error, now.last_error
+            event = {"action": "ANNOTATION_CREATED", "project": {"id": project_id}}
+            for n, reply in enumerate((calls.get("/health"), calls.post("/webhook", json=event))):
+                slowest[n] = max(slowest[n], reply.raise_for_status().elapsed.total_seconds())
+            time.sleep(0.5)
+
+    def idle(now: status.Status) -> bool:
+        return now.phase == "idle" and here.store.project(project_id).due_at is None
+
+    projects.connect(here, projects.plan_connect(here, project_id, {}))
+    _, first = timed(lambda: wait(lambda now: here.store.project(project_id).predictions))
+    _, rest = timed(lambda: wait(lambda now: not now.counts.unread and idle(now)))
+    before = len(status.history(here, project_id, 1000))
+    for done in range(1, count + 1):
+        task_id, _ = local.take_next_task(here.client, project_id)
+        local.submit_label(here.client, task_id, find_control(config), truth[task_id])
+        if done % 50 == 0:  # a person would take minutes over these, which is time for a cycle
+            projects.request_cycle(here, project_id)
+            wait(idle)
+    cycles = [cycle.seconds for cycle in status.history(here, project_id, 1000)[:-before] if "select" in cycle.seconds]
+    writing = sum(seconds["publish"] for seconds in cycles) / len(cycles)
+    whole = sum(sum(seconds.values()) for seconds in cycles) / len(cycles)
+    now = status.status(here, project_id)
+    projects.pause(here, project_id)
+    assert now.quality and now.gain
+    return [
+        f"{make.__name__}, {len(truth):,}", f"{first:.0f} s", f"{first + rest:.0f} s", f"{whole:.1f} s ({writing:.1f} s)",
+        f"{1000 * slowest[0]:.0f} ms, {1000 * slowest[1]:.0f} ms", f"{count} ({now.quality.n})", now.quality.percent(), now.gain.points(),
+    ]
+
+
+def rows() -> Iterator[list[object]]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        login = {"email": "admin@example.com", "password": "benchmark-password", "token": "b" * 40}
+        studio = local.LocalLabelStudio(folder / "studio", local.free_port(), **login, environment=None)
+        studio.start()
+        stack.callback(studio.stop)
+        os.environ.update(LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=str(folder / "home"))
+        port = local.free_port()
+        server = stack.enter_context(subprocess.Popen([sys.executable, "-m", "labelsift", "serve", "--port", str(port)]))
+        stack.callback(server.terminate)
+        for make, count in ((banking, 800), (flowers, 250)):
+            yield run(Installation(Settings()), f"http://127.0.0.1:{port}", make, count)
+
+
+if __name__ == "__main__":
+    header = ["Tasks", "First queue", "All encoded", "Mean cycle (publishing)", "Slowest /health, /webhook"]
+    print_table([*header, "Labels (audit)", "Audit accuracy", "Gain"], rows())
