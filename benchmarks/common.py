@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from labelsift_connectors.files import Data, read_data
+
 T = TypeVar("T")
 HOME = Path(os.environ.get("BENCHMARK_CACHE", Path.home() / ".cache" / "labelsift-benchmarks"))
+os.environ["LABELSIFT_HOME"] = str(HOME)
 
 
 def data_file(name: str) -> Path:
@@ -29,3 +32,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def load(name: str, limit: int | None = None) -> Data:
+    """The first `limit` tasks of a data file. The benchmarks' image files are in random order."""
+    data = read_data(data_file(name))
+    return take(data, range(min(limit or len(data), len(data))))
+
+
+def take(data: Data, rows: Iterable[int]) -> Data:
+    rows = list(rows)
+    parts = {name: getattr(data, name) for name in ("images", "texts", "labels")}
+    return Data(
+        **{name: [part[row] for row in rows] for name, part in parts.items() if part is not None},
+        class_names=data.class_names,
+    )
+
+
+def join(*sets: Data) -> Data:
+    parts = {
+        name: [item for data in sets for item in getattr(data, name)]
+        for name in ("images", "texts", "labels")
+        if getattr(sets[0], name) is not None
+    }
+    return Data(**parts, class_names=sets[0].class_names)

@@ -34,7 +34,11 @@ def banking(here: Installation) -> tuple[int, str, list[str]]:
     with gzip.open(data_file("banking77/train.jsonl.gz"), "rt") as file:
         rows = [json.loads(line) for line in file]
     config = label_config("Text", labels := [row["label"] for row in rows])
-    return local.create_project(here.client, "Banking77", config, [{"item": row["text"]} for row in rows]), config, labels
+    return (
+        local.create_project(here.client, "Banking77", config, [{"item": row["text"]} for row in rows]),
+        config,
+        labels,
+    )
 
 
 def flowers(here: Installation) -> tuple[int, str, list[str]]:
@@ -44,12 +48,17 @@ def flowers(here: Installation) -> tuple[int, str, list[str]]:
     project_id = local.create_project(here.client, "Flowers", config, [])
     for start in range(0, len(names), 50):
         files = {name: (Path(name).name, archive.read(name)) for name in names[start : start + 50]}
-        address, headers = f"{here.client.url}api/projects/{project_id}/import", {"Authorization": here.client.authorization()}
+        address, headers = (
+            f"{here.client.url}api/projects/{project_id}/import",
+            {"Authorization": here.client.authorization()},
+        )
         httpx.post(address, files=files, headers=headers, timeout=120).raise_for_status()
     return project_id, config, labels
 
 
-def run(here: Installation, url: str, make: Callable[[Installation], tuple[int, str, list[str]]], count: int) -> list[object]:
+def run(
+    here: Installation, url: str, make: Callable[[Installation], tuple[int, str, list[str]]], count: int
+) -> list[object]:
     project_id, config, labels = make(here)
     truth = dict(zip(sorted(task_ids(here.client, project_id)), labels, strict=True))
     headers, slowest = {"Authorization": f"Bearer {secret(here.settings, 'backend')}"}, [0.0, 0.0]
@@ -83,8 +92,14 @@ def run(here: Installation, url: str, make: Callable[[Installation], tuple[int, 
     projects.pause(here, project_id)
     assert now.quality and now.gain
     return [
-        f"{make.__name__}, {len(truth):,}", f"{first:.0f} s", f"{first + rest:.0f} s", f"{whole:.1f} s ({writing:.1f} s)",
-        f"{1000 * slowest[0]:.0f} ms, {1000 * slowest[1]:.0f} ms", f"{count} ({now.quality.n})", now.quality.percent(), now.gain.points(),
+        f"{make.__name__}, {len(truth):,}",
+        f"{first:.0f} s",
+        f"{first + rest:.0f} s",
+        f"{whole:.1f} s ({writing:.1f} s)",
+        f"{1000 * slowest[0]:.0f} ms, {1000 * slowest[1]:.0f} ms",
+        f"{count} ({now.quality.n})",
+        now.quality.percent(),
+        now.gain.points(),
     ]
 
 
@@ -95,9 +110,13 @@ def rows() -> Iterator[list[object]]:
         studio = local.LocalLabelStudio(folder / "studio", local.free_port(), **login, environment=None)
         studio.start()
         stack.callback(studio.stop)
-        os.environ.update(LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=str(folder / "home"))
+        os.environ.update(
+            LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=str(folder / "home")
+        )
         port = local.free_port()
-        server = stack.enter_context(subprocess.Popen([sys.executable, "-m", "labelsift", "serve", "--port", str(port)]))
+        server = stack.enter_context(
+            subprocess.Popen([sys.executable, "-m", "labelsift", "serve", "--port", str(port)])
+        )
         stack.callback(server.terminate)
         for make, count in ((banking, 800), (flowers, 250)):
             yield run(Installation(Settings()), f"http://127.0.0.1:{port}", make, count)

@@ -8,7 +8,7 @@ from labelsift.schedule import trigger
 
 
 def test_changes_are_typed_and_kept_for_each_selector():
-    stored = options.merge({}, options.from_pairs(["k=5", "audit-share=0.2", "screen=false"], "nns"))
+    stored = options.merge({}, options.from_pairs(["k=5", "audit-share=0.2", "screen=false"], selector="nns"))
     assert stored == {"selector": "nns", "nns.k": 5, "audit_share": 0.2, "screen": False}
     assert options.merge(stored, {"selector": "gini", "screen": ""}) == {
         "selector": "gini",

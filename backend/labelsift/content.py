@@ -3,6 +3,8 @@
 import hashlib
 import io
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -59,7 +61,22 @@ def content_key(content: Content) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def typical_side(contents: list[Content]) -> int:
-    """The median shorter side of the pictures, from which working sizes are chosen; 0 for text."""
-    sides = [min(content.size) for content in contents if not isinstance(content, str)]
-    return int(np.median(sides)) if sides else 0
+@dataclass(frozen=True)
+class Look:
+    """What a set's pictures are typically like, from which working sizes are chosen; all zero for text."""
+
+    width: int = 0
+    height: int = 0
+    grey: bool = False
+
+    @classmethod
+    def of(cls, contents: Sequence[Content]) -> "Look":
+        if not (pictures := [content for content in contents if not isinstance(content, str)]):
+            return cls()
+        width, height = np.median([picture.size for picture in pictures], axis=0)
+        coloured = [np.ptp(np.asarray(picture.resize((16, 16))), axis=2).max() > 8 for picture in pictures]
+        return cls(int(width), int(height), bool(np.mean(coloured) < 0.5))
+
+    @property
+    def side(self) -> int:
+        return min(self.width, self.height)

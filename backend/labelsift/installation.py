@@ -26,7 +26,7 @@ class Installation:
     def media(self) -> Media:
         settings = self.settings
         return Media(
-            self.client,
+            self.client if settings.label_studio_url and settings.label_studio_api_key else None,
             settings.cache / "media",
             allowed_hosts=settings.allowed_hosts,
             local_root=settings.local_files_root,

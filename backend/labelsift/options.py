@@ -1,7 +1,7 @@
 """The options of a project or of one ranking, as given with `--set KEY=VALUE`."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
@@ -11,21 +11,53 @@ from labelsift.declarations import Options
 from labelsift.errors import InputError
 from labelsift.schedule import trigger
 from labelsift.selectors.base import Selector
+from labelsift_connectors.files import Columns
 
 Declared = TypeVar("Declared", bound=Options)
 
 
-class ProjectOptions(Options):
+class RankOptions(Options):
     """Stored as a flat mapping of what was set; a selector's own options are there as `nns.k`."""
 
-    selector: str | None = Field(None, description="How tasks are ranked; `coverage` unless set.")
+    selector: str | None = Field(None, description="How tasks are ranked: `coverage`, or `errors` with your own model.")
     screen: bool = Field(True, description="Send junk and copies to the end of the queue.")
-    encoder: str | None = Field(None, description="A Hugging Face name or a folder, in place of the default.")
+    encoder: str | None = Field(
+        None, description="A Hugging Face name, a folder or `gradients`, in place of the default."
+    )
     image_size: int | None = Field(
         None, ge=28, le=1024, description="The encoder's input side; else chosen by the images."
     )
+    model: str | None = Field(
+        None, description="Your classifier: a Hugging Face or timm name, a folder, or `file.py:factory`."
+    )
+    layers: str | None = Field(None, description="Its modules whose outputs are the activations, with commas between.")
+    class_map: str | None = Field(None, description="Its outputs as your classes: `OUTPUT:CLASS,OUTPUT:CLASS`.")
+    content_column: str | None = Field(None, description="The column of a table that holds the text or the image.")
+    label_column: str | None = Field(None, description="The column that holds the label.")
+    id_column: str | None = Field(None, description="The column that holds the id.")
     seed: int = Field(0, ge=0, lt=2**31, description="For every random choice but the audit draw.")
 
+    _parts: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
+
+    def chosen(self, *, own_model: bool = False) -> Selector:
+        """`own_model` is for a model that comes as arrays, and so is not among the options."""
+        return selectors.find(self.selector or ("errors" if self.model or own_model else "coverage"))
+
+    def of(self, name: str, declared: type[Declared]) -> Declared:
+        """The options of one selector or check."""
+        return _validated(declared, self._parts.get(name, {}), f"{name}.")
+
+    @property
+    def layer_names(self) -> tuple[str, ...]:
+        return tuple((self.layers or "").replace(",", " ").split())
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.content_column, self.label_column, self.id_column)
+
+
+class ProjectOptions(RankOptions):
+    reference: str | None = Field(None, description="A data file or folder: what the model was trained on.")
     control: str | None = Field(None, description="The tag to serve, if the label config has several.")
     schedule: str = Field("10m", description="An interval (`90s`, `10m`, `2h`), a cron line in local time, or `off`.")
     after_labels: int = Field(25, ge=0, description="Also run a cycle after this many new labels; 0 for never.")
@@ -33,45 +65,49 @@ class ProjectOptions(Options):
     window: int = Field(200, ge=10, le=5000, description="How many tasks are published at a time.")
     prefill: bool = Field(False, description="Show annotators the model's answer, except on audit tasks.")
 
-    _parts: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
-
     @field_validator("schedule")
     @classmethod
     def _runs(cls, schedule: str) -> str:
         trigger(schedule)
         return schedule
 
-    @property
-    def chosen(self) -> Selector:
-        return selectors.find(self.selector or "coverage")
 
-    def of(self, name: str, declared: type[Declared]) -> Declared:
-        """The options of one selector or check."""
-        return _validated(declared, self._parts.get(name, {}), f"{name}.")
+Whole = TypeVar("Whole", bound=RankOptions)
 
 
 def parse(stored: Mapping[str, Any]) -> ProjectOptions:
-    options = _validated(ProjectOptions, {key: value for key, value in stored.items() if "." not in key})
-    for key, value in stored.items():
-        if "." in key:
-            name, _, option = key.partition(".")
-            options._parts.setdefault(name, {})[option] = value
-    return options
+    return _parsed(ProjectOptions, stored)
 
 
-def merge(stored: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def for_ranking(changes: Mapping[str, Any], selector: str | None) -> RankOptions:
+    return _parsed(RankOptions, merge({}, {**changes, "selector": selector} if selector else changes, RankOptions))
+
+
+def for_each_selector(changes: Mapping[str, Any], names: Sequence[str]) -> dict[str, RankOptions]:
+    """A key without a prefix goes to each of the selectors that has it."""
+    fields = {name: set(selectors.find(name).options.model_fields) for name in names}
+    others = {name: set().union(*fields.values()) - own for name, own in fields.items()}
+    return {
+        name: for_ranking({key: value for key, value in changes.items() if _spelled(key) not in others[name]}, name)
+        for name in names
+    }
+
+
+def merge(
+    stored: Mapping[str, Any], changes: Mapping[str, Any], declared: type[RankOptions] = ProjectOptions
+) -> dict[str, Any]:
     """`stored` with `changes`, checked and typed. None or an empty value goes back to the default.
 
     A key of the chosen selector needs no prefix.
     """
     merged = dict(stored)
     changes = {_spelled(key): value for key, value in changes.items()}
-    own = {key: value for key, value in changes.items() if key in ProjectOptions.model_fields}
-    chosen = parse(_filled(merged | own)).chosen
+    own = {key: value for key, value in changes.items() if key in declared.model_fields}
+    chosen = _parsed(declared, _filled(merged | own)).chosen()
     for key, value in changes.items():
         merged[f"{chosen.name}.{key}" if key not in own and key in chosen.options.model_fields else key] = value
     merged = _filled(merged)
-    options = parse(merged)
+    options = _parsed(declared, merged)
     typed = options.model_dump(mode="json")
     for name in options._parts:
         part = options.of(name, selectors.find(name).options).model_dump(mode="json")
@@ -79,14 +115,24 @@ def merge(stored: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return {key: typed[key] for key in merged}
 
 
-def from_pairs(pairs: Iterable[str], selector: str | None = None) -> dict[str, Any]:
-    changes: dict[str, Any] = {"selector": selector} if selector else {}
+def from_pairs(pairs: Iterable[str], **named: str | None) -> dict[str, Any]:
+    """`named` are options that have a flag of their own."""
+    changes: dict[str, Any] = {key: value for key, value in named.items() if value is not None}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise InputError(f"--set takes KEY=VALUE, not {pair!r}. For example: --set window=100")
-        changes[key.strip()] = value.strip()
+            raise InputError(f"--set takes KEY=VALUE, not {pair!r}. For example: --set seed=1")
+        changes[_spelled(key.strip())] = value.strip()
     return changes
+
+
+def _parsed(declared: type[Whole], stored: Mapping[str, Any]) -> Whole:
+    options = _validated(declared, {key: value for key, value in stored.items() if "." not in key})
+    for key, value in stored.items():
+        if "." in key:
+            name, _, option = key.partition(".")
+            options._parts.setdefault(name, {})[option] = value
+    return options
 
 
 def _spelled(key: str) -> str:

@@ -22,7 +22,7 @@ class Source(Protocol):
     def probs(self, rows: Array) -> Array: ...
     def activations(self, rows: Array) -> Array: ...
     def dropout(self, rows: Array, samples: int, seed: int) -> Array: ...
-    def held_out(self, rows: Array) -> Array: ...
+    def held_out(self, rows: Array, labels: Array) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Tasks:
     @cached_property
     def held_out(self) -> Array:
         """For labelled tasks: probabilities from the model as it is without that task's label."""
-        return self._source.held_out(self.rows)
+        return self._source.held_out(self.rows, self.labels)
 
     def dropout(self, samples: int, seed: int) -> Array:
         """Tasks × samples × classes, with dropout on. Ask for a few thousand tasks at a time."""
@@ -83,6 +83,8 @@ class Outputs:
     reference: Tasks
     """What the model was trained on; the labelled tasks where that is not given."""
     classes: tuple[str, ...]
+    own_model: bool = False
+    """The model is the user's, not our head."""
     seed: int = 0
     device: str = "auto"
     places: int = 1000

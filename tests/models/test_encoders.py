@@ -3,7 +3,7 @@ import pytest
 import torch
 from PIL import Image
 
-from labelsift.content import content_key, decode
+from labelsift.content import Look, content_key, decode
 from labelsift.errors import UnreadableError
 from labelsift.models.encoders import choose_encoder
 from labelsift.models.hub import locate
@@ -11,7 +11,9 @@ from tests.support import samples
 
 
 def encode(name, modality, contents, device="cpu"):
-    return choose_encoder(name, modality, side=16, size=None, device=device)(contents)["embeddings"].astype(float)
+    return choose_encoder(name, modality, look=Look(16, 16), size=None, device=device)(contents)["embeddings"].astype(
+        float
+    )
 
 
 def pictures():

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import subprocess
 import sys
 import time
@@ -18,7 +17,7 @@ from labelsift_connectors.label_studio.local import free_port
 Run = namedtuple("Run", "code out err")
 
 
-def until(condition, seconds=float(os.environ.get("PATIENCE", 120))):
+def until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -16,6 +16,10 @@ SelectorName = Annotated[
 Pairs = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option; an empty value resets it.")
 ]
+Model = Annotated[
+    str | None, typer.Option("--model", metavar="M", help="Your classifier: a name, a folder or file.py:factory.")
+]
+Reference = Annotated[str | None, typer.Option("--reference", metavar="PATH", help="What the model was trained on.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import inspect, projects, serve
+from labelsift.cli import files, inspect, projects, serve
 from labelsift.cli.terminal import say
 from labelsift.errors import InputError, explain
 from labelsift.logs import start_logging
@@ -23,6 +23,8 @@ COMMANDS = (
     projects.pause,
     projects.resume,
     projects.disconnect,
+    files.rank,
+    files.simulate,
 )
 
 

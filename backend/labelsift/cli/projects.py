@@ -4,28 +4,33 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli.arguments import Pairs, ProjectId, SelectorName, Yes, installation
+from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, installation
 from labelsift.cli.terminal import confirm, progress_bar, say
 
 
 def connect(
     project: ProjectId,
     selector: SelectorName = None,
+    model: Model = None,
+    reference: Reference = None,
     pairs: Pairs = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
     yes: Yes = False,
 ) -> None:
     """Take over a project's queue, or change its settings."""
     from labelsift import options
-    from labelsift.service import projects
+    from labelsift.service import projects, trial
 
     here = installation()
-    plan = projects.plan_connect(here, project, options.from_pairs(pairs or [], selector))
+    plan = projects.plan_connect(
+        here, project, options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
+    )
+    trial.try_plan(here, plan)
     remote, control = plan.remote, plan.control
     print(
         f"Project {project}, {remote.title}: {remote.tasks:,} {control.modality} tasks, {len(control.classes)} classes."
     )
-    shown = {"selector": options.parse(plan.options).chosen.name} | plan.options
+    shown = {"selector": options.parse(plan.options).chosen().name} | plan.options
     print("Settings:", ", ".join(f"{key}={value}" for key, value in shown.items()))
     warning = f"While labelsift holds the queue, annotators do not get the pre-labels of {plan.displaces!r}."
     if dry_run:

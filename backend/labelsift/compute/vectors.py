@@ -17,3 +17,16 @@ def at_most(count: int, limit: int, seed: int) -> Array:
     if count <= limit:
         return np.arange(count)
     return np.sort(np.random.default_rng(seed).choice(count, limit, replace=False))
+
+
+def compact(parts: list[Array], *, width: int, seed: int) -> list[Array]:
+    """The parts, centred together, cut to their `width` main directions, and scaled to length one."""
+    filled = [part for part in parts if len(part)]
+    sample = np.concatenate([part[at_most(len(part), 4000, seed)] for part in filled]).astype(np.float32)
+    centre = sample.mean(0)
+    if min(sample.shape) <= width:
+        return [unit(part, centre) for part in parts]
+    from sklearn.utils.extmath import randomized_svd
+
+    axes = randomized_svd(sample - centre, width, n_iter=2, random_state=seed)[2].T
+    return [unit(part @ axes, centre @ axes) for part in parts]

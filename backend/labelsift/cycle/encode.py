@@ -9,11 +9,11 @@ import numpy as np
 from sqlalchemy import Row, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from labelsift.content import content_key, typical_side
+from labelsift.content import Look, content_key
 from labelsift.cycle import audit
 from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
-from labelsift.models.corpus import CHUNK, Corpus
+from labelsift.models.corpus import CHUNK
 from labelsift.store.arrays import ArrayCache
 from labelsift.store.tables import Membership, Task
 from labelsift.types import Content
@@ -49,7 +49,7 @@ def _pending(job: Job) -> tuple[list[Pending], int]:
     with job.store.session() as session:
         tasks = session.execute(columns.where(Task.project_id == job.project.id, Task.retry_at <= time.time())).all()
     keys = [task.key for task in tasks if task.key]
-    missing = ArrayCache(job.here.settings.cache, job.encoder.identity).missing(keys) if keys else set()
+    missing = ArrayCache(job.here.settings.cache, job.extractor.identity).missing(keys) if keys else set()
     pending = [task for task in tasks if task.key is None or task.key in missing]
     pending.sort(key=lambda task: audit.draw(job.project.salt, "read", str(task.id)))
     labelled, pool = ([task for task in pending if task.answered], [task for task in pending if not task.answered])
@@ -79,13 +79,10 @@ def _store(job: Job, part: Sequence[Pending], read: list[tuple[int, str | None, 
     good = {task_id: content for task_id, _, content in read if not isinstance(content, UnreadableError)}
     contents, keys = list(good.values()), {task_id: content_key(content) for task_id, content in good.items()}
     if contents:
-        if project.side is None:
-            project.side = typical_side(contents)
-            job.store.update(project.id, side=project.side)
-        corpus = Corpus(
-            job.control.modality, list(keys.values()), contents.__getitem__, job.encoder, job.here.settings.cache
-        )
-        corpus.prepare(job.encoder, np.arange(len(contents)))
+        if project.look is None:
+            project.look = vars(Look.of(contents))
+            job.store.update(project.id, look=project.look)
+        job.corpus(list(keys.values()), contents.__getitem__).prepare(job.extractor, np.arange(len(contents)))
 
     tasks = {task.id: task for task in part}
     members = [

@@ -11,6 +11,7 @@ from labelsift.cycle import audit
 from labelsift.cycle.job import Job, digest
 from labelsift.cycle.ranking import Ranked, Screened, gather
 from labelsift.cycle.snapshot import Snapshot
+from labelsift.models.sources import Untrained
 from labelsift.outputs import Outputs, Source
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import Place
@@ -19,15 +20,16 @@ from labelsift.types import Array
 _NO_BEARING = ("schedule", "after_labels", "window", "prefill")
 
 
-def outputs_of(job: Job, data: Snapshot, model: Source) -> Outputs:
+def outputs_of(job: Job, data: Snapshot, model: Untrained) -> Outputs:
+    pool = data.pool[~data.skipped[data.pool]]
     return gather(
         model,
         job.kind.classes,
-        data.labels,
-        pool=data.pool[~data.skipped[data.pool]],
+        data.all_labels,
+        pool=pool,
         labelled=data.training,
+        reference=data.reference,
         seed=job.options.seed,
-        device=job.here.settings.device,
     )
 
 
@@ -59,7 +61,7 @@ def store_queue(job: Job, data: Snapshot, model: Source, outputs: Outputs, scree
             "reason": flag.reason,
             "audit": task_id in audit_ids,
             "like_id": int(data.ids[flag.like]) if flag.like is not None and flag.like < len(data.ids) else None,
-            "selector": job.options.chosen.name,
+            "selector": ranked.selector,
             "model_id": job.project.model_id,
         }
 
@@ -82,7 +84,7 @@ def store_queue(job: Job, data: Snapshot, model: Source, outputs: Outputs, scree
     score = float(ranked.scores[0]) if len(ranked.scores) else 0.0
     for entry in queue:  # a task that no selector scored shows the score of the one before it
         entry["score"] = score = score if entry["score"] is None else entry["score"]
-    replace_queue(job.store, job.project.id, queue, ranked_from=_inputs(job, data))
+    replace_queue(job.store, job.project.id, queue, ranked_from=_inputs(job, data), notes=screened.notes + ranked.notes)
 
 
 def _open_audit(job: Job, data: Snapshot) -> tuple[Array, dict[int, Flag]]:
@@ -100,7 +102,8 @@ def _inputs(job: Job, data: Snapshot) -> str:
     rows = np.concatenate([data.pool, data.training])
     return digest(
         job.project.model_id,
-        job.encoder.identity,
+        data.keys(data.reference),
+        data.reference_labels.tolist(),
         settings,
         job.kind.classes,
         data.ids[rows].tolist(),

@@ -9,14 +9,14 @@ from sqlalchemy import select, update
 from labelsift.cycle.encode import unreadable
 from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
-from labelsift.models.corpus import Corpus
+from labelsift.models.corpus import Corpus, distinct
 from labelsift.store.tables import Membership, Task
 from labelsift.types import Array, Content
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Arrays have one row for each task that has been read, as the corpus has."""
+    """Arrays have one row for each task that has been read. The corpus has those rows, then the reference's."""
 
     corpus: Corpus
     ids: Array
@@ -26,6 +26,7 @@ class Snapshot:
     audit: Array
     fresh: Array
     cohorts: Array
+    reference_labels: Array
     waiting: list[int]
     """Open tasks that are not read yet."""
     unreadable: dict[int, str]
@@ -36,12 +37,12 @@ class Snapshot:
     @cached_property
     def training(self) -> Array:
         """Labelled rows that a model may learn from: never an audit task or a copy of one."""
-        return self._distinct(np.flatnonzero((self.labels >= 0) & ~self.audit))
+        return distinct(self.corpus.keys, np.flatnonzero((self.labels >= 0) & ~self.audit))
 
     @cached_property
     def audited(self) -> Array:
         """Labelled audit rows. A copy that came with its label was not drawn, so it does not count."""
-        return self._distinct(np.flatnonzero((self.labels >= 0) & self.audit & self.fresh))
+        return distinct(self.corpus.keys, np.flatnonzero((self.labels >= 0) & self.audit & self.fresh))
 
     @cached_property
     def pool(self) -> Array:
@@ -50,8 +51,14 @@ class Snapshot:
     def keys(self, rows: Array) -> list[str]:
         return [self.corpus.keys[row] for row in rows]
 
-    def _distinct(self, rows: Array) -> Array:
-        return rows[np.sort(np.unique(self.keys(rows), return_index=True)[1])]
+    @property
+    def reference(self) -> Array:
+        return np.arange(len(self.ids), len(self.corpus.keys))
+
+    @cached_property
+    def all_labels(self) -> Array:
+        """One for each row of the corpus."""
+        return np.concatenate([self.labels, self.reference_labels])
 
 
 def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
@@ -74,23 +81,21 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
     ready = [task for task in tasks if task.key and task.id not in waiting]
     unread = [task for task in tasks if not task.problem and (not task.key or task.id in waiting)]
     ids = np.array([task.id for task in ready], int)
-    corpus = Corpus(
-        job.control.modality,
-        [task.key for task in ready],
-        lambda row: _load(job, int(ids[row])),
-        job.encoder,
-        job.here.settings.cache,
-        job.project.side or 0,
-        job.here.settings.device,
-        job.progress,
-    )
+    keys, reference = [task.key for task in ready], job.reference
+    trained_on = set(reference.keys if reference else ())
+
+    def load(row: int) -> Content:
+        return reference.load(row - len(ids)) if reference and row >= len(ids) else _load(job, int(ids[row]))
+
+    corpus = job.corpus(keys + (reference.keys if reference else []), load, job.progress)
     return Snapshot(
         corpus=corpus,
         ids=ids,
         labels=job.kind.targets([job.kind.agree(task.votes) for task in ready]),
         answered=np.array([task.answered for task in ready], bool),
         skipped=np.array([task.skips > 0 for task in ready], bool),
-        audit=np.array([task.audit for task in ready], bool),
+        audit=np.array([task.audit and task.key not in trained_on for task in ready], bool),
+        reference_labels=reference.targets(job.kind.classes) if reference else np.zeros(0, int),
         fresh=np.array([task.fresh for task in ready], bool),
         cohorts=np.array([-1 if task.cohort is None else task.cohort for task in ready], int),
         waiting=[task.id for task in unread if not task.answered],

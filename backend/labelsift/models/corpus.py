@@ -6,29 +6,36 @@ from pathlib import Path
 
 import numpy as np
 
-from labelsift.models.extractor import Extractor
+from labelsift.content import Look
+from labelsift.errors import InputError
+from labelsift.models.extractor import Encoder, Extractor
 from labelsift.store.arrays import ArrayCache
 from labelsift.types import Array, Content, Modality, Progress, no_progress
 
-CHUNK = {"image": 64, "text": 512}
+CHUNK = {"image": 128, "text": 512}
 
 
 @dataclass
 class Corpus:
     """Arrays are computed when first asked for, and kept on disk by content key."""
 
-    modality: Modality
+    modality: Modality | None
+    """None where there is no content, only arrays."""
     keys: Sequence[str]
     load: Callable[[int], Content]
-    encoder: Extractor
+    encoder: Encoder
     cache: Path
-    side: int = 0
+    look: Look = field(default_factory=Look)
     device: str = "auto"
     progress: Progress = no_progress
+    given: Array | None = None
+    """Embeddings that stand in for the encoder's."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
 
-    def embeddings(self, rows: Array) -> Array:
-        return self.column(self.encoder, "embeddings", rows).astype(np.float32)
+    def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
+        if self.given is not None:
+            return self.given[rows]
+        return self.column(encoder or self.encoder, "embeddings", rows).astype(np.float32)
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The extractor's `layer/…` arrays, earliest first."""
@@ -38,6 +45,8 @@ class Corpus:
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
+        if self.modality is None:
+            raise InputError("These settings need images, texts or embeddings, and the data has only other arrays.")
         cache = ArrayCache(self.cache, extractor.identity)
         row_of = {self.keys[row]: int(row) for row in rows}
         missing = cache.missing(list(row_of))
@@ -53,18 +62,25 @@ class Corpus:
         """One of the extractor's arrays for `rows`."""
         slot = (extractor.identity, name)
         if slot not in self._held:
-            sample = self._read(extractor, name, rows[:1] if len(rows) else np.zeros(1, int))
+            sample = self.read(extractor, name, rows[:1] if len(rows) else np.zeros(1, int))
             shape = (len(self.keys), *sample.shape[1:])
             self._held[slot] = np.zeros(shape, sample.dtype), np.zeros(len(self.keys), bool)
         values, known = self._held[slot]
         if len(wanted := rows[~known[rows]]):
-            values[wanted], known[wanted] = self._read(extractor, name, wanted), True
+            values[wanted], known[wanted] = self.read(extractor, name, wanted), True
         return values[rows]
 
-    def _read(self, extractor: Extractor, name: str, rows: Array) -> Array:
+    def read(self, extractor: Extractor, name: str, rows: Array) -> Array:
+        """As `column`, without keeping it in memory."""
         cache, keys = ArrayCache(self.cache, extractor.identity), [self.keys[row] for row in rows]
         try:
             return cache.get(name, keys)
         except KeyError:
             self.prepare(extractor, rows)
             return cache.get(name, keys)
+
+
+def distinct(keys: Sequence[str], rows: Array) -> Array:
+    """The first of `rows` for each content."""
+    first = np.unique([keys[row] for row in rows], return_index=True)[1]
+    return rows.take(np.sort(first))

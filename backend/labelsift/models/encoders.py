@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from labelsift.content import Look
+from labelsift.errors import InputError
+from labelsift.models import gradients
+from labelsift.models.extractor import Encoder
 from labelsift.models.hub import fingerprint, locate
 from labelsift.types import Array, Content, Modality
 
 DEFAULTS: dict[Modality, str] = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
 PATCH = 14
+SMALL = 40
 
 
 def input_size(side: int) -> int:
@@ -41,7 +46,14 @@ class PretrainedEncoder:
 
 
 def choose_encoder(
-    name: str | None, modality: Modality, *, side: int, size: int | None, device: str
-) -> PretrainedEncoder:
-    pixels = (size or input_size(side)) if modality == "image" else 0
+    name: str | None, modality: Modality, *, look: Look, size: int | None, device: str, beside_model: bool = False
+) -> Encoder:
+    """Beside a user's model the encoder is only a second opinion, and on small grey pictures gradients give one."""
+    if name is None and beside_model and look.grey and look.side <= SMALL:
+        name = gradients.NAME
+    if name == gradients.NAME:
+        if modality != "image":
+            raise InputError("The encoder `gradients` does not encode texts. Set another `encoder`.")
+        return gradients.GradientEncoder()
+    pixels = (size or input_size(look.side)) if modality == "image" else 0
     return PretrainedEncoder(name or DEFAULTS[modality], modality, pixels, device)

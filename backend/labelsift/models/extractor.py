@@ -13,3 +13,13 @@ class Extractor(Protocol):
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         """Named arrays, each with one row for each content."""
+
+
+class Encoder(Extractor, Protocol):
+    """Gives `embeddings`. Its name and size are enough to make it again."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...

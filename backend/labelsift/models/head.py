@@ -12,6 +12,7 @@ from labelsift.compute.vectors import unit
 from labelsift.types import Array
 
 STRENGTH = 20.0  # scikit-learn's C
+FOLDS = 5
 ABSENT = -1e4  # the logit of a class without labels
 
 
@@ -59,3 +60,15 @@ def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array) -
     signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
     weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
     return Head(centre.astype(np.float32), weight, bias)
+
+
+def out_of_fold(like: Head, embeddings: Array, labels: Array) -> Array:
+    """Each task's logits from a head that was fitted without it."""
+    classes, folds = len(like.bias), np.empty(len(labels), int)
+    folds[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % FOLDS
+    logits = np.zeros((len(labels), classes), np.float32)
+    for fold in np.unique(folds):
+        if len(np.unique(labels[others := folds != fold])) > 1:
+            head = fit_head(embeddings[others], labels[others], classes=classes, centre=like.centre)
+            logits[~others] = head.logits(head.features(embeddings[~others]))
+    return logits

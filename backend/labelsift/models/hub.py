@@ -22,10 +22,12 @@ def locate(name: str) -> Path:
     return folder.resolve()
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path, *, deep: bool = False) -> str:
     """Changes when the file, or a file in the folder, does."""
-    files = sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
-    return repr([str(path), *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)])
+    files = sorted(file for file in path.glob("**/*" if deep else "*") if file.is_file()) if path.is_dir() else [path]
+    return repr(
+        [str(path), *((str(file.relative_to(path)), file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
+    )
 
 
 def _complete(folder: Path) -> bool:

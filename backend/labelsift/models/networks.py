@@ -13,10 +13,10 @@ from PIL import Image
 
 from labelsift.compute.devices import pick_device
 from labelsift.errors import InputError, explain
+from labelsift.models.batches import in_batches, pixels, pooled
 from labelsift.types import Array, Content, Modality
 
 MAX_TOKENS = 512
-BATCH = 32
 
 
 class EncoderSpec(Protocol):
@@ -50,25 +50,10 @@ def tokenize(tokenizer: Any, config: Any, texts: Sequence[Content]) -> dict[str,
     return dict(tokenizer(heads, padding=True, truncation=True, max_length=limit, return_tensors="pt"))
 
 
-def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
-    """One vector a task: the mean over tokens, or over the positions of a feature map."""
-    if state.ndim == 4:
-        return state.mean((2, 3))
-    if state.ndim == 3 and mask is not None and mask.shape == state.shape[:2]:
-        return (state * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
-    return state.mean(1) if state.ndim == 3 else state.flatten(1)
-
-
-def by_length(contents: Sequence[Content]) -> list[Array]:
-    """Batches of row numbers, with texts of like length together so that little is padding."""
-    order = np.argsort([len(item) if isinstance(item, str) else 0 for item in contents], kind="stable")
-    return [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
-
-
-def in_order(batches: list[Array], results: list[dict[str, torch.Tensor]]) -> dict[str, Array]:
-    """Undo `by_length`."""
-    back = np.argsort(np.concatenate(batches))
-    return {name: torch.cat([part[name] for part in results]).float().cpu().numpy()[back] for name in results[0]}
+def load_tokenizer(folder: Path) -> Any:
+    tokenizer = from_folder(transformers.AutoTokenizer, folder)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    return tokenizer
 
 
 class Network(torch.nn.Module):
@@ -83,8 +68,7 @@ class Network(torch.nn.Module):
         if (self.body.main_input_name == "pixel_values") != (spec.modality == "image"):
             raise InputError(f"The model in {spec.folder} does not encode {spec.modality}s. Set another `encoder`.")
         if spec.modality == "text":
-            self.tokenizer = from_folder(transformers.AutoTokenizer, spec.folder)
-            self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+            self.tokenizer = load_tokenizer(spec.folder)
             self.first_token = _read(spec.folder / "1_Pooling/config.json").get("pooling_mode_cls_token", False)
         else:
             self._set_up_pictures(spec)
@@ -114,8 +98,7 @@ class Network(torch.nn.Module):
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
-        batches = by_length(contents)
-        arrays = in_order(batches, [self([contents[row] for row in batch]) for batch in batches])
+        arrays = in_batches(contents, self)
         return {name: np.nan_to_num(array.clip(-6e4, 6e4)).astype(np.float16) for name, array in arrays.items()}
 
     def _has_class_token(self) -> bool:
@@ -125,14 +108,6 @@ class Network(torch.nn.Module):
         if self.tokenizer is not None:
             return tokenize(self.tokenizer, self.body.config, contents)
         return {"pixel_values": (pixels(contents, (self.size, self.size)) - self.mean) / self.std}
-
-
-def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str = "RGB") -> torch.Tensor:
-    """Whole pictures, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
-    pictures = [item for item in contents if isinstance(item, Image.Image)]
-    resized = [picture.convert(mode).resize(size, Image.Resampling.BICUBIC) for picture in pictures]
-    stack = np.stack([np.atleast_3d(np.asarray(picture)) for picture in resized])
-    return torch.from_numpy(stack).permute(0, 3, 1, 2).contiguous().float() / 255
 
 
 @lru_cache(maxsize=3)

@@ -1,13 +1,16 @@
-"""Model outputs for the rows of a corpus: with no model yet, and with our own head."""
+"""Model outputs for the rows of a corpus: with no model yet, from our head, or from the user's model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from labelsift.errors import LabelsiftError
+from labelsift.errors import InputError, LabelsiftError
+from labelsift.models import own
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Extractor
-from labelsift.models.head import Head, softmax
+from labelsift.models.head import Head, out_of_fold, softmax
 from labelsift.outputs import Need
 from labelsift.types import Array
 
@@ -19,9 +22,12 @@ class Untrained:
     """What the content alone gives."""
 
     corpus: Corpus
+    is_users: ClassVar[bool] = False
 
     @property
     def offers(self) -> frozenset[Need]:
+        if self.corpus.modality is None:
+            return frozenset(() if self.corpus.given is None else ("embeddings",))
         return frozenset({"embeddings", "images" if self.corpus.modality == "image" else "texts"})
 
     def keys(self, rows: Array) -> Array:
@@ -37,9 +43,9 @@ class Untrained:
         return self.embeddings(rows)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
-        return self.probs(rows)
+        raise LabelsiftError("There is no dropout here. A selector that uses it must list `dropout` among its needs.")
 
-    def held_out(self, rows: Array) -> Array:
+    def held_out(self, rows: Array, labels: Array) -> Array:
         return self.probs(rows)
 
 
@@ -55,13 +61,69 @@ class HeadModel(Untrained):
         return super().offers | {"model", "activations", "dropout"}
 
     def probs(self, rows: Array) -> Array:
-        return softmax(self.head.logits(self.activations(rows)))
+        return self.head.probs(self.activations(rows))
 
     def activations(self, rows: Array) -> Array:
-        return self.head.features(self.corpus.column(self.encoder, "embeddings", rows))
+        return self.corpus.embeddings(rows, self.encoder)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
         """The head has no hidden layer, so its inputs are dropped."""
-        features = self.activations(rows)
+        features = self.head.features(self.activations(rows))
         masks = (np.random.default_rng(seed).random((samples, features.shape[1])) >= DROPOUT) / np.float32(1 - DROPOUT)
         return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
+
+    def held_out(self, rows: Array, labels: Array) -> Array:
+        return softmax(out_of_fold(self.head, self.activations(rows), labels))
+
+
+@dataclass(eq=False)
+class UserModel(Untrained):
+    """`matrix` maps the model's outputs to our classes."""
+
+    model: own.OwnModel
+    matrix: Array
+    is_users: ClassVar[bool] = True
+
+    @staticmethod
+    def output_names(corpus: Corpus, model: own.OwnModel, ordered: Sequence[str] | None) -> list[str]:
+        return own.output_names(model.network.names, corpus.column(model, "logits", np.zeros(1, int)).shape[1], ordered)
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        return super().offers | {"model", "activations", "dropout"}
+
+    def probs(self, rows: Array) -> Array:
+        return self._mapped(self.corpus.column(self.model, "logits", rows))
+
+    def activations(self, rows: Array) -> Array:
+        return self.corpus.column(self.model, "activations", rows)
+
+    def dropout(self, rows: Array, samples: int, seed: int) -> Array:
+        probe = self.corpus.read(own.DropoutPasses(self.model, 8, seed), "logits", rows[:4])
+        if (probe == probe[:, :1]).all():
+            raise InputError("This selector needs dropout, and the model has none. Choose another, such as errors.")
+        return self._mapped(self.corpus.read(own.DropoutPasses(self.model, samples, seed), "logits", rows))
+
+    def _mapped(self, logits: Array) -> Array:
+        used = self.matrix.any(1)
+        return np.asarray(softmax(logits[..., used]) @ self.matrix[used])
+
+
+@dataclass(eq=False)
+class GivenOutputs(Untrained):
+    """Arrays that the user's model made elsewhere."""
+
+    given_probs: Array
+    given_activations: Array | None
+    is_users: ClassVar[bool] = True
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        content = super().offers
+        return content | {"model", "activations"} if content else frozenset({"model"})
+
+    def probs(self, rows: Array) -> Array:
+        return self.given_probs[rows]
+
+    def activations(self, rows: Array) -> Array:
+        return self.embeddings(rows) if self.given_activations is None else self.given_activations[rows]

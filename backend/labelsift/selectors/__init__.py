@@ -1,30 +1,50 @@
 """The registry of selectors: pure functions from model outputs to one score a task."""
 
-from dataclasses import replace
+import logging
 from functools import cache
+from importlib.metadata import entry_points
 
 import numpy as np
 
 from labelsift.declarations import Options
-from labelsift.errors import InputError, LabelsiftError
+from labelsift.errors import InputError, LabelsiftError, explain
 from labelsift.outputs import Outputs, Scores
-from labelsift.selectors import coverage, nns, random, uncertainty
+from labelsift.selectors import coverage, dropout, dsa, errors, nns, random, surprise, uncertainty
 from labelsift.selectors.base import Selector
 
+log = logging.getLogger(__name__)
+ENTRY_POINTS = "labelsift.selectors"
 _BUILT_IN = (
     coverage.COVERAGE,
+    errors.ERRORS,
     nns.NNS,
+    dsa.DSA,
+    surprise.LSA,
+    surprise.MDSA,
+    surprise.MLSA,
+    surprise.MMDSA,
     uncertainty.GINI,
     uncertainty.MAXP,
     uncertainty.MARGIN,
     uncertainty.ENTROPY,
+    dropout.BALD,
+    dropout.VARIATION_RATIO,
     random.RANDOM,
 )
 
 
 @cache
 def registry() -> dict[str, Selector]:
-    return {selector.name: selector for selector in _BUILT_IN}
+    """Ours, and other packages'. A broken one is left out with a warning, and none can replace ours."""
+    found = {selector.name: selector for selector in _BUILT_IN}
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            if not isinstance(selector := entry.load(), Selector):
+                raise TypeError("it is not a labelsift.Selector")
+            found.setdefault(selector.name, selector)
+        except Exception as error:
+            log.warning("The selector %s cannot be loaded: %s", entry.value, explain(error))
+    return found
 
 
 def find(name: str) -> Selector:
@@ -33,14 +53,25 @@ def find(name: str) -> Selector:
     return registry()[name]
 
 
+def usable(selector: Selector, outputs: Outputs) -> tuple[Selector, list[str]]:
+    """The selector, or one that stands in until there are labels, with a note that says so."""
+    lacking = set(selector.needs) - outputs.offers
+    if not lacking:
+        return selector, []
+    if "model" in lacking:
+        return coverage.COVERAGE, [f"{selector.name} waits for labels of two classes; until then, coverage ranks."]
+    if lacking == {"reference"}:
+        return uncertainty.GINI, [f"{selector.name} waits for a reference or labels; until then, gini ranks."]
+    raise InputError(
+        f"The selector {selector.name} needs {' and '.join(sorted(lacking))}, which this model or data does not give. "
+        "Choose another, such as errors."
+    )
+
+
 def run(selector: Selector, outputs: Outputs, options: Options) -> Scores:
-    """The selector's scores, or those of `coverage` while it has no model to go by."""
     if not len(outputs.pool):
         return Scores(np.zeros(0))
-    if set(selector.needs) - outputs.offers:
-        cold = coverage.score(outputs, coverage.CoverageOptions())
-        return replace(cold, reason=lambda row: f"{cold.reason(row)} ({selector.name} waits for labels of two classes)")
     scores = selector.score(outputs, options)
     if np.shape(scores.values) != (len(outputs.pool),) or not np.isfinite(scores.values).all():
         raise LabelsiftError(f"The selector {selector.name!r} did not give one finite score for each task.")
-    return scores
+    return Scores(np.asarray(scores.values, np.float64), lambda row: scores.reason(row) or f"scored by {selector.name}")

@@ -23,6 +23,8 @@ class Selector:
     options: type[Options] = Options
     needs: tuple[Need, ...] = ("model",)
     """Until there is a model and a reference, `coverage` stands in for a selector that needs them."""
+    learns: bool = False
+    """Its order depends on the labelled tasks even when the model is fixed."""
 
 
 def picks_first(picks: Array, rest: Array) -> Array:

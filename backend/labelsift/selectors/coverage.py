@@ -69,4 +69,5 @@ COVERAGE = Selector(
     score,
     CoverageOptions,
     needs=("embeddings",),
+    learns=True,
 )

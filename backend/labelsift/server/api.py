@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from labelsift import selectors
 from labelsift.installation import Installation
+from labelsift.models.own import runs_code
 from labelsift.service import projects, status
 from labelsift.table import Line
 
@@ -53,6 +54,8 @@ def api_routes(here: Installation) -> APIRouter:
     @router.put("/projects/{project_id}")
     def connect(project_id: Id, connection: Connection) -> status.Status:
         """Connect a project, or change its options."""
+        if runs_code(str(connection.options.get("model"))):
+            raise HTTPException(403, "A model that runs code can be set only from the command line.")
         plan = projects.plan_connect(here, project_id, connection.options)
         if plan.displaces and not connection.displace:
             raise HTTPException(

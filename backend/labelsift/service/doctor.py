@@ -8,14 +8,14 @@ from labelsift import options
 from labelsift.cycle.job import Job
 from labelsift.cycle.run import require_tasks
 from labelsift.cycle.sync import read_same_project
-from labelsift.errors import InputError, LabelsiftError, UnreadableError
+from labelsift.errors import InputError, LabelsiftError
 from labelsift.installation import Installation
 from labelsift.service.status import project_ids
+from labelsift.service.trial import sample_content, try_model
 from labelsift.store.tables import Project
 from labelsift.types import no_progress
-from labelsift_connectors.label_studio import projects, tasks
+from labelsift_connectors.label_studio import projects
 
-SAMPLE = 5
 LOW_DISK = 2**30
 
 
@@ -67,8 +67,8 @@ def _project(here: Installation, project_id: int) -> Iterator[Finding]:
     job = Job(here, project, no_progress)
     yield Finding("ok", name, f"{remote.tasks:,} {job.control.modality} tasks, {len(job.control.classes)} classes")
     require_tasks(project_id, remote.tasks)
-    yield _try(f"{name} content", lambda: _content(job))
-    yield _try(f"{name} encoder", lambda: f"{job.encoder.name}, in {job.encoder.folder}")
+    yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
+    yield _try(f"{name} model", lambda: try_model(job))
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)
 
@@ -82,18 +82,3 @@ def _project(here: Installation, project_id: int) -> Iterator[Finding]:
         yield Finding("warning", f"{name} queue", f"Annotators do not get our order at the moment. {fix}")
     else:
         yield Finding("ok", f"{name} queue", "annotators get our order")
-
-
-def _content(job: Job) -> str:
-    sample = next(tasks.changed_tasks(job.here.client, job.project.id, job.control, None), [])[:SAMPLE]
-    causes = []
-    for task in sample:
-        try:
-            job.read(task.id, task.value)
-        except UnreadableError as error:
-            causes.append(f"task {task.id}: {error}")
-    if causes and len(causes) == len(sample):
-        raise InputError(
-            f"None of the first {len(sample)} tasks can be read ({causes[0]}). Check that they open in Label Studio."
-        )
-    return f"{len(sample) - len(causes)} of the first {len(sample)} tasks can be read"

@@ -12,6 +12,7 @@ from labelsift.cycle.run import require_active, require_tasks, run_cycle
 from labelsift.cycle.sync import read_same_project
 from labelsift.errors import InputError, LabelsiftError
 from labelsift.installation import Installation
+from labelsift.models.own import absolute
 from labelsift.store.tables import Project, State
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio.config import Control, find_control
@@ -33,6 +34,10 @@ class Plan:
 def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
     project = here.store.find(project_id)
     merged = options.merge(project.options if project else {}, changes)
+    # The worker runs in another folder.
+    merged |= {
+        key: absolute(merged[key]) for key in ("model", "encoder", "reference") if key in changes and key in merged
+    }
     remote = read_same_project(here, project) if project else read_project(here.client, project_id)
     control = find_control(remote.label_config, options.parse(merged).control)
     require_tasks(project_id, remote.tasks)

@@ -78,7 +78,7 @@ def status(here: Installation, project_id: int) -> Status:
         holds_queue=project.own_settings is not None,
         phase=running["phase"] if running else "idle",
         progress=PhaseProgress.model_validate(running) if running else None,
-        selector=options.parse(project.options).chosen.name,
+        selector=options.parse(project.options).chosen().name,
         options=project.options,
         counts=_counts(here, project_id),
         model_id=project.model_id,

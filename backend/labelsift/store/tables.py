@@ -40,8 +40,8 @@ class Project(Base):
     revision: Mapped[int] = mapped_column(default=0)
     """Goes up with every change to the mirror."""
     new_labels: Mapped[int] = mapped_column(default=0)
-    side: Mapped[int | None]
-    """The images' typical side, fixed when the first are read."""
+    look: Mapped[dict[str, Any] | None]
+    """The images' typical size and colour, fixed when the first are read."""
 
     due_at: Mapped[float | None]
     """When the worker should run a cycle. All triggers set this one field, so they make one cycle."""

@@ -69,7 +69,7 @@ class Client:
         except httpx.TransportError as error:
             raise self.unreachable(error) from None
 
-    def unreachable(self, error: httpx.TransportError) -> LabelsiftError:
+    def unreachable(self, error: httpx.HTTPError) -> LabelsiftError:
         if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             return LabelsiftError(
                 f"Label Studio at {self.url} did not finish answering ({type(error).__name__}). "

@@ -28,11 +28,16 @@ class Media:
     """Downloads are kept in `folder`. Files below `local_root` are read in place."""
 
     def __init__(
-        self, client: Client, folder: Path, *, allowed_hosts: Collection[str] = (), local_root: Path | None = None
+        self,
+        client: Client | None,
+        folder: Path,
+        *,
+        allowed_hosts: Collection[str] = (),
+        local_root: Path | None = None,
     ) -> None:
         self._client, self._folder = client, folder
         self._allowed_hosts, self._local_root = allowed_hosts, local_root
-        self._base = httpx.URL(client.url)
+        self._base = httpx.URL(client.url if client else "http://label-studio.invalid/")
         self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10))
 
     def close(self) -> None:
@@ -99,7 +104,8 @@ class Media:
                         return _body(response, url, deadline)
                     url = url.join(response.headers["location"])
             except httpx.HTTPError as error:
-                if self._path_inside(url) is not None and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                away = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                if away and self._client and self._path_inside(url) is not None:
                     raise self._client.unreachable(error) from None
                 raise UnreadableError(f"the download from {url.host} failed ({type(error).__name__})") from None
         raise UnreadableError("its address redirects too often")
@@ -109,6 +115,8 @@ class Media:
         path = self._path_inside(url)
         if path is None:
             return self._open_elsewhere(url)
+        if self._client is None:
+            raise UnreadableError("its file is in Label Studio; set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
         if not _MEDIA_PATH.match(unquote(path)):
             return self._send(url, {})
         response = self._send(url, {"Authorization": self._client.authorization()})

@@ -22,7 +22,7 @@ def upgrade() -> None:
         sa.Column("read_until", sa.Double(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("new_labels", sa.Integer(), nullable=False),
-        sa.Column("side", sa.Integer(), nullable=True),
+        sa.Column("look", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("due_at", sa.Double(), nullable=True),
         sa.Column("next_scheduled", sa.Double(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),

@@ -1,0 +1,109 @@
+"""Commands that work on files, with no Label Studio."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from labelsift.cli.arguments import AsJson, Model, Pairs, Reference, SelectorName, installation
+from labelsift.cli.terminal import progress_bar, say
+from labelsift.errors import InputError
+
+if TYPE_CHECKING:
+    from labelsift_connectors.files import Data
+
+Labeled = Annotated[Path | None, typer.Option("--labeled", "--labelled", help="Labelled data of the pool's kind.")]
+_DATA = "A folder or zip of images, CSV, JSON, JSON Lines, a Label Studio export, or .npz."
+
+
+def rank(
+    pool: Annotated[Path, typer.Argument(help=_DATA)],
+    labeled: Labeled = None,
+    reference: Reference = None,
+    model: Model = None,
+    selector: SelectorName = None,
+    pairs: Pairs = None,
+    out: Annotated[Path | None, typer.Option(help="Write the CSV here.")] = None,
+) -> None:
+    """Rank files, most urgent first, as CSV."""
+    from labelsift import options
+    from labelsift.service import rank
+    from labelsift.table import write_ranking
+
+    changes = options.from_pairs(pairs or [], selector=selector, model=model)
+    options.for_ranking(changes, None)
+    _check_output(out, pool, labeled, reference)
+    tasks, known, trained_on = _read(changes, pool, labeled, reference)
+    with progress_bar() as progress:
+        ranking = rank.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
+    for note in ranking.notes:
+        say(note)
+    if out is None:
+        write_ranking(ranking, sys.stdout)
+    else:
+        with out.open("w", encoding="utf-8", newline="") as file:
+            write_ranking(ranking, file)
+
+
+def simulate(
+    train: Annotated[Path, typer.Argument(help=_DATA)],
+    test: Annotated[Path | None, typer.Option(help="Labelled data to measure accuracy on.")] = None,
+    selectors: Annotated[
+        list[str] | None, typer.Option("--selector", metavar="NAME", help="Repeat it to compare several.")
+    ] = None,
+    batch: Annotated[int, typer.Option(min=1, help="Labels between two retrains.")] = 100,
+    budget: Annotated[int | None, typer.Option(min=1, help="Labels in all; 1,000 unless set.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Runs to average.")] = 3,
+    labeled: Labeled = None,
+    reference: Reference = None,
+    model: Model = None,
+    pairs: Pairs = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the curves into this .png, .svg or .pdf file.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay labelling on a labelled set, and compare selectors."""
+    from labelsift import options
+    from labelsift.cli import curves
+    from labelsift.service import simulate
+
+    changes = options.from_pairs(pairs or [], model=model)
+    _check_output(plot)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot cannot write {plot.name}. Give a .png, .svg or .pdf file.")
+    tasks, held_back, known, trained_on = _read(changes, train, test, labeled, reference)
+    with progress_bar() as progress:
+        result = simulate.simulate(
+            tasks,
+            held_back,
+            selectors=selectors or (),
+            batch=batch,
+            budget=budget,
+            seeds=seeds,
+            labeled=known,
+            reference=trained_on,
+            options=changes,
+            progress=progress,
+        )
+    print(result.model_dump_json(indent=2) if as_json else curves.tables(result))
+    if plot:
+        curves.draw(result, plot)
+
+
+def _read(changes: dict[str, Any], *paths: Path | str | None) -> "list[Data | Any]":
+    from labelsift import options
+    from labelsift_connectors.files import read_data
+
+    media = installation().media
+    columns = options.for_ranking(
+        {key: value for key, value in changes.items() if key.endswith("column")}, None
+    ).columns
+    return [None if path is None else read_data(Path(path), columns, media.fetch) for path in paths]
+
+
+def _check_output(out: Path | None, *inputs: Path | str | None) -> None:
+    """Before the work, so that none is lost."""
+    if out is not None and (out.is_dir() or not out.parent.is_dir()):
+        raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
+    if out is not None and any(path and Path(path).resolve() == out.resolve() for path in inputs):
+        raise InputError(f"{out} is one of the inputs. Give --out another name.")

@@ -1,0 +1,156 @@
+"""What `rank` and `simulate` work on in place of a project: sets of tasks, joined into one corpus."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelsift.cycle import ranking
+from labelsift.cycle.inputs import Part, modality_of, read_part
+from labelsift.errors import InputError
+from labelsift.kinds import KINDS
+from labelsift.kinds.base import Kind
+from labelsift.models import own
+from labelsift.models.corpus import Corpus, distinct
+from labelsift.models.encoders import choose_encoder
+from labelsift.models.sources import GivenOutputs, HeadModel, Untrained, UserModel
+from labelsift.options import RankOptions
+from labelsift.outputs import Outputs
+from labelsift.settings import Settings
+from labelsift.types import Array, Content, Progress
+from labelsift_connectors.files import Data
+
+NONE = np.zeros(0, int)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    corpus: Corpus
+    kind: Kind
+    parts: dict[str, Part]
+    rows: dict[str, Array]
+    """The corpus rows of `pool`, `labeled`, `reference` and `test`."""
+    labels: Array
+    fixed: Untrained | None
+    """The user's model, or its outputs."""
+
+    def train(self, labelled: Array) -> Untrained:
+        if self.fixed is not None:
+            return self.fixed
+        rows = self.with_labels(np.concatenate([labelled, self.rows["reference"]]))
+        around = np.concatenate([self.rows[name] for name in ("pool", "labeled", "reference")])
+        head = self.kind.fit(self.corpus, rows, self.labels[rows], around=around)
+        return HeadModel(self.corpus, head, self.corpus.encoder) if head else Untrained(self.corpus)
+
+    def outputs(self, model: Untrained, pool: Array, labelled: Array, seed: int) -> Outputs:
+        return ranking.gather(
+            model,
+            self.kind.classes,
+            self.labels,
+            pool=pool,
+            labelled=self.with_labels(labelled),
+            reference=self.rows["reference"],
+            seed=seed,
+        )
+
+    def with_labels(self, rows: Array) -> Array:
+        return distinct(self.corpus.keys, rows[self.labels[rows] >= 0])
+
+
+def prepare_study(
+    sets: Mapping[str, Data | None], options: RankOptions, settings: Settings, progress: Progress, *, pool_labels: bool
+) -> Study:
+    """`pool_labels` is false where the pool's labels, if it has any, must not be looked at."""
+    given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
+    pool = given["pool"]
+    parts = {name: read_part(data, progress) for name, data in given.items()}
+    if not len(parts["pool"]):
+        cause = next(iter(parts["pool"].unreadable.values()), "it is empty")
+        raise InputError(f"No task of {pool.name} can be read ({cause}). Check its files.")
+    ends = np.cumsum([len(part) for part in parts.values()])
+    rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NONE)
+    rows |= {name: np.arange(end - len(part), end) for (name, part), end in zip(parts.items(), ends, strict=True)}
+    corpus, arrays = _corpus(parts, options, settings, progress)
+
+    labelled = {name: part for name, part in parts.items() if pool_labels or name != "pool"}
+    namers = [given[name] for name in ("reference", "labeled", "test") if name in given]
+    namers.insert(0 if pool.probs is not None else len(namers), pool)
+    ordered = next((list(data.class_names) for data in namers if data.class_names is not None), None)
+    found = [name for part in labelled.values() for name in part.data.label_names()]
+    named = sorted(set(filter(None, found)))
+    fixed, classes = _fixed_model(corpus, arrays, options, ordered, named)
+
+    labels = np.full(len(corpus.keys), -1)
+    for name, part in labelled.items():
+        labels[rows[name]] = part.targets(classes)
+        if not (labels[rows[name]] >= 0).any() and (name != "reference" or fixed is None):
+            raise InputError(
+                f"{part.data.name} has no labels. Give a folder for each class, or a `label` column "
+                "(for another name: --set label_column=NAME)."
+            )
+    return Study(corpus, KINDS["classes"](tuple(classes)), parts, rows, labels, fixed)
+
+
+def _corpus(
+    parts: dict[str, Part], options: RankOptions, settings: Settings, progress: Progress
+) -> tuple[Corpus, dict[str, Array]]:
+    pool = parts["pool"].data
+    arrays = {
+        name: _joined(parts, name) for name in ("probs", "activations", "embeddings") if getattr(pool, name) is not None
+    }
+    odd = [part.data for part in parts.values() if modality_of(part.data) != modality_of(pool)]
+    if odd and not arrays:
+        raise InputError(
+            f"{pool.name} holds {modality_of(pool)}s and {odd[0].name} does not. Give the same kind of data in both."
+        )
+    modality = None if odd else modality_of(pool)
+    if options.model and (modality is None or "probs" in arrays):
+        raise InputError(
+            f"A model needs images or texts, and no `probs`, in {pool.name}. Leave out --model to use its arrays."
+        )
+    origin = [(part, row) for part in parts.values() for row in range(len(part))]
+
+    def load(row: int) -> Content:
+        return origin[row][0].load(origin[row][1])
+
+    look = parts["pool"].look()
+    encoder = choose_encoder(
+        options.encoder,
+        modality or "text",
+        look=look,
+        size=options.image_size,
+        device=settings.device,
+        beside_model=bool(options.model) or "probs" in arrays,
+    )
+    vectors = arrays.get("embeddings", None if options.encoder and modality else arrays.get("activations"))
+    keys = [key for part in parts.values() for key in part.keys]
+    return Corpus(modality, keys, load, encoder, settings.cache, look, settings.device, progress, vectors), arrays
+
+
+def _joined(parts: dict[str, Part], name: str) -> Array:
+    pool = parts["pool"].data
+    for part in parts.values():
+        array = getattr(part.data, name)
+        if array is None or array.shape[1] != getattr(pool, name).shape[1]:
+            raise InputError(f"{part.data.name} needs `{name}` of the same width as {pool.name} has. Add them.")
+    return np.concatenate([getattr(part.data, name)[part.positions] for part in parts.values()])
+
+
+def _fixed_model(
+    corpus: Corpus, arrays: dict[str, Array], options: RankOptions, ordered: Sequence[str] | None, named: list[str]
+) -> tuple[Untrained | None, list[str]]:
+    """The user's model if there is one, and the classes: the model's, else the data's."""
+    if options.model:
+        assert corpus.modality is not None
+        model = own.OwnModel(options.model, corpus.modality, options.layer_names, corpus.look, corpus.device)
+        outputs = UserModel.output_names(corpus, model, ordered)
+    elif "probs" in arrays:
+        outputs = own.output_names(None, arrays["probs"].shape[1], ordered)
+    else:
+        return None, own.one_spelling(named)
+    classes = list(dict.fromkeys(filter(None, own.parse_map(outputs, options.class_map))))
+    matrix = own.class_matrix(outputs, classes, options.class_map)
+    if options.model:
+        return UserModel(corpus, model, matrix), classes
+    probs = arrays["probs"] @ matrix + 1e-300
+    return GivenOutputs(corpus, probs / probs.sum(1, keepdims=True), arrays.get("activations")), classes

@@ -1,0 +1,105 @@
+"""Load a user's classifier: from Hugging Face or timm, by name or folder, or from `file.py:factory`."""
+
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from labelsift.compute.devices import pick_device
+from labelsift.content import Look
+from labelsift.errors import InputError, explain
+from labelsift.models.batches import pixels
+from labelsift.models.classifier import Classifier
+from labelsift.models.hub import fingerprint, locate
+from labelsift.models.own import runs_code
+from labelsift.types import Content, Modality
+
+
+def load_classifier(source: str, modality: Modality, look: Look, device: str) -> Classifier:
+    """Kept loaded until its files change."""
+    if not runs_code(source):
+        folder = locate(
+            f"timm/{source}" if "/" not in source and "." in source and not Path(source).exists() else source
+        )
+        return _from_hub(folder, fingerprint(folder), modality, device)
+    name, _, factory = source.rpartition(":")
+    file = Path(name).expanduser().resolve()
+    if not (name and file.is_file() and factory.isidentifier()):
+        raise InputError(f"{source} is not FILE.py:FUNCTION with a file that exists. For example: model.py:build")
+    return _from_factory(file, factory, fingerprint(file.parent), modality, look, device)
+
+
+@lru_cache(maxsize=2)
+def _from_hub(folder: Path, identity: str, modality: Modality, device: str) -> Classifier:
+    import transformers
+
+    from labelsift.models.networks import from_folder, load_tokenizer, tokenize
+
+    auto = (
+        transformers.AutoModelForImageClassification
+        if modality == "image"
+        else transformers.AutoModelForSequenceClassification
+    )
+    body, report = from_folder(auto, folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True)
+    if any("classif" in name or "score" in name or "head" in name for name in report["missing_keys"]):
+        raise InputError(
+            f"The model in {folder} has no trained classifier. To use it as an encoder: --set encoder=NAME"
+        )
+    reader = from_folder(transformers.AutoImageProcessor, folder) if modality == "image" else load_tokenizer(folder)
+    if modality == "text" and getattr(body.config, "pad_token_id", None) is None:
+        body.config.pad_token_id = reader.pad_token_id
+
+    def prepare(contents: Sequence[Content]) -> dict[str, Any]:
+        if modality == "text":
+            return tokenize(reader, body.config, contents)
+        return dict(reader(list(contents), return_tensors="pt"))
+
+    names = [str(name) for _, name in sorted(body.config.id2label.items())]
+    return Classifier(body, prepare, names, identity, pick_device(device), reader)
+
+
+@lru_cache(maxsize=2)
+def _from_factory(file: Path, factory: str, files: str, modality: Modality, look: Look, device: str) -> Classifier:
+    body = _build(file, factory)
+    own_size = getattr(body, "input_size", None) or (look.height, look.width)
+    height, width = (own_size, own_size) if isinstance(own_size, int) else own_size[-2:]
+    first = next((part for part in body.modules() if isinstance(part, torch.nn.Conv2d)), None)
+    grey = look.grey if first is None else first.in_channels == 1
+
+    def prepare(contents: Sequence[Content]) -> Any:
+        if callable(preprocess := getattr(body, "preprocess", None)):
+            return preprocess(list(contents))
+        return list(contents) if modality == "text" else pixels(contents, (width, height), "L" if grey else "RGB")
+
+    digest = hashlib.sha256(file.read_bytes() + factory.encode())  # weights may come from anywhere, so they count too
+    for value in body.state_dict().values():
+        if isinstance(value, torch.Tensor):
+            digest.update(value.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().tobytes())
+    names = next((getattr(body, name) for name in ("classes", "class_names") if hasattr(body, name)), None)
+    names = [str(name) for name in names] if hasattr(names, "__iter__") and names is not None else None
+    return Classifier(body, prepare, names, digest.hexdigest(), pick_device(device))
+
+
+def _build(file: Path, factory: str) -> torch.nn.Module:
+    name = f"labelsift_model_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(file.parent))  # so that it can import the files beside it
+    try:
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+            body = getattr(module, factory)()
+    except Exception as error:
+        raise InputError(f"{file}:{factory} failed ({explain(error)}). It must return a torch.nn.Module.") from None
+    finally:
+        sys.path.remove(str(file.parent))
+    if not isinstance(body, torch.nn.Module):
+        raise InputError(f"{file}:{factory} returned a {type(body).__name__}. It must return a torch.nn.Module.")
+    return body

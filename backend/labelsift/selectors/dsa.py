@@ -1,0 +1,39 @@
+"""Distance-based surprise adequacy: Kim, Feldt and Yoo (ICSE 2019).
+
+A task's distance to the nearest reference task of its predicted class, over that task's distance to another class.
+"""
+
+import numpy as np
+
+from labelsift.declarations import Options
+from labelsift.outputs import Outputs, Scores
+from labelsift.selectors.base import Selector
+from labelsift.selectors.surprise import NEEDS, explained
+from labelsift.types import Array
+
+
+def distance_surprise(points: Array, classes: Array, reference: Array, groups: Array, *, device: str) -> Array:
+    """NaN for a point whose class has no reference; the plain distance if the reference has one class."""
+    from labelsift.compute.neighbours import nearest
+
+    values = np.full(len(points), np.nan)
+    for group in np.intersect1d(classes, groups):
+        asked, own = classes == group, reference[groups == group]
+        distances, rows = nearest(points[asked], own, 1, euclidean=True, device=device)
+        anchors, anchor_of = np.unique(rows[:, 0], return_inverse=True)
+        margins, _ = nearest(own[anchors], reference[groups != group], 1, euclidean=True, device=device)
+        values[asked] = distances[:, 0] / (np.maximum(margins[anchor_of, 0], 1e-12) if margins.size else 1)
+    return values
+
+
+def score(outputs: Outputs, options: Options) -> Scores:
+    pool, reference = outputs.pool, outputs.reference
+    values = distance_surprise(
+        pool.activations, pool.predicted, reference.activations, reference.predicted, device=outputs.device
+    )
+    return explained(outputs, values, per_class=True)
+
+
+DSA = Selector(
+    "dsa", "Find errors near a class boundary when the model's confidence cannot be trusted.", score, needs=NEEDS
+)

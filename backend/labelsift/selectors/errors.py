@@ -1,0 +1,66 @@
+"""The most failures per label: a blend of signals, learned from where the model turned out wrong.
+
+It starts as a fixed blend, and moves away from that as far as the labels justify.
+"""
+
+import numpy as np
+from pydantic import Field
+
+from labelsift.declarations import Options
+from labelsift.outputs import Outputs, Scores
+from labelsift.selectors.base import Selector
+from labelsift.selectors.signals import gather_signals
+from labelsift.selectors.uncertainty import hesitation
+from labelsift.types import Array
+
+FIXED_BLEND = {"own": 0.8, "nns": 0.6, "votes": 0.1, "distance": 0.2, "second": 0.6, "dsa": 0.1}
+TRUSTED_PER_CLASS = 20  # with this many labels a class, signals that rest on labels get half their weight
+
+
+class ErrorsOptions(Options):
+    caution: float = Field(5.0, gt=0, le=1e6, description="Higher stays nearer to the fixed blend.")
+
+
+def fit_blend(signals: Array, wrong: Array, start: Array, *, caution: float) -> Array:
+    """Logistic weights, drawn towards `start`. None is negative: queue labels show only part of the range."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    def loss(guess: Array) -> tuple[float, Array]:
+        logits, away = signals @ guess[1:] + guess[0], guess[1:] - start
+        residual = expit(logits) - wrong
+        value = (np.logaddexp(0, logits) - wrong * logits).sum() + caution * (away @ away) / 2
+        return value, np.concatenate([[residual.sum()], signals.T @ residual + caution * away])
+
+    bounds = [(None, None)] + [(0, None)] * len(start)
+    return np.asarray(minimize(loss, np.concatenate([[0], start]), jac=True, bounds=bounds).x[1:])
+
+
+def score(outputs: Outputs, options: ErrorsOptions) -> Scores:
+    found, size = gather_signals(outputs), len(outputs.pool)
+    signals = np.column_stack(list(found.columns.values())).astype(np.float64)
+    signals = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6)
+    kinds = [name.partition(":")[0] for name in found.columns]
+    trust = len(outputs.known) / (len(outputs.known) + TRUSTED_PER_CLASS * len(outputs.classes))
+    weights = np.array([FIXED_BLEND[kind] * (1 if kind in ("own", "nns") else trust) for kind in kinds])
+    wrong = found.predicted[size:] != outputs.labelled.labels
+    if wrong.any() and not wrong.all():
+        weights = fit_blend(signals[size:], wrong, weights, caution=options.caution)
+
+    def reason(row: int) -> str:
+        if found.votes is None:
+            return hesitation(outputs, row)
+        counts = np.bincount(found.votes[row])
+        most = outputs.classes[counts.argmax()]
+        return f"{outputs.says(row)}, {counts.max()} of {counts.sum()} labelled neighbours are {most}"
+
+    return Scores(signals[:size] @ np.maximum(weights, 1e-3), reason)
+
+
+ERRORS = Selector(
+    "errors",
+    "The most failures per label: learns which signs give this model's errors away.",
+    score,
+    ErrorsOptions,
+    learns=True,
+)

@@ -1,0 +1,86 @@
+"""A set of tasks, from a file or from a program."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift_connectors.errors import InputError
+
+ARRAYS = ("probs", "activations", "embeddings")
+
+
+@dataclass(kw_only=True, eq=False)
+class Data:
+    """Give `images` or `texts`, or arrays from your own model, or both. All have one row for each task."""
+
+    images: Sequence[Any] | NDArray[Any] | None = None
+    """Arrays of uint8 (H×W or H×W×3), Pillow images, encoded bytes, or functions that return such bytes."""
+    texts: Sequence[str] | None = None
+    labels: Sequence[Any] | NDArray[Any] | None = None
+    """Class names, or positions in `class_names`. None and −1 mean no label."""
+    class_names: Sequence[str] | None = None
+    """In the order of a model's outputs."""
+    probs: NDArray[Any] | None = None
+    activations: NDArray[Any] | None = None
+    embeddings: NDArray[Any] | None = None
+    """Stand in for the pretrained encoder."""
+    ids: Sequence[int | str] | None = None
+    name: str = "the data"
+    """What messages call it."""
+
+    def __post_init__(self) -> None:
+        for name in ARRAYS:
+            if (array := getattr(self, name)) is not None:
+                setattr(self, name, self._matrix(name, array))
+        parts = ("images", "texts", *ARRAYS, "labels", "ids")
+        sizes = {name: len(part) for name in parts if (part := getattr(self, name)) is not None}
+        if not sizes.keys() - {"labels", "ids"} or {"images", "texts"} <= sizes.keys():
+            raise InputError(f"{self.name} must hold images or texts, or else probs, activations or embeddings.")
+        if len(set(sizes.values())) > 1:
+            found = ", ".join(f"{size} {name}" for name, size in sizes.items())
+            raise InputError(f"{self.name} has {found}. Give one of each for every task.")
+        if self.probs is not None:
+            self._check_probs(self.probs)
+
+    def __len__(self) -> int:
+        return next(len(part) for name in ("images", "texts", *ARRAYS) if (part := getattr(self, name)) is not None)
+
+    def label_names(self) -> list[str | None]:
+        return [None] * len(self) if self.labels is None else [self._name(label) for label in self.labels]
+
+    def _name(self, label: Any) -> str | None:
+        if label is None or isinstance(label, str):
+            return str(label) if label else None
+        if np.ndim(label) or not (np.isnan(label) or float(label).is_integer()):
+            raise InputError(f"The labels of {self.name} must be one class name or number for each task.")
+        if not label >= 0:
+            return None
+        if self.class_names is not None and label >= len(self.class_names):
+            raise InputError(
+                f"{self.name} has the label {label} but {len(self.class_names)} class names. Count from 0."
+            )
+        return str(int(label) if self.class_names is None else self.class_names[int(label)])
+
+    def _matrix(self, name: str, values: Any) -> NDArray[Any]:
+        array = np.asarray(values)
+        if array.ndim < 2 or array.dtype.kind not in "fiub" or 0 in array.shape[1:]:
+            raise InputError(f"`{name}` of {self.name} must have a row of numbers for each task.")
+        array = array.reshape(len(array), int(np.prod(array.shape[1:]))).astype(
+            float if name == "probs" else np.float32, copy=False
+        )
+        if len(bad := np.flatnonzero(~np.isfinite(array).all(1))):
+            raise InputError(f"Row {bad[0]} of `{name}` in {self.name} holds NaN or infinity. Mend or drop that row.")
+        return array
+
+    def _check_probs(self, probs: NDArray[Any]) -> None:
+        if probs.shape[1] < 2 or (probs < 0).any() or (abs(probs.sum(1) - 1) > 0.02).any():
+            raise InputError(
+                f"Each row of `probs` in {self.name} must sum to 1 over two or more classes. Apply softmax to logits."
+            )
+        if self.class_names is not None and len(self.class_names) != probs.shape[1]:
+            raise InputError(
+                f"{self.name} has {probs.shape[1]} columns of `probs` but {len(self.class_names)} class names."
+            )

@@ -1,0 +1,111 @@
+"""CSV, JSON and JSON Lines, as people and spreadsheets save them, into plain records."""
+
+import codecs
+import csv
+import gzip
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.files.records import Columns, plain
+from labelsift_connectors.label_studio.export import flatten_export, is_export
+
+MAX_BYTES = 2 * 2**30
+TITLE_ROWS = 20
+_DELIMITERS = (",", ";", "\t", "|")
+Records = list[dict[str, Any]]
+
+
+def read_records(path: Path, columns: Columns) -> Records:
+    text = _text(path)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("[", "{")):
+        return _json(text, path)
+    return _csv(text, path, columns)
+
+
+def _text(path: Path) -> str:
+    with path.open("rb") as file:
+        packed = file.peek(2)[:2] == b"\x1f\x8b"
+        data = bytearray()
+        stream = gzip.GzipFile(fileobj=file) if packed else file
+        while part := stream.read(2**24):
+            data += part
+            if len(data) > MAX_BYTES:
+                raise InputError(f"{path} holds more than {MAX_BYTES >> 30} GB. Split it.")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    elif data[:200].count(0) > len(data[:200]) / 4:
+        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
+    else:
+        encodings = ["utf-8-sig", "cp1252"]
+    for encoding in encodings:
+        try:
+            if "\0" not in (text := data.decode(encoding).rstrip("\x1a\0")):
+                return text
+        except UnicodeDecodeError:
+            continue
+    raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+
+
+def _json(text: str, path: Path) -> Records:
+    """One value, or any number of them one after another."""
+    decoder, values, at = json.JSONDecoder(), [], 0
+    try:
+        while at < len(text):
+            if text[at].isspace():
+                at += 1
+            else:
+                value, at = decoder.raw_decode(text, at)
+                values.append(value)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Mend that line.") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{path} is nested too deeply, or holds a huge number. Give a list of plain records."
+        ) from None
+    items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    if is_export(items):
+        return flatten_export(items)
+    if not all(isinstance(item, dict | str) for item in items):
+        raise InputError(f'{path} must hold records such as {{"text": "…", "label": "…"}}.')
+    return [{"text": item} if isinstance(item, str) else item for item in items]
+
+
+def _csv(text: str, path: Path, columns: Columns) -> Records:
+    csv.field_size_limit(2**31 - 1)
+    delimiter, start = _layout(text, columns)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        rows = [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        raise InputError(
+            f"{path} has a stray or unclosed quote by line {reader.line_num} ({error}). Mend it."
+        ) from None
+    rows = [(line, row) for line, row in rows[start:] if any(cell.strip() for cell in row)]
+    if not rows:
+        return []
+    header = [name.strip() for name in rows[0][1]]
+    if twice := [name for name in header if name and [plain(other) for other in header].count(plain(name)) > 1]:
+        raise InputError(f"{path} has two columns called {twice[0]!r}. Rename one.")
+    for line, row in rows:
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise InputError(
+                f"Line {line} of {path} has more cells than the header. Quote any text that holds {delimiter!r}."
+            )
+    body = (row for _, row in rows[1:] if [cell.strip() for cell in row] != header)  # joined files repeat the header
+    return [{name: cell for name, cell in zip(header, row, strict=False) if name} for row in body]
+
+
+def _layout(text: str, columns: Columns) -> tuple[str, int]:
+    """The delimiter and the header's row: the first row that names the most columns that we know."""
+    best = (-1, 0, 0), ",", 0
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True)
+        for number, row in zip(range(TITLE_ROWS), reader, strict=False):
+            merit = (sum(plain(cell) in columns.known() for cell in row), -number, len(row))
+            if merit > best[0]:
+                best = merit, delimiter, number
+    return best[1:]

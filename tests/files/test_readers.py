@@ -1,0 +1,113 @@
+import gzip
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from labelsift.errors import InputError
+from labelsift_connectors.files import Columns, read_data
+from tests.support import samples
+
+CLEAN = 'id,text,label\n007,"café, please",NA\n08,two; three,None\n9,third,NA\n'
+ROWS = [
+    {"id": "007", "text": "café, please", "label": "NA"},
+    {"id": "08", "text": "two; three", "label": "None"},
+    {"id": 9, "text": "third", "label": "NA"},
+]
+FORMS = {
+    "clean.csv": CLEAN.encode(),
+    "bom-crlf.csv": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf16.csv": CLEAN.encode("utf-16"),
+    "windows.csv": CLEAN.encode("cp1252"),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "title.csv": ("Tickets, March\n\n" + CLEAN.replace("\n9", "\n,,\n\n9")).encode(),
+    "semicolons.csv": ' ID ;Text;LABEL\n007;café, please; NA\n08;"two; three";None\n9;third;na \n'.encode(),
+    "list.json": json.dumps(ROWS, indent=1).encode("utf-16"),
+    "lines.jsonl.gz": gzip.compress("\n\n".join(map(json.dumps, ROWS)).encode()),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_table_as_people_save_it(tmp_path, name):
+    (tmp_path / name).write_bytes(FORMS[name])
+    data = read_data(tmp_path / name)
+    assert (data.ids, data.texts, data.labels) == (
+        ["007", "08", "9"],
+        ["café, please", "two; three", "third"],
+        ["NA", "None", "NA"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"", "no tasks"),
+        ("a.csv", b"text,label\n", "no tasks"),
+        ("a.csv", b"one,two\n1,2\n", "content_column"),
+        ("a.csv", b"text,label\nwell, maybe,yes\n", "Line 2"),
+        ("a.csv", b'text,label\n"open,yes\nnext,no\n', "quote"),
+        ("a.csv", b"text,Text\na,b\n", "two columns"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 3"),
+        ("a.json", b"[" * 100_000, "nested"),
+        ("a.json", b'[{"text": "a", "label": ["x", "y"]}]', "one class"),
+        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-6], "whole"),
+        ("a.zip", b"not a zip", "whole"),
+        ("a.npz", b"not a zip", "whole"),
+        ("a.xlsx", b"PK", "format"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_data(tmp_path / name)
+
+
+def test_columns_of_other_names(tmp_path):
+    (tmp_path / "a.csv").write_text("Ticket no,Question,Team\n5,Where is it?,Delivery\n")
+    data = read_data(tmp_path / "a.csv", Columns("question", "Team", "ticket no"))
+    assert (data.ids, data.texts, data.labels) == (["5"], ["Where is it?"], ["Delivery"])
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"texts": np.array(["a", None])}, "pickled"),
+        ({"probs": [[2.0, -1.0]]}, "softmax"),
+        ({"probs": [[0.5, 0.5]], "activations": [[1.0], [2.0]]}, "1 probs, 2 activations"),
+        ({"activations": [[1.0], [np.nan]]}, "Row 1"),
+        ({"images": np.zeros((2, 4, 4))}, "uint8"),
+        ({"x": [1]}, "must hold"),
+    ],
+)
+def test_arrays_that_cannot_be_used(tmp_path, arrays, message):
+    np.savez(tmp_path / "a.npz", **arrays)
+    with pytest.raises(InputError, match=message):
+        read_data(tmp_path / "a.npz")
+
+
+def test_folders_zips_and_tables_of_images_rank_alike(product, tmp_path):
+    files = {f"{label}/{n:02} scan.png": png for n, (png, label) in enumerate(samples.digits(30))}
+    files |= {"0/broken.png": b"half", "9/z copy.png": files["0/00 scan.png"]}
+    with zipfile.ZipFile("pool.zip", "w") as archive:
+        for name, content in (files | {".DS_Store": b"x", "__MACOSX/0/._a.png": b"x", "notes.txt": b"x"}).items():
+            (tmp_path / "pool" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "pool" / name).write_bytes(content)
+            archive.writestr(name, content)
+    (tmp_path / "pool/list.csv").write_text("id,image\n" + "".join(f"{name},{name}\n" for name in sorted(files)))
+    folder, *others = (
+        product.table("rank", source, "--set", "encoder=gradients") for source in ("pool", "pool.zip", "pool/list.csv")
+    )
+    assert others == [folder, folder]
+    assert {line["id"] for line in folder} == set(files)
+    assert [(line["id"], line["flag"]) for line in folder[-2:]] == [
+        ("9/z copy.png", "duplicate"),
+        ("0/broken.png", "unreadable"),
+    ]
+    assert read_data(tmp_path / "pool.zip").class_names == list("0123456789")
+
+    (tmp_path / "pool/0/outside.csv").write_text("image\n00 scan.png\n../1/01 scan.png\n")
+    product("rank", "pool/0/outside.csv", "--set", "encoder=gradients", "--out", "ranking.csv")
+    assert "outside the table's folder" in (tmp_path / "ranking.csv").read_text()
+    assert "one of the inputs" in product.refusal("rank", "pool.zip", "--out", "pool.zip")
+    assert "does not exist" in product.refusal("rank", "nowhere.csv")
