@@ -96,7 +96,7 @@ def _read(changes: dict[str, Any], *paths: Path | str | None) -> "list[Data | An
 
     media = installation().media
     columns = options.for_ranking(
-        {key: value for key, value in changes.items() if key.endswith("column")}, None
+        {key: value for key, value in changes.items() if key.endswith("_column")}, None
     ).columns
     return [None if path is None else read_data(Path(path), columns, media.fetch) for path in paths]
 

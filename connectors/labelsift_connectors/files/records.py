@@ -43,7 +43,9 @@ def from_records(records: list[dict[str, Any]], path: Path, columns: Columns, fe
     if not records:
         return Data(texts=[], name=str(path))
     id_name, exported = _pick(names, columns.id, ("id",)), "annotation_id" in names
-    content, label_name = _content_and_label(records, [name for name in names if name not in (id_name, *BOOKKEEPING)], columns, exported=exported)
+    content, label_name = _content_and_label(
+        records, [name for name in names if name not in (id_name, *BOOKKEEPING)], columns, exported=exported
+    )
     if content is None:
         raise InputError(
             f"{path} has no column {columns.content or 'text or image'}, only: {', '.join(names)[:200]}. "
@@ -63,9 +65,14 @@ def from_records(records: list[dict[str, Any]], path: Path, columns: Columns, fe
     return Data(texts=values, labels=labels, ids=ids, name=str(path))
 
 
-def _content_and_label(records: list[dict[str, Any]], names: list[str], columns: Columns, *, exported: bool) -> tuple[str | None, str | None]:
+def _content_and_label(
+    records: list[dict[str, Any]], names: list[str], columns: Columns, *, exported: bool
+) -> tuple[str | None, str | None]:
     """By their given or usual names, or by being the only column left."""
-    content, label = _pick(names, columns.content, ("text", "image", *_TEXT, *_IMAGE)), _pick(names, columns.label, _LABEL)
+    content, label = (
+        _pick(names, columns.content, ("text", "image", *_TEXT, *_IMAGE)),
+        _pick(names, columns.label, _LABEL),
+    )
     rest = [name for name in names if name not in (content, label)]
     if exported and label is None and not columns.label and len(rest) == (1 if content else 2):
         # An export names the label's column after the control. It has fewer values than the content's.
