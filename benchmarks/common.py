@@ -7,6 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from labelsift import Outputs, options
+from labelsift.cycle.study import prepare_study
+from labelsift.settings import load_settings
+from labelsift.types import no_progress
 from labelsift_connectors.files import Data, read_data
 
 T = TypeVar("T")
@@ -56,3 +60,10 @@ def join(*sets: Data) -> Data:
         if getattr(sets[0], name) is not None
     }
     return Data(**parts, class_names=sets[0].class_names)
+
+
+def outputs_of(pool: Data, reference: Data, model: str) -> Outputs:
+    """What `rank` hands to checks and selectors."""
+    sets, chosen = {"pool": pool, "reference": reference}, options.for_ranking({"model": model}, None)
+    study = prepare_study(sets, chosen, load_settings(), no_progress, pool_labels=False)
+    return study.outputs(study.fixed, study.rows["pool"], study.rows["labeled"], 0)

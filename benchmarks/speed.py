@@ -6,13 +6,10 @@ import faiss
 import numpy as np
 from dnn_tip.surprise import DSA
 
-from benchmarks.common import print_table, timed
+from benchmarks.common import outputs_of, print_table, timed
 from benchmarks.failures import Subject
-from labelsift import options, selectors
+from labelsift import selectors
 from labelsift.compute.vectors import unit
-from labelsift.cycle.study import prepare_study
-from labelsift.settings import load_settings
-from labelsift.types import no_progress
 
 PART = 500
 
@@ -23,11 +20,7 @@ def best_of_three(work: Callable[[], object]) -> float:
 
 def rows() -> Iterator[list[object]]:
     subject = Subject.of("fashion_mnist", "lenet5", 25)
-    chosen = options.for_ranking({"model": subject.model}, None)
-    study = prepare_study(
-        {"pool": subject.pool, "reference": subject.reference}, chosen, load_settings(), no_progress, pool_labels=False
-    )
-    outputs = study.outputs(study.fixed, study.rows["pool"], study.rows["labeled"], 0)
+    outputs = outputs_of(subject.pool, subject.reference, subject.model)
     pool, reference = outputs.pool, outputs.reference
 
     def ours(name: str) -> float:

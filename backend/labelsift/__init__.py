@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from labelsift.cycle.pollution import pollute
     from labelsift.declarations import Options
     from labelsift.errors import InputError, LabelsiftError
     from labelsift.evaluation.failures import apfd, detection_rate, trc
@@ -28,12 +29,14 @@ __all__ = [
     "Simulation",
     "apfd",
     "detection_rate",
+    "pollute",
     "rank",
     "simulate",
     "trc",
 ]
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "labelsift.cycle.pollution": ("pollute",),
     "labelsift.declarations": ("Options",),
     "labelsift.errors": ("InputError", "LabelsiftError"),
     "labelsift.evaluation.failures": ("apfd", "detection_rate", "trc"),

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
 from labelsift import selectors
+from labelsift.checks import CHECKS
 from labelsift.declarations import Options
 from labelsift.errors import InputError
 from labelsift.schedule import trigger
@@ -17,10 +18,13 @@ Declared = TypeVar("Declared", bound=Options)
 
 
 class RankOptions(Options):
-    """Stored as a flat mapping of what was set; a selector's own options are there as `nns.k`."""
+    """Stored as a flat mapping of what was set; the options of a selector or check are there as `nns.k`."""
 
     selector: str | None = Field(None, description="How tasks are ranked: `coverage`, or `errors` with your own model.")
     screen: bool = Field(True, description="Send junk and copies to the end of the queue.")
+    false_alarms: float = Field(
+        0.02, ge=0, le=0.2, description="The share of good tasks that all checks together may flag."
+    )
     encoder: str | None = Field(
         None, description="A Hugging Face name, a folder or `gradients`, in place of the default."
     )
@@ -110,7 +114,7 @@ def merge(
     options = _parsed(declared, merged)
     typed = options.model_dump(mode="json")
     for name in options._parts:
-        part = options.of(name, selectors.find(name).options).model_dump(mode="json")
+        part = options.of(name, (CHECKS.get(name) or selectors.find(name)).options).model_dump(mode="json")
         typed |= {f"{name}.{key}": value for key, value in part.items()}
     return {key: typed[key] for key in merged}
 

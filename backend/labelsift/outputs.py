@@ -1,15 +1,23 @@
 """What selectors and checks get: model outputs, filled on demand, and never the model."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
+from labelsift.compute.vectors import at_most
 from labelsift.types import Array
 
-Need: TypeAlias = Literal["model", "reference", "embeddings", "activations", "dropout", "images", "texts"]
+Need: TypeAlias = Literal["model", "reference", "embeddings", "activations", "dropout", "content", "images", "texts"]
+Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
+"""Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
+
+ENOUGH = 200  # labels, before checks compare tasks with them
+MOST_HELD = 1500
+BLOCK = 50_000
 
 
 class Source(Protocol):
@@ -24,6 +32,13 @@ class Source(Protocol):
     def dropout(self, rows: Array, samples: int, seed: int) -> Array: ...
     def held_out(self, rows: Array, labels: Array) -> Array: ...
 
+    def layers(self, rows: Array) -> list[Array]: ...
+
+    def surface(self, name: str, rows: Array) -> Array: ...
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        """Changes when a content's arrays do; None if that cannot be told."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tasks:
@@ -35,6 +50,14 @@ class Tasks:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def __add__(self, other: "Tasks") -> "Tasks":
+        return Tasks(self._source, np.concatenate([self.rows, other.rows]), np.concatenate([self.labels, other.labels]))
+
+    def blocks(self) -> Iterator["Tasks"]:
+        """Parts whose arrays fit in memory however many tasks there are."""
+        for start in range(0, len(self), BLOCK):
+            yield self.take(np.arange(start, min(start + BLOCK, len(self))))
 
     def take(self, which: Array) -> "Tasks":
         return Tasks(self._source, self.rows[which], self.labels[which])
@@ -68,9 +91,37 @@ class Tasks:
         """For labelled tasks: probabilities from the model as it is without that task's label."""
         return self._source.held_out(self.rows, self.labels)
 
+    @cached_property
+    def layers(self) -> list[Array]:
+        """Activations of a few late layers, earliest first."""
+        return self._source.layers(self.rows)
+
+    @cached_property
+    def thumbnails(self) -> Array:
+        """Of images: uint8, tasks × side × side × channels."""
+        return self._source.surface("thumbnails", self.rows)
+
+    @cached_property
+    def sketches(self) -> Array:
+        """Of texts: vectors that are close for like wording."""
+        return self._source.surface("sketches", self.rows)
+
+    @cached_property
+    def traits(self) -> Array:
+        """Measures of the content itself, for the checks that need no labels."""
+        return self._source.surface("traits", self.rows)
+
     def dropout(self, samples: int, seed: int) -> Array:
         """Tasks × samples × classes, with dropout on. Ask for a few thousand tasks at a time."""
         return self._source.dropout(self.rows, samples, seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The labelled tasks that checks compare with, and those held out to set thresholds on."""
+
+    fit: Tasks
+    held: Tasks
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,15 +140,46 @@ class Outputs:
     device: str = "auto"
     places: int = 1000
     """How many places a greedy selector must get exactly right."""
+    skipped: Tasks | None = None
+    recent: int = 0
+    """How many of the last labelled tasks stay out of the basis, so that what rests on it can be reused."""
+    memory: Memory | None = None
 
     @cached_property
     def known(self) -> Tasks:
         """The labelled tasks, then the rest of the reference."""
         rest = ~np.isin(self.reference.rows, self.labelled.rows)
-        if not rest.any():
-            return self.labelled
-        rows = np.concatenate([self.labelled.rows, self.reference.rows[rest]])
-        return Tasks(self.pool._source, rows, np.concatenate([self.labelled.labels, self.reference.labels[rest]]))
+        return self.labelled + self.reference.take(rest) if rest.any() else self.labelled
+
+    @cached_property
+    def basis(self) -> Basis:
+        """Tasks of the pool's own kind are held out where there are enough, since the reference may be tidier."""
+        own = np.arange(len(self.labelled) - self.recent)
+        places = np.concatenate([own, np.arange(len(self.labelled), len(self.known))])
+        among, share = (own, 2) if ENOUGH <= len(own) < len(places) else (places, 3)
+        held = among[at_most(len(among), min(len(among) // share, MOST_HELD), self.seed)]
+        return Basis(self.known.take(np.setdiff1d(places, held)), self.known.take(held))
+
+    @cached_property
+    def judged(self) -> Tasks:
+        """The held-out tasks, then the pool."""
+        return self.basis.held + self.pool
+
+    def recall(
+        self,
+        name: str,
+        settings: object,
+        compute: Callable[[Tasks], Array],
+        *,
+        of: Literal["embeddings", "layers"] | None = None,
+    ) -> Array:
+        """`compute(judged)`, reusing rows of earlier cycles with this basis. `of` is what it reads, if not content."""
+        source = self.pool._source.identity(of) if of else "content"
+        if self.memory is None or source is None:
+            return compute(self.judged)
+        identity = hashlib.sha256(repr((settings, source, self.seed)).encode() + self.basis.fit.keys.tobytes())
+        keys = self.judged.keys.tolist()
+        return self.memory(name, identity.hexdigest(), keys, lambda which: compute(self.judged.take(which)))
 
     @property
     def offers(self) -> frozenset[Need]:

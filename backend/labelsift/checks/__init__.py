@@ -1,1 +1,16 @@
-"""Noise checks: pure functions that flag tasks not worth a label."""
+"""The registry of noise checks: pure functions that flag tasks not worth a label. The first to fire names the flag."""
+
+from labelsift.checks import autoencoder, copies, pictures, similarity, texts
+from labelsift.checks.base import Gauge, Rule
+
+RULES = (
+    pictures.BLANK,
+    pictures.NOISE,
+    pictures.STRIPES,
+    texts.EMPTY,
+    texts.GARBLED,
+    copies.DUPLICATE,
+    copies.NEAR_DUPLICATE,
+)
+GAUGES = (pictures.COVERED, similarity.SSIM, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
+CHECKS: dict[str, Rule | Gauge] = {**{rule.name: rule for rule in RULES}, **{gauge.name: gauge for gauge in GAUGES}}

@@ -1,10 +1,65 @@
-"""What a check finds."""
+"""What a check declares, and what it finds."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from labelsift.declarations import Options
+from labelsift.outputs import Need, Outputs
+from labelsift.types import Array
 
 
 class Flag(NamedTuple):
     name: str
     reason: str
     like: int | None = None
-    """The row of the task that this one resembles, if that is part of the reason."""
+    """The row of the task that this one copies, or of its nearest labelled one."""
+
+
+class CheckOptions(Options):
+    enabled: bool = Field(True, description="Run this check.")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A check that needs no labels. `find` gives reasons by position in the pool."""
+
+    name: str
+    when: str
+    find: Callable[[Outputs], dict[int, Flag]]
+    needs: tuple[Need, ...] = ()
+    alone: bool = True
+    """It judges each task by itself."""
+    options: type[CheckOptions] = CheckOptions
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A value for each of `Outputs.judged`; higher is less like the reference."""
+
+    values: Array
+    reason: Callable[[int], str]
+    limit: float | None = None
+    """A threshold of the check's own, in place of the shared budget."""
+    least_spread: float = 1e-6
+    """Differences below this mean nothing, however alike the held-out tasks are."""
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A check that compares tasks with the labelled reference."""
+
+    name: str
+    when: str
+    read: Callable[[Outputs, Any], Reading]
+    needs: tuple[Need, ...] = ()
+    options: type[CheckOptions] = CheckOptions
+    novelty: bool = True
+    """What it flags may be a new class."""
+
+
+def flags_where(mask: Array, name: str, reason: str) -> dict[int, Flag]:
+    return dict.fromkeys(np.flatnonzero(mask).tolist(), Flag(name, reason))

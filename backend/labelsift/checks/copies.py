@@ -1,16 +1,76 @@
-"""Exact copies: the first stays, and a copy of a labelled task goes last."""
+"""Exact and near copies: the first stays, and a copy of a labelled task goes last."""
 
-from labelsift.checks.base import Flag
+import numpy as np
+
+from labelsift.checks.base import Flag, Rule
+from labelsift.compute.lookalikes import close_pairs
+from labelsift.compute.vectors import at_most, unit
+from labelsift.outputs import Outputs, Tasks
 from labelsift.types import Array
 
+# Between sketches of length one: the most that a near copy differs, and that as a share of the usual gap to a
+# nearest neighbour. The second protects sets whose tasks all look alike, such as scans of one form.
+PICTURES, TEXTS = (0.07, 0.2), (0.32, 0.4)
+COARSE = 12
 
-def further_copies(keys: Array, labelled_keys: Array) -> dict[int, Flag]:
-    """Flags by position in `keys`."""
-    labelled, seen, flags = set(labelled_keys.tolist()), set(), {}
-    for position, key in enumerate(keys.tolist()):
+
+def exact_copies(outputs: Outputs) -> dict[int, Flag]:
+    pool, known, flags = outputs.pool, outputs.known, {}
+    labelled = dict(zip(known.keys.tolist(), known.rows.tolist(), strict=True))
+    seen: dict[str, int] = {}
+    for position, (key, row) in enumerate(zip(pool.keys.tolist(), pool.rows.tolist(), strict=True)):
         if key in labelled:
-            flags[position] = Flag("duplicate", "a copy of a labelled task")
-        elif key in seen:
-            flags[position] = Flag("duplicate", "a copy of an earlier task")
-        seen.add(key)
+            flags[position] = Flag("duplicate", "a copy of a labelled task", labelled[key])
+        elif seen.setdefault(key, row) != row:
+            flags[position] = Flag("duplicate", "a copy of an earlier task", seen[key])
     return flags
+
+
+def near_copies(outputs: Outputs) -> dict[int, Flag]:
+    """Only a task that stays can have copies, so a slowly changing series keeps one task for each stretch."""
+    from labelsift.compute.neighbours import nearest
+
+    everyone, start = outputs.known + outputs.pool, len(outputs.known)
+    if len(everyone) < 2:
+        return {}
+    pictures = "images" in outputs.offers
+    vectors = _picture_sketches(everyone) if pictures else everyone.sketches
+    sample = vectors[at_most(len(vectors), 5000, outputs.seed)]
+    asked = at_most(len(sample), 300, outputs.seed)
+    gaps, _ = nearest(sample[asked], sample, 1, euclidean=True, skip=asked, device=outputs.device)
+    most, share = PICTURES if pictures else TEXTS
+    flags: dict[int, Flag] = {}
+    within = max(min(most, share * float(np.quantile(gaps, 0.9))), 1e-4)
+    for later, earlier in close_pairs(vectors, within, outputs.seed).tolist():
+        if later >= start and earlier - start not in flags:
+            original = "a labelled task" if earlier < start else "an earlier task"
+            flag = Flag("near-duplicate", f"nearly a copy of {original}", int(everyone.rows[earlier]))
+            flags.setdefault(later - start, flag)
+    return flags
+
+
+def _picture_sketches(tasks: Tasks) -> Array:
+    """Coarse, so that resizing and compression change little, with brightness kept as one more value."""
+    side = tasks.thumbnails.shape[1]
+    centres = (np.arange(COARSE) + 0.5) * side / COARSE - 0.5
+    gather = np.maximum(1 - abs(np.arange(side) - centres[:, None]) * COARSE / side, 0).astype(np.float32)
+    gather /= gather.sum(1, keepdims=True)
+    parts = []
+    for at in range(0, len(tasks), 8192):
+        coarse = (gather @ np.moveaxis(tasks.thumbnails[at : at + 8192], 3, 1) @ gather.T).reshape(
+            -1, COARSE**2 * tasks.thumbnails.shape[3]
+        )
+        level = coarse.mean(1, keepdims=True)
+        contrast = np.log(coarse.std(1, keepdims=True) + 1)
+        parts.append(np.hstack([unit(coarse, level), level / 255, contrast / 4]).astype(np.float16))
+    return np.concatenate(parts)
+
+
+DUPLICATE = Rule("duplicate", "The same pixels or words as a labelled or earlier task.", exact_copies, alone=False)
+NEAR_DUPLICATE = Rule(
+    "near-duplicate",
+    "A picture saved again, or a text that differs only in case, punctuation, numbers or a word in thirty.",
+    near_copies,
+    ("content",),
+    alone=False,
+)

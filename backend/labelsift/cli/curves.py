@@ -25,6 +25,8 @@ def tables(result: Simulation) -> str:
             )
         )
         parts.append(_table("TRC (%)", result.labels, {name: one.trc for name, one in found.items()}))
+    if result.junk:
+        parts.append(_table("Labels spent on junk and repeats (%)", result.labels, result.junk))
     return "\n\n".join(
         [*(parts or ["The model makes no errors on this data."]), f"Simulated labels; means over {result.seeds} seeds."]
     )

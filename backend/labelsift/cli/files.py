@@ -59,6 +59,11 @@ def simulate(
     reference: Reference = None,
     model: Model = None,
     pairs: Pairs = None,
+    pollute: Annotated[
+        str | None, typer.Option(metavar="WAY", help="Add junk: other, synthetic, repeated or blacked-out.")
+    ] = None,
+    pollution: Annotated[float, typer.Option(help="How much junk to add, as a share of TRAIN.")] = 0.2,
+    other: Annotated[Path | None, typer.Option(help="The data set that --pollute other draws from.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the curves into this .png, .svg or .pdf file.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,7 +76,11 @@ def simulate(
     _check_output(plot)
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot cannot write {plot.name}. Give a .png, .svg or .pdf file.")
-    tasks, held_back, known, trained_on = _read(changes, train, test, labeled, reference)
+    tasks, held_back, known, trained_on, foreign = _read(changes, train, test, labeled, reference, other)
+    if pollute or other:
+        from labelsift.cycle import pollution as junk
+
+        tasks = junk.pollute(tasks, pollute or "other", share=pollution, other=foreign)
     with progress_bar() as progress:
         result = simulate.simulate(
             tasks,

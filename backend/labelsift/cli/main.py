@@ -20,6 +20,7 @@ COMMANDS = (
     inspect.queue,
     inspect.status,
     inspect.doctor,
+    projects.release,
     projects.pause,
     projects.resume,
     projects.disconnect,

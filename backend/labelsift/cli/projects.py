@@ -61,6 +61,20 @@ def cycle(project: ProjectId) -> None:
     print(describe(status.status(here, project)))
 
 
+def release(
+    project: ProjectId, tasks: Annotated[list[int], typer.Argument(min=1, max=2**53, help="Ids of flagged tasks.")]
+) -> None:
+    """Let flagged or skipped tasks back into the queue, for good."""
+    from labelsift.service import noise, projects
+
+    here = installation()
+    count = noise.release(here, project, tasks)
+    if here.store.project(project).state == "active" and not here.store.is_held("server"):
+        with progress_bar() as progress:
+            projects.cycle_to_end(here, project, progress)
+    say(f"Released {count:,}. Each takes its place at the next cycle, unless that has just run.")
+
+
 def pause(project: ProjectId) -> None:
     """Hand the queue back for a while, keeping all state."""
     from labelsift.service import projects

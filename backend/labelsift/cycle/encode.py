@@ -82,7 +82,9 @@ def _store(job: Job, part: Sequence[Pending], read: list[tuple[int, str | None, 
         if project.look is None:
             project.look = vars(Look.of(contents))
             job.store.update(project.id, look=project.look)
-        job.corpus(list(keys.values()), contents.__getitem__).prepare(job.extractor, np.arange(len(contents)))
+        corpus = job.corpus(list(keys.values()), contents.__getitem__)
+        for extractor in (corpus.surface, job.extractor):
+            corpus.prepare(extractor, np.arange(len(contents)))
 
     tasks = {task.id: task for task in part}
     members = [

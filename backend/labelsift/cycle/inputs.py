@@ -34,7 +34,7 @@ class Part:
         return len(self.keys)
 
     def load(self, row: int) -> Content:
-        return _content(self.data, int(self.positions[row]))
+        return content_of(self.data, int(self.positions[row]))
 
     def look(self) -> Look:
         return Look.of([self.load(row) for row in at_most(len(self), LOOK_SAMPLE, 0)] if modality_of(self.data) else [])
@@ -70,7 +70,9 @@ def read_part(data: Data, progress: Progress = no_progress) -> Part:
         if position % 256 == 0:
             progress("read", position, len(data))
         try:
-            keys[position] = content_key(_content(data, position)) if modality_of(data) else _array_key(data, position)
+            keys[position] = (
+                content_key(content_of(data, position)) if modality_of(data) else _array_key(data, position)
+            )
         except UnreadableError as error:
             unreadable[position] = str(error)
     return Part(data, np.array(list(keys), int), list(keys.values()), unreadable)
@@ -86,7 +88,7 @@ def _reference(path: str, columns: Columns, files: str) -> Part:
     return read_part(read_data(Path(path), columns))
 
 
-def _content(data: Data, position: int) -> Content:
+def content_of(data: Data, position: int) -> Content:
     if data.texts is not None:
         return decode("text", str(data.texts[position]))
     assert data.images is not None

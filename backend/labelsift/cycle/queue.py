@@ -1,18 +1,20 @@
 """Make a project's stored queue from a ranking: audit tasks mixed in, flagged tasks last."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sqlalchemy import select
 
 from labelsift.checks.base import Flag
-from labelsift.checks.copies import further_copies
 from labelsift.cycle import audit
 from labelsift.cycle.job import Job, digest
-from labelsift.cycle.ranking import Ranked, Screened, gather
+from labelsift.cycle.memory import DiskMemory
+from labelsift.cycle.ranking import Ranked, gather, settled
+from labelsift.cycle.screen import Screened, screen_audit, with_neighbours
 from labelsift.cycle.snapshot import Snapshot
 from labelsift.models.sources import Untrained
-from labelsift.outputs import Outputs, Source
+from labelsift.outputs import Outputs, Source, Tasks
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import Place
 from labelsift.types import Array
@@ -21,7 +23,9 @@ _NO_BEARING = ("schedule", "after_labels", "window", "prefill")
 
 
 def outputs_of(job: Job, data: Snapshot, model: Untrained) -> Outputs:
-    pool = data.pool[~data.skipped[data.pool]]
+    pool, labels = data.pool[~data.skipped[data.pool]], len(data.training)
+    basis = settled(job.project.basis_labels, labels, len(data.reference))
+    job.store.update(job.project.id, basis_labels=basis)
     return gather(
         model,
         job.kind.classes,
@@ -30,6 +34,9 @@ def outputs_of(job: Job, data: Snapshot, model: Untrained) -> Outputs:
         labelled=data.training,
         reference=data.reference,
         seed=job.options.seed,
+        memory=DiskMemory(job.here.settings.cache / "checks" / str(job.project.id)),
+        skipped=data.pool[data.skipped[data.pool]],
+        recent=labels - basis,
     )
 
 
@@ -65,8 +72,8 @@ def store_queue(job: Job, data: Snapshot, model: Source, outputs: Outputs, scree
             "model_id": job.project.model_id,
         }
 
-    audit_rows, flags = _open_audit(job, data)
-    flags = {int(rows[position]): flag for position, flag in screened.flags.items()} | flags
+    audit_rows, flags = _open_audit(job, data, model, outputs)
+    flags = {int(rows[position]): flag for position, flag in with_neighbours(outputs, screened.flags).items()} | flags
     flags |= {int(row): Flag("skipped", "an annotator skipped it") for row in open_rows[data.skipped[open_rows]]}
     share = job.options.audit_share
     queue = audit.deal(
@@ -87,12 +94,13 @@ def store_queue(job: Job, data: Snapshot, model: Source, outputs: Outputs, scree
     replace_queue(job.store, job.project.id, queue, ranked_from=_inputs(job, data), notes=screened.notes + ranked.notes)
 
 
-def _open_audit(job: Job, data: Snapshot) -> tuple[Array, dict[int, Flag]]:
+def _open_audit(job: Job, data: Snapshot, model: Source, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:
     """Open audit rows in their random order, and those removed by checks that cannot bias an estimate."""
-    rows = np.flatnonzero(data.audit & ~data.answered & ~data.skipped)
-    keys = np.array(data.keys(rows), str)
-    flags = further_copies(keys, np.array(data.keys(np.flatnonzero(data.audit & (data.labels >= 0))), str))
-    kept = sorted(set(range(len(rows))) - set(flags), key=lambda n: audit.draw(job.project.salt, "order", keys[n]))
+    rows, done = (np.flatnonzero(data.audit & which) for which in (~data.answered & ~data.skipped, data.labels >= 0))
+    pool, labelled = (Tasks(model, part, np.full(len(part), -1)) for part in (rows, done))
+    flags = screen_audit(replace(outputs, pool=pool, labelled=labelled, reference=labelled), job.options)
+    flags, keys = {position: flag for position, flag in flags.items() if not data.released[rows[position]]}, pool.keys
+    kept = sorted(set(range(len(rows))) - set(flags), key=lambda n: audit.draw(job.project.salt, "order", str(keys[n])))
     return rows[kept], {int(rows[position]): flag for position, flag in flags.items()}
 
 
@@ -110,6 +118,7 @@ def _inputs(job: Job, data: Snapshot) -> str:
         data.keys(rows),
         data.labels[rows].tolist(),
         data.ids[data.skipped].tolist(),
+        data.ids[data.released].tolist(),
         data.ids[data.audit].tolist(),
         data.waiting,
         data.unreadable,

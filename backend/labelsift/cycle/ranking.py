@@ -1,24 +1,16 @@
-"""Screen and select, on model outputs alone. Projects, `rank` and `simulate` all run these."""
+"""Select, on model outputs alone. Projects, `rank` and `simulate` all run this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from labelsift import selectors
-from labelsift.checks.base import Flag
-from labelsift.checks.copies import further_copies
+from labelsift.cycle.screen import Screened
 from labelsift.models.sources import Untrained
 from labelsift.options import RankOptions
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
 from labelsift.types import Array
-
-
-@dataclass
-class Screened:
-    flags: dict[int, Flag] = field(default_factory=dict)
-    """By position in the pool."""
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -42,14 +34,17 @@ def gather(
     labelled: Array,
     reference: Array,
     seed: int,
+    memory: Memory | None,
+    skipped: Array | None = None,
+    recent: int = 0,
 ) -> Outputs:
-    """`labels` has one entry for each row of the corpus; the others list rows."""
+    """`labels` has one entry for each row of the corpus; the others list rows, `labelled` in the order of labelling."""
     if model.is_users and len(reference):
         labelled = labelled[~np.isin(model.keys(labelled), model.keys(reference))]  # the model has seen those
         labels, blank = labels.copy(), reference[labels[reference] < 0]
         labels[blank] = model.probs(blank).argmax(1)
     else:
-        reference = labelled = np.concatenate([labelled, reference[labels[reference] >= 0]])
+        reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
     known = Tasks(model, labelled, labels[labelled])
     trained_on = known if reference is labelled else Tasks(model, reference, labels[reference])
     return Outputs(
@@ -60,20 +55,31 @@ def gather(
         model.is_users,
         seed,
         model.corpus.device,
+        skipped=None if skipped is None else Tasks(model, skipped, np.full(len(skipped), -1)),
+        recent=min(recent, len(labelled)),
+        memory=memory,
     )
 
 
-def screen(outputs: Outputs, options: RankOptions) -> Screened:
-    if not options.screen:
-        return Screened()
-    return Screened(further_copies(outputs.pool.keys, outputs.known.keys))
+def settled(before: int, labels: int, reference: int) -> int:
+    """How many labels the basis of the checks holds. It takes in new ones only when they have grown by a quarter."""
+    steady = before + reference >= ENOUGH and before <= labels < max(1.25 * before, ENOUGH)
+    return before if steady else labels
 
 
 def select(outputs: Outputs, screened: Screened, options: RankOptions) -> Ranked:
-    kept = np.setdiff1d(np.arange(len(outputs.pool)), list(screened.flags)).astype(int)
+    kept, probes = screened.kept(len(outputs.pool)), list(screened.probes)
     selector, notes = selectors.usable(options.chosen(own_model=outputs.own_model), outputs)
     scores = selectors.run(selector, outputs.within(kept), options.of(selector.name, selector.options))
     order = np.argsort(-scores.values, kind="stable")
-    return Ranked(
-        kept[order], scores.values[order], lambda place: scores.reason(int(order[place])), selector.name, notes
-    )
+    top = scores.values.max() if len(kept) else 0.0
+
+    def reason(place: int) -> str:
+        if place < len(probes):
+            return (
+                f"one of {screened.probes[probes[place]]} alike tasks that match no label: label it, or skip it if junk"
+            )
+        return scores.reason(int(order[place - len(probes)]))
+
+    values = np.concatenate([top + max(abs(top), 1) * 1e-3 * np.arange(len(probes), 0, -1), scores.values[order]])
+    return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)

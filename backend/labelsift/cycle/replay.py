@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from labelsift.cycle import ranking
+from labelsift.cycle.screen import screen
 from labelsift.cycle.study import Study
 from labelsift.models.corpus import Corpus
 from labelsift.models.sources import HeadModel, Untrained
@@ -16,16 +17,19 @@ from labelsift.types import Array
 def replay(study: Study, options: RankOptions, *, points: list[int], seed: int) -> Iterator[tuple[Array, Untrained]]:
     """At each of `points` labels spent: the whole pool in the order taken and to be taken, and the model then."""
     order, spent = np.random.default_rng(seed).permutation(study.rows["pool"]), 0
-    labelled = study.rows["labeled"]
+    labelled, basis = study.rows["labeled"], 0
     model = study.train(labelled)
     learns = study.fixed is None or options.chosen(own_model=True).learns or not len(study.rows["reference"])
     for point in points:
         if learns or not spent:
-            outputs = study.outputs(model, order[spent:], labelled, seed)
+            count = len(study.with_labels(labelled))
+            basis = ranking.settled(basis, count, len(study.rows["reference"])) if spent else count
+            skipped = order[:spent][study.labels[order[:spent]] < 0]
+            outputs = study.outputs(model, order[spent:], labelled, seed, skipped=skipped, recent=count - basis)
             outputs = replace(
                 outputs, places=point - spent if study.fixed is None else max(outputs.places, point - spent)
             )
-            screened = ranking.screen(outputs, options)
+            screened = screen(outputs, options)
             positions = [*ranking.select(outputs, screened, options).order, *screened.flags]
             order = np.concatenate([order[:spent], order[spent:][positions]])
         spent, labelled = point, np.concatenate([study.rows["labeled"], order[:point]])
@@ -52,5 +56,9 @@ def quality_on_test(study: Study, model: Untrained, taken: Array) -> float:
 def failures(study: Study, order: Array) -> Array:
     """Whether each task in `order` shows a failure of the fixed model. Junk never does, and a repeat counts once."""
     assert study.fixed is not None
-    first = np.isin(order, study.with_labels(order))
-    return np.asarray(first & (study.kind.credit(study.fixed.probs(order), study.labels[order]) < 1))
+    return np.asarray(~junk(study, order) & (study.kind.credit(study.fixed.probs(order), study.labels[order]) < 1))
+
+
+def junk(study: Study, order: Array) -> Array:
+    """Whether each task in `order` wastes a label: it has none to give, or it repeats an earlier one."""
+    return ~np.isin(order, study.with_labels(order))

@@ -6,6 +6,7 @@ from labelsift.cycle.job import Job
 from labelsift.cycle.journal import Journal
 from labelsift.cycle.measure import measure
 from labelsift.cycle.publish import publish
+from labelsift.cycle.screen import screen
 from labelsift.cycle.snapshot import take_snapshot
 from labelsift.cycle.sync import sync
 from labelsift.cycle.train import train
@@ -31,7 +32,7 @@ def _stages(here: Installation, project_id: int, journal: Journal) -> bool:
     if not queue.is_current(job, data):
         outputs = queue.outputs_of(job, data, model)
         with journal.stage("screen"):
-            screened = ranking.screen(outputs, job.options)
+            screened = screen(outputs, job.options, data.released.nonzero()[0].tolist())
         with journal.stage("select"):
             ranked = ranking.select(outputs, screened, job.options)
             queue.store_queue(job, data, model, outputs, screened, ranked)

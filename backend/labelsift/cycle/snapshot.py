@@ -10,7 +10,7 @@ from labelsift.cycle.encode import unreadable
 from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
 from labelsift.models.corpus import Corpus, distinct
-from labelsift.store.tables import Membership, Task
+from labelsift.store.tables import SKIPPED, Membership, Task
 from labelsift.types import Array, Content
 
 
@@ -23,6 +23,8 @@ class Snapshot:
     labels: Array
     answered: Array
     skipped: Array
+    released: Array
+    labelled_at: Array
     audit: Array
     fresh: Array
     cohorts: Array
@@ -36,8 +38,9 @@ class Snapshot:
 
     @cached_property
     def training(self) -> Array:
-        """Labelled rows that a model may learn from: never an audit task or a copy of one."""
-        return distinct(self.corpus.keys, np.flatnonzero((self.labels >= 0) & ~self.audit))
+        """Labelled rows that a model may learn from: never an audit task or a copy of one. Earliest first."""
+        rows = np.flatnonzero((self.labels >= 0) & ~self.audit)
+        return distinct(self.corpus.keys, rows[np.argsort(self.labelled_at[rows], kind="stable")])
 
     @cached_property
     def audited(self) -> Array:
@@ -68,7 +71,8 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         Task.key,
         Task.votes,
         Task.answered,
-        Task.skips,
+        SKIPPED.label("skipped"),
+        Task.released,
         Task.fresh,
         Task.problem,
         Membership.audit,
@@ -93,7 +97,9 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         ids=ids,
         labels=job.kind.targets([job.kind.agree(task.votes) for task in ready]),
         answered=np.array([task.answered for task in ready], bool),
-        skipped=np.array([task.skips > 0 for task in ready], bool),
+        skipped=np.array([task.skipped for task in ready], bool),
+        released=np.array([task.released is not None for task in ready], bool),
+        labelled_at=np.array([min((vote["at"] for vote in task.votes), default=0) for task in ready], float),
         audit=np.array([task.audit and task.key not in trained_on for task in ready], bool),
         reference_labels=reference.targets(job.kind.classes) if reference else np.zeros(0, int),
         fresh=np.array([task.fresh for task in ready], bool),

@@ -7,6 +7,7 @@ import numpy as np
 
 from labelsift.cycle import ranking
 from labelsift.cycle.inputs import Part, modality_of, read_part
+from labelsift.cycle.memory import DiskMemory
 from labelsift.errors import InputError
 from labelsift.kinds import KINDS
 from labelsift.kinds.base import Kind
@@ -42,7 +43,9 @@ class Study:
         head = self.kind.fit(self.corpus, rows, self.labels[rows], around=around)
         return HeadModel(self.corpus, head, self.corpus.encoder) if head else Untrained(self.corpus)
 
-    def outputs(self, model: Untrained, pool: Array, labelled: Array, seed: int) -> Outputs:
+    def outputs(
+        self, model: Untrained, pool: Array, labelled: Array, seed: int, *, skipped: Array = NONE, recent: int = 0
+    ) -> Outputs:
         return ranking.gather(
             model,
             self.kind.classes,
@@ -51,6 +54,9 @@ class Study:
             labelled=self.with_labels(labelled),
             reference=self.rows["reference"],
             seed=seed,
+            memory=DiskMemory(self.corpus.cache / "checks" / "files"),
+            skipped=skipped,
+            recent=recent,
         )
 
     def with_labels(self, rows: Array) -> Array:

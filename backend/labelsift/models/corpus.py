@@ -9,6 +9,8 @@ import numpy as np
 from labelsift.content import Look
 from labelsift.errors import InputError
 from labelsift.models.extractor import Encoder, Extractor
+from labelsift.models.pictures import PictureSurface
+from labelsift.models.texts import TextSurface
 from labelsift.store.arrays import ArrayCache
 from labelsift.types import Array, Content, Modality, Progress, no_progress
 
@@ -37,11 +39,15 @@ class Corpus:
             return self.given[rows]
         return self.column(encoder or self.encoder, "embeddings", rows).astype(np.float32)
 
+    @property
+    def surface(self) -> Extractor:
+        return PictureSurface(self.look) if self.modality == "image" else TextSurface()
+
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The extractor's `layer/…` arrays, earliest first."""
         self.prepare(extractor, rows[:1])
         names = ArrayCache(self.cache, extractor.identity).names()
-        return [self.column(extractor, name, rows).astype(np.float32) for name in names if name.startswith("layer/")]
+        return [self.read(extractor, name, rows).astype(np.float32) for name in names if name.startswith("layer/")]
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Untrained:
     def offers(self) -> frozenset[Need]:
         if self.corpus.modality is None:
             return frozenset(() if self.corpus.given is None else ("embeddings",))
-        return frozenset({"embeddings", "images" if self.corpus.modality == "image" else "texts"})
+        return frozenset({"embeddings", "content", "images" if self.corpus.modality == "image" else "texts"})
 
     def keys(self, rows: Array) -> Array:
         return np.array([self.corpus.keys[row] for row in rows], dtype=str)
@@ -47,6 +47,16 @@ class Untrained:
 
     def held_out(self, rows: Array, labels: Array) -> Array:
         return self.probs(rows)
+
+    def layers(self, rows: Array) -> list[Array]:
+        earlier = self.corpus.layers(self.corpus.encoder, rows) if self.corpus.given is None else []
+        return [*earlier, self.embeddings(rows)]
+
+    def surface(self, name: str, rows: Array) -> Array:
+        return self.corpus.column(self.corpus.surface, name, rows)
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        return self.corpus.encoder.identity if self.corpus.given is None else None
 
 
 @dataclass(eq=False)
@@ -103,6 +113,12 @@ class UserModel(Untrained):
         if (probe == probe[:, :1]).all():
             raise InputError("This selector needs dropout, and the model has none. Choose another, such as errors.")
         return self._mapped(self.corpus.read(own.DropoutPasses(self.model, samples, seed), "logits", rows))
+
+    def layers(self, rows: Array) -> list[Array]:
+        return self.corpus.layers(self.model, rows)
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        return self.model.identity if of == "layers" else super().identity(of)
 
     def _mapped(self, logits: Array) -> Array:
         used = self.matrix.any(1)

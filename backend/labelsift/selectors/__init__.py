@@ -9,7 +9,7 @@ import numpy as np
 from labelsift.declarations import Options
 from labelsift.errors import InputError, LabelsiftError, explain
 from labelsift.outputs import Outputs, Scores
-from labelsift.selectors import coverage, dropout, dsa, errors, nns, random, surprise, uncertainty
+from labelsift.selectors import coverage, dropout, dsa, errors, nns, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector
 
 log = logging.getLogger(__name__)
@@ -18,6 +18,7 @@ _BUILT_IN = (
     coverage.COVERAGE,
     errors.ERRORS,
     nns.NNS,
+    rts.RTS,
     dsa.DSA,
     surprise.LSA,
     surprise.MDSA,

@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Query
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from labelsift import selectors
 from labelsift.installation import Installation
 from labelsift.models.own import runs_code
-from labelsift.service import projects, status
+from labelsift.service import noise, projects, status
 from labelsift.table import Line
 
 Id = Annotated[int, Path(ge=1, lt=2**53)]
@@ -23,6 +23,12 @@ class Connection(BaseModel):
     """As for `--set`; null goes back to the default."""
     displace: bool = False
     """Go ahead even if annotators lose another model's pre-labels."""
+
+
+class Release(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tasks: list[Annotated[int, Field(ge=1, lt=2**53)]] = Field(max_length=10_000)
 
 
 class SelectorInfo(BaseModel):
@@ -91,5 +97,17 @@ def api_routes(here: Installation) -> APIRouter:
     @router.get("/projects/{project_id}/queue")
     def queue(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[Line]:
         return status.queue(here, project_id, limit, offset)
+
+    @router.get("/projects/{project_id}/flags")
+    def list_flags(
+        project_id: Id, flag: str | None = None, limit: Limit = 100, offset: Offset = 0
+    ) -> list[noise.Flagged]:
+        """Open flagged tasks, all or those of one check."""
+        return noise.flagged(here, project_id, flag, limit, offset)
+
+    @router.post("/projects/{project_id}/releases")
+    def release(project_id: Id, release: Release) -> dict[str, int]:
+        """Let tasks through the screen. They take their places at the next cycle, which this asks for."""
+        return {"released": noise.release(here, project_id, release.tasks)}
 
     return router

@@ -8,6 +8,7 @@ import numpy as np
 
 from labelsift import options as declared
 from labelsift.cycle import ranking
+from labelsift.cycle.screen import screen
 from labelsift.cycle.study import prepare_study
 from labelsift.settings import load_settings
 from labelsift.table import Line
@@ -60,7 +61,7 @@ def rank(
     model = study.train(study.rows["labeled"])
     outputs = study.outputs(model, rows, study.rows["labeled"], chosen.seed)
     progress("screen", 0, 0)
-    screened = ranking.screen(outputs, chosen)
+    screened = screen(outputs, chosen)
     progress("select", 0, 0)
     ranked = ranking.select(outputs, screened, chosen)
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from labelsift import options as declared
-from labelsift.cycle.replay import failures, quality_on_test, replay
+from labelsift.cycle.replay import failures, junk, quality_on_test, replay
 from labelsift.cycle.study import Study, prepare_study
 from labelsift.errors import InputError
 from labelsift.evaluation.failures import apfd, detection_rate, trc
@@ -41,6 +41,8 @@ class Simulation(BaseModel):
     labels_saved: dict[str, int | None] = {}
     """How many labels sooner a curve reaches the baseline's last value; null if it never does."""
     failures: dict[str, Failures] = {}
+    junk: dict[str, list[float]] = {}
+    """The share of labels spent on junk and repeats; left out for a set without any."""
 
 
 def simulate(
@@ -74,15 +76,20 @@ def simulate(
 
     curves: dict[str, list[list[float]]] = defaultdict(list)
     found: dict[str, list[Array]] = defaultdict(list)
+    wasted: dict[str, list[list[float]]] = defaultdict(list)
     for done, (name, seed) in enumerate((name, seed) for name in runs for seed in range(seeds)):
         curves[name].append([])
         for step, (order, model) in enumerate(replay(study, runs[name], points=points, seed=runs[name].seed + seed)):
             progress("simulate", done * len(points) + step + 1, len(runs) * seeds * len(points))
             if test is not None:
                 curves[name][-1].append(quality_on_test(study, model, order[: points[step]]))
+        wasted[name].append([float(junk(study, order[:point]).mean()) for point in points])
         if study.fixed is not None:
             found[name].append(failures(study, order))
-    return _summary(study, points, seeds, asked, curves, found)
+    result = _summary(study, points, seeds, asked, curves, found)
+    if junk(study, study.rows["pool"]).any():
+        result.junk = {name: np.mean(wasted[name], 0).tolist() for name in asked}
+    return result
 
 
 def _summary(

@@ -34,6 +34,12 @@ class ArrayCache:
 
         return self._using(find)
 
+    def drop_others(self) -> None:
+        """Delete the caches of all other identities in this folder."""
+        for file in self.path.parent.glob("*.db*"):
+            if not file.name.startswith(self.path.name):
+                file.unlink(missing_ok=True)
+
     def names(self) -> list[str]:
         return self._using(lambda db: [row[0] for row in db.execute("SELECT name FROM layouts ORDER BY rowid")])
 

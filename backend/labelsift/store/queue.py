@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Select, delete, insert, select, update
 
 from labelsift.store.database import Store
-from labelsift.store.tables import Place, Project, Task
+from labelsift.store.tables import SKIPPED, Place, Project, Task
 
 
 def replace_queue(store: Store, project_id: int, places: Sequence[dict[str, Any]], **project: Any) -> None:
@@ -27,9 +27,9 @@ def upcoming(store: Store, project_id: int, limit: int | None = None, offset: in
     """What annotators get next. A task that someone skipped goes to the end at once."""
     end = None if limit is None else offset + limit
     with store.session() as session:
-        places = list(session.scalars(open_places(project_id).where(Task.skips == 0).limit(end)))
+        places = list(session.scalars(open_places(project_id).where(~SKIPPED).limit(end)))
         if end is None or len(places) < end:
-            skipped = list(session.scalars(open_places(project_id).where(Task.skips > 0)))
+            skipped = list(session.scalars(open_places(project_id).where(SKIPPED)))
             session.expunge_all()
             for place in skipped:
                 place.flag, place.reason = "skipped", "an annotator skipped it"
@@ -41,4 +41,4 @@ def demoted(store: Store, project_id: int) -> set[int]:
     """Tasks whose rows belong behind all others."""
     with store.session() as session:
         flagged = session.scalars(select(Place.task_id).where(Place.project_id == project_id, Place.flag != ""))
-        return {*flagged, *session.scalars(select(Task.id).where(Task.project_id == project_id, Task.skips > 0))}
+        return {*flagged, *session.scalars(select(Task.id).where(Task.project_id == project_id, SKIPPED))}

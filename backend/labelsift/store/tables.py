@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, ForeignKey, Index, String
+from sqlalchemy import JSON, ForeignKey, Index, String, func
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 State = Literal["active", "paused", "disconnected"]
@@ -54,6 +54,8 @@ class Project(Base):
     model_id: Mapped[int | None]
     ranked_from: Mapped[str | None]
     """A digest of what the stored queue was made from."""
+    basis_labels: Mapped[int] = mapped_column(default=0)
+    """How many of the training labels the noise checks compare with."""
     notes: Mapped[list[Any]] = mapped_column(default=list)
     window: Mapped[list[Any]] = mapped_column(default=list)
     predictions: Mapped[int | None]
@@ -80,7 +82,12 @@ class Task(Base):
     problem: Mapped[str | None]
     tries: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float] = mapped_column(default=0)
+    released: Mapped[int | None]
+    """Null unless an admin has let it through the screen; then how many skips it had."""
     value: Mapped[str | None]
+
+
+SKIPPED = Task.skips > func.coalesce(Task.released, 0)
 
 
 class Membership(Base):

@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("link_error", sa.String(), nullable=True),
         sa.Column("model_id", sa.Integer(), nullable=True),
         sa.Column("ranked_from", sa.String(), nullable=True),
+        sa.Column("basis_labels", sa.Integer(), nullable=False),
         sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("window", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("predictions", sa.Integer(), nullable=True),
@@ -47,7 +48,10 @@ def upgrade() -> None:
         sa.Column("error", sa.String(), nullable=True),
         sa.Column("model_id", sa.Integer(), nullable=True),
         sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_cycles_project_id"), "cycles", ["project_id"], unique=False)
@@ -64,7 +68,10 @@ def upgrade() -> None:
         sa.Column("confidence", sa.Double(), nullable=True),
         sa.Column("audit", sa.Boolean(), nullable=False),
         sa.Column("flag", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_ledger_project_id"), "ledger", ["project_id"], unique=False)
@@ -75,7 +82,10 @@ def upgrade() -> None:
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("audit", sa.Boolean(), nullable=False),
         sa.Column("cohort", sa.Integer(), nullable=True),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("project_id", "key"),
     )
     op.create_table(
@@ -88,7 +98,10 @@ def upgrade() -> None:
         sa.Column("label_count", sa.Integer(), nullable=False),
         sa.Column("complete", sa.Boolean(), nullable=False),
         sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
@@ -107,7 +120,10 @@ def upgrade() -> None:
         sa.Column("confidence", sa.Double(), nullable=True),
         sa.Column("audit", sa.Boolean(), nullable=False),
         sa.Column("flag", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("project_id", "task_id"),
     )
     op.create_index("ix_places_order", "places", ["project_id", "place"], unique=False)
@@ -124,7 +140,11 @@ def upgrade() -> None:
         sa.Column("problem", sa.String(), nullable=True),
         sa.Column("tries", sa.Integer(), nullable=False),
         sa.Column("retry_at", sa.Double(), nullable=False),
+        sa.Column("released", sa.Integer(), nullable=True),
         sa.Column("value", sa.String(), nullable=True),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("project_id", "id"),
     )

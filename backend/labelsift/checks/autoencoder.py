@@ -1,0 +1,63 @@
+"""Assertions on a model's layers, as in SaneDL (Lu et al., "Data Sanity Check for Deep Learning Systems via Learnt
+Assertions"). An autoencoder for each layer learns what activations look like; the model itself is only read."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from labelsift.checks.base import CheckOptions, Gauge, Reading
+from labelsift.compute.vectors import at_most
+from labelsift.outputs import Outputs, Tasks
+from labelsift.types import Array
+
+TRAINED_ON = 10_000
+
+
+class AutoencoderOptions(CheckOptions):
+    assertion: Literal["strict", "summed"] = Field(
+        "summed", description="Judge a task by its worst layer, or by all layers together."
+    )
+    threshold: Literal["budget", "paper"] = Field(
+        "budget", description="`paper` flags above `delta` times the mean training loss, whatever that costs."
+    )
+    delta: float = Field(3.0, gt=1, le=100, description="For the paper's threshold.")
+
+
+def loss_ratios(outputs: Outputs) -> Array:
+    """`outputs.judged` × layers: each loss over that layer's mean training loss."""
+    from labelsift.compute.autoencoder import Autoencoder
+
+    def measure(tasks: Tasks) -> Array:
+        fit = outputs.basis.fit
+        layers = fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)).layers
+        coders = [Autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
+        return np.concatenate(
+            [
+                np.column_stack(
+                    [one.losses(layer) / one.usual_loss for one, layer in zip(coders, part.layers, strict=True)]
+                )
+                for part in tasks.blocks()
+            ]
+        ).clip(1e-6, 1e30)
+
+    return outputs.recall("autoencoder", (), measure, of="layers")
+
+
+def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
+    layers = loss_ratios(outputs)
+    ratios = layers.max(1) if options.assertion == "strict" else layers.mean(1)
+    return Reading(
+        np.log(ratios),
+        lambda row: f"its activations are unusual: {ratios[row]:.1f} times the autoencoders' training loss",
+        float(np.log(options.delta)) if options.threshold == "paper" else None,
+    )
+
+
+AUTOENCODER = Gauge(
+    "autoencoder",
+    "A task whose activations are unlike those of labelled tasks.",
+    _read,
+    ("embeddings",),
+    AutoencoderOptions,
+)

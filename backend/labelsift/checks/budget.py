@@ -1,0 +1,33 @@
+"""One threshold for all gauges, set so that together they flag a given share of held-out labelled tasks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from labelsift.checks.base import Flag, Reading
+from labelsift.types import Array
+
+
+def _standard(values: Array, held: int, least_spread: float = 1e-6) -> Array:
+    """0 at the held-out median, and 1 at its 95th percentile."""
+    middle, high = np.quantile(values[:held], [0.5, 0.95])
+    return np.asarray((values - middle) / max(high - middle, least_spread))
+
+
+def over_budget(readings: Mapping[str, Reading], *, held: int, false_alarms: float) -> dict[int, Flag]:
+    """Flags by position in the pool. The first `held` values of each reading are of held-out tasks."""
+    flags = {}
+    shared = {name: reading for name, reading in readings.items() if reading.limit is None}
+    if shared and (allowed := int(false_alarms * (held + 1))) > 0:
+        scores = np.stack([_standard(one.values, held, one.least_spread) for one in shared.values()])
+        # A task that every check finds a little odd counts as much as one that a single check finds very odd.
+        worst = np.maximum(scores.max(0), _standard(scores.mean(0), held))
+        names = list(shared)
+        for row in held + np.flatnonzero(worst[held:] > max(np.sort(worst[:held])[-allowed], 1)):
+            name = names[scores[:, row].argmax()]
+            flags[int(row) - held] = Flag(name, shared[name].reason(row))
+    for name, reading in readings.items():
+        if reading.limit is not None:
+            for row in held + np.flatnonzero(reading.values[held:] > reading.limit):
+                flags.setdefault(int(row) - held, Flag(name, reading.reason(row)))
+    return flags

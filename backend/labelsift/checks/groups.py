@@ -1,0 +1,64 @@
+"""A class that has no labels yet looks like noise. So groups of flagged tasks are put to annotators."""
+
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from labelsift.compute.vectors import at_most, unit
+from labelsift.outputs import Outputs
+from labelsift.types import Array
+
+NEIGHBOURS, AMID = 10, 0.6  # a task lies amid flagged ones if this share of its neighbours is flagged
+SMALLEST = 10
+LEAD = 2  # this many more labels than skips release a group, and the reverse leaves it flagged
+SAMPLE = 4000
+
+
+@dataclass
+class Verdicts:
+    """By position in the pool."""
+
+    released: list[int] = field(default_factory=list)
+    probes: dict[int, int] = field(default_factory=dict)
+    """A task to ask about, and the size of its group."""
+
+
+def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
+    """`flagged` are the positions that novelty checks flagged. Nothing is stored: labels and skips are the memory."""
+    from sklearn.cluster import KMeans
+
+    from labelsift.compute.neighbours import nearest
+
+    pool, verdicts = outputs.pool, Verdicts()
+    if len(flagged) < SMALLEST:
+        return verdicts
+    sample = at_most(len(pool), SAMPLE, outputs.seed)
+    centre = pool.take(sample).embeddings.mean(0)
+    around, odd = unit(pool.take(sample).embeddings, centre), np.isin(sample, flagged)
+
+    def amid(vectors: Array) -> Array:
+        _, rows = nearest(vectors, around, NEIGHBOURS, device=outputs.device)
+        return np.asarray(odd[rows].mean(1) >= AMID)
+
+    vectors = unit(pool.take(flagged).embeddings, centre)
+    inside = amid(vectors)
+    members, vectors = flagged[inside], vectors[inside]
+    if len(members) < SMALLEST:
+        return verdicts
+    count = min(max(len(pool) // 700, 2), 8, len(members) // SMALLEST)  # about 1% of the first tenth
+    with warnings.catch_warnings(action="ignore"):  # of fewer distinct tasks than groups
+        fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
+    groups, lead = fitted.predict(vectors), np.zeros(count)
+    for tasks, sign in ((outputs.labelled, 1), (outputs.skipped, -1)):
+        if tasks:
+            answered = unit(tasks.take(np.arange(len(tasks))[-SAMPLE:]).embeddings, centre)
+            if len(answered := answered[amid(answered)]):
+                lead += sign * np.bincount(fitted.predict(answered), minlength=count)
+    for group in np.unique(groups):
+        own = np.flatnonzero(groups == group)
+        if lead[group] >= LEAD:
+            verdicts.released += members[own].tolist()
+        elif lead[group] > -LEAD:
+            verdicts.probes[int(members[own[(vectors[own] @ fitted.cluster_centers_[group]).argmax()]])] = len(own)
+    return verdicts

@@ -1,0 +1,85 @@
+"""Tasks that no labelled task resembles: by SSIM, as in RTS (Sun et al.), and by embeddings."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from labelsift.checks.base import CheckOptions, Gauge, Reading
+from labelsift.compute.vectors import at_most, unit
+from labelsift.outputs import Outputs, Tasks
+from labelsift.types import Array
+
+K = 5
+COMPARED = 5000  # embeddings are compared with a sample of the reference of this size
+PAPER_MARGIN = 0.05
+
+
+class SimilarityOptions(CheckOptions):
+    threshold: Literal["budget", "paper"] = Field(
+        "budget", description="`paper` flags below the lowest held-out similarity plus `margin`, whatever that costs."
+    )
+    margin: float = Field(PAPER_MARGIN, ge=0, le=1, description="For the paper's threshold.")
+
+
+def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
+    """For each of `outputs.judged`: the mean SSIM of its neighbours, and their positions in the basis."""
+    from labelsift.compute.retrieval import ssim_neighbours
+
+    fit = outputs.basis.fit
+
+    def search(tasks: Tasks) -> Array:
+        return ssim_neighbours(
+            tasks.thumbnails, fit.thumbnails, fit.labels, k=K, seed=outputs.seed, device=outputs.device
+        )
+
+    found = outputs.recall("ssim", (fit.take(np.arange(1)).thumbnails.shape, fit.labels.tolist()), search)
+    return found[:, 0].mean(1), found[:, 1].astype(int)
+
+
+def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
+    """As `by_ssim`, by the cosine of centred embeddings."""
+    from labelsift.compute.neighbours import nearest
+
+    sample = at_most(len(outputs.basis.fit), COMPARED, outputs.seed)
+
+    def search(tasks: Tasks) -> Array:
+        known = outputs.basis.fit.take(sample).embeddings
+        centre = known.mean(0)
+        parts = [
+            nearest(unit(part.embeddings, centre), unit(known, centre), K, device=outputs.device)
+            for part in tasks.blocks()
+        ]
+        return np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
+
+    found = outputs.recall("neighbours", (), search, of="embeddings")
+    return found[:, 0].mean(1), found[:, 1].astype(int)
+
+
+def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
+    return float(similarity[: len(outputs.basis.held)].min() + margin) if len(outputs.basis.held) else -np.inf
+
+
+def _reading(outputs: Outputs, options: SimilarityOptions, similarity: Array, measure: str) -> Reading:
+    usual = np.median(similarity[: len(outputs.basis.held)])
+    return Reading(
+        -similarity,
+        lambda row: f"unlike any labelled task: {measure} {similarity[row]:.2f}, where {usual:.2f} is usual",
+        -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
+    )
+
+
+SSIM = Gauge(
+    "ssim",
+    "A picture whose structure no labelled picture shares.",
+    lambda outputs, options: _reading(outputs, options, by_ssim(outputs)[0], "SSIM"),
+    ("images",),
+    SimilarityOptions,
+)
+NEIGHBOURS = Gauge(
+    "neighbours",
+    "A task whose embedding is far from all labelled ones.",
+    lambda outputs, options: _reading(outputs, options, by_embeddings(outputs)[0], "similarity"),
+    ("embeddings",),
+    SimilarityOptions,
+)

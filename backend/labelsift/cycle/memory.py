@@ -1,0 +1,36 @@
+"""Keep what checks work out for each task from one cycle to the next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from labelsift.store.arrays import ArrayCache
+from labelsift.types import Array
+
+
+@dataclass(frozen=True)
+class DiskMemory:
+    """Each name keeps only its latest `identity`, so the folder does not grow as labels come in."""
+
+    folder: Path
+
+    def __call__(self, name: str, identity: str, keys: Sequence[str], compute: Callable[[Array], Array]) -> Array:
+        cache = ArrayCache(self.folder / name, identity)
+        cache.drop_others()
+        missing = cache.missing(keys)
+        new = np.array([key in missing for key in keys], bool)
+        try:
+            old = cache.get(name, [key for key in keys if key not in missing]) if not new.all() else None
+        except KeyError:  # another run has just taken the folder over
+            old, new[:] = None, True
+        if old is not None and not new.any():
+            return old
+        fresh = compute(np.flatnonzero(new))
+        cache.put([key for key, wanted in zip(keys, new, strict=True) if wanted], {name: fresh})
+        values = np.empty((len(keys), *fresh.shape[1:]), fresh.dtype)
+        values[new] = fresh
+        if old is not None:
+            values[~new] = old
+        return values
