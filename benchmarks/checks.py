@@ -29,11 +29,12 @@ def sanedl_rows() -> Iterator[list[object]]:
     case = with_lenet("fashion_mnist", "mnist")
     outputs = outputs_of(join(case.pool, case.other), case.known, case.model)
     foreign = np.arange(len(outputs.pool)) >= len(case.pool)
-    for assertion in ("summed", "strict"):
-        reading = AUTOENCODER.read(outputs, AutoencoderOptions(assertion=assertion, threshold="paper"))
+    paper = {"directions": False, "encoder": False}
+    for title, chosen in (("summed", paper), ("strict", paper | {"assertion": "strict"}), ("our defaults", {})):
+        reading = AUTOENCODER.read(outputs, AutoencoderOptions(threshold="paper", **chosen))
         values = reading.values[len(outputs.basis.held) :]
         caught, alarms = (100 * float(np.mean(values[which] > reading.limit)) for which in (foreign, ~foreign))
-        yield [assertion, f"{roc_auc_score(foreign, values):.4f}", caught, alarms]
+        yield [title, f"{roc_auc_score(foreign, values):.4f}", caught, alarms]
     yield ["the paper", "0.997", 98.2, 1.6]
 
 

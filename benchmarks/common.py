@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from labelsift import Outputs, options
-from labelsift.cycle.study import prepare_study
+from labelsift.cycle.study import Study, prepare_study
 from labelsift.settings import load_settings
 from labelsift.types import no_progress
 from labelsift_connectors.files import Data, read_data
@@ -62,8 +62,14 @@ def join(*sets: Data) -> Data:
     return Data(**parts, class_names=sets[0].class_names)
 
 
+def study_of(model: str | None = None, **sets: Data) -> Study:
+    """What `simulate` works on. The sets are `pool`, `labeled`, `reference` and `test`."""
+    return prepare_study(
+        sets, options.for_ranking({"model": model}, None), load_settings(), no_progress, pool_labels=True
+    )
+
+
 def outputs_of(pool: Data, reference: Data, model: str) -> Outputs:
     """What `rank` hands to checks and selectors."""
-    sets, chosen = {"pool": pool, "reference": reference}, options.for_ranking({"model": model}, None)
-    study = prepare_study(sets, chosen, load_settings(), no_progress, pool_labels=False)
+    study = study_of(model, pool=pool, reference=reference)
     return study.outputs(study.fixed, study.rows["pool"], study.rows["labeled"], 0)

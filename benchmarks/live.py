@@ -98,8 +98,8 @@ def run(
         f"{whole:.1f} s ({writing:.1f} s)",
         f"{1000 * slowest[0]:.0f} ms, {1000 * slowest[1]:.0f} ms",
         f"{count} ({now.quality.n})",
-        now.quality.percent(),
-        now.gain.points(),
+        now.quality.level(),
+        now.gain.change(),
     ]
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
@@ -10,9 +11,11 @@ from labelsift import selectors
 from labelsift.checks import CHECKS
 from labelsift.declarations import Options
 from labelsift.errors import InputError
+from labelsift.periods import periods
 from labelsift.schedule import trigger
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
+from labelsift_connectors.label_studio.tasks import Vote
 
 Declared = TypeVar("Declared", bound=Options)
 
@@ -62,6 +65,7 @@ class RankOptions(Options):
 
 class ProjectOptions(RankOptions):
     reference: str | None = Field(None, description="A data file or folder: what the model was trained on.")
+    test: str | None = Field(None, description="A labelled data file or folder to measure on, in place of audit tasks.")
     control: str | None = Field(None, description="The tag to serve, if the label config has several.")
     schedule: str = Field("10m", description="An interval (`90s`, `10m`, `2h`), a cron line in local time, or `off`.")
     after_labels: int = Field(25, ge=0, description="Also run a cycle after this many new labels; 0 for never.")
@@ -69,7 +73,41 @@ class ProjectOptions(RankOptions):
     window: int = Field(200, ge=10, le=5000, description="How many tasks are published at a time.")
     prefill: bool = Field(False, description="Show annotators the model's answer, except on audit tasks.")
 
-    @field_validator("schedule")
+    target: float | None = Field(None, gt=0, description="Say when the model is surely this good: 0.9 for 90%.")
+    finetune: str = Field("off", description="When to fine-tune your model or our encoder; written as `schedule` is.")
+    finetune_epochs: int = Field(10, ge=1, le=200, description="The most epochs; it stops early when none helps.")
+    finetune_rate: float | None = Field(
+        None, gt=0, le=1, description="The learning rate; else chosen by the network's size."
+    )
+    exclude_annotators: str | None = Field(
+        None,
+        pattern=r"^[\d, ]*$",
+        coerce_numbers_to_str=True,
+        description="Ignore labels by these Label Studio user ids: `4,7`.",
+    )
+    exclude_periods: str | None = Field(
+        None, description="Ignore labels last saved in these periods: `2027-03-01/2027-03-04,…`."
+    )
+
+    def counted(self, votes: list[Vote]) -> list[Vote]:
+        people, times = self._excluded
+        return [
+            vote
+            for vote in votes
+            if vote["annotator"] not in people and not any(start <= vote["at"] < end for start, end in times)
+        ]
+
+    @cached_property
+    def _excluded(self) -> tuple[set[int], list[tuple[float, float]]]:
+        return set(map(int, (self.exclude_annotators or "").replace(",", " ").split())), periods(self.exclude_periods)
+
+    @field_validator("exclude_periods")
+    @classmethod
+    def _are_periods(cls, text: str | None) -> str | None:
+        periods(text)
+        return text
+
+    @field_validator("schedule", "finetune")
     @classmethod
     def _runs(cls, schedule: str) -> str:
         trigger(schedule)

@@ -171,11 +171,11 @@ class Outputs:
         settings: object,
         compute: Callable[[Tasks], Array],
         *,
-        of: Literal["embeddings", "layers"] | None = None,
+        of: Sequence[Literal["embeddings", "layers"]] = (),
     ) -> Array:
         """`compute(judged)`, reusing rows of earlier cycles with this basis. `of` is what it reads, if not content."""
-        source = self.pool._source.identity(of) if of else "content"
-        if self.memory is None or source is None:
+        source = [self.pool._source.identity(part) for part in of]
+        if self.memory is None or None in source:
             return compute(self.judged)
         identity = hashlib.sha256(repr((settings, source, self.seed)).encode() + self.basis.fit.keys.tobytes())
         keys = self.judged.keys.tolist()

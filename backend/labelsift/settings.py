@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     poll_seconds: float = Field(10, ge=0.5, le=50)
     public_url: str = ""
+    label_studio_public_url: str = ""
     allowed_hosts: Annotated[list[str], NoDecode] = []
     local_files_root: Path | None = None
     admin_secret: SecretStr | None = None
@@ -34,6 +35,11 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, value: Path | None) -> Path | None:
         return value and value.expanduser().resolve()
+
+    @property
+    def link_url(self) -> str:
+        """Label Studio's address as people's browsers know it."""
+        return self.label_studio_public_url or self.label_studio_url
 
     @property
     def cache(self) -> Path:

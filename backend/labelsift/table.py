@@ -1,4 +1,4 @@
-"""The ranking CSV."""
+"""The ranking CSV, and other tables."""
 
 import csv
 from collections.abc import Iterable
@@ -19,9 +19,34 @@ class Line:
     reason: str
 
 
-def write_ranking(lines: Iterable[Line], out: TextIO) -> None:
+def write_ranking(lines: Iterable[Line], out: TextIO, *, for_spreadsheets: bool = False) -> None:
+    rows = (
+        (
+            line.rank,
+            line.id,
+            float(f"{line.score:.10g}"),
+            line.predicted,
+            line.confidence and float(f"{line.confidence:.6g}"),
+            line.flag,
+            line.reason,
+        )
+        for line in lines
+    )
+    write_table((column.name for column in fields(Line)), rows, out, for_spreadsheets=for_spreadsheets)
+
+
+def write_table(
+    header: Iterable[str], rows: Iterable[Iterable[object]], out: TextIO, *, for_spreadsheets: bool = False
+) -> None:
+    """`for_spreadsheets` puts an apostrophe before text that one would run as a formula."""
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(column.name for column in fields(Line))
-    for line in lines:
-        confidence = None if line.confidence is None else f"{line.confidence:.6g}"
-        writer.writerow((line.rank, line.id, f"{line.score:.10g}", line.predicted, confidence, line.flag, line.reason))
+    writer.writerow(header)
+    writer.writerows(map(_inert, row) if for_spreadsheets else row for row in rows)
+
+
+def _inert(cell: object) -> object:
+    return (
+        f"'{cell}"
+        if isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r"))
+        else cell
+    )

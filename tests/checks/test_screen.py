@@ -129,7 +129,11 @@ def test_the_papers_thresholds_are_there_and_the_model_is_left_alone(tmp_path):
     images, labels = samples.digit_arrays(900)
     pool, reference = Data(images=[*images[:100], *(255 - images[:20])]), Data(images=images[100:], labels=labels[100:])
     off = {"model": model} | {f"{gauge.name}.enabled": False for gauge in GAUGES}
-    for name, more in (("ssim", {}), ("autoencoder", {}), ("autoencoder", {"autoencoder.assertion": "strict"})):
+    for name, more in (
+        ("ssim", {"ssim.margin": 0.1}),
+        ("autoencoder", {}),
+        ("autoencoder", {"autoencoder.assertion": "strict"}),
+    ):
         options = off | more | {f"{name}.enabled": True, f"{name}.threshold": "paper"}
         found = flags(labelsift.rank(pool, reference=reference, selector="gini", options=options))
         assert Counter(found.get(task) for task in range(100, 120))[name] >= 17

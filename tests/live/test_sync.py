@@ -15,7 +15,7 @@ from tests.support.web import forward, web_server
 def trained_on(sift, project):
     with Store(sift.home).session() as session:
         version = session.get(ModelVersion, sift.status(project)["model_id"])
-        return {int(task): version.settings["classes"][label] for task, label in version.labels.items()}
+        return {int(task): label for task, label in version.labels.items()}
 
 
 def test_edits_deletions_skips_and_votes(sift, studio):

@@ -74,10 +74,15 @@ class Project:
     def __str__(self):
         return str(self.id)
 
-    def add(self, pairs):
+    def add(self, pairs, labelled=False):
         if not pairs:
             return []
         data = [value if isinstance(value, dict) else {"item": value} for value, _ in pairs]
+        if labelled:
+            data = [
+                {"data": one, "annotations": [{"result": result(pair[1])}]}
+                for one, pair in zip(data, pairs, strict=True)
+            ]
         ids = self.studio.call("POST", f"projects/{self.id}/import", data, return_task_ids="true")["task_ids"]
         self.truth |= dict(zip(ids, (label for _, label in pairs), strict=True))
         return ids
@@ -95,6 +100,10 @@ class Project:
     def submit(self, task, label=None, annotator=None, **extra):
         body = {"result": result(label or self.truth[task])} | extra
         return checked((annotator or self.studio.http).post(f"/api/tasks/{task}/annotations/", json=body))["id"]
+
+    def label(self, tasks):
+        for task in list(tasks):
+            self.submit(task)
 
     def label_next(self, count, annotator=None):
         """Press "Label All Tasks" and submit `count` times; returns the tasks served."""

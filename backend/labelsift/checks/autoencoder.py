@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.checks.base import CheckOptions, Gauge, Reading
-from labelsift.compute.vectors import at_most
+from labelsift.compute.vectors import at_most, unit
 from labelsift.outputs import Outputs, Tasks
 from labelsift.types import Array
 
@@ -22,30 +22,46 @@ class AutoencoderOptions(CheckOptions):
         "budget", description="`paper` flags above `delta` times the mean training loss, whatever that costs."
     )
     delta: float = Field(3.0, gt=1, le=100, description="For the paper's threshold.")
+    directions: bool = Field(
+        True, description="Scale activations to length one. The paper does not, and so misses junk that excites little."
+    )
+    encoder: bool = Field(True, description="Beside your model's layers, also watch the encoder's embeddings.")
 
 
-def loss_ratios(outputs: Outputs) -> Array:
+def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     """`outputs.judged` × layers: each loss over that layer's mean training loss."""
     from labelsift.compute.autoencoder import Autoencoder
 
+    beside = options.encoder and outputs.own_model
+
+    def watched(tasks: Tasks) -> list[Array]:
+        layers = (
+            [*tasks.layers, tasks.embeddings]
+            if beside and not np.array_equal(tasks.layers[-1], tasks.embeddings)
+            else tasks.layers
+        )
+        return [unit(layer) for layer in layers] if options.directions else layers
+
     def measure(tasks: Tasks) -> Array:
         fit = outputs.basis.fit
-        layers = fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)).layers
+        layers = watched(fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)))
         coders = [Autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
         return np.concatenate(
             [
                 np.column_stack(
-                    [one.losses(layer) / one.usual_loss for one, layer in zip(coders, part.layers, strict=True)]
+                    [one.losses(layer) / one.usual_loss for one, layer in zip(coders, watched(part), strict=True)]
                 )
                 for part in tasks.blocks()
             ]
         ).clip(1e-6, 1e30)
 
-    return outputs.recall("autoencoder", (), measure, of="layers")
+    return outputs.recall(
+        "autoencoder", (options.directions, beside), measure, of=["layers", "embeddings"] if beside else ["layers"]
+    )
 
 
 def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
-    layers = loss_ratios(outputs)
+    layers = loss_ratios(outputs, options)
     ratios = layers.max(1) if options.assertion == "strict" else layers.mean(1)
     return Reading(
         np.log(ratios),

@@ -38,21 +38,17 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
 
 
 def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
-    """As `by_ssim`, by the cosine of centred embeddings."""
+    """As `by_ssim`, by the cosine of embeddings."""
     from labelsift.compute.neighbours import nearest
 
     sample = at_most(len(outputs.basis.fit), COMPARED, outputs.seed)
 
     def search(tasks: Tasks) -> Array:
-        known = outputs.basis.fit.take(sample).embeddings
-        centre = known.mean(0)
-        parts = [
-            nearest(unit(part.embeddings, centre), unit(known, centre), K, device=outputs.device)
-            for part in tasks.blocks()
-        ]
+        known = unit(outputs.basis.fit.take(sample).embeddings)
+        parts = [nearest(unit(part.embeddings), known, K, device=outputs.device) for part in tasks.blocks()]
         return np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
 
-    found = outputs.recall("neighbours", (), search, of="embeddings")
+    found = outputs.recall("neighbours", (), search, of=["embeddings"])
     return found[:, 0].mean(1), found[:, 1].astype(int)
 
 

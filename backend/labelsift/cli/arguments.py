@@ -20,6 +20,7 @@ Model = Annotated[
     str | None, typer.Option("--model", metavar="M", help="Your classifier: a name, a folder or file.py:factory.")
 ]
 Reference = Annotated[str | None, typer.Option("--reference", metavar="PATH", help="What the model was trained on.")]
+Limit = Annotated[int | None, typer.Option(min=1, max=2**53, help="Only the first N.", metavar="N")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -2,18 +2,17 @@
 
 import json
 import sys
-from typing import Annotated
 
 import typer
 
-from labelsift.cli.arguments import AnyProject, AsJson, ProjectId, installation
+from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, installation
 from labelsift.cli.terminal import say
 from labelsift.errors import LabelsiftError
 
 
 def queue(
     project: ProjectId,
-    limit: Annotated[int | None, typer.Option(min=1, max=2**53, help="Only the first N tasks.", metavar="N")] = None,
+    limit: Limit = None,
 ) -> None:
     """Print what annotators will get next, as CSV."""
     from labelsift.cycle.sync import sync

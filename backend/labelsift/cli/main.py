@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import files, inspect, projects, serve
+from labelsift.cli import files, inspect, models, projects, serve
 from labelsift.cli.terminal import say
 from labelsift.errors import InputError, explain
 from labelsift.logs import start_logging
@@ -24,6 +24,13 @@ COMMANDS = (
     projects.pause,
     projects.resume,
     projects.disconnect,
+    models.second_look,
+    models.versions,
+    models.pin,
+    models.rollback,
+    models.unpin,
+    models.finetune,
+    models.export,
     files.rank,
     files.simulate,
 )

@@ -1,11 +1,14 @@
 """Commands that change a project. Each imports what it needs when it runs, so that `--help` is quick."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, installation
 from labelsift.cli.terminal import confirm, progress_bar, say
+
+if TYPE_CHECKING:
+    from labelsift.installation import Installation
 
 
 def connect(
@@ -65,14 +68,22 @@ def release(
     project: ProjectId, tasks: Annotated[list[int], typer.Argument(min=1, max=2**53, help="Ids of flagged tasks.")]
 ) -> None:
     """Let flagged or skipped tasks back into the queue, for good."""
-    from labelsift.service import noise, projects
+    from labelsift.service import noise
 
     here = installation()
-    count = noise.release(here, project, tasks)
-    if here.store.project(project).state == "active" and not here.store.is_held("server"):
-        with progress_bar() as progress:
-            projects.cycle_to_end(here, project, progress)
-    say(f"Released {count:,}. Each takes its place at the next cycle, unless that has just run.")
+    take_effect(here, project, f"Released {noise.release(here, project, tasks):,}.")
+
+
+def take_effect(here: "Installation", project: int, message: str) -> None:
+    """Without a server to run the next cycle, run it now."""
+    from labelsift.service import projects
+
+    if here.store.project(project).state != "active" or here.store.is_held("server"):
+        say(f"{message} The queue follows at the next cycle.")
+        return
+    with progress_bar() as progress:
+        projects.cycle_to_end(here, project, progress)
+    say(message)
 
 
 def pause(project: ProjectId) -> None:

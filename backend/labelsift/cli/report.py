@@ -8,20 +8,39 @@ def describe(status: Status) -> str:
     lines = {
         "Phase": _phase(status),
         "Selector": status.selector,
-        "Tasks": f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged"
-        + (f"; {counts.unread:,} not read yet" if counts.unread else ""),
-        "Model": f"version {status.model_id}, {status.training_labels:,} training labels"
-        if status.model_id
-        else "none until two classes have labels",
-        "Accuracy": f"{status.quality.percent()} on {status.quality.n:,} tasks"
-        if status.quality
-        else "unknown until there are a model and audit labels",
-        "Gain": status.gain and f"{status.gain.points()} since the first model",
-        "Audit": f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
-        + (
-            f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
-            if audit.outside_queue
-            else ""
+        "Tasks": (
+            f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged"
+            + (f"; {counts.unread:,} not read yet" if counts.unread else "")
+        ),
+        "Model": (
+            f"version {status.model_id}, {status.training_labels:,} training labels"
+            if status.model_id
+            else "none until there are enough labels"
+        ),
+        "Quality": (
+            f"{status.quality.metric} {status.quality.level()} on {status.quality.n:,} {status.measured_on} tasks"
+            if status.quality
+            else "unknown until there are a model and audit labels"
+        ),
+        "Gain": status.gain and f"{status.gain.change()} since the first model",
+        **{
+            one.quality.metric: one.quality.level() + (f", gain {one.gain.change()}" if one.gain else "")
+            for one in status.other_metrics
+        },
+        "Errors": status.against_random and status.against_random.errors.message,
+        "Learning": status.against_random and status.against_random.learning.message,
+        "Stop?": status.stopping and status.stopping.message,
+        "Second look": (
+            status.second_look and f"{status.second_look:,} labels; see labelsift second-look {status.project}"
+        ),
+        "Fine-tuning": status.fine_tuning,
+        "Audit": (
+            f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
+            + (
+                f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
+                if audit.outside_queue
+                else ""
+            )
         ),
         "Last cycle": status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
         "Next cycle": status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
@@ -29,7 +48,7 @@ def describe(status: Status) -> str:
     }
     rows = [*lines.items(), *(("Note", note) for note in status.notes)]
     head = f"Project {status.project}, {status.title}: {status.state}"
-    return "\n".join([head, *(f"  {name:<12}{text}" for name, text in rows if text)])
+    return "\n".join([head, *(f"  {name:<13}{text}" for name, text in rows if text)])
 
 
 def _phase(status: Status) -> str:

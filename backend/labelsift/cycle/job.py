@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from labelsift import options
 from labelsift.content import Look, decode
@@ -16,10 +17,10 @@ from labelsift.kinds.base import Kind
 from labelsift.models.corpus import Corpus
 from labelsift.models.encoders import choose_encoder
 from labelsift.models.extractor import Encoder, Extractor
-from labelsift.models.own import OwnModel, class_matrix
+from labelsift.models.own import OwnModel
 from labelsift.models.sources import UserModel
 from labelsift.store.database import Store
-from labelsift.store.tables import Project
+from labelsift.store.tables import ModelVersion, Project
 from labelsift.types import Content, Progress, no_progress
 from labelsift_connectors.label_studio.config import Control
 
@@ -52,32 +53,60 @@ class Job:
 
     @cached_property
     def encoder(self) -> Encoder:
-        """Ask for this and the next two only once `project.look` is known."""
+        """Pretrained and never changed. Ask for it, or any other network, only once `project.look` is known."""
         return self.encoder_named(self.options.encoder, self.options.image_size)
 
-    @cached_property
-    def own_model(self) -> OwnModel | None:
-        source, device = self.options.model, self.here.settings.device
-        return OwnModel(source, self.control.modality, self.options.layer_names, self.look, device) if source else None
+    def own_model_with(self, tuned: int | None) -> OwnModel:
+        chosen = self.options
+        assert chosen.model is not None
+        weights = None if tuned is None else self.tuned_folder(tuned) / "model.safetensors"
+        return OwnModel(
+            chosen.model, self.control.modality, chosen.layer_names, self.look, self.here.settings.device, weights
+        )
 
-    @property
+    @cached_property
+    def origin(self) -> str | None:
+        """Tells one user's model from another, and its versions from theirs."""
+        if not self.options.model or self.project.look is None:
+            return None
+        return digest(self.own_model_with(None).network.identity, self.options.class_map, sorted(self.kind.classes))
+
+    @cached_property
     def extractor(self) -> Extractor:
         """What every task goes through."""
-        return self.own_model or self.encoder
+        if not self.options.model:
+            return self.encoder
+        with self.store.session() as session:
+            tuned = session.get(ModelVersion, self.project.tuned_id or 0)
+        usable = tuned and tuned.settings["origin"] == self.origin and self.tuned_folder(tuned.id).is_dir()
+        return self.own_model_with(tuned.id if tuned and usable else None)
 
     @cached_property
     def reference(self) -> Part | None:
-        if self.options.reference is None:
+        return self._part(self.options.reference)
+
+    @cached_property
+    def test(self) -> Part | None:
+        return self._part(self.options.test)
+
+    def _part(self, path: str | None) -> Part | None:
+        if path is None:
             return None
-        part = read_reference(self.options.reference, self.options.columns)
+        part = read_reference(path, self.options.columns)
         if modality_of(part.data) != self.control.modality or not len(part):
-            raise InputError(
-                f"The reference {part.data.name} must hold readable {self.control.modality}s, as the project does."
-            )
+            raise InputError(f"{part.data.name} must hold readable {self.control.modality}s, as the project does.")
         return part
 
-    def encoder_named(self, name: str | None, size: int | None) -> Encoder:
+    def version_folder(self, version_id: int) -> Path:
+        """Version 0 is a fine-tune that is under way."""
+        return self.store.home / "models" / str(self.project.id) / str(version_id)
+
+    def tuned_folder(self, version_id: int) -> Path:
+        return self.version_folder(version_id) / "tuned"
+
+    def encoder_named(self, name: str | None, size: int | None, tuned: int | None = None) -> Encoder:
         device, beside = self.here.settings.device, self.options.model is not None
+        name = name if tuned is None else str(self.tuned_folder(tuned))
         return choose_encoder(
             name, self.control.modality, look=self.look, size=size, device=device, beside_model=beside
         )
@@ -90,8 +119,7 @@ class Job:
 
     def users_model(self, corpus: Corpus, model: OwnModel) -> UserModel:
         ordered = self.reference.data.class_names if self.reference else None
-        names = UserModel.output_names(corpus, model, ordered)
-        return UserModel(corpus, model, class_matrix(names, self.kind.classes, self.options.class_map))
+        return UserModel.of(corpus, self.kind.classes, model, ordered, self.options.class_map)
 
     def read(self, task_id: int, value: str | None) -> Content:
         """The task's content, or `UnreadableError`."""

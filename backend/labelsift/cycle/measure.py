@@ -1,29 +1,120 @@
-"""Measure: the model's quality on audit labels, and its gain. It decides nothing."""
+"""Measure: the model's quality and gain, what the labels bought, and which look wrong. It decides nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import func, select
 
-from labelsift.cycle.job import Job
+from labelsift.compute.vectors import at_most
+from labelsift.cycle import versions
+from labelsift.cycle.against_random import against_random
+from labelsift.cycle.job import Job, digest
+from labelsift.cycle.second_look import list_doubts
 from labelsift.cycle.snapshot import Snapshot
-from labelsift.cycle.train import first_version, load_version
+from labelsift.evaluation import stopping
 from labelsift.evaluation.intervals import cohort_weights, paired_change, share
-from labelsift.evaluation.report import AuditCounts, Figure, Report
-from labelsift.outputs import Source
-from labelsift.store.tables import LedgerEntry, Membership
+from labelsift.evaluation.report import AuditCounts, ClassReport, Confusion, Figure, Measured, Report, Stopping
+from labelsift.models.sources import Untrained
+from labelsift.store.tables import LedgerEntry, Membership, ModelVersion
 from labelsift.types import Array
 
+WATCHED = 2000  # tasks on which changes of prediction are counted
 
-def measure(job: Job, data: Snapshot, model: Source) -> Report:
-    rows, counts = audit_sample(job, data)
-    report = Report(training_labels=len(data.training), audit=counts)
-    if len(rows) and "model" in model.offers:
-        labels, weights = data.labels[rows], cohort_weights(data.cohorts[rows], _cohort_sizes(job))
-        credit = job.kind.credit(model.probs(rows), labels)
-        report.quality = Figure.of(job.kind.metric, share(credit, weights))
-        if first := first_version(job):
-            before = job.kind.credit(load_version(job, data, first).probs(rows), labels)
-            report.gain = Figure.of(job.kind.metric, paired_change(before, credit, weights))
+
+def measure(job: Job, data: Snapshot, model: Untrained) -> Report:
+    audited, counts = audit_sample(job, data)
+    known = np.flatnonzero(data.all_labels >= 0)
+    inputs = digest(
+        job.project.model_id,
+        sorted(job.project.options.items()),
+        counts,
+        data.keys(known),
+        job.kind.names(data.all_labels[known]),
+        data.tied,
+        len(data.ids),
+        job.kind.classes,
+    )
+    if job.project.measured_from != inputs or job.project.report is None:
+        report = _report(job, data, model, audited, counts)
+        job.store.update(job.project.id, measured_from=inputs, report=report.model_dump())
+        return report
+    return Report.model_validate(job.project.report)
+
+
+def _report(job: Job, data: Snapshot, model: Untrained, audited: Array, counts: AuditCounts) -> Report:
+    kind, known = job.kind, versions.all_versions(job)
+    taught = kind.members(kind.names(data.labels[data.training])).sum(0).tolist()
+    report = Report(training_labels=len(data.training), audit=counts, second_look=list_doubts(job, data, model))
+    report.classes = [
+        ClassReport(name=name, training_labels=count) for name, count in zip(kind.classes, taught, strict=True)
+    ]
+    if "model" not in model.offers:
+        return report
+    rows, weights = audited, cohort_weights(data.cohorts[audited], _cohort_sizes(job))
+    if len(data.test):
+        rows, weights, report.measured_on = data.test, np.ones(len(data.test)), "test"
+    if len(rows):
+        labels, after, first = kind.names(data.all_labels[rows]), model.answers(rows)[0], versions.first_version(known)
+        before = versions.load_version(job, data.corpus, first).answers(rows)[0] if first else None
+        headline, *report.other_metrics = (
+            Measured(
+                quality=Figure.of(metric.name, metric.estimate(after, labels, weights)),
+                gain=Figure.of(metric.name, metric.change(before, after, labels, weights)) if before else None,
+            )
+            for metric in kind.metrics
+        )
+        report.quality, report.gain = headline.quality, headline.gain
+        _by_class(job, report, labels, before, after, weights)
+    report.against_random = against_random(job, data, audited)
+    report.stopping = _stopping(job, data, model, known, report.quality, rows, weights)
     return report
+
+
+def _by_class(
+    job: Job, report: Report, labels: Sequence[str], before: Sequence[str] | None, after: Sequence[str], weights: Array
+) -> None:
+    truth, then, now = (job.kind.members(answers) for answers in (labels, before or after, after))
+    for column, entry in enumerate(report.classes):
+        if (own := truth[:, column]).any():
+            entry.recall = Figure.of("recall", share(now[own, column].astype(float), weights[own]))
+            entry.gain = (
+                Figure.of("recall", paired_change(then[own, column], now[own, column], weights[own]))
+                if before
+                else None
+            )
+    classes = set(job.kind.classes)
+    mistakes = Counter(
+        pair for pair in zip(labels, after, strict=True) if pair[0] != pair[1] and classes.issuperset(pair)
+    )
+    report.confusions = [
+        Confusion(label=label, answer=answer, count=count) for (label, answer), count in mistakes.most_common(10)
+    ]
+
+
+def _stopping(
+    job: Job,
+    data: Snapshot,
+    model: Untrained,
+    known: list[ModelVersion],
+    quality: Figure | None,
+    rows: Array,
+    weights: Array,
+) -> Stopping:
+    """Compares the serving version with the latest that had a stretch of labels fewer."""
+    now = next(one.label_count for one in known if one.id == job.project.model_id)
+    earlier = [
+        one for one in known if one.complete and not one.refused and one.label_count <= now - stopping.stretch(now)
+    ]
+    if not earlier:
+        return stopping.advise(quality, job.options.target, None, None, 0)
+    then, metric, recent = versions.load_version(job, data.corpus, earlier[-1]), job.kind.metrics[0], None
+    if len(rows):
+        labels = job.kind.names(data.all_labels[rows])
+        recent = Figure.of(metric.name, metric.change(then.answers(rows)[0], model.answers(rows)[0], labels, weights))
+    watched = at_most(len(data.ids), WATCHED, 0)  # of all tasks, since the hard ones leave the pool
+    changed = job.kind.credit(then.answers(watched)[0], model.answers(watched)[0]) < 1
+    return stopping.advise(quality, job.options.target, recent, changed, now - earlier[-1].label_count)
 
 
 def audit_sample(job: Job, data: Snapshot) -> tuple[Array, AuditCounts]:

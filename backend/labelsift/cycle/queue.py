@@ -14,12 +14,22 @@ from labelsift.cycle.ranking import Ranked, gather, settled
 from labelsift.cycle.screen import Screened, screen_audit, with_neighbours
 from labelsift.cycle.snapshot import Snapshot
 from labelsift.models.sources import Untrained
-from labelsift.outputs import Outputs, Source, Tasks
+from labelsift.outputs import Outputs, Tasks
 from labelsift.store.queue import replace_queue
-from labelsift.store.tables import Place
+from labelsift.store.tables import ModelVersion, Place
 from labelsift.types import Array
 
-_NO_BEARING = ("schedule", "after_labels", "window", "prefill")
+_NO_BEARING = (
+    "schedule",
+    "after_labels",
+    "window",
+    "prefill",
+    "test",
+    "target",
+    "finetune",
+    "finetune_epochs",
+    "finetune_rate",
+)
 
 
 def outputs_of(job: Job, data: Snapshot, model: Untrained) -> Outputs:
@@ -32,12 +42,20 @@ def outputs_of(job: Job, data: Snapshot, model: Untrained) -> Outputs:
         data.all_labels,
         pool=pool,
         labelled=data.training,
-        reference=data.reference,
+        reference=np.concatenate([data.reference, _tuned_on(job, data)]),
         seed=job.options.seed,
         memory=DiskMemory(job.here.settings.cache / "checks" / str(job.project.id)),
         skipped=data.pool[data.skipped[data.pool]],
         recent=labels - basis,
     )
+
+
+def _tuned_on(job: Job, data: Snapshot) -> Array:
+    """Labels that the user's model has trained on say nothing of its errors, and join its reference."""
+    with job.store.session() as session:
+        version = session.get(ModelVersion, job.project.model_id or 0)
+        tasks = [int(task) for task in version.labels] if version and job.options.model else []
+    return data.training[np.isin(data.ids[data.training], tasks)]
 
 
 def is_current(job: Job, data: Snapshot) -> bool:
@@ -49,11 +67,13 @@ def is_current(job: Job, data: Snapshot) -> bool:
     return bool(np.isin(data.ids[~data.answered], placed).all())
 
 
-def store_queue(job: Job, data: Snapshot, model: Source, outputs: Outputs, screened: Screened, ranked: Ranked) -> None:
+def store_queue(
+    job: Job, data: Snapshot, model: Untrained, outputs: Outputs, screened: Screened, ranked: Ranked
+) -> None:
     rows, open_rows = outputs.pool.rows, np.flatnonzero(~data.answered)
     said: dict[int, tuple[str, float]] = {}
     if "model" in model.offers and len(open_rows):
-        answers, confidences = job.kind.answers(model.probs(open_rows))
+        answers, confidences = model.answers(open_rows)
         said = dict(zip(data.ids[open_rows].tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
     audit_ids = set(data.ids[data.audit].tolist())
 
@@ -94,7 +114,7 @@ def store_queue(job: Job, data: Snapshot, model: Source, outputs: Outputs, scree
     replace_queue(job.store, job.project.id, queue, ranked_from=_inputs(job, data), notes=screened.notes + ranked.notes)
 
 
-def _open_audit(job: Job, data: Snapshot, model: Source, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:
+def _open_audit(job: Job, data: Snapshot, model: Untrained, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:
     """Open audit rows in their random order, and those removed by checks that cannot bias an estimate."""
     rows, done = (np.flatnonzero(data.audit & which) for which in (~data.answered & ~data.skipped, data.labels >= 0))
     pool, labelled = (Tasks(model, part, np.full(len(part), -1)) for part in (rows, done))

@@ -8,8 +8,9 @@ import numpy as np
 from labelsift.cycle import ranking
 from labelsift.cycle.screen import screen
 from labelsift.cycle.study import Study
+from labelsift.kinds.base import Lesson
 from labelsift.models.corpus import Corpus
-from labelsift.models.sources import HeadModel, Untrained
+from labelsift.models.sources import Untrained
 from labelsift.options import RankOptions
 from labelsift.types import Array
 
@@ -33,7 +34,7 @@ def replay(study: Study, options: RankOptions, *, points: list[int], seed: int) 
             positions = [*ranking.select(outputs, screened, options).order, *screened.flags]
             order = np.concatenate([order[:spent], order[spent:][positions]])
         spent, labelled = point, np.concatenate([study.rows["labeled"], order[:point]])
-        model = study.train(labelled)
+        model = study.train(labelled, quick=point == points[-1] or not options.chosen().needs)
         yield order, model
 
 
@@ -44,19 +45,24 @@ def quality_on_test(study: Study, model: Untrained, taken: Array) -> float:
     if study.fixed is not None and "activations" in model.offers:
         everything = np.arange(len(study.labels))
         corpus: Corpus = replace(study.corpus, given=model.activations(everything))
-        head = study.kind.fit(corpus, rows, study.labels[rows], around=study.rows["pool"])
-        model = HeadModel(corpus, head, corpus.encoder) if head else model
-    if "model" in model.offers:
-        probs = model.probs(test)
-    else:  # with labels of one class, the only answer is that class
-        probs = np.tile(np.bincount(study.labels[rows], minlength=len(study.kind.classes)), (len(test), 1))
-    return float(study.kind.credit(probs, study.labels[test]).mean())
+        model = (
+            study.kind.fit(corpus, Lesson(rows, study.labels[rows], study.rows["pool"], corpus.encoder, quick=True))
+            or model
+        )
+    if "model" not in model.offers and len(rows):  # with labels of one class, the only answer is that class
+        model = (
+            study.kind.fit(study.corpus, Lesson(rows, study.labels[rows], rows, study.corpus.encoder, quick=True))
+            or model
+        )
+    answers = model.answers(test)[0] if "model" in model.offers else [""] * len(test)
+    return study.kind.metrics[0].of(answers, study.kind.names(study.labels[test]))
 
 
 def failures(study: Study, order: Array) -> Array:
     """Whether each task in `order` shows a failure of the fixed model. Junk never does, and a repeat counts once."""
     assert study.fixed is not None
-    return np.asarray(~junk(study, order) & (study.kind.credit(study.fixed.probs(order), study.labels[order]) < 1))
+    labels = study.kind.names(np.maximum(study.labels[order], 0))
+    return np.asarray(~junk(study, order) & (study.kind.credit(study.fixed.answers(order)[0], labels) < 1))
 
 
 def junk(study: Study, order: Array) -> Array:

@@ -28,7 +28,7 @@ def _stages(here: Installation, project_id: int, journal: Journal) -> bool:
         model = train(job, data)
     with journal.stage("measure"):
         journal.cycle.model_id = job.project.model_id
-        journal.cycle.report = measure(job, data, model).model_dump()
+        journal.cycle.report = measure(job, data, model).model_dump(exclude={"classes", "confusions"})
     if not queue.is_current(job, data):
         outputs = queue.outputs_of(job, data, model)
         with journal.stage("screen"):

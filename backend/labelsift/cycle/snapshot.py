@@ -9,6 +9,7 @@ from sqlalchemy import select, update
 from labelsift.cycle.encode import unreadable
 from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
+from labelsift.kinds.base import last_votes
 from labelsift.models.corpus import Corpus, distinct
 from labelsift.store.tables import SKIPPED, Membership, Task
 from labelsift.types import Array, Content
@@ -16,7 +17,10 @@ from labelsift.types import Array, Content
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Arrays have one row for each task that has been read. The corpus has those rows, then the reference's."""
+    """Arrays have one row for each task that has been read.
+
+    The corpus has those, the reference's and the test set's.
+    """
 
     corpus: Corpus
     ids: Array
@@ -29,6 +33,9 @@ class Snapshot:
     fresh: Array
     cohorts: Array
     reference_labels: Array
+    test_labels: Array
+    tied: dict[int, str]
+    """Tasks whose annotators disagree, and what they said."""
     waiting: list[int]
     """Open tasks that are not read yet."""
     unreadable: dict[int, str]
@@ -56,12 +63,28 @@ class Snapshot:
 
     @property
     def reference(self) -> Array:
-        return np.arange(len(self.ids), len(self.corpus.keys))
+        return len(self.ids) + np.arange(len(self.reference_labels))
+
+    @cached_property
+    def teachers(self) -> Array:
+        """All that a head learns from."""
+        return np.concatenate([self.training, self.reference[self.reference_labels >= 0]])
+
+    @property
+    def around(self) -> Array:
+        return np.flatnonzero(~self.audit) if not self.audit.all() else self.teachers
+
+    @cached_property
+    def test(self) -> Array:
+        """Labelled rows of the supplied test set, without those that a model may have learned from."""
+        rows = len(self.ids) + len(self.reference_labels) + np.flatnonzero(self.test_labels >= 0)
+        seen = set(self.keys(np.concatenate([self.training, self.reference]))) if len(rows) else set()
+        return np.asarray(rows[np.array([key not in seen for key in self.keys(rows)], bool)])
 
     @cached_property
     def all_labels(self) -> Array:
         """One for each row of the corpus."""
-        return np.concatenate([self.labels, self.reference_labels])
+        return np.concatenate([self.labels, self.reference_labels, self.test_labels])
 
 
 def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
@@ -85,17 +108,29 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
     ready = [task for task in tasks if task.key and task.id not in waiting]
     unread = [task for task in tasks if not task.problem and (not task.key or task.id in waiting)]
     ids = np.array([task.id for task in ready], int)
-    keys, reference = [task.key for task in ready], job.reference
+    reference, test = job.reference, job.test
+    extra = [(part, row) for part in (reference, test) if part for row in range(len(part))]
     trained_on = set(reference.keys if reference else ())
 
     def load(row: int) -> Content:
-        return reference.load(row - len(ids)) if reference and row >= len(ids) else _load(job, int(ids[row]))
+        if row < len(ids):
+            return _load(job, int(ids[row]))
+        part, own = extra[row - len(ids)]
+        return part.load(own)
 
-    corpus = job.corpus(keys + (reference.keys if reference else []), load, job.progress)
+    corpus = job.corpus([task.key for task in ready] + [part.keys[row] for part, row in extra], load, job.progress)
+    votes = [job.options.counted(task.votes) if task.votes else [] for task in ready]
+    labels = [job.kind.agree(own) for own in votes]
     return Snapshot(
         corpus=corpus,
         ids=ids,
-        labels=job.kind.targets([job.kind.agree(task.votes) for task in ready]),
+        labels=job.kind.targets(labels),
+        tied={
+            task.id: " / ".join(last_votes(own))[:200]
+            for task, own, label in zip(ready, votes, labels, strict=True)
+            if own and label is None
+        },
+        test_labels=test.targets(job.kind.classes) if test else np.zeros(0, int),
         answered=np.array([task.answered for task in ready], bool),
         skipped=np.array([task.skipped for task in ready], bool),
         released=np.array([task.released is not None for task in ready], bool),

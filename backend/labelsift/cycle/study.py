@@ -10,11 +10,11 @@ from labelsift.cycle.inputs import Part, modality_of, read_part
 from labelsift.cycle.memory import DiskMemory
 from labelsift.errors import InputError
 from labelsift.kinds import KINDS
-from labelsift.kinds.base import Kind
+from labelsift.kinds.base import Kind, Lesson
 from labelsift.models import own
 from labelsift.models.corpus import Corpus, distinct
 from labelsift.models.encoders import choose_encoder
-from labelsift.models.sources import GivenOutputs, HeadModel, Untrained, UserModel
+from labelsift.models.sources import GivenOutputs, Untrained, UserModel
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
 from labelsift.settings import Settings
@@ -35,13 +35,15 @@ class Study:
     fixed: Untrained | None
     """The user's model, or its outputs."""
 
-    def train(self, labelled: Array) -> Untrained:
+    def train(self, labelled: Array, *, quick: bool = False) -> Untrained:
         if self.fixed is not None:
             return self.fixed
         rows = self.with_labels(np.concatenate([labelled, self.rows["reference"]]))
         around = np.concatenate([self.rows[name] for name in ("pool", "labeled", "reference")])
-        head = self.kind.fit(self.corpus, rows, self.labels[rows], around=around)
-        return HeadModel(self.corpus, head, self.corpus.encoder) if head else Untrained(self.corpus)
+        lesson = Lesson(
+            rows, self.labels[rows], around, self.corpus.encoder, quick=quick and len(set(self.labels[rows])) > 1
+        )
+        return self.kind.fit(self.corpus, lesson) or Untrained(self.corpus, self.kind.classes)
 
     def outputs(
         self, model: Untrained, pool: Array, labelled: Array, seed: int, *, skipped: Array = NONE, recent: int = 0
@@ -157,6 +159,6 @@ def _fixed_model(
     classes = list(dict.fromkeys(filter(None, own.parse_map(outputs, options.class_map))))
     matrix = own.class_matrix(outputs, classes, options.class_map)
     if options.model:
-        return UserModel(corpus, model, matrix), classes
+        return UserModel(corpus, tuple(classes), model, matrix), classes
     probs = arrays["probs"] @ matrix + 1e-300
-    return GivenOutputs(corpus, probs / probs.sum(1, keepdims=True), arrays.get("activations")), classes
+    return GivenOutputs(corpus, tuple(classes), probs / probs.sum(1, keepdims=True), arrays.get("activations")), classes

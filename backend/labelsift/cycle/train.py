@@ -1,79 +1,124 @@
-"""Train: a new model version whenever the training labels have changed."""
+"""Train: a candidate whenever the training labels have changed. It serves unless held-back labels show it worse."""
 
-import time
-from pathlib import Path
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
-from sqlalchemy import select
 
+from labelsift.cycle import versions
 from labelsift.cycle.job import Job, digest
 from labelsift.cycle.snapshot import Snapshot
-from labelsift.models.head import Head
-from labelsift.models.sources import HeadModel, Untrained
-from labelsift.store.database import write_whole
+from labelsift.evaluation.intervals import clearly_worse
+from labelsift.kinds.base import Lesson
+from labelsift.models.sources import Untrained
 from labelsift.store.tables import ModelVersion
+
+RIVALS = 5  # earlier versions to compare with, so that many small steps down add up
+NOTICE_AFTER = 3
 
 
 def train(job: Job, data: Snapshot) -> Untrained:
     """The serving model; `job.project.model_id` names it."""
-    with job.store.session() as session:
-        version = session.get(ModelVersion, job.project.model_id or 0)
-    if len(data.ids):
-        version = _original(job, data, version) if job.own_model else _refit(job, data, version)
-    job.project.model_id = version.id if version and len(data.ids) else None
-    job.store.update(job.project.id, model_id=job.project.model_id)
-    return load_version(job, data, version) if version and len(data.ids) else Untrained(data.corpus)
+    version, model, known = None, None, versions.all_versions(job)
+    by_id: dict[int | None, ModelVersion] = {one.id: one for one in known}
+    if len(data.ids) and not (version := by_id.get(job.project.pinned_id)):
+        if job.options.model:
+            version = by_id.get(job.project.tuned_id) or versions.first_version(known) or _original(job)
+        else:
+            version, model = _refit(job, data, known)
+    job.project.model_id = version.id if version else None
+    job.store.update(job.project.id, model_id=job.project.model_id, model_notes=_notices(job))
+    versions.prune(job)
+    return model or (
+        versions.load_version(job, data.corpus, version) if version else Untrained(data.corpus, job.kind.classes)
+    )
 
 
-def _original(job: Job, data: Snapshot, serving: ModelVersion | None) -> ModelVersion:
-    settings = {"classes": list(job.kind.classes), "model": job.options.model, "class_map": job.options.class_map}
-    trained_from = digest(settings, job.extractor.identity)
-    if serving and serving.trained_from == trained_from:
-        return serving
-    return _add(job, ModelVersion(trained_from=trained_from, settings=settings, complete=True, labels={}), None)
+def _original(job: Job) -> ModelVersion:
+    return versions.add_version(
+        job, ModelVersion(trained_from="", settings=settings_of(job), complete=True, labels={}), {}
+    )
 
 
-def _refit(job: Job, data: Snapshot, serving: ModelVersion | None) -> ModelVersion | None:
-    rows = np.concatenate([data.training, data.reference[data.reference_labels >= 0]])
-    labels = data.all_labels[rows]
-    settings = {"classes": list(job.kind.classes), "encoder": job.encoder.name, "image_size": job.encoder.size}
-    trained_from = digest(settings, job.encoder.identity, data.keys(rows), labels.tolist(), data.complete)
-    if serving and serving.trained_from == trained_from and _file(job, serving).is_file():
-        return serving
-    if not (head := job.kind.fit(data.corpus, rows, labels, around=np.flatnonzero(~data.audit))):
-        return None
-    used = dict(zip(map(str, data.ids[data.training]), data.labels[data.training].tolist(), strict=True))
-    version = ModelVersion(trained_from=trained_from, settings=settings, complete=data.complete, labels=used)
-    return _add(job, version, head.to_bytes())
+def settings_of(job: Job) -> dict[str, Any]:
+    chosen = job.options
+    settings: dict[str, Any] = {"classes": list(job.kind.classes), "origin": job.origin}
+    settings |= {"exclude_annotators": chosen.exclude_annotators, "exclude_periods": chosen.exclude_periods}
+    if chosen.model:
+        return settings | {"model": chosen.model, "class_map": chosen.class_map}
+    return settings | {"encoder": job.encoder.name, "image_size": job.encoder.size}
 
 
-def _add(job: Job, version: ModelVersion, weights: bytes | None) -> ModelVersion:
-    version.project_id, version.at, version.label_count = job.project.id, time.time(), len(version.labels)
-    with job.store.session() as session:
-        session.add(version)
-        session.flush()
-        if weights:
-            write_whole(_file(job, version), weights)
-    return version
+def labels_of(job: Job, data: Snapshot, rows: Sequence[int]) -> dict[str, str]:
+    ours = np.array([row for row in rows if row < len(data.ids)], int)
+    return dict(zip(map(str, data.ids[ours]), job.kind.names(data.labels[ours]), strict=True))
 
 
-def first_version(job: Job) -> ModelVersion | None:
-    """The user's model, or our first that had all the labels there were. Gain is counted from it."""
-    query = select(ModelVersion).where(ModelVersion.project_id == job.project.id, ModelVersion.complete)
-    with job.store.session() as session:
-        if job.own_model:
-            return session.get(ModelVersion, job.project.model_id)
-        versions = session.scalars(query.order_by(ModelVersion.id))
-        return next((version for version in versions if _file(job, version).is_file()), None)
+def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVersion | None, Untrained | None]:
+    rows, settings = data.teachers, settings_of(job)
+    tuned = next((one for one in known if one.id == job.project.tuned_id), None)
+    if tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"}):
+        settings["tuned"] = tuned.id
+    encoder = job.encoder_named(job.options.encoder, job.options.image_size, settings.get("tuned"))
+    names = job.kind.names(data.all_labels[rows])
+    trained_from = digest(
+        sorted(settings.items()), encoder.identity, sorted(zip(data.keys(rows), names, strict=True)), data.complete
+    )
+    served = [one for one in known if not one.refused]
+    serving = next((one for one in served if one.id == job.project.model_id), None)
+    if serving and trained_from in (serving.trained_from, known[-1].refused and known[-1].trained_from):
+        return serving, None
+
+    seen = versions.stored(job, tuned, ModelVersion.labels) if tuned and "tuned" in settings else None
+    unseen = (
+        None if seen is None else np.array([row < len(data.ids) and str(data.ids[row]) not in seen for row in rows])
+    )
+    model = job.kind.fit(data.corpus, Lesson(rows, data.all_labels[rows], data.around, encoder, unseen))
+    if model is None:
+        return None, None
+    labels = labels_of(job, data, data.training.tolist())
+    answers = model.held_back(data.training, data.labels[data.training]) if labels else []
+    version = ModelVersion(
+        trained_from=trained_from,
+        settings=settings,
+        complete=data.complete,
+        labels=labels,
+        held_back=dict(zip(labels, answers, strict=True)),
+    )
+    if serving and serving.settings == settings:  # an admin's change of settings is not ours to refuse
+        version.refused = _objection(job, version, [one for one in served if one.id <= serving.id][::-1])
+    versions.add_version(job, version, model.weights())
+    return (serving, None) if version.refused else (version, model)
 
 
-def load_version(job: Job, data: Snapshot, version: ModelVersion) -> Untrained:
-    if job.own_model:
-        return job.users_model(data.corpus, job.own_model)
-    settings = version.settings
-    head = Head.load(_file(job, version)).renamed(settings["classes"], job.kind.classes)
-    return HeadModel(data.corpus, head, job.encoder_named(settings["encoder"], settings["image_size"]))
+def _objection(job: Job, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
+    """Both sides answer out of fold, for labels that both have. `served` is newest first."""
+    for rival in takewhile(lambda one: one.settings == candidate.settings, served[:RIVALS]):
+        theirs = versions.stored(job, rival, ModelVersion.held_back)
+        tasks = [task for task in theirs if task in candidate.labels]
+        labels = [candidate.labels[task] for task in tasks]
+        before, after = (
+            job.kind.credit([side[task] for task in tasks], labels) for side in (theirs, candidate.held_back)
+        )
+        if clearly_worse(before, after):
+            return f"It did worse than version {rival.id} on {len(tasks):,} earlier labels, held back."
+        if rival.chosen:
+            break
+    return None
 
 
-def _file(job: Job, version: ModelVersion) -> Path:
-    return job.store.home / "models" / str(job.project.id) / f"{version.id}.safetensors"
+def _notices(job: Job) -> list[str]:
+    known = versions.all_versions(job)
+    if job.project.pinned_id and job.project.pinned_id == job.project.model_id:
+        return [
+            f"Version {job.project.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
+            f" {job.project.id}"
+        ]
+    if len(known) >= NOTICE_AFTER and all(one.refused for one in known[-NOTICE_AFTER:]):
+        return [
+            f"The last {NOTICE_AFTER} or more models were refused for doing worse, so recent labels may be wrong. See"
+            " `labelsift second-look`; then mend them, set exclude_annotators or exclude_periods, or pin the newest"
+            " version."
+        ]
+    return []

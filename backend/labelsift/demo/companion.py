@@ -25,7 +25,7 @@ def commentate(here: Installation, project_id: int, stopped: threading.Event) ->
         if (quality := now.quality) and (gain := now.gain):
             line = (
                 f"{now.training_labels} training labels, {quality.n} audit labels: "
-                f"accuracy {quality.percent()}, gain {gain.points()}"
+                f"accuracy {quality.level()}, gain {gain.change()}"
             )
         if line != said:
             print(said := line, flush=True)

@@ -57,3 +57,11 @@ def cohort_weights(cohorts: Array, sizes: dict[int, int]) -> Array:
         if (inside := np.isin(cohorts, stratum)).any():
             weights[inside] = sum(sizes[cohort] for cohort in stratum) / inside.sum()
     return weights
+
+
+def clearly_worse(before: Array, after: Array) -> bool:
+    """A one-sided paired test of each task's credit at about 0.5%, which lets a fall of under two points pass."""
+    fall = before - after
+    return bool(
+        len(fall) and fall.mean() > 0.02 and fall.sum() > 2.6 * np.sqrt(np.square(fall - fall.mean()).sum() + 1)
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from torch import nn
 from labelsift.errors import InputError, explain
 from labelsift.models.batches import in_batches, pooled
 from labelsift.models.own import listed
+from labelsift.models.tuning import train_mode
 from labelsift.types import Array, Content
 
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
-_NORMS = (nn.modules.batchnorm._NormBase,)
 
 
 @dataclass(eq=False)
@@ -26,8 +27,8 @@ class Classifier:
     names: list[str] | None
     identity: str
     device: torch.device
-    reader: Any = None
-    """The tokenizer or image processor of a Hugging Face model."""
+    folder: Path | None = None
+    """Where a Hugging Face model came from."""
 
     def __post_init__(self) -> None:
         self.body.to(self.device).eval()
@@ -90,17 +91,13 @@ class Classifier:
             return {"logits": torch.stack([self.logits(inputs) for _ in range(samples)], 1)}
 
         try:
-            self.train_mode()
+            train_mode(self.body)
             with torch.random.fork_rng():
                 torch.manual_seed(seed)
                 logits = in_batches(contents, one)["logits"]
         finally:
             self.body.eval()
         return np.nan_to_num(logits, posinf=1e6, neginf=-1e6)
-
-    def train_mode(self) -> None:
-        for part in self.body.modules():
-            part.training = not isinstance(part, _NORMS)
 
     def _late_layers(self, content: Content) -> tuple[str, ...]:
         """The last weighted layer, and two before it that lie further apart in a deeper network."""

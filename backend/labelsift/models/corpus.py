@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from labelsift.compute.vectors import at_most
 from labelsift.content import Look
 from labelsift.errors import InputError
 from labelsift.models.extractor import Encoder, Extractor
@@ -38,6 +39,10 @@ class Corpus:
         if self.given is not None:
             return self.given[rows]
         return self.column(encoder or self.encoder, "embeddings", rows).astype(np.float32)
+
+    def centre(self, rows: Array, encoder: Extractor) -> Array:
+        """The mean embedding, from a sample of a large set."""
+        return np.asarray(self.embeddings(rows[at_most(len(rows), 20_000, 0)], encoder).mean(0))
 
     @property
     def surface(self) -> Extractor:

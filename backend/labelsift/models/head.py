@@ -1,19 +1,19 @@
 """A logistic head on centred, unit-length embeddings. It retrains in seconds."""
 
 import warnings
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save
 
 from labelsift.compute.vectors import unit
 from labelsift.types import Array
 
 STRENGTH = 20.0  # scikit-learn's C
-FOLDS = 5
+FOLDS = 3
 ABSENT = -1e4  # the logit of a class without labels
+PRIOR = 10.0  # draws the calibration's factor towards one while labels are few
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,8 @@ class Head:
         rows = np.array([own.index(name) if name in own else -1 for name in wanted])
         return Head(self.centre, self.weight[rows] * (rows >= 0)[:, None], np.where(rows >= 0, self.bias[rows], ABSENT))
 
-    def to_bytes(self) -> bytes:
-        return save({name: np.ascontiguousarray(array) for name, array in vars(self).items()})
-
-    @classmethod
-    def load(cls, file: Path) -> "Head":
-        return cls(**load_file(file))
+    def scaled(self, factor: float) -> "Head":
+        return Head(self.centre, self.weight * factor, self.bias * factor)
 
 
 def softmax(logits: Array) -> Array:
@@ -51,24 +47,43 @@ def softmax(logits: Array) -> Array:
 
 
 def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array) -> Head:
-    """`labels` are class numbers, of which at least two differ."""
+    """`labels` are class numbers. If they are all one class, the head always says that."""
     from sklearn.linear_model import LogisticRegression
 
-    with warnings.catch_warnings(action="ignore"):  # about many classes for few labels, which is our normal state
-        fitted = LogisticRegression(C=STRENGTH, max_iter=200).fit(unit(embeddings, centre), labels)
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
-    signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
-    weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
+    bias[labels] = 0
+    if len(np.unique(labels)) > 1:
+        with warnings.catch_warnings(action="ignore"):  # about many classes for few labels, which is our normal state
+            fitted = LogisticRegression(C=STRENGTH, max_iter=200).fit(unit(embeddings, centre), labels)
+        signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
+        weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
     return Head(centre.astype(np.float32), weight, bias)
 
 
-def out_of_fold(like: Head, embeddings: Array, labels: Array) -> Array:
-    """Each task's logits from a head that was fitted without it."""
-    classes, folds = len(like.bias), np.empty(len(labels), int)
-    folds[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % FOLDS
-    logits = np.zeros((len(labels), classes), np.float32)
+def folds_of(keys: Sequence[str], count: int = FOLDS) -> Array:
+    """By content, so that a task stays in its fold from one version to the next."""
+    return np.array([zlib.crc32(key.encode()) % count for key in keys], int)
+
+
+def out_of_fold(like: Head, embeddings: Array, labels: Array, folds: Array) -> Array:
+    """Each task's logits from a head that was fitted without its fold."""
+    logits = np.zeros((len(labels), len(like.bias)), np.float32)
     for fold in np.unique(folds):
-        if len(np.unique(labels[others := folds != fold])) > 1:
-            head = fit_head(embeddings[others], labels[others], classes=classes, centre=like.centre)
+        if (others := folds != fold).any():
+            head = fit_head(embeddings[others], labels[others], classes=len(like.bias), centre=like.centre)
             logits[~others] = head.logits(head.features(embeddings[~others]))
     return logits
+
+
+def calibration(logits: Array, labels: Array) -> float:
+    """The factor on held-out `logits` that makes `labels` likeliest: one over the temperature."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import logsumexp
+
+    own = logits[np.arange(len(labels)), labels]
+    gaps = (logits - own[:, None])[own > ABSENT / 2].astype(np.float64)
+
+    def loss(log_factor: float) -> float:
+        return float(logsumexp(np.exp(log_factor) * gaps, axis=1).sum() + PRIOR * log_factor**2)
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-1.5, 1.5), options={"xatol": 0.01}).x))

@@ -1,14 +1,18 @@
 """Load a user's classifier: from Hugging Face or timm, by name or folder, or from `file.py:factory`."""
 
+import copy
 import hashlib
 import importlib.util
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model
 
 from labelsift.compute.devices import pick_device
 from labelsift.content import Look
@@ -60,7 +64,7 @@ def _from_hub(folder: Path, identity: str, modality: Modality, device: str) -> C
         return dict(reader(list(contents), return_tensors="pt"))
 
     names = [str(name) for _, name in sorted(body.config.id2label.items())]
-    return Classifier(body, prepare, names, identity, pick_device(device), reader)
+    return Classifier(body, prepare, names, identity, pick_device(device), folder)
 
 
 @lru_cache(maxsize=2)
@@ -103,3 +107,16 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
     if not isinstance(body, torch.nn.Module):
         raise InputError(f"{file}:{factory} returned a {type(body).__name__}. It must return a torch.nn.Module.")
     return body
+
+
+@lru_cache(maxsize=2)
+def with_weights(original: Classifier, file: Path, identity: str) -> Classifier:
+    """A fine-tuned copy."""
+    body = copy.deepcopy(original.body)
+    try:
+        load_model(body, file)
+    except (RuntimeError, OSError, SafetensorError) as error:
+        raise InputError(
+            f"{file} does not fit the model ({explain(error)}). Use the model that it came from."
+        ) from None
+    return replace(original, body=body, identity=f"{original.identity} {identity}")

@@ -11,6 +11,7 @@ import numpy as np
 
 from labelsift.content import Look
 from labelsift.errors import InputError
+from labelsift.models.hub import fingerprint
 from labelsift.types import Array, Content, Modality
 
 if TYPE_CHECKING:
@@ -30,12 +31,15 @@ class OwnModel:
     layers: tuple[str, ...]
     look: Look
     device: str
+    weights: Path | None = None
+    """Fine-tuned ones, in place of its own."""
 
     @cached_property
     def network(self) -> "Classifier":
-        from labelsift.models.loading import load_classifier
+        from labelsift.models.loading import load_classifier, with_weights
 
-        return load_classifier(self.source, self.modality, self.look, self.device)
+        original = load_classifier(self.source, self.modality, self.look, self.device)
+        return with_weights(original, self.weights, fingerprint(self.weights)) if self.weights else original
 
     @cached_property
     def identity(self) -> str:

@@ -1,18 +1,21 @@
 """Model outputs for the rows of a corpus: with no model yet, from our head, or from the user's model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
 from labelsift.errors import InputError, LabelsiftError
 from labelsift.models import own
 from labelsift.models.corpus import Corpus
-from labelsift.models.extractor import Extractor
-from labelsift.models.head import Head, out_of_fold, softmax
-from labelsift.outputs import Need
+from labelsift.models.extractor import Encoder
+from labelsift.models.head import Head, folds_of, out_of_fold, softmax
+from labelsift.outputs import BLOCK, Need
 from labelsift.types import Array
+
+if TYPE_CHECKING:
+    from labelsift.models.students import Student
 
 DROPOUT = 0.25
 
@@ -22,6 +25,7 @@ class Untrained:
     """What the content alone gives."""
 
     corpus: Corpus
+    classes: tuple[str, ...]
     is_users: ClassVar[bool] = False
 
     @property
@@ -48,6 +52,24 @@ class Untrained:
     def held_out(self, rows: Array, labels: Array) -> Array:
         return self.probs(rows)
 
+    def answers(self, rows: Array) -> tuple[list[str], Array]:
+        """The model's answer for each row, and its confidence."""
+        parts = [self.probs(part) for part in np.array_split(rows, len(rows) // BLOCK + 1)]
+        best = np.concatenate([probs.argmax(1) for probs in parts])
+        return [self.classes[one] for one in best], np.concatenate([probs.max(1) for probs in parts])
+
+    def held_back(self, rows: Array, labels: Array) -> list[str]:
+        """Answers for labelled rows, as the model gives them without their labels."""
+        return [self.classes[best] for best in self.held_out(rows, labels).argmax(1)]
+
+    def weights(self) -> dict[str, Array]:
+        """What a version must store, beside its network."""
+        return {}
+
+    def student(self, targets: Array) -> "Student":
+        """A copy to fine-tune; `targets` has an entry for each row of the corpus."""
+        raise InputError("This model cannot be fine-tuned. Set finetune=off.")
+
     def layers(self, rows: Array) -> list[Array]:
         earlier = self.corpus.layers(self.corpus.encoder, rows) if self.corpus.given is None else []
         return [*earlier, self.embeddings(rows)]
@@ -64,7 +86,9 @@ class HeadModel(Untrained):
     """A head, on the encoder that it was trained with."""
 
     head: Head
-    encoder: Extractor
+    encoder: Encoder
+    unseen: Mapping[int, Array] = field(default_factory=dict)
+    """Logits out of fold, by row, if they are at hand from fitting."""
 
     @property
     def offers(self) -> frozenset[Need]:
@@ -83,7 +107,17 @@ class HeadModel(Untrained):
         return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
 
     def held_out(self, rows: Array, labels: Array) -> Array:
-        return softmax(out_of_fold(self.head, self.activations(rows), labels))
+        if all(row in self.unseen for row in rows.tolist()):
+            return softmax(np.array([self.unseen[row] for row in rows.tolist()]))
+        return softmax(out_of_fold(self.head, self.activations(rows), labels, folds_of(self.keys(rows).tolist())))
+
+    def weights(self) -> dict[str, Array]:
+        return dict(vars(self.head))
+
+    def student(self, targets: Array) -> "Student":
+        from labelsift.models.students import encoder_student
+
+        return encoder_student(self, targets)
 
 
 @dataclass(eq=False)
@@ -93,6 +127,20 @@ class UserModel(Untrained):
     model: own.OwnModel
     matrix: Array
     is_users: ClassVar[bool] = True
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        classes: tuple[str, ...],
+        model: own.OwnModel,
+        ordered: Sequence[str] | None,
+        class_map: str | None,
+    ) -> "UserModel":
+        """`ordered` may name the outputs of a model that does not."""
+        return cls(
+            corpus, classes, model, own.class_matrix(cls.output_names(corpus, model, ordered), classes, class_map)
+        )
 
     @staticmethod
     def output_names(corpus: Corpus, model: own.OwnModel, ordered: Sequence[str] | None) -> list[str]:
@@ -120,6 +168,11 @@ class UserModel(Untrained):
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.model.identity if of == "layers" else super().identity(of)
 
+    def student(self, targets: Array) -> "Student":
+        from labelsift.models.students import users_student
+
+        return users_student(self, targets)
+
     def _mapped(self, logits: Array) -> Array:
         used = self.matrix.any(1)
         return np.asarray(softmax(logits[..., used]) @ self.matrix[used])
@@ -140,6 +193,12 @@ class GivenOutputs(Untrained):
 
     def probs(self, rows: Array) -> Array:
         return self.given_probs[rows]
+
+    def layers(self, rows: Array) -> list[Array]:
+        return [self.activations(rows)]
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        return None
 
     def activations(self, rows: Array) -> Array:
         return self.embeddings(rows) if self.given_activations is None else self.given_activations[rows]

@@ -24,8 +24,8 @@ TICK_SECONDS = 0.5
 @dataclass
 class _Watched:
     poller: Poller
-    schedule: str = "off"
-    job: Any = field(default=None)
+    jobs: dict[str, tuple[str, Any]] = field(default_factory=dict)
+    """By option: the schedule, and its job."""
 
 
 class Scheduler:
@@ -76,14 +76,17 @@ class Scheduler:
                 time.sleep(5)
 
     def _follow(self, project: Project, watched: _Watched) -> None:
-        schedule = options.parse(project.options).schedule if project.state == "active" else "off"
-        if schedule != watched.schedule:
-            if watched.job:
-                watched.job.remove()
-            when = trigger(schedule)
-            watched.job = when and self._jobs.add_job(self._here.store.request_cycle, when, args=[project.id])
-            watched.schedule = schedule
-        job = watched.job and self._jobs.get_job(watched.job.id)
+        chosen, store = options.parse(project.options), self._here.store
+        for option, request in (("schedule", store.request_cycle), ("finetune", store.request_fine_tune)):
+            schedule = getattr(chosen, option) if project.state == "active" else "off"
+            before, job = watched.jobs.get(option, ("off", None))
+            if schedule != before and job:
+                job.remove()
+            if schedule != before or option not in watched.jobs:
+                when = trigger(schedule)
+                watched.jobs[option] = schedule, when and self._jobs.add_job(request, when, args=[project.id])
+        job = watched.jobs["schedule"][1]
+        job = job and self._jobs.get_job(job.id)
         next_time = job.next_run_time.timestamp() if job and job.next_run_time else None
         if next_time != project.next_scheduled:
             self._here.store.update(project.id, next_scheduled=next_time)

@@ -1,14 +1,19 @@
-"""Keep one worker process alive."""
+"""Keep one worker process alive, and start another for fine-tuning whenever that is due."""
 
 import logging
 import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
+
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift.cycle.journal import close_abandoned
 from labelsift.installation import Installation
 from labelsift.service.status import project_ids
+from labelsift.store.tables import Project
 
 log = logging.getLogger(__name__)
 RESTART_SECONDS = 1
@@ -18,29 +23,43 @@ class Supervisor:
     def __init__(self, here: Installation) -> None:
         self._here = here
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
+        self._threads = [threading.Thread(target=run, daemon=True) for run in (self._keep_worker, self._start_tuners)]
 
     def start(self) -> None:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
-    def _run(self) -> None:
+    def _keep_worker(self) -> None:
         while not self._stopped.is_set():
-            # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
-            command = [sys.executable, "-P", "-m", "labelsift.server.worker"]
-            with subprocess.Popen(
-                command, stdin=subprocess.PIPE, env=self._environment(), start_new_session=True
-            ) as worker:
-                log.info("Worker %d started.", worker.pid)
-                while worker.poll() is None and not self._stopped.wait(0.2):
-                    pass
-                worker.kill()
+            code = self._run("Worker")
             if not self._stopped.is_set():
-                self._record_death(worker.returncode)
+                self._record_death(code)
                 self._stopped.wait(RESTART_SECONDS)
+
+    def _start_tuners(self) -> None:
+        """A process for each fine-tune, so that its memory is given back."""
+        due = select(Project.id).where(Project.state == "active", Project.tune_due_at.is_not(None))
+        while not self._stopped.wait(RESTART_SECONDS):
+            with suppress(SQLAlchemyError):  # the pollers report a database that fails
+                with self._here.store.session() as session:
+                    project_id = session.scalar(due.order_by(Project.tune_due_at))
+                if project_id is not None:
+                    self._run("Tuner", str(project_id))
+
+    def _run(self, name: str, *arguments: str) -> int:
+        # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
+        command = [sys.executable, "-P", "-m", "labelsift.server.worker", *arguments]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment(), start_new_session=True) as child:
+            log.info("%s %d started.", name, child.pid)
+            while child.poll() is None and not self._stopped.wait(0.2):
+                pass
+            child.kill()
+        return child.returncode
 
     def _environment(self) -> dict[str, str]:
         settings = self._here.settings

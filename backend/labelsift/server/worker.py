@@ -1,4 +1,7 @@
-"""The worker process: runs the cycles that are due, longest waiting first, and keeps models loaded."""
+"""The worker process: runs the cycles that are due, longest waiting first, and keeps models loaded.
+
+Given a project, it fine-tunes that one and ends.
+"""
 
 import logging
 import os
@@ -41,6 +44,15 @@ def work(here: Installation) -> None:
             time.sleep(IDLE_SECONDS)
 
 
+def fine_tune(here: Installation, project_id: int) -> None:
+    from labelsift.cycle.tune import tune
+
+    try:
+        log.info("Project %d: %s", project_id, tune(here, project_id))
+    except LabelsiftError as error:
+        log.error("Project %d: %s", project_id, error)
+
+
 def _end_with_server() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
@@ -49,6 +61,9 @@ def _end_with_server() -> None:
 if __name__ == "__main__":
     start_logging()
     if hasattr(os, "nice"):
-        os.nice(5)  # the server, and a Label Studio on the same machine, come first
+        os.nice(15 if sys.argv[1:] else 5)  # the server, and a Label Studio on the same machine, come first
     threading.Thread(target=_end_with_server, daemon=True).start()
-    work(Installation(load_settings()))
+    if sys.argv[1:]:
+        fine_tune(Installation(load_settings()), int(sys.argv[1]))
+    else:
+        work(Installation(load_settings()))

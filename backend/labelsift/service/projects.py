@@ -36,7 +36,9 @@ def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]
     merged = options.merge(project.options if project else {}, changes)
     # The worker runs in another folder.
     merged |= {
-        key: absolute(merged[key]) for key in ("model", "encoder", "reference") if key in changes and key in merged
+        key: absolute(merged[key])
+        for key in ("model", "encoder", "reference", "test")
+        if key in changes and key in merged
     }
     remote = read_same_project(here, project) if project else read_project(here.client, project_id)
     control = find_control(remote.label_config, options.parse(merged).control)

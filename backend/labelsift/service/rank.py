@@ -67,7 +67,7 @@ def rank(
 
     said: dict[int, tuple[str, float]] = {}
     if "model" in model.offers:
-        answers, confidences = study.kind.answers(outputs.pool.probs)
+        answers, confidences = model.answers(rows)
         said = dict(zip(part.positions.tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
     last = float(ranked.scores[-1]) - 1 if len(ranked.order) else 0.0
     entries = [

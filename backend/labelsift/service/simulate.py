@@ -101,7 +101,7 @@ def _summary(
     found: dict[str, list[Array]],
 ) -> Simulation:
     result = Simulation(
-        metric=study.kind.metric, labels=points, seeds=seeds, baseline=np.mean(curves["random"], 0).tolist()
+        metric=study.kind.metrics[0].name, labels=points, seeds=seeds, baseline=np.mean(curves["random"], 0).tolist()
     )
     for name in asked:
         if result.baseline:

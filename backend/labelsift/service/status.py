@@ -49,6 +49,8 @@ class Status(Report):
     options: dict[str, Any]
     counts: Counts
     model_id: int | None
+    pinned: bool
+    fine_tuning: str | None
     last_error: str | None
     notes: list[str]
     last_cycle: datetime | None
@@ -66,12 +68,15 @@ def status(here: Installation, project_id: int) -> Status:
     project = store.project(project_id)
     running = project.progress if project.progress and store.is_held("cycle", project_id) else None
     serving = store.is_held("server")
-    measured = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
+    ended = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
     with store.session() as session:
-        last = session.scalar(measured.limit(1))
+        last = session.scalar(ended.limit(1))
+    tuning = project.tune_outcome and (
+        "Fine-tuning is under way." if store.is_held("tune", project_id) else project.tune_outcome
+    )
     due = [at for at in (project.due_at, project.next_scheduled) if at is not None]
     return Status(
-        **(last.report or {} if last else {}),
+        **(project.report or {}),
         project=project.id,
         title=project.title,
         state=project.state,
@@ -83,7 +88,9 @@ def status(here: Installation, project_id: int) -> Status:
         counts=_counts(here, project_id),
         model_id=project.model_id,
         last_error=project.link_error or project.cycle_error,
-        notes=project.notes,
+        notes=[*project.model_notes, *project.notes],
+        pinned=project.pinned_id is not None and project.pinned_id == project.model_id,
+        fine_tuning=tuning,
         last_cycle=datetime.fromtimestamp(last.finished, UTC) if last and last.finished else None,
         next_cycle=datetime.fromtimestamp(min(due), UTC) if due and serving and project.state == "active" else None,
         server_running=serving,

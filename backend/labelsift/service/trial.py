@@ -24,7 +24,7 @@ def try_plan(here: Installation, plan: Plan) -> None:
         look=known.look if known else None,
     )
     job = Job(here, project, no_progress)
-    if job.options.model or job.options.encoder or job.options.reference:
+    if job.options.model or job.options.encoder or job.options.reference or job.options.test:
         try_model(job)
 
 
@@ -49,12 +49,12 @@ def try_model(job: Job) -> str:
         job.corpus([content_key(content) for content in contents], contents.__getitem__),
         np.arange(len(contents)),
     )
-    if job.reference:
-        job.reference.targets(job.kind.classes)
-    if job.own_model is None or job.options.encoder:
+    for part in filter(None, (job.reference, job.test)):
+        part.targets(job.kind.classes)
+    if not job.options.model or job.options.encoder:
         corpus.embeddings(rows)
-    if job.own_model:
-        model = job.users_model(corpus, job.own_model)
+    if job.options.model:
+        model = job.users_model(corpus, job.own_model_with(None))
         if "dropout" in job.options.chosen().needs:
             model.dropout(rows, 2, job.options.seed)
     return f"{job.options.model or job.encoder.name} runs"

@@ -19,7 +19,7 @@ from sqlalchemy.orm import Session
 from labelsift.errors import InputError, NotConnectedError
 from labelsift.store.tables import Project
 
-Purpose = Literal["cycle", "sync", "publish", "options", "server", "migrate"]
+Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
 
 
 class Store:
@@ -65,6 +65,9 @@ class Store:
     def request_cycle(self, project_id: int, *, after: float = 0) -> None:
         at = time.time() + after
         self.update(project_id, due_at=func.min(func.coalesce(Project.due_at, at), at))
+
+    def request_fine_tune(self, project_id: int) -> None:
+        self.update(project_id, tune_due_at=time.time())
 
     def lock(self, purpose: Purpose, project_id: int = 0) -> FileLock:
         """Held across processes, and let go by the system when its holder dies."""

@@ -52,6 +52,14 @@ class Project(Base):
     link_error: Mapped[str | None]
 
     model_id: Mapped[int | None]
+    pinned_id: Mapped[int | None]
+    tuned_id: Mapped[int | None]
+    """The version whose fine-tuned weights are in use."""
+    tune_due_at: Mapped[float | None]
+    tune_outcome: Mapped[str | None]
+    model_notes: Mapped[list[Any]] = mapped_column(default=list)
+    report: Mapped[dict[str, Any] | None]
+    measured_from: Mapped[str | None]
     ranked_from: Mapped[str | None]
     """A digest of what the stored queue was made from."""
     basis_labels: Mapped[int] = mapped_column(default=0)
@@ -153,7 +161,26 @@ class ModelVersion(Base):
     label_count: Mapped[int]
     complete: Mapped[bool]
     """No labelled task was still waiting to be read."""
+    refused: Mapped[str | None]
+    """Why it may not serve."""
+    chosen: Mapped[bool] = mapped_column(default=False)
+    """An admin has pinned it, so no earlier version may outvote what follows from it."""
+    pruned: Mapped[bool] = mapped_column(default=False)
     labels: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    held_back: Mapped[dict[str, Any]] = mapped_column(deferred=True, default=dict)
+    """Its answers for those tasks, out of fold."""
+
+
+class SecondLook(Base):
+    __tablename__ = "second_looks"
+
+    project_id: Mapped[int] = _project(primary=True)
+    rank: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int]
+    score: Mapped[float]
+    label: Mapped[str | None]
+    suggested: Mapped[str | None]
+    reason: Mapped[str]
 
 
 class Cycle(Base):

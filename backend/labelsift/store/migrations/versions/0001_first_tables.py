@@ -30,6 +30,13 @@ def upgrade() -> None:
         sa.Column("cycle_error", sa.String(), nullable=True),
         sa.Column("link_error", sa.String(), nullable=True),
         sa.Column("model_id", sa.Integer(), nullable=True),
+        sa.Column("pinned_id", sa.Integer(), nullable=True),
+        sa.Column("tuned_id", sa.Integer(), nullable=True),
+        sa.Column("tune_due_at", sa.Double(), nullable=True),
+        sa.Column("tune_outcome", sa.String(), nullable=True),
+        sa.Column("model_notes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("measured_from", sa.String(), nullable=True),
         sa.Column("ranked_from", sa.String(), nullable=True),
         sa.Column("basis_labels", sa.Integer(), nullable=False),
         sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
@@ -97,7 +104,11 @@ def upgrade() -> None:
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("label_count", sa.Integer(), nullable=False),
         sa.Column("complete", sa.Boolean(), nullable=False),
+        sa.Column("refused", sa.String(), nullable=True),
+        sa.Column("chosen", sa.Boolean(), nullable=False),
+        sa.Column("pruned", sa.Boolean(), nullable=False),
         sa.Column("labels", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("held_back", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"],
             ["projects.id"],
@@ -127,6 +138,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", "task_id"),
     )
     op.create_index("ix_places_order", "places", ["project_id", "place"], unique=False)
+    op.create_table(
+        "second_looks",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("label", sa.String(), nullable=True),
+        sa.Column("suggested", sa.String(), nullable=True),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
+        sa.PrimaryKeyConstraint("project_id", "rank"),
+    )
     op.create_table(
         "tasks",
         sa.Column("project_id", sa.Integer(), nullable=False),

@@ -1,0 +1,83 @@
+"""Commands about a project's model."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from labelsift.cli.arguments import AsJson, Limit, ProjectId, installation
+from labelsift.cli.projects import take_effect
+from labelsift.cli.terminal import progress_bar, say
+
+
+def versions(project: ProjectId, limit: Limit = 30, as_json: AsJson = False) -> None:
+    """List model versions, newest first."""
+    from labelsift.service.versions import list_versions
+
+    found = list_versions(installation(), project, limit or 30)
+    if as_json:
+        print(json.dumps([one.model_dump(mode="json") for one in found], indent=2))
+    for one in [] if as_json else found:
+        print(
+            f"{one.id:>5}  {one.at.astimezone():%Y-%m-%d %H:%M}  {one.label_count:>7,} labels  {one.state} "
+            f" {one.refused or ''}".rstrip()
+        )
+
+
+def pin(
+    project: ProjectId,
+    version: Annotated[int | None, typer.Argument(min=1, max=2**53, help="The serving one unless given.")] = None,
+) -> None:
+    """Serve one model version until `unpin`."""
+    from labelsift.service import versions
+
+    here = installation()
+    take_effect(here, project, f"Version {versions.pin(here, project, version)} is pinned.")
+
+
+def rollback(project: ProjectId) -> None:
+    """Pin the version that served before this one."""
+    from labelsift.service import versions
+
+    here = installation()
+    take_effect(here, project, f"Version {versions.roll_back(here, project)} is pinned.")
+
+
+def unpin(project: ProjectId) -> None:
+    """Let new labels train the model again."""
+    from labelsift.service import versions
+
+    versions.unpin(here := installation(), project)
+    take_effect(here, project, "No version is pinned.")
+
+
+def finetune(project: ProjectId) -> None:
+    """Fine-tune your model, or our encoder, now."""
+    from labelsift.cycle.tune import tune
+    from labelsift.service import projects
+
+    here = installation()
+    with progress_bar() as progress:
+        projects.cycle_to_end(here, project, progress)
+        outcome = tune(here, project, progress)
+    take_effect(here, project, outcome)
+
+
+def export(
+    project: ProjectId, out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
+) -> None:
+    """Write the serving model, with a model card."""
+    from labelsift.service.export import export
+
+    say(f"Version {export(installation(), project, out)} is in {out}. Its README.md shows how to load it.")
+
+
+def second_look(project: ProjectId, limit: Limit = None) -> None:
+    """Print the labels most likely to be wrong, as CSV."""
+    from labelsift.service.second_look import Doubted, second_look
+    from labelsift.table import write_table
+
+    found = second_look(installation(), project, limit)
+    write_table(Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)

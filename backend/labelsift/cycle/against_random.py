@@ -1,0 +1,43 @@
+"""Compare the queue's tasks with audit tasks, from the ledger. The heads fitted here never serve."""
+
+import numpy as np
+from sqlalchemy import func, select
+
+from labelsift.compute.vectors import at_most
+from labelsift.cycle.job import Job
+from labelsift.cycle.snapshot import Snapshot
+from labelsift.evaluation.comparison import equal_labels, error_shares
+from labelsift.evaluation.report import AgainstRandom
+from labelsift.kinds.base import Lesson
+from labelsift.store.tables import LedgerEntry
+from labelsift.types import Array
+
+EARLIER = 1000  # of the labels that came before ours, both sides start from at most this many
+
+
+def against_random(job: Job, data: Snapshot, audited: Array) -> AgainstRandom:
+    last = (
+        select(func.max(LedgerEntry.id)).where(LedgerEntry.project_id == job.project.id).group_by(LedgerEntry.task_id)
+    )
+    query = select(LedgerEntry.task_id, LedgerEntry.predicted).where(LedgerEntry.id.in_(last), LedgerEntry.flag == "")
+    with job.store.session() as session:
+        said = {task: predicted for task, predicted in session.execute(query)}
+    prioritised = data.training[np.isin(data.ids[data.training], list(said))]
+    audited = audited[np.argsort(data.labelled_at[audited], kind="stable")]
+    start = data.training[~data.fresh[data.training]]
+    start, kind = start[at_most(len(start), EARLIER, 0)], job.kind
+
+    def wrong(rows: Array) -> Array:
+        rows = rows[np.array([said.get(task) is not None for task in data.ids[rows].tolist()], bool)]
+        return kind.credit([str(said[task]) for task in data.ids[rows].tolist()], kind.names(data.labels[rows])) < 1
+
+    def learn(taught: Array, asked: Array) -> list[str]:
+        rows = np.concatenate([start, taught])
+        model = kind.fit(data.corpus, Lesson(rows, data.labels[rows], audited, job.encoder, quick=True))
+        return model.answers(asked)[0] if model else [""] * len(asked)
+
+    share, labels = job.options.audit_share, kind.names(data.labels[audited])
+    return AgainstRandom(
+        errors=error_shares(wrong(prioritised), wrong(audited), audit_share=share),
+        learning=equal_labels(learn, kind.metrics[0], prioritised, audited, labels, audit_share=share),
+    )

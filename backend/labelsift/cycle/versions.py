@@ -1,0 +1,115 @@
+"""Model versions: store, find, load and prune them.
+
+A version's `settings` say how to make it again. `tuned` there is the id of the version whose folder holds the
+fine-tuned weights that it runs on.
+"""
+
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+from sqlalchemy import select, update
+
+from labelsift.cycle.job import Job
+from labelsift.errors import LabelsiftError
+from labelsift.models.corpus import Corpus
+from labelsift.models.sources import Untrained
+from labelsift.store.database import write_whole
+from labelsift.store.tables import ModelVersion
+from labelsift.types import Array
+
+NEWEST, RUNG = 10, 1.15  # kept: this many of the newest, and of the rest one for each such growth in labels
+TUNED = 3
+
+
+def add_version(
+    job: Job, version: ModelVersion, weights: Mapping[str, Array], tuned: Path | None = None
+) -> ModelVersion:
+    """`tuned` is a folder of fine-tuned weights, which the version takes over. Its row appears only with its files."""
+    version.project_id, version.at, version.label_count = job.project.id, time.time(), len(version.labels)
+    with job.store.session() as session:
+        session.add(version)
+        session.flush()
+        shutil.rmtree(folder := job.version_folder(version.id), ignore_errors=True)  # left by a crash
+        write_whole(
+            folder / "head.safetensors", save({name: np.ascontiguousarray(part) for name, part in weights.items()})
+        )
+        if tuned:
+            tuned.rename(folder / "tuned")
+            version.settings = version.settings | {"tuned": version.id}
+    return version
+
+
+def all_versions(job: Job) -> list[ModelVersion]:
+    """Oldest first: those that still have their files, and come from the project's present `model` option."""
+    query = select(ModelVersion).where(ModelVersion.project_id == job.project.id, ~ModelVersion.pruned)
+    with job.store.session() as session:
+        found = session.scalars(query.order_by(ModelVersion.id))
+        return [version for version in found if version.settings.get("origin") == job.origin and _whole(job, version)]
+
+
+def first_version(versions: list[ModelVersion]) -> ModelVersion | None:
+    """The user's original model, or our first that had all the labels there were. Gain is counted from it."""
+    return next((version for version in versions if version.complete and not version.refused), None)
+
+
+def stored(job: Job, version: ModelVersion, column: Any) -> dict[str, Any]:
+    """One of the large columns, which are not read with the row."""
+    with job.store.session() as session:
+        return dict(session.scalar(select(column).where(ModelVersion.id == version.id)) or {})
+
+
+def load_version(job: Job, corpus: Corpus, version: ModelVersion) -> Untrained:
+    settings = version.settings
+    if job.options.model:
+        return job.users_model(corpus, job.own_model_with(settings.get("tuned")))
+    encoder = job.encoder_named(settings["encoder"], settings["image_size"], settings.get("tuned"))
+    try:
+        weights = load_file(job.version_folder(version.id) / "head.safetensors")
+    except (SafetensorError, OSError):
+        _drop(job, [version.id])
+        raise LabelsiftError(
+            f"The file of model version {version.id} is damaged. The next cycle trains another."
+        ) from None
+    return job.kind.restore(corpus, weights, settings["classes"], encoder)
+
+
+def prune(job: Job) -> None:
+    """Rows stay as history, without their labels and files."""
+    project, versions = job.store.project(job.project.id), all_versions(job)
+    first = first_version(versions)
+    kept = {project.model_id, project.pinned_id, project.tuned_id, first and first.id}
+    tuned = [version.id for version in versions if version.settings.get("tuned") == version.id][-TUNED:]
+    rung = 0.0
+    for place, version in enumerate(versions):
+        affordable = version.settings.get("tuned") in (None, *tuned)
+        if affordable and (place >= len(versions) - NEWEST or (not version.refused and version.label_count >= rung)):
+            kept.add(version.id)
+            rung = RUNG * version.label_count + 1
+    kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
+    query = select(ModelVersion.id).where(ModelVersion.project_id == project.id, ~ModelVersion.pruned)
+    with job.store.session() as session:  # a version that the tuner has just added is newer than all of these
+        old = [
+            number for number in session.scalars(query) if number not in kept and versions and number <= versions[-1].id
+        ]
+    _drop(job, old)
+
+
+def _drop(job: Job, ids: list[int]) -> None:
+    with job.store.session() as session:
+        session.execute(
+            update(ModelVersion).where(ModelVersion.id.in_(ids)).values(pruned=True, labels={}, held_back={})
+        )
+    for number in ids:
+        shutil.rmtree(job.version_folder(number), ignore_errors=True)
+
+
+def _whole(job: Job, version: ModelVersion) -> bool:
+    tuned = version.settings.get("tuned")
+    has_head = (job.version_folder(version.id) / "head.safetensors").is_file()
+    return has_head and (tuned is None or job.tuned_folder(tuned).is_dir())

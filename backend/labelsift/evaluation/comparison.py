@@ -1,0 +1,70 @@
+"""Did the selector beat random? Audit tasks are the random sample to compare with."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from labelsift.evaluation.intervals import Estimate, share
+from labelsift.evaluation.metrics import Metric
+from labelsift.evaluation.report import Comparison, Figure
+from labelsift.types import Array
+
+FEWEST = 30  # of each sort
+FOLDS = 5
+MOST = 1000
+
+Learner = Callable[[Array, Array], Sequence[str]]
+"""Trains on the first rows, and answers for the second."""
+
+
+def error_shares(prioritised: Array, audit: Array, *, audit_share: float) -> Comparison:
+    """Each array says for its tasks whether the model was wrong. The interval is Newcombe's."""
+    if waiting := _too_few(len(prioritised), len(audit), audit_share):
+        return waiting
+    ours, theirs = (share(wrong.astype(float), np.ones(len(wrong))) for wrong in (prioritised, audit))
+    gap = ours.value - theirs.value
+    low = gap - math.hypot(ours.value - ours.low, theirs.high - theirs.value)
+    high = gap + math.hypot(ours.high - ours.value, theirs.value - theirs.low)
+    words = "the model was wrong on {} of prioritised tasks and {} of random ones"
+    return _compared("error share", ours, theirs, Estimate(gap, low, high, len(audit)), words)
+
+
+def equal_labels(
+    learn: Learner, metric: Metric, prioritised: Array, audit: Array, labels: Sequence[str], *, audit_share: float
+) -> Comparison:
+    """Rows are in the order labelled, and `labels` are the audit rows'. No task scores a model that saw it."""
+    if waiting := _too_few(len(prioritised), len(audit), audit_share):
+        return waiting
+    audit, labels = audit[:MOST], labels[:MOST]
+    folds, weights = np.arange(len(audit)) % FOLDS, np.ones(len(audit))
+    count = min(len(prioritised), int((folds != 0).sum()))
+    ours, theirs = learn(prioritised[:count], audit), np.empty(len(audit), object)
+    for fold in range(FOLDS):
+        theirs[folds == fold] = learn(audit[folds != fold][:count], audit[folds == fold])
+    estimates = [metric.estimate(answers, labels, weights) for answers in (ours, list(theirs))]
+    words = f"{count:,} prioritised labels give {metric.name} {{}}, and as many random ones {{}}"
+    return _compared(metric.name, estimates[0], estimates[1], metric.change(list(theirs), ours, labels, weights), words)
+
+
+def _compared(metric: str, ours: Estimate, theirs: Estimate, gap: Estimate, words: str) -> Comparison:
+    prioritised, random, difference = (Figure.of(metric, estimate) for estimate in (ours, theirs, gap))
+    verdict = "Better than random" if gap.low > 0 else "Worse than random" if gap.high < 0 else "No clear difference"
+    return Comparison(
+        verdict="better" if gap.low > 0 else "worse" if gap.high < 0 else "unclear",
+        message=f"{verdict}: {words.format(prioritised.level(), random.level())}.",
+        prioritised=prioritised,
+        random=random,
+        difference=difference,
+    )
+
+
+def _too_few(prioritised: int, audit: int, audit_share: float) -> Comparison | None:
+    if min(prioritised, audit) >= FEWEST:
+        return None
+    if audit < FEWEST and not audit_share:
+        return Comparison(verdict="too few", message="There are no audit tasks to compare with: audit_share is 0.")
+    needed = math.ceil(max((FEWEST - prioritised) / (1 - audit_share), (FEWEST - audit) / (audit_share or 1)))
+    return Comparison(
+        verdict="too few", message=f"Too few labels to compare; it needs about {needed:,} more.", labels_needed=needed
+    )

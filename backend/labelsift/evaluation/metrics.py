@@ -1,0 +1,75 @@
+"""Metrics of a model's answers against labels, each with its interval. Both are strings, as a kind writes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelsift.evaluation.intervals import Estimate, Z, effective_size, paired_change, share
+from labelsift.types import Array
+
+DRAWS = 1000
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    tally: Callable[[Sequence[str], Sequence[str]], Array]
+    """From answers and labels: counts with a row for each task."""
+    value: Callable[[Array], Array] | None = None
+    """From the mean of such rows, along the last axis. None where each task is simply right or wrong."""
+    error: bool = False
+    """It is in the labels' unit and lower is better; otherwise it is a share, and higher is better."""
+
+    def of(self, answers: Sequence[str], labels: Sequence[str]) -> float:
+        mean = self.tally(answers, labels).mean(0)
+        return float(self.value(mean) if self.value else mean)
+
+    def estimate(self, answers: Sequence[str], labels: Sequence[str], weights: Array) -> Estimate:
+        tally = self.tally(answers, labels)
+        return self._resampled([tally], weights) if self.value else share(tally, weights)
+
+    def change(self, before: Sequence[str], after: Sequence[str], labels: Sequence[str], weights: Array) -> Estimate:
+        """How much better `after` is on the same tasks; for an error, that is its fall."""
+        tallies = [self.tally(answers, labels) for answers in (before, after)]
+        return self._resampled(tallies, weights) if self.value else paired_change(tallies[0], tallies[1], weights)
+
+    def _resampled(self, tallies: list[Array], weights: Array) -> Estimate:
+        """A Bayesian bootstrap. It has no width when all tasks agree, so Wilson's width for that case is the least."""
+        assert self.value is not None
+        random, values = np.random.default_rng(0), []
+        for draws in (
+            weights[None],
+            *(weights * random.exponential(size=(DRAWS // 10, len(weights))) for _ in range(10)),
+        ):
+            each = [self.value(draws @ tally / draws.sum(1, keepdims=True)) for tally in tallies]
+            values.append(each[0] if len(each) == 1 else (each[1] - each[0]) * (-1 if self.error else 1))
+        value, drawn, n = float(values[0][0]), np.concatenate(values[1:]), effective_size(weights)
+        lowest = 0 if len(tallies) == 1 else -np.inf if self.error else -1
+        least = Z**2 / (n + Z**2) * (abs(value) if self.error else 1)
+        low, high = np.quantile(drawn, [0.025, 0.975])
+        low, high = max(min(low, value - least), lowest), min(max(high, value + least), np.inf if self.error else 1)
+        return Estimate(value, float(low), float(high), len(weights))
+
+
+def same(answers: Sequence[str], labels: Sequence[str]) -> Array:
+    return np.array([answer == label for answer, label in zip(answers, labels, strict=True)], float)
+
+
+def f1(counts: Array) -> Array:
+    """From true positives, then answers and labels counted together, in the last axis. Nothing to find is a match."""
+    hits, total = counts[..., 0], counts[..., 1]
+    return np.where(total > 0, 2 * hits / np.maximum(total, 1e-12), 1.0)
+
+
+def macro_f1(counts: Array) -> Array:
+    """As `f1` for each class in turn, over the classes that occur."""
+    by_class = counts.reshape(*counts.shape[:-1], -1, 2)
+    occurs = by_class[..., 1] > 0
+    return np.asarray((f1(by_class) * occurs).sum(-1) / np.maximum(occurs.sum(-1), 1))
+
+
+def class_counts(answered: Array, labelled: Array) -> Array:
+    """The tally for `macro_f1`, from tasks × classes of truth values."""
+    counts = np.stack([answered & labelled, answered.astype(int) + labelled], axis=2)
+    return counts.reshape(len(answered), -1).astype(np.float32)

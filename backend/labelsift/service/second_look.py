@@ -1,0 +1,29 @@
+"""Labels worth a second look, with links into Label Studio."""
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from labelsift.installation import Installation
+from labelsift.store.tables import SecondLook
+from labelsift_connectors.label_studio.projects import task_link
+
+
+class Doubted(BaseModel):
+    rank: int
+    task_id: int
+    score: float
+    label: str | None
+    """Null for a tie."""
+    suggested: str | None
+    reason: str
+    link: str
+
+
+def second_look(here: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Doubted]:
+    here.store.project(project_id)
+    query = select(SecondLook).where(SecondLook.project_id == project_id).order_by(SecondLook.rank)
+    with here.store.session() as session:
+        return [
+            Doubted(**vars(one), link=task_link(here.settings.link_url, project_id, one.task_id))
+            for one in session.scalars(query.limit(limit).offset(offset))
+        ]

@@ -1,0 +1,65 @@
+"""The RTS paper's retraining experiment on MNIST/LeNet-5: points of accuracy gained on the new test set.
+
+The epoch is chosen on held-back picks and reference tasks, never on that test set. Junk uses budget and gives no label.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from benchmarks.common import print_table, study_of
+from benchmarks.variants import Experiment
+from labelsift import options
+from labelsift.cycle import ranking
+from labelsift.cycle.screen import screen
+from labelsift.models.tuning import Course, fine_tune
+from labelsift.options import ProjectOptions
+
+SHARES = (0.025, 0.1)
+# Selector, screened, and the paper's Table 6.
+ROWS = [
+    ("rts", False, "3.46 / 5.30"),
+    ("gini", False, "2.13 / 3.59"),
+    ("random", False, "2.00 / 3.54"),
+    ("errors", True, ""),
+    ("coverage", True, ""),
+]
+
+
+def gains(experiment: Experiment, pool: str) -> Iterator[list[float]]:
+    study = study_of(experiment.model, pool=experiment.pools[pool], reference=experiment.reference)
+    images, labels = torch.from_numpy(experiment.test.images)[:, None] / 255, torch.from_numpy(experiment.test.labels)
+
+    @torch.no_grad()
+    def accuracy(network: torch.nn.Module) -> float:
+        return 100 * float(
+            (torch.cat([network(part).argmax(1) for part in images.split(256)]) == labels).float().mean()
+        )
+
+    before, rows = accuracy(study.fixed.model.network.body), study.rows["pool"]
+    outputs = replace(study.outputs(study.fixed, rows, study.rows["labeled"], 0), places=round(SHARES[-1] * len(rows)))
+    for selector, screened, _ in ROWS:
+        chosen, found = options.for_ranking({"screen": screened}, selector), []
+        order = rows[ranking.select(outputs, screen(outputs, chosen), chosen).order]
+        for share in SHARES:
+            picked = study.with_labels(order[: round(share * len(rows))])
+            student = study.fixed.student(study.labels)
+            course = Course.of(study.fixed.keys, picked, study.rows["reference"])
+            fine_tune(student.network, student.loss, course, epochs=ProjectOptions().finetune_epochs, rate=None, seed=0)
+            found.append(accuracy(student.network) - before)
+        yield [*found, before]
+
+
+def rows() -> Iterator[list[object]]:
+    experiment = Experiment()
+    found = np.array([list(gains(experiment, pool)) for pool in experiment.pools])
+    for n, (selector, screened, paper) in enumerate(ROWS):
+        cells = (" / ".join(f"{gain:.2f}" for gain in part[:2]) for part in (found[0, n], found[:, n].mean(0)))
+        yield [f"{'screened ' * screened}`{selector}`", *cells, paper]
+    yield ["accuracy before", f"{found[0, 0, 2]:.2f}", "", "90.18"]
+
+
+if __name__ == "__main__":
+    print_table(["Gain at 2.5 / 10%", "Clean pool", "All five pools", "Paper, all five"], rows())

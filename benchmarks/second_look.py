@@ -1,0 +1,35 @@
+"""With 5% of the labels flipped at random: how many of them the second-look list has at its top, against cleanlab."""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+from cleanlab.rank import get_label_quality_scores
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+
+from benchmarks.common import load, print_table, study_of
+from labelsift.compute.vectors import unit
+from labelsift.models.head import STRENGTH
+
+METHODS = ("self_confidence", "normalized_margin", "confidence_weighted_entropy")
+
+
+def rows(name: str) -> Iterator[list[object]]:
+    study = study_of(pool=load(name))
+    tasks, truth, count = study.with_labels(study.rows["pool"]), study.labels.copy(), len(study.kind.classes)
+    vectors = unit(embeddings := study.corpus.embeddings(tasks), embeddings.mean(0))
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        flipped = random.permutation(len(tasks)) < round(0.05 * len(tasks))
+        study.labels[tasks] = labels = (truth[tasks] + flipped * random.integers(1, count, len(tasks))) % count
+        doubts = sorted(study.kind.doubts(study.train(tasks), tasks, labels), key=lambda doubt: -doubt.score)
+        probs = cross_val_predict(LogisticRegression(C=STRENGTH, max_iter=200), vectors, labels, method="predict_proba")
+        orders = [[doubt.position for doubt in doubts]]
+        orders += [np.argsort(get_label_quality_scores(labels, probs, method=method)) for method in METHODS]
+        yield [f"seed {seed}", *(100 * flipped[order[: flipped.sum()]].sum() / flipped.sum() for order in orders)]
+
+
+if __name__ == "__main__":
+    header = ["Precision in the top 5%, %", "labelsift", *(f"cleanlab `{method}`" for method in METHODS)]
+    print_table(header, rows(sys.argv[1] if sys.argv[1:] else "banking77/train.jsonl.gz"))
