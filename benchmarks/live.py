@@ -2,32 +2,21 @@
 
 import gzip
 import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 import httpx
 
 from benchmarks.common import data_file, print_table, timed
+from benchmarks.studio import label_config, label_studio, server
 from labelsift.installation import Installation
 from labelsift.service import projects, status
-from labelsift.settings import Settings
 from labelsift.store.secrets import secret
 from labelsift_connectors.label_studio import local
 from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.tasks import task_ids
-
-
-def label_config(tag: str, labels: list[str]) -> str:
-    choices = "".join(f"<Choice value={quoteattr(name)}/>" for name in sorted(set(labels)))
-    return f'<View><{tag} name="item" value="$item"/><Choices name="label" toName="item">{choices}</Choices></View>'
 
 
 def banking(here: Installation) -> tuple[int, str, list[str]]:
@@ -104,22 +93,9 @@ def run(
 
 
 def rows() -> Iterator[list[object]]:
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        login = {"email": "admin@example.com", "password": "benchmark-password", "token": "b" * 40}
-        studio = local.LocalLabelStudio(folder / "studio", local.free_port(), **login, environment=None)
-        studio.start()
-        stack.callback(studio.stop)
-        os.environ.update(
-            LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=str(folder / "home")
-        )
-        port = local.free_port()
-        server = stack.enter_context(
-            subprocess.Popen([sys.executable, "-m", "labelsift", "serve", "--port", str(port)])
-        )
-        stack.callback(server.terminate)
+    with label_studio() as here, server() as url:
         for make, count in ((banking, 800), (flowers, 250)):
-            yield run(Installation(Settings()), f"http://127.0.0.1:{port}", make, count)
+            yield run(here, url, make, count)
 
 
 if __name__ == "__main__":

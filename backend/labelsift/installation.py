@@ -13,6 +13,8 @@ class Installation:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.serving = False
+        """This process is the server."""
 
     @cached_property
     def store(self) -> Store:

@@ -24,7 +24,7 @@ class RankOptions(Options):
     """Stored as a flat mapping of what was set; the options of a selector or check are there as `nns.k`."""
 
     selector: str | None = Field(None, description="How tasks are ranked: `coverage`, or `errors` with your own model.")
-    screen: bool = Field(True, description="Send junk and copies to the end of the queue.")
+    screen: bool = Field(True, title="Screen for noise", description="Send junk and copies to the end of the queue.")
     false_alarms: float = Field(
         0.02, ge=0, le=0.2, description="The share of good tasks that all checks together may flag."
     )
@@ -68,14 +68,25 @@ class ProjectOptions(RankOptions):
     test: str | None = Field(None, description="A labelled data file or folder to measure on, in place of audit tasks.")
     control: str | None = Field(None, description="The tag to serve, if the label config has several.")
     schedule: str = Field("10m", description="An interval (`90s`, `10m`, `2h`), a cron line in local time, or `off`.")
-    after_labels: int = Field(25, ge=0, description="Also run a cycle after this many new labels; 0 for never.")
+    after_labels: int = Field(
+        25,
+        ge=0,
+        title="Also after this many labels",
+        description="Also run a cycle after this many new labels; 0 for never.",
+    )
     audit_share: float = Field(0.1, ge=0, le=0.5, description="The share of new tasks set aside to measure the model.")
     window: int = Field(200, ge=10, le=5000, description="How many tasks are published at a time.")
-    prefill: bool = Field(False, description="Show annotators the model's answer, except on audit tasks.")
+    prefill: bool = Field(
+        False, title="Pre-fill answers", description="Show annotators the model's answer, except on audit tasks."
+    )
 
     target: float | None = Field(None, gt=0, description="Say when the model is surely this good: 0.9 for 90%.")
-    finetune: str = Field("off", description="When to fine-tune your model or our encoder; written as `schedule` is.")
-    finetune_epochs: int = Field(10, ge=1, le=200, description="The most epochs; it stops early when none helps.")
+    finetune: str = Field(
+        "off", title="Fine-tune", description="When to fine-tune your model or our encoder; written as `schedule` is."
+    )
+    finetune_epochs: int = Field(
+        10, ge=1, le=200, title="Most epochs", description="The most epochs; it stops early when none helps."
+    )
     finetune_rate: float | None = Field(
         None, gt=0, le=1, description="The learning rate; else chosen by the network's size."
     )

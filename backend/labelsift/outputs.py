@@ -16,7 +16,7 @@ Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]]
 """Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
 
 ENOUGH = 200  # labels, before checks compare tasks with them
-MOST_HELD = 1500
+MOST_HELD = 3000
 BLOCK = 50_000
 
 

@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from labelsift.cli.main import main
+from labelsift.store.database import Store
 from labelsift_connectors.label_studio.local import free_port
 
 Run = namedtuple("Run", "code out err")
@@ -89,6 +90,9 @@ class Product:
     def http(self, method, path, body=None, role="admin"):
         headers = {"Authorization": f"Bearer {self.secret(role)}"} if role else {}
         return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
+
+    def due(self, project):
+        return Store(self.home).project(project.id).due_at is not None
 
     def cycles(self, project):
         return self.http("GET", f"/api/v1/projects/{project}/cycles").json()

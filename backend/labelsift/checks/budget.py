@@ -18,7 +18,8 @@ def over_budget(readings: Mapping[str, Reading], *, held: int, false_alarms: flo
     """Flags by position in the pool. The first `held` values of each reading are of held-out tasks."""
     flags = {}
     shared = {name: reading for name, reading in readings.items() if reading.limit is None}
-    if shared and (allowed := int(false_alarms * (held + 1))) > 0:
+    if shared and (expected := false_alarms * (held + 1)) >= 1:
+        allowed = max(int(expected - expected**0.5), 1)  # a standard error short, as the held-out tasks are a sample
         scores = np.stack([_standard(one.values, held, one.least_spread) for one in shared.values()])
         # A task that every check finds a little odd counts as much as one that a single check finds very odd.
         worst = np.maximum(scores.max(0), _standard(scores.mean(0), held))

@@ -25,7 +25,10 @@ def serve(
 
     def announce() -> None:
         say(f"labelsift is serving at http://{host}:{port} for {client.url}")
-        say(f"  Admin secret, for /api/v1: {whereabouts(here.settings, 'admin')}")
+        say(
+            "  Open that address and sign in with the admin secret, which /api/v1 takes too:"
+            f" {whereabouts(here.settings, 'admin')}"
+        )
         say(f"  Password for Settings > Model in Label Studio: {whereabouts(here.settings, 'backend')}")
         try:
             check_token(client)

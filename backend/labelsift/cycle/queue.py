@@ -111,7 +111,14 @@ def store_queue(
     score = float(ranked.scores[0]) if len(ranked.scores) else 0.0
     for entry in queue:  # a task that no selector scored shows the score of the one before it
         entry["score"] = score = score if entry["score"] is None else entry["score"]
-    replace_queue(job.store, job.project.id, queue, ranked_from=_inputs(job, data), notes=screened.notes + ranked.notes)
+    replace_queue(
+        job.store,
+        job.project.id,
+        queue,
+        ranked_from=_inputs(job, data),
+        offers=sorted(outputs.offers),
+        notes=screened.notes + ranked.notes,
+    )
 
 
 def _open_audit(job: Job, data: Snapshot, model: Untrained, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:

@@ -51,7 +51,8 @@ def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: 
                 f"\nLabel Studio  {studio.url}/projects/{project_id}/data\n"
                 f"  Email       {studio.email}\n"
                 f"  Password    {studio.password}\n"
-                f"labelsift     http://127.0.0.1:{port} (admin secret {whereabouts(here.settings, 'admin')})\n"
+                f"labelsift     http://127.0.0.1:{port}\n"
+                f"  Sign in     with the admin secret {whereabouts(here.settings, 'admin')}\n"
                 f"  Try         cd {folder} && {Path(sys.executable).with_name('labelsift')} status\n\n"
                 "Ctrl-C stops both. Ranking the tasks...",
                 flush=True,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -148,7 +149,12 @@ class UserModel(Untrained):
 
     @property
     def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "activations", "dropout"}
+        return super().offers | ({"model", "activations", "dropout"} if self._has_dropout else {"model", "activations"})
+
+    @cached_property
+    def _has_dropout(self) -> bool:
+        passes = self.corpus.read(own.DropoutPasses(self.model, 4, 0), "logits", np.zeros(1, int))
+        return bool((passes != passes[:, :1]).any())
 
     def probs(self, rows: Array) -> Array:
         return self._mapped(self.corpus.column(self.model, "logits", rows))
@@ -157,9 +163,6 @@ class UserModel(Untrained):
         return self.corpus.column(self.model, "activations", rows)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
-        probe = self.corpus.read(own.DropoutPasses(self.model, 8, seed), "logits", rows[:4])
-        if (probe == probe[:, :1]).all():
-            raise InputError("This selector needs dropout, and the model has none. Choose another, such as errors.")
         return self._mapped(self.corpus.read(own.DropoutPasses(self.model, samples, seed), "logits", rows))
 
     def layers(self, rows: Array) -> list[Array]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelsift.declarations import Options
 from labelsift.errors import InputError, LabelsiftError, explain
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Need, Outputs, Scores
 from labelsift.selectors import coverage, dropout, dsa, errors, nns, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector
 
@@ -54,19 +54,34 @@ def find(name: str) -> Selector:
     return registry()[name]
 
 
+def obstacle(selector: Selector, offers: frozenset[Need]) -> tuple[str, bool]:
+    """What keeps it from ranking now, in words, and whether labels will mend that."""
+    lacking = set(selector.needs) - offers
+    if "model" in lacking:
+        return "It waits for a first model; until then, coverage ranks.", True
+    if lacking == {"reference"}:
+        return "It waits for a reference or labels; until then, gini ranks.", True
+    return (
+        (f"It needs {' and '.join(sorted(lacking))}, which this model or data does not give.", False)
+        if lacking
+        else ("", True)
+    )
+
+
+def require_usable(selector: Selector, offers: frozenset[Need]) -> str:
+    """Returns what it waits for, if anything."""
+    words, passes = obstacle(selector, offers)
+    words = words.replace("It", f"The selector {selector.name}", 1)
+    if not passes:
+        raise InputError(f"{words} Choose another, such as errors.")
+    return words
+
+
 def usable(selector: Selector, outputs: Outputs) -> tuple[Selector, list[str]]:
     """The selector, or one that stands in until there are labels, with a note that says so."""
-    lacking = set(selector.needs) - outputs.offers
-    if not lacking:
+    if not (waiting := require_usable(selector, outputs.offers)):
         return selector, []
-    if "model" in lacking:
-        return coverage.COVERAGE, [f"{selector.name} waits for labels of two classes; until then, coverage ranks."]
-    if lacking == {"reference"}:
-        return uncertainty.GINI, [f"{selector.name} waits for a reference or labels; until then, gini ranks."]
-    raise InputError(
-        f"The selector {selector.name} needs {' and '.join(sorted(lacking))}, which this model or data does not give. "
-        "Choose another, such as errors."
-    )
+    return uncertainty.GINI if "model" in outputs.offers else coverage.COVERAGE, [waiting]
 
 
 def run(selector: Selector, outputs: Outputs, options: Options) -> Scores:

@@ -2,26 +2,29 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from labelsift import selectors
 from labelsift.installation import Installation
 from labelsift.models.own import runs_code
-from labelsift.service import noise, projects, status, versions
+from labelsift.service import catalogue, downloads, noise, preview, projects, status, versions
+from labelsift.service.ids import Id
 from labelsift.service.second_look import Doubted, second_look
 from labelsift.table import Line
 
-Id = Annotated[int, Path(ge=1, lt=2**53)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 Offset = Annotated[int, Query(ge=0, lt=2**53)]
 
 
-class Connection(BaseModel):
+class Changes(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     options: dict[str, str | bool | int | float | None] = {}
     """As for `--set`; null goes back to the default."""
+
+
+class Connection(Changes):
     displace: bool = False
     """Go ahead even if annotators lose another model's pre-labels."""
 
@@ -29,7 +32,7 @@ class Connection(BaseModel):
 class Release(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    tasks: list[Annotated[int, Field(ge=1, lt=2**53)]] = Field(max_length=10_000)
+    tasks: list[Id] = Field(max_length=10_000)
 
 
 class SelectorInfo(BaseModel):
@@ -136,5 +139,26 @@ def api_routes(here: Installation) -> APIRouter:
     def request_fine_tune(project_id: Id) -> status.Status:
         versions.request_fine_tune(here, project_id)
         return status.status(here, project_id)
+
+    @router.get(
+        "/projects/{project_id}/{table}.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
+    )
+    def download(project_id: Id, table: downloads.Table) -> Response:
+        return Response(downloads.as_csv(here, project_id, table), headers=downloads.headers(project_id, table))
+
+    @router.put("/projects/{project_id}/preview", status_code=202)
+    def request_preview(project_id: Id, changes: Changes) -> preview.Preview:
+        """Rank under other options without saving them. Ask again with GET until `waiting` is false."""
+        preview.request_preview(here, project_id, changes.options)
+        return preview.preview(here, project_id)
+
+    @router.get("/projects/{project_id}/preview")
+    def get_preview(project_id: Id) -> preview.Preview:
+        return preview.preview(here, project_id)
+
+    @router.get("/catalogue")
+    def list_all_projects(page: Annotated[int, Query(ge=1, le=10**9)] = 1) -> catalogue.Catalogue:
+        """Label Studio's projects, connected or not."""
+        return catalogue.list_projects(here, page)
 
     return router

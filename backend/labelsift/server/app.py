@@ -3,18 +3,22 @@
 import logging
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import uvicorn
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from filelock import Timeout
+from starlette.exceptions import HTTPException
 
+from labelsift.console import add_console
 from labelsift.errors import InputError, LabelsiftError, NotConnectedError
 from labelsift.installation import Installation
 from labelsift.server.api import api_routes
 from labelsift.server.auth import require
+from labelsift.server.guards import Guards
 from labelsift.server.protocol import protocol_routes
 from labelsift.server.scheduler import Scheduler
 from labelsift.server.supervisor import Supervisor
@@ -39,12 +43,30 @@ def create_app(here: Installation, scheduler: Scheduler) -> FastAPI:
     def schema() -> dict[str, Any]:
         return app.openapi()
 
+    views = add_console(app, here, secret(here.settings, "admin"))
+    app.add_middleware(Guards)
+
+    def refusal(request: Request, status: int, message: Any, headers: Mapping[str, str] | None = None) -> Response:
+        if status != 303 and "text/html" in request.headers.get("accept", "") and "/api/" not in request.url.path:
+            words = message if isinstance(message, str) else "This address is not one of the console's."
+            return views.page(request, "error", status, message=words)
+        return JSONResponse({"detail": message}, status, headers)
+
     @app.exception_handler(LabelsiftError)
-    async def refuse(request: Request, error: LabelsiftError) -> JSONResponse:
+    async def refuse(request: Request, error: LabelsiftError) -> Response:
         status = 404 if isinstance(error, NotConnectedError) else 400 if isinstance(error, InputError) else 502
-        if not request.url.path.startswith("/api/"):  # Label Studio shows only the status
+        if request.url.path.endswith(("/setup", "/webhook", "/train")):  # Label Studio shows only the status
             log.warning("Refused %s: %s", request.url.path, error)
-        return JSONResponse({"detail": str(error)}, status)
+        return refusal(request, status, str(error))
+
+    @app.exception_handler(HTTPException)
+    async def turn_away(request: Request, error: HTTPException) -> Response:
+        return refusal(request, error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def correct(request: Request, error: RequestValidationError) -> Response:
+        """The input is not echoed: it may hold what JSON cannot."""
+        return refusal(request, 422, [{name: one[name] for name in ("loc", "msg", "type")} for one in error.errors()])
 
     return app
 
@@ -57,6 +79,7 @@ def serve(here: Installation, host: str, port: int, on_ready: Callable[[], None]
         raise InputError(f"A server already uses {here.store.home}. Stop it, or set another LABELSIFT_HOME.") from None
     with only_one, _listen(host, port) as listener:
         warm_up()
+        here.serving = True
         scheduler, supervisor = Scheduler(here), Supervisor(here)
         config = uvicorn.Config(
             create_app(here, scheduler), log_config=None, access_log=False, timeout_graceful_shutdown=5

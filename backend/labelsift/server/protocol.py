@@ -11,16 +11,10 @@ from labelsift.server.scheduler import Scheduler
 from labelsift.service import projects
 from labelsift_connectors.label_studio import protocol
 
-MAX_BODY = 64 * 2**20
-
 
 async def _body(request: Request) -> dict[str, Any]:
     """Read by hand: a validation error would echo the body, and `/setup` carries a token."""
-    data = bytearray()
-    async for part in request.stream():
-        data += part
-        if len(data) > MAX_BODY:
-            raise HTTPException(413, f"The body is larger than {MAX_BODY >> 20} MB.")
+    data = await request.body()
     with suppress(ValueError, RecursionError):
         if isinstance(body := json.loads(data), dict):
             return body

@@ -11,6 +11,7 @@ import time
 
 from sqlalchemy import select
 
+from labelsift.cycle.preview import make_preview
 from labelsift.cycle.run import run_cycle
 from labelsift.errors import LabelsiftError
 from labelsift.installation import Installation
@@ -29,6 +30,9 @@ def work(here: Installation) -> None:
         )
         with here.store.session() as session:
             waiting = list(session.scalars(due))
+            previews = list(session.scalars(select(Project.id).where(Project.preview_options.is_not(None))))
+        for number in previews:
+            make_preview(here, number)
         project_id = next((number for number in waiting if not here.store.is_held("cycle", number)), None)
         if project_id is None:
             time.sleep(IDLE_SECONDS)

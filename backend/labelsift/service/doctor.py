@@ -25,7 +25,7 @@ class Finding(NamedTuple):
     message: str
 
 
-def examine(here: Installation, project_id: int | None = None) -> Iterator[Finding]:
+def examine(here: Installation, project_id: int | None = None, *, run_model: bool = True) -> Iterator[Finding]:
     """The installation, then the given project or all connected ones. It changes nothing in Label Studio."""
     yield (folder := _try("State folder", lambda: _folder(here)))
     yield (link := _try("Label Studio", lambda: f"{here.client.url}, as {projects.check_token(here.client)}"))
@@ -39,7 +39,7 @@ def examine(here: Installation, project_id: int | None = None) -> Iterator[Findi
         connected = [number for number in project_ids(here) if here.store.project(number).state != "disconnected"]
         for number in connected if project_id is None else [project_id]:
             try:
-                yield from _project(here, number)
+                yield from _project(here, number, run_model)
             except LabelsiftError as error:
                 yield Finding("problem", f"Project {number}", str(error))
 
@@ -60,7 +60,7 @@ def _folder(here: Installation) -> str:
     return f"{here.store.home}, {free >> 30} GB free"
 
 
-def _project(here: Installation, project_id: int) -> Iterator[Finding]:
+def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[Finding]:
     project = here.store.find(project_id) or Project(id=project_id, state="disconnected", options={})
     remote, name = read_same_project(here, project), f"Project {project_id}"
     project.label_config = remote.label_config
@@ -68,7 +68,8 @@ def _project(here: Installation, project_id: int) -> Iterator[Finding]:
     yield Finding("ok", name, f"{remote.tasks:,} {job.control.modality} tasks, {len(job.control.classes)} classes")
     require_tasks(project_id, remote.tasks)
     yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
-    yield _try(f"{name} model", lambda: try_model(job))
+    if run_model:
+        yield _try(f"{name} model", lambda: try_model(job))
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)
 

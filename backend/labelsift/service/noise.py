@@ -7,7 +7,7 @@ from sqlalchemy import func, select, update
 
 from labelsift.errors import InputError
 from labelsift.installation import Installation
-from labelsift.store.queue import open_places
+from labelsift.store.queue import open_flagged
 from labelsift.store.tables import Place, Task
 
 
@@ -21,14 +21,14 @@ class Flagged(BaseModel):
 
 def flagged(here: Installation, project_id: int, flag: str | None, limit: int, offset: int = 0) -> list[Flagged]:
     here.store.project(project_id)
-    query = open_places(project_id).where(Place.flag == flag if flag else Place.flag != "")
+    query = open_flagged(project_id).where(*[Place.flag == flag] if flag else [])
     with here.store.session() as session:
         places = session.scalars(query.limit(limit).offset(offset))
         return [Flagged.model_validate(place, from_attributes=True) for place in places]
 
 
 def flag_counts(here: Installation, project_id: int) -> dict[str, int]:
-    query = open_places(project_id).where(Place.flag != "").with_only_columns(Place.flag, func.count())
+    query = open_flagged(project_id).with_only_columns(Place.flag, func.count())
     with here.store.session() as session:
         counts = session.execute(query.group_by(Place.flag).order_by(None).order_by(func.count().desc()))
         return {name: count for name, count in counts}

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from labelsift import options
+from labelsift import options, selectors
 from labelsift.cycle import publish
 from labelsift.cycle.run import require_active, require_tasks, run_cycle
 from labelsift.cycle.sync import read_same_project
 from labelsift.errors import InputError, LabelsiftError
 from labelsift.installation import Installation
 from labelsift.models.own import absolute
+from labelsift.outputs import Need
 from labelsift.store.tables import Project, State
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio.config import Control, find_control
@@ -56,6 +57,21 @@ def connect(here: Installation, plan: Plan) -> None:
         project.state = "paused" if project.state == "paused" else "active"
         session.add(project)
     here.store.request_cycle(remote.id)
+
+
+def change_options(here: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
+    """For options that need no look at Label Studio. The project keeps its state."""
+    with here.store.lock("options"):
+        project = here.store.project(project_id)
+        merged = options.merge(project.options, changes)
+        selectors.require_usable(options.parse(merged).chosen(), offers(project))
+        here.store.update(project_id, options=merged, failures=0)
+    here.store.request_cycle(project_id)
+
+
+def offers(project: Project) -> frozenset[Need]:
+    """What selectors and checks can have in this project now."""
+    return frozenset(project.offers or ("embeddings", "content"))
 
 
 def connect_backend(here: Installation, setup: Setup, backend_url: str) -> None:

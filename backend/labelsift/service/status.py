@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Integer, func, select
+from sqlalchemy import func, select, true
 
 from labelsift import options
-from labelsift.evaluation.report import Report
+from labelsift.evaluation.report import Figure, Report
 from labelsift.installation import Installation
-from labelsift.store.queue import open_places, upcoming
-from labelsift.store.tables import Cycle, Place, Project, State, Task
+from labelsift.store.queue import open_flagged, upcoming
+from labelsift.store.tables import Cycle, Project, State, Task
 from labelsift.table import Line
 
 
@@ -36,6 +36,11 @@ class CycleRecord(BaseModel):
     error: str | None
     model_id: int | None
     report: Report | None
+
+
+class Point(BaseModel):
+    labels: int
+    quality: Figure
 
 
 class Status(Report):
@@ -67,7 +72,7 @@ def status(here: Installation, project_id: int) -> Status:
     store = here.store
     project = store.project(project_id)
     running = project.progress if project.progress and store.is_held("cycle", project_id) else None
-    serving = store.is_held("server")
+    serving = here.serving or store.is_held("server")
     ended = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
     with store.session() as session:
         last = session.scalar(ended.limit(1))
@@ -105,6 +110,16 @@ def history(here: Installation, project_id: int, limit: int, offset: int = 0) ->
         return [CycleRecord.model_validate(cycle, from_attributes=True) for cycle in session.scalars(query)]
 
 
+def curve(here: Installation, project_id: int) -> list[Point]:
+    """For each count of training labels, the latest measurement."""
+    labels, quality = Cycle.report["training_labels"].as_integer(), Cycle.report["quality"]
+    measured = (Cycle.project_id == project_id, Cycle.report[("quality", "n")].as_integer().is_not(None))
+    latest = select(func.max(Cycle.id)).where(*measured).group_by(labels)
+    with here.store.session() as session:
+        found = session.execute(select(labels, quality).where(Cycle.id.in_(latest)).order_by(labels))
+        return [Point(labels=count, quality=figure) for count, figure in found]
+
+
 def queue(here: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Line]:
     here.store.project(project_id)
     return [
@@ -114,10 +129,14 @@ def queue(here: Installation, project_id: int, limit: int | None = None, offset:
 
 
 def _counts(here: Installation, project_id: int) -> Counts:
-    unread = Task.key.is_(None) & Task.problem.is_(None)
-    sums = select(func.count(), func.sum(Task.answered, type_=Integer), func.sum(unread, type_=Integer))
-    flagged = open_places(project_id).where(Place.flag != "").order_by(None).subquery()
+    ours = select(func.count()).where(Task.project_id == project_id)
+    flagged = open_flagged(project_id).with_only_columns(func.count()).order_by(None)
+    queries = (
+        ours,
+        ours.where(Task.answered == true()),
+        ours.where(Task.key.is_(None), Task.problem.is_(None)),
+        flagged,
+    )
     with here.store.session() as session:
-        tasks, labelled, waiting = session.execute(sums.where(Task.project_id == project_id)).one()
-        flags = session.scalar(select(func.count()).select_from(flagged)) or 0
-    return Counts(tasks=tasks, labelled=labelled or 0, pool=tasks - (labelled or 0), flagged=flags, unread=waiting or 0)
+        tasks, labelled, unread, flags = (session.scalar(query) or 0 for query in queries)
+    return Counts(tasks=tasks, labelled=labelled, pool=tasks - labelled, flagged=flags, unread=unread)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelsift import selectors
 from labelsift.content import Look, content_key
 from labelsift.cycle.job import Job
 from labelsift.errors import InputError, UnreadableError
@@ -55,6 +56,5 @@ def try_model(job: Job) -> str:
         corpus.embeddings(rows)
     if job.options.model:
         model = job.users_model(corpus, job.own_model_with(None))
-        if "dropout" in job.options.chosen().needs:
-            model.dropout(rows, 2, job.options.seed)
+        selectors.require_usable(job.options.chosen(), model.offers)
     return f"{job.options.model or job.encoder.name} runs"

@@ -23,6 +23,12 @@ def open_places(project_id: int) -> Select[Place]:
     return select(Place).join(Task, on_task).where(Place.project_id == project_id, ~Task.answered).order_by(Place.place)
 
 
+def open_flagged(project_id: int) -> Select[Place]:
+    """By check. A released task is left out at once, though its place changes only at the next cycle."""
+    unreleased = Task.released.is_(None) | SKIPPED | (Place.flag == "unreadable")
+    return open_places(project_id).where(Place.flag > "", unreleased).order_by(None).order_by(Place.flag, Place.place)
+
+
 def upcoming(store: Store, project_id: int, limit: int | None = None, offset: int = 0) -> list[Place]:
     """What annotators get next. A task that someone skipped goes to the end at once."""
     end = None if limit is None else offset + limit
@@ -40,5 +46,5 @@ def upcoming(store: Store, project_id: int, limit: int | None = None, offset: in
 def demoted(store: Store, project_id: int) -> set[int]:
     """Tasks whose rows belong behind all others."""
     with store.session() as session:
-        flagged = session.scalars(select(Place.task_id).where(Place.project_id == project_id, Place.flag != ""))
+        flagged = session.scalars(select(Place.task_id).where(Place.project_id == project_id, Place.flag > ""))
         return {*flagged, *session.scalars(select(Task.id).where(Task.project_id == project_id, SKIPPED))}

@@ -65,6 +65,11 @@ class Project(Base):
     basis_labels: Mapped[int] = mapped_column(default=0)
     """How many of the training labels the noise checks compare with."""
     notes: Mapped[list[Any]] = mapped_column(default=list)
+    offers: Mapped[list[Any]] = mapped_column(default=list)
+    """What the last ranking could give to selectors."""
+    preview_options: Mapped[dict[str, Any] | None]
+    """Set while a preview is wanted."""
+    preview: Mapped[dict[str, Any] | None]
     window: Mapped[list[Any]] = mapped_column(default=list)
     predictions: Mapped[int | None]
     """How many predictions the project had when we last compared our rows with it."""
@@ -76,6 +81,11 @@ class Task(Base):
     """The mirror of a Label Studio task."""
 
     __tablename__ = "tasks"
+    __table_args__ = (
+        Index("ix_tasks_answered", "project_id", "answered"),
+        Index("ix_tasks_key", "project_id", "key"),
+        Index("ix_tasks_skips", "project_id", "skips"),
+    )
 
     project_id: Mapped[int] = _project(primary=True)
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -95,7 +105,7 @@ class Task(Base):
     value: Mapped[str | None]
 
 
-SKIPPED = Task.skips > func.coalesce(Task.released, 0)
+SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index
 
 
 class Membership(Base):
@@ -125,7 +135,10 @@ class Place(Dealt, Base):
     """The stored queue: the ranking with audit tasks mixed in, and flagged tasks last."""
 
     __tablename__ = "places"
-    __table_args__ = (Index("ix_places_order", "project_id", "place"),)
+    __table_args__ = (
+        Index("ix_places_order", "project_id", "place"),
+        Index("ix_places_flag", "project_id", "flag", "place"),
+    )
 
     project_id: Mapped[int] = _project(primary=True)
     task_id: Mapped[int] = mapped_column(primary_key=True)

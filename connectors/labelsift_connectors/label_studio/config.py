@@ -65,9 +65,18 @@ def warm_up() -> None:
     import label_studio_sdk.label_interface  # noqa: F401
 
 
-@lru_cache(maxsize=64)
 def find_control(label_config: str, name: str | None = None) -> Control:
     """The only control that we can serve, or the one called `name`."""
+    first, *others = served = served_controls(label_config, name)
+    if others:
+        names = ", ".join(control.name for control in served)
+        raise InputError(f"The label config has several controls that we serve ({names}). Add --set control=NAME.")
+    return first
+
+
+@lru_cache(maxsize=64)
+def served_controls(label_config: str, name: str | None = None) -> tuple[Control, ...]:
+    """At least one; otherwise `InputError` says why not."""
     from label_studio_sdk.label_interface import LabelInterface  # a second to import
 
     try:
@@ -81,13 +90,10 @@ def find_control(label_config: str, name: str | None = None) -> Control:
             raise InputError(f"The label config has no control {name!r}. It has: {', '.join(found) or 'none'}.")
         found = {name: found[name]}
     served = [control for control in found.values() if isinstance(control, Control)]
-    if len(served) > 1:
-        names = ", ".join(control.name for control in served)
-        raise InputError(f"The label config has several controls that we serve ({names}). Add --set control=NAME.")
     if not served:
         causes = "; ".join(f"{tag!r} {cause}" for tag, cause in found.items()) or "it has no control tag"
         raise InputError(f"This label config cannot be served: {causes}. {SERVED}")
-    return served[0]
+    return tuple(served)
 
 
 def _examine(tag: Any, objects: dict[str, Any]) -> Control | str:

@@ -65,6 +65,29 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
     )
 
 
+@dataclass(frozen=True)
+class Listed:
+    id: int
+    title: str
+    tasks: int
+    label_config: str
+
+
+def list_remote(client: Client, page: int, size: int) -> tuple[list[Listed], bool]:
+    """A page of the projects that the token may see, newest first, and whether more follow."""
+    try:
+        body = client.get("api/projects/", page=page, page_size=size, include="id,title,task_number,label_config")
+    except RefusedError as error:
+        if error.status != 404:
+            raise
+        return [], False
+    found = [
+        Listed(one["id"], one["title"] or "", one["task_number"] or 0, one["label_config"] or "")
+        for one in body["results"]
+    ]
+    return found, bool(body["next"])
+
+
 def check_token(client: Client) -> str:
     """The email of the token's owner."""
     return str(client.get("api/current-user/whoami")["email"])
@@ -85,5 +108,9 @@ def restore_settings(client: Client, project_id: int, settings: QueueSettings) -
         write_settings(client, project_id, QueueSettings(settings.sampling, "", settings.show_collab_predictions))
 
 
+def project_link(base_url: str, project_id: int) -> str:
+    return f"{base_url.rstrip('/')}/projects/{project_id}/data"
+
+
 def task_link(base_url: str, project_id: int, task_id: int) -> str:
-    return f"{base_url.rstrip('/')}/projects/{project_id}/data?task={task_id}"
+    return f"{project_link(base_url, project_id)}?task={task_id}"

@@ -40,6 +40,9 @@ def upgrade() -> None:
         sa.Column("ranked_from", sa.String(), nullable=True),
         sa.Column("basis_labels", sa.Integer(), nullable=False),
         sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("offers", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("preview_options", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("preview", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("window", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("predictions", sa.Integer(), nullable=True),
         sa.Column("own_settings", sa.JSON(none_as_null=True), nullable=True),
@@ -137,6 +140,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("project_id", "task_id"),
     )
+    op.create_index("ix_places_flag", "places", ["project_id", "flag", "place"], unique=False)
     op.create_index("ix_places_order", "places", ["project_id", "place"], unique=False)
     op.create_table(
         "second_looks",
@@ -174,3 +178,6 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("project_id", "id"),
     )
+    op.create_index("ix_tasks_answered", "tasks", ["project_id", "answered"], unique=False)
+    op.create_index("ix_tasks_key", "tasks", ["project_id", "key"], unique=False)
+    op.create_index("ix_tasks_skips", "tasks", ["project_id", "skips"], unique=False)

@@ -1,0 +1,86 @@
+"""Signing in. Sessions live in the server's memory, and each has a token that its forms must send back."""
+
+import asyncio
+import hmac
+import secrets
+import time
+from dataclasses import dataclass, field
+from typing import Annotated
+from urllib.parse import parse_qsl, quote
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from starlette.datastructures import ImmutableMultiDict
+
+from labelsift.console.views import Views, local_path, see
+from labelsift.installation import Installation
+
+COOKIE = "labelsift_session"
+LIFETIME = 12 * 3600
+MOST_SESSIONS = 200
+
+
+@dataclass
+class Session:
+    token: str = field(default_factory=secrets.token_urlsafe)
+    ends: float = field(default_factory=lambda: time.time() + LIFETIME)
+    notice: str = ""
+    """Shown once, on the next page."""
+
+
+class Sessions(dict[str, Session]):
+    def open(self) -> str:
+        while len(self) >= MOST_SESSIONS:
+            del self[next(iter(self))]
+        self[key := secrets.token_urlsafe(32)] = Session()
+        return key
+
+
+async def _form(request: Request) -> ImmutableMultiDict[str, str]:
+    if request.headers.get("sec-fetch-site", "same-origin") not in ("same-origin", "none"):
+        raise HTTPException(403, "This form was sent from another site.")
+    return ImmutableMultiDict(parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True))
+
+
+Form = Annotated[ImmutableMultiDict[str, str], Depends(_form)]
+
+
+def _same(one: str, other: str) -> bool:
+    return hmac.compare_digest(one.encode(), other.encode())
+
+
+async def signed_in(request: Request) -> None:
+    session = request.app.state.sessions.get(request.cookies.get(COOKIE))
+    if session is None or session.ends < time.time():
+        back = f"?next={quote(request.url.path)}" if request.method == "GET" else ""
+        raise HTTPException(303, "Sign in first.", {"Location": f"{request.scope['root_path']}/sign-in{back}"})
+    request.state.session = session
+    if request.method == "POST" and not _same((await _form(request)).get("token", ""), session.token):
+        raise HTTPException(403, "This form is out of date. Go back, reload the page, and try again.")
+
+
+def routes(here: Installation, views: Views, admin_secret: str) -> APIRouter:
+    router, one_at_a_time = APIRouter(), asyncio.Lock()
+
+    @router.get("/sign-in")
+    def sign_in_page(request: Request, next: str = "/") -> Response:
+        return views.page(request, "sign_in", next=next)
+
+    @router.post("/sign-in")
+    async def sign_in(request: Request, form: Form) -> Response:
+        async with one_at_a_time:  # so that guesses cannot be made side by side
+            if not _same(form.get("secret", "").strip(), admin_secret):
+                await asyncio.sleep(0.5)
+                return views.page(request, "sign_in", 401, next=form.get("next", "/"), wrong=True)
+        response = see(request, local_path(form.get("next", "/")))
+        secure = request.headers.get("x-forwarded-proto", request.url.scheme) == "https"
+        response.set_cookie(COOKIE, request.app.state.sessions.open(), LIFETIME, httponly=True, secure=secure)
+        return response
+
+    @router.post("/sign-out", dependencies=[Depends(signed_in)])
+    def sign_out(request: Request) -> Response:
+        request.app.state.sessions.pop(request.cookies[COOKIE], None)
+        response = see(request, "/sign-in")
+        response.delete_cookie(COOKIE)
+        return response
+
+    return router

@@ -1,0 +1,37 @@
+"""Ask the worker how other settings would rank a project, without saving them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from labelsift import options
+from labelsift.errors import InputError
+from labelsift.installation import Installation
+from labelsift.table import Line
+
+# A preview trains and encodes nothing, so it keeps these as they are.
+_FIXED = {"model", "encoder", "image_size", "layers", "class_map", "reference", "test", "control"}
+
+
+class Preview(BaseModel):
+    waiting: bool = False
+    selector: str = ""
+    lines: list[Line] = []
+    notes: list[str] = []
+    error: str | None = None
+
+
+def request_preview(here: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
+    project = here.store.project(project_id)
+    if project.ranked_from is None:
+        raise InputError("There is nothing to preview before the first cycle has ended.")
+    merged = options.merge(project.options, changes)
+    if fixed := sorted(key for key in _FIXED if merged.get(key) != project.options.get(key)):
+        raise InputError(f"A preview cannot change {fixed[0]}. Save that first.")
+    here.store.update(project_id, preview_options=merged, preview=None)
+
+
+def preview(here: Installation, project_id: int) -> Preview:
+    project = here.store.project(project_id)
+    return Preview(waiting=project.preview_options is not None, **project.preview or {})

@@ -1,0 +1,85 @@
+"""Each console page at 5,000 and at 50,000 tasks. Pages read only our own state, so that is filled in directly.
+
+A fifth of the tasks are labelled, a twentieth are flagged, and there has been a cycle for every hundred labels.
+"""
+
+import time
+from collections.abc import Iterator
+
+import httpx
+import numpy as np
+from sqlalchemy import insert
+
+from benchmarks.common import load, print_table
+from benchmarks.studio import label_config, label_studio, server
+from labelsift.evaluation.report import Figure, Report
+from labelsift.installation import Installation
+from labelsift.store.queue import replace_queue
+from labelsift.store.secrets import secret
+from labelsift.store.tables import Cycle, ModelVersion, Project, SecondLook, Task
+from labelsift_connectors.label_studio import local
+
+PAGES = ("", "/queue", "/queue?page=20", "/noise", "/second-look", "/settings", "/history")
+
+
+def fill(here: Installation, count: int) -> int:
+    data = load("banking77/train.jsonl.gz")
+    config, labelled = label_config("Text", data.labels), count // 5
+    number = local.create_project(here.client, f"{count} tasks", config, [{"item": data.texts[0]}])
+    figure = Figure(metric="accuracy", value=0.8, low=0.7, high=0.9, n=100)
+    reports = [
+        Report(training_labels=labels, quality=figure, gain=figure).model_dump() for labels in range(0, labelled, 100)
+    ]
+    ours, said = (
+        {"project_id": number},
+        {"predicted": data.labels[0], "confidence": 0.5, "reason": "a reason", "score": 0.5},
+    )
+    task = {"votes": [], "skips": 0, "cohort": 0, "fresh": True}
+    rows = {
+        Task: [
+            task | {"id": n, "answered": n < labelled, "key": f"{n:032}", "value": data.texts[n % len(data)]}
+            for n in range(count)
+        ],
+        Cycle: [{"started": time.time(), "finished": time.time(), "report": report} for report in reports],
+        ModelVersion: [
+            {"at": 0, "trained_from": "", "settings": {}, "label_count": 0, "complete": True, "labels": {}}
+            for _ in reports
+        ],
+        SecondLook: [
+            {"rank": n, "task_id": n, "score": 1, "label": "one", "reason": "a reason"} for n in range(labelled // 20)
+        ],
+    }
+    with here.store.session() as session:
+        session.add(Project(id=number, salt="", state="paused", label_config=config, report=reports[-1]))
+        session.flush()
+        for table, values in rows.items():
+            session.connection().execute(insert(table), [ours | row for row in values])
+    said |= {"audit": False, "selector": "coverage"}
+    replace_queue(
+        here.store,
+        number,
+        [said | {"task_id": n, "flag": "neighbours" * (n > 0.95 * count)} for n in range(labelled, count)],
+        ranked_from="",
+    )
+    return number
+
+
+def rows() -> Iterator[list[object]]:
+    with label_studio() as here, server() as url, httpx.Client(base_url=url) as admin:
+        admin.post("/sign-in", data={"secret": secret(here.settings, "admin")})
+
+        def took(*paths: str) -> np.ndarray:
+            times = [[admin.get(path).raise_for_status().elapsed.total_seconds() for path in paths] for _ in range(30)]
+            return 1000 * np.median(times, axis=0)
+
+        small = fill(here, 5000)
+        [alone] = took("/")
+        large = fill(here, 50_000)
+        yield ["projects (the second has both)", alone, (both := took("/")[0]), both / alone]
+        for page in (*PAGES, "/curve.svg"):
+            few, many = took(f"/projects/{small}{page}", f"/projects/{large}{page}")
+            yield [page.lstrip("/") or "overview", few, many, many / few]
+
+
+if __name__ == "__main__":
+    print_table(["Page", "5,000 tasks, ms", "50,000 tasks, ms", "Ratio"], rows())
