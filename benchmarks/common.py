@@ -14,6 +14,7 @@ from labelsift.types import no_progress
 from labelsift_connectors.files import Data, read_data
 
 T = TypeVar("T")
+PARTS = ("images", "texts", "questions", "records", "labels")
 HOME = Path(os.environ.get("BENCHMARK_CACHE", Path.home() / ".cache" / "labelsift-benchmarks"))
 os.environ["LABELSIFT_HOME"] = str(HOME)
 
@@ -46,26 +47,31 @@ def load(name: str, limit: int | None = None) -> Data:
 
 def take(data: Data, rows: Iterable[int]) -> Data:
     rows = list(rows)
-    parts = {name: getattr(data, name) for name in ("images", "texts", "labels")}
+    parts = {name: getattr(data, name) for name in PARTS}
     return Data(
         **{name: [part[row] for row in rows] for name, part in parts.items() if part is not None},
         class_names=data.class_names,
+        kind=data.kind,
     )
 
 
 def join(*sets: Data) -> Data:
     parts = {
         name: [item for data in sets for item in getattr(data, name)]
-        for name in ("images", "texts", "labels")
+        for name in PARTS
         if getattr(sets[0], name) is not None
     }
     return Data(**parts, class_names=sets[0].class_names)
 
 
-def study_of(model: str | None = None, **sets: Data) -> Study:
+def study_of(model: str | None = None, class_map: str | None = None, **sets: Data) -> Study:
     """What `simulate` works on. The sets are `pool`, `labeled`, `reference` and `test`."""
     return prepare_study(
-        sets, options.for_ranking({"model": model}, None), load_settings(), no_progress, pool_labels=True
+        sets,
+        options.for_ranking({"model": model, "class_map": class_map}, None),
+        load_settings(),
+        no_progress,
+        pool_labels=True,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from labelsift.errors import UnreadableError
-from labelsift.types import Content, Modality
+from labelsift.types import Content, Modality, Reads
 
 MAX_PIXELS = 150_000_000
 LONGEST_SIDE = 1024
@@ -52,10 +52,10 @@ def _as_displayed(picture: Image.Image) -> Image.Image:
     return picture
 
 
-def content_key(content: Content) -> str:
-    """Equal for the same pixels in any file format, and for the same words with any spacing."""
+def content_key(content: Content, reads: Reads = "whole") -> str:
+    """Equal for the same pixels in any file format, and for the same words with any spacing unless offsets matter."""
     if isinstance(content, str):
-        data = " ".join(unicodedata.normalize("NFC", content).split()).encode()
+        data = (" ".join(unicodedata.normalize("NFC", content).split()) if reads == "whole" else content).encode()
     else:
         data = f"{content.size}".encode() + content.tobytes()
     return hashlib.sha256(data).hexdigest()[:32]

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
@@ -11,11 +11,14 @@ from labelsift import selectors
 from labelsift.checks import CHECKS
 from labelsift.declarations import Options
 from labelsift.errors import InputError
+from labelsift.kinds import KINDS
+from labelsift.kinds.base import Kind
 from labelsift.periods import periods
 from labelsift.schedule import trigger
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
 from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import KindName
 
 Declared = TypeVar("Declared", bound=Options)
 
@@ -42,6 +45,13 @@ class RankOptions(Options):
     content_column: str | None = Field(None, description="The column of a table that holds the text or the image.")
     label_column: str | None = Field(None, description="The column that holds the label.")
     id_column: str | None = Field(None, description="The column that holds the id.")
+    kind: KindName | None = Field(None, description="The kind of task in files, if their labels do not show it.")
+    fields: str | None = Field(
+        None, description="For numbers: the fields or columns that are the inputs, with commas between."
+    )
+    output_field: str | None = Field(
+        None, description="For numbers: the one that holds the output of the program under test."
+    )
     seed: int = Field(0, ge=0, lt=2**31, description="For every random choice but the audit draw.")
 
     _parts: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
@@ -54,13 +64,25 @@ class RankOptions(Options):
         """The options of one selector or check."""
         return _validated(declared, self._parts.get(name, {}), f"{name}.")
 
+    def for_kind(self, kind: type[Kind]) -> Self:
+        """With that kind's defaults for what is not set."""
+        return self.model_copy(
+            update={"kind": kind.name} | {key: value for key, value in kind.defaults if getattr(self, key) is None}
+        )
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, (self.fields or "").split(","))))
+
     @property
     def layer_names(self) -> tuple[str, ...]:
         return tuple((self.layers or "").replace(",", " ").split())
 
     @property
     def columns(self) -> Columns:
-        return Columns(self.content_column, self.label_column, self.id_column)
+        return Columns(
+            self.content_column, self.label_column, self.id_column, self.field_names, self.output_field, self.kind
+        )
 
 
 class ProjectOptions(RankOptions):
@@ -128,8 +150,9 @@ class ProjectOptions(RankOptions):
 Whole = TypeVar("Whole", bound=RankOptions)
 
 
-def parse(stored: Mapping[str, Any]) -> ProjectOptions:
-    return _parsed(ProjectOptions, stored)
+def parse(stored: Mapping[str, Any], kind: str | None = None) -> ProjectOptions:
+    parsed = _parsed(ProjectOptions, stored)
+    return parsed.for_kind(KINDS[kind]) if kind else parsed
 
 
 def for_ranking(changes: Mapping[str, Any], selector: str | None) -> RankOptions:

@@ -9,9 +9,14 @@ from typing import Literal, Protocol, TypeAlias
 import numpy as np
 
 from labelsift.compute.vectors import at_most
+from labelsift.parts import Parts
 from labelsift.types import Array
+from labelsift_connectors.labels import readable
 
-Need: TypeAlias = Literal["model", "reference", "embeddings", "activations", "dropout", "content", "images", "texts"]
+Need: TypeAlias = Literal[
+    "model", "reference", "embeddings", "layers", "content", "images", "texts",
+    "probs", "parts", "classes", "activations", "dropout", "numbers",
+]  # fmt: skip
 Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
 """Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
 
@@ -31,6 +36,16 @@ class Source(Protocol):
     def activations(self, rows: Array) -> Array: ...
     def dropout(self, rows: Array, samples: int, seed: int) -> Array: ...
     def held_out(self, rows: Array, labels: Array) -> Array: ...
+
+    def answers(self, rows: Array) -> tuple[list[str], Array]: ...
+
+    def parts(self, rows: Array) -> Parts: ...
+
+    def traces(self, rows: Array) -> Array: ...
+
+    def doubt(self, rows: Array) -> Array: ...
+
+    def expectations(self, rows: Array) -> Array: ...
 
     def layers(self, rows: Array) -> list[Array]: ...
 
@@ -54,10 +69,10 @@ class Tasks:
     def __add__(self, other: "Tasks") -> "Tasks":
         return Tasks(self._source, np.concatenate([self.rows, other.rows]), np.concatenate([self.labels, other.labels]))
 
-    def blocks(self) -> Iterator["Tasks"]:
+    def blocks(self, size: int = BLOCK) -> Iterator["Tasks"]:
         """Parts whose arrays fit in memory however many tasks there are."""
-        for start in range(0, len(self), BLOCK):
-            yield self.take(np.arange(start, min(start + BLOCK, len(self))))
+        for start in range(0, len(self), size):
+            yield self.take(np.arange(start, min(start + size, len(self))))
 
     def take(self, which: Array) -> "Tasks":
         return Tasks(self._source, self.rows[which], self.labels[which])
@@ -90,6 +105,30 @@ class Tasks:
     def held_out(self) -> Array:
         """For labelled tasks: probabilities from the model as it is without that task's label."""
         return self._source.held_out(self.rows, self.labels)
+
+    @cached_property
+    def answers(self) -> tuple[list[str], Array]:
+        """The model's answers, and its confidence in each."""
+        return self._source.answers(self.rows)
+
+    @cached_property
+    def doubt(self) -> Array:
+        """From 0 to 1, for any kind of task."""
+        return np.concatenate([self._source.doubt(part.rows) for part in self.blocks()])
+
+    @cached_property
+    def parts(self) -> Parts:
+        return self._source.parts(self.rows)
+
+    @cached_property
+    def traces(self) -> Array:
+        """Activations, with a row for each of `parts`."""
+        return self._source.traces(self.rows)
+
+    @cached_property
+    def expectations(self) -> Array:
+        """Of numbers, tasks × 3: the expected value, its tolerance, and the output under test or NaN."""
+        return self._source.expectations(self.rows)
 
     @cached_property
     def layers(self) -> list[Array]:
@@ -144,6 +183,9 @@ class Outputs:
     recent: int = 0
     """How many of the last labelled tasks stay out of the basis, so that what rests on it can be reused."""
     memory: Memory | None = None
+    kind: str = "classes"
+    wrong: Callable[[], Array] = lambda: np.zeros(0, bool)
+    """For each labelled task, whether the model answers it wrongly without its label."""
 
     @cached_property
     def known(self) -> Tasks:
@@ -192,8 +234,8 @@ class Outputs:
 
     def says(self, row: int) -> str:
         """The model's answer for a task of the pool, in words."""
-        answer = self.pool.predicted[row]
-        return f"model says {self.classes[answer]} ({self.pool.probs[row, answer]:.0%})"
+        answers, confidences = self.pool.answers
+        return f"model says {readable(answers[row], self.kind)[:100]} ({confidences[row]:.0%})"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 Array: TypeAlias = NDArray[Any]
-Modality: TypeAlias = Literal["image", "text"]
+Modality: TypeAlias = Literal["image", "text", "record"]
+Reads: TypeAlias = Literal["whole", "words", "answers"]
+"""What a network gives its outputs for. Only with `whole` do offsets into a text not matter."""
 Content: TypeAlias = Image | str
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with the phase, the work done and the work in all (0 when unknown)."""

@@ -28,7 +28,6 @@ def test_an_alias_is_stored_and_the_value_is_shown():
 @pytest.mark.parametrize(
     ("label_config", "cause"),
     [
-        (config("text", "ab", choice="multiple"), "several choices"),
         (config("text", "ab", perRegion="true"), "parts of a task"),
         (config("text", "", value="$options"), "each task's data"),
         (config("text", "a"), "fewer than two"),

@@ -27,7 +27,7 @@ def test_adding_our_url_connects_the_project(product, open_studio):
     project = studio.text_project(260)
     sift.serve()
     assert not add_backend(sift, studio, project, password="wrong").is_success
-    several = studio.project(samples.config("text", "ab", choice="multiple"))
+    several = studio.project(samples.config("text", "ab", perRegion="true"))
     assert not add_backend(sift, studio, several).is_success
     assert sift.http("GET", "/api/v1/projects").json() == []
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from labelsift import selectors
 from labelsift_connectors.files import read_data
 from tests.support import models, samples
 from tests.support.product import until
@@ -21,13 +20,13 @@ def test_each_selector_orders_a_live_queue(sift, studio, tmp_path):
         str(reference),
     )
     orders = set()
-    for name in selectors.registry():
+    for name in samples.selectors_for("classes"):
         sift("connect", project, "--selector", name)
         assert not any("until then" in note for note in sift.status(project)["notes"])
         expected = sift.queue(project, 2)
         orders.add(tuple(sift.queue(project)))
         assert project.label_next(2) == expected, name
-    assert len(orders) == len(selectors.registry())
+    assert len(orders) >= len(samples.selectors_for("classes")) - 1  # with one part, mnlp is maxp
     assert sift.status(project)["quality"]["n"] >= 4
 
 

@@ -8,9 +8,10 @@ import pytest
 
 import labelsift
 from labelsift import Data, selectors
+from tests.support import samples
 from tests.support.arrays import blobs
 
-every_selector = pytest.mark.parametrize("name", list(selectors.registry()))
+every_selector = pytest.mark.parametrize("name", samples.selectors_for("classes"))
 
 
 def embedded(count, seed, labels=None, **shape):

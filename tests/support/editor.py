@@ -45,3 +45,16 @@ def submit(page, label=None):
         following = _next_task(page, button.click)
     assert saved.value.status == 201, saved.value.text()
     return saved.value.json(), following
+
+
+def open_task(page, url, project, task):
+    page.goto(f"{url}/projects/{project}/data?task={task}")
+    page.get_by_role("button", name="Submit current annotation").wait_for()
+    page.wait_for_load_state("networkidle")
+
+
+def submit_open_task(page):
+    with page.expect_response(lambda reply: reply.request.method == "POST" and "/annotations" in reply.url) as saved:
+        page.get_by_role("button", name="Submit current annotation").click()
+    assert saved.value.status == 201, saved.value.text()
+    return saved.value.json()

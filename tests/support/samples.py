@@ -9,6 +9,9 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
+from labelsift.kinds import KINDS
+from labelsift.selectors import registry
+
 SUBJECTS = {
     "food": ["soup", "risotto", "sourdough", "curry", "salad", "pancakes", "dumplings", "cheesecake"],
     "sport": [
@@ -75,3 +78,7 @@ def config(modality, classes, **choices):
     options = "".join(f'<Choice value="{name}"/>' for name in classes)
     attributes = "".join(f' {key}="{value}"' for key, value in choices.items())
     return f'<View>{tag}<Choices name="label" toName="item"{attributes}>{options}</Choices></View>'
+
+
+def selectors_for(kind):
+    return [name for name, selector in registry().items() if KINDS[kind].suits(selector.needs)]

@@ -74,6 +74,6 @@ AUTOENCODER = Gauge(
     "autoencoder",
     "A task whose activations are unlike those of labelled tasks.",
     _read,
-    ("embeddings",),
+    ("layers",),
     AutoencoderOptions,
 )

@@ -27,13 +27,12 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
     from labelsift.compute.retrieval import ssim_neighbours
 
     fit = outputs.basis.fit
+    labels = fit.labels * ("probs" in outputs.offers)  # other kinds of label do not group pictures
 
     def search(tasks: Tasks) -> Array:
-        return ssim_neighbours(
-            tasks.thumbnails, fit.thumbnails, fit.labels, k=K, seed=outputs.seed, device=outputs.device
-        )
+        return ssim_neighbours(tasks.thumbnails, fit.thumbnails, labels, k=K, seed=outputs.seed, device=outputs.device)
 
-    found = outputs.recall("ssim", (fit.take(np.arange(1)).thumbnails.shape, fit.labels.tolist()), search)
+    found = outputs.recall("ssim", (fit.take(np.arange(1)).thumbnails.shape, labels.tolist()), search)
     return found[:, 0].mean(1), found[:, 1].astype(int)
 
 
@@ -76,6 +75,6 @@ NEIGHBOURS = Gauge(
     "neighbours",
     "A task whose embedding is far from all labelled ones.",
     lambda outputs, options: _reading(outputs, options, by_embeddings(outputs)[0], "similarity"),
-    ("embeddings",),
+    ("layers",),
     SimilarityOptions,
 )

@@ -12,30 +12,40 @@ def tables(result: Simulation) -> str:
         curves = {**result.curves, "random": result.baseline}
         saved = [result.labels_saved.get(name, 0) for name in curves]
         last = ["saved", *("never" if count is None else f"{count:,}" for count in saved)]
-        parts.append(_table(f"Test {result.metric} (%)", result.labels, curves, last))
-        parts.append(f"saved: how many labels sooner it reaches random's final {result.baseline[-1]:.1%}.")
+        parts.append(_table(f"Test {result.metric}", result.labels, curves, last, shares=result.metric != "mae"))
+        parts.append("saved: how many labels sooner it reaches random's final value.")
     if found := result.failures:
         last = ["APFD", *(f"{100 * one.apfd:.2f}" for one in found.values())]
         parts.append(
             _table(
-                "Failure-detection rate (%)",
+                "Failure-detection rate",
                 result.labels,
                 {name: one.detection_rate for name, one in found.items()},
                 last,
             )
         )
-        parts.append(_table("TRC (%)", result.labels, {name: one.trc for name, one in found.items()}))
+        parts.append(_table("TRC", result.labels, {name: one.trc for name, one in found.items()}))
     if result.junk:
-        parts.append(_table("Labels spent on junk and repeats (%)", result.labels, result.junk))
+        parts.append(_table("Labels spent on junk and repeats", result.labels, result.junk))
     return "\n\n".join(
         [*(parts or ["The model makes no errors on this data."]), f"Simulated labels; means over {result.seeds} seeds."]
     )
 
 
-def _table(title: str, labels: Sequence[int], curves: Mapping[str, Sequence[float]], last: Sequence[str] = ()) -> str:
+def _table(
+    title: str,
+    labels: Sequence[int],
+    curves: Mapping[str, Sequence[float]],
+    last: Sequence[str] = (),
+    *,
+    shares: bool = True,
+) -> str:
     rows = [
         ["labels", *curves],
-        *([f"{count:,}", *(f"{100 * curve[n]:.1f}" for curve in curves.values())] for n, count in enumerate(labels)),
+        *(
+            [f"{count:,}", *(f"{curve[n]:.1%}" if shares else f"{curve[n]:.5g}" for curve in curves.values())]
+            for n, count in enumerate(labels)
+        ),
     ]
     widths = [max(len(name), 7) for name in rows[0]]
     lines = (
@@ -58,7 +68,8 @@ def draw(result: Simulation, file: Path) -> None:
         axes = figure.add_subplot(1, len(panels), n, xlabel="simulated labels", ylabel=title)
         for name, curve in curves.items():
             axes.plot(result.labels, curve, ".--" if name == "random" else ".-", label=name)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        if title != "test mae":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(alpha=0.3)
         axes.legend()
     figure.savefig(file, dpi=150)

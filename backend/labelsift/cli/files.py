@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from labelsift_connectors.files import Data
 
 Labeled = Annotated[Path | None, typer.Option("--labeled", "--labelled", help="Labelled data of the pool's kind.")]
+_READING = ("content_column", "label_column", "id_column", "fields", "output_field", "kind")
 _DATA = "A folder or zip of images, CSV, JSON, JSON Lines, a Label Studio export, or .npz."
 
 
@@ -104,9 +105,7 @@ def _read(changes: dict[str, Any], *paths: Path | str | None) -> "list[Data | An
     from labelsift_connectors.files import read_data
 
     media = installation().media
-    columns = options.for_ranking(
-        {key: value for key, value in changes.items() if key.endswith("_column")}, None
-    ).columns
+    columns = options.for_ranking({key: value for key, value in changes.items() if key in _READING}, None).columns
     return [None if path is None else read_data(Path(path), columns, media.fetch) for path in paths]
 
 

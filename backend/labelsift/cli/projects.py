@@ -30,10 +30,8 @@ def connect(
     )
     trial.try_plan(here, plan)
     remote, control = plan.remote, plan.control
-    print(
-        f"Project {project}, {remote.title}: {remote.tasks:,} {control.modality} tasks, {len(control.classes)} classes."
-    )
-    shown = {"selector": options.parse(plan.options).chosen().name} | plan.options
+    print(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
+    shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
     print("Settings:", ", ".join(f"{key}={value}" for key, value in shown.items()))
     warning = f"While labelsift holds the queue, annotators do not get the pre-labels of {plan.displaces!r}."
     if dry_run:

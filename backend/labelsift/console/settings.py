@@ -13,6 +13,7 @@ from labelsift.console.sessions import Form
 from labelsift.console.views import Views, see
 from labelsift.errors import LabelsiftError
 from labelsift.installation import Installation
+from labelsift.kinds import KINDS
 from labelsift.service import preview, projects, status, tasks
 from labelsift.service.ids import Id
 from labelsift.store.tables import Project
@@ -39,8 +40,8 @@ class Part:
 class SettingsForm:
     def __init__(self, project: Project, typed: Mapping[str, str] | None = None) -> None:
         stored, offers = project.options, projects.offers(project)
-        self.selector = (typed or {}).get("selector") or options.parse(stored).chosen().name
-        self._as_default = self.selector == options.parse({**stored, "selector": None}).chosen().name
+        self.selector = (typed or {}).get("selector") or options.parse(stored, project.kind).chosen().name
+        self._as_default = self.selector == options.parse({**stored, "selector": None}, project.kind).chosen().name
         self.groups = {
             title: inputs(options.ProjectOptions, stored, typed, only=names) for title, names in GROUPS.items()
         }
@@ -49,7 +50,11 @@ class SettingsForm:
                 name,
                 one.when,
                 inputs(one.options, stored, typed if name == self.selector else None, prefix=f"{name}."),
-                *selectors.obstacle(one, offers),
+                *(
+                    selectors.obstacle(one, offers)
+                    if KINDS[project.kind].suits(one.needs)
+                    else (f"It does not suit the kind “{project.kind}”.", False)
+                ),
             )
             for name, one in selectors.registry().items()
         ]
@@ -106,6 +111,13 @@ def routes(here: Installation, views: Views) -> APIRouter:
     def previewed(request: Request, project_id: Id) -> Response:
         found = preview.preview(here, project_id)
         shown = tasks.glimpses(here, project_id, [int(line.id) for line in found.lines])
-        return views.page(request, "_preview", project=project_id, preview=found, shown=shown)
+        return views.page(
+            request,
+            "_preview",
+            project=project_id,
+            kind=here.store.project(project_id).kind,
+            preview=found,
+            shown=shown,
+        )
 
     return router

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from labelsift.installation import Installation
 from labelsift_connectors.label_studio.projects import project_link, task_link
+from labelsift_connectors.labels import readable
 
 T = TypeVar("T")
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
@@ -50,6 +51,7 @@ class Views:
             "percent": "{:.0%}".format,
             "moment": _moment,
             "span": _span,
+            "readable": readable,
         }
 
     def page(self, request: Request, name: str, code: int = 200, /, **values: Any) -> Response:

@@ -7,11 +7,12 @@ from labelsift.compute.vectors import at_most
 from labelsift.cycle.job import Job
 from labelsift.cycle.snapshot import Snapshot
 from labelsift.evaluation.comparison import equal_labels, error_shares
-from labelsift.evaluation.report import AgainstRandom
+from labelsift.evaluation.report import AgainstRandom, Comparison
 from labelsift.kinds.base import Lesson
 from labelsift.store.tables import LedgerEntry
 from labelsift.types import Array
 
+NO_HEAD = Comparison(verdict="unclear", message="This kind of task has no quick model to compare labels with.")
 EARLIER = 1000  # of the labels that came before ours, both sides start from at most this many
 
 
@@ -27,17 +28,18 @@ def against_random(job: Job, data: Snapshot, audited: Array) -> AgainstRandom:
     start = data.training[~data.fresh[data.training]]
     start, kind = start[at_most(len(start), EARLIER, 0)], job.kind
 
-    def wrong(rows: Array) -> Array:
-        rows = rows[np.array([said.get(task) is not None for task in data.ids[rows].tolist()], bool)]
-        return kind.credit([str(said[task]) for task in data.ids[rows].tolist()], kind.names(data.labels[rows])) < 1
+    judged = np.array([row for row in (*prioritised, *audited) if said.get(int(data.ids[row])) is not None], int)
+    wrong = kind.credit([str(said[task]) for task in data.ids[judged].tolist()], kind.names(data.labels[judged])) < 1
 
     def learn(taught: Array, asked: Array) -> list[str]:
         rows = np.concatenate([start, taught])
-        model = kind.fit(data.corpus, Lesson(rows, data.labels[rows], audited, job.encoder, quick=True))
+        model = kind.fit(data.corpus, Lesson(rows, data.labels[rows], audited, job.head_encoder, quick=True))
         return model.answers(asked)[0] if model else [""] * len(asked)
 
     share, labels = job.options.audit_share, kind.names(data.labels[audited])
     return AgainstRandom(
-        errors=error_shares(wrong(prioritised), wrong(audited), audit_share=share),
-        learning=equal_labels(learn, kind.metrics[0], prioritised, audited, labels, audit_share=share),
+        errors=error_shares(wrong[~data.audit[judged]], wrong[data.audit[judged]], audit_share=share),
+        learning=equal_labels(learn, kind.metrics[0], prioritised, audited, labels, audit_share=share)
+        if kind.has_head
+        else NO_HEAD,
     )

@@ -77,13 +77,16 @@ def _read(job: Job, task_id: int, value: str | None) -> tuple[int, str | None, C
 def _store(job: Job, part: Sequence[Pending], read: list[tuple[int, str | None, Content | UnreadableError]]) -> None:
     project = job.project
     good = {task_id: content for task_id, _, content in read if not isinstance(content, UnreadableError)}
-    contents, keys = list(good.values()), {task_id: content_key(content) for task_id, content in good.items()}
+    contents, keys = (
+        list(good.values()),
+        {task_id: content_key(content, job.kind.reads) for task_id, content in good.items()},
+    )
     if contents:
         if project.look is None:
             project.look = vars(Look.of(contents))
             job.store.update(project.id, look=project.look)
         corpus = job.corpus(list(keys.values()), contents.__getitem__)
-        for extractor in (corpus.surface, job.extractor):
+        for extractor in filter(None, (corpus.surface, job.extractor)):
             corpus.prepare(extractor, np.arange(len(contents)))
 
     tasks = {task.id: task for task in part}

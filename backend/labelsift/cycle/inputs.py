@@ -1,7 +1,6 @@
 """Turn sets of tasks from files or arrays into rows of one corpus."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +11,12 @@ from PIL import Image
 from labelsift.compute.vectors import at_most
 from labelsift.content import Look, content_key, decode
 from labelsift.errors import InputError, UnreadableError
+from labelsift.kinds.base import Kind
 from labelsift.models.hub import fingerprint
-from labelsift.models.own import listed, match
-from labelsift.types import Array, Content, Modality, Progress, no_progress
+from labelsift.types import Array, Content, Modality, Progress, Reads, no_progress
+from labelsift_connectors.fields import record
 from labelsift_connectors.files import Columns, Data, read_data
+from labelsift_connectors.labels import with_question
 
 LOOK_SAMPLE = 64
 
@@ -39,58 +40,51 @@ class Part:
     def look(self) -> Look:
         return Look.of([self.load(row) for row in at_most(len(self), LOOK_SAMPLE, 0)] if modality_of(self.data) else [])
 
-    def targets(self, classes: Sequence[str]) -> Array:
-        """Class numbers, matched by name."""
-        names = self.data.label_names()
-        numbers = match(names, classes)
-        if self.data.class_names is None and all(
-            name is None or (name.isdigit() and int(name) < len(classes)) for name in names
-        ):
-            numbers = numbers if _all_found(names, numbers) else np.array([int(name or -1) for name in names], int)
-        if not _all_found(names, numbers):
-            strays = sorted({name for name, number in zip(names, numbers, strict=True) if name and number < 0})
-            raise InputError(
-                f"{self.data.name} has labels ({listed(strays)}) that are not among the classes ({listed(classes)}). "
-                "Rename them, or map a model's classes with --set class_map=OUTPUT:CLASS,…"
-            )
-        return numbers[self.positions]
+    def targets(self, kind: Kind) -> Array:
+        return np.asarray(kind.targets_of(self.data)[self.positions])
 
-
-def _all_found(names: Sequence[str | None], numbers: Array) -> bool:
-    return int((numbers >= 0).sum()) == sum(name is not None for name in names)
+    @property
+    def outputs(self) -> Array:
+        given = [None] * len(self.data) if self.data.outputs is None else self.data.outputs
+        return np.asarray(np.array(given, float)[self.positions])
 
 
 def modality_of(data: Data) -> Modality | None:
+    if data.records is not None:
+        return "record"
     return "image" if data.images is not None else "text" if data.texts is not None else None
 
 
-def read_part(data: Data, progress: Progress = no_progress) -> Part:
+def read_part(data: Data, reads: Reads, progress: Progress = no_progress) -> Part:
     keys, unreadable = {}, {}
     for position in range(len(data)):
         if position % 256 == 0:
             progress("read", position, len(data))
         try:
             keys[position] = (
-                content_key(content_of(data, position)) if modality_of(data) else _array_key(data, position)
+                content_key(content_of(data, position), reads) if modality_of(data) else _array_key(data, position)
             )
         except UnreadableError as error:
             unreadable[position] = str(error)
     return Part(data, np.array(list(keys), int), list(keys.values()), unreadable)
 
 
-def read_reference(path: str, columns: Columns) -> Part:
+def read_reference(path: str, columns: Columns, reads: Reads) -> Part:
     """Kept between cycles until its files change."""
-    return _reference(path, columns, fingerprint(Path(path), deep=True) if Path(path).exists() else "")
+    return _reference(path, columns, reads, fingerprint(Path(path), deep=True) if Path(path).exists() else "")
 
 
 @lru_cache(maxsize=4)
-def _reference(path: str, columns: Columns, files: str) -> Part:
-    return read_part(read_data(Path(path), columns))
+def _reference(path: str, columns: Columns, reads: Reads, files: str) -> Part:
+    return read_part(read_data(Path(path), columns), reads)
 
 
 def content_of(data: Data, position: int) -> Content:
     if data.texts is not None:
-        return decode("text", str(data.texts[position]))
+        text = str(data.texts[position])
+        return decode("text", text if data.questions is None else with_question(data.questions[position], text))
+    if data.records is not None:
+        return record(data.records[position])
     assert data.images is not None
     image = data.images[position]
     if isinstance(image, np.ndarray):

@@ -18,11 +18,11 @@ from labelsift.models.corpus import Corpus
 from labelsift.models.encoders import choose_encoder
 from labelsift.models.extractor import Encoder, Extractor
 from labelsift.models.own import OwnModel
-from labelsift.models.sources import UserModel
+from labelsift.models.sources import Untrained
 from labelsift.store.database import Store
 from labelsift.store.tables import ModelVersion, Project
 from labelsift.types import Content, Progress, no_progress
-from labelsift_connectors.label_studio.config import Control
+from labelsift_connectors.label_studio.control import Control
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Job:
 
     @cached_property
     def options(self) -> options.ProjectOptions:
-        return options.parse(self.project.options)
+        return options.parse(self.project.options, self.control.kind)
 
     @cached_property
     def control(self) -> Control:
@@ -56,19 +56,32 @@ class Job:
         """Pretrained and never changed. Ask for it, or any other network, only once `project.look` is known."""
         return self.encoder_named(self.options.encoder, self.options.image_size)
 
+    @property
+    def head_encoder(self) -> Encoder:
+        """What our own head reads; beside a user's tagger, `encoder` gives no words."""
+        return (
+            self.encoder if self.kind.reads == "whole" else self.encoder_named(self.options.encoder, None, beside=False)
+        )
+
     def own_model_with(self, tuned: int | None) -> OwnModel:
         chosen = self.options
         assert chosen.model is not None
         weights = None if tuned is None else self.tuned_folder(tuned) / "model.safetensors"
         return OwnModel(
-            chosen.model, self.control.modality, chosen.layer_names, self.look, self.here.settings.device, weights
+            chosen.model,
+            self.control.modality,
+            chosen.layer_names,
+            self.look,
+            self.here.settings.device,
+            self.kind.reads,
+            weights,
         )
 
     @cached_property
-    def origin(self) -> str | None:
-        """Tells one user's model from another, and its versions from theirs."""
+    def origin(self) -> str:
+        """Versions can be compared only within one origin: one control, and our own head or one model of the user's."""
         if not self.options.model or self.project.look is None:
-            return None
+            return f"{self.control.name} {self.control.kind} {self.control.modality}"
         return digest(self.own_model_with(None).network.identity, self.options.class_map, sorted(self.kind.classes))
 
     @cached_property
@@ -92,7 +105,7 @@ class Job:
     def _part(self, path: str | None) -> Part | None:
         if path is None:
             return None
-        part = read_reference(path, self.options.columns)
+        part = read_reference(path, self.options.columns, self.kind.reads)
         if modality_of(part.data) != self.control.modality or not len(part):
             raise InputError(f"{part.data.name} must hold readable {self.control.modality}s, as the project does.")
         return part
@@ -104,11 +117,19 @@ class Job:
     def tuned_folder(self, version_id: int) -> Path:
         return self.version_folder(version_id) / "tuned"
 
-    def encoder_named(self, name: str | None, size: int | None, tuned: int | None = None) -> Encoder:
-        device, beside = self.here.settings.device, self.options.model is not None
+    def encoder_named(
+        self, name: str | None, size: int | None, tuned: int | None = None, *, beside: bool = True
+    ) -> Encoder:
+        device, beside = self.here.settings.device, beside and self.options.model is not None
         name = name if tuned is None else str(self.tuned_folder(tuned))
         return choose_encoder(
-            name, self.control.modality, look=self.look, size=size, device=device, beside_model=beside
+            name,
+            self.control.modality,
+            look=self.look,
+            size=size,
+            device=device,
+            beside_model=beside,
+            reads=self.kind.reads,
         )
 
     def corpus(self, keys: Sequence[str], load: Callable[[int], Content], progress: Progress = no_progress) -> Corpus:
@@ -117,9 +138,9 @@ class Job:
             self.control.modality, keys, load, self.encoder, settings.cache, self.look, settings.device, progress
         )
 
-    def users_model(self, corpus: Corpus, model: OwnModel) -> UserModel:
+    def users_model(self, corpus: Corpus, model: OwnModel) -> Untrained:
         ordered = self.reference.data.class_names if self.reference else None
-        return UserModel.of(corpus, self.kind.classes, model, ordered, self.options.class_map)
+        return self.kind.users_model(corpus, model, ordered, self.options.class_map)
 
     def read(self, task_id: int, value: str | None) -> Content:
         """The task's content, or `UnreadableError`."""

@@ -83,7 +83,7 @@ def _by_class(
                 if before
                 else None
             )
-    classes = set(job.kind.classes)
+    classes = set(job.kind.classes)  # only where an answer is one class
     mistakes = Counter(
         pair for pair in zip(labels, after, strict=True) if pair[0] != pair[1] and classes.issuperset(pair)
     )

@@ -20,6 +20,8 @@ def pollute(data: Data, way: str, *, share: float = 0.2, other: Data | None = No
     modality = modality_of(data)
     if way not in WAYS or not 0 < share <= 5:
         raise InputError(f"Pollution is one of {', '.join(WAYS)}, at a share above 0 and up to 5.")
+    if data.questions is not None or modality == "record":
+        raise InputError("Only plain images or texts can be polluted. Leave out --pollute.")
     if modality is None or data.probs is not None or data.activations is not None or data.embeddings is not None:
         raise InputError(
             "Junk has no model outputs. To pollute, give only images or texts, and --model if you have one."
@@ -28,7 +30,7 @@ def pollute(data: Data, way: str, *, share: float = 0.2, other: Data | None = No
         raise InputError(f"Pollution with another data set needs one of {modality}s: add --other PATH.")
     random, source = np.random.default_rng(seed), other if other is not None and way == "other" else data
     count = max(round(share * len(data)), 1)
-    junk, labels, names = [], [], data.label_names()
+    junk, labels, names = [], [], [None] * len(data) if data.labels is None else list(data.labels)
     for position in random.choice(len(source), count, replace=count > len(source)).tolist():
         try:
             content = content_of(source, position)
@@ -40,10 +42,20 @@ def pollute(data: Data, way: str, *, share: float = 0.2, other: Data | None = No
         labels.append(names[position] if way == "repeated" else None)
     if data.texts is not None:
         return Data(
-            texts=[*data.texts, *map(str, junk)], labels=names + labels, class_names=data.class_names, name=data.name
+            texts=[*data.texts, *map(str, junk)],
+            labels=names + labels,
+            class_names=data.class_names,
+            kind=data.kind,
+            name=data.name,
         )
     assert data.images is not None
-    return Data(images=[*data.images, *junk], labels=names + labels, class_names=data.class_names, name=data.name)
+    return Data(
+        images=[*data.images, *junk],
+        labels=names + labels,
+        class_names=data.class_names,
+        kind=data.kind,
+        name=data.name,
+    )
 
 
 def _synthetic(like: Content, random: np.random.Generator) -> Content:

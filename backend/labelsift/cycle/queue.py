@@ -38,7 +38,7 @@ def outputs_of(job: Job, data: Snapshot, model: Untrained) -> Outputs:
     job.store.update(job.project.id, basis_labels=basis)
     return gather(
         model,
-        job.kind.classes,
+        job.kind,
         data.all_labels,
         pool=pool,
         labelled=data.training,
@@ -138,12 +138,13 @@ def _inputs(job: Job, data: Snapshot) -> str:
     return digest(
         job.project.model_id,
         data.keys(data.reference),
-        data.reference_labels.tolist(),
+        job.kind.names(data.reference_labels[data.reference_labels >= 0]),
         settings,
         job.kind.classes,
         data.ids[rows].tolist(),
         data.keys(rows),
-        data.labels[rows].tolist(),
+        job.kind.names(data.labels[data.training]),
+        None if data.corpus.outputs is None else data.corpus.outputs.tobytes(),
         data.ids[data.skipped].tolist(),
         data.ids[data.released].tolist(),
         data.ids[data.audit].tolist(),

@@ -7,6 +7,7 @@ import numpy as np
 
 from labelsift import selectors
 from labelsift.cycle.screen import Screened
+from labelsift.kinds.base import Kind
 from labelsift.models.sources import Untrained
 from labelsift.options import RankOptions
 from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
@@ -27,7 +28,7 @@ class Ranked:
 
 def gather(
     model: Untrained,
-    classes: tuple[str, ...],
+    kind: Kind,
     labels: Array,
     *,
     pool: Array,
@@ -42,7 +43,7 @@ def gather(
     if model.is_users and len(reference):
         labelled = labelled[~np.isin(model.keys(labelled), model.keys(reference))]  # the model has seen those
         labels, blank = labels.copy(), reference[labels[reference] < 0]
-        labels[blank] = model.probs(blank).argmax(1)
+        labels[blank] = kind.targets(model.answers(blank)[0])
     else:
         reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
     known = Tasks(model, labelled, labels[labelled])
@@ -51,13 +52,15 @@ def gather(
         Tasks(model, pool, np.full(len(pool), -1)),
         known,
         trained_on,
-        classes,
+        kind.classes,
         model.is_users,
         seed,
         model.corpus.device,
         skipped=None if skipped is None else Tasks(model, skipped, np.full(len(skipped), -1)),
         recent=min(recent, len(labelled)),
         memory=memory,
+        kind=kind.name,
+        wrong=lambda: kind.credit(model.held_back(known.rows, known.labels), kind.names(known.labels)) < 1,
     )
 
 

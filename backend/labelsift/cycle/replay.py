@@ -42,7 +42,7 @@ def quality_on_test(study: Study, model: Untrained, taken: Array) -> float:
     """A fixed model is judged by a new last layer, fitted on its reference and the labels so far."""
     test = study.rows["test"][study.labels[study.rows["test"]] >= 0]
     rows = study.with_labels(np.concatenate([study.rows["labeled"], taken, study.rows["reference"]]))
-    if study.fixed is not None and "activations" in model.offers:
+    if study.fixed is not None and {"probs", "activations"} <= model.offers:
         everything = np.arange(len(study.labels))
         corpus: Corpus = replace(study.corpus, given=model.activations(everything))
         model = (

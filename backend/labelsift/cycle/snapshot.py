@@ -13,6 +13,7 @@ from labelsift.kinds.base import last_votes
 from labelsift.models.corpus import Corpus, distinct
 from labelsift.store.tables import SKIPPED, Membership, Task
 from labelsift.types import Array, Content
+from labelsift_connectors.labels import readable
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,7 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         Task.answered,
         SKIPPED.label("skipped"),
         Task.released,
+        Task.output,
         Task.fresh,
         Task.problem,
         Membership.audit,
@@ -119,6 +121,7 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         return part.load(own)
 
     corpus = job.corpus([task.key for task in ready] + [part.keys[row] for part, row in extra], load, job.progress)
+    corpus.outputs = np.array([task.output for task in ready] + [None] * len(extra), float)
     votes = [job.options.counted(task.votes) if task.votes else [] for task in ready]
     labels = [job.kind.agree(own) for own in votes]
     return Snapshot(
@@ -126,17 +129,17 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         ids=ids,
         labels=job.kind.targets(labels),
         tied={
-            task.id: " / ".join(last_votes(own))[:200]
+            task.id: " / ".join(readable(vote, job.kind.name) for vote in last_votes(own))[:200]
             for task, own, label in zip(ready, votes, labels, strict=True)
             if own and label is None
         },
-        test_labels=test.targets(job.kind.classes) if test else np.zeros(0, int),
+        test_labels=test.targets(job.kind) if test else np.zeros(0, int),
         answered=np.array([task.answered for task in ready], bool),
         skipped=np.array([task.skipped for task in ready], bool),
         released=np.array([task.released is not None for task in ready], bool),
         labelled_at=np.array([min((vote["at"] for vote in task.votes), default=0) for task in ready], float),
         audit=np.array([task.audit and task.key not in trained_on for task in ready], bool),
-        reference_labels=reference.targets(job.kind.classes) if reference else np.zeros(0, int),
+        reference_labels=reference.targets(job.kind) if reference else np.zeros(0, int),
         fresh=np.array([task.fresh for task in ready], bool),
         cohorts=np.array([-1 if task.cohort is None else task.cohort for task in ready], int),
         waiting=[task.id for task in unread if not task.answered],

@@ -1,6 +1,6 @@
 """What `rank` and `simulate` work on in place of a project: sets of tasks, joined into one corpus."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +14,11 @@ from labelsift.kinds.base import Kind, Lesson
 from labelsift.models import own
 from labelsift.models.corpus import Corpus, distinct
 from labelsift.models.encoders import choose_encoder
-from labelsift.models.sources import GivenOutputs, Untrained, UserModel
+from labelsift.models.sources import GivenOutputs, Untrained
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
 from labelsift.settings import Settings
-from labelsift.types import Array, Content, Progress
+from labelsift.types import Array, Content, Progress, Reads
 from labelsift_connectors.files import Data
 
 NONE = np.zeros(0, int)
@@ -50,7 +50,7 @@ class Study:
     ) -> Outputs:
         return ranking.gather(
             model,
-            self.kind.classes,
+            self.kind,
             self.labels,
             pool=pool,
             labelled=self.with_labels(labelled),
@@ -65,42 +65,51 @@ class Study:
         return distinct(self.corpus.keys, rows[self.labels[rows] >= 0])
 
 
+def kind_of(sets: Iterable[Data | None], options: RankOptions) -> type[Kind]:
+    """As set, or as the first set that shows one does."""
+    given = [data for data in sets if data is not None]
+    fallback = "numbers" if options.selector == "oracle" else "classes"
+    return KINDS[next(filter(None, [options.kind, *(data.kind for data in given), fallback]))]
+
+
 def prepare_study(
     sets: Mapping[str, Data | None], options: RankOptions, settings: Settings, progress: Progress, *, pool_labels: bool
 ) -> Study:
     """`pool_labels` is false where the pool's labels, if it has any, must not be looked at."""
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
     pool = given["pool"]
-    parts = {name: read_part(data, progress) for name, data in given.items()}
+    kind = kind_of(given.values(), options)
+    options = options.for_kind(kind)
+    parts = {name: read_part(data, kind.reads, progress) for name, data in given.items()}
     if not len(parts["pool"]):
         cause = next(iter(parts["pool"].unreadable.values()), "it is empty")
         raise InputError(f"No task of {pool.name} can be read ({cause}). Check its files.")
     ends = np.cumsum([len(part) for part in parts.values()])
     rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NONE)
     rows |= {name: np.arange(end - len(part), end) for (name, part), end in zip(parts.items(), ends, strict=True)}
-    corpus, arrays = _corpus(parts, options, settings, progress)
+    corpus, arrays = _corpus(parts, options, settings, progress, kind.reads)
+    corpus.outputs = np.concatenate([part.outputs for part in parts.values()])
 
     labelled = {name: part for name, part in parts.items() if pool_labels or name != "pool"}
     namers = [given[name] for name in ("reference", "labeled", "test") if name in given]
     namers.insert(0 if pool.probs is not None else len(namers), pool)
     ordered = next((list(data.class_names) for data in namers if data.class_names is not None), None)
-    found = [name for part in labelled.values() for name in part.data.label_names()]
-    named = sorted(set(filter(None, found)))
-    fixed, classes = _fixed_model(corpus, arrays, options, ordered, named)
+    named = kind.classes_in(name for part in labelled.values() for name in part.data.label_names(kind.name) if name)
+    made, fixed = _fixed_model(kind, corpus, arrays, options, ordered, named)
 
     labels = np.full(len(corpus.keys), -1)
     for name, part in labelled.items():
-        labels[rows[name]] = part.targets(classes)
+        labels[rows[name]] = part.targets(made)
         if not (labels[rows[name]] >= 0).any() and (name != "reference" or fixed is None):
             raise InputError(
                 f"{part.data.name} has no labels. Give a folder for each class, or a `label` column "
                 "(for another name: --set label_column=NAME)."
             )
-    return Study(corpus, KINDS["classes"](tuple(classes)), parts, rows, labels, fixed)
+    return Study(corpus, made, parts, rows, labels, fixed)
 
 
 def _corpus(
-    parts: dict[str, Part], options: RankOptions, settings: Settings, progress: Progress
+    parts: dict[str, Part], options: RankOptions, settings: Settings, progress: Progress, reads: Reads
 ) -> tuple[Corpus, dict[str, Array]]:
     pool = parts["pool"].data
     arrays = {
@@ -129,6 +138,7 @@ def _corpus(
         size=options.image_size,
         device=settings.device,
         beside_model=bool(options.model) or "probs" in arrays,
+        reads=reads,
     )
     vectors = arrays.get("embeddings", None if options.encoder and modality else arrays.get("activations"))
     keys = [key for part in parts.values() for key in part.keys]
@@ -145,20 +155,27 @@ def _joined(parts: dict[str, Part], name: str) -> Array:
 
 
 def _fixed_model(
-    corpus: Corpus, arrays: dict[str, Array], options: RankOptions, ordered: Sequence[str] | None, named: list[str]
-) -> tuple[Untrained | None, list[str]]:
-    """The user's model if there is one, and the classes: the model's, else the data's."""
+    kind: type[Kind],
+    corpus: Corpus,
+    arrays: dict[str, Array],
+    options: RankOptions,
+    ordered: Sequence[str] | None,
+    named: list[str],
+) -> tuple[Kind, Untrained | None]:
+    """The kind with its classes, which are the model's or else the data's; and the user's model if there is one."""
+
+    def with_outputs(outputs: list[str]) -> Kind:
+        return kind(tuple(dict.fromkeys(filter(None, own.parse_map(outputs, options.class_map)))))
+
     if options.model:
         assert corpus.modality is not None
-        model = own.OwnModel(options.model, corpus.modality, options.layer_names, corpus.look, corpus.device)
-        outputs = UserModel.output_names(corpus, model, ordered)
-    elif "probs" in arrays:
-        outputs = own.output_names(None, arrays["probs"].shape[1], ordered)
-    else:
-        return None, own.one_spelling(named)
-    classes = list(dict.fromkeys(filter(None, own.parse_map(outputs, options.class_map))))
-    matrix = own.class_matrix(outputs, classes, options.class_map)
-    if options.model:
-        return UserModel(corpus, tuple(classes), model, matrix), classes
-    probs = arrays["probs"] @ matrix + 1e-300
-    return GivenOutputs(corpus, tuple(classes), probs / probs.sum(1, keepdims=True), arrays.get("activations")), classes
+        network = own.OwnModel(
+            options.model, corpus.modality, options.layer_names, corpus.look, corpus.device, kind.reads
+        )
+        made = with_outputs(kind.outputs_of(corpus, network, ordered))
+        return made, made.users_model(corpus, network, ordered, options.class_map)
+    if "probs" not in arrays:
+        return kind(tuple(named)), None
+    made = with_outputs(outputs := own.output_names(None, arrays["probs"].shape[1], ordered))
+    probs = arrays["probs"] @ own.class_matrix(outputs, made.classes, options.class_map) + 1e-300
+    return made, GivenOutputs(corpus, made.classes, probs / probs.sum(1, keepdims=True), arrays.get("activations"))

@@ -12,7 +12,8 @@ from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio import tasks
-from labelsift_connectors.label_studio.config import Control, find_control
+from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.control import Control
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
 
 # Label Studio stamps a change before it commits it, so each read overlaps the one before.
@@ -29,7 +30,19 @@ class Synced:
 
 
 def control_of(project: Project) -> Control:
-    return find_control(project.label_config, options.parse(project.options).control)
+    control = find_control(project.label_config, options.parse(project.options).control)
+    return control.reading(project.inputs["inputs"], project.inputs["output"]) if project.inputs else control
+
+
+def find_inputs(here: Installation, project: Project) -> None:
+    """Set `project.inputs` from its first tasks, once for each label config and choice of fields."""
+    chosen = options.parse(project.options)
+    control = find_control(project.label_config, chosen.control)
+    asked = repr((control, chosen.fields, chosen.output_field))
+    if not project.inputs or project.inputs["found_for"] != asked:
+        sample = tasks.first_data(here.client, project.id)
+        found = control.with_fields(sample, chosen.field_names, chosen.output_field)
+        project.inputs = {"inputs": found.inputs, "output": found.output, "found_for": asked if sample else ""}
 
 
 def read_same_project(here: Installation, project: Project) -> RemoteProject:
@@ -48,7 +61,9 @@ def sync(here: Installation, project_id: int, progress: Progress = no_progress) 
     with store.lock("sync", project_id):
         project = store.project(project_id)
         remote = read_same_project(here, project)
-        control = find_control(remote.label_config, options.parse(project.options).control)
+        project.label_config = remote.label_config
+        find_inputs(here, project)
+        control = control_of(project)
         mirror = _Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(control)))
         since = None
         if project.read_until and not mirror.synced.reshaped:
@@ -69,6 +84,8 @@ def sync(here: Installation, project_id: int, progress: Progress = no_progress) 
             title=remote.title,
             created=remote.created,
             label_config=remote.label_config,
+            kind=control.kind,
+            inputs=project.inputs,
             read_with=repr(control),
             read_until=remote.read_at.timestamp(),
         )
@@ -101,6 +118,8 @@ class _Mirror:
                 if new.id not in known or task.value != new.value:
                     task.value, task.key, task.problem, task.tries, task.retry_at = (new.value, None, None, 0, 0)
                     self.synced.reshaped = True
+                self.synced.reshaped |= task.output != new.output
+                task.output = new.output
                 labels += new.id in known and task.votes != new.votes
                 self.synced.answered += new.id in known and new.answered and not task.answered
                 task.votes, task.answered, task.skips = new.votes, new.answered, new.skips

@@ -115,6 +115,10 @@ def _notices(job: Job) -> list[str]:
             f"Version {job.project.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
             f" {job.project.id}"
         ]
+    if job.options.model and job.options.finetune == "off" and not job.project.tuned_id:
+        return [
+            "Labels improve this model only through fine-tuning. To turn that on, set `finetune`, for example to 1d."
+        ]
     if len(known) >= NOTICE_AFTER and all(one.refused for one in known[-NOTICE_AFTER:]):
         return [
             f"The last {NOTICE_AFTER} or more models were refused for doing worse, so recent labels may be wrong. See"

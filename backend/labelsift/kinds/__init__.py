@@ -1,8 +1,21 @@
 """One module for each kind of task. Stages ask the kind, and never branch on it."""
 
-from collections.abc import Callable
-
+from labelsift.errors import InputError
+from labelsift.kinds.answers import Answers
 from labelsift.kinds.base import Kind
 from labelsift.kinds.classes import Classes
+from labelsift.kinds.entities import Entities
+from labelsift.kinds.multi_label import MultiLabel
+from labelsift.kinds.numbers import Numbers
+from labelsift.selectors import registry
+from labelsift.selectors.base import Selector
 
-KINDS: dict[str, Callable[[tuple[str, ...]], Kind]] = {"classes": Classes}
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Classes, MultiLabel, Entities, Answers, Numbers)}
+
+
+def require_suited(selector: Selector, kind: str) -> None:
+    if not KINDS[kind].suits(selector.needs):
+        others = ", ".join(name for name, other in registry().items() if KINDS[kind].suits(other.needs))
+        raise InputError(
+            f"The selector {selector.name} does not suit tasks of the kind `{kind}`. Choose one of: {others}."
+        )

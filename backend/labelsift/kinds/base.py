@@ -1,17 +1,23 @@
 """What a stage may ask of a kind of task. A label, and a model's answer, is a string of the kind's making."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar
 
+import numpy as np
+
+from labelsift.errors import InputError
 from labelsift.evaluation.doubts import Doubt
-from labelsift.evaluation.metrics import Metric
+from labelsift.evaluation.metrics import Metric, same
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
+from labelsift.models.own import OwnModel, listed, output_names
 from labelsift.models.sources import Untrained
-from labelsift.types import Array
+from labelsift.outputs import Need
+from labelsift.types import Array, Reads
+from labelsift_connectors.files import Data
 from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import KindName
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,48 +35,101 @@ class Lesson:
     """Only answers are wanted, so calibration can be left out."""
 
 
-class Kind(Protocol):
-    @property
-    def classes(self) -> tuple[str, ...]: ...
+class Kind:
+    """One is made for each run, and numbers the labels that it meets."""
+
+    name: ClassVar[KindName]
+    reads: ClassVar[Reads] = "whole"
+    offers: ClassVar[frozenset[Need]] = frozenset({"model", "reference", "embeddings", "layers", "content", "texts"})
+    """All that selectors and checks can ever have of it."""
+    has_head: ClassVar[bool] = True
+    """Otherwise only fine-tuning learns from labels."""
+    defaults: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Options that it sets unless the user does."""
+
+    def __init__(self, classes: tuple[str, ...]) -> None:
+        self.classes = classes
+        self._numbers: dict[str, int] = {}
+
+    @classmethod
+    def suits(cls, needs: Iterable[Need]) -> bool:
+        return cls.offers.issuperset(needs)
+
+    @classmethod
+    def classes_in(cls, labels: Iterable[str]) -> list[str]:
+        """The classes that these labels name."""
+        return []
+
+    @classmethod
+    def outputs_of(cls, corpus: Corpus, network: OwnModel, ordered: Sequence[str] | None) -> list[str]:
+        """The classes of a user's model. `ordered` may name those of one that does not."""
+        return output_names(network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1], ordered)
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
         """The first is the headline."""
+        raise NotImplementedError
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """One label from all annotators' votes, or none."""
+        raise NotImplementedError
 
     def targets(self, labels: Sequence[str | None]) -> Array:
         """A number for each label, the same for equal ones; −1 for none."""
+        return np.array(
+            [-1 if label is None else self._numbers.setdefault(label, len(self._numbers)) for label in labels], int
+        )
+
+    def targets_of(self, data: Data) -> Array:
+        """As `targets`, for a file, whose classes must be ours."""
+        labels = data.label_names(self.name)
+        if strays := sorted(set(self.classes_in(filter(None, labels))) - set(self.classes)):
+            raise mismatch(data.name, strays, self.classes)
+        return self.targets(labels)
 
     def names(self, targets: Array) -> list[str]:
         """The labels behind such numbers."""
+        labels = list(self._numbers)
+        return [labels[target] for target in targets]
 
     def fit(self, corpus: Corpus, lesson: Lesson) -> Untrained | None:
         """A model of these labels, if they are enough."""
+        return None
 
     def restore(
         self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder
     ) -> Untrained:
         """The model whose `weights` were stored when the project had `classes`."""
+        raise NotImplementedError
+
+    def users_model(
+        self, corpus: Corpus, network: OwnModel, ordered: Sequence[str] | None, class_map: str | None
+    ) -> Untrained:
+        raise InputError(
+            f"Tasks of the kind `{self.name}` take no `model`. Put its outputs in a field, and set output_field."
+        )
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         """How right each answer is: 1 if wholly, and less the further off it is."""
+        return same(answers, labels)
 
     def members(self, labels: Sequence[str]) -> Array:
         """Tasks × classes: whether a label holds that class."""
+        return np.zeros((len(labels), len(self.classes)), bool)
 
     def doubts(self, model: Untrained, rows: Array, targets: Array) -> list[Doubt]:
         """The labels that look wrong."""
+        raise NotImplementedError
+
+
+def mismatch(source: str, strays: Sequence[str], classes: Sequence[str]) -> InputError:
+    return InputError(
+        f"{source} has labels ({listed(strays)}) that are not among the classes ({listed(classes)}). "
+        "Rename them, or map a model's classes with --set class_map=OUTPUT:CLASS,…"
+    )
 
 
 def last_votes(votes: Sequence[Vote]) -> list[str]:
     """Ground truth if there is any, and of each annotator only the last vote."""
     counted = [vote for vote in votes if vote["ground_truth"]] or votes
     return list({vote["annotator"] or -n: vote["label"] for n, vote in enumerate(counted, 1)}.values())
-
-
-def majority(votes: Sequence[Vote]) -> str | None:
-    """A tie is no label."""
-    top = Counter(last_votes(votes)).most_common(2) if votes else []
-    return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None

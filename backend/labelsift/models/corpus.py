@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ from labelsift.compute.vectors import at_most
 from labelsift.content import Look
 from labelsift.errors import InputError
 from labelsift.models.extractor import Encoder, Extractor
+from labelsift.models.fields import Partition
 from labelsift.models.pictures import PictureSurface
 from labelsift.models.texts import TextSurface
 from labelsift.store.arrays import ArrayCache
 from labelsift.types import Array, Content, Modality, Progress, no_progress
 
-CHUNK = {"image": 128, "text": 512}
+CHUNK = {"image": 128, "text": 512, "record": 4096}
 
 
 @dataclass
@@ -33,11 +35,15 @@ class Corpus:
     progress: Progress = no_progress
     given: Array | None = None
     """Embeddings that stand in for the encoder's."""
+    outputs: Array | None = None
+    """For each row, the number that a program under test gave, or NaN."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
 
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
         if self.given is not None:
             return self.given[rows]
+        if self.modality == "record":
+            return self._partition.encode(self.read(self.encoder, "cells", rows), scalars=False)
         return self.column(encoder or self.encoder, "embeddings", rows).astype(np.float32)
 
     def centre(self, rows: Array, encoder: Extractor) -> Array:
@@ -45,8 +51,18 @@ class Corpus:
         return np.asarray(self.embeddings(rows[at_most(len(rows), 20_000, 0)], encoder).mean(0))
 
     @property
-    def surface(self) -> Extractor:
-        return PictureSurface(self.look) if self.modality == "image" else TextSurface()
+    def surface(self) -> Extractor | None:
+        return (
+            PictureSurface(self.look)
+            if self.modality == "image"
+            else TextSurface()
+            if self.modality == "text"
+            else None
+        )
+
+    @cached_property
+    def _partition(self) -> Partition:
+        return Partition.fit(self.read(self.encoder, "cells", at_most(len(self.keys), 20_000, 0)), sets=5)
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The extractor's `layer/…` arrays, earliest first."""
@@ -87,7 +103,7 @@ class Corpus:
         try:
             return cache.get(name, keys)
         except KeyError:
-            self.prepare(extractor, rows)
+            self.prepare(extractor, rows if len(rows) else np.zeros(1, int))
             return cache.get(name, keys)
 
 

@@ -9,8 +9,9 @@ from labelsift.content import Look
 from labelsift.errors import InputError
 from labelsift.models import gradients
 from labelsift.models.extractor import Encoder
+from labelsift.models.fields import FieldReader
 from labelsift.models.hub import fingerprint, locate
-from labelsift.types import Array, Content, Modality
+from labelsift.types import Array, Content, Modality, Reads
 
 DEFAULTS: dict[Modality, str] = {"image": "facebook/dinov2-small", "text": "sentence-transformers/all-MiniLM-L6-v2"}
 PATCH = 14
@@ -45,10 +46,33 @@ class PretrainedEncoder:
         return load_encoder(self).encode(contents)
 
 
+class WordEncoder(PretrainedEncoder):
+    """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
+
+    @cached_property
+    def identity(self) -> str:
+        return f"word encoder 1 {fingerprint(self.folder)}"
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        from labelsift.models.networks import load_encoder
+        from labelsift.models.span_networks import encode_words
+
+        return encode_words(load_encoder(self), contents)
+
+
 def choose_encoder(
-    name: str | None, modality: Modality, *, look: Look, size: int | None, device: str, beside_model: bool = False
+    name: str | None,
+    modality: Modality,
+    *,
+    look: Look,
+    size: int | None,
+    device: str,
+    beside_model: bool = False,
+    reads: Reads = "whole",
 ) -> Encoder:
     """Beside a user's model the encoder is only a second opinion, and on small grey pictures gradients give one."""
+    if modality == "record":
+        return FieldReader()
     if name is None and beside_model and look.grey and look.side <= SMALL:
         name = gradients.NAME
     if name == gradients.NAME:
@@ -56,4 +80,5 @@ def choose_encoder(
             raise InputError("The encoder `gradients` does not encode texts. Set another `encoder`.")
         return gradients.GradientEncoder()
     pixels = (size or input_size(look.side)) if modality == "image" else 0
-    return PretrainedEncoder(name or DEFAULTS[modality], modality, pixels, device)
+    made = WordEncoder if reads == "words" and not beside_model else PretrainedEncoder
+    return made(name or DEFAULTS[modality], modality, pixels, device)

@@ -21,16 +21,20 @@ from labelsift.models.batches import pixels
 from labelsift.models.classifier import Classifier
 from labelsift.models.hub import fingerprint, locate
 from labelsift.models.own import runs_code
-from labelsift.types import Content, Modality
+from labelsift.types import Content, Modality, Reads
 
 
-def load_classifier(source: str, modality: Modality, look: Look, device: str) -> Classifier:
+def load_classifier(source: str, modality: Modality, look: Look, device: str, reads: Reads = "whole") -> Classifier:
     """Kept loaded until its files change."""
+    if modality == "record" or (reads != "whole" and runs_code(source)):
+        raise InputError(
+            "For spans, `model` is a Hugging Face name or folder. For fields there is none; set output_field."
+        )
     if not runs_code(source):
         folder = locate(
             f"timm/{source}" if "/" not in source and "." in source and not Path(source).exists() else source
         )
-        return _from_hub(folder, fingerprint(folder), modality, device)
+        return _from_hub(folder, fingerprint(folder), modality, device, reads)
     name, _, factory = source.rpartition(":")
     file = Path(name).expanduser().resolve()
     if not (name and file.is_file() and factory.isidentifier()):
@@ -39,18 +43,17 @@ def load_classifier(source: str, modality: Modality, look: Look, device: str) ->
 
 
 @lru_cache(maxsize=2)
-def _from_hub(folder: Path, identity: str, modality: Modality, device: str) -> Classifier:
+def _from_hub(folder: Path, identity: str, modality: Modality, device: str, reads: Reads) -> Classifier:
     import transformers
 
     from labelsift.models.networks import from_folder, load_tokenizer, tokenize
+    from labelsift.models.span_networks import Reader, Tagger
 
-    auto = (
-        transformers.AutoModelForImageClassification
-        if modality == "image"
-        else transformers.AutoModelForSequenceClassification
-    )
+    whole = "Image" if modality == "image" else "Sequence"
+    task = {"whole": f"{whole}Classification", "words": "TokenClassification", "answers": "QuestionAnswering"}[reads]
+    auto = getattr(transformers, f"AutoModelFor{task}")
     body, report = from_folder(auto, folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True)
-    if any("classif" in name or "score" in name or "head" in name for name in report["missing_keys"]):
+    if any(word in name for name in report["missing_keys"] for word in ("classif", "score", "head", "qa_outputs")):
         raise InputError(
             f"The model in {folder} has no trained classifier. To use it as an encoder: --set encoder=NAME"
         )
@@ -64,6 +67,10 @@ def _from_hub(folder: Path, identity: str, modality: Modality, device: str) -> C
         return dict(reader(list(contents), return_tensors="pt"))
 
     names = [str(name) for _, name in sorted(body.config.id2label.items())]
+    if reads != "whole":
+        return (Tagger if reads == "words" else Reader)(
+            body, prepare, names, identity, pick_device(device), folder, reader
+        )
     return Classifier(body, prepare, names, identity, pick_device(device), folder)
 
 

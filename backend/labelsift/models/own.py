@@ -12,7 +12,7 @@ import numpy as np
 from labelsift.content import Look
 from labelsift.errors import InputError
 from labelsift.models.hub import fingerprint
-from labelsift.types import Array, Content, Modality
+from labelsift.types import Array, Content, Modality, Reads
 
 if TYPE_CHECKING:
     from labelsift.models.classifier import Classifier
@@ -31,6 +31,7 @@ class OwnModel:
     layers: tuple[str, ...]
     look: Look
     device: str
+    reads: Reads = "whole"
     weights: Path | None = None
     """Fine-tuned ones, in place of its own."""
 
@@ -38,7 +39,7 @@ class OwnModel:
     def network(self) -> "Classifier":
         from labelsift.models.loading import load_classifier, with_weights
 
-        original = load_classifier(self.source, self.modality, self.look, self.device)
+        original = load_classifier(self.source, self.modality, self.look, self.device, self.reads)
         return with_weights(original, self.weights, fingerprint(self.weights)) if self.weights else original
 
     @cached_property
@@ -94,13 +95,13 @@ def parse_map(names: Sequence[str], class_map: str | None) -> list[str | None]:
     return mapped
 
 
-def class_matrix(names: Sequence[str], classes: Sequence[str], class_map: str | None) -> Array:
+def class_matrix(names: Sequence[str], classes: Sequence[str], class_map: str | None, *, fewest: int = 2) -> Array:
     """Outputs × classes, with a one where an output counts for a class."""
     mapped = parse_map(names, class_map)
     columns = match(mapped, classes)
     strays = [name for name, column in zip(mapped, columns, strict=True) if name is not None and column < 0]
     absent = [] if class_map else [name for n, name in enumerate(classes) if n not in columns]
-    if strays or absent or len(set(columns) - {-1}) < 2:
+    if strays or absent or len(set(columns) - {-1}) < fewest:
         raise InputError(
             f"The model's classes ({listed(list(filter(None, mapped)))}) do not match the data's ({listed(classes)}). "
             "Map them with --set class_map=OUTPUT:CLASS,OUTPUT:CLASS; an output is a name or a number from 0."

@@ -1,6 +1,6 @@
 """Model outputs for the rows of a corpus: with no model yet, from our head, or from the user's model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -13,12 +13,15 @@ from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
 from labelsift.models.head import Head, folds_of, out_of_fold, softmax
 from labelsift.outputs import BLOCK, Need
+from labelsift.parts import Parts
+from labelsift.selectors.uncertainty import margin
 from labelsift.types import Array
 
 if TYPE_CHECKING:
     from labelsift.models.students import Student
 
 DROPOUT = 0.25
+CHOICE: frozenset[Need] = frozenset({"model", "probs", "parts", "classes"})
 
 
 @dataclass(eq=False)
@@ -32,8 +35,10 @@ class Untrained:
     @property
     def offers(self) -> frozenset[Need]:
         if self.corpus.modality is None:
-            return frozenset(() if self.corpus.given is None else ("embeddings",))
-        return frozenset({"embeddings", "content", "images" if self.corpus.modality == "image" else "texts"})
+            return frozenset(() if self.corpus.given is None else ("embeddings", "layers"))
+        if self.corpus.modality == "record":  # unusual numbers are test cases, not noise
+            return frozenset({"embeddings"})
+        return frozenset({"embeddings", "layers", "content", "images" if self.corpus.modality == "image" else "texts"})
 
     def keys(self, rows: Array) -> Array:
         return np.array([self.corpus.keys[row] for row in rows], dtype=str)
@@ -42,7 +47,9 @@ class Untrained:
         return self.corpus.embeddings(rows)
 
     def probs(self, rows: Array) -> Array:
-        raise LabelsiftError("There is no model yet. A selector that uses one must list `model` among its needs.")
+        raise LabelsiftError(
+            "There are no probabilities here. A selector that uses them must list `probs` among its needs."
+        )
 
     def activations(self, rows: Array) -> Array:
         return self.embeddings(rows)
@@ -52,6 +59,20 @@ class Untrained:
 
     def held_out(self, rows: Array, labels: Array) -> Array:
         return self.probs(rows)
+
+    def parts(self, rows: Array) -> Parts:
+        return Parts(self.probs(rows), np.ones(len(rows), int))
+
+    def traces(self, rows: Array) -> Array:
+        return self.activations(rows)
+
+    def doubt(self, rows: Array) -> Array:
+        return margin(self.probs(rows))
+
+    def expectations(self, rows: Array) -> Array:
+        raise LabelsiftError(
+            "There are no numbers here. A selector that uses them must list `numbers` among its needs."
+        )
 
     def answers(self, rows: Array) -> tuple[list[str], Array]:
         """The model's answer for each row, and its confidence."""
@@ -76,10 +97,11 @@ class Untrained:
         return [*earlier, self.embeddings(rows)]
 
     def surface(self, name: str, rows: Array) -> Array:
+        assert self.corpus.surface is not None
         return self.corpus.column(self.corpus.surface, name, rows)
 
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
-        return self.corpus.encoder.identity if self.corpus.given is None else None
+        return self.corpus.encoder.identity if self.corpus.given is None and self.corpus.modality != "record" else None
 
 
 @dataclass(eq=False)
@@ -93,7 +115,7 @@ class HeadModel(Untrained):
 
     @property
     def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "activations", "dropout"}
+        return super().offers | CHOICE | {"activations", "dropout"}
 
     def probs(self, rows: Array) -> Array:
         return self.head.probs(self.activations(rows))
@@ -129,27 +151,9 @@ class UserModel(Untrained):
     matrix: Array
     is_users: ClassVar[bool] = True
 
-    @classmethod
-    def of(
-        cls,
-        corpus: Corpus,
-        classes: tuple[str, ...],
-        model: own.OwnModel,
-        ordered: Sequence[str] | None,
-        class_map: str | None,
-    ) -> "UserModel":
-        """`ordered` may name the outputs of a model that does not."""
-        return cls(
-            corpus, classes, model, own.class_matrix(cls.output_names(corpus, model, ordered), classes, class_map)
-        )
-
-    @staticmethod
-    def output_names(corpus: Corpus, model: own.OwnModel, ordered: Sequence[str] | None) -> list[str]:
-        return own.output_names(model.network.names, corpus.column(model, "logits", np.zeros(1, int)).shape[1], ordered)
-
     @property
     def offers(self) -> frozenset[Need]:
-        return super().offers | ({"model", "activations", "dropout"} if self._has_dropout else {"model", "activations"})
+        return super().offers | CHOICE | ({"activations", "dropout"} if self._has_dropout else {"activations"})
 
     @cached_property
     def _has_dropout(self) -> bool:
@@ -192,7 +196,7 @@ class GivenOutputs(Untrained):
     @property
     def offers(self) -> frozenset[Need]:
         content = super().offers
-        return content | {"model", "activations"} if content else frozenset({"model"})
+        return content | CHOICE | {"activations"} if content else CHOICE
 
     def probs(self, rows: Array) -> Array:
         return self.given_probs[rows]

@@ -12,10 +12,14 @@ from safetensors.torch import save_model
 from torch import nn
 
 from labelsift.errors import InputError
+from labelsift.models.answering import Answerer
 from labelsift.models.encoders import PretrainedEncoder
 from labelsift.models.networks import Network
 from labelsift.models.sources import HeadModel, UserModel
+from labelsift.models.span_networks import Reader, Tagger
+from labelsift.models.tagging import UsersTagger, tags_of
 from labelsift.types import Array
+from labelsift_connectors.labels import as_spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,45 @@ def encoder_student(model: HeadModel, targets: Array) -> Student:
         return losses.clamp(max=50).mean()  # a held-back label may be of a class that the head has not met
 
     return Student(network, loss, lambda folder: save_pretrained(network.body, encoder.folder, folder))
+
+
+def tagger_student(model: UsersTagger, targets: Array) -> Student:
+    original = model.extractor.network
+    assert isinstance(original, Tagger)
+    tagger = replace(original, body=copy.deepcopy(original.body))
+    belongs, opens = (torch.as_tensor(part, device=tagger.device) for part in (model.matrix.T > 0, model.opens))
+
+    def loss(rows: Array) -> torch.Tensor:
+        texts, losses = tagger.read([model.corpus.load(row) for row in rows]), []
+        for text, states, label in zip(texts, tagger.states(texts), model.labels_of(targets[rows]), strict=True):
+            tags = torch.as_tensor(tags_of(text.words, label, model.classes), device=tagger.device)
+            first = torch.as_tensor(
+                np.isin(text.words[:, 0], [span.start for span in as_spans(label)]), device=tagger.device
+            )
+            right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
+            logits = states[text.word_starts, : len(opens)]
+            losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])
+        return torch.cat(losses).mean()
+
+    return Student(tagger.body, loss, lambda folder: save_model(tagger.body, str(folder / "model.safetensors")))
+
+
+def reader_student(model: Answerer, targets: Array) -> Student:
+    original = model.model.network
+    assert isinstance(original, Reader)
+    reader = replace(original, body=copy.deepcopy(original.body))
+
+    def loss(rows: Array) -> torch.Tensor:
+        """Any of a label's answers will do."""
+        texts, losses = reader.read([model.corpus.load(row) for row in rows]), []
+        for text, states, label in zip(texts, reader.states(texts), model.labels_of(targets[rows]), strict=True):
+            spans, logits = np.array([span[:2] for span in as_spans(label)]), states[:, :2].log_softmax(0)
+            firsts = np.searchsorted(text.offsets[:, 1], spans[:, 0], "right").clip(max=len(logits) - 1)
+            lasts = (np.searchsorted(text.offsets[:, 0], spans[:, 1]) - 1).clip(0)
+            losses.append(-(logits[firsts, 0] + logits[lasts, 1]).logsumexp(0))
+        return torch.stack(losses).mean()
+
+    return Student(reader.body, loss, lambda folder: save_model(reader.body, str(folder / "model.safetensors")))
 
 
 def save_pretrained(body: nn.Module, source: Path, folder: Path) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 from labelsift.declarations import Options
 from labelsift.errors import InputError, LabelsiftError, explain
 from labelsift.outputs import Need, Outputs, Scores
-from labelsift.selectors import coverage, dropout, dsa, errors, nns, random, rts, surprise, uncertainty
+from labelsift.selectors import coverage, dropout, dsa, errors, mnlp, nns, oracle, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector
+from labelsift.selectors.by_part import worst_part
 
 log = logging.getLogger(__name__)
 ENTRY_POINTS = "labelsift.selectors"
@@ -30,6 +31,8 @@ _BUILT_IN = (
     uncertainty.ENTROPY,
     dropout.BALD,
     dropout.VARIATION_RATIO,
+    mnlp.MNLP,
+    oracle.ORACLE,
     random.RANDOM,
 )
 
@@ -87,7 +90,10 @@ def usable(selector: Selector, outputs: Outputs) -> tuple[Selector, list[str]]:
 def run(selector: Selector, outputs: Outputs, options: Options) -> Scores:
     if not len(outputs.pool):
         return Scores(np.zeros(0))
-    scores = selector.score(outputs, options)
+    if selector.by_part and "probs" not in outputs.offers:
+        scores = worst_part(selector.score, outputs, options, reference="reference" in selector.needs)
+    else:
+        scores = selector.score(outputs, options)
     if np.shape(scores.values) != (len(outputs.pool),) or not np.isfinite(scores.values).all():
         raise LabelsiftError(f"The selector {selector.name!r} did not give one finite score for each task.")
     return Scores(np.asarray(scores.values, np.float64), lambda row: scores.reason(row) or f"scored by {selector.name}")

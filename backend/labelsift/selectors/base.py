@@ -21,8 +21,10 @@ class Selector:
     score: Callable[[Outputs, Any], Scores]
     """Gets the outputs and an instance of `options`."""
     options: type[Options] = Options
-    needs: tuple[Need, ...] = ("model",)
+    needs: tuple[Need, ...] = ("model", "probs")
     """Until there is a model and a reference, `coverage` stands in for a selector that needs them."""
+    by_part: bool = False
+    """It can score each word or other part of an answer as if that were a task."""
     learns: bool = False
     """Its order depends on the labelled tasks even when the model is fixed."""
 

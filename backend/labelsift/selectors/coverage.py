@@ -10,7 +10,7 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.declarations import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector, picks_first
-from labelsift.selectors.uncertainty import hesitation, margin
+from labelsift.selectors.uncertainty import hesitation
 
 TARGETS = 10_000  # a larger pool is judged by a sample of this size
 COLD_CANDIDATES = 5_000
@@ -30,7 +30,7 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
     vectors = unit(pool.embeddings, centre)
     sample = at_most(len(pool), TARGETS, outputs.seed)
     if trained:
-        weights = rest = margin(pool.probs)
+        weights = rest = pool.doubt
         among = at_most(len(pool), 2 * TARGETS, outputs.seed)  # the extreme of a huge pool is too narrow
         candidates = among[np.argsort(-weights[among], kind="stable")[: options.candidates]]
     else:

@@ -47,12 +47,12 @@ BALD = Selector(
     "Find tasks where the model's own variants disagree; it needs dropout layers.",
     lambda outputs, options: _scores(outputs, options.samples, information=True),
     DropoutOptions,
-    ("model", "dropout"),
+    ("model", "probs", "dropout"),
 )
 VARIATION_RATIO = Selector(
     "variation-ratio",
     "As `bald`, by counting changed answers; most tasks tie at zero.",
     lambda outputs, options: _scores(outputs, options.samples, information=False),
     DropoutOptions,
-    ("model", "dropout"),
+    ("model", "probs", "dropout"),
 )

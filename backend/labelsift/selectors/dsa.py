@@ -35,5 +35,9 @@ def score(outputs: Outputs, options: Options) -> Scores:
 
 
 DSA = Selector(
-    "dsa", "Find errors near a class boundary when the model's confidence cannot be trusted.", score, needs=NEEDS
+    "dsa",
+    "Find errors near a class boundary when the model's confidence cannot be trusted.",
+    score,
+    needs=(*NEEDS, "classes"),
+    by_part=True,
 )

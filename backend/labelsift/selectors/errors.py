@@ -9,11 +9,12 @@ from pydantic import Field
 from labelsift.declarations import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
-from labelsift.selectors.signals import gather_signals
+from labelsift.selectors.signals import gather_signals, part_signals
 from labelsift.selectors.uncertainty import hesitation
 from labelsift.types import Array
 
 FIXED_BLEND = {"own": 0.8, "nns": 0.6, "votes": 0.1, "distance": 0.2, "second": 0.6, "dsa": 0.1}
+PART_BLEND = (1.0, 0.1, 0.5, 0.1)
 TRUSTED_PER_CLASS = 20  # with this many labels a class, signals that rest on labels get half their weight
 
 
@@ -37,6 +38,8 @@ def fit_blend(signals: Array, wrong: Array, start: Array, *, caution: float) -> 
 
 
 def score(outputs: Outputs, options: ErrorsOptions) -> Scores:
+    if "probs" not in outputs.offers:
+        return _score_parts(outputs, options)
     found, size = gather_signals(outputs), len(outputs.pool)
     signals = np.column_stack(list(found.columns.values())).astype(np.float64)
     signals = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6)
@@ -57,10 +60,21 @@ def score(outputs: Outputs, options: ErrorsOptions) -> Scores:
     return Scores(signals[:size] @ np.maximum(weights, 1e-3), reason)
 
 
+def _score_parts(outputs: Outputs, options: ErrorsOptions) -> Scores:
+    """Our own head has trained on the labelled tasks, so only a user's model has a blend to learn."""
+    learns, size = outputs.own_model and len(outputs.labelled) > 0, len(outputs.pool)
+    signals = part_signals(outputs.pool + outputs.labelled if learns else outputs.pool)
+    signals, weights = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6), np.array(PART_BLEND)
+    if learns and (wrong := outputs.wrong()).any() and not wrong.all():
+        weights = fit_blend(signals[size:], wrong, weights, caution=options.caution)
+    return Scores(signals[:size] @ np.maximum(weights, 1e-3), outputs.says)
+
+
 ERRORS = Selector(
     "errors",
     "The most failures per label: learns which signs give this model's errors away.",
     score,
     ErrorsOptions,
+    needs=("model", "parts"),
     learns=True,
 )

@@ -49,5 +49,5 @@ NNS = Selector(
     "Find errors without labels, also confident ones that similar tasks contradict.",
     score,
     NnsOptions,
-    needs=("model", "activations"),
+    needs=("model", "probs", "activations"),
 )

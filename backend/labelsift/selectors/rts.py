@@ -83,5 +83,5 @@ RTS = Selector(
     "Find varied errors in a pool that holds junk; it needs a large reference.",
     score,
     RtsOptions,
-    ("model", "reference", "embeddings"),
+    ("model", "probs", "reference", "embeddings"),
 )

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsift.compute.vectors import compact
-from labelsift.outputs import Outputs
+from labelsift.outputs import Outputs, Tasks
+from labelsift.selectors.by_part import BLOCK
 from labelsift.selectors.dsa import distance_surprise
 from labelsift.selectors.nns import neighbourhood
 from labelsift.types import Array
@@ -87,3 +88,15 @@ def _lead(scores: Array, predicted: Array) -> Array:
     """How far the best other class is ahead of the predicted one."""
     chosen = np.arange(scores.shape[1]) == predicted[:, None]
     return np.asarray(np.where(chosen, -np.inf, scores).max(1) - scores[chosen])
+
+
+def part_signals(tasks: Tasks) -> Array:
+    """Where answers have parts, tasks × 4: the doubt in all, the worst doubt, how much was found, and the length."""
+    columns = []
+    for parts in (block.parts for block in tasks.blocks(BLOCK)):
+        doubt = np.maximum(1 - parts.probs.max(1), TINY)
+        found = parts.total((parts.probs.argmax(1) > 0).astype(int))
+        columns.append(
+            np.log(np.column_stack([parts.total(doubt), doubt[parts.worst(doubt)], found + 0.5, parts.counts]))
+        )
+    return np.concatenate(columns)

@@ -120,7 +120,7 @@ def _selector(
                 )
         return explained(outputs, values, per_class=options.per_class)
 
-    return Selector(method.__name__, when, score, declared, NEEDS)
+    return Selector(method.__name__, when, score, declared, NEEDS, by_part=True)
 
 
 LSA = _selector(lsa, SurpriseOptions, "Find tasks where the training set is sparse (kernel density).")

@@ -37,6 +37,8 @@ MEASURES: dict[Measure, Callable[[Array], Array]] = {"gini": gini, "maxp": maxp,
 
 
 def hesitation(outputs: Outputs, row: int) -> str:
+    if "probs" not in outputs.offers:
+        return outputs.says(row)
     probs = outputs.pool.probs[row]
     second = next(other for other in np.argsort(-probs, kind="stable") if other != outputs.pool.predicted[row])
     return f"{outputs.says(row)}, next {outputs.classes[second]} ({probs[second]:.0%})"
@@ -46,7 +48,7 @@ def _selector(name: Measure, when: str) -> Selector:
     def score(outputs: Outputs, options: Options) -> Scores:
         return Scores(MEASURES[name](outputs.pool.probs), lambda row: hesitation(outputs, row))
 
-    return Selector(name, when, score)
+    return Selector(name, when, score, needs=("model", "parts"), by_part=True)
 
 
 GINI = _selector("gini", "Find errors cheaply: the impurity of the probabilities (DeepGini).")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from labelsift import options
 from labelsift.cycle.job import Job
 from labelsift.cycle.run import require_tasks
-from labelsift.cycle.sync import read_same_project
+from labelsift.cycle.sync import find_inputs, read_same_project
 from labelsift.errors import InputError, LabelsiftError
 from labelsift.installation import Installation
 from labelsift.service.status import project_ids
@@ -64,8 +64,9 @@ def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[F
     project = here.store.find(project_id) or Project(id=project_id, state="disconnected", options={})
     remote, name = read_same_project(here, project), f"Project {project_id}"
     project.label_config = remote.label_config
+    find_inputs(here, project)
     job = Job(here, project, no_progress)
-    yield Finding("ok", name, f"{remote.tasks:,} {job.control.modality} tasks, {len(job.control.classes)} classes")
+    yield Finding("ok", name, f"{remote.tasks:,} tasks: {job.control.about}")
     require_tasks(project_id, remote.tasks)
     yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
     if run_model:

@@ -23,7 +23,6 @@ from labelsift.kinds import KINDS
 from labelsift.models import own
 from labelsift.models.corpus import Corpus
 from labelsift.models.encoders import PretrainedEncoder, choose_encoder
-from labelsift.models.sources import UserModel
 from labelsift.store.tables import ModelVersion
 from labelsift.types import no_progress
 from labelsift_connectors.files import Data
@@ -60,7 +59,12 @@ def _write(job: Job, version: ModelVersion, folder: Path) -> None:
     from labelsift.models.students import save_pretrained
 
     settings = version.settings
-    about = {"format": FORMAT, "kind": job.control.kind, "modality": job.control.modality, "look": vars(job.look)}
+    about: dict[str, Any] = {
+        "format": FORMAT,
+        "kind": job.control.kind,
+        "modality": job.control.modality,
+        "look": vars(job.look),
+    }
     about |= {"classes": settings["classes"], "class_map": job.options.class_map}
     if source := job.options.model:
         network = job.own_model_with(settings.get("tuned")).network
@@ -129,21 +133,23 @@ class ExportedModel:
     def predict(self, data: Data | Sequence[Any]) -> list[Prediction]:
         """One for each task. A plain list is taken for texts or images, whichever the model reads."""
         about, folder, modality = self._about, self._folder, self._about["modality"]
-        part = read_part(data if isinstance(data, Data) else Data(**{f"{modality}s": data}))  # type: ignore[arg-type]
+        kind = KINDS[about["kind"]](tuple(self.classes))
+        part = read_part(data if isinstance(data, Data) else Data(**{f"{modality}s": data}), kind.reads)  # type: ignore[arg-type]
         if getattr(part.data, f"{modality}s") is None:
             raise InputError(f"This model reads {modality}s, and {part.data.name} has none.")
         predictions, look = [Prediction(None, None)] * len(part.data), Look(**about["look"])
         name = str(folder / "encoder") if about.get("encoder") == "encoder" else about.get("encoder")
-        encoder = choose_encoder(name, modality, look=look, size=about.get("image_size"), device=self._device)
-        kind = KINDS[about["kind"]](tuple(self.classes))
+        encoder = choose_encoder(
+            name, modality, look=look, size=about.get("image_size"), device=self._device, reads=kind.reads
+        )
         if not len(part):
             return predictions
         with tempfile.TemporaryDirectory() as cache:
             corpus = Corpus(modality, part.keys, part.load, encoder, Path(cache), look, self._device)
             if "model" in about:
-                network = own.OwnModel(self._factory or str(folder), modality, (), look, self._device)
+                network = own.OwnModel(self._factory or str(folder), modality, (), look, self._device, kind.reads)
                 network = replace(network, weights=folder / "model.safetensors") if self._factory else network
-                model: Any = UserModel.of(corpus, kind.classes, network, about["outputs"], about["class_map"])
+                model = kind.users_model(corpus, network, about["outputs"], about["class_map"])
             else:
                 model = kind.restore(corpus, load_file(folder / "head.safetensors"), self.classes, encoder)
             for position, answer, confidence in zip(part.positions, *model.answers(np.arange(len(part))), strict=True):

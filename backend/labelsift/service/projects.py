@@ -12,11 +12,13 @@ from labelsift.cycle.run import require_active, require_tasks, run_cycle
 from labelsift.cycle.sync import read_same_project
 from labelsift.errors import InputError, LabelsiftError
 from labelsift.installation import Installation
+from labelsift.kinds import require_suited
 from labelsift.models.own import absolute
 from labelsift.outputs import Need
 from labelsift.store.tables import Project, State
 from labelsift.types import Progress, no_progress
-from labelsift_connectors.label_studio.config import Control, find_control
+from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.control import Control
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
 from labelsift_connectors.label_studio.protocol import Setup
 
@@ -43,6 +45,7 @@ def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]
     }
     remote = read_same_project(here, project) if project else read_project(here.client, project_id)
     control = find_control(remote.label_config, options.parse(merged).control)
+    require_suited(options.parse(merged, control.kind).chosen(), control.kind)
     require_tasks(project_id, remote.tasks)
     holding = project is not None and project.own_settings is not None
     return Plan(remote, control, merged, "" if holding else remote.displaced_version)
@@ -54,6 +57,7 @@ def connect(here: Installation, plan: Plan) -> None:
     with here.store.lock("options"), here.store.session() as session:
         project = session.get(Project, remote.id) or _new(remote.id, remote.created)
         project.title, project.options, project.failures = remote.title, plan.options, 0
+        project.kind = plan.control.kind
         project.state = "paused" if project.state == "paused" else "active"
         session.add(project)
     here.store.request_cycle(remote.id)
@@ -64,14 +68,15 @@ def change_options(here: Installation, project_id: int, changes: Mapping[str, An
     with here.store.lock("options"):
         project = here.store.project(project_id)
         merged = options.merge(project.options, changes)
-        selectors.require_usable(options.parse(merged).chosen(), offers(project))
+        require_suited(selector := options.parse(merged, project.kind).chosen(), project.kind)
+        selectors.require_usable(selector, offers(project))
         here.store.update(project_id, options=merged, failures=0)
     here.store.request_cycle(project_id)
 
 
 def offers(project: Project) -> frozenset[Need]:
     """What selectors and checks can have in this project now."""
-    return frozenset(project.offers or ("embeddings", "content"))
+    return frozenset(project.offers or ("embeddings", "layers", "content"))
 
 
 def connect_backend(here: Installation, setup: Setup, backend_url: str) -> None:
@@ -79,9 +84,8 @@ def connect_backend(here: Installation, setup: Setup, backend_url: str) -> None:
     with here.store.lock("options"), here.store.session() as session:
         project = session.get(Project, setup.project_id)
         if project is None:
-            find_control(setup.label_config)
             project = _new(setup.project_id, setup.created)
-            project.due_at = time.time()
+            project.kind, project.due_at = find_control(setup.label_config).kind, time.time()
             session.add(project)
         elif None not in (project.created, setup.created) and project.created != setup.created:
             raise InputError(

@@ -9,7 +9,8 @@ import numpy as np
 from labelsift import options as declared
 from labelsift.cycle import ranking
 from labelsift.cycle.screen import screen
-from labelsift.cycle.study import prepare_study
+from labelsift.cycle.study import kind_of, prepare_study
+from labelsift.kinds import require_suited
 from labelsift.settings import load_settings
 from labelsift.table import Line
 from labelsift.types import Array, Progress, no_progress
@@ -53,6 +54,8 @@ def rank(
     `reference` is what the model was trained on; `labeled` is labelled data of the pool's kind.
     """
     chosen = declared.for_ranking(options or {}, selector)
+    chosen = chosen.for_kind(kind := kind_of((pool, labeled, reference), chosen))
+    require_suited(chosen.chosen(), kind.name)
     study = prepare_study(
         {"pool": pool, "labeled": labeled, "reference": reference}, chosen, load_settings(), progress, pool_labels=False
     )

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from labelsift import options as declared
 from labelsift.cycle.replay import failures, junk, quality_on_test, replay
-from labelsift.cycle.study import Study, prepare_study
+from labelsift.cycle.study import Study, kind_of, prepare_study
 from labelsift.errors import InputError
 from labelsift.evaluation.failures import apfd, detection_rate, trc
+from labelsift.kinds import require_suited
 from labelsift.settings import load_settings
 from labelsift.types import Array, Progress, no_progress
 from labelsift_connectors.files import Data
@@ -28,7 +29,7 @@ class Failures(BaseModel):
 
 
 class Simulation(BaseModel):
-    """Every figure is a mean over the seeds, from 0 to 1."""
+    """Every figure is a mean over the seeds, from 0 to 1 unless the metric is `mae`."""
 
     metric: str
     labels: list[int]
@@ -61,14 +62,20 @@ def simulate(
     """Label `train` in batches by each selector. A fixed model is also judged on its failures, and needs no `test`."""
     if min(batch, seeds, 1 if budget is None else budget) < 1:
         raise InputError("batch, budget and seeds must each be at least 1.")
-    own_model = bool((options or {}).get("model")) or train.probs is not None
+    plain = declared.for_ranking(
+        {key: value for key, value in (options or {}).items() if key in ("kind", "model")}, None
+    )
+    plain = plain.for_kind(kind := kind_of((train, test, labeled, reference), plain))
+    own_model = bool(plain.model) or train.probs is not None
     if test is None and not own_model:
         raise InputError("There is nothing to measure accuracy on. Give --test, or a fixed model with --model.")
     asked = list(dict.fromkeys(selectors)) or [
-        declared.for_ranking(options or {}, None).chosen(own_model=own_model).name,
+        declared.for_ranking(options or {}, None).for_kind(kind).chosen(own_model=own_model).name,
         "random",
     ]
     runs = declared.for_each_selector(options or {}, list(dict.fromkeys([*asked, "random"])))
+    for run in runs.values():
+        require_suited(run.chosen(), kind.name)
     sets = {"pool": train, "labeled": labeled, "reference": reference, "test": test}
     study = prepare_study(sets, runs["random"], load_settings(), progress, pool_labels=True)
     budget = min(budget or DEFAULT_BUDGET, len(study.rows["pool"]))
@@ -103,6 +110,7 @@ def _summary(
     result = Simulation(
         metric=study.kind.metrics[0].name, labels=points, seeds=seeds, baseline=np.mean(curves["random"], 0).tolist()
     )
+    sign = -1 if study.kind.metrics[0].error else 1
     for name in asked:
         if result.baseline:
             result.curves[name], result.spread[name] = (
@@ -110,7 +118,8 @@ def _summary(
                 np.std(curves[name], 0).tolist(),
             )
             needed = [
-                labels_to_reach(points, curve, result.baseline[-1]) for curve in (result.baseline, result.curves[name])
+                labels_to_reach(points, [sign * value for value in curve], sign * result.baseline[-1])
+                for curve in (result.baseline, result.curves[name])
             ]
             result.labels_saved[name] = None if needed[0] is None or needed[1] is None else needed[0] - needed[1]
         if any(failed.any() for failed in found[name]):

@@ -50,6 +50,7 @@ class Status(Report):
     holds_queue: bool
     phase: str
     progress: PhaseProgress | None
+    kind: str
     selector: str
     options: dict[str, Any]
     counts: Counts
@@ -88,7 +89,8 @@ def status(here: Installation, project_id: int) -> Status:
         holds_queue=project.own_settings is not None,
         phase=running["phase"] if running else "idle",
         progress=PhaseProgress.model_validate(running) if running else None,
-        selector=options.parse(project.options).chosen().name,
+        selector=options.parse(project.options, project.kind).chosen().name,
+        kind=project.kind,
         options=project.options,
         counts=_counts(here, project_id),
         model_id=project.model_id,

@@ -1,6 +1,7 @@
 """A glimpse of a task's content, to show beside it."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from labelsift.errors import LabelsiftError, NotConnectedError, UnreadableError
 from labelsift.installation import Installation
 from labelsift.store.tables import Task
 from labelsift.types import no_progress
+from labelsift_connectors.labels import ASKS
 
 LETTERS = 280
 SIDE = 192
@@ -47,6 +49,9 @@ def glimpses(here: Installation, project_id: int, task_ids: Sequence[int]) -> di
                 text = str(job.read(task_id, text))
             except LabelsiftError:
                 problem = "its file cannot be fetched"
+        if text and job.control.modality == "record":
+            text = re.sub(r'[{}"]|\.0\b', "", text)
+        text = text and text.replace(ASKS, " — ")
         if text and len(text) > LETTERS:
             text = text[:LETTERS] + "…"
         found[task_id] = Glimpse(text, job.kind.agree(votes), problem is None)

@@ -5,6 +5,7 @@ import numpy as np
 from labelsift import selectors
 from labelsift.content import Look, content_key
 from labelsift.cycle.job import Job
+from labelsift.cycle.sync import find_inputs
 from labelsift.errors import InputError, UnreadableError
 from labelsift.installation import Installation
 from labelsift.service.projects import Plan
@@ -24,6 +25,7 @@ def try_plan(here: Installation, plan: Plan) -> None:
         label_config=plan.remote.label_config,
         look=known.look if known else None,
     )
+    find_inputs(here, project)
     job = Job(here, project, no_progress)
     if job.options.model or job.options.encoder or job.options.reference or job.options.test:
         try_model(job)
@@ -47,11 +49,11 @@ def try_model(job: Job) -> str:
     contents = sample_content(job)
     job.project.look = job.project.look or vars(Look.of(contents))
     corpus, rows = (
-        job.corpus([content_key(content) for content in contents], contents.__getitem__),
+        job.corpus([content_key(content, job.kind.reads) for content in contents], contents.__getitem__),
         np.arange(len(contents)),
     )
     for part in filter(None, (job.reference, job.test)):
-        part.targets(job.kind.classes)
+        part.targets(job.kind)
     if not job.options.model or job.options.encoder:
         corpus.embeddings(rows)
     if job.options.model:

@@ -22,6 +22,14 @@ CREATE TABLE IF NOT EXISTS cells (key TEXT, name TEXT, data BLOB, PRIMARY KEY (k
 """
 
 
+def ragged(rows: Sequence[Array]) -> Array:
+    """Rows of different lengths as one array, which the cache takes and gives back like any other."""
+    array = np.empty(len(rows), object)
+    for position, row in enumerate(rows):
+        array[position] = row
+    return array
+
+
 class ArrayCache:
     """One SQLite file for each `identity`, so a batch is stored whole or not at all."""
 
@@ -46,7 +54,8 @@ class ArrayCache:
     def put(self, keys: Sequence[str], arrays: Mapping[str, Array]) -> None:
         def write(db: sqlite3.Connection) -> None:
             for name, array in arrays.items():
-                layout = (name, array.dtype.str, json.dumps(array.shape[1:]))
+                shape = (-1, *array[0].shape[1:]) if array.dtype == object else array.shape[1:]
+                layout = (name, array[0].dtype.str, json.dumps(shape))
                 db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?, ?)", layout)
                 cells = ((key, name, row.tobytes()) for key, row in zip(keys, array, strict=True))
                 db.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", cells)
@@ -60,6 +69,8 @@ class ArrayCache:
             layouts = {row[0]: row[1:] for row in db.execute("SELECT name, dtype, shape FROM layouts")}
             dtype, shape = layouts[name]
             cells = dict(_select(db, "SELECT key, data FROM cells WHERE name = ? AND", keys, name))
+            if json.loads(shape)[:1] == [-1]:
+                return ragged([np.frombuffer(cells[key], dtype).reshape(json.loads(shape)) for key in keys])
             data = bytearray().join(cells[key] for key in keys)
             return np.frombuffer(data, dtype).reshape(len(keys), *json.loads(shape))
 

@@ -34,6 +34,9 @@ class Project(Base):
     """Where Label Studio calls us, if it does."""
 
     label_config: Mapped[str] = mapped_column(default="")
+    kind: Mapped[str] = mapped_column(default="classes")
+    inputs: Mapped[dict[str, Any] | None]
+    """For numbers: the fields found to be the inputs and the output, and what they were found for."""
     read_with: Mapped[str] = mapped_column(default="")
     """The control that the mirror was read with; another means reading all again."""
     read_until: Mapped[float | None]
@@ -100,6 +103,7 @@ class Task(Base):
     problem: Mapped[str | None]
     tries: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float] = mapped_column(default=0)
+    output: Mapped[float | None]
     released: Mapped[int | None]
     """Null unless an admin has let it through the screen; then how many skips it had."""
     value: Mapped[str | None]

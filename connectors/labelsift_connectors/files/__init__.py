@@ -7,9 +7,10 @@ from pathlib import Path
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.files.arrays import read_npz
+from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.images import read_folder, read_zip
-from labelsift_connectors.files.records import Columns, Fetch, from_records
+from labelsift_connectors.files.records import Fetch, from_records
 from labelsift_connectors.files.tables import read_records
 
 __all__ = ["Columns", "Data", "read_data"]

@@ -1,6 +1,6 @@
 """A set of tasks, from a file or from a program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,19 +8,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.files import shapes
+from labelsift_connectors.labels import KindName
 
+CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
 
 
 @dataclass(kw_only=True, eq=False)
 class Data:
-    """Give `images` or `texts`, or arrays from your own model, or both. All have one row for each task."""
+    """Give `images`, `texts` or `records`, or arrays from your own model, or both. All have one row for each task."""
 
     images: Sequence[Any] | NDArray[Any] | None = None
     """Arrays of uint8 (H×W or H×W×3), Pillow images, encoded bytes, or functions that return such bytes."""
     texts: Sequence[str] | None = None
+    questions: Sequence[str] | None = None
+    """Each asks about its text."""
+    records: Sequence[Mapping[str, Any]] | None = None
+    """Named fields: numbers, categories and None."""
+    outputs: Sequence[float | None] | NDArray[Any] | None = None
+    """The numbers that a program under test gave."""
+    kind: KindName | None = None
+    """Found from the labels unless given."""
     labels: Sequence[Any] | NDArray[Any] | None = None
-    """Class names, or positions in `class_names`. None and −1 mean no label."""
+    """Class names, or positions in `class_names`. None and −1 mean no label.
+
+    For other kinds: lists of class names, lists of `(start, end, class)`, answers as text or spans, or numbers.
+    """
     class_names: Sequence[str] | None = None
     """In the order of a model's outputs."""
     probs: NDArray[Any] | None = None
@@ -35,21 +49,45 @@ class Data:
         for name in ARRAYS:
             if (array := getattr(self, name)) is not None:
                 setattr(self, name, self._matrix(name, array))
-        parts = ("images", "texts", *ARRAYS, "labels", "ids")
+        parts = (*CONTENTS, *ARRAYS, "questions", "outputs", "labels", "ids")
         sizes = {name: len(part) for name in parts if (part := getattr(self, name)) is not None}
-        if not sizes.keys() - {"labels", "ids"} or {"images", "texts"} <= sizes.keys():
-            raise InputError(f"{self.name} must hold images or texts, or else probs, activations or embeddings.")
+        if not sizes.keys() & {*CONTENTS, *ARRAYS} or len(sizes.keys() & CONTENTS) > 1:
+            raise InputError(
+                f"{self.name} must hold images, texts or records, or else probs, activations or embeddings."
+            )
         if len(set(sizes.values())) > 1:
             found = ", ".join(f"{size} {name}" for name, size in sizes.items())
             raise InputError(f"{self.name} has {found}. Give one of each for every task.")
         if self.probs is not None:
             self._check_probs(self.probs)
+        if self.kind is None:
+            labels = [] if self.labels is None else list(self.labels)
+            self.kind = (
+                "answers"
+                if self.questions is not None
+                else "numbers"
+                if self.outputs is not None and self.records is not None
+                else shapes.kind_shown(labels)
+            )
 
     def __len__(self) -> int:
-        return next(len(part) for name in ("images", "texts", *ARRAYS) if (part := getattr(self, name)) is not None)
+        return next(len(part) for name in (*CONTENTS, *ARRAYS) if (part := getattr(self, name)) is not None)
 
-    def label_names(self) -> list[str | None]:
-        return [None] * len(self) if self.labels is None else [self._name(label) for label in self.labels]
+    def label_names(self, kind: KindName | None = None) -> list[str | None]:
+        """The labels as the strings that answers are compared with."""
+        kind = kind or self.kind or "classes"
+        if self.labels is None or kind == "classes":
+            return [None] * len(self) if self.labels is None else [self._name(label) for label in self.labels]
+        found = []
+        for row, label in enumerate(self.labels):
+            try:
+                found.append(shapes.as_label(label, kind, None if self.texts is None else str(self.texts[row])))
+            except (ValueError, TypeError, OverflowError):
+                raise InputError(
+                    f"Task {row + 1} of {self.name} has the label {str(label)[:60]}, which does not suit the kind"
+                    f" `{kind}` or lies outside its text. Mend it, or add --set kind=KIND."
+                ) from None
+        return found
 
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):

@@ -4,87 +4,138 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError, UnreadableError
+from labelsift_connectors.files import shapes
+from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, pick, plain, with_numbers
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.images import read_file
 from labelsift_connectors.label_studio.export import BOOKKEEPING
 
 Fetch = Callable[[int, str], bytes]
-_TEXT = ("text", "sentence", "content", "body", "message", "review", "utterance", "comment", "$undefined$")
-_IMAGE = ("image", "img", "image_url", "image_path", "path", "file", "filename", "file_name")
-_LABEL = ("label", "labels", "class", "category", "choice", "intent", "sentiment", "target")
+Records = list[dict[str, Any]]
+
 _PICTURE = re.compile(r"^data:image/|\.(png|jpe?g|webp|gif|bmp|tiff?|avif)(\?.*)?$", re.IGNORECASE)
 
 
-def plain(name: str) -> str:
-    return "_".join(name.casefold().split())
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Names that the user gave; the others are found by their usual names."""
-
-    content: str | None = None
-    label: str | None = None
-    id: str | None = None
-
-    def known(self) -> set[str]:
-        return {*_TEXT, *_IMAGE, *_LABEL, "id", *(plain(name) for name in vars(self).values() if name)}
-
-
-def from_records(records: list[dict[str, Any]], path: Path, columns: Columns, fetch: Fetch | None) -> Data:
-    records = [{plain(name): value for name, value in record.items()} for record in records]
+def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
+    records = [_untokenised(_flat(record), path) for record in records]
     names = list(dict.fromkeys(name for record in records for name in record))
     if not records:
         return Data(texts=[], name=str(path))
-    id_name, exported = _pick(names, columns.id, ("id",)), "annotation_id" in names
-    content, label_name = _content_and_label(
-        records, [name for name in names if name not in (id_name, *BOOKKEEPING)], columns, exported=exported
+    id_name, exported = pick(names, columns.id, ("id",)), "annotation_id" in names
+    output = pick(names, columns.output, fields.OUTPUTS)
+    names = [name for name in names if name not in (id_name, *BOOKKEEPING)]
+    asks = "question" in names and columns.kind in (None, "answers") and columns.content in (None, "context", "text")
+    asks = (
+        asks
+        and bool({"context", "text"} & {*names})
+        and ("context" in names or columns.kind == "answers" or "answer" in names or exported)
     )
-    if content is None:
-        raise InputError(
-            f"{path} has no column {columns.content or 'text or image'}, only: {', '.join(names)[:200]}. "
-            "Name it in the header, or add --set content_column=NAME."
-        )
-
-    labels = _same_spelling([_label(record.get(label_name or ""), path) for record in records])
-    ids = [_cell(record.get(id_name or "")).strip() or str(row) for row, record in enumerate(records)]
-    values = [_cell(record.get(content)) for record in records]
+    content, label = _content_and_label(
+        records, [name for name in names if not (asks and name == "question")], columns, exported=exported
+    )
     if exported and id_name:
-        ids, values, labels = _one_row_a_task(ids, values, labels)
-    if content in ("image", "img") or sum(bool(_PICTURE.search(value.strip())) for value in values) > len(values) / 2:
-        images = [
+        records = _one_row_a_task(records, id_name, label)
+
+    def column(name: str | None) -> list[Any]:
+        return [record.get(name or "") for record in records]
+
+    def numbers(name: str | None) -> list[Any]:
+        return with_numbers([shapes.unpacked(cell) for cell in column(name)], f"the column {name} of {path}")
+
+    ids = [_cell(value).strip() or str(row) for row, value in enumerate(column(id_name))]
+    inputs = [plain(name) for name in columns.inputs] or [
+        name for name in names if content is None and name not in (label, output)
+    ]
+    found: dict[str, Any] = {}
+    if (
+        inputs
+        and not columns.content
+        and set(inputs) <= set(names)
+        and fields.are_inputs(cells := [numbers(name) for name in inputs])
+    ):
+        found["records"] = [dict(zip(inputs, row, strict=True)) for row in zip(*cells, strict=True)]
+    elif content is None or columns.inputs:
+        raise InputError(
+            f"{path} has no column {columns.content or ', '.join(columns.inputs) or 'text or image'}, only:"
+            f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME."
+        )
+    elif _are_pictures(content, values := [_cell(value) for value in column(content)]):
+        found["images"] = [
             partial(_image, path.parent, task, value.strip(), fetch) for task, value in zip(ids, values, strict=True)
         ]
-        return Data(images=images, labels=labels, ids=ids, name=str(path))
-    return Data(texts=values, labels=labels, ids=ids, name=str(path))
+    else:
+        found |= {"texts": values, "questions": [_cell(value) for value in column("question")] if asks else None}
+
+    given = [shapes.unpacked(value) for value in column(label)]
+    kind = columns.kind or ("answers" if asks else "entities" if "tokens" in names else shapes.kind_shown(given))
+    if (
+        kind is None
+        and label
+        and (
+            "records" in found
+            or label == "rating"
+            or any(re.fullmatch(r"-?\d+[.,]\d*[1-9]", _cell(one).strip()) for one in given)
+        )
+    ):
+        kind = "numbers" if all(isinstance(value, float | None) for value in numbers(label)) else None
+    labels = numbers(label) if kind == "numbers" else _class_names(given, path) if kind in (None, "classes") else given
+    outputs = [fields.number(value) for value in numbers(output)] if output and kind in (None, "numbers") else None
+    return Data(**found, labels=labels, outputs=outputs, ids=ids, kind=kind, name=str(path))
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """The cells of a table within a record become columns, named `field.cell`."""
+    flat = {}
+    for name, value in record.items():
+        table = value if plain(name) in (*LABEL, *TEXT) else shapes.unpacked(value)
+        if plain(name) not in LABEL and isinstance(table, dict):
+            flat |= {plain(f"{name}.{cell}"): own for cell, own in table.items()}
+        else:
+            flat[plain(name)] = value
+    return flat
+
+
+def _untokenised(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Tokens and their IOB tags become a text and its spans."""
+    if not isinstance(tokens := record.get("tokens"), list):
+        return record
+    tokens, tags = [str(token) for token in tokens], record.get("tags", record.get("ner_tags"))
+    if tags is not None and not (
+        isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
+    ):
+        raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")
+    return record | {"text": " ".join(tokens), "label": None if tags is None else shapes.from_tags(tokens, tags)}
 
 
 def _content_and_label(
-    records: list[dict[str, Any]], names: list[str], columns: Columns, *, exported: bool
+    records: Records, names: list[str], columns: Columns, *, exported: bool
 ) -> tuple[str | None, str | None]:
     """By their given or usual names, or by being the only column left."""
-    content, label = (
-        _pick(names, columns.content, ("text", "image", *_TEXT, *_IMAGE)),
-        _pick(names, columns.label, _LABEL),
+    content = pick(
+        names,
+        columns.content,
+        ("context", "text", "image", *TEXT, *IMAGE) if "question" in records[0] else ("text", "image", *TEXT, *IMAGE),
     )
+    label = pick(names, columns.label, LABEL)
     rest = [name for name in names if name not in (content, label)]
     if exported and label is None and not columns.label and len(rest) == (1 if content else 2):
         # An export names the label's column after the control. It has fewer values than the content's.
         label = min(rest, key=lambda name: len({_cell(record.get(name)) for record in records} - {""}))
         rest.remove(label)
-    if content is None and not columns.content and len(rest) == 1 and len(records[0]) > 1:
-        content = rest[0]
-    return content, label
+    alone = (
+        len(rest) == 1 and len(records[0]) > 1 and not fields.are_inputs([[record.get(rest[0]) for record in records]])
+    )
+    return rest[0] if content is None and not columns.content and alone else content, label
 
 
-def _pick(names: list[str], given: str | None, usual: tuple[str, ...]) -> str | None:
-    return next((name for name in ([plain(given)] if given else usual) if name in names), None)
+def _are_pictures(name: str, values: list[str]) -> bool:
+    return name in ("image", "img") or sum(bool(_PICTURE.search(value.strip())) for value in values) > len(values) / 2
 
 
 def _cell(value: Any) -> str:
@@ -93,32 +144,29 @@ def _cell(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None or value != value else json.dumps(value)
 
 
-def _label(value: Any, path: Path) -> str | None:
-    if isinstance(value, list) and len(value) <= 1:
-        value = value[0] if value else None
-    if isinstance(value, list | dict):
-        raise InputError(f"{path} has the label {json.dumps(value)[:60]}. Give one class for each task.")
-    return " ".join(_cell(value).split()) or None
-
-
-def _same_spelling(labels: list[str | None]) -> list[str | None]:
+def _class_names(values: list[Any], path: Path) -> list[str | None]:
     """Labels that differ only in letter case get their commonest spelling, unless they are single letters."""
-    usual: dict[str, str] = {}
-    for label, _ in Counter(filter(None, labels)).most_common():
-        usual.setdefault(label.casefold(), label)
-    return [usual[label.casefold()] if label and len(label) > 1 else label for label in labels]
+    values = [next(iter(value), None) if isinstance(value, list) and len(value) <= 1 else value for value in values]
+    if odd := [value for value in values if isinstance(value, list | dict)]:
+        raise InputError(f"{path} has the label {json.dumps(odd[0])[:60]}. Give one class for each task.")
+    names, usual = [" ".join(_cell(value).split()) or None for value in values], dict[str, str]()
+    for name, _ in Counter(filter(None, names)).most_common():
+        usual.setdefault(name.casefold(), name)
+    return [usual[name.casefold()] if name and len(name) > 1 else name for name in names]
 
 
-def _one_row_a_task(
-    ids: list[str], values: list[str], labels: list[str | None]
-) -> tuple[list[str], list[str], list[str | None]]:
+def _one_row_a_task(records: Records, id_name: str, label: str | None) -> Records:
     """An export has a row for each annotation. The majority wins, and a tie is no label."""
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for task, label in zip(ids, labels, strict=True):
-        votes[task].update([label] if label else [])
-    tops = [count.most_common(2) for count in votes.values()]
-    agreed = [top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None for top in tops]
-    return list(votes), list(dict(zip(ids, values, strict=True)).values()), agreed
+    rows: dict[str, Records] = defaultdict(list)
+    for record in records:
+        rows[_cell(record.get(id_name))].append(record)
+    merged = []
+    for own in rows.values():
+        votes = {_cell(record.get(label or "")): record for record in own}
+        top = Counter(filter(None, (_cell(record.get(label or "")) for record in own))).most_common(2)
+        agreed = top and (len(top) == 1 or top[0][1] > top[1][1])
+        merged.append(votes[top[0][0]] if agreed else own[0] | {label or "": None})
+    return merged
 
 
 def _image(folder: Path, task: str, value: str, fetch: Fetch | None) -> bytes:

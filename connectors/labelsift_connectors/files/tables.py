@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.files.records import Columns, plain
+from labelsift_connectors.files.columns import Columns, plain
 from labelsift_connectors.label_studio.export import flatten_export, is_export
 
 MAX_BYTES = 2 * 2**30

@@ -1,63 +1,19 @@
-"""Find the control that we serve in a label config, and read and write its results."""
+"""Find the control that we serve in a label config."""
 
-import json
-from dataclasses import dataclass
+import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import number
+from labelsift_connectors.label_studio.control import Control
 
 SERVED = (
-    "labelsift serves single-choice classification: a <Choices> tag with two or more fixed <Choice> "
-    "options, on one <Image> or <Text> tag."
+    "labelsift serves <Choices> with fixed options (single-choice or multiple) on an <Image> or <Text>, <Labels> on a "
+    "<Text> (entities, or answers to a question), and <Number> or <Rating> on an <Image>, <Text> or <Table>."
 )
-_MODALITIES: dict[str, Literal["image", "text"]] = {"image": "image", "text": "text"}
-
-
-@dataclass(frozen=True)
-class Control:
-    kind: str
-    name: str
-    target: str
-    modality: Literal["image", "text"]
-    field: str
-    by_url: bool
-    classes: tuple[str, ...]
-    """As annotators see them."""
-    stored_as: tuple[str, ...]
-    """As results hold them: a choice's alias replaces its value."""
-
-    def value(self, data: Any) -> str | None:
-        """The task's text, or the address of its media."""
-        if not isinstance(data, dict):
-            return None
-        found: Any = data
-        for step in [self.field] if self.field in data else self.field.split("."):
-            found = found.get(step) if isinstance(found, dict) else None
-        if found is None:
-            found = data.get("$undefined$")  # a file that was uploaded before the config was saved
-        if found is None or isinstance(found, str):
-            return found and found.encode("utf-8", "replace").decode()
-        return json.dumps(found)
-
-    def read(self, result: Any) -> str | None:
-        """The one class that an annotation's result holds for this control."""
-        for item in result if isinstance(result, list) else []:
-            if isinstance(item, dict) and item.get("from_name") == self.name and isinstance(item.get("value"), dict):
-                chosen = item["value"].get("choices")
-                if isinstance(chosen, list) and len(chosen) == 1:
-                    name = str(chosen[0])
-                    if name in self.stored_as:
-                        return self.classes[self.stored_as.index(name)]
-                    return name if name in self.classes else None
-        return None
-
-    def write(self, answer: str | None) -> list[dict[str, Any]]:
-        """A prediction's result. An empty one orders the queue without pre-filling."""
-        if answer is None or answer not in self.classes:
-            return []
-        value = {"choices": [self.stored_as[self.classes.index(answer)]]}
-        return [{"from_name": self.name, "to_name": self.target, "type": "choices", "value": value}]
+_MODALITIES: dict[str, Literal["image", "text", "record"]] = {"image": "image", "text": "text", "table": "record"}
 
 
 def warm_up() -> None:
@@ -82,7 +38,7 @@ def served_controls(label_config: str, name: str | None = None) -> tuple[Control
     try:
         interface = LabelInterface(label_config)
         objects = {tag.name: tag for tag in interface.objects}
-        found = {tag.name: _examine(tag, objects) for tag in interface.controls}
+        found = {tag.name: _examine(tag, objects, label_config) for tag in interface.controls}
     except Exception as error:  # the parser raises its own, lxml's and pydantic's errors
         raise InputError(f"The label config cannot be read ({type(error).__name__}). {SERVED}") from None
     if name is not None:
@@ -96,37 +52,55 @@ def served_controls(label_config: str, name: str | None = None) -> tuple[Control
     return tuple(served)
 
 
-def _examine(tag: Any, objects: dict[str, Any]) -> Control | str:
+def _examine(tag: Any, objects: dict[str, Any], label_config: str) -> Control | str:
     """The control, or why it cannot be served."""
-    own = _attributes(tag)
-    if tag.tag.lower() != "choices":
+    own, sort = _attributes(tag), tag.tag.lower()
+    if sort not in ("choices", "labels", "number", "rating"):
         return f"is a <{tag.tag}>"
-    if own.get("choice", "").lower() == "multiple":
-        return "allows several choices"
     if own.get("perregion") == "true" or own.get("peritem") == "true":
         return "labels parts of a task"
     if tag.dynamic_value:
         return "takes its choices from each task's data"
-    stored_as = tuple(dict.fromkeys(tag.labels or ()))
-    if len(stored_as) < 2:
-        return "has fewer than two choices"
     target = objects.get(tag.to_name[0]) if len(tag.to_name) == 1 else None
-    if target is None or target.tag.lower() not in _MODALITIES:
-        return f"labels a <{target.tag}>" if target else "does not label exactly one tag"
-    shown, modality = _attributes(target), _MODALITIES[target.tag.lower()]
-    if not shown.get("value", "").startswith("$"):
+    if target is None:
+        return "does not label exactly one tag"
+    shown, modality = _attributes(target), _MODALITIES.get(target.tag.lower())
+    if modality is None or (sort == "labels" and modality != "text") or (sort == "choices" and modality == "record"):
+        return f"labels a <{target.tag}>"
+    numeric, field = sort in ("number", "rating"), re.fullmatch(r"\$(\S+)", shown.get("value", ""))
+    if not field and not (numeric and modality == "text"):
         return "labels a tag that does not show one field of the task"
-    values = tuple(tag.labels_attrs[name].attr.get("value", name) for name in stored_as)
-    return Control(
-        kind="classes",
-        name=tag.name,
-        target=target.name,
-        modality=modality,
-        field=shown["value"][1:],
-        by_url=modality == "image" or shown.get("valuetype") == "url",
-        classes=values if len(set(values)) == len(values) else stored_as,
-        stored_as=stored_as,
+    by_url = modality == "image" or shown.get("valuetype") == "url"
+    control = Control(
+        "numbers", sort, tag.name, target.name, modality if field else "record", field[1] if field else "", by_url
     )
+    if numeric:
+        ends = ("1", own.get("maxrating", "5")) if sort == "rating" else (own.get("min"), own.get("max"))
+        low, high = (
+            usual if number(end) is None else number(end) for end, usual in zip(ends, control.limits, strict=True)
+        )
+        return replace(
+            control, limits=(low or 0, high or 0), shown=tuple(re.findall(r"\$(\w+(?:\.\w+)*)", label_config))
+        )
+    stored_as = tuple(dict.fromkeys(tag.labels or ()))
+    if len(stored_as) < (2 if sort == "choices" else 1):
+        return "has fewer than two choices" if sort == "choices" else "has no labels"
+    values = tuple(tag.labels_attrs[name].attr.get("value", name) for name in stored_as)
+    control = replace(control, classes=values if len(set(values)) == len(values) else stored_as, stored_as=stored_as)
+    if sort == "choices":
+        return replace(control, kind="multi-label" if own.get("choice", "").lower() == "multiple" else "classes")
+    question = _question(target, objects, values) if len(values) == 1 and not by_url else None
+    return replace(control, kind="answers" if question else "entities", question=question)
+
+
+def _question(passage: Any, objects: dict[str, Any], values: tuple[str, ...]) -> str | None:
+    """The field of another text that is called a question, or of any other text if the one label is an answer."""
+    for tag in objects.values():
+        shown = _attributes(tag).get("value", "")
+        asks = re.search("question|query|answer", f"{tag.name} {shown} {values[0]}", re.IGNORECASE)
+        if asks and tag is not passage and tag.tag.lower() == "text" and re.fullmatch(r"\$\S+", shown):
+            return shown[1:]
+    return None
 
 
 def _attributes(tag: Any) -> dict[str, str]:

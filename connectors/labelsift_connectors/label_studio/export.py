@@ -15,15 +15,22 @@ def flatten_export(tasks: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for number, task in enumerate(tasks):
         submitted = [one for one in _objects(task.get("annotations")) if not one.get("was_cancelled")]
         for annotation in [one for one in submitted if one.get("ground_truth")] or submitted or [{}]:
-            chosen = {
-                str(item.get("from_name")): item["value"]["choices"]
-                for item in _objects(annotation.get("result"))
-                if isinstance(item.get("value"), dict) and "choices" in item["value"]
-            }
+            chosen = _by_control(_objects(annotation.get("result")))
             if len(chosen) <= 1:  # this hides a `label` in the task's data, which is no annotation
-                chosen = {"label": next(iter(chosen.values()), None)}
+                chosen = {"label": next(iter(chosen.values()), [] if annotation else None)}
             rows.append({**task["data"], **chosen, "id": task.get("id", number), "annotation_id": None})
     return rows
+
+
+def _by_control(result: list[dict[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for item in result:
+        name, value = str(item.get("from_name")), item["value"] if isinstance(item.get("value"), dict) else {}
+        if "choices" in value:
+            found[name] = value["choices"]
+        elif value.keys() & {"number", "rating"} or {"start", "labels"} <= value.keys():
+            found[name] = [*_objects(found.get(name)), value]
+    return found
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ import httpx
 
 from labelsift_connectors.errors import InputError, LabelsiftError
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.config import Control
+from labelsift_connectors.label_studio.control import Control
 
 START_SECONDS = 600
 _QUIET = {"COLLECT_ANALYTICS": "false", "LATEST_VERSION_CHECK": "false", "SENTRY_DSN": "", "FRONTEND_SENTRY_DSN": ""}

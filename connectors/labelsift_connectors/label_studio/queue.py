@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
-from labelsift_connectors.label_studio.config import Control
+from labelsift_connectors.label_studio.control import Control
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
 from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
@@ -54,9 +54,9 @@ def write_window(
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
             if task in window or not prefill:
-                answer = window.get(task)
-                if control.read(row.result) != answer or (row.result and answer is None):
-                    change["result"] = control.write(answer)
+                result = control.write(window.get(task))
+                if bool(row.result) != bool(result) or control.read(row.result) != control.read(result):
+                    change["result"] = result
             if change:
                 _unless_gone(client, "PATCH", row, change)
     return len(new)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypedDict
 
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.config import Control
+from labelsift_connectors.label_studio.control import Control
 
 PAGE = 1000
 IDS_PER_REQUEST = 150  # keeps the address under the 4 kB that common proxies allow
@@ -32,6 +32,7 @@ class RemoteTask:
     answered: bool
     """Someone has submitted it, if only with an empty result."""
     skips: int
+    output: float | None
 
 
 def where(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
@@ -82,6 +83,11 @@ def tasks_by_id(client: Client, project_id: int, control: Control, ids: Sequence
         yield [parse_task(task, control) for task in page]
 
 
+def first_data(client: Client, project_id: int) -> list[Any]:
+    body = client.get("api/tasks/", project=project_id, include="id,data", resolve_uri="false", page_size=50)
+    return [task.get("data") for task in body["tasks"]]
+
+
 def task_ids(client: Client, project_id: int) -> set[int]:
     """Deleted tasks show in no other way."""
     return {task["id"] for page in scan(client, project_id, "id") for task in page}
@@ -90,6 +96,7 @@ def task_ids(client: Client, project_id: int) -> set[int]:
 def parse_task(task: dict[str, Any], control: Control) -> RemoteTask:
     annotations = sorted(task.get("annotations") or [], key=lambda annotation: annotation.get("id") or 0)
     submitted = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
+    value = control.value(task.get("data"))
     votes = [
         Vote(
             label=label,
@@ -98,10 +105,12 @@ def parse_task(task: dict[str, Any], control: Control) -> RemoteTask:
             at=_time(annotation),
         )
         for annotation in submitted
-        if (label := control.read(annotation.get("result"))) is not None
+        if (label := control.read(annotation.get("result"), value)) is not None
     ]
     answered = bool(submitted or task.get("is_labeled"))
-    return RemoteTask(task["id"], control.value(task.get("data")), votes, answered, len(annotations) - len(submitted))
+    return RemoteTask(
+        task["id"], value, votes, answered, len(annotations) - len(submitted), control.output_of(task.get("data"))
+    )
 
 
 def _annotator(annotation: dict[str, Any]) -> int | None:

@@ -18,6 +18,8 @@ def upgrade() -> None:
         sa.Column("salt", sa.String(), nullable=False),
         sa.Column("backend_url", sa.String(), nullable=True),
         sa.Column("label_config", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("inputs", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("read_with", sa.String(), nullable=False),
         sa.Column("read_until", sa.Double(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -170,6 +172,7 @@ def upgrade() -> None:
         sa.Column("problem", sa.String(), nullable=True),
         sa.Column("tries", sa.Integer(), nullable=False),
         sa.Column("retry_at", sa.Double(), nullable=False),
+        sa.Column("output", sa.Double(), nullable=True),
         sa.Column("released", sa.Integer(), nullable=True),
         sa.Column("value", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(

@@ -1,0 +1,72 @@
+"""Small LeakyReLU networks with L2 decay, trained side by side, each without one fold of the rows.
+
+Each gives a value in about [0, 1], and the logarithm of the error to expect in it.
+"""
+
+import numpy as np
+import torch
+
+from labelsift.compute.devices import to_device
+from labelsift.types import Array
+
+MEMBERS, HIDDEN, DEPTH = 4, 96, 3
+BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 128, 60, 300, 6000
+DECAY = 0.05
+LOOKS, WATCHED = 20, 4000
+BLOCK = 8192
+
+
+def _forward(weights: dict[str, torch.Tensor], inputs: torch.Tensor) -> torch.Tensor:
+    """Members × rows × 2."""
+    state = inputs.expand(MEMBERS, -1, -1)
+    for layer in range(DEPTH + 1):
+        state = torch.baddbmm(weights[f"bias{layer}"], state, weights[f"weight{layer}"])
+        state = torch.nn.functional.leaky_relu(state) if layer < DEPTH else state
+    return state
+
+
+@torch.no_grad()
+def predict(weights: dict[str, Array], inputs: Array, device: str) -> Array:
+    held = {name: to_device(part, device) for name, part in weights.items()}
+    parts = [_forward(held, part).cpu() for part in to_device(inputs, device).split(BLOCK)]
+    return np.asarray(torch.cat(parts, 1), float)
+
+
+def train(inputs: Array, values: Array, folds: Array, device: str) -> dict[str, Array]:
+    """The loss is the absolute error, which wrong labels sway little. The step that does best out of fold is kept."""
+    x, y, random = to_device(inputs, device), to_device(values, device), torch.Generator().manual_seed(0)
+    taught = to_device(folds != np.arange(MEMBERS)[:, None], device)
+    weights, sizes = {}, [x.shape[1], *[HIDDEN] * DEPTH, 2]
+    for layer in range(DEPTH + 1):
+        start = (
+            torch.randn(MEMBERS, *sizes[layer : layer + 2], generator=random)
+            * (0.1 if layer == DEPTH else 1)
+            / sizes[layer] ** 0.5
+        )
+        weights[f"weight{layer}"], weights[f"bias{layer}"] = (
+            start.to(x),
+            torch.zeros(MEMBERS, 1, sizes[layer + 1]).to(x),
+        )
+    weights[f"bias{DEPTH}"] += torch.tensor([float(np.median(values)), -2.0]).to(x)
+    steps = min(max(EPOCHS * len(x) // BATCH, FEWEST_STEPS), MOST_STEPS)
+    optimiser = torch.optim.AdamW(
+        [part.requires_grad_() for part in weights.values()], weight_decay=DECAY, fused=x.device.type != "mps"
+    )
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.1)
+    watched, best, kept = torch.randperm(len(x), generator=random)[:WATCHED], np.inf, dict[str, Array]()
+    for step, batch in enumerate(torch.randint(len(x), (steps, BATCH), generator=random), 1):
+        value, spread = _forward(weights, x[batch]).unbind(2)
+        error = (value - y[batch]).abs()
+        honesty = ((error.detach() + 1e-4).log() - spread).square()
+        optimiser.zero_grad()
+        ((error + 0.02 * float(error.detach().mean()) * honesty) * taught[:, batch]).mean().backward()
+        optimiser.step()
+        rates.step()
+        if step % (steps // LOOKS) == 0:
+            with torch.no_grad():
+                loss = float(
+                    ((_forward(weights, x[watched])[..., 0] - y[watched]).abs() * (1 - taught[:, watched])).sum()
+                )
+            if loss < best or not kept:
+                best, kept = loss, {name: part.detach().cpu().numpy().copy() for name, part in weights.items()}
+    return kept

@@ -1,0 +1,85 @@
+"""Any number of classes for each task."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from labelsift.evaluation.doubts import Doubt
+from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
+from labelsift.kinds.base import Kind, Lesson, last_votes
+from labelsift.models.corpus import Corpus
+from labelsift.models.extractor import Encoder
+from labelsift.models.head import Head
+from labelsift.models.label_sets import SetHead, SetModel, UsersSets, fit_units, members
+from labelsift.models.own import OwnModel, class_matrix
+from labelsift.models.sources import Untrained
+from labelsift.types import Array
+from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import as_set, of_set
+
+DOUBTED = 0.2
+
+
+class MultiLabel(Kind):
+    name = "multi-label"
+    offers = Kind.offers | {"images", "parts"}
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        def counts(answers: Sequence[str], labels: Sequence[str]) -> Array:
+            return class_counts(self.members(answers), self.members(labels))
+
+        def pooled(answers: Sequence[str], labels: Sequence[str]) -> Array:
+            return np.asarray(counts(answers, labels).reshape(len(labels), len(self.classes), 2).sum(1))
+
+        return Metric("micro-F1", pooled, f1), Metric("macro-F1", counts, macro_f1)
+
+    @classmethod
+    def classes_in(cls, labels: Iterable[str]) -> list[str]:
+        return sorted({name for label in labels for name in as_set(label)})
+
+    def agree(self, votes: Sequence[Vote]) -> str | None:
+        """Class by class; a tie on any class is no label."""
+        said = last_votes(votes)
+        counts = Counter(name for label in said for name in as_set(label))
+        if not said or any(2 * count == len(said) for count in counts.values()):
+            return None
+        return of_set(name for name, count in counts.items() if 2 * count > len(said))
+
+    def members(self, labels: Sequence[str]) -> Array:
+        return members(list(labels), self.classes)
+
+    def fit(self, corpus: Corpus, lesson: Lesson) -> Untrained | None:
+        if len(np.unique(lesson.targets)) < 2:
+            return None
+        embeddings, applies = corpus.embeddings(lesson.rows, lesson.encoder), self.members(self.names(lesson.targets))
+        head = fit_units(embeddings, applies, corpus.centre(lesson.around, lesson.encoder))
+        return SetHead(corpus, self.classes, self.names, head, lesson.encoder)
+
+    def restore(
+        self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder
+    ) -> Untrained:
+        return SetHead(corpus, self.classes, self.names, Head(**weights).renamed(classes, self.classes), encoder)
+
+    def users_model(
+        self, corpus: Corpus, network: OwnModel, ordered: Sequence[str] | None, class_map: str | None
+    ) -> Untrained:
+        matrix = class_matrix(self.outputs_of(corpus, network, ordered), self.classes, class_map)
+        return UsersSets(corpus, self.classes, self.names, network, matrix)
+
+    def doubts(self, model: Untrained, rows: Array, targets: Array) -> list[Doubt]:
+        assert isinstance(model, SetModel)
+        chances, given = model.unseen_chances(rows, targets), self.members(self.names(targets))
+        support, answers = np.where(given, chances, 1 - chances), model.worded(chances)
+        support[:, given.sum(0) < 5] = 1  # a class's first labels have nothing to agree with
+        return [
+            Doubt(
+                row,
+                float(1 - support[row, worst]),
+                answers[row],
+                f"without this label the model gives {self.classes[worst]} {chances[row, worst]:.0%}",
+            )
+            for row, worst in enumerate(support.argmin(1))
+            if support[row, worst] < DOUBTED
+        ]

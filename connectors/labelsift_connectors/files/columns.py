@@ -1,0 +1,72 @@
+"""Which column holds what, and the numbers in a column."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from labelsift_connectors import fields
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.labels import KindName
+
+TEXT = ("text", "sentence", "content", "body", "message", "review", "utterance", "comment", "$undefined$")
+IMAGE = ("image", "img", "image_url", "image_path", "path", "file", "filename", "file_name")
+LABEL = (
+    "label",
+    "labels",
+    "class",
+    "category",
+    "choice",
+    "intent",
+    "sentiment",
+    "target",
+    "expected",
+    "rating",
+    "tags",
+    "ner_tags",
+    "entities",
+    "answers",
+    "answer",
+)
+
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
+_DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+)?(\.\d+)?([eE][-+]?\d+)?")
+
+
+def plain(name: str) -> str:
+    return "_".join(name.casefold().split())
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Names that the user gave; the others are found by their usual names."""
+
+    content: str | None = None
+    label: str | None = None
+    id: str | None = None
+    inputs: tuple[str, ...] = ()
+    output: str | None = None
+    kind: KindName | None = None
+
+    def known(self) -> set[str]:
+        given = filter(None, (self.content, self.label, self.id, self.output, *self.inputs))
+        return {*TEXT, *IMAGE, *LABEL, *fields.OUTPUTS, "id", "context", "question", *map(plain, given)}
+
+
+def pick(names: Sequence[str], given: str | None, usual: tuple[str, ...]) -> str | None:
+    return next((name for name in ([plain(given)] if given else usual) if name in names), None)
+
+
+def with_numbers(cells: Sequence[Any], where: str) -> list[Any]:
+    """The cells as numbers and None, if all are written in one style; otherwise as they are."""
+    texts = [" ".join(cell.replace("\u2212", "-").split()) if isinstance(cell, str) else cell for cell in cells]
+    written = {text for text in texts if isinstance(text, str) and not fields.is_blank(text)}
+    point, comma = (all(map(style.fullmatch, written)) for style in (_DECIMAL_POINT, _DECIMAL_COMMA))
+    if point and comma and (doubtful := min((text for text in written if "," in text), default=None)):
+        raise InputError(
+            f"In {where}, the comma of {doubtful} may mark decimals or thousands. Save it with decimal points."
+        )
+    if not point and not comma:
+        return list(cells)
+    marks = str.maketrans("", "", ", '") if point else str.maketrans(",", ".", ". ")
+    return [fields.number(text.translate(marks) if isinstance(text, str) else text) for text in texts]

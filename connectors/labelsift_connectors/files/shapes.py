@@ -1,0 +1,88 @@
+"""Labels in the shapes that files and programs give them, as the strings of `labels`."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from labelsift_connectors import fields, labels
+from labelsift_connectors.labels import KindName
+
+
+def unpacked(value: Any) -> Any:
+    """A table's cell may hold JSON, and Label Studio wraps choices and numbers."""
+    if isinstance(value, str) and value.lstrip()[:2] in ("[]", "[{", '["', "[[", '{"'):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    if (
+        isinstance(value, list)
+        and len(value) == 1
+        and isinstance(value[0], dict)
+        and value[0].keys() & {"number", "rating"}
+    ):
+        return value[0].get("number", value[0].get("rating"))
+    if isinstance(value, dict) and isinstance(value.get("text"), list):  # SQuAD as Hugging Face has it
+        return [
+            {"text": text, "start": start}
+            for text, start in zip(value["text"], value.get("answer_start", ()), strict=False)
+        ]
+    return value.get("choices", value) if isinstance(value, dict) else value
+
+
+def kind_shown(values: Sequence[Any]) -> KindName | None:
+    """What the labels' shapes say of the kind, if anything."""
+    lists = [value for value in values if isinstance(value, list | tuple | set)]
+    if any(isinstance(item, dict | list | tuple) for value in lists for item in value):
+        return "entities"
+    if any(len(value) > 1 for value in lists):
+        return "multi-label"
+    return "numbers" if any(isinstance(value, float) and value % 1 > 0 for value in values) else None
+
+
+def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int, str]]:
+    """IOB tags as spans of the tokens joined by spaces."""
+    spans: list[tuple[int, int, str]] = []
+    start, before = 0, ""
+    for token, tag in zip(tokens, tags, strict=True):
+        mark, name = (tag[0], tag[2:]) if tag[1:2] == "-" else ("I", "" if tag == "O" else tag)
+        if name and name == before and mark not in "BSU":
+            spans[-1] = (spans[-1][0], start + len(token), name)
+        elif name:
+            spans.append((start, start + len(token), name))
+        start, before = start + len(token) + 1, name
+    return spans
+
+
+def as_label(value: Any, kind: KindName, text: str | None) -> str | None:
+    """For any kind but `classes`. Raises `ValueError` or `TypeError` for a shape that does not suit it."""
+    if (
+        value is None
+        or (isinstance(value, str) and not value.strip())
+        or (kind == "numbers" and isinstance(value, list) and not value)
+    ):
+        return None
+    if kind == "numbers":
+        if (found := fields.number(value)) is None and not fields.is_blank(value):
+            raise ValueError(value)
+        return None if found is None else labels.of_number(found)
+    items = [value] if isinstance(value, str | dict) else list(value)
+    if kind == "multi-label":
+        return labels.of_set(" ".join(str(item).split()) for item in items)
+    spans = [_span(item, text or "", "Answer" if kind == "answers" else None) for item in items]
+    return labels.of_spans(spans) if spans or kind == "entities" else None
+
+
+def _span(item: Any, text: str, name: str | None) -> labels.Span:
+    if isinstance(item, str) and name:
+        item = {"text": item}
+    if not isinstance(item, dict):
+        item = dict(zip(("start", "end", "label"), item, strict=False))
+    quoted = item.get("text")
+    start = int(item.get("start", item.get("answer_start", text.find(quoted) if quoted else -1)))
+    name = name or item.get("label") or next(iter(item.get("labels") or ()), None)
+    if not name or not (
+        span := labels.placed(start, int(item.get("end", start + len(quoted or ""))), str(name), quoted, text)
+    ):
+        raise ValueError(item)
+    return span

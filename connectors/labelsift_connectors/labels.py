@@ -1,0 +1,78 @@
+"""Labels and answers are strings, so that equal ones compare equal wherever they came from.
+
+A class is its name; a set of classes, a sorted JSON list; a number, its digits; and spans, a sorted JSON list of
+`[start, end, class, text]` with offsets in code points.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeAlias
+
+KindName: TypeAlias = Literal["classes", "multi-label", "entities", "answers", "numbers"]
+ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    name: str
+    text: str
+
+
+def of_set(names: Iterable[str]) -> str:
+    return json.dumps(sorted(set(names)), ensure_ascii=False)
+
+
+def of_number(value: float) -> str:
+    return f"{value:.15g}"
+
+
+def of_spans(spans: Iterable[Span]) -> str:
+    return json.dumps(sorted(set(spans)), ensure_ascii=False).encode("utf-8", "replace").decode()
+
+
+def as_set(label: str) -> list[str]:
+    return list(json.loads(label or "[]"))
+
+
+def as_spans(label: str) -> list[Span]:
+    return [Span(*span) for span in json.loads(label or "[]")]
+
+
+def with_question(question: str, passage: str) -> str:
+    return question.replace(ASKS, " ") + ASKS + passage
+
+
+def readable(label: str, kind: str) -> str:
+    if kind == "multi-label":
+        return ", ".join(as_set(label)) or "no class"
+    if kind in ("entities", "answers"):
+        spans = as_spans(label)
+        return ", ".join(f"“{span.text}”" + f" {span.name}" * (kind == "entities") for span in spans) or "nothing"
+    return label
+
+
+def placed(start: int, end: int, name: str, quoted: str | None, text: str | None) -> Span | None:
+    """The span, with its text. Offsets that were counted in UTF-16 units, or without carriage returns, are mended."""
+    if text is None:
+        return Span(start, end, name, quoted or "") if 0 <= start < end else None
+    if quoted and _squeezed(text[start:end]) != _squeezed(quoted):
+        for wide, carriage in ((2, 1), (1, 0), (2, 0)):
+            places = [
+                n
+                for n, letter in enumerate(text)
+                for _ in range(wide if letter > "\uffff" else carriage if letter == "\r" else 1)
+            ]
+            if 0 <= start < end <= len(places) and _squeezed(text[places[start] : places[end - 1] + 1]) == _squeezed(
+                quoted
+            ):
+                start, end = places[start], places[end - 1] + 1
+                break
+    if not 0 <= start < end <= len(text) or not (inside := text[start:end]).strip():
+        return None
+    start += len(inside) - len(inside.lstrip())
+    return Span(start, start + len(inside.strip()), name, inside.strip())
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.replace("\\n", "").split())  # Label Studio writes a line break as backslash and n

@@ -1,0 +1,170 @@
+"""Each kind on files and arrays."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import labelsift
+from labelsift import Data
+from labelsift.cycle.study import prepare_study
+from labelsift.kinds import KINDS
+from labelsift.models.tuning import Course, fine_tune
+from labelsift.options import for_ranking
+from labelsift.settings import load_settings
+from labelsift.types import no_progress
+from labelsift_connectors import labels
+from labelsift_connectors.label_studio.config import find_control
+from tests.support import kinds, samples
+
+TAGGER = "dslim/bert-base-NER"
+
+
+def data_of(name, start, end):
+    tasks = getattr(kinds, name.replace("-", "_"))(end).tasks[start:]
+    items, values = [data["item"] for data, _ in tasks], [own for _, own in tasks]
+    if name == "numbers":
+        return Data(records=items, labels=[own[0]["number"] for own in values])
+    if name == "multi-label":
+        return Data(texts=items, labels=[own[0]["choices"] for own in values])
+    return Data(
+        texts=items, labels=values, questions=[data["question"] for data, _ in tasks] if name == "answers" else None
+    )
+
+
+@pytest.mark.parametrize("kind", [name for name in KINDS if name != "classes"])
+def test_every_selector_that_suits_a_kind_ranks_it(kind):
+    pool, labeled = data_of(kind, 0, 12), data_of(kind, 12, 32)
+    for selector in samples.selectors_for(kind):
+        ranking = labelsift.rank(pool, labeled=labeled, selector=selector)
+        assert (ranking.selector, sorted(ranking.order)) == (selector, list(range(12)))
+        assert np.isfinite(ranking.scores).all()
+        assert all(line.reason and line.predicted and 0 <= line.confidence <= 1 for line in ranking)
+    assert len(labelsift.rank(pool)) == 12
+    with pytest.raises(labelsift.InputError, match="does not suit"):
+        labelsift.rank(pool, selector="nns")
+
+
+@pytest.mark.parametrize(
+    ("kind", "metric"), [("entities", "entity F1"), ("multi-label", "micro-F1"), ("numbers", "mae")]
+)
+def test_simulate_shows_learning(kind, metric):
+    result = labelsift.simulate(
+        data_of(kind, 0, 80), data_of(kind, 80, 120), selectors=["coverage"], batch=10, budget=40, seeds=1
+    )
+    first, last = result.curves["coverage"][::3]
+    assert result.metric == metric
+    assert last < min(first, 2) if metric == "mae" else last > 0.85
+
+
+def test_long_texts_are_read_to_their_end():
+    filler = "The weather stayed mild and nothing much happened that day. " * 130
+    text = f"🎉\r\n{filler}Then Rene\u0301 Lacoste flew to Berlin."
+    ranking = labelsift.rank(
+        Data(texts=[text, ""], kind="entities"), options={"model": TAGGER, "class_map": "PER:who,LOC:where"}
+    )
+    spans = labels.as_spans(ranking.lines[0].predicted)
+    assert [(span.name, text[span.start : span.end]) for span in spans] == [
+        ("who", "Rene\u0301 Lacoste"),
+        ("where", "Berlin"),
+    ]
+    [line] = labelsift.rank(Data(texts=[text], questions=["Where did Lacoste fly?"]), options={"screen": False})
+    assert labels.as_spans(line.predicted) == [(text.index("Berlin"), len(text) - 1, "Answer", "Berlin")]
+
+
+@pytest.mark.parametrize("kind", ["entities", "answers"])
+def test_span_models_learn_from_fine_tuning(kind, tmp_path):
+    import transformers
+
+    from labelsift.models.hub import locate
+
+    tags = {"id2label": dict(enumerate(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]))} if kind == "entities" else {}
+    config = transformers.BertConfig(
+        hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64, **tags
+    )
+    torch.manual_seed(0)
+    (transformers.BertForTokenClassification if tags else transformers.BertForQuestionAnswering)(
+        config
+    ).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(locate("sentence-transformers/all-MiniLM-L6-v2")).save_pretrained(
+        tmp_path
+    )
+
+    def study():
+        chosen = for_ranking({"model": str(tmp_path)}, None)
+        return prepare_study({"pool": data_of(kind, 0, 120)}, chosen, load_settings(), no_progress, pool_labels=True)
+
+    before = study()
+    course, student = (
+        Course.of(before.fixed.keys, before.rows["pool"], before.rows["reference"]),
+        before.fixed.student(before.labels),
+    )
+    fine_tune(student.network, student.loss, course, epochs=15, rate=0.01, seed=0)
+    student.save(tmp_path)
+    after = study()
+    assert (
+        after.kind.metrics[0].of(after.fixed.answers(course.held)[0], after.kind.names(after.labels[course.held])) > 0.9
+    )
+
+
+@pytest.mark.parametrize(("start", "end"), [(7, 12), (9, 14), (6, 11), (8, 13)])
+def test_offsets_counted_another_way_are_mended(start, end):
+    text, control = "🎉🎉\r\nin Paris or Paris", find_control(kinds.entities(0).config)
+    result = kinds.result(kinds.entities(0), [{"start": start, "end": end, "text": "Paris", "labels": ["LOC"]}])
+    assert labels.as_spans(control.read(result, text)) == [(7, 12, "LOC", "Paris")]
+    assert control.read([], text) == "[]"
+
+
+def test_annotators_agree_part_by_part():
+    def agreed(kind, *said):
+        return KINDS[kind](()).agree(
+            [{"label": one, "annotator": n, "ground_truth": False} for n, one in enumerate(said, 1)]
+        )
+
+    assert agreed("multi-label", '["a", "b"]', '["a"]', '["b", "c"]') == '["a", "b"]'
+    assert agreed("multi-label", '["a", "b"]', '["a"]') is None
+    assert agreed("entities", '[[0, 1, "X", "a"]]', '[[0, 1, "X", "a"]]', "[]") == '[[0, 1, "X", "a"]]'
+    assert agreed("numbers", "1", "2", "90") == "2"
+
+
+def test_files_of_tokens_questions_and_numbers(product, tmp_path):
+    tagged = {"tokens": ["Anna", "Berg", "saw", "Oslo"], "tags": ["B-PER", "I-PER", "O", "B-LOC"]}
+    (tmp_path / "tagged.jsonl").write_text(json.dumps(tagged))
+    [line] = product.table("rank", "tagged.jsonl", "--model", TAGGER, "--selector", "mnlp")
+    assert json.loads(line["predicted"]) == [[0, 9, "PER", "Anna Berg"], [14, 18, "LOC", "Oslo"]]
+    (tmp_path / "asked.jsonl").write_text(
+        json.dumps(
+            {
+                "context": "Anna saw Oslo.",
+                "question": "Who saw it?",
+                "answers": [{"text": "Anna", "start": 0}],
+                "id": "q",
+                "title": "t",
+            }
+        )
+    )
+    assert json.loads(product("simulate", "asked.jsonl", "--test", "asked.jsonl", "--seeds", 1, "--json"))["curves"][
+        "errors"
+    ] == [1]
+
+    def write(name, rows, last, decimal):
+        cells = [
+            [row["km"], row["bags"] or "", row["time"], kinds.fare(row) + 30 * (last == "output" and n == 5)]
+            for n, row in enumerate(rows)
+        ]
+        lines = [["km", "bags", "time", last], *cells]
+        (tmp_path / name).write_text(
+            "\n".join(
+                (";" if decimal == "," else ",").join(str(cell).replace(".", decimal) for cell in line)
+                for line in lines
+            )
+        )
+
+    rankings = []
+    for decimal in ".,":
+        write("known.csv", kinds.trips(150), "target", decimal)
+        write("runs.csv", kinds.trips(20, seed=1), "output", decimal)
+        rankings.append(product.table("rank", "runs.csv", "--labeled", "known.csv", "--set", "oracle.threshold=8"))
+    assert rankings[0] == rankings[1]
+    assert [line["id"] for line in rankings[0] if line["reason"].startswith("suspect")] == ["5"]

@@ -1,0 +1,92 @@
+"""Made-up labelled tasks of each kind: a label config, and (data, values of the result) pairs."""
+
+import itertools
+import random
+from collections import namedtuple
+
+from tests.support import samples
+
+Sample = namedtuple("Sample", "config tag tasks")
+
+GIVEN = ["Anna", "Peter", "Maria", "James", "Sofia", "David", "Zoe\u0308", "Rene\u0301"]
+CITIES = ["Paris", "Berlin", "Madrid", "Tokyo", "New York", "Oslo", "Cairo", "Lima"]
+OPENINGS = ["", "👩‍🚀 🎉 Hello!\r\n", "Cafe\u0301 notes:\r\n\r\n"]
+
+
+def _visits(count):
+    found = list(itertools.product(OPENINGS, GIVEN, ["flew to", "lives in", "wrote from"], CITIES))
+    random.Random(0).shuffle(found)
+    return [
+        (f"{opening}Last week {name} {verb} {city} again.", name, city) for opening, name, verb, city in found[:count]
+    ]
+
+
+def span(text, part, label):
+    return {"start": text.index(part), "end": text.index(part) + len(part), "text": part, "labels": [label]}
+
+
+def entities(count):
+    config = (
+        '<View><Labels name="label" toName="item"><Label value="PER"/><Label value="LOC"/></Labels><Text name="item"'
+        ' value="$item"/></View>'
+    )
+    return Sample(
+        config,
+        "labels",
+        [({"item": text}, [span(text, name, "PER"), span(text, city, "LOC")]) for text, name, city in _visits(count)],
+    )
+
+
+def answers(count):
+    config = (
+        '<View><Text name="item" value="$item" granularity="word"/><Text name="question" value="$question"/>'
+        '<Labels name="label" toName="item"><Label value="Answer" maxUsage="1"/></Labels></View>'
+    )
+    tasks = [
+        ({"item": text, "question": f"Which city is {name} linked to?"}, [span(text, city, "Answer")])
+        for text, name, city in _visits(count)
+    ]
+    return Sample(config, "labels", tasks)
+
+
+def multi_label(count):
+    pairs = samples.sentences(2 * count)
+    tasks = [
+        ({"item": f"{one[0]} {other[0]}"}, [{"choices": sorted({one[1], other[1]})}])
+        for one, other in zip(pairs[:count], pairs[count:], strict=True)
+    ]
+    return Sample(samples.config("text", samples.SUBJECTS, choice="multiple"), "choices", tasks)
+
+
+def fare(row):
+    return round(3 + 2 * row["km"] + (row["bags"] or 0) + 10 * (row["time"] == "night"), 2)
+
+
+def trips(count, seed=0):
+    draw = random.Random(seed)
+    return [
+        {"km": round(draw.uniform(1, 20), 2), "bags": draw.choice([None, 1, 2]), "time": draw.choice(["day", "night"])}
+        for _ in range(count)
+    ]
+
+
+def numbers(count):
+    """Every tenth output is wrong."""
+    config = '<View><Table name="item" value="$item"/><Number name="label" toName="item"/></View>'
+    tasks = [
+        ({"item": row, "output": fare(row) + 40 * (n % 10 == 0)}, [{"number": fare(row)}])
+        for n, row in enumerate(trips(count))
+    ]
+    return Sample(config, "number", tasks)
+
+
+def ratings(count):
+    config = '<View><Text name="item" value="$item"/><Rating name="label" toName="item" maxRating="5"/></View>'
+    stars = {"food": 5, "sport": 3, "weather": 1}
+    return Sample(
+        config, "rating", [({"item": text}, [{"rating": stars[label]}]) for text, label in samples.sentences(count)]
+    )
+
+
+def result(sample, values):
+    return [{"from_name": "label", "to_name": "item", "type": sample.tag, "value": value} for value in values]
