@@ -1,26 +1,40 @@
 """A Label Studio and a labelsift server of the benchmark's own, on loopback."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import httpx
+import numpy as np
 
+from benchmarks.common import HOME, load
 from labelsift.installation import Installation
 from labelsift.settings import Settings
 from labelsift_connectors.label_studio import local
+from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.tasks import task_ids
 
 
 @contextmanager
 def label_studio(environment: Mapping[str, str] | None = None) -> Iterator[Installation]:
     with tempfile.TemporaryDirectory() as folder:
         login = {"email": "admin@example.com", "password": "benchmark-password", "token": "b" * 40}
+        if not environment:  # a first start takes a minute, so its folder is kept
+            migrated = HOME / f"label-studio-{version('label-studio')}"
+            if not (migrated / "ready").exists():
+                (first := local.LocalLabelStudio(migrated, local.free_port(), **login)).start()
+                first.stop()
+                (migrated / "ready").touch()
+            shutil.copytree(migrated, Path(folder, "studio"))
         studio = local.LocalLabelStudio(Path(folder, "studio"), local.free_port(), **login, environment=environment)
         studio.start()
         os.environ.update(
@@ -52,3 +66,31 @@ def server() -> Iterator[str]:
 def label_config(tag: str, labels: list[str]) -> str:
     choices = "".join(f"<Choice value={quoteattr(name)}/>" for name in sorted(set(labels)))
     return f'<View><{tag} name="item" value="$item"/><Choices name="label" toName="item">{choices}</Choices></View>'
+
+
+class Tickets:
+    """A project of any size from Banking77: each text comes back with other closing words, and keeps its label."""
+
+    CLOSINGS = ("", " Thanks a lot.", " Please reply soon.", " This is urgent.", " Any help appreciated.")
+
+    def __init__(self, client: Client, count: int, labelled: int = 0) -> None:
+        data = load("banking77/train.jsonl.gz")
+        config, order = label_config("Text", data.labels), np.random.default_rng(0).permutation(count)
+        self.control, self.id = find_control(config), local.create_project(client, "Tickets", config, [])
+        rows = [
+            (number * len(data) // count if count < len(data) else number % len(data), number // len(data))
+            for number in order
+        ]
+        tasks = [
+            {
+                "data": {"item": data.texts[row] + self.CLOSINGS[closing]},
+                "annotations": [{"result": self.control.write(data.labels[row])}] * (n < labelled),
+            }
+            for n, (row, closing) in enumerate(rows)
+        ]
+        address, headers = f"{client.url}api/projects/{self.id}/import", {"Authorization": client.authorization()}
+        httpx.post(address, json=tasks, headers=headers, timeout=3000).raise_for_status()
+        self.truth = dict(zip(sorted(task_ids(client, self.id)), (data.labels[row] for row, _ in rows), strict=True))
+
+    def submit(self, client: Client, task_id: int) -> None:
+        local.submit_label(client, task_id, self.control, self.truth[task_id])

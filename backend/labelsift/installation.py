@@ -30,6 +30,7 @@ class Installation:
         return Media(
             self.client if settings.label_studio_url and settings.label_studio_api_key else None,
             settings.cache / "media",
+            limit=settings.media_cache_mb * 2**20,
             allowed_hosts=settings.allowed_hosts,
             local_root=settings.local_files_root,
         )

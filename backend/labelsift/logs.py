@@ -1,11 +1,27 @@
-"""Logs go to standard error."""
+"""Logs go to standard error: as lines, or with LABELSIFT_LOG_FORMAT=json as one object a line."""
 
+import json
 import logging
+import os
+from datetime import UTC, datetime
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {"time": datetime.fromtimestamp(record.created, UTC).isoformat(), "level": record.levelname.lower()}
+        entry |= {"logger": record.name, "message": record.getMessage()}
+        entry |= {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
+        project = (
+            record.args[0] if str(record.msg).startswith("Project %d") and isinstance(record.args, tuple) else None
+        )
+        return json.dumps({**entry, "process": record.process, "project": project})
 
 
 def start_logging() -> None:
     """Libraries log warnings only: httpx would otherwise write out signed addresses."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
+    if os.environ.get("LABELSIFT_LOG_FORMAT") == "json":
+        logging.root.handlers[0].setFormatter(_Json())
     logging.getLogger("labelsift").setLevel(logging.INFO)
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

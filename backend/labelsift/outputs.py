@@ -90,7 +90,11 @@ class Tasks:
     @cached_property
     def probs(self) -> Array:
         """Tasks × classes."""
-        return self._source.probs(self.rows)
+        return (
+            np.concatenate([self._source.probs(part.rows) for part in self.blocks()])
+            if len(self) > BLOCK
+            else self._source.probs(self.rows)
+        )
 
     @cached_property
     def predicted(self) -> Array:

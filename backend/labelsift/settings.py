@@ -23,6 +23,12 @@ class Settings(BaseSettings):
     label_studio_public_url: str = ""
     allowed_hosts: Annotated[list[str], NoDecode] = []
     local_files_root: Path | None = None
+    media_cache_mb: int = Field(10_000, ge=1)
+    fast_import: bool = False
+    cluster: str = ""
+    cluster_ca: Path | None = None
+    cluster_cert: Path | None = None
+    cluster_key: Path | None = None
     admin_secret: SecretStr | None = None
     backend_secret: SecretStr | None = None
 
@@ -31,7 +37,7 @@ class Settings(BaseSettings):
     def _split(cls, value: object) -> object:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
-    @field_validator("home", "local_files_root")
+    @field_validator("home", "local_files_root", "cluster_ca", "cluster_cert", "cluster_key")
     @classmethod
     def _absolute(cls, value: Path | None) -> Path | None:
         return value and value.expanduser().resolve()

@@ -30,7 +30,7 @@ class AutoencoderOptions(CheckOptions):
 
 def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     """`outputs.judged` × layers: each loss over that layer's mean training loss."""
-    from labelsift.compute.autoencoder import Autoencoder
+    from labelsift.compute.autoencoder import fit_autoencoder, losses
 
     beside = options.encoder and outputs.own_model
 
@@ -45,15 +45,14 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     def measure(tasks: Tasks) -> Array:
         fit = outputs.basis.fit
         layers = watched(fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)))
-        coders = [Autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
-        return np.concatenate(
-            [
-                np.column_stack(
-                    [one.losses(layer) / one.usual_loss for one, layer in zip(coders, watched(part), strict=True)]
-                )
-                for part in tasks.blocks()
-            ]
-        ).clip(1e-6, 1e30)
+        coders = [fit_autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
+        ratios = [
+            np.column_stack(
+                [losses(one, layer, outputs.device) for one, layer in zip(coders, watched(part), strict=True)]
+            )
+            for part in tasks.blocks()
+        ]
+        return np.asarray(np.concatenate(ratios).clip(1e-6, 1e30))
 
     return outputs.recall(
         "autoencoder", (options.directions, beside), measure, of=["layers", "embeddings"] if beside else ["layers"]

@@ -1,17 +1,20 @@
 """Tasks that no labelled task resembles: by SSIM, as in RTS (Sun et al.), and by embeddings."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from labelsift.checks.base import CheckOptions, Gauge, Reading
+from labelsift.compute.executors import spread
 from labelsift.compute.vectors import at_most, unit
 from labelsift.outputs import Outputs, Tasks
 from labelsift.types import Array
 
 K = 5
 COMPARED = 5000  # embeddings are compared with a sample of the reference of this size
+SPREAD = 8192  # pictures for one worker at a time
 PAPER_MARGIN = 0.05
 
 
@@ -30,7 +33,10 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
     labels = fit.labels * ("probs" in outputs.offers)  # other kinds of label do not group pictures
 
     def search(tasks: Tasks) -> Array:
-        return ssim_neighbours(tasks.thumbnails, fit.thumbnails, labels, k=K, seed=outputs.seed, device=outputs.device)
+        neighbours = partial(
+            ssim_neighbours, reference=fit.thumbnails, labels=labels, k=K, seed=outputs.seed, device=outputs.device
+        )
+        return np.concatenate(list(spread(neighbours, (part.thumbnails for part in tasks.blocks(SPREAD)))))
 
     found = outputs.recall("ssim", (fit.take(np.arange(1)).thumbnails.shape, labels.tolist()), search)
     return found[:, 0].mean(1), found[:, 1].astype(int)

@@ -9,6 +9,7 @@ import typer
 
 from labelsift.cli import files, inspect, models, projects, serve
 from labelsift.cli.terminal import say
+from labelsift.compute.cores import thread_limits
 from labelsift.errors import InputError, explain
 from labelsift.logs import start_logging
 
@@ -58,6 +59,8 @@ def build() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2, and any other failure with 1. LABELSIFT_DEBUG=1 shows the traceback."""
     start_logging()
+    if not {"serve", "demo"} & set(sys.argv[1:2]) and "numpy" not in sys.modules:
+        os.environ.update(thread_limits(beside_server=False))
     try:
         build()(arguments, prog_name="labelsift")
     except Exception as error:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import pick_device
+from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
 CELLS = 2**22
@@ -61,6 +62,7 @@ class Gaussian:
         return self.log_normaliser - self.squared_distance(points, device) / 2
 
 
+@heavy
 def kernel_log_density(points: Array, reference: Array, *, scale: float, device: str) -> Array:
     """A Gaussian kernel with the reference's covariance, at Scott's bandwidth."""
     count, width = reference.shape

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import to_device
+from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
 MEMBERS, HIDDEN, DEPTH = 4, 96, 3
@@ -25,6 +26,7 @@ def _forward(weights: dict[str, torch.Tensor], inputs: torch.Tensor) -> torch.Te
     return state
 
 
+@heavy
 @torch.no_grad()
 def predict(weights: dict[str, Array], inputs: Array, device: str) -> Array:
     held = {name: to_device(part, device) for name, part in weights.items()}
@@ -32,6 +34,7 @@ def predict(weights: dict[str, Array], inputs: Array, device: str) -> Array:
     return np.asarray(torch.cat(parts, 1), float)
 
 
+@heavy
 def train(inputs: Array, values: Array, folds: Array, device: str) -> dict[str, Array]:
     """The loss is the absolute error, which wrong labels sway little. The step that does best out of fold is kept."""
     x, y, random = to_device(inputs, device), to_device(values, device), torch.Generator().manual_seed(0)

@@ -4,11 +4,13 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import to_device
+from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
 RECHECK = 32
 
 
+@heavy
 @torch.inference_mode()
 def herd(
     candidates: Array, targets: Array, weights: Array, closest: Array, *, picks: int, sharpness: float, device: str

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import to_device
+from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import at_most
 from labelsift.types import Array
 
@@ -12,15 +13,24 @@ RIDGE = 0.05
 BLOCK = 4096
 
 
+@heavy
 @torch.inference_mode()
 def kernel_scores(
-    asked: Array, known: Array, labels: Array, *, classes: int, left_out: int, seed: int, device: str
+    asked: Array,
+    known: Array,
+    labels: Array,
+    *,
+    classes: int,
+    left_out: int,
+    seed: int,
+    device: str,
+    most: int = LANDMARKS,
 ) -> tuple[Array, Array]:
     """Class scores for `asked`, and for each of the first `left_out` of `known` as if it were not known.
 
     All vectors have length one.
     """
-    landmarks = to_device(known[at_most(len(known), LANDMARKS, seed)], device)
+    landmarks = to_device(known[at_most(len(known), most, seed)], device)
     sharpness = 1.5 / max(1 - float((landmarks @ landmarks.T).median()), 0.1)
 
     def kernel(vectors: torch.Tensor) -> torch.Tensor:

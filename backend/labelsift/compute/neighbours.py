@@ -1,15 +1,19 @@
-"""Exact nearest neighbours in blocks, so memory does not grow with the product of the two sets."""
+"""Nearest neighbours in blocks, so memory does not grow with the product of the two sets."""
 
 import numpy as np
 import torch
 
-from labelsift.compute.devices import to_device
+from labelsift.compute.approximate import approximate
+from labelsift.compute.devices import pick_device, to_device
+from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
+EXACT = 100_000  # where both sets are larger, a CPU searches approximately; a GPU, from ten times that
 GROUP = 32
 CELLS = {"cpu": 2**23}  # similarities held at once; on a GPU, 2**27
 
 
+@heavy
 @torch.inference_mode()
 def nearest(
     queries: Array, base: Array, k: int, *, euclidean: bool = False, skip: Array | None = None, device: str = "auto"
@@ -22,6 +26,8 @@ def nearest(
     k = max(min(k, len(base) - (skip is not None)), 0)
     if k == 0 or len(queries) == 0:
         return np.zeros((len(queries), k), np.float32), np.zeros((len(queries), k), int)
+    if min(len(base), len(queries)) > EXACT * (1 if pick_device(device).type == "cpu" else 10):
+        return approximate(queries, base, k, euclidean=euclidean, skip=skip)
     points, asked = to_device(base, device), to_device(queries, device)
     if euclidean:  # distances lose less precision near the origin
         centre = points.mean(0)

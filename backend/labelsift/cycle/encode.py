@@ -3,24 +3,29 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Row, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from labelsift.compute.executors import ahead, cluster
 from labelsift.content import Look, content_key
 from labelsift.cycle import audit
 from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
 from labelsift.models.corpus import CHUNK
 from labelsift.store.arrays import ArrayCache
-from labelsift.store.tables import Membership, Task
+from labelsift.store.tables import Membership, Project, Task
 from labelsift.types import Content
 
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 30, 120
+FAIR_SECONDS = 10  # the turn ends after this if another project is waiting
 READERS = 4
+Read = tuple[int, str | None, Content | UnreadableError]
 Pending = Row[int, str | None, bool, bool, int, int]
 
 
@@ -28,19 +33,35 @@ def encode(job: Job) -> set[int]:
     """Work for a limited time, so that a queue is published meanwhile. Returns the tasks still waiting."""
     pending, ready = _pending(job)
     first = job.project.ranked_from is None
-    deadline = time.monotonic() + (FIRST_SECONDS if first else LATER_SECONDS)
-    budget = max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
-    step, done = CHUNK[job.control.modality], 0
-    with ThreadPoolExecutor(READERS) as readers:
-        while done < len(pending):
-            spent = done and (done >= budget or time.monotonic() > deadline)
-            if spent and (first or not pending[done].answered):  # after the first queue, no label is left out
+    start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
+    step, done = CHUNK[job.control.modality] * (2 * executor.size if (executor := cluster()) else 1), 0
+    parts = [pending[at : at + step] for at in range(0, len(pending), step)]
+    with ThreadPoolExecutor(READERS) as readers, closing(ahead(partial(_read_all, job, readers), parts)) as chunks:
+        for part in parts:
+            seconds = time.monotonic() - start
+            spent = done >= budget or seconds > (FIRST_SECONDS if first else LATER_SECONDS)
+            spent = done > 0 and (spent or (seconds > FAIR_SECONDS and _others_wait(job)))
+            if spent and (first or not part[0].answered):  # after the first queue, no label is left out
                 break
             job.progress("encode", ready + done, ready + len(pending))
-            part = pending[done : done + step]
-            _store(job, part, list(readers.map(lambda item: _read(job, *item), _values(job, part))))
+            _store(job, part, next(chunks))
             done += len(part)
+    job.here.media.trim()
     return {task.id for task in pending[done:]}
+
+
+def _others_wait(job: Job) -> bool:
+    """For a cycle that has little to encode; two large projects would only cut each other's turns short."""
+    unread = (
+        select(Task.id).where(Task.project_id == Project.id, Task.key.is_(None), Task.problem.is_(None)).offset(SAMPLE)
+    )
+    due = (Project.id != job.project.id, Project.state == "active", Project.due_at <= time.time())
+    with job.store.session() as session:
+        return session.scalar(select(Project.id).where(*due, ~unread.exists())) is not None
+
+
+def _read_all(job: Job, readers: ThreadPoolExecutor, part: Sequence[Pending]) -> list[Read]:
+    return list(readers.map(lambda item: _read(job, *item), _values(job, part)))
 
 
 def _pending(job: Job) -> tuple[list[Pending], int]:
@@ -67,14 +88,14 @@ def _values(job: Job, part: Sequence[Pending]) -> list[tuple[int, str | None]]:
         return [(task_id, value) for task_id, value in session.execute(query)]
 
 
-def _read(job: Job, task_id: int, value: str | None) -> tuple[int, str | None, Content | UnreadableError]:
+def _read(job: Job, task_id: int, value: str | None) -> Read:
     try:
         return task_id, value, job.read(task_id, value)
     except UnreadableError as error:
         return task_id, value, error
 
 
-def _store(job: Job, part: Sequence[Pending], read: list[tuple[int, str | None, Content | UnreadableError]]) -> None:
+def _store(job: Job, part: Sequence[Pending], read: list[Read]) -> None:
     project = job.project
     good = {task_id: content for task_id, _, content in read if not isinstance(content, UnreadableError)}
     contents, keys = (
@@ -86,7 +107,7 @@ def _store(job: Job, part: Sequence[Pending], read: list[tuple[int, str | None, 
             project.look = vars(Look.of(contents))
             job.store.update(project.id, look=project.look)
         corpus = job.corpus(list(keys.values()), contents.__getitem__)
-        for extractor in filter(None, (corpus.surface, job.extractor)):
+        for extractor in filter(None, (corpus.surface, job.encoder if job.options.screen else None, job.extractor)):
             corpus.prepare(extractor, np.arange(len(contents)))
 
     tasks = {task.id: task for task in part}

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from sqlalchemy import insert, select
 
@@ -12,9 +13,10 @@ from labelsift.store import queue
 from labelsift.store.tables import LedgerEntry, Place, Project, Task
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio import tab
+from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.projects import VERSION, QueueSettings, restore_settings, write_settings
 from labelsift_connectors.label_studio.protocol import secure_webhook
-from labelsift_connectors.label_studio.queue import remove_rows, write_window
+from labelsift_connectors.label_studio.queue import add_rows, remove_rows, write_window
 
 _LEDGER = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
 
@@ -50,11 +52,27 @@ def publish(here: Installation, project_id: int, *, thorough: bool = False, at_l
         _record(here, project, places, answers)
         store.update(project_id, window=list(answers), predictions=None)
         demoted = queue.demoted(store, project_id)
-        added = write_window(client, project_id, control_of(project), answers, demoted=demoted, prefill=chosen.prefill)
+        costs = write_costs(here, project)
+        add = partial(
+            add_rows, client, project_id, costs=costs, recounted=0 if here.settings.fast_import else remote.recounted
+        )
+        added = write_window(
+            client, project_id, control_of(project), answers, add=add, demoted=demoted, prefill=chosen.prefill
+        )
         if remote.queue != ours:
             write_settings(client, project_id, ours)
         tab.ensure_tab(client, project_id)
-        store.update(project_id, predictions=remote.predictions + added)
+        store.update(
+            project_id,
+            predictions=remote.predictions + added,
+            write_costs=vars(costs) | {"fast": here.settings.fast_import},
+        )
+
+
+def write_costs(here: Installation, project: Project) -> WriteCosts:
+    """As measured, unless Label Studio's way of importing has changed since."""
+    stored = dict(project.write_costs or {})
+    return WriteCosts(**stored) if stored.pop("fast", None) == here.settings.fast_import else WriteCosts()
 
 
 def hand_back(here: Installation, project_id: int) -> None:

@@ -1,5 +1,6 @@
 """One cycle of one project."""
 
+from labelsift.compute.cluster import connected
 from labelsift.cycle import queue, ranking
 from labelsift.cycle.encode import encode
 from labelsift.cycle.job import Job
@@ -49,7 +50,8 @@ def run_cycle(here: Installation, project_id: int, progress: Progress = no_progr
         store.update(project_id, due_at=None)
         journal = Journal(store, project_id, progress)
         try:
-            finished = _stages(here, project_id, journal)
+            with connected(here.settings):
+                finished = _stages(here, project_id, journal)
         except UnreadableError:  # a file has vanished since it was first read; its task is now flagged
             finished = False
         except Exception as error:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelsift.compute.cluster import connected
 from labelsift.cycle import versions
 from labelsift.cycle.job import Job, digest
 from labelsift.cycle.run import require_active
@@ -14,8 +15,9 @@ from labelsift.errors import InputError, explain
 from labelsift.evaluation.intervals import clearly_worse
 from labelsift.installation import Installation
 from labelsift.kinds.base import Lesson
+from labelsift.models.schooling import school
 from labelsift.models.sources import Untrained
-from labelsift.models.tuning import Course, fine_tune
+from labelsift.models.tuning import Course
 from labelsift.store.tables import ModelVersion
 from labelsift.types import Array, Progress, no_progress
 
@@ -29,7 +31,8 @@ def tune(here: Installation, project_id: int, progress: Progress = no_progress) 
     with store.lock("tune", project_id):
         store.update(project_id, tune_due_at=None, tune_outcome="The last fine-tune was interrupted.")
         try:
-            outcome = _tune(Job(here, store.project(project_id), progress))
+            with connected(here.settings):
+                outcome = _tune(Job(here, store.project(project_id), progress))
         except Exception as error:
             store.update(project_id, tune_outcome=f"The last fine-tune failed: {explain(error)}")
             raise
@@ -55,25 +58,24 @@ def _tune(job: Job) -> str:
     if any(one.trained_from == trained_from for one in known):
         return "The labels have not changed since the last fine-tune."
 
-    student = _model(job, data, course, None).student(data.all_labels)
-    epoch = fine_tune(
-        student.network,
-        student.loss,
+    shutil.rmtree(job.version_folder(0), ignore_errors=True)
+    job.tuned_folder(0).mkdir(parents=True)
+    epoch = school(
+        _model(job, data, course, None),
+        data.all_labels,
         course,
+        job.tuned_folder(0),
         epochs=chosen.finetune_epochs,
         rate=chosen.finetune_rate,
         seed=chosen.seed,
         progress=job.progress,
     )
-    draft = job.version_folder(0)
-    shutil.rmtree(draft, ignore_errors=True)
-    job.tuned_folder(0).mkdir(parents=True)
-    student.save(job.tuned_folder(0))
     candidate = _model(job, data, course, 0)
     version = ModelVersion(trained_from=trained_from, settings=settings, complete=True, labels=taught)
     version.refused = (
         _objection(job, data, course, candidate, serving) if epoch else "No epoch did better on held-back labels."
     )
+    versions.forget_arrays(job, 0)
     versions.add_version(job, version, candidate.weights(), job.tuned_folder(0))
     if version.refused:
         return f"Fine-tuned version {version.id} does not serve. {version.refused}"

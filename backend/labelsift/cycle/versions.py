@@ -7,6 +7,7 @@ fine-tuned weights that it runs on.
 import shutil
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from labelsift.cycle.job import Job
 from labelsift.errors import LabelsiftError
 from labelsift.models.corpus import Corpus
 from labelsift.models.sources import Untrained
+from labelsift.store.arrays import ArrayCache
 from labelsift.store.database import write_whole
 from labelsift.store.tables import ModelVersion
 from labelsift.types import Array
@@ -100,12 +102,25 @@ def prune(job: Job) -> None:
     _drop(job, old)
 
 
+def forget_arrays(job: Job, version_id: int) -> None:
+    """Delete what was cached for a version's fine-tuned weights, if it has any."""
+    if job.tuned_folder(version_id).is_dir():
+        with suppress(LabelsiftError):  # they are of a model that the project no longer has
+            network = (
+                job.own_model_with(version_id)
+                if job.options.model
+                else job.encoder_named(None, job.options.image_size, version_id)
+            )
+            ArrayCache(job.here.settings.cache, network.identity).delete()
+
+
 def _drop(job: Job, ids: list[int]) -> None:
     with job.store.session() as session:
         session.execute(
             update(ModelVersion).where(ModelVersion.id.in_(ids)).values(pruned=True, labels={}, held_back={})
         )
     for number in ids:
+        forget_arrays(job, number)
         shutil.rmtree(job.version_folder(number), ignore_errors=True)
 
 

@@ -1,6 +1,9 @@
 """Batches for any network: making them, and pooling what comes out."""
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -8,6 +11,8 @@ from PIL import Image
 
 from labelsift.types import Array, Content
 
+T = TypeVar("T")
+U = TypeVar("U")
 BATCH = 32
 
 
@@ -16,9 +21,35 @@ def in_batches(
 ) -> dict[str, Array]:
     """Texts of like length go together, so that little is padding. Results are in the order given."""
     order = np.argsort([len(item) if isinstance(item, str) else 0 for item in contents], kind="stable")
-    results = [run([contents[row] for row in order[at : at + BATCH]]) for at in range(0, len(order), BATCH)]
+    results = [
+        one
+        for at in range(0, len(order), BATCH)
+        for one in halving([contents[row] for row in order[at : at + BATCH]], run)
+    ]
     back = np.argsort(order)
     return {name: torch.cat([part[name] for part in results]).float().cpu().numpy()[back] for name in results[0]}
+
+
+def halving(batch: list[T], run: Callable[[list[T]], U]) -> list[U]:
+    """The results of `run` on the batch, or on its halves where it does not fit in memory."""
+    try:
+        return [run(batch)]
+    except (RuntimeError, MemoryError) as error:
+        if len(batch) < 2 or not out_of_memory(error):
+            raise
+    torch.cuda.empty_cache()  # only now has the traceback let go of the tensors
+    return [*halving(batch[: len(batch) // 2], run), *halving(batch[len(batch) // 2 :], run)]
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """MPS and the CPU raise plain `RuntimeError`."""
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(
+        re.search("out of memory|allocate memory", str(error))
+    )
+
+
+def half_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:
+    return torch.autocast(device.type, torch.float16) if wanted and device.type != "cpu" else nullcontext()
 
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str = "RGB") -> torch.Tensor:

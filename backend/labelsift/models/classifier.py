@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from labelsift.errors import InputError, explain
-from labelsift.models.batches import in_batches, pooled
+from labelsift.models.batches import half_precision, in_batches, out_of_memory, pooled
 from labelsift.models.own import listed
 from labelsift.models.tuning import train_mode
 from labelsift.types import Array, Content
@@ -48,9 +48,9 @@ class Classifier:
         """A model that ends in a softmax gives probabilities, whose logarithms serve."""
         try:
             output = self.body(**inputs) if isinstance(inputs, dict) else self.body(inputs)
-        except torch.OutOfMemoryError:
-            raise
         except Exception as error:
+            if out_of_memory(error):
+                raise
             raise InputError(
                 f"The model failed on its input ({explain(error)}). A module gets N×C×H×W pixels in [0, 1], or a list "
                 "of texts; give it an `input_size` or a `preprocess` method to change that."
@@ -70,7 +70,10 @@ class Classifier:
         def one(batch: list[Content]) -> dict[str, torch.Tensor]:
             inputs = self.inputs(batch)
             mask = inputs.get("attention_mask") if isinstance(inputs, dict) else None
-            with self._watching(watched, outputs=bool(layers)) as seen:
+            with (
+                self._watching(watched, outputs=bool(layers)) as seen,
+                half_precision(self.device, self.folder is not None),
+            ):
                 logits = self.logits(inputs)
             if idle := [name for name in watched if name not in seen or len(seen[name]) != len(batch)]:
                 raise InputError(f"The layer {idle[0]!r} gives no output with a row for each task. Set other `layers`.")

@@ -1,5 +1,7 @@
 """The readable tasks of one run, by row, with whatever is derived from their content."""
 
+import os
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from labelsift.compute.executors import ahead
 from labelsift.compute.vectors import at_most
 from labelsift.content import Look
 from labelsift.errors import InputError
@@ -14,9 +17,11 @@ from labelsift.models.extractor import Encoder, Extractor
 from labelsift.models.fields import Partition
 from labelsift.models.pictures import PictureSurface
 from labelsift.models.texts import TextSurface
+from labelsift.models.travel import extract_all
 from labelsift.store.arrays import ArrayCache
 from labelsift.types import Array, Content, Modality, Progress, no_progress
 
+BLOCK, MAPPED = 20_000, 128 * 2**20
 CHUNK = {"image": 128, "text": 512, "record": 4096}
 
 
@@ -41,7 +46,7 @@ class Corpus:
 
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
         if self.given is not None:
-            return self.given[rows]
+            return np.asarray(self.given[rows], np.float32)
         if self.modality == "record":
             return self._partition.encode(self.read(self.encoder, "cells", rows), scalars=False)
         return self.column(encoder or self.encoder, "embeddings", rows).astype(np.float32)
@@ -78,12 +83,12 @@ class Corpus:
         row_of = {self.keys[row]: int(row) for row in rows}
         missing = cache.missing(list(row_of))
         keys = [key for key in row_of if key in missing]
-        for start in range(0, len(keys), CHUNK[self.modality]):
-            self.progress("encode", start, len(keys))
-            part = keys[start : start + CHUNK[self.modality]]
-            cache.put(part, extractor([self.load(row_of[key]) for key in part]))
-        if keys:
-            self.progress("encode", len(keys), len(keys))
+        step = CHUNK[self.modality]
+        parts = [keys[start : start + step] for start in range(0, len(keys), step)]
+        chunks = ahead(lambda part: [self.load(row_of[key]) for key in part], parts)
+        for done, (part, arrays) in enumerate(zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()):
+            cache.put(part, arrays)
+            self.progress("encode", done * step + len(part), len(keys))
 
     def column(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """One of the extractor's arrays for `rows`."""
@@ -91,11 +96,21 @@ class Corpus:
         if slot not in self._held:
             sample = self.read(extractor, name, rows[:1] if len(rows) else np.zeros(1, int))
             shape = (len(self.keys), *sample.shape[1:])
-            self._held[slot] = np.zeros(shape, sample.dtype), np.zeros(len(self.keys), bool)
+            self._held[slot] = self._room(shape, sample), np.zeros(len(self.keys), bool)
         values, known = self._held[slot]
-        if len(wanted := rows[~known[rows]]):
-            values[wanted], known[wanted] = self.read(extractor, name, wanted), True
-        return values[rows]
+        wanted = rows[~known[rows]]
+        for part in (wanted[at : at + BLOCK] for at in range(0, len(wanted), BLOCK)):
+            values[part], known[part] = self.read(extractor, name, part), True
+        return np.asarray(values[rows])
+
+    def _room(self, shape: tuple[int, ...], sample: Array) -> Array:
+        """A large column is mapped from a nameless file, so the system may page it out."""
+        if shape[0] * sample.nbytes < MAPPED:
+            return np.zeros(shape, sample.dtype)
+        with tempfile.TemporaryFile(dir=self.cache) as file:
+            if hasattr(os, "posix_fallocate"):  # a full disk is an error here; later it would be a crash
+                os.posix_fallocate(file.fileno(), 0, shape[0] * sample.nbytes)
+            return np.memmap(file, sample.dtype, "w+", shape=shape)
 
     def read(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """As `column`, without keeping it in memory."""

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.compute.vectors import unit
+from labelsift.compute.executors import heavy
+from labelsift.compute.vectors import at_most, unit
 from labelsift.types import Array
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
+FOLD_LIMIT = 6000  # labels for one fold's head; more would cost time and tell little
 ABSENT = -1e4  # the logit of a class without labels
 PRIOR = 10.0  # draws the calibration's factor towards one while labels are few
 
@@ -46,6 +48,7 @@ def softmax(logits: Array) -> Array:
     return np.asarray(powers / powers.sum(-1, keepdims=True))
 
 
+@heavy
 def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array, strength: float = STRENGTH) -> Head:
     """`labels` are class numbers. If they are all one class, the head always says that."""
     from sklearn.linear_model import LogisticRegression
@@ -70,7 +73,8 @@ def out_of_fold(like: Head, embeddings: Array, labels: Array, folds: Array) -> A
     logits = np.zeros((len(labels), len(like.bias)), np.float32)
     for fold in np.unique(folds):
         if (others := folds != fold).any():
-            head = fit_head(embeddings[others], labels[others], classes=len(like.bias), centre=like.centre)
+            taught = np.flatnonzero(others)[at_most(int(others.sum()), FOLD_LIMIT, 0)]
+            head = fit_head(embeddings[taught], labels[taught], classes=len(like.bias), centre=like.centre)
             logits[~others] = head.logits(head.features(embeddings[~others]))
     return logits
 

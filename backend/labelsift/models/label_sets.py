@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy.special import expit
 
+from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import unit
 from labelsift.models.composite import Composite
 from labelsift.models.extractor import Encoder
@@ -17,6 +18,7 @@ from labelsift.types import Array
 from labelsift_connectors import labels as strings
 
 
+@heavy
 def fit_units(embeddings: Array, applies: Array, centre: Array) -> Head:
     """One logistic regression a class, solved together. `applies` is tasks × classes."""
     from scipy.optimize import minimize

@@ -13,7 +13,7 @@ from PIL import Image
 
 from labelsift.compute.devices import pick_device
 from labelsift.errors import InputError, explain
-from labelsift.models.batches import in_batches, pixels, pooled
+from labelsift.models.batches import half_precision, in_batches, pixels, pooled
 from labelsift.types import Array, Content, Modality
 
 MAX_TOKENS = 512
@@ -98,7 +98,8 @@ class Network(torch.nn.Module):
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
-        arrays = in_batches(contents, self)
+        with half_precision(self.device):
+            arrays = in_batches(contents, self)
         return {name: np.nan_to_num(array.clip(-6e4, 6e4)).astype(np.float16) for name, array in arrays.items()}
 
     def _has_class_token(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from labelsift.models.batches import half_precision
 from labelsift.models.classifier import Classifier
 from labelsift.models.networks import Network
 from labelsift.models.windows import Windowed, by_token, windowed
@@ -51,7 +52,8 @@ def encode_words(network: Network, contents: Sequence[Content]) -> dict[str, Arr
 
     assert network.tokenizer is not None
     texts = [windowed(network.tokenizer, str(item)) for item in contents]
-    states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
+    with half_precision(network.device):
+        states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
     vectors = [
         np.hstack([own[:, 0], 0.3 * _shapes(text)]).astype(np.float16)
         for text, own in zip(texts, _words(texts, states), strict=True)
@@ -72,7 +74,8 @@ class SpanNetwork(Classifier):
             logits = output.logits if "logits" in output else torch.stack([output.start_logits, output.end_logits], 2)
             return torch.cat([logits, output.hidden_states[-1]], 2).float()
 
-        return by_token(texts, run, self.tokenizer.pad_token_id, self.device)
+        with half_precision(self.device):
+            return by_token(texts, run, self.tokenizer.pad_token_id, self.device)
 
 
 class Tagger(SpanNetwork):

@@ -3,13 +3,14 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 import torch
 
 from labelsift.errors import InputError
+from labelsift.models.batches import halving
 from labelsift.types import Array
 
 WIDTH, OVERLAP = 384, 96
@@ -88,24 +89,24 @@ def _wordy(letter: str) -> bool:
     return unicodedata.category(letter)[0] in "LMN"
 
 
-def batches(
-    windows: Sequence[Window], pad: int, device: torch.device
-) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
-    """Windows of like length go together. Yields their positions and the padded inputs."""
+def _batches(windows: Sequence[Window]) -> Iterator[list[int]]:
+    """Positions of windows of like length, the longest first."""
     waiting = sorted(range(len(windows)), key=lambda n: -len(windows[n].inputs["input_ids"]))
     while waiting:
-        width = len(windows[waiting[0]].inputs["input_ids"])
-        part, waiting = waiting[: (count := max(TOKENS // width, 1))], waiting[count:]
-        rows = {name: [windows[n].inputs[name] for n in part] for name in windows[0].inputs}
-        yield (
-            part,
-            {
-                name: torch.tensor(
-                    [row + [pad if name == "input_ids" else 0] * (width - len(row)) for row in own], device=device
-                )
-                for name, own in rows.items()
-            },
+        count = max(TOKENS // len(windows[waiting[0]].inputs["input_ids"]), 1)
+        yield waiting[:count]
+        del waiting[:count]
+
+
+def _padded(windows: Sequence[Window], pad: int, device: torch.device) -> dict[str, torch.Tensor]:
+    width = len(windows[0].inputs["input_ids"])
+    rows = {name: [window.inputs[name] for window in windows] for name in windows[0].inputs}
+    return {
+        name: torch.tensor(
+            [row + [pad if name == "input_ids" else 0] * (width - len(row)) for row in own], device=device
         )
+        for name, own in rows.items()
+    }
 
 
 def by_token(
@@ -117,8 +118,9 @@ def by_token(
     """
     windows = [window for text in texts for window in text.windows]
     found: dict[int, torch.Tensor] = {}
-    for part, inputs in batches(windows, pad, device):
-        for n, states in zip(part, run(inputs), strict=True):
+    for part in _batches(windows):
+        halves = halving([windows[n] for n in part], lambda some: run(_padded(some, pad, device)))
+        for n, states in zip(part, chain(*halves), strict=True):
             found[n] = states[windows[n].first : windows[n].first + len(windows[n].tokens)]
     results, at = [], 0
     for text in texts:

@@ -13,6 +13,7 @@ from labelsift.selectors.base import Selector, picks_first
 from labelsift.selectors.uncertainty import hesitation
 
 TARGETS = 10_000  # a larger pool is judged by a sample of this size
+COVERING = 50_000
 COLD_CANDIDATES = 5_000
 
 
@@ -26,9 +27,16 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
     from labelsift.compute.neighbours import nearest
 
     pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
-    centre = (pool.embeddings.sum(0) + known.embeddings.sum(0)) / (len(pool) + len(known))
-    vectors = unit(pool.embeddings, centre)
-    sample = at_most(len(pool), TARGETS, outputs.seed)
+    sample, covering = (
+        at_most(len(pool), TARGETS, outputs.seed),
+        known.take(at_most(len(known), COVERING, outputs.seed)),
+    )
+    means = [
+        part.embeddings.mean(0) * count
+        for part, count in ((pool.take(sample), len(pool)), (covering, len(known)))
+        if count
+    ]
+    centre = sum(means) / (len(pool) + len(known))
     if trained:
         weights = rest = pool.doubt
         among = at_most(len(pool), 2 * TARGETS, outputs.seed)  # the extreme of a huge pool is too narrow
@@ -38,11 +46,12 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
         candidates = at_most(len(pool), COLD_CANDIDATES, outputs.seed)
     targets = np.union1d(sample, candidates)
 
-    cosines, _ = nearest(vectors[targets], unit(known.embeddings, centre), 1, device=outputs.device)
+    vectors = unit(pool.take(targets).embeddings, centre)
+    cosines, _ = nearest(vectors, unit(covering.embeddings, centre), 1, device=outputs.device)
     closest = cosines[:, 0] if len(known) else np.full(len(targets), -np.inf)
     picks = herd(
-        vectors[candidates],
-        vectors[targets],
+        vectors[np.searchsorted(targets, candidates)],
+        vectors,
         weights[targets],
         closest,
         picks=outputs.places,

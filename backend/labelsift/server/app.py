@@ -19,6 +19,7 @@ from labelsift.installation import Installation
 from labelsift.server.api import api_routes
 from labelsift.server.auth import require
 from labelsift.server.guards import Guards
+from labelsift.server.metrics import metric_routes
 from labelsift.server.protocol import protocol_routes
 from labelsift.server.scheduler import Scheduler
 from labelsift.server.supervisor import Supervisor
@@ -29,11 +30,12 @@ from labelsift_connectors.label_studio.protocol import HEALTH_REPLY
 log = logging.getLogger(__name__)
 
 
-def create_app(here: Installation, scheduler: Scheduler) -> FastAPI:
+def create_app(here: Installation, scheduler: Scheduler, supervisor: Supervisor) -> FastAPI:
     app = FastAPI(title="labelsift", version="1", openapi_url=None)
     backend, admin = (Depends(require(secret(here.settings, role), role)) for role in ("backend", "admin"))
     app.include_router(protocol_routes(here, scheduler), dependencies=[backend])
     app.include_router(api_routes(here), dependencies=[admin])
+    app.include_router(metric_routes(here, supervisor.worker_runs), dependencies=[admin])
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -82,7 +84,7 @@ def serve(here: Installation, host: str, port: int, on_ready: Callable[[], None]
         here.serving = True
         scheduler, supervisor = Scheduler(here), Supervisor(here)
         config = uvicorn.Config(
-            create_app(here, scheduler), log_config=None, access_log=False, timeout_graceful_shutdown=5
+            create_app(here, scheduler, supervisor), log_config=None, access_log=False, timeout_graceful_shutdown=5
         )
         server = uvicorn.Server(config)
         for name in (

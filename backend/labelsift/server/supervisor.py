@@ -10,6 +10,7 @@ from contextlib import suppress
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
+from labelsift.compute.cores import thread_limits
 from labelsift.cycle.journal import close_abandoned
 from labelsift.installation import Installation
 from labelsift.service.status import project_ids
@@ -22,6 +23,8 @@ RESTART_SECONDS = 1
 class Supervisor:
     def __init__(self, here: Installation) -> None:
         self._here = here
+        self._threads_allowed = thread_limits(beside_server=True)
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._stopped = threading.Event()
         self._threads = [threading.Thread(target=run, daemon=True) for run in (self._keep_worker, self._start_tuners)]
 
@@ -33,6 +36,9 @@ class Supervisor:
         self._stopped.set()
         for thread in self._threads:
             thread.join()
+
+    def worker_runs(self) -> bool:
+        return "Worker" in self._children and self._children["Worker"].returncode is None
 
     def _keep_worker(self) -> None:
         while not self._stopped.is_set():
@@ -55,6 +61,7 @@ class Supervisor:
         # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
         command = [sys.executable, "-P", "-m", "labelsift.server.worker", *arguments]
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment(), start_new_session=True) as child:
+            self._children[name] = child
             log.info("%s %d started.", name, child.pid)
             while child.poll() is None and not self._stopped.wait(0.2):
                 pass
@@ -65,6 +72,7 @@ class Supervisor:
         settings = self._here.settings
         return {
             **os.environ,
+            **self._threads_allowed,
             "LABELSIFT_HOME": str(settings.home),
             "LABEL_STUDIO_URL": settings.label_studio_url,
             "LABEL_STUDIO_API_KEY": settings.label_studio_api_key.get_secret_value(),

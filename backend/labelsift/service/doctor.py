@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from labelsift import options
+from labelsift.compute.cluster import connected
 from labelsift.cycle.job import Job
+from labelsift.cycle.publish import write_costs
 from labelsift.cycle.run import require_tasks
 from labelsift.cycle.sync import find_inputs, read_same_project
 from labelsift.errors import InputError, LabelsiftError
@@ -15,6 +17,7 @@ from labelsift.service.trial import sample_content, try_model
 from labelsift.store.tables import Project
 from labelsift.types import no_progress
 from labelsift_connectors.label_studio import projects
+from labelsift_connectors.label_studio.costs import FAST_IMPORT, LOCK
 
 LOW_DISK = 2**30
 
@@ -35,9 +38,11 @@ def examine(here: Installation, project_id: int | None = None, *, run_model: boo
         yield Finding("ok", "Server", "running")
     else:
         yield Finding("warning", "Server", "Not running, so no queue is refilled or rescored. Run: labelsift serve")
+    if here.settings.cluster and run_model:
+        yield _try("Cluster", lambda: _cluster(here))
     if link.level == "ok":
-        connected = [number for number in project_ids(here) if here.store.project(number).state != "disconnected"]
-        for number in connected if project_id is None else [project_id]:
+        ours = [number for number in project_ids(here) if here.store.project(number).state != "disconnected"]
+        for number in ours if project_id is None else [project_id]:
             try:
                 yield from _project(here, number, run_model)
             except LabelsiftError as error:
@@ -49,6 +54,11 @@ def _try(subject: str, check: Callable[[], str]) -> Finding:
         return Finding("ok", subject, check())
     except LabelsiftError as error:
         return Finding("problem", subject, str(error))
+
+
+def _cluster(here: Installation) -> str:
+    with connected(here.settings):
+        return f"{here.settings.cluster} has workers"
 
 
 def _folder(here: Installation) -> str:
@@ -71,6 +81,11 @@ def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[F
     yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
     if run_model:
         yield _try(f"{name} model", lambda: try_model(job))
+    if not here.settings.fast_import and write_costs(here, project).import_seconds(remote.recounted) > LOCK:
+        fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
+        yield Finding(
+            "warning", f"{name} speed", f"Imports are slow at this size, so rows are written one by one. {fix}"
+        )
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)
 

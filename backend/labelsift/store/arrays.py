@@ -42,6 +42,10 @@ class ArrayCache:
 
         return self._using(find)
 
+    def delete(self) -> None:
+        for file in self.path.parent.glob(f"{self.path.name}*"):
+            file.unlink(missing_ok=True)
+
     def drop_others(self) -> None:
         """Delete the caches of all other identities in this folder."""
         for file in self.path.parent.glob("*.db*"):
@@ -83,8 +87,7 @@ class ArrayCache:
             if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise
             log.warning("The cache %s is damaged and will be rebuilt.", self.path.name)
-            for file in self.path.parent.glob(f"{self.path.name}*"):
-                file.unlink(missing_ok=True)
+            self.delete()
             return self._run(action)
 
     def _run(self, action: Callable[[sqlite3.Connection], T]) -> T:

@@ -76,6 +76,7 @@ class Project(Base):
     window: Mapped[list[Any]] = mapped_column(default=list)
     predictions: Mapped[int | None]
     """How many predictions the project had when we last compared our rows with it."""
+    write_costs: Mapped[dict[str, Any] | None]
     own_settings: Mapped[dict[str, Any] | None]
     """The project's settings from before we took the queue; null while we do not hold it."""
 

@@ -30,12 +30,8 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     id_name, exported = pick(names, columns.id, ("id",)), "annotation_id" in names
     output = pick(names, columns.output, fields.OUTPUTS)
     names = [name for name in names if name not in (id_name, *BOOKKEEPING)]
-    asks = "question" in names and columns.kind in (None, "answers") and columns.content in (None, "context", "text")
-    asks = (
-        asks
-        and bool({"context", "text"} & {*names})
-        and ("context" in names or columns.kind == "answers" or "answer" in names or exported)
-    )
+    asks = "question" in names and columns.kind in (None, "answers") and columns.content != "question"
+    asks = asks and (columns.kind == "answers" or "context" in names or _has_spans(records, names))
     content, label = _content_and_label(
         records, [name for name in names if not (asks and name == "question")], columns, exported=exported
     )
@@ -89,9 +85,15 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     return Data(**found, labels=labels, outputs=outputs, ids=ids, kind=kind, name=str(path))
 
 
+def _has_spans(records: Records, names: list[str]) -> bool:
+    return any(
+        shapes.kind_shown([shapes.unpacked(record.get(name)) for record in records]) == "entities" for name in names
+    )
+
+
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """The cells of a table within a record become columns, named `field.cell`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         table = value if plain(name) in (*LABEL, *TEXT) else shapes.unpacked(value)
         if plain(name) not in LABEL and isinstance(table, dict):

@@ -2,11 +2,12 @@
 
 import base64
 import hashlib
+import os
 import re
 import tempfile
 import time
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, unquote_to_bytes
 
@@ -25,17 +26,19 @@ _MEDIA_PATH = re.compile(r"(data/|storage-data/|(tasks|projects)/\d+/(resolve|pr
 
 
 class Media:
-    """Downloads are kept in `folder`. Files below `local_root` are read in place."""
+    """Downloads are kept in `folder`, up to about `limit` bytes. Files below `local_root` are read in place."""
 
     def __init__(
         self,
         client: Client | None,
         folder: Path,
         *,
+        limit: int,
         allowed_hosts: Collection[str] = (),
         local_root: Path | None = None,
     ) -> None:
         self._client, self._folder = client, folder
+        self._limit, self._added = limit, 0
         self._allowed_hosts, self._local_root = allowed_hosts, local_root
         self._base = httpx.URL(client.url if client else "http://label-studio.invalid/")
         self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10))
@@ -52,8 +55,11 @@ class Media:
                 raw = unquote_to_bytes(data)
                 return base64.b64decode(raw + b"==") if header.endswith(";base64") else raw
             url = self._address(task_id, value)
-            if file := self._local_file(url) or (self._cached(value).is_file() and self._cached(value)):
-                return file.read_bytes()
+            if file := self._local_file(url):
+                return _read(file)
+            with suppress(FileNotFoundError):
+                os.utime(self._cached(value))
+                return self._cached(value).read_bytes()
             content = self._download(url)
         except (ValueError, httpx.InvalidURL):
             raise UnreadableError("its address is malformed") from None
@@ -62,7 +68,20 @@ class Media:
         with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
             draft.write(content)
         Path(draft.name).replace(file)
+        self._added += len(content)
+        if self._added > self._limit // 10:
+            self.trim()
         return content
+
+    def trim(self) -> None:
+        """Delete the files that were used longest ago. It does nothing unless something has been downloaded."""
+        added, self._added, found, total = self._added, 0, [], 0
+        for file in self._folder.glob("*/*") if added else ():
+            with suppress(FileNotFoundError):
+                found.append(((about := file.stat()).st_mtime, about.st_size, file))
+        for _, size, file in sorted(found, reverse=True):
+            if (total := total + size) > self._limit and total > size:
+                file.unlink(missing_ok=True)
 
     def forget(self, value: str) -> None:
         """Drop a download that turned out to be useless, so that the next try fetches it again."""
@@ -153,3 +172,10 @@ def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
         if time.monotonic() > deadline:
             raise UnreadableError(f"its download took more than {MAX_SECONDS} s")
     return bytes(content)
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None

@@ -30,9 +30,15 @@ class RemoteProject:
     label_config: str
     tasks: int
     predictions: int
+    labelled: int
     queue: QueueSettings
     read_at: datetime
     """By Label Studio's clock, and no later than the request."""
+
+    @property
+    def recounted(self) -> int:
+        """About how many tasks an import of predictions would recount."""
+        return min(max(self.predictions, self.labelled), self.tasks)
 
     @property
     def displaced_version(self) -> str:
@@ -60,6 +66,7 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
         label_config=body["label_config"] or "",
         tasks=body["task_number"] or 0,
         predictions=body["total_predictions_number"] or 0,
+        labelled=body["num_tasks_with_annotations"] or 0,
         queue=QueueSettings(body["sampling"], body["model_version"] or "", body["show_collab_predictions"]),
         read_at=now - response.elapsed,
     )

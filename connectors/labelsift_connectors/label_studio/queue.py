@@ -7,6 +7,7 @@ from typing import Any
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.control import Control
+from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
 from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
@@ -29,6 +30,7 @@ def write_window(
     control: Control,
     window: Mapping[int, str | None],
     *,
+    add: Callable[[list[dict[str, Any]]], None],
     demoted: Collection[int] = (),
     prefill: bool = False,
 ) -> int:
@@ -49,7 +51,7 @@ def write_window(
         for task in order
         if not rows[task]
     ]
-    _import(client, project_id, new)
+    add(new)
     for task in dict.fromkeys([*order, *held]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
@@ -84,10 +86,19 @@ def _rows(pages: Iterable[list[dict[str, Any]]]) -> dict[int, list[Row]]:
     }
 
 
+def add_rows(client: Client, project_id: int, rows: list[dict[str, Any]], *, costs: WriteCosts, recounted: int) -> None:
+    """By one import or one by one, whichever is cheaper. `costs` learns from it."""
+    start = time.monotonic()
+    if rows and costs.favour_import(len(rows), recounted):
+        _import(client, project_id, rows)
+        costs.imported, costs.recounted = time.monotonic() - start, recounted
+    elif rows:
+        for row in rows:
+            client.send("POST", "api/predictions/", row)
+        costs.single = (time.monotonic() - start) / len(rows)
+
+
 def _import(client: Client, project_id: int, rows: list[dict[str, Any]]) -> None:
-    """One request, because each makes Label Studio recount the project."""
-    if not rows:
-        return
     created = client.send("POST", f"api/projects/{project_id}/import/predictions", rows).json()["created"]
     if created != len(rows):
         raise RefusedError(

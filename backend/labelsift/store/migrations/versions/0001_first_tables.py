@@ -47,6 +47,7 @@ def upgrade() -> None:
         sa.Column("preview", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("window", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("predictions", sa.Integer(), nullable=True),
+        sa.Column("write_costs", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("own_settings", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )

@@ -1,0 +1,115 @@
+"""A Dask cluster as an executor. Its workers get arrays, decoded content and model files, and no secret."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from labelsift.compute.executors import using
+from labelsift.errors import InputError, LabelsiftError
+from labelsift.settings import Settings
+
+T = TypeVar("T")
+U = TypeVar("U")
+PATIENCE = 15  # seconds without any worker, before the cycle gives up
+
+
+def _has_gpu() -> bool:
+    from labelsift.compute.devices import pick_device
+
+    return pick_device().type != "cpu"
+
+
+def _run(work: bytes) -> Any:
+    from cloudpickle import loads
+
+    return loads(work)()
+
+
+class Cluster:
+    """Dask itself hands a lost worker's work to another."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._require_workers()
+        self._gpus = [name for name, found in client.run(_has_gpu, on_error="ignore").items() if found]
+
+    @property
+    def size(self) -> int:
+        return max(len(self._client.nthreads()), 1)
+
+    def call(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
+        place = {"workers": self._gpus, "allow_other_workers": True} if self._gpus else {}
+        result: T = self._result(self._submit(partial(function, *arguments, **named), **place))
+        return result
+
+    def spread(self, function: Callable[[U], T], items: Iterable[U]) -> Iterator[T]:
+        running, most = deque[Any](), 2 * self.size
+        for item in items:
+            running.append(self._submit(partial(function, item)))
+            if len(running) >= most:
+                yield self._result(running.popleft())
+        while running:
+            yield self._result(running.popleft())
+
+    def _submit(self, work: Callable[[], Any], **place: Any) -> Any:
+        """The work goes whole to the scheduler, which can then repeat it anywhere."""
+        import warnings
+
+        from cloudpickle import dumps
+
+        with warnings.catch_warnings(action="ignore"):  # that the graph is large
+            return self._client.submit(_run, dumps(work), pure=False, **place)
+
+    def _result(self, future: Any) -> Any:
+        while not future.done():
+            try:
+                return future.result(timeout=2)
+            except TimeoutError:
+                self._require_workers()
+        return future.result()
+
+    def _require_workers(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while self._client.status != "running" or not self._client.nthreads():
+            if time.monotonic() > deadline:
+                raise LabelsiftError(
+                    f"The cluster at {self._address} has no workers. Start one with `dask worker`; until then the queue"
+                    " is refilled from the last ranking."
+                )
+            time.sleep(0.3)
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[None]:
+    """Heavy steps inside go to the cluster, if one is set."""
+    if not settings.cluster:
+        yield
+        return
+    try:
+        from distributed import Client, Security
+    except ImportError:
+        raise InputError(
+            'LABELSIFT_CLUSTER needs Dask. In the labelsift checkout, run: pip install ".[cluster]"'
+        ) from None
+    files = {
+        "tls_ca_file": settings.cluster_ca,
+        "tls_client_cert": settings.cluster_cert,
+        "tls_client_key": settings.cluster_key,
+    }
+    try:
+        security = (
+            Security(require_encryption=True, **{name: str(file) for name, file in files.items() if file})
+            if any(files.values())
+            else None
+        )
+        client = Client(settings.cluster, security=security, timeout=10, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise LabelsiftError(
+            f"The Dask scheduler at {settings.cluster} cannot be reached ({error}). Check LABELSIFT_CLUSTER and its TLS"
+            " files."
+        ) from None
+    with client, using(Cluster(client, settings.cluster)):
+        yield

@@ -1,0 +1,66 @@
+"""Where heavy steps run: in this process, unless a cluster is in use."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Executor(Protocol):
+    def call(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
+        """On one worker, which has a GPU if any does."""
+
+    def spread(self, function: Callable[[U], T], items: Iterable[U]) -> Iterator[T]:
+        """Over all workers. Results come in order, and `items` is read only a little ahead."""
+
+    @property
+    def size(self) -> int: ...
+
+
+_CLUSTER: ContextVar[Executor | None] = ContextVar("cluster", default=None)
+
+
+def cluster() -> Executor | None:
+    return _CLUSTER.get()
+
+
+@contextmanager
+def using(executor: Executor | None) -> Iterator[None]:
+    before = _CLUSTER.set(executor)
+    try:
+        yield
+    finally:
+        _CLUSTER.reset(before)
+
+
+def heavy(function: Callable[P, T]) -> Callable[P, T]:
+    """For a function of plain arrays at the top of a module. A cluster's worker calls it there by name."""
+
+    @wraps(function)
+    def anywhere(*arguments: P.args, **named: P.kwargs) -> T:
+        executor = cluster()
+        return executor.call(anywhere, *arguments, **named) if executor else function(*arguments, **named)
+
+    return anywhere
+
+
+def spread(function: Callable[[U], T], items: Iterable[U]) -> Iterator[T]:
+    return executor.spread(function, items) if (executor := cluster()) else map(function, items)
+
+
+def ahead(function: Callable[[U], T], items: Iterable[U]) -> Generator[T, None, None]:
+    """As `map`, with the next result worked out in a thread while the caller uses this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = None
+        for item in items:
+            ready, coming = coming, thread.submit(function, item)
+            if ready:
+                yield ready.result()
+        if coming:
+            yield coming.result()

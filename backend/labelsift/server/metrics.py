@@ -1,0 +1,77 @@
+"""Readiness, and metrics for Prometheus. Both are read from stored state when asked for."""
+
+from collections.abc import Callable, Iterator
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy.exc import SQLAlchemyError
+
+from labelsift.installation import Installation
+from labelsift.service import status
+
+_GAUGES = {
+    "tasks": ("Tasks by state.", ["state"]),
+    "active": ("1 unless the project is paused or disconnected.", []),
+    "holds_queue": ("1 while annotators get our order.", []),
+    "failing": ("1 while status shows an error.", []),
+    "last_cycle_timestamp_seconds": ("When the last good cycle ended.", []),
+    "stage_seconds": ("The time of each stage in the latest cycle.", ["stage"]),
+    "quality": ("The headline metric, and the ends of its 95% interval.", ["metric", "part"]),
+    "gain": ("Its change since the first model.", ["metric", "part"]),
+}
+
+
+class _Projects(Collector):
+    def __init__(self, here: Installation) -> None:
+        self._here = here
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        gauges = {
+            name: GaugeMetricFamily(f"labelsift_{name}", about, labels=["project", *labels])
+            for name, (about, labels) in _GAUGES.items()
+        }
+        for project_id in status.project_ids(self._here):
+            for name, value, *labels in self._samples(status.status(self._here, project_id)):
+                gauges[name].add_metric([str(project_id), *map(str, labels)], value)
+        yield from gauges.values()
+
+    def _samples(self, now: status.Status) -> Iterator[tuple[str, float, *tuple[str, ...]]]:
+        yield from (("tasks", count, state) for state, count in now.counts if state != "tasks")
+        yield from (
+            ("active", now.state == "active"),
+            ("holds_queue", now.holds_queue),
+            ("failing", bool(now.last_error)),
+        )
+        if now.last_cycle:
+            yield "last_cycle_timestamp_seconds", now.last_cycle.timestamp()
+        for cycle in [cycle for cycle in status.history(self._here, now.project, 2) if cycle.finished][:1]:
+            yield from (("stage_seconds", seconds, stage) for stage, seconds in cycle.seconds.items())
+        for name, figure in (("quality", now.quality), ("gain", now.gain)):
+            yield from (
+                (name, getattr(figure, part), figure.metric, part) for part in ("value", "low", "high") if figure
+            )
+
+
+def metric_routes(here: Installation, worker_runs: Callable[[], bool]) -> APIRouter:
+    router, registry = APIRouter(include_in_schema=False), CollectorRegistry()
+    registry.register(_Projects(here))
+    ProcessCollector(registry=registry)
+
+    @router.get("/metrics")
+    def metrics() -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    @router.get("/ready")
+    def ready() -> Response:
+        """Label Studio's state does not count: we are needed most while it comes back."""
+        parts = {"worker": worker_runs(), "database": True}
+        try:
+            status.project_ids(here)
+        except SQLAlchemyError:
+            parts["database"] = False
+        return JSONResponse(parts, 200 if all(parts.values()) else 503)
+
+    return router

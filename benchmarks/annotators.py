@@ -1,0 +1,108 @@
+"""Five simulated annotators on 5,000 tasks: their Submit times through ten cycles, and without labelsift.
+
+With `postgresql` as an argument, Label Studio gets a PostgreSQL server of its own; that needs `initdb` on PATH.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+
+import httpx
+import numpy as np
+
+from benchmarks.common import print_table
+from benchmarks.studio import Tickets, label_studio, server
+from labelsift.installation import Installation
+from labelsift.service import projects, status
+from labelsift_connectors.label_studio.local import free_port
+
+TASKS, PEOPLE, CYCLES = 5000, 5, 10
+THINKING = 3  # seconds a task, on average
+
+
+@contextmanager
+def postgresql() -> Iterator[dict[str, str]]:
+    user, port = "nobody" if os.geteuid() == 0 else None, str(free_port())  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(*command: str) -> None:
+            subprocess.run(
+                [*command, "-D", f"{folder}/data"], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL
+            )
+
+        run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8")
+        run("pg_ctl", "start", "--log", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            yield {"DJANGO_DB": "default", "POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": port}
+        finally:
+            run("pg_ctl", "stop")
+
+
+def annotator(here: Installation, number: int) -> httpx.Client:
+    session, invitation = (
+        httpx.Client(base_url=here.client.url, timeout=120),
+        {"token": here.client.get("api/invite")["token"]},
+    )
+    session.get("/user/signup/", params=invitation)
+    form = {"email": f"annotator{number}@example.com", "password": "benchmark-password", "how_find_us": "Other"}
+    session.post("/user/signup/", params=invitation, data=form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
+    return session
+
+
+def work(people: list[httpx.Client], project: Tickets, done: Callable[[], bool]) -> tuple[list[float], int]:
+    """Submit times, and how many requests failed."""
+    times, failures = [], []
+
+    def labour(number: int) -> None:
+        session, random = people[number], np.random.default_rng(number)
+        while not done():
+            reply = session.get(f"/api/projects/{project.id}/next/")
+            time.sleep(random.uniform(0.5, 1.5) * THINKING)
+            if reply.is_success:
+                task = reply.json()["id"]
+                reply = session.post(
+                    f"/api/tasks/{task}/annotations/", json={"result": project.control.write(project.truth[task])}
+                )
+                times.append(reply.elapsed.total_seconds())
+            failures.append(not reply.is_success)
+
+    with ThreadPoolExecutor(len(people)) as threads:
+        list(threads.map(labour, range(len(people))))
+    return times, sum(failures)
+
+
+def rows() -> Iterator[list[object]]:
+    name = "PostgreSQL" if "postgresql" in sys.argv else "SQLite"
+    with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database) as here:
+        project, people = Tickets(here.client, TASKS), [annotator(here, number) for number in range(PEOPLE)]
+        end = time.monotonic() + 75
+        plain, failed_before = work(people, project, lambda: time.monotonic() > end)
+        projects.connect(here, projects.plan_connect(here, project.id, {}))
+        projects.cycle_to_end(here, project.id)
+        with server():
+            first = len(status.history(here, project.id, 1000))
+            ours, failed = work(
+                people, project, lambda: len(status.history(here, project.id, 1000)) > first + CYCLES + 1
+            )
+        before, after = (1000 * np.quantile(times, 0.95) for times in (plain, ours))
+        yield [
+            name,
+            f"{before:.0f} ({len(plain)})",
+            f"{after:.0f} ({len(ours)})",
+            after / before,
+            f"{failed_before}, {failed}",
+        ]
+
+
+if __name__ == "__main__":
+    print_table(
+        ["Database", "95th percentile alone, ms (Submits)", "With labelsift", "Ratio", "Failed requests"], rows()
+    )

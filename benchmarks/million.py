@@ -1,0 +1,98 @@
+"""Train, screen and select on 100,000 and on 1,000,000 embeddings; and the recall of approximate neighbours.
+
+No real set here is that large, so the pools are noisy blends of Banking77's embeddings. Recall is on real ones.
+"""
+
+import multiprocessing
+import resource
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import join, load, print_table, study_of, timed
+from labelsift import Data, options
+from labelsift.compute.approximate import approximate
+from labelsift.compute.neighbours import nearest
+from labelsift.compute.vectors import unit
+from labelsift.cycle import ranking
+from labelsift.cycle.screen import screen
+from labelsift.cycle.study import NONE, Study
+from labelsift.models.corpus import Corpus
+
+LABELS = 2000
+
+
+def stages(count: int) -> list[float]:
+    """Runs in a process of its own, so that the peak of memory is this size's."""
+    real, random = study_of(pool=load("banking77/train.jsonl.gz")), np.random.default_rng(0)
+    vectors = unit(real.corpus.embeddings(real.rows["pool"]))
+    with tempfile.TemporaryDirectory() as folder:
+        given, source = (
+            np.memmap(Path(folder, "pool"), np.float16, "w+", shape=(count, 384)),
+            random.integers(len(vectors), size=count),
+        )
+        for at in range(0, count, 50_000):
+            own = vectors[source[at : at + 50_000]]
+            given[at : at + 50_000] = (
+                own + 0.3 * random.permutation(own) + 0.01 * random.standard_normal(own.shape, np.float32)
+            )
+        corpus = Corpus(
+            None,
+            [f"{row:032x}" for row in range(count)],
+            real.corpus.load,
+            real.corpus.encoder,
+            Path(folder),
+            given=given,
+        )
+        rows = {"pool": np.arange(LABELS, count), "labeled": np.arange(LABELS), "reference": NONE}
+        study, chosen = Study(corpus, real.kind, {}, rows, real.labels[source], None), options.for_ranking({}, None)
+        real.train(np.arange(300))  # imports are not timed
+        nearest(vectors[:9], vectors[:9], 1)
+        model, training = timed(lambda: study.train(rows["labeled"]))
+        outputs = study.outputs(model, rows["pool"], rows["labeled"], 0)
+        screened, screening = timed(lambda: screen(outputs, chosen))
+        _, selecting = timed(lambda: ranking.select(outputs, screened, chosen))
+    return [
+        training,
+        screening,
+        selecting,
+        training + screening + selecting,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
+    ]
+
+
+def growth_rows() -> Iterator[list[object]]:
+    found = []
+    for count in (100_000, 1_000_000):
+        with multiprocessing.get_context("spawn").Pool(1) as process:
+            found.append(process.apply(stages, [count]))
+        yield [f"{count:,}", *found[-1]]
+    yield ["growth", *(f"{large / small:.1f}×" for small, large in zip(*found, strict=True))]
+
+
+def recall_rows() -> Iterator[list[object]]:
+    texts = [
+        text
+        for name in ("banking77", "ag_news")
+        for part in ("train", "test")
+        for text in load(f"{name}/{part}.jsonl.gz").texts
+    ]
+    pictures = join(load("cifar10/train.npz"), load("cifar10/test.npz"))
+    for title, data in (
+        ("Banking77 and AG News, MiniLM", Data(texts=texts, labels=[0] * len(texts))),
+        ("CIFAR-10, DINOv2", pictures),
+    ):
+        study = study_of(pool=data)
+        vectors, own = unit(study.corpus.embeddings(study.rows["pool"])), study.rows["pool"]
+        found, exact = (
+            approximate(vectors, vectors, 10, euclidean=False, skip=own)[1],
+            nearest(vectors, vectors, 10, skip=own)[1],
+        )
+        yield [title, f"{len(own):,}", f"{(found[:, :, None] == exact[:, None]).any(2).mean():.3f}"]
+
+
+if __name__ == "__main__":
+    print_table(["Pool", "Train, s", "Screen, s", "Select, s", "All, s", "Peak memory, GB"], growth_rows())
+    print_table(["Embeddings", "Tasks", "Recall of 10 neighbours"], recall_rows())

@@ -1,0 +1,95 @@
+# Copy example.env to .env and fill it in. docs/deploy.md has the steps.
+name: labelsift
+
+x-labelsift: &labelsift
+  image: labelsift
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  init: true
+  restart: unless-stopped
+
+services:
+  database:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_DB: labelstudio
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in deploy/.env}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --username=postgres, --host=127.0.0.1]
+      interval: 5s
+      retries: 20
+
+  label-studio:
+    image: heartexlabs/label-studio:1.23.2
+    restart: unless-stopped
+    depends_on:
+      database:
+        condition: service_healthy
+    environment:
+      DJANGO_DB: default
+      POSTGRE_HOST: database
+      POSTGRE_PORT: "5432"
+      POSTGRE_NAME: labelstudio
+      POSTGRE_USER: postgres
+      POSTGRE_PASSWORD: ${POSTGRES_PASSWORD}
+      COLLECT_ANALYTICS: "false"
+      # Without it, each import of predictions recounts the whole project.
+      fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short: "true"
+    ports:
+      - 127.0.0.1:8080:8080
+    volumes:
+      - label-studio:/label-studio/data
+
+  labelsift:
+    <<: *labelsift
+    depends_on: [label-studio]
+    environment:
+      LABEL_STUDIO_URL: http://label-studio:8080
+      LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:-}
+      LABELSIFT_LABEL_STUDIO_PUBLIC_URL: ${LABEL_STUDIO_PUBLIC_URL:-http://localhost:8080}
+      LABELSIFT_FAST_IMPORT: "true"
+      LABELSIFT_CLUSTER: ${LABELSIFT_CLUSTER:-}
+    networks: [default, cluster]
+    ports:
+      - 127.0.0.1:9090:9090
+    volumes:
+      - labelsift:/var/lib/labelsift
+    # Time to hand every queue back.
+    stop_grace_period: 2m
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:9090/health')"]
+      interval: 30s
+      start_period: 30s
+
+  scheduler:
+    <<: *labelsift
+    profiles: [gpu]
+    command: [dask, scheduler, --no-dashboard]
+    networks: [cluster]
+
+  gpu-worker:
+    <<: *labelsift
+    profiles: [gpu]
+    command: [dask, worker, "tcp://scheduler:8786", --nthreads=1, --memory-limit=0, --no-dashboard]
+    networks: [cluster]
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              count: 1
+              capabilities: [gpu]
+
+networks:
+  # Whoever reaches the scheduler can run code on its workers, so only labelsift does.
+  cluster:
+    internal: true
+
+volumes:
+  database:
+  label-studio:
+  labelsift:
