@@ -3,6 +3,7 @@
 import hashlib
 import io
 import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,9 +14,11 @@ from labelsift.errors import UnreadableError
 from labelsift.types import Content, Modality, Reads
 
 MAX_PIXELS = 150_000_000
+MAX_LETTERS = 300_000
 LONGEST_SIDE = 1024
 # Formats that Pillow decodes by itself; EPS, for one, would start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit applies
 
 
 def decode(modality: Modality, raw: bytes | str | Image.Image) -> Content:
@@ -29,11 +32,11 @@ def decode(modality: Modality, raw: bytes | str | Image.Image) -> Content:
     try:
         picture = Image.open(io.BytesIO(raw), formats=FORMATS)
         if picture.width * picture.height > MAX_PIXELS:
-            raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels")
+            raise Image.DecompressionBombError
         picture.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
         return _as_displayed(ImageOps.exif_transpose(picture))
-    except UnreadableError:
-        raise
+    except Image.DecompressionBombError:
+        raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
         raise UnreadableError("the file is not an image in a format that we read") from None
     except Exception as error:  # decoders raise many types on damaged files
@@ -50,6 +53,13 @@ def _as_displayed(picture: Image.Image) -> Image.Image:
     picture = picture.convert("RGB")
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return picture
+
+
+def within_limits(content: Content, reads: Reads) -> Content:
+    """Spans are found in the whole text, so one that is too long is refused rather than cut."""
+    if reads != "whole" and isinstance(content, str) and len(content) > MAX_LETTERS:
+        raise UnreadableError(f"its text has more than {MAX_LETTERS:,} characters; split it into several tasks")
+    return content
 
 
 def content_key(content: Content, reads: Reads = "whole") -> str:

@@ -1,8 +1,12 @@
 """The errors that both packages raise, and how any failure is put into words."""
 
+import errno
+
 from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableError
 
-__all__ = ["InputError", "LabelsiftError", "NotConnectedError", "UnreadableError", "explain"]
+__all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotConnectedError", "UnreadableError", "explain"]
+
+DISK_FULL = "The disk is full. Make room; the folder `cache` in the state folder may be deleted."
 
 
 class NotConnectedError(InputError):
@@ -13,4 +17,8 @@ def explain(error: BaseException) -> str:
     """One line for status and the terminal."""
     if isinstance(error, LabelsiftError):
         return str(error)
+    if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
+        return DISK_FULL
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Give the machine more, or split the data."
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"

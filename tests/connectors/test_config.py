@@ -6,15 +6,37 @@ from labelsift.errors import InputError
 from labelsift_connectors.label_studio.addresses import is_public
 from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.tasks import parse_task
+from tests.support import kinds
 from tests.support.samples import config
 
 TEXT = config("text", ["yes", "no"])
-JSON = st.recursive(
-    st.none() | st.integers() | st.sampled_from(["yes", "label", ""]),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["from_name", "value", "choices", "item"]), inner)
-    ),
+CONFIGS = [
+    TEXT,
+    *(make(0).config for make in (kinds.entities, kinds.answers, kinds.multi_label, kinds.numbers, kinds.ratings)),
+]
+LEAVES = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(max_size=6)
+    | st.sampled_from(["yes", "PER", "Answer", "food"])
 )
+KEYS = st.sampled_from(["choices", "labels", "start", "end", "text", "number", "rating", "item", "question"])
+JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner), max_leaves=8)
+SPAN = st.fixed_dictionaries(
+    {"start": st.integers(-2, 8), "end": st.integers(-2, 8), "labels": st.just(["PER", "Answer"]), "text": LEAVES}
+)
+RESULT = JSON | st.lists(st.fixed_dictionaries({"from_name": st.just("label"), "value": JSON | SPAN}), max_size=2)
+ATTRIBUTES = st.dictionaries(
+    st.sampled_from(["name", "toName", "value", "alias", "choice", "min", "maxRating", "valueType"]),
+    st.sampled_from(["item", "label", "$item", "$", "", "multiple", "url", "nan", "3", "a,b"]),
+)
+TAGS = st.sampled_from(["Text", "Image", "Table", "Choices", "Choice", "Labels", "Label", "Number", "Rating", "View"])
+
+
+def tag(name, attributes, children=()):
+    return f"<{name} {' '.join(f'{key}={value!r}' for key, value in attributes.items())}>{''.join(children)}</{name}>"
 
 
 def test_an_alias_is_stored_and_the_value_is_shown():
@@ -61,11 +83,27 @@ def test_where_a_task_keeps_its_text():
     assert find_control(TEXT.replace("$item", "$meta.body")).value({"meta": {"body": "nested"}}) == "nested"
 
 
-@given(data=JSON, result=JSON)
-def test_no_result_or_data_stops_a_read(data, result):
-    task = parse_task({"id": 1, "data": data, "annotations": [{"id": 1, "result": result}]}, find_control(TEXT))
+@pytest.mark.parametrize("label_config", CONFIGS)
+@given(data=JSON | st.fixed_dictionaries({"item": st.text()}), result=RESULT)
+def test_no_result_or_data_stops_a_read_and_what_is_read_can_be_written(label_config, data, result):
+    control = find_control(label_config)
+    task = parse_task({"id": 1, "data": data, "annotations": [{"id": 1, "result": result}]}, control)
     assert task.answered
-    assert {vote["label"] for vote in task.votes} <= {"yes"}
+    for vote in task.votes if control.kind != "numbers" else ():
+        assert control.read(control.write(vote["label"]), task.value) == vote["label"]
+
+
+@given(TAGS, ATTRIBUTES, TAGS, ATTRIBUTES, st.lists(st.builds(tag, TAGS, ATTRIBUTES), max_size=3))
+def test_any_config_is_served_or_refused_in_words(shown, about, control, settings, children):
+    parts = [
+        tag(shown, {"name": "item", "value": "$item"} | about),
+        tag(control, {"name": "label", "toName": "item"} | settings, children),
+    ]
+    try:
+        outcome = find_control(tag("View", {}, parts)).about
+    except InputError as refusal:
+        outcome = str(refusal)
+    assert "of the kind" in outcome or "labelsift serves" in outcome or "control=NAME" in outcome
 
 
 @pytest.mark.parametrize(

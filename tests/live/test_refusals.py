@@ -12,7 +12,8 @@ def test_wrong_url(sift, url):
     with web_server(lambda request: (200, {"content-type": "text/html"}, b"<html>")) as (page, _):
         sift.set(LABEL_STUDIO_URL={"closed": f"http://127.0.0.1:{free_port()}", "page": page}.get(url, url))
         assert "LABEL_STUDIO_URL" in sift.refusal("connect", 1)
-        assert "LABEL_STUDIO_URL" in sift.attempt("doctor").out
+        assert "LABEL_STUDIO_URL" in (report := sift.attempt("doctor").out)
+        assert url != "closed" or ("labelsift cannot reach Label Studio" in report and "container" in report)
 
 
 @pytest.mark.parametrize("kind", ["none", "legacy", "personal", "unprintable"])

@@ -5,6 +5,11 @@ from urllib.parse import unquote
 from sqlalchemy import select
 
 from labelsift.cycle import encode, sync
+from labelsift.cycle.run import run_cycle
+from labelsift.installation import Installation
+from labelsift.models.encoders import PretrainedEncoder
+from labelsift.service import projects
+from labelsift.settings import load_settings
 from labelsift.store.database import Store
 from labelsift.store.tables import LedgerEntry, ModelVersion
 from tests.support import samples
@@ -128,17 +133,46 @@ def test_audit_tasks_on_a_half_labelled_project(sift, studio):
     assert not any(row["result"] for task, row in project.our_rows().items() if task not in served)
 
 
-def test_classes_change_in_mid_project(sift, studio):
+def test_classes_are_added_renamed_and_removed_in_mid_project(sift, studio, monkeypatch):
     project = studio.project(samples.config("text", ["unused", *samples.SUBJECTS]), samples.sentences(60))
     sift.connect(project, window=10, audit_share=0.3)
     project.label_next(10)
     sift("cycle", project)
     project.label_next(5)
-    project.change(label_config=samples.config("text", ["weather", "new", "sport", "food"]))
+    renamed = samples.config("text", ["weather", "new", "sport", "meals"]).replace('"meals"', '"meals" alias="food"')
+    project.change(label_config=renamed)
+    monkeypatch.setattr(PretrainedEncoder, "__call__", None)  # nothing may be encoded again
     sift("cycle", project)
-    assert all(project.truth[task] == label for task, label in trained_on(sift, project).items())
-    assert {line["predicted"] for line in sift.table("queue", project)} <= set(samples.SUBJECTS)
+    assert all(
+        project.truth[task].replace("food", "meals") == label for task, label in trained_on(sift, project).items()
+    )
+    lines = sift.table("queue", project)
+    assert {line["predicted"] for line in lines} == {"weather", "sport", "meals"}
+    assert all(0 < float(line["confidence"]) <= 1 for line in lines)
     assert sift.status(project)["gain"] is not None
+
+
+def test_a_text_uploaded_before_the_config_is_read(sift, studio):
+    project = studio.project("<View></View>")
+    studio.http.post(f"/api/projects/{project}/import", files={"file": ("early.txt", b"Soup for lunch\nFog all day")})
+    project.change(label_config=samples.config("text", samples.SUBJECTS))
+    sift.connect(project)
+    assert [line["flag"] for line in sift.table("queue", project)] == ["", ""]
+
+
+def test_a_first_encode_gives_way_to_another_project_and_resumes(sift, studio, monkeypatch):
+    large, small = studio.image_project(300), studio.text_project(5)
+    here = Installation(load_settings())
+    for project in (large, small):
+        projects.connect(
+            here, projects.plan_connect(here, project.id, {"encoder": "gradients"} if project is large else {})
+        )
+    monkeypatch.setattr(encode, "FAIR_SECONDS", 0)
+    unread = []
+    for _ in range(3):
+        run_cycle(here, large.id)
+        unread.append(sift.status(large)["counts"]["unread"])
+    assert unread == [172, 44, 0]
 
 
 def test_a_large_project_gets_a_queue_from_a_sample(sift, studio, monkeypatch):

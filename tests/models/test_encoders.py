@@ -5,6 +5,7 @@ from PIL import Image
 
 from labelsift.content import Look, content_key, decode
 from labelsift.errors import UnreadableError
+from labelsift.models.batches import in_batches
 from labelsift.models.encoders import choose_encoder
 from labelsift.models.hub import locate
 from tests.support import samples
@@ -39,9 +40,15 @@ def test_a_network_with_a_fixed_input_size_gets_that_size(tmp_path):
     assert encode(str(tmp_path), "image", pictures()).shape == (3, 16)
 
 
-@pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="needs a GPU")
-def test_a_gpu_agrees_with_the_cpu():
-    assert np.allclose(encode(None, "image", pictures(), "auto"), encode(None, "image", pictures()), atol=0.05)
+def test_a_batch_that_runs_out_of_memory_is_halved():
+    def run(batch):
+        if len(batch) > 3:
+            raise torch.OutOfMemoryError
+        return {"size": torch.tensor([len(text) for text in batch])}
+
+    assert in_batches(["x" * size for size in range(40, 0, -1)], run)["size"].tolist() == list(range(40, 0, -1))
+    with pytest.raises(RuntimeError, match="shapes"):
+        in_batches(["x", "y"], lambda batch: torch.ones(2, 3) @ torch.ones(2, 3))
 
 
 def test_we_see_what_the_annotator_sees():

@@ -94,8 +94,8 @@ class Product:
     def due(self, project):
         return Store(self.home).project(project.id).due_at is not None
 
-    def cycles(self, project):
-        return self.http("GET", f"/api/v1/projects/{project}/cycles").json()
+    def cycles(self, project, limit=100):
+        return self.http("GET", f"/api/v1/projects/{project}/cycles?limit={limit}").json()
 
     def stop(self):
         if self.server is not None:

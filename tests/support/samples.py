@@ -82,3 +82,7 @@ def config(modality, classes, **choices):
 
 def selectors_for(kind):
     return [name for name, selector in registry().items() if KINDS[kind].suits(selector.needs)]
+
+
+def digit_uris(count):
+    return [(data_uri(png), label) for png, label in digits(count)]

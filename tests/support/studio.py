@@ -45,8 +45,7 @@ class Studio(LocalLabelStudio):
         return self.project(samples.config("text", samples.SUBJECTS), samples.sentences(count), **settings)
 
     def image_project(self, count, **settings):
-        pairs = [(samples.data_uri(png), label) for png, label in samples.digits(count)]
-        return self.project(samples.config("image", "0123456789"), pairs, **settings)
+        return self.project(samples.config("image", "0123456789"), samples.digit_uris(count), **settings)
 
     def new_annotator(self):
         session = httpx.Client(base_url=self.url, timeout=120)

@@ -1,7 +1,7 @@
 """A scripted web server on loopback, and a proxy made from it."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -21,7 +21,8 @@ def web_server(answer):
             for name, value in {**headers, "content-length": len(body)}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            with suppress(ConnectionError):  # the caller gave up, or was killed
+                self.wfile.write(body)
 
         do_GET = do_POST = do_PATCH = do_DELETE = reply
 

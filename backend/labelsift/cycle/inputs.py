@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from labelsift.compute.vectors import at_most
-from labelsift.content import Look, content_key, decode
+from labelsift.content import Look, content_key, decode, within_limits
 from labelsift.errors import InputError, UnreadableError
 from labelsift.kinds.base import Kind
 from labelsift.models.hub import fingerprint
@@ -62,7 +62,9 @@ def read_part(data: Data, reads: Reads, progress: Progress = no_progress) -> Par
             progress("read", position, len(data))
         try:
             keys[position] = (
-                content_key(content_of(data, position), reads) if modality_of(data) else _array_key(data, position)
+                content_key(within_limits(content_of(data, position), reads), reads)
+                if modality_of(data)
+                else _array_key(data, position)
             )
         except UnreadableError as error:
             unreadable[position] = str(error)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from labelsift import options
-from labelsift.content import Look, decode
+from labelsift.content import Look, decode, within_limits
 from labelsift.cycle.inputs import Part, modality_of, read_reference
 from labelsift.cycle.sync import control_of
 from labelsift.errors import InputError, UnreadableError
@@ -147,10 +147,10 @@ class Job:
         if value is None:
             raise UnreadableError(f"its data has no {self.control.field!r}")
         if not self.control.by_url:
-            return decode(self.control.modality, value)
+            return within_limits(decode(self.control.modality, value), self.kind.reads)
         raw = self.here.media.fetch(task_id, value)
         try:
-            return decode(self.control.modality, raw)
+            return within_limits(decode(self.control.modality, raw), self.kind.reads)
         except UnreadableError:
             self.here.media.forget(value)
             raise

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from sqlalchemy import insert, select
+from sqlalchemy import delete, func, insert, select
 
 from labelsift import options
 from labelsift.cycle.sync import control_of, read_same_project
@@ -14,7 +14,13 @@ from labelsift.store.tables import LedgerEntry, Place, Project, Task
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio import tab
 from labelsift_connectors.label_studio.costs import WriteCosts
-from labelsift_connectors.label_studio.projects import VERSION, QueueSettings, restore_settings, write_settings
+from labelsift_connectors.label_studio.projects import (
+    VERSION,
+    MissingProjectError,
+    QueueSettings,
+    restore_settings,
+    write_settings,
+)
 from labelsift_connectors.label_studio.protocol import secure_webhook
 from labelsift_connectors.label_studio.queue import add_rows, remove_rows, write_window
 
@@ -80,9 +86,13 @@ def hand_back(here: Installation, project_id: int) -> None:
     with here.store.lock("publish", project_id):
         project = here.store.project(project_id)
         if project.own_settings is not None:
-            read_same_project(here, project)
-            restore_settings(here.client, project_id, QueueSettings(**project.own_settings))
-            tab.remove_tab(here.client, project_id)
+            try:
+                read_same_project(here, project)
+                restore_settings(here.client, project_id, QueueSettings(**project.own_settings))
+                tab.remove_tab(here.client, project_id)
+            except MissingProjectError:
+                if project.state != "disconnected":  # until an admin says so, it may only be hidden from this token
+                    raise
             here.store.update(project_id, own_settings=None)
 
 
@@ -106,7 +116,10 @@ def _still_open(here: Installation, project: Project) -> list[int]:
 
 
 def _record(here: Installation, project: Project, places: Sequence[Place], answers: dict[int, str | None]) -> None:
-    """Add to the ledger each task that enters the window, or stays in it on other terms."""
+    """Add to the ledger each task that enters the window, or stays in it on other terms.
+
+    A task keeps its first entry and its latest, so the ledger grows with tasks and not with cycles.
+    """
     query = select(LedgerEntry).where(LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(project.window))
     with here.store.session() as session:
         last = {entry.task_id: entry for entry in session.scalars(query.order_by(LedgerEntry.id))}
@@ -117,3 +130,8 @@ def _record(here: Installation, project: Project, places: Sequence[Place], answe
                 entries.append(entry | {"project_id": project.id, "at": time.time()})
         if entries:
             session.connection().execute(insert(LedgerEntry), entries)
+            these = (LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(answers))
+            ends = (
+                select(end(LedgerEntry.id)).where(*these).group_by(LedgerEntry.task_id) for end in (func.min, func.max)
+            )
+            session.execute(delete(LedgerEntry).where(*these, *(LedgerEntry.id.not_in(kept) for kept in ends)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from labelsift.content import Look
@@ -55,9 +55,9 @@ class WordEncoder(PretrainedEncoder):
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.models.networks import load_encoder
-        from labelsift.models.span_networks import encode_words
+        from labelsift.models.span_networks import encode_words, in_groups
 
-        return encode_words(load_encoder(self), contents)
+        return in_groups(contents, partial(encode_words, load_encoder(self)))
 
 
 def choose_encoder(

@@ -67,8 +67,10 @@ class DropoutPasses:
 def absolute(source: str) -> str:
     """A path, or a `file.py:factory`, that means the same from any folder. A hub name stays as it is."""
     file, factory = source.rsplit(":", 1) if ".py:" in source else (source, "")
-    path = Path(file).expanduser()
-    return str(path.resolve()) + (factory and f":{factory}") if path.exists() else source
+    try:
+        return str(Path(file).expanduser().resolve(strict=True)) + (factory and f":{factory}")
+    except (OSError, ValueError, RuntimeError):
+        return source
 
 
 def output_names(own: Sequence[str] | None, count: int, ordered: Sequence[str] | None) -> list[str]:

@@ -1,12 +1,13 @@
 """Networks that work on tokens: our encoder word by word, a token classifier, and a question-answering model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 
+from labelsift.errors import InputError
 from labelsift.models.batches import half_precision
 from labelsift.models.classifier import Classifier
 from labelsift.models.networks import Network
@@ -15,7 +16,15 @@ from labelsift.store.arrays import ragged
 from labelsift.types import Array, Content
 from labelsift_connectors.labels import ASKS
 
+LETTERS = 100_000
 CANDIDATES, LONGEST_ANSWER = 10, 30
+
+
+def in_groups(contents: Sequence[Content], run: Callable[[Sequence[Content]], dict[str, Array]]) -> dict[str, Array]:
+    """So many letters at a time, since every token's state is held until its text is done."""
+    groups = np.cumsum([len(str(item)) for item in contents]) // LETTERS
+    results = [run([contents[n] for n in np.flatnonzero(groups == group)]) for group in np.unique(groups)]
+    return {name: np.concatenate([result[name] for result in results]) for name in results[0]}
 
 
 def _words(texts: Sequence[Windowed], states: Sequence[torch.Tensor]) -> list[Array]:
@@ -66,6 +75,15 @@ def encode_words(network: Network, contents: Sequence[Content]) -> dict[str, Arr
 class SpanNetwork(Classifier):
     tokenizer: Any = None
 
+    @torch.no_grad()
+    def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
+        if layers:
+            raise InputError("For spans, activations always come from the last layer. Leave out `layers`.")
+        return in_groups(contents, self.outputs)
+
+    def outputs(self, contents: Sequence[Content]) -> dict[str, Array]:
+        raise NotImplementedError
+
     def states(self, texts: Sequence[Windowed]) -> list[torch.Tensor]:
         """For each token, its logits and then its last hidden state."""
 
@@ -82,8 +100,7 @@ class Tagger(SpanNetwork):
     def read(self, contents: Sequence[Content]) -> list[Windowed]:
         return [windowed(self.tokenizer, str(item)) for item in contents]
 
-    @torch.no_grad()
-    def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
+    def outputs(self, contents: Sequence[Content]) -> dict[str, Array]:
         texts, count = self.read(contents), len(self.names or ())
         words = _words(texts, self.states(texts))
         return {
@@ -99,8 +116,7 @@ class Reader(SpanNetwork):
         pairs = [str(item).partition(ASKS) for item in contents]
         return [windowed(self.tokenizer, passage, question) for question, _, passage in pairs]
 
-    @torch.no_grad()
-    def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
+    def outputs(self, contents: Sequence[Content]) -> dict[str, Array]:
         """`probs` of the likeliest spans; the best one's `span` and `text`; its first and last token's states,
         joined.
         """

@@ -15,6 +15,14 @@ from labelsift.table import Line
 
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 Offset = Annotated[int, Query(ge=0, lt=2**53)]
+_REFUSALS = {
+    400: "It cannot work; `detail` names the cause and the fix.",
+    401: "The admin secret is missing or wrong.",
+    403: "Only the command line may do this.",
+    404: "The project is not connected.",
+    409: "It needs `displace`.",
+    502: "Label Studio failed.",
+}
 
 
 class Changes(BaseModel):
@@ -43,7 +51,9 @@ class SelectorInfo(BaseModel):
 
 
 def api_routes(here: Installation) -> APIRouter:
-    router = APIRouter(prefix="/api/v1")
+    router = APIRouter(
+        prefix="/api/v1", responses={status: {"description": words} for status, words in _REFUSALS.items()}
+    )
 
     @router.get("/selectors")
     def list_selectors() -> list[SelectorInfo]:

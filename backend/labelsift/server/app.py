@@ -1,5 +1,6 @@
 """Put the routes together, and run them with the schedules and the worker."""
 
+import json
 import logging
 import signal
 import socket
@@ -9,7 +10,6 @@ from typing import Any
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from filelock import Timeout
 from starlette.exceptions import HTTPException
 
@@ -52,7 +52,7 @@ def create_app(here: Installation, scheduler: Scheduler, supervisor: Supervisor)
         if status != 303 and "text/html" in request.headers.get("accept", "") and "/api/" not in request.url.path:
             words = message if isinstance(message, str) else "This address is not one of the console's."
             return views.page(request, "error", status, message=words)
-        return JSONResponse({"detail": message}, status, headers)
+        return Response(json.dumps({"detail": message}), status, headers, "application/json")
 
     @app.exception_handler(LabelsiftError)
     async def refuse(request: Request, error: LabelsiftError) -> Response:

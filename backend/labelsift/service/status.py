@@ -1,5 +1,6 @@
 """What admins see of a project. All of it comes from stored results."""
 
+import shutil
 from datetime import UTC, datetime
 from typing import Any
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select, true
 
 from labelsift import options
+from labelsift.errors import DISK_FULL
 from labelsift.evaluation.report import Figure, Report
 from labelsift.installation import Installation
 from labelsift.store.queue import open_flagged, upcoming
@@ -80,6 +82,7 @@ def status(here: Installation, project_id: int) -> Status:
     tuning = project.tune_outcome and (
         "Fine-tuning is under way." if store.is_held("tune", project_id) else project.tune_outcome
     )
+    full = shutil.disk_usage(store.home).free < 2**20  # an error that could not have been stored
     due = [at for at in (project.due_at, project.next_scheduled) if at is not None]
     return Status(
         **(project.report or {}),
@@ -94,7 +97,7 @@ def status(here: Installation, project_id: int) -> Status:
         options=project.options,
         counts=_counts(here, project_id),
         model_id=project.model_id,
-        last_error=project.link_error or project.cycle_error,
+        last_error=DISK_FULL if full else project.link_error or project.cycle_error,
         notes=[*project.model_notes, *project.notes],
         pinned=project.pinned_id is not None and project.pinned_id == project.model_id,
         fine_tuning=tuning,

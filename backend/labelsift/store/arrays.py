@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +21,10 @@ PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
 CREATE TABLE IF NOT EXISTS layouts (name TEXT PRIMARY KEY, dtype TEXT, shape TEXT);
 CREATE TABLE IF NOT EXISTS cells (key TEXT, name TEXT, data BLOB, PRIMARY KEY (key, name));
 """
+
+
+class DamagedError(Exception):
+    """A cell is not as it was stored."""
 
 
 def ragged(rows: Sequence[Array]) -> Array:
@@ -61,7 +66,7 @@ class ArrayCache:
                 shape = (-1, *array[0].shape[1:]) if array.dtype == object else array.shape[1:]
                 layout = (name, array[0].dtype.str, json.dumps(shape))
                 db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?, ?)", layout)
-                cells = ((key, name, row.tobytes()) for key, row in zip(keys, array, strict=True))
+                cells = ((key, name, _sealed(row.tobytes())) for key, row in zip(keys, array, strict=True))
                 db.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", cells)
 
         self._using(write)
@@ -72,7 +77,8 @@ class ArrayCache:
         def read(db: sqlite3.Connection) -> Array:
             layouts = {row[0]: row[1:] for row in db.execute("SELECT name, dtype, shape FROM layouts")}
             dtype, shape = layouts[name]
-            cells = dict(_select(db, "SELECT key, data FROM cells WHERE name = ? AND", keys, name))
+            found = _select(db, "SELECT key, data FROM cells WHERE name = ? AND", keys, name)
+            cells = {key: _opened(data) for key, data in found}
             if json.loads(shape)[:1] == [-1]:
                 return ragged([np.frombuffer(cells[key], dtype).reshape(json.loads(shape)) for key in keys])
             data = bytearray().join(cells[key] for key in keys)
@@ -83,8 +89,11 @@ class ArrayCache:
     def _using(self, action: Callable[[sqlite3.Connection], T]) -> T:
         try:
             return self._run(action)
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        except (sqlite3.DatabaseError, DamagedError) as error:
+            if isinstance(error, sqlite3.Error) and error.sqlite_errorcode % 256 not in (
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_NOTADB,
+            ):
                 raise
             log.warning("The cache %s is damaged and will be rebuilt.", self.path.name)
             self.delete()
@@ -101,3 +110,14 @@ def _select(db: sqlite3.Connection, query: str, keys: Sequence[str], *before: st
     for start in range(0, len(keys), 900):
         part = keys[start : start + 900]
         yield from db.execute(f"{query} key IN ({','.join('?' * len(part))})", (*before, *part))
+
+
+def _sealed(data: bytes) -> bytes:
+    """SQLite notices damage only to its own structure."""
+    return data + zlib.crc32(data).to_bytes(4)
+
+
+def _opened(cell: bytes) -> bytes:
+    if not isinstance(cell, bytes) or _sealed(cell[:-4]) != cell:
+        raise DamagedError
+    return cell[:-4]

@@ -14,6 +14,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, create_engine, event, func, update
+from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from labelsift.errors import InputError, NotConnectedError
@@ -37,11 +38,16 @@ class Store:
         url = URL.create("sqlite", database=str(home / "labelsift.db"))
         self.engine = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1, hide_parameters=True)
         event.listen(self.engine, "connect", _configure)
-        with self.lock("migrate"), self.engine.begin() as connection:
-            try:
+        try:
+            with self.lock("migrate"), self.engine.begin() as connection:
                 command.upgrade(migrations(connection), "head")
-            except CommandError:
-                raise InputError(f"{home} was written by a newer labelsift. Upgrade, or set LABELSIFT_HOME.") from None
+        except CommandError:
+            raise InputError(f"{home} was written by a newer labelsift. Upgrade, or set LABELSIFT_HOME.") from None
+        except (DatabaseError, OSError) as error:
+            raise InputError(
+                f"{url.database} cannot be opened ({getattr(error, 'orig', error)}). Check that its disk has room and "
+                "may be written; if the file is damaged, restore a backup."
+            ) from None
 
     @contextmanager
     def session(self) -> Iterator[Session]:

@@ -20,7 +20,11 @@ def read_npz(path: Path) -> Data:
     try:
         with np.load(path, allow_pickle=False) as file:
             found: dict[str, Any] = {name: file[name] for name in ("images", *ARRAYS, *_LISTS) if name in file}
-    except ValueError:
+    except MemoryError:
+        raise InputError(f"{path} declares arrays that do not fit in memory. Split it.") from None
+    except ValueError as error:
+        if "pickle" not in str(error):
+            raise InputError(f"{path} is damaged ({error}). Save it again with numpy.savez.") from None
         raise InputError(f"{path} holds pickled objects, which we never load. Save strings with dtype=str.") from None
     if scalars := [name for name, array in found.items() if not array.ndim]:
         raise InputError(f"`{scalars[0]}` in {path} is a single value. Give one for each task.")

@@ -73,11 +73,7 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     if (
         kind is None
         and label
-        and (
-            "records" in found
-            or label == "rating"
-            or any(re.fullmatch(r"-?\d+[.,]\d*[1-9]", _cell(one).strip()) for one in given)
-        )
+        and ("records" in found or label == "rating" or any(map(shapes.is_measure, column(label))))
     ):
         kind = "numbers" if all(isinstance(value, float | None) for value in numbers(label)) else None
     labels = numbers(label) if kind == "numbers" else _class_names(given, path) if kind in (None, "classes") else given

@@ -1,6 +1,7 @@
 """Labels in the shapes that files and programs give them, as the strings of `labels`."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -86,3 +87,10 @@ def _span(item: Any, text: str, name: str | None) -> labels.Span:
     ):
         raise ValueError(item)
     return span
+
+
+def is_measure(cell: Any) -> bool:
+    """A number that cannot be the name of a class: it has decimals, or Label Studio has marked it as one."""
+    if isinstance(unpacked(cell), int | float) and not isinstance(cell, int | float):
+        return True
+    return isinstance(cell, str) and bool(re.fullmatch(r"-?\d+[.,]\d*[1-9]", cell.strip()))

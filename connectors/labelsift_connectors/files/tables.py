@@ -28,13 +28,13 @@ def read_records(path: Path, columns: Columns) -> Records:
 
 def _text(path: Path) -> str:
     with path.open("rb") as file:
-        packed = file.peek(2)[:2] == b"\x1f\x8b"
-        data = bytearray()
-        stream = gzip.GzipFile(fileobj=file) if packed else file
-        while part := stream.read(2**24):
-            data += part
-            if len(data) > MAX_BYTES:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        if stream.seekable() and file.seekable():  # measured first, so that a refusal takes no memory
+            stream.seek(MAX_BYTES)
+            if stream.read(1):
                 raise InputError(f"{path} holds more than {MAX_BYTES >> 30} GB. Split it.")
+            stream.seek(0)
+        data = stream.read()
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encodings = ["utf-16"]
     elif data[:200].count(0) > len(data[:200]) / 4:

@@ -10,7 +10,7 @@ from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 from labelsift_connectors.errors import InputError, LabelsiftError
 
 TIMEOUT = httpx.Timeout(120, connect=10)
-RETRY_PAUSES = (0.5, 2.0)
+RETRY_PAUSES, LONGEST_WAIT = (0.5, 2.0), 20
 
 
 class RefusedError(LabelsiftError):
@@ -50,7 +50,8 @@ class Client:
             response = self._authorised(method, path, body, params)
             if not pauses or (response.status_code < 500 and response.status_code != 429):
                 return self._checked(response, f"{method} /{path}")
-            time.sleep(pauses.pop(0))
+            asked = response.headers.get("retry-after", "")
+            time.sleep(max(pauses.pop(0), min(int(asked), LONGEST_WAIT) if asked.isdecimal() else 0))
 
     def authorization(self, *, renew: bool = False) -> str:
         """The header value for requests to this Label Studio, and to nothing else."""

@@ -11,6 +11,10 @@ from labelsift_connectors.label_studio.client import Client, RefusedError
 VERSION = "labelsift-queue"
 
 
+class MissingProjectError(InputError):
+    """It never existed, or has been deleted."""
+
+
 @dataclass(frozen=True)
 class QueueSettings:
     sampling: str
@@ -53,9 +57,9 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
     except RefusedError as error:
         if error.status not in (403, 404):
             raise
-        raise InputError(
+        raise MissingProjectError(
             f"Label Studio at {client.url} has no project {project_id} that this token may see. "
-            "Use the number after /projects/ in the project's address."
+            "Use the number after /projects/ in the project's address; if it was deleted, disconnect it."
         ) from None
     body, date = response.json(), response.headers.get("date")
     now = parsedate_to_datetime(date) if date else datetime.now(UTC) - timedelta(minutes=5)

@@ -51,7 +51,14 @@ def write_window(
         for task in order
         if not rows[task]
     ]
-    add(new)
+    try:
+        add(new)
+    except RefusedError as error:
+        there = {task["id"] for page in scan_ids(client, project_id, "id", order) for task in page}
+        if error.status not in (400, 404) or len(there) == len(order):
+            raise
+        left = {task: window[task] for task in order if task in there}  # some were deleted a moment ago
+        return write_window(client, project_id, control, left, add=add, demoted=demoted, prefill=prefill)
     for task in dict.fromkeys([*order, *held]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}

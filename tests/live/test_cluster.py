@@ -1,0 +1,119 @@
+"""A Dask scheduler and two workers on loopback, over TLS."""
+
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+from distributed import Client, Security
+
+from labelsift.compute import cluster
+from labelsift.models import corpus
+from labelsift_connectors.label_studio.local import free_port
+from tests.support import samples
+from tests.support.product import until
+
+
+@pytest.fixture
+def dask(tmp_path):
+    made, address = Security.temporary(), f"tls://127.0.0.1:{free_port()}"
+    (cert := tmp_path / "cert.pem").write_text(made.tls_ca_file)
+    (key := tmp_path / "key.pem").write_text(made.tls_client_key)
+    tls, started = (
+        [
+            "--tls-ca-file",
+            cert,
+            "--tls-cert",
+            cert,
+            "--tls-key",
+            key,
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ],
+        [],
+    )
+
+    def start(*arguments):
+        """With an empty folder of its own, no settings of ours, and no way to download a model."""
+        (folder := tmp_path / f"node{len(started)}").mkdir()
+        own = {"HOME": folder, "HF_HOME": folder, "TMPDIR": folder, "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+        own |= {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+        with (folder / "log").open("wb") as log:
+            started.append(
+                subprocess.Popen([sys.executable, "-m", "dask", *arguments, *tls], env=own, cwd=folder, stderr=log)
+            )
+        return started[-1]
+
+    def worker():
+        return start("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--memory-limit", "0")
+
+    start("scheduler", "--host", address)
+    workers = [worker(), worker()]
+    try:
+        with Client(address, security=made, timeout=90, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+            yield (
+                client,
+                workers,
+                {
+                    "LABELSIFT_CLUSTER": address,
+                    "LABELSIFT_CLUSTER_CA": cert,
+                    "LABELSIFT_CLUSTER_CERT": cert,
+                    "LABELSIFT_CLUSTER_KEY": key,
+                },
+            )
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_ranks_as_the_local_worker_does_though_a_worker_dies(sift, studio, dask, tmp_path, monkeypatch):
+    client, workers, settings = dask
+    project = studio.image_project(300)
+    project.add(samples.digit_uris(510)[300:], labelled=True)
+    monkeypatch.setitem(corpus.CHUNK, "image", 16)
+    sift.connect(project, audit_share=0, window=10, selector="margin", finetune_epochs=1)
+    local = {line["id"]: (line["flag"], float(line["score"])) for line in sift.table("queue", project)}
+    sift("disconnect", project)
+
+    def kill_one_at_work():
+        until(
+            lambda: len(list(tmp_path.glob("node*/labelsift-*/*/model"))) == 2 and all(client.processing().values()),
+            seconds=200,
+        )
+        workers[0].kill()
+
+    sift.set(**settings, LABELSIFT_HOME=tmp_path / "second")
+    (killer := threading.Thread(target=kill_one_at_work)).start()
+    sift.connect(project, audit_share=0, window=10, selector="margin", finetune_epochs=1)
+    killer.join()
+    assert workers[0].poll() is not None
+    remote = {line["id"]: (line["flag"], float(line["score"])) for line in sift.table("queue", project)}
+    assert {task: flag for task, (flag, _) in remote.items()} == {task: flag for task, (flag, _) in local.items()}
+    assert [remote[task][1] for task in local] == pytest.approx([score for _, score in local.values()], abs=5e-3)
+
+    sent, submit = [], Client.submit
+    monkeypatch.setattr(
+        Client,
+        "submit",
+        lambda self, run, work, **more: sent.append(studio.token.encode() in work) or submit(self, run, work, **more),
+    )
+    assert "Fine-tuned version" in sift.attempt("finetune", project).err
+    assert sent
+    assert not any(sent)
+
+    workers[1].kill()
+    monkeypatch.setattr(cluster, "PATIENCE", 0)
+    until(lambda: not client.nthreads())
+    assert sift.attempt("cycle", project).code == 1
+    assert "has no workers" in sift.status(project)["last_error"]
+    sift.serve()
+    for _ in range(2):
+        expected = sift.queue(project, 8)
+        until(lambda expected=expected: set(expected[:5]) <= set(project.our_rows()))
+        assert project.label_next(5) == expected[:5]
+        project.label(expected[5:])
+    assert "cannot be reached" in sift.set(LABELSIFT_CLUSTER_KEY=tmp_path / "none").attempt("doctor").out
