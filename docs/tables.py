@@ -1,0 +1,59 @@
+"""Rewrite the tables in the docs that come from declarations: python docs/tables.py"""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from labelsift.checks import CHECKS
+from labelsift.declarations import Options
+from labelsift.kinds import KINDS
+from labelsift.options import ProjectOptions, RankOptions
+from labelsift.selectors import registry
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def _options(declared: type[Options], prefix: str = "", without: Iterable[str] = ()) -> Iterator[list[str]]:
+    for name, field in declared.model_fields.items():
+        if name not in without:
+            choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+            default = "" if field.default is None else f"`{str(field.default).lower()}`"
+            allowed = f" One of {', '.join(choices)}." if choices else ""
+            yield [f"`{prefix}{name}`", default, f"{field.description}{allowed}"]
+
+
+def tables() -> dict[str, str]:
+    header, parts = ["Option", "Default", "Meaning"], {**registry(), **CHECKS}
+    suits = (
+        [f"`{name}`", *("yes" * kind.suits(part.needs) for kind in KINDS.values())] for name, part in parts.items()
+    )
+    return {
+        "selectors": _table(
+            ["Selector", "When to use it"], ([f"`{name}`", one.when] for name, one in registry().items())
+        ),
+        "checks": _table(["Check", "It flags"], ([f"`{name}`", one.when] for name, one in CHECKS.items())),
+        "kinds": _table(["Selector or check", *KINDS], suits),
+        "shared options": _table(header, _options(RankOptions)),
+        "project options": _table(header, _options(ProjectOptions, without=RankOptions.model_fields)),
+        "own options": _table(
+            header, (row for name, part in parts.items() for row in _options(part.options, f"{name}.", ["enabled"]))
+        ),
+    }
+
+
+def rewritten(text: str) -> str:
+    made = tables()
+    return re.sub(
+        r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)",
+        lambda match: match[1] + made[match[2]] + match[3],
+        text,
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    for page in Path(__file__).parent.glob("*.md"):
+        page.write_text(rewritten(page.read_text()))
