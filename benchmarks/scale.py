@@ -2,18 +2,20 @@
 task.
 """
 
+import shutil
+import sqlite3
+import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 import httpx
 import numpy as np
-from sqlalchemy import func, select
 
-from benchmarks.common import print_table, timed
-from benchmarks.studio import Tickets, label_studio
-from labelsift.cycle.run import run_cycle
+from benchmarks.common import HOME, print_table, timed
+from benchmarks.studio import Tickets, label_studio, server
 from labelsift.installation import Installation
 from labelsift.service import projects, status
-from labelsift.store.tables import Task
+from labelsift_connectors.label_studio.tasks import changed_tasks
 
 TASKS = 50_000
 
@@ -23,26 +25,48 @@ def label(here: Installation, project: Tickets) -> None:
         project.submit(here.client, int(line.id))
 
 
-def measure(here: Installation, title: str, labelled: int) -> Iterator[list[object]]:
-    project = Tickets(here.client, TASKS, labelled)
-    projects.connect(here, projects.plan_connect(here, project.id, {}))
-    _, first = timed(lambda: run_cycle(here, project.id))
-    with here.store.session() as session:
-        read = session.scalar(select(func.count(Task.key)).where(Task.project_id == project.id))
-    print(
-        f"{title}: the first queue is live after {first:.0f} s, with {read / TASKS:.1%} of the tasks encoded.",
-        flush=True,
-    )
-    projects.cycle_to_end(here, project.id)
+def cycle(here: Installation, project: Tickets) -> dict[str, float]:
+    """By the server's worker: the time of each stage."""
+    last = status.history(here, project.id, 1)[0].id
+    projects.request_cycle(here, project.id)
+    while (newest := status.history(here, project.id, 1)[0]).id == last or not newest.finished:
+        time.sleep(0.5)
+    assert not newest.error, newest.error
+    return newest.seconds
 
-    cycles, encoded, writes = [], [], []
-    for _ in range(4):
-        label(here, project)
-        run_cycle(here, project.id, lambda phase, done, total: encoded.append(total) if phase == "encode" else None)
-        cycles.append(status.history(here, project.id, 1)[0].seconds)
-    here.client._http.event_hooks["request"] = [lambda request: request.method == "GET" or writes.append(request)]
-    _, idle = timed(lambda: run_cycle(here, project.id))
-    here.client._http.event_hooks["request"] = []
+
+def stored_arrays(here: Installation) -> int:
+    files = (here.settings.cache / "arrays").glob("*.db")
+    return sum(sqlite3.connect(file).execute("SELECT max(rowid) FROM cells").fetchone()[0] for file in files)
+
+
+def measure(here: Installation, title: str, labelled: int) -> Iterator[list[object]]:
+    project, arrays = (
+        Tickets(here.client, TASKS, labelled),
+        (here.settings.cache / "arrays", HOME / "tickets" / "arrays"),
+    )
+    projects.connect(here, projects.plan_connect(here, project.id, {"schedule": "off", "after_labels": 0}))
+    with server():
+        while not here.store.project(project.id).predictions:
+            time.sleep(0.2)
+        read = TASKS - status.status(here, project.id).counts.unread
+        print(f"{title}: the first queue is live with {read / TASKS:.1%} of the tasks encoded.", flush=True)
+    if arrays[1].exists():  # from an earlier run, to save the wait
+        shutil.rmtree(arrays[0])
+        shutil.copytree(arrays[1], arrays[0])
+    with server():
+        while status.status(here, project.id).counts.unread or here.store.project(project.id).due_at:
+            cycle(here, project)
+        cycle(here, project)
+        if not arrays[1].exists():
+            shutil.copytree(*arrays)
+        cycles, before = [], stored_arrays(here)
+        for _ in range(4):
+            label(here, project)
+            cycles.append(cycle(here, project))
+        encoded, since = stored_arrays(here) - before, datetime.now(UTC)
+        idle = sum(cycle(here, project).values())
+        writes = sum(map(len, changed_tasks(here.client, project.id, project.control, since)))
 
     rows = [{"task": task, "model_version": "baseline", "score": 0.5, "result": []} for task in project.truth]
     address, headers = (
@@ -58,8 +82,8 @@ def measure(here: Installation, title: str, labelled: int) -> Iterator[list[obje
         stages,
         baseline,
         np.mean(totals) / baseline,
-        sum(encoded),
-        f"{idle:.1f} s, {len(writes)}",
+        encoded,
+        f"{idle:.1f} s, {writes}",
     ]
 
 
@@ -71,4 +95,4 @@ def rows() -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     header = ["Project", "Mean of 4 cycles (slowest), s", "By stage, s", "Full import, s", "Ratio", "Encoded again"]
-    print_table([*header, "With no change: time, writes"], rows())
+    print_table([*header, "With no change: time, tasks written to"], rows())

@@ -63,4 +63,5 @@ def test_rows_are_written_the_cheaper_way():
     assert WriteCosts().favour_import(100, recounted=200)
     assert not WriteCosts().favour_import(2, recounted=200)
     assert not WriteCosts().favour_import(100, recounted=25_000)
+    assert [WriteCosts().affordable([False] * 200, recounted, 4.05) for recounted in (200, 25_000)] == [200, 40]
     assert WriteCosts(imported=0.3, recounted=24_000).favour_import(100, recounted=25_000)

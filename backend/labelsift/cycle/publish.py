@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 
 from sqlalchemy import delete, func, insert, select
 
@@ -22,15 +21,19 @@ from labelsift_connectors.label_studio.projects import (
     write_settings,
 )
 from labelsift_connectors.label_studio.protocol import secure_webhook
-from labelsift_connectors.label_studio.queue import add_rows, remove_rows, write_window
+from labelsift_connectors.label_studio.queue import Writer, remove_rows, write_window
 
+WRITING_SECONDS, SHORTEST = 4, 24
 _LEDGER = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
 
 
-def publish(here: Installation, project_id: int, *, thorough: bool = False, at_least: int = 0) -> None:
+def publish(
+    here: Installation, project_id: int, *, thorough: bool = False, at_least: int = 0, idle: bool = False
+) -> None:
     """Bring Label Studio in line with the stored queue: a new window, a refill, a repair, or nothing.
 
-    `thorough` compares our rows with Label Studio's even when nothing hints at a difference.
+    `thorough` compares our rows with Label Studio's even when nothing hints at a difference. Where a server will refill
+    it, a window that is dear to write starts short, since the next ranking may undo it; it grows when people are `idle`.
     """
     store, client = here.store, here.client
     with store.lock("publish", project_id):
@@ -45,25 +48,27 @@ def publish(here: Installation, project_id: int, *, thorough: bool = False, at_l
             version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
             store.update(project_id, own_settings=vars(remote.queue) | {"model_version": version})
 
+        least = min(max(SHORTEST, at_least), size) if here.serving or store.is_held("server") else size
         live = _still_open(here, project)
-        intact = [place.task_id for place in places[: len(live)]] == live[:size] and len(live) >= min(
-            size // 2, len(places)
-        )
+        in_order = [place.task_id for place in places[: len(live)]] == live[:size]
+        full = size if idle else min(max(least, len(project.window)), size)
+        intact = in_order and len(live) >= min(
+            full // 2, len(places)
+        )  # half full is not topped up: each import is dear
         hinted = remote.queue != ours or remote.predictions != project.predictions or project.own_settings is None
         if intact and not (thorough or hinted):
             return
-        # A window that is still in order and half full is not topped up: each import is dear.
-        places = places[: len(live)] if intact else places
+        costs, recounted = write_costs(here, project), 0 if here.settings.fast_import else remote.recounted
+        kept = len(live) if in_order else 0
+        more = costs.affordable(_have_rows(here, project, places[kept:]), recounted, WRITING_SECONDS)
+        places = places[: kept if intact else max(kept + more, least)]
+
         answers = {place.task_id: place.predicted if chosen.prefill and not place.audit else None for place in places}
         _record(here, project, places, answers)
         store.update(project_id, window=list(answers), predictions=None)
-        demoted = queue.demoted(store, project_id)
-        costs = write_costs(here, project)
-        add = partial(
-            add_rows, client, project_id, costs=costs, recounted=0 if here.settings.fast_import else remote.recounted
-        )
+        writer = Writer(client, project_id, costs, recounted)
         added = write_window(
-            client, project_id, control_of(project), answers, add=add, demoted=demoted, prefill=chosen.prefill
+            writer, control_of(project), answers, demoted=queue.demoted(store, project_id), prefill=chosen.prefill
         )
         if remote.queue != ours:
             write_settings(client, project_id, ours)
@@ -113,6 +118,17 @@ def _still_open(here: Installation, project: Project) -> list[int]:
     with here.store.session() as session:
         untouched = set(session.scalars(query))
     return [task_id for task_id in project.window if task_id in untouched]
+
+
+def _have_rows(here: Installation, project: Project, places: Sequence[Place]) -> list[bool]:
+    tasks = [place.task_id for place in places]
+    with here.store.session() as session:
+        dealt = set(
+            session.scalars(
+                select(LedgerEntry.task_id).where(LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(tasks))
+            )
+        )
+    return [task in dealt for task in tasks]
 
 
 def _record(here: Installation, project: Project, places: Sequence[Place], answers: dict[int, str | None]) -> None:

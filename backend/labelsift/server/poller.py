@@ -1,7 +1,9 @@
 """One project's poll: read changes, refill and repair the queue, and ask for a cycle when one is due."""
 
 import logging
+import math
 import threading
+import time
 from collections import deque
 
 from labelsift import options
@@ -14,7 +16,7 @@ from labelsift.store.tables import Project
 
 log = logging.getLogger(__name__)
 REST_SECONDS = 3  # between polls, however many events come
-LONGEST_PAUSE = 45
+LONGEST_PAUSE, IDLE_SECONDS = 45, 60
 LARGEST_GROWN_WINDOW = 1000
 WEBHOOK_TRIES = 3
 
@@ -26,6 +28,7 @@ class Poller:
         self._here, self._project_id = here, project_id
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._webhook_tries = WEBHOOK_TRIES
+        self._last_label = -math.inf
         self._recent: deque[int] = deque([0], maxlen=3)
         self._thread = threading.Thread(target=self._run, name=f"poll-{project_id}", daemon=True)
         self._thread.start()
@@ -78,7 +81,13 @@ class Poller:
                 here.store.request_cycle(project.id)
             # Half a window must outlast two polls at the pace of the last few.
             self._recent.append(synced.answered)
-            publish.publish(here, project.id, at_least=min(4 * max(self._recent), LARGEST_GROWN_WINDOW))
+            self._last_label = time.monotonic() if synced.answered else self._last_label
+            publish.publish(
+                here,
+                project.id,
+                at_least=min(4 * max(self._recent), LARGEST_GROWN_WINDOW),
+                idle=time.monotonic() - self._last_label > IDLE_SECONDS,
+            )
         if self._webhook_tries:
             done = publish.sign_webhook(here, project, secret(here.settings, "backend"))
             self._webhook_tries = 0 if done else self._webhook_tries - 1

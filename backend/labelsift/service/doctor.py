@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from labelsift import options
 from labelsift.compute.cluster import connected
 from labelsift.cycle.job import Job
-from labelsift.cycle.publish import write_costs
+from labelsift.cycle.publish import WRITING_SECONDS, write_costs
 from labelsift.cycle.run import require_tasks
 from labelsift.cycle.sync import find_inputs, read_same_project
 from labelsift.errors import InputError, LabelsiftError
@@ -17,7 +17,7 @@ from labelsift.service.trial import sample_content, try_model
 from labelsift.store.tables import Project
 from labelsift.types import no_progress
 from labelsift_connectors.label_studio import projects
-from labelsift_connectors.label_studio.costs import FAST_IMPORT, LOCK
+from labelsift_connectors.label_studio.costs import FAST_IMPORT
 
 LOW_DISK = 2**30
 
@@ -81,10 +81,12 @@ def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[F
     yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
     if run_model:
         yield _try(f"{name} model", lambda: try_model(job))
-    if not here.settings.fast_import and write_costs(here, project).import_seconds(remote.recounted) > LOCK:
+    if not here.settings.fast_import and write_costs(here, project).import_seconds(remote.recounted) > WRITING_SECONDS:
         fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
         yield Finding(
-            "warning", f"{name} speed", f"Imports are slow at this size, so rows are written one by one. {fix}"
+            "warning",
+            f"{name} speed",
+            f"Imports are slow at this size, so windows are short and their rows are written one by one. {fix}",
         )
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)

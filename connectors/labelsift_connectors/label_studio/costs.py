@@ -1,18 +1,19 @@
-"""What new rows cost. An import is one request, but makes Label Studio recount every scored or labelled task."""
+"""What rows cost to write. An import is one request, but makes Label Studio recount every scored or labelled task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 FAST_IMPORT = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
 RECOUNT = 0.0015  # seconds a task, as measured on SQLite; it stands in until an import has been timed here
 FLOOR = 0.3
-LOCK = 3.0  # a longer import can make someone's Submit fail on SQLite, where it holds the database
 
 
 @dataclass
 class WriteCosts:
     """Seconds, as last measured."""
 
-    single: float = 0.05
+    single: float = 0.1
+    patch: float = 0.05
     imported: float | None = None
     recounted: int = 0
     """How many tasks that import had to recount."""
@@ -23,4 +24,13 @@ class WriteCosts:
         return self.imported + min(RECOUNT, self.imported / max(self.recounted, 1)) * max(recounted - self.recounted, 0)
 
     def favour_import(self, rows: int, recounted: int) -> bool:
-        return self.import_seconds(recounted) < min(rows * self.single, LOCK)
+        return self.import_seconds(recounted) < rows * self.single
+
+    def affordable(self, has_row: Sequence[bool], recounted: int, seconds: float) -> int:
+        """How many of these tasks, from the first, can be given their places in that time."""
+        patched = 0
+        for count, there in enumerate(has_row, 1):
+            patched += there
+            if patched * self.patch + min((count - patched) * self.single, self.import_seconds(recounted)) > seconds:
+                return count - 1
+        return len(has_row)

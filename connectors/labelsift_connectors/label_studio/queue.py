@@ -24,13 +24,37 @@ class Row:
     result: Any
 
 
+@dataclass(frozen=True)
+class Writer:
+    """Writes rows the cheaper way; `costs` learns from each write."""
+
+    client: Client
+    project_id: int
+    costs: WriteCosts
+    recounted: int
+
+    def add(self, rows: list[dict[str, Any]]) -> None:
+        start = time.monotonic()
+        if rows and self.costs.favour_import(len(rows), self.recounted):
+            _import(self.client, self.project_id, rows)
+            self.costs.imported, self.costs.recounted = time.monotonic() - start, self.recounted
+        elif rows:
+            for row in rows:
+                self.client.send("POST", "api/predictions/", row | {"project": self.project_id})
+            self.costs.single = (time.monotonic() - start) / len(rows)
+
+    def change(self, changes: list[tuple[Row, dict[str, Any]]]) -> None:
+        start = time.monotonic()
+        for row, change in changes:
+            _unless_gone(self.client, "PATCH", row, change)
+        self.costs.patch = (time.monotonic() - start) / len(changes) if changes else self.costs.patch
+
+
 def write_window(
-    client: Client,
-    project_id: int,
+    writer: Writer,
     control: Control,
     window: Mapping[int, str | None],
     *,
-    add: Callable[[list[dict[str, Any]]], None],
     demoted: Collection[int] = (),
     prefill: bool = False,
 ) -> int:
@@ -38,6 +62,7 @@ def write_window(
 
     It starts from the rows that Label Studio holds, so repeating it after any failure is safe.
     """
+    client, project_id = writer.client, writer.project_id
     rows = _rows(scan(client, project_id, _FIELDS, HAS_OUR_ROW, where("total_annotations", "equal", "Number", 0)))
     # A task labelled a moment ago is not among those, yet may have a row; a deleted one would spoil the import.
     others = _rows(scan_ids(client, project_id, _FIELDS, [task for task in window if task not in rows]))
@@ -52,13 +77,14 @@ def write_window(
         if not rows[task]
     ]
     try:
-        add(new)
+        writer.add(new)
     except RefusedError as error:
         there = {task["id"] for page in scan_ids(client, project_id, "id", order) for task in page}
         if error.status not in (400, 404) or len(there) == len(order):
             raise
         left = {task: window[task] for task in order if task in there}  # some were deleted a moment ago
-        return write_window(client, project_id, control, left, add=add, demoted=demoted, prefill=prefill)
+        return write_window(writer, control, left, demoted=demoted, prefill=prefill)
+    changes = []
     for task in dict.fromkeys([*order, *held]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
@@ -67,7 +93,8 @@ def write_window(
                 if bool(row.result) != bool(result) or control.read(row.result) != control.read(result):
                     change["result"] = result
             if change:
-                _unless_gone(client, "PATCH", row, change)
+                changes.append((row, change))
+    writer.change(changes)
     return len(new)
 
 
@@ -91,18 +118,6 @@ def _rows(pages: Iterable[list[dict[str, Any]]]) -> dict[int, list[Row]]:
         for page in pages
         for task in page
     }
-
-
-def add_rows(client: Client, project_id: int, rows: list[dict[str, Any]], *, costs: WriteCosts, recounted: int) -> None:
-    """By one import or one by one, whichever is cheaper. `costs` learns from it."""
-    start = time.monotonic()
-    if rows and costs.favour_import(len(rows), recounted):
-        _import(client, project_id, rows)
-        costs.imported, costs.recounted = time.monotonic() - start, recounted
-    elif rows:
-        for row in rows:
-            client.send("POST", "api/predictions/", row)
-        costs.single = (time.monotonic() - start) / len(rows)
 
 
 def _import(client: Client, project_id: int, rows: list[dict[str, Any]]) -> None:
