@@ -19,10 +19,12 @@ def test_flagged_tasks_are_served_last_and_a_released_one_returns(sift, studio):
     head, skipped, *rest = (task for task in unscreened if task != blank)
     [copy] = project.add([(studio.call("GET", f"tasks/{head}/")["data"]["item"], project.truth[head])])
     project.submit(copy)
+    [twin] = project.add([(studio.call("GET", f"tasks/{skipped}/")["data"]["item"], project.truth[skipped])])
     project.submit(skipped, was_cancelled=True, annotator=studio.new_annotator())
     sift("cycle", project)
     assert {int(line["id"]): line["flag"] for line in sift.table("queue", project) if line["flag"]} == {
         head: "duplicate",
+        twin: "duplicate",
         skipped: "skipped",
     }
     served = project.label_next(len(rest) + 1)

@@ -102,6 +102,12 @@ def test_a_users_model_is_fine_tuned_on_a_schedule_and_exported(sift, studio, tm
     assert sift.status(project)["gain"]["low"] > 0
     sift.stop()
 
+    history = sift("versions", project)
+    sift.connect(project, class_map="0:0,1:1")
+    sift.connect(project, class_map="")
+    assert set(history.splitlines()) <= set(sift("versions", project).splitlines())
+    assert sift.status(project)["gain"]["low"] > 0
+
     sift("export", project, "--out", "exported")
     served = predictions(sift, project)
     np.save("images.npy", samples.digit_arrays(320)[0][[task - min(project.truth) for task in served]])

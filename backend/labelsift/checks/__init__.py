@@ -12,5 +12,5 @@ RULES = (
     copies.DUPLICATE,
     copies.NEAR_DUPLICATE,
 )
-GAUGES = (pictures.COVERED, similarity.SSIM, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
+GAUGES = (pictures.COVERED, similarity.SSIM, similarity.EDGES, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
 CHECKS: dict[str, Rule | Gauge] = {**{rule.name: rule for rule in RULES}, **{gauge.name: gauge for gauge in GAUGES}}

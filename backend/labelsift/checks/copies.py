@@ -18,6 +18,8 @@ def exact_copies(outputs: Outputs) -> dict[int, Flag]:
     pool, known, flags = outputs.pool, outputs.known, {}
     labelled = dict(zip(known.keys.tolist(), known.rows.tolist(), strict=True))
     seen: dict[str, int] = {}
+    if outputs.skipped:  # or each skip would bring up the next copy
+        seen = dict(zip(outputs.skipped.keys.tolist(), outputs.skipped.rows.tolist(), strict=True))
     for position, (key, row) in enumerate(zip(pool.keys.tolist(), pool.rows.tolist(), strict=True)):
         if key in labelled:
             flags[position] = Flag("duplicate", "a copy of a labelled task", labelled[key])
@@ -30,7 +32,8 @@ def near_copies(outputs: Outputs) -> dict[int, Flag]:
     """Only a task that stays can have copies, so a slowly changing series keeps one task for each stretch."""
     from labelsift.compute.neighbours import nearest
 
-    everyone, start = outputs.known + outputs.pool, len(outputs.known)
+    settled = outputs.known + outputs.skipped if outputs.skipped else outputs.known
+    everyone, start = settled + outputs.pool, len(settled)
     if len(everyone) < 2:
         return {}
     pictures = "images" in outputs.offers
@@ -43,7 +46,7 @@ def near_copies(outputs: Outputs) -> dict[int, Flag]:
     within = max(min(most, share * float(np.quantile(gaps, 0.9))), 1e-4)
     for later, earlier in close_pairs(vectors, within, outputs.seed).tolist():
         if later >= start and earlier - start not in flags:
-            original = "a labelled task" if earlier < start else "an earlier task"
+            original = "a labelled task" if earlier < len(outputs.known) else "an earlier task"
             flag = Flag("near-duplicate", f"nearly a copy of {original}", int(everyone.rows[earlier]))
             flags.setdefault(later - start, flag)
     return flags

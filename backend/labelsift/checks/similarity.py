@@ -1,5 +1,6 @@
 """Tasks that no labelled task resembles: by SSIM, as in RTS (Sun et al.), and by embeddings."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.checks.base import CheckOptions, Gauge, Reading
+from labelsift.compute.edges import histograms
 from labelsift.compute.executors import spread
 from labelsift.compute.vectors import at_most, unit
 from labelsift.outputs import Outputs, Tasks
@@ -44,16 +46,27 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
 
 def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
     """As `by_ssim`, by the cosine of embeddings."""
+    return _by_cosine(outputs, "neighbours", lambda tasks: tasks.embeddings, ["embeddings"])
+
+
+def by_edges(outputs: Outputs) -> tuple[Array, Array]:
+    """A pretrained encoder can put small pictures of quite different things close together; their edges differ."""
+    return _by_cosine(outputs, "edges", lambda tasks: histograms(tasks.thumbnails.mean(3, dtype=np.float32) / 255), [])
+
+
+def _by_cosine(
+    outputs: Outputs, name: str, view: Callable[[Tasks], Array], of: list[Literal["embeddings"]]
+) -> tuple[Array, Array]:
     from labelsift.compute.neighbours import nearest
 
     sample = at_most(len(outputs.basis.fit), COMPARED, outputs.seed)
 
     def search(tasks: Tasks) -> Array:
-        known = unit(outputs.basis.fit.take(sample).embeddings)
-        parts = [nearest(unit(part.embeddings), known, K, device=outputs.device) for part in tasks.blocks()]
+        known = unit(view(outputs.basis.fit.take(sample)))
+        parts = [nearest(unit(view(part)), known, K, device=outputs.device) for part in tasks.blocks()]
         return np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
 
-    found = outputs.recall("neighbours", (), search, of=["embeddings"])
+    found = outputs.recall(name, (), search, of=of)
     return found[:, 0].mean(1), found[:, 1].astype(int)
 
 
@@ -82,5 +95,12 @@ NEIGHBOURS = Gauge(
     "A task whose embedding is far from all labelled ones.",
     lambda outputs, options: _reading(outputs, options, by_embeddings(outputs)[0], "similarity"),
     ("layers",),
+    SimilarityOptions,
+)
+EDGES = Gauge(
+    "edges",
+    "A picture whose edges run unlike those of any labelled picture.",
+    lambda outputs, options: _reading(outputs, options, by_edges(outputs)[0], "likeness of edges"),
+    ("images",),
     SimilarityOptions,
 )

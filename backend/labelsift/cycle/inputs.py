@@ -81,6 +81,10 @@ def _reference(path: str, columns: Columns, reads: Reads, files: str) -> Part:
     return read_part(read_data(Path(path), columns), reads)
 
 
+def forget_references() -> None:
+    _reference.cache_clear()
+
+
 def content_of(data: Data, position: int) -> Content:
     if data.texts is not None:
         text = str(data.texts[position])

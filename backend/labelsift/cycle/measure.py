@@ -1,5 +1,6 @@
 """Measure: the model's quality and gain, what the labels bought, and which look wrong. It decides nothing."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,13 +13,15 @@ from labelsift.cycle.against_random import against_random
 from labelsift.cycle.job import Job, digest
 from labelsift.cycle.second_look import list_doubts
 from labelsift.cycle.snapshot import Snapshot
+from labelsift.errors import InputError
 from labelsift.evaluation import stopping
 from labelsift.evaluation.intervals import cohort_weights, paired_change, share
 from labelsift.evaluation.report import AuditCounts, ClassReport, Confusion, Figure, Measured, Report, Stopping
 from labelsift.models.sources import Untrained
-from labelsift.store.tables import LedgerEntry, Membership, ModelVersion
+from labelsift.store.tables import LedgerEntry, Membership, ModelVersion, Task
 from labelsift.types import Array
 
+log = logging.getLogger(__name__)
 WATCHED = 2000  # tasks on which changes of prediction are counted
 
 
@@ -56,7 +59,7 @@ def _report(job: Job, data: Snapshot, model: Untrained, audited: Array, counts: 
         rows, weights, report.measured_on = data.test, np.ones(len(data.test)), "test"
     if len(rows):
         labels, after, first = kind.names(data.all_labels[rows]), model.answers(rows)[0], versions.first_version(known)
-        before = versions.load_version(job, data.corpus, first).answers(rows)[0] if first else None
+        before = _answers_of(job, data, first, rows)
         headline, *report.other_metrics = (
             Measured(
                 quality=Figure.of(metric.name, metric.estimate(after, labels, weights)),
@@ -69,6 +72,15 @@ def _report(job: Job, data: Snapshot, model: Untrained, audited: Array, counts: 
     report.against_random = against_random(job, data, audited)
     report.stopping = _stopping(job, data, model, known, report.quality, rows, weights)
     return report
+
+
+def _answers_of(job: Job, data: Snapshot, version: ModelVersion | None, rows: Array) -> list[str] | None:
+    """An old version whose encoder has gone costs a figure, and not the cycle."""
+    try:
+        return versions.load_version(job, data.corpus, version).answers(rows)[0] if version else None
+    except InputError as error:
+        log.warning("Project %d: an earlier model cannot be compared with. %s", job.project.id, error)
+        return None
 
 
 def _by_class(
@@ -102,7 +114,12 @@ def _stopping(
     weights: Array,
 ) -> Stopping:
     """Compares the serving version with the latest that had a stretch of labels fewer."""
-    now = next(one.label_count for one in known if one.id == job.project.model_id)
+    serving = next(one for one in known if one.id == job.project.model_id)
+    now = serving.label_count
+    # Fine-tuning is how a user's model learns from labels; under our head, it is another encoder.
+    known = [
+        one for one in known if one.settings == serving.settings or (job.options.model and versions.alike(one, serving))
+    ]
     earlier = [
         one for one in known if one.complete and not one.refused and one.label_count <= now - stopping.stretch(now)
     ]
@@ -140,7 +157,10 @@ def audit_sample(job: Job, data: Snapshot) -> tuple[Array, AuditCounts]:
 
 
 def _cohort_sizes(job: Job) -> dict[int, int]:
-    query = select(Membership.cohort, func.count()).where(Membership.project_id == job.project.id)
+    query = select(Membership.cohort, func.count()).where(
+        Membership.project_id == job.project.id,
+        Membership.key.in_(select(Task.key).where(Task.project_id == job.project.id)),
+    )
     with job.store.session() as session:
         return {
             cohort: size for cohort, size in session.execute(query.group_by(Membership.cohort)) if cohort is not None

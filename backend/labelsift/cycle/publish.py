@@ -33,7 +33,7 @@ def publish(
     """Bring Label Studio in line with the stored queue: a new window, a refill, a repair, or nothing.
 
     `thorough` compares our rows with Label Studio's even when nothing hints at a difference. Where a server will refill
-    it, a window that is dear to write starts short, since the next ranking may undo it; it grows when people are `idle`.
+    it, a window that is dear to write starts short, as the next ranking may undo it. It grows when people are `idle`.
     """
     store, client = here.store, here.client
     with store.lock("publish", project_id):

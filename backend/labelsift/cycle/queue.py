@@ -125,7 +125,10 @@ def _open_audit(job: Job, data: Snapshot, model: Untrained, outputs: Outputs) ->
     """Open audit rows in their random order, and those removed by checks that cannot bias an estimate."""
     rows, done = (np.flatnonzero(data.audit & which) for which in (~data.answered & ~data.skipped, data.labels >= 0))
     pool, labelled = (Tasks(model, part, np.full(len(part), -1)) for part in (rows, done))
-    flags = screen_audit(replace(outputs, pool=pool, labelled=labelled, reference=labelled), job.options)
+    skipped = Tasks(model, passed := np.flatnonzero(data.audit & data.skipped), np.full(len(passed), -1))
+    flags = screen_audit(
+        replace(outputs, pool=pool, labelled=labelled, reference=labelled, skipped=skipped), job.options
+    )
     flags, keys = {position: flag for position, flag in flags.items() if not data.released[rows[position]]}, pool.keys
     kept = sorted(set(range(len(rows))) - set(flags), key=lambda n: audit.draw(job.project.salt, "order", str(keys[n])))
     return rows[kept], {int(rows[position]): flag for position, flag in flags.items()}

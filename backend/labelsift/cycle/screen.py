@@ -1,5 +1,6 @@
 """Screen: run the noise checks in front of any selector."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +16,7 @@ from labelsift.outputs import ENOUGH, Outputs
 from labelsift.types import Array
 
 MOST = 0.6  # a check that flags more of a pool than this has misjudged what the project is about
+_NOTHING = ("blank", "empty")
 FEW = 20  # in a smaller pool, a share says nothing
 
 
@@ -52,12 +54,12 @@ def screen(outputs: Outputs, options: RankOptions, released: Collection[int] = (
 
 
 def screen_audit(outputs: Outputs, options: RankOptions) -> dict[int, Flag]:
-    """Only what cannot bias an estimate: checks of a task's own content, and further exact copies."""
+    """Only what cannot bias an estimate: tasks with nothing in them, and further exact copies."""
     found = Screened()
     rules = [
         rule
         for rule in RULES
-        if rule.name == "duplicate" or (rule.alone and options.screen and _runs(rule, outputs, options))
+        if rule.name == "duplicate" or (rule.name in _NOTHING and options.screen and _runs(rule, outputs, options))
     ]
     _apply_rules(outputs, options, found, rules, calibrated=False)
     return found.flags
@@ -93,7 +95,7 @@ def _apply_rules(
         wrong = rule.find(replace(outputs, pool=held)) if rule.alone and held else {}
         if held and len(wrong) > max(options.false_alarms * len(held), 2):
             found.notes.append(f"The check {rule.name} is off: people have labelled many tasks that it would flag.")
-        elif rule.alone and len(flags) > max(MOST * len(outputs.pool), FEW) and rule.name not in ("blank", "empty"):
+        elif rule.alone and len(flags) > max(MOST * len(outputs.pool), FEW) and rule.name not in _NOTHING:
             found.notes.append(f"The check {rule.name} is off: it would flag most of the pool.")
         else:
             found.flags |= {int(kept[position]): flag for position, flag in flags.items()}
@@ -105,6 +107,9 @@ def _apply_gauges(
     outputs: Outputs, options: RankOptions, found: Screened, kept: Array, gauges: list[Gauge], false_alarms: float
 ) -> None:
     readings = {gauge.name: gauge.read(outputs, options.of(gauge.name, gauge.options)) for gauge in gauges}
+    if options.false_alarms and false_alarms * (len(outputs.basis.held) + 1) < 1:
+        needed = math.ceil(3 / max(false_alarms, options.false_alarms / 2))
+        found.notes.append(f"Checks against the labels wait for about {needed:,} labels, to keep within false_alarms.")
     flags = over_budget(readings, held=len(outputs.basis.held), false_alarms=false_alarms)
     if len(flags) > max(MOST * len(kept), FEW) and all(reading.limit is None for reading in readings.values()):
         found.notes.append(

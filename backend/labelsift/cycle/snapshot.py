@@ -7,8 +7,9 @@ import numpy as np
 from sqlalchemy import select, update
 
 from labelsift.cycle.encode import unreadable
+from labelsift.cycle.inputs import forget_references
 from labelsift.cycle.job import Job
-from labelsift.errors import UnreadableError
+from labelsift.errors import InputError, UnreadableError
 from labelsift.kinds.base import last_votes
 from labelsift.models.corpus import Corpus, distinct
 from labelsift.store.tables import SKIPPED, Membership, Task
@@ -41,6 +42,8 @@ class Snapshot:
     """Open tasks that are not read yet."""
     unreadable: dict[int, str]
     """Open tasks that cannot be read, and why."""
+    lost: str
+    """In words, the labelled tasks that cannot be read."""
     complete: bool
     """No labelled task is waiting."""
 
@@ -109,6 +112,7 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         ).all()
     ready = [task for task in tasks if task.key and task.id not in waiting]
     unread = [task for task in tasks if not task.problem and (not task.key or task.id in waiting)]
+    lost = [task for task in tasks if task.problem and task.votes]
     ids = np.array([task.id for task in ready], int)
     reference, test = job.reference, job.test
     extra = [(part, row) for part in (reference, test) if part for row in range(len(part))]
@@ -118,7 +122,13 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         if row < len(ids):
             return _load(job, int(ids[row]))
         part, own = extra[row - len(ids)]
-        return part.load(own)
+        try:
+            return part.load(own)
+        except UnreadableError as error:
+            forget_references()
+            raise InputError(
+                f"A task of {part.data.name} can no longer be read ({error}). The next cycle leaves it out."
+            ) from None
 
     corpus = job.corpus([task.key for task in ready] + [part.keys[row] for part, row in extra], load, job.progress)
     corpus.outputs = np.array([task.output for task in ready] + [None] * len(extra), float)
@@ -144,6 +154,12 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         cohorts=np.array([-1 if task.cohort is None else task.cohort for task in ready], int),
         waiting=[task.id for task in unread if not task.answered],
         unreadable={task.id: task.problem for task in tasks if task.problem and not task.answered},
+        lost=(
+            f"{len(lost):,} labels are left out, since their tasks cannot be read; task {lost[0].id}:"
+            f" {lost[0].problem}."
+            if lost
+            else ""
+        ),
         complete=not any(task.votes for task in unread),
     )
 

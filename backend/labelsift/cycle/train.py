@@ -24,14 +24,30 @@ def train(job: Job, data: Snapshot) -> Untrained:
     by_id: dict[int | None, ModelVersion] = {one.id: one for one in known}
     if len(data.ids) and not (version := by_id.get(job.project.pinned_id)):
         if job.options.model:
-            version = by_id.get(job.project.tuned_id) or versions.first_version(known) or _original(job)
+            original = next((one for one in known if "tuned" not in one.settings), None) or _original(job)
+            version = _tuned(job, known) or original
         else:
             version, model = _refit(job, data, known)
+    if len(data.ids) and job.project.pinned_id not in (None, *by_id):  # it is of another model
+        job.project.pinned_id = None
+        job.store.update(job.project.id, pinned_id=None)
     job.project.model_id = version.id if version else None
-    job.store.update(job.project.id, model_id=job.project.model_id, model_notes=_notices(job))
+    job.store.update(
+        job.project.id, model_id=job.project.model_id, model_notes=[*_notices(job), *filter(None, [data.lost])]
+    )
     versions.prune(job)
     return model or (
         versions.load_version(job, data.corpus, version) if version else Untrained(data.corpus, job.kind.classes)
+    )
+
+
+def _tuned(job: Job, known: list[ModelVersion]) -> ModelVersion | None:
+    """Fine-tuned weights lapse with a change of encoder, or of whose labels count."""
+    tuned, settings = next((one for one in known if one.id == job.project.tuned_id), None), settings_of(job)
+    return (
+        tuned
+        if tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"})
+        else None
     )
 
 
@@ -57,8 +73,7 @@ def labels_of(job: Job, data: Snapshot, rows: Sequence[int]) -> dict[str, str]:
 
 def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVersion | None, Untrained | None]:
     rows, settings = data.teachers, settings_of(job)
-    tuned = next((one for one in known if one.id == job.project.tuned_id), None)
-    if tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"}):
+    if tuned := _tuned(job, known):
         settings["tuned"] = tuned.id
     encoder = job.encoder_named(job.options.encoder, job.options.image_size, settings.get("tuned"))
     names = job.kind.names(data.all_labels[rows])
@@ -70,7 +85,7 @@ def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVe
     if serving and trained_from in (serving.trained_from, known[-1].refused and known[-1].trained_from):
         return serving, None
 
-    seen = versions.stored(job, tuned, ModelVersion.labels) if tuned and "tuned" in settings else None
+    seen = versions.stored(job, tuned, ModelVersion.labels) if tuned else None
     unseen = (
         None if seen is None else np.array([row < len(data.ids) and str(data.ids[row]) not in seen for row in rows])
     )
@@ -86,7 +101,7 @@ def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVe
         labels=labels,
         held_back=dict(zip(labels, answers, strict=True)),
     )
-    if serving and serving.settings == settings:  # an admin's change of settings is not ours to refuse
+    if serving and versions.alike(serving, version):  # an admin's change of settings is not ours to refuse
         version.refused = _objection(job, version, [one for one in served if one.id <= serving.id][::-1])
     versions.add_version(job, version, model.weights())
     return (serving, None) if version.refused else (version, model)
@@ -94,7 +109,7 @@ def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVe
 
 def _objection(job: Job, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
     """Both sides answer out of fold, for labels that both have. `served` is newest first."""
-    for rival in takewhile(lambda one: one.settings == candidate.settings, served[:RIVALS]):
+    for rival in takewhile(lambda one: versions.alike(one, candidate), served[:RIVALS]):
         theirs = versions.stored(job, rival, ModelVersion.held_back)
         tasks = [task for task in theirs if task in candidate.labels]
         labels = [candidate.labels[task] for task in tasks]

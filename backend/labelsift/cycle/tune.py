@@ -1,6 +1,7 @@
 """Fine-tune, apart from cycles. It always starts from the original weights, and the queue goes on meanwhile."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from labelsift.cycle.job import Job, digest
 from labelsift.cycle.run import require_active
 from labelsift.cycle.snapshot import Snapshot, take_snapshot
 from labelsift.cycle.train import labels_of, settings_of
-from labelsift.errors import InputError, explain
+from labelsift.errors import InputError, UnreadableError, explain
 from labelsift.evaluation.intervals import clearly_worse
 from labelsift.installation import Installation
 from labelsift.kinds.base import Lesson
@@ -55,8 +56,10 @@ def _tune(job: Job) -> str:
     trained_from = digest(
         settings, labels_of(job, data, data.training.tolist()), chosen.finetune_epochs, chosen.finetune_rate
     )
-    if any(one.trained_from == trained_from for one in known):
-        return "The labels have not changed since the last fine-tune."
+    if done := next((one for one in known if one.trained_from == trained_from), None):
+        if done.refused or done.id <= max(job.project.tuned_id or 0, *(one.id for one in known if one.chosen), 0):
+            return "The labels have not changed since the last fine-tune."
+        return _adopt(job, data, done)
 
     shutil.rmtree(job.version_folder(0), ignore_errors=True)
     job.tuned_folder(0).mkdir(parents=True)
@@ -79,10 +82,15 @@ def _tune(job: Job) -> str:
     versions.add_version(job, version, candidate.weights(), job.tuned_folder(0))
     if version.refused:
         return f"Fine-tuned version {version.id} does not serve. {version.refused}"
-    # Done here, so that the cycle that switches to it need not hold up the queue.
-    versions.load_version(job, data.corpus, version).answers(np.arange(len(data.corpus.keys)))
+    return _adopt(job, data, version)
+
+
+def _adopt(job: Job, data: Snapshot, version: ModelVersion) -> str:
+    """Every task goes through it first, so that the cycle that switches to it need not hold up the queue."""
+    with suppress(UnreadableError):  # that cycle deals with it
+        versions.load_version(job, data.corpus, version).answers(np.arange(len(data.corpus.keys)))
     job.store.update(job.project.id, tuned_id=version.id)
-    return f"Fine-tuned version {version.id} passed, at epoch {epoch}."
+    return f"Fine-tuned version {version.id} passed."
 
 
 def _model(job: Job, data: Snapshot, course: Course, tuned: int | None) -> Untrained:
@@ -98,7 +106,9 @@ def _model(job: Job, data: Snapshot, course: Course, tuned: int | None) -> Untra
 
 def _objection(job: Job, data: Snapshot, course: Course, candidate: Untrained, serving: ModelVersion) -> str | None:
     """Recent labels are judged apart from earlier ones, so that a wrong batch cannot vouch for itself."""
-    rival = _model(job, data, course, serving.settings.get("tuned"))
+    known = np.isin(data.ids[course.labelled], list(map(int, versions.stored(job, serving, ModelVersion.labels))))
+    as_serving = replace(course, labelled=course.labelled[known]) if known.any() else course
+    rival = _model(job, data, as_serving, serving.settings.get("tuned"))
     earlier: Array = course.held_labelled[data.labelled_at[course.held_labelled] <= serving.at]
     for name, rows in (
         ("earlier labels", earlier),

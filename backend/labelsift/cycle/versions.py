@@ -26,7 +26,7 @@ from labelsift.store.tables import ModelVersion
 from labelsift.types import Array
 
 NEWEST, RUNG = 10, 1.15  # kept: this many of the newest, and of the rest one for each such growth in labels
-TUNED = 3
+TUNED, ORIGINS = 2, 3
 
 
 def add_version(
@@ -60,6 +60,11 @@ def first_version(versions: list[ModelVersion]) -> ModelVersion | None:
     return next((version for version in versions if version.complete and not version.refused), None)
 
 
+def alike(one: ModelVersion, other: ModelVersion) -> bool:
+    """Made under the same options, fine-tuned or not."""
+    return one.settings | {"tuned": None} == other.settings | {"tuned": None}
+
+
 def stored(job: Job, version: ModelVersion, column: Any) -> dict[str, Any]:
     """One of the large columns, which are not read with the row."""
     with job.store.session() as session:
@@ -82,11 +87,19 @@ def load_version(job: Job, corpus: Corpus, version: ModelVersion) -> Untrained:
 
 
 def prune(job: Job) -> None:
-    """Rows stay as history, without their labels and files."""
-    project, versions = job.store.project(job.project.id), all_versions(job)
-    first = first_version(versions)
-    kept = {project.model_id, project.pinned_id, project.tuned_id, first and first.id}
-    tuned = [version.id for version in versions if version.settings.get("tuned") == version.id][-TUNED:]
+    """Rows stay as history, without their labels and files. Those of a few other origins stay whole, to go back to."""
+    query = select(ModelVersion).where(ModelVersion.project_id == job.project.id, ~ModelVersion.pruned)
+    with job.store.session() as session:
+        everything = list(session.scalars(query.order_by(ModelVersion.id)))
+    origins = list(dict.fromkeys(version.settings["origin"] for version in reversed(everything)))[:ORIGINS]
+    project, versions = (
+        job.store.project(job.project.id),
+        [one for one in everything if one.settings["origin"] == job.origin],
+    )
+    first, own = first_version(all_versions(job)), [one for one in versions if one.settings.get("tuned") == one.id]
+    tuned = [project.tuned_id, *[one.id for one in own if not one.refused][-TUNED:]]
+    kept = {project.model_id, project.pinned_id, first and first.id, *tuned, *(one.id for one in own[-1:])}
+    kept |= {one.id for one in everything if one.settings["origin"] in origins and one not in versions}
     rung = 0.0
     for place, version in enumerate(versions):
         affordable = version.settings.get("tuned") in (None, *tuned)
@@ -94,12 +107,7 @@ def prune(job: Job) -> None:
             kept.add(version.id)
             rung = RUNG * version.label_count + 1
     kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
-    query = select(ModelVersion.id).where(ModelVersion.project_id == project.id, ~ModelVersion.pruned)
-    with job.store.session() as session:  # a version that the tuner has just added is newer than all of these
-        old = [
-            number for number in session.scalars(query) if number not in kept and versions and number <= versions[-1].id
-        ]
-    _drop(job, old)
+    _drop(job, [version.id for version in everything if version.id not in kept])
 
 
 def forget_arrays(job: Job, version_id: int) -> None:

@@ -49,7 +49,7 @@ def softmax(logits: Array) -> Array:
 
 
 @heavy
-def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array, strength: float = STRENGTH) -> Head:
+def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array) -> Head:
     """`labels` are class numbers. If they are all one class, the head always says that."""
     from sklearn.linear_model import LogisticRegression
 
@@ -57,7 +57,7 @@ def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array, s
     bias[labels] = 0
     if len(np.unique(labels)) > 1:
         with warnings.catch_warnings(action="ignore"):  # about many classes for few labels, which is our normal state
-            fitted = LogisticRegression(C=strength, max_iter=200).fit(unit(embeddings, centre), labels)
+            fitted = LogisticRegression(C=STRENGTH, max_iter=200).fit(unit(embeddings, centre), labels)
         signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
         weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
     return Head(centre.astype(np.float32), weight, bias)

@@ -19,9 +19,8 @@ from labelsift_connectors.labels import Span, as_spans, of_spans
 if TYPE_CHECKING:
     from labelsift.models.students import Student
 
-STRENGTH = 100.0
 MOST_PLAIN = 30_000  # words outside entities that a head learns from
-LEANING = 1.0  # added to the logit of every entity class: F1 gains by guessing a rare class before it is likeliest
+LEANING = 0.5  # added to the logit of every entity class: F1 gains by guessing a rare class before it is likeliest
 OVERHEAD = 4  # opening a task costs an annotator about as much as this many words
 
 
@@ -44,7 +43,7 @@ def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[
     )
     vectors = np.concatenate([own[which] for own, which in zip(stored, kept, strict=True)], dtype=np.float32)
     wanted = np.concatenate([own[which] for own, which in zip(tags, kept, strict=True)])
-    head = fit_head(vectors, wanted, classes=len(classes) + 1, centre=vectors.mean(0), strength=STRENGTH)
+    head = fit_head(vectors, wanted, classes=len(classes) + 1, centre=vectors.mean(0))
     head.bias[0] -= np.log(share) + LEANING
     return head
 
