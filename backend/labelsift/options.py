@@ -179,9 +179,12 @@ def merge(
     merged = dict(stored)
     changes = {_spelled(key): value for key, value in changes.items()}
     own = {key: value for key, value in changes.items() if key in declared.model_fields}
-    chosen = _parsed(declared, _filled(merged | own)).chosen()
+    chosen = _parsed(declared, _filled(merged | own))
+    # Which selector is the default depends on the data, which has not been read yet.
+    owners = [chosen.chosen(), *(selectors.find(name) for name in ("errors", "oracle") if not chosen.selector)]
     for key, value in changes.items():
-        merged[f"{chosen.name}.{key}" if key not in own and key in chosen.options.model_fields else key] = value
+        owner = next((one.name for one in owners if key not in own and key in one.options.model_fields), None)
+        merged[f"{owner}.{key}" if owner else key] = value
     merged = _filled(merged)
     options = _parsed(declared, merged)
     typed = options.model_dump(mode="json")

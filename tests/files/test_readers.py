@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from labelsift import Data
 from labelsift.errors import InputError
 from labelsift_connectors.files import Columns, read_data
 from tests.support import samples
@@ -112,3 +113,42 @@ def test_folders_zips_and_tables_of_images_rank_alike(product, tmp_path):
     assert "outside the table's folder" in (tmp_path / "ranking.csv").read_text()
     assert "one of the inputs" in product.refusal("rank", "pool.zip", "--out", "pool.zip")
     assert "does not exist" in product.refusal("rank", "nowhere.csv")
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [(["['a', 'b']", "['b']"], None), (['{""choices"": [""a"", ""b""]}', "b"], None), (["a; b", "b"], "multi-label")],
+)
+def test_several_classes_in_a_cell(tmp_path, cells, kind):
+    (tmp_path / "a.csv").write_text("text,topic\n" + "".join(f'words,"{cell}"\n' for cell in cells))
+    assert read_data(tmp_path / "a.csv", Columns(label="topic", kind=kind)).label_names() == ['["a", "b"]', '["b"]']
+
+
+def test_rows_of_zeros_and_ones():
+    def names(rows):
+        return Data(texts=["one", "two"], labels=np.array(rows), class_names="abc").label_names()
+
+    assert names([[0, 1, 0], [0, 0, 1]]) == ["b", "c"]
+    assert names([[1, 1, 0], [0, 0, 0]]) == ['["a", "b"]', "[]"]
+
+
+def test_an_export_with_two_controls_keeps_them_apart(tmp_path):
+    def task(**said):
+        result = [{"from_name": name, "value": {"choices": [label]}} for name, label in said.items()]
+        return {"data": {"text": "words"}, "annotations": [{"result": result}]}
+
+    (tmp_path / "a.json").write_text(
+        json.dumps([task(tone="calm", topic="food"), task(tone="angry"), task(topic="sport")])
+    )
+    assert read_data(tmp_path / "a.json", Columns(label="topic")).labels == ["food", None, "sport"]
+
+
+def test_what_would_be_misread_without_a_word_is_refused(product, tmp_path):
+    (tmp_path / "known.csv").write_text("x,y,target\n1,2,3\n4,5,6\n")
+    (tmp_path / "pool.csv").write_text("x,z\n1,2\n")
+    assert "lacks the fields y" in product.refusal("rank", "pool.csv", "--labeled", "known.csv")
+    assert "no column result" in product.refusal("rank", "pool.csv", "--set", "output_field=result")
+    (tmp_path / "texts.csv").write_text("text,label\nAnna saw Oslo,travel\n")
+    assert "kind `entities`" in product.refusal(
+        "rank", "texts.csv", "--labeled", "texts.csv", "--model", "dslim/bert-base-NER"
+    )

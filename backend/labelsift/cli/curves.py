@@ -25,6 +25,7 @@ def tables(result: Simulation) -> str:
             )
         )
         parts.append(_table("TRC", result.labels, {name: one.trc for name, one in found.items()}))
+    parts += result.notes
     if result.junk:
         parts.append(_table("Labels spent on junk and repeats", result.labels, result.junk))
     return "\n\n".join(

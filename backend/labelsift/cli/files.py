@@ -1,6 +1,7 @@
 """Commands that work on files, with no Label Studio."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,7 +36,7 @@ def rank(
     changes = options.from_pairs(pairs or [], selector=selector, model=model)
     options.for_ranking(changes, None)
     _check_output(out, pool, labeled, reference)
-    tasks, known, trained_on = _read(changes, pool, labeled, reference)
+    tasks, known, trained_on = _read(changes, pool, labeled, reference, pool_first=True)
     with progress_bar() as progress:
         ranking = rank.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
     for note in ranking.notes:
@@ -100,13 +101,33 @@ def simulate(
         curves.draw(result, plot)
 
 
-def _read(changes: dict[str, Any], *paths: Path | str | None) -> "list[Data | Any]":
+def _read(changes: dict[str, Any], *paths: Path | str | None, pool_first: bool = False) -> "list[Data | Any]":
+    """Files that do not show their kind are read as the kind that the others show."""
     from labelsift import options
     from labelsift_connectors.files import read_data
 
-    media = installation().media
-    columns = options.for_ranking({key: value for key, value in changes.items() if key in _READING}, None).columns
-    return [None if path is None else read_data(Path(path), columns, media.fetch) for path in paths]
+    here, reading = installation(), {key: value for key, value in changes.items() if key in _READING}
+    columns = replace(options.for_ranking(reading, None).columns, root=here.settings.local_files_root)
+
+    def read(place: int) -> "Data | None":
+        path = paths[place]
+        return (
+            None
+            if path is None
+            else read_data(Path(path), replace(columns, pool=pool_first and not place), here.media.fetch)
+        )
+
+    others = [read(place) for place in range(1, len(paths))]
+    labelled = [
+        data
+        for data in others
+        if data is not None and data.labels is not None and any(label is not None for label in data.labels)
+    ]
+    if kind := columns.kind or next(
+        (data.kind for data in labelled if data.kind), "classes" if labelled and pool_first else None
+    ):
+        columns = replace(columns, kind=kind)
+    return [read(0), *others]
 
 
 def _check_output(out: Path | None, *inputs: Path | str | None) -> None:

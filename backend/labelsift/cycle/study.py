@@ -66,10 +66,24 @@ class Study:
 
 
 def kind_of(sets: Iterable[Data | None], options: RankOptions) -> type[Kind]:
-    """As set, or as the first set that shows one does."""
-    given = [data for data in sets if data is not None]
-    fallback = "numbers" if options.selector == "oracle" else "classes"
-    return KINDS[next(filter(None, [options.kind, *(data.kind for data in given), fallback]))]
+    """As set; else as the first set that shows one does, or as the model or the selector suggests."""
+    shown = next((data.kind for data in sets if data is not None and data.kind), None)
+    suggested = own.made_for(options.model) if options.model else "numbers" if options.selector == "oracle" else None
+    return KINDS[options.kind or shown or suggested or "classes"]
+
+
+def require_complete(data: Data, kind: type[Kind], fields: Iterable[str]) -> None:
+    """What is missing here would otherwise pass for blank."""
+    if kind.reads == "answers" and data.questions is None:
+        raise InputError(f"{data.name} has no questions. Give a `question` for each text.")
+    if lacking := sorted(set(fields) - field_names(data)):
+        raise InputError(
+            f"{data.name} lacks the fields {own.listed(lacking)}. Add them, or name the inputs with --set fields=A,B."
+        )
+
+
+def field_names(data: Data) -> set[str]:
+    return {"_".join(name.casefold().split()) for record in data.records or () for name in record}
 
 
 def prepare_study(
@@ -79,7 +93,9 @@ def prepare_study(
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
     pool = given["pool"]
     kind = kind_of(given.values(), options)
-    options = options.for_kind(kind)
+    options, taught = options.for_kind(kind), [field_names(data) for name, data in given.items() if name != "pool"]
+    for data in given.values():
+        require_complete(data, kind, set.intersection(*taught) if taught else ())
     parts = {name: read_part(data, kind.reads, progress) for name, data in given.items()}
     if not len(parts["pool"]):
         cause = next(iter(parts["pool"].unreadable.values()), "it is empty")

@@ -19,8 +19,8 @@ from labelsift.content import Look
 from labelsift.errors import InputError, explain
 from labelsift.models.batches import pixels
 from labelsift.models.classifier import Classifier
-from labelsift.models.hub import fingerprint, locate
-from labelsift.models.own import runs_code
+from labelsift.models.hub import fingerprint
+from labelsift.models.own import folder_of, made_for, runs_code
 from labelsift.types import Content, Modality, Reads
 
 
@@ -31,9 +31,11 @@ def load_classifier(source: str, modality: Modality, look: Look, device: str, re
             "For spans, `model` is a Hugging Face name or folder. For fields there is none; set output_field."
         )
     if not runs_code(source):
-        folder = locate(
-            f"timm/{source}" if "/" not in source and "." in source and not Path(source).exists() else source
-        )
+        folder, made = folder_of(source), made_for(source)
+        if made in ("entities", "answers") and reads != ("words" if made == "entities" else "answers"):
+            raise InputError(
+                f"The model {source} is for tasks of the kind `{made}`, and these are not. Set another `model`."
+            )
         return _from_hub(folder, fingerprint(folder), modality, device, reads)
     name, _, factory = source.rpartition(":")
     file = Path(name).expanduser().resolve()

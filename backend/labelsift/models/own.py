@@ -1,5 +1,6 @@
 """The user's own model, described without loading it."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ import numpy as np
 
 from labelsift.content import Look
 from labelsift.errors import InputError
-from labelsift.models.hub import fingerprint
+from labelsift.models.hub import fingerprint, locate
 from labelsift.types import Array, Content, Modality, Reads
+from labelsift_connectors.labels import KindName
 
 if TYPE_CHECKING:
     from labelsift.models.classifier import Classifier
@@ -62,6 +64,23 @@ class DropoutPasses:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return {"logits": self.model.network.sample(contents, self.samples, self.seed)}
+
+
+def folder_of(source: str) -> Path:
+    """A bare name with a dot in it is one of timm's."""
+    return locate(f"timm/{source}" if "/" not in source and "." in source and not Path(source).exists() else source)
+
+
+def made_for(source: str) -> KindName | None:
+    """The kind of task that a Hugging Face model says it is for, if that is not single choices."""
+    try:
+        config = {} if runs_code(source) else dict(json.loads((folder_of(source) / "config.json").read_bytes()))
+    except (ValueError, TypeError):  # loading it will say what is wrong
+        return None
+    heads = str(config.get("architectures"))
+    if "ForTokenClassification" in heads or "ForQuestionAnswering" in heads:
+        return "entities" if "ForTokenClassification" in heads else "answers"
+    return "multi-label" if config.get("problem_type") == "multi_label_classification" else None
 
 
 def absolute(source: str) -> str:

@@ -16,6 +16,7 @@ from labelsift.content import Look
 from labelsift.cycle import versions
 from labelsift.cycle.inputs import read_part
 from labelsift.cycle.job import Job
+from labelsift.cycle.study import require_complete
 from labelsift.errors import InputError
 from labelsift.evaluation.report import Report
 from labelsift.installation import Installation
@@ -65,6 +66,7 @@ def _write(job: Job, version: ModelVersion, folder: Path) -> None:
         "modality": job.control.modality,
         "look": vars(job.look),
     }
+    about["fields"] = ["_".join(name.casefold().split()) for name in job.control.inputs]
     about |= {"classes": settings["classes"], "class_map": job.options.class_map}
     if source := job.options.model:
         network = job.own_model_with(settings.get("tuned")).network
@@ -92,6 +94,9 @@ def _card(job: Job, version: ModelVersion) -> str:
     quality = "not measured, for want of audit labels"
     if report.quality:
         quality = f"{report.quality.metric} {report.quality.level()} on {report.quality.n:,} {report.measured_on} tasks"
+    given = f"{job.control.modality}s=[...]" + ", questions=[...]" * (job.kind.reads == "answers")
+    if job.control.inputs:
+        given = f"records=[{{{', '.join(f'{name!r}: ...' for name in job.control.inputs)}}}]"
     factory = ', model="model.py:build"' if own.runs_code(settings.get("model", "")) else ""
     return f"""# {job.project.title}, version {version.id}
 
@@ -105,7 +110,7 @@ Made by labelsift on {datetime.fromtimestamp(version.at, UTC):%Y-%m-%d} from {ve
 import labelsift
 
 model = labelsift.load("."{factory})
-for prediction in model.predict(labelsift.Data({job.control.modality}s=[...])):
+for prediction in model.predict(labelsift.Data({given})):
     print(prediction.answer, prediction.confidence)
 ```
 """
@@ -137,6 +142,7 @@ class ExportedModel:
         part = read_part(data if isinstance(data, Data) else Data(**{f"{modality}s": data}), kind.reads)  # type: ignore[arg-type]
         if getattr(part.data, f"{modality}s") is None:
             raise InputError(f"This model reads {modality}s, and {part.data.name} has none.")
+        require_complete(part.data, type(kind), about["fields"])
         predictions, look = [Prediction(None, None)] * len(part.data), Look(**about["look"])
         name = str(folder / "encoder") if about.get("encoder") == "encoder" else about.get("encoder")
         encoder = choose_encoder(

@@ -54,7 +54,7 @@ def rank(
     `reference` is what the model was trained on; `labeled` is labelled data of the pool's kind.
     """
     chosen = declared.for_ranking(options or {}, selector)
-    chosen = chosen.for_kind(kind := kind_of((pool, labeled, reference), chosen))
+    chosen = chosen.for_kind(kind := kind_of((labeled, reference, pool), chosen))
     require_suited(chosen.chosen(), kind.name)
     study = prepare_study(
         {"pool": pool, "labeled": labeled, "reference": reference}, chosen, load_settings(), progress, pool_labels=False

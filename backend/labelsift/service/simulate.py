@@ -42,6 +42,7 @@ class Simulation(BaseModel):
     labels_saved: dict[str, int | None] = {}
     """How many labels sooner a curve reaches the baseline's last value; null if it never does."""
     failures: dict[str, Failures] = {}
+    notes: list[str] = []
     junk: dict[str, list[float]] = {}
     """The share of labels spent on junk and repeats; left out for a set without any."""
 
@@ -94,6 +95,8 @@ def simulate(
         if study.fixed is not None:
             found[name].append(failures(study, order))
     result = _summary(study, points, seeds, asked, curves, found)
+    if test is not None and study.fixed is not None and not {"probs", "activations"} <= study.fixed.offers:
+        result.notes.append("This model is not retrained here, so its curves are flat. Compare the failures found.")
     if junk(study, study.rows["pool"]).any():
         result.junk = {name: np.mean(wasted[name], 0).tolist() for name in asked}
     return result

@@ -109,7 +109,7 @@ class ArrayCache:
 def _select(db: sqlite3.Connection, query: str, keys: Sequence[str], *before: str) -> Iterator[tuple[str, bytes]]:
     for start in range(0, len(keys), 900):
         part = keys[start : start + 900]
-        yield from db.execute(f"{query} key IN ({','.join('?' * len(part))})", (*before, *part))
+        yield from db.execute(f"{query} key IN ({','.join('?' * len(part))})", (*before, *part)).fetchall()
 
 
 def _sealed(data: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from labelsift_connectors import fields
@@ -47,6 +48,10 @@ class Columns:
     inputs: tuple[str, ...] = ()
     output: str | None = None
     kind: KindName | None = None
+    pool: bool = False
+    """The file is one to rank, so its labels are not read."""
+    root: Path | None = None
+    """A folder that images may lie in, beside the table's own."""
 
     def known(self) -> set[str]:
         given = filter(None, (self.content, self.label, self.id, self.output, *self.inputs))

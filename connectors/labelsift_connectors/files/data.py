@@ -60,6 +60,8 @@ class Data:
             raise InputError(f"{self.name} has {found}. Give one of each for every task.")
         if self.probs is not None:
             self._check_probs(self.probs)
+        if self.labels is not None and self.kind in (None, "classes", "multi-label"):
+            self.labels = self._by_name(self.labels)
         if self.kind is None:
             labels = [] if self.labels is None else list(self.labels)
             self.kind = (
@@ -88,6 +90,14 @@ class Data:
                     f" `{kind}` or lies outside its text. Mend it, or add --set kind=KIND."
                 ) from None
         return found
+
+    def _by_name(self, labels: Any) -> Any:
+        if not len(labels) or not isinstance(next(iter(labels)), list | tuple | np.ndarray):
+            return labels
+        named = shapes.by_name(list(labels), self.class_names)
+        if not isinstance(named[0], int) or self.kind != "multi-label":
+            return named
+        return [[self._name(label)] for label in named]
 
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):

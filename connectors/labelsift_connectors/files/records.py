@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,19 +14,24 @@ from labelsift_connectors.files import shapes
 from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, pick, plain, with_numbers
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.images import read_file
+from labelsift_connectors.files.rows import Records, are_tokenised, cell_text, flat, one_row_a_task, untokenised
 from labelsift_connectors.label_studio.export import BOOKKEEPING
 
 Fetch = Callable[[int, str], bytes]
-Records = list[dict[str, Any]]
 
 _PICTURE = re.compile(r"^data:image/|\.(png|jpe?g|webp|gif|bmp|tiff?|avif)(\?.*)?$", re.IGNORECASE)
 
 
 def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
-    records = [_untokenised(_flat(record), path) for record in records]
-    names = list(dict.fromkeys(name for record in records for name in record))
-    if not records:
+    if not (records := [flat(record) for record in records]):
         return Data(texts=[], name=str(path))
+    if tokenised := are_tokenised(records, columns):
+        records = [untokenised(record, columns, path) for record in records]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    if columns.pool and (
+        lacking := [name for name in (columns.id, columns.output) if name and plain(name) not in names]
+    ):
+        raise InputError(f"{path} has no column {lacking[0]}, only: {', '.join(names)[:200]}. Correct that option.")
     id_name, exported = pick(names, columns.id, ("id",)), "annotation_id" in names
     output = pick(names, columns.output, fields.OUTPUTS)
     names = [name for name in names if name not in (id_name, *BOOKKEEPING)]
@@ -36,7 +41,7 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
         records, [name for name in names if not (asks and name == "question")], columns, exported=exported
     )
     if exported and id_name:
-        records = _one_row_a_task(records, id_name, label)
+        records = one_row_a_task(records, id_name, label)
 
     def column(name: str | None) -> list[Any]:
         return [record.get(name or "") for record in records]
@@ -44,7 +49,7 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     def numbers(name: str | None) -> list[Any]:
         return with_numbers([shapes.unpacked(cell) for cell in column(name)], f"the column {name} of {path}")
 
-    ids = [_cell(value).strip() or str(row) for row, value in enumerate(column(id_name))]
+    ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
     inputs = [plain(name) for name in columns.inputs] or [
         name for name in names if content is None and name not in (label, output)
     ]
@@ -61,22 +66,24 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
             f"{path} has no column {columns.content or ', '.join(columns.inputs) or 'text or image'}, only:"
             f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME."
         )
-    elif _are_pictures(content, values := [_cell(value) for value in column(content)]):
+    elif _are_pictures(content, values := [cell_text(value) for value in column(content)]):
         found["images"] = [
-            partial(_image, path.parent, task, value.strip(), fetch) for task, value in zip(ids, values, strict=True)
+            partial(_image, path.parent, columns.root, task, value.strip(), fetch)
+            for task, value in zip(ids, values, strict=True)
         ]
     else:
-        found |= {"texts": values, "questions": [_cell(value) for value in column("question")] if asks else None}
+        found |= {"texts": values, "questions": [cell_text(value) for value in column("question")] if asks else None}
 
-    given = [shapes.unpacked(value) for value in column(label)]
-    kind = columns.kind or ("answers" if asks else "entities" if "tokens" in names else shapes.kind_shown(given))
-    if (
-        kind is None
-        and label
-        and ("records" in found or label == "rating" or any(map(shapes.is_measure, column(label))))
-    ):
+    given = shapes.by_name([shapes.unpacked(value) for value in column(label)], None)
+    kind = columns.kind or ("answers" if asks else "entities" if tokenised else shapes.kind_shown(given))
+    measured = "records" in found or label == "rating" or any(map(shapes.is_measure, column(label)))
+    if kind is None and label and measured:
         kind = "numbers" if all(isinstance(value, float | None) for value in numbers(label)) else None
-    labels = numbers(label) if kind == "numbers" else _class_names(given, path) if kind in (None, "classes") else given
+    labels = None
+    if not columns.pool:
+        labels = (
+            numbers(label) if kind == "numbers" else _class_names(given, path) if kind in (None, "classes") else given
+        )
     outputs = [fields.number(value) for value in numbers(output)] if output and kind in (None, "numbers") else None
     return Data(**found, labels=labels, outputs=outputs, ids=ids, kind=kind, name=str(path))
 
@@ -85,30 +92,6 @@ def _has_spans(records: Records, names: list[str]) -> bool:
     return any(
         shapes.kind_shown([shapes.unpacked(record.get(name)) for record in records]) == "entities" for name in names
     )
-
-
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """The cells of a table within a record become columns, named `field.cell`."""
-    flat: dict[str, Any] = {}
-    for name, value in record.items():
-        table = value if plain(name) in (*LABEL, *TEXT) else shapes.unpacked(value)
-        if plain(name) not in LABEL and isinstance(table, dict):
-            flat |= {plain(f"{name}.{cell}"): own for cell, own in table.items()}
-        else:
-            flat[plain(name)] = value
-    return flat
-
-
-def _untokenised(record: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Tokens and their IOB tags become a text and its spans."""
-    if not isinstance(tokens := record.get("tokens"), list):
-        return record
-    tokens, tags = [str(token) for token in tokens], record.get("tags", record.get("ner_tags"))
-    if tags is not None and not (
-        isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
-    ):
-        raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")
-    return record | {"text": " ".join(tokens), "label": None if tags is None else shapes.from_tags(tokens, tags)}
 
 
 def _content_and_label(
@@ -124,7 +107,7 @@ def _content_and_label(
     rest = [name for name in names if name not in (content, label)]
     if exported and label is None and not columns.label and len(rest) == (1 if content else 2):
         # An export names the label's column after the control. It has fewer values than the content's.
-        label = min(rest, key=lambda name: len({_cell(record.get(name)) for record in records} - {""}))
+        label = min(rest, key=lambda name: len({cell_text(record.get(name)) for record in records} - {""}))
         rest.remove(label)
     alone = (
         len(rest) == 1 and len(records[0]) > 1 and not fields.are_inputs([[record.get(rest[0]) for record in records]])
@@ -136,44 +119,26 @@ def _are_pictures(name: str, values: list[str]) -> bool:
     return name in ("image", "img") or sum(bool(_PICTURE.search(value.strip())) for value in values) > len(values) / 2
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value if isinstance(value, str) else "" if value is None or value != value else json.dumps(value)
-
-
 def _class_names(values: list[Any], path: Path) -> list[str | None]:
     """Labels that differ only in letter case get their commonest spelling, unless they are single letters."""
     values = [next(iter(value), None) if isinstance(value, list) and len(value) <= 1 else value for value in values]
     if odd := [value for value in values if isinstance(value, list | dict)]:
         raise InputError(f"{path} has the label {json.dumps(odd[0])[:60]}. Give one class for each task.")
-    names, usual = [" ".join(_cell(value).split()) or None for value in values], dict[str, str]()
+    names, usual = [" ".join(cell_text(value).split()) or None for value in values], dict[str, str]()
     for name, _ in Counter(filter(None, names)).most_common():
         usual.setdefault(name.casefold(), name)
     return [usual[name.casefold()] if name and len(name) > 1 else name for name in names]
 
 
-def _one_row_a_task(records: Records, id_name: str, label: str | None) -> Records:
-    """An export has a row for each annotation. The majority wins, and a tie is no label."""
-    rows: dict[str, Records] = defaultdict(list)
-    for record in records:
-        rows[_cell(record.get(id_name))].append(record)
-    merged = []
-    for own in rows.values():
-        votes = {_cell(record.get(label or "")): record for record in own}
-        top = Counter(filter(None, (_cell(record.get(label or "")) for record in own))).most_common(2)
-        agreed = top and (len(top) == 1 or top[0][1] > top[1][1])
-        merged.append(votes[top[0][0]] if agreed else own[0] | {label or "": None})
-    return merged
-
-
-def _image(folder: Path, task: str, value: str, fetch: Fetch | None) -> bytes:
+def _image(folder: Path, root: Path | None, task: str, value: str, fetch: Fetch | None) -> bytes:
     if not value.startswith("data:") and "://" not in value and "\0" not in value:
         file = (folder / value.replace("\\", "/")).resolve()
-        if file.is_relative_to(folder.resolve()):
+        if any(file.is_relative_to(allowed) for allowed in (folder.resolve(), root) if allowed):
             return read_file(file)
         if not value.startswith("/data/"):
-            raise UnreadableError("its file lies outside the table's folder")
+            raise UnreadableError(
+                "its file lies outside the table's folder; set LABELSIFT_LOCAL_FILES_ROOT to one that holds it"
+            )
     if fetch is None:
         raise UnreadableError("it is not a file beside the table")
     return fetch(int(task) if task.isascii() and task.isdigit() else 0, value)

@@ -1,20 +1,24 @@
 """Labels in the shapes that files and programs give them, as the strings of `labels`."""
 
+import ast
 import json
 import re
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from labelsift_connectors import fields, labels
 from labelsift_connectors.labels import KindName
 
 
 def unpacked(value: Any) -> Any:
-    """A table's cell may hold JSON, and Label Studio wraps choices and numbers."""
-    if isinstance(value, str) and value.lstrip()[:2] in ("[]", "[{", '["', "[[", '{"'):
+    """A table's cell may hold JSON or a Python list, and Label Studio wraps choices and numbers."""
+    if isinstance(value, str) and re.match(r"""\s*(\[[]{"'[]|\[\d+,|\{")""", value):
         try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
+            value = ast.literal_eval(value.strip()) if value.lstrip().startswith("['") else json.loads(value)
+        except (ValueError, SyntaxError, RecursionError, MemoryError):
             return value
     if (
         isinstance(value, list)
@@ -39,6 +43,24 @@ def kind_shown(values: Sequence[Any]) -> KindName | None:
     if any(len(value) > 1 for value in lists):
         return "multi-label"
     return "numbers" if any(isinstance(value, float) and value % 1 > 0 for value in values) else None
+
+
+def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
+    """Rows of zeros and ones, and lists of positions in `names`, as names. One-hot rows are single classes."""
+    rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]
+    if (
+        not any(rows)
+        or len(rows) < len(values)
+        or not all(isinstance(item, Real | np.bool_) for row in rows for item in row)
+    ):
+        return list(values)
+    if {len(row) for row in rows} == {len(names or rows[0])} != {1} and all(
+        item in (0, 1) for row in rows for item in row
+    ):
+        rows = [[n for n, item in enumerate(row) if item] for row in rows]
+        if all(len(row) == 1 for row in rows):
+            return [row[0] for row in rows]
+    return [[names[int(item)] if names and 0 <= item < len(names) else str(item) for item in row] for row in rows]
 
 
 def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int, str]]:
@@ -67,9 +89,10 @@ def as_label(value: Any, kind: KindName, text: str | None) -> str | None:
         if (found := fields.number(value)) is None and not fields.is_blank(value):
             raise ValueError(value)
         return None if found is None else labels.of_number(found)
-    items = [value] if isinstance(value, str | dict) else list(value)
+    items = [value] if isinstance(value, str | dict | int) else list(value)
     if kind == "multi-label":
-        return labels.of_set(" ".join(str(item).split()) for item in items)
+        items = re.split("[;|,]", value) if isinstance(value, str) else items
+        return labels.of_set(filter(None, (" ".join(str(item).split()) for item in items)))
     spans = [_span(item, text or "", "Answer" if kind == "answers" else None) for item in items]
     return labels.of_spans(spans) if spans or kind == "entities" else None
 

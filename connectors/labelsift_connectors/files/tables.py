@@ -6,23 +6,22 @@ import gzip
 import io
 import json
 from pathlib import Path
-from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.files.columns import Columns, plain
+from labelsift_connectors.files.rows import Records
 from labelsift_connectors.label_studio.export import flatten_export, is_export
 
 MAX_BYTES = 2 * 2**30
 TITLE_ROWS = 20
 _DELIMITERS = (",", ";", "\t", "|")
-Records = list[dict[str, Any]]
 
 
 def read_records(path: Path, columns: Columns) -> Records:
     text = _text(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("[", "{")):
-        return _json(text, path)
+        return _json(text, path, columns)
     return _csv(text, path, columns)
 
 
@@ -50,7 +49,7 @@ def _text(path: Path) -> str:
     raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
-def _json(text: str, path: Path) -> Records:
+def _json(text: str, path: Path, columns: Columns) -> Records:
     """One value, or any number of them one after another."""
     decoder, values, at = json.JSONDecoder(), [], 0
     try:
@@ -68,7 +67,7 @@ def _json(text: str, path: Path) -> Records:
         ) from None
     items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
     if is_export(items):
-        return flatten_export(items)
+        return flatten_export(items, columns.label or "label")
     if not all(isinstance(item, dict | str) for item in items):
         raise InputError(f'{path} must hold records such as {{"text": "…", "label": "…"}}.')
     return [{"text": item} if isinstance(item, str) else item for item in items]

@@ -95,12 +95,14 @@ def _examine(tag: Any, objects: dict[str, Any], label_config: str) -> Control | 
 
 def _question(passage: Any, objects: dict[str, Any], values: tuple[str, ...]) -> str | None:
     """The field of another text that is called a question, or of any other text if the one label is an answer."""
-    for tag in objects.values():
-        shown = _attributes(tag).get("value", "")
-        asks = re.search("question|query|answer", f"{tag.name} {shown} {values[0]}", re.IGNORECASE)
-        if asks and tag is not passage and tag.tag.lower() == "text" and re.fullmatch(r"\$\S+", shown):
-            return shown[1:]
-    return None
+    others = {
+        tag.name: _attributes(tag).get("value", "")
+        for tag in objects.values()
+        if tag is not passage and tag.tag.lower() == "text"
+    }
+    others = {name: shown for name, shown in others.items() if re.fullmatch(r"\$\S+", shown)}
+    asking = [shown for name, shown in others.items() if re.search("question|query", f"{name} {shown}", re.IGNORECASE)]
+    return next((shown[1:] for shown in asking or (others.values() if "answer" in values[0].lower() else ())), None)
 
 
 def _attributes(tag: Any) -> dict[str, str]:
