@@ -3,6 +3,7 @@
 DropQuery runs as a selector, so it gets the same embeddings, screen and head.
 """
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -49,4 +50,5 @@ def rows() -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The number of unique classes")
     print_table(["Mean accuracy over the curve (%)", "Labels", *NAMES, "`coverage` reaches random's last"], rows())

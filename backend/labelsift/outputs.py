@@ -101,6 +101,12 @@ class Tasks:
         return np.asarray(self.probs.argmax(1))
 
     @cached_property
+    def runner_up(self) -> Array:
+        others = self.probs.astype(np.float32)
+        others[np.arange(len(self)), self.predicted] = -1
+        return np.asarray(others.argmax(1))
+
+    @cached_property
     def activations(self) -> Array:
         """The model's own view, from the layers that the user chose."""
         return self._source.activations(self.rows)

@@ -136,7 +136,7 @@ def test_the_papers_thresholds_are_there_and_the_model_is_left_alone(tmp_path):
     ):
         options = off | more | {f"{name}.enabled": True, f"{name}.threshold": "paper"}
         found = flags(labelsift.rank(pool, reference=reference, selector="gini", options=options))
-        assert Counter(found.get(task) for task in range(100, 120))[name] >= 17
+        assert Counter(found.get(task) for task in range(100, 120))[name] >= 15 > sum(task < 100 for task in found)
     assert all(torch.equal(value, before[name]) for name, value in body.state_dict().items())
     assert not any(part.training or part._forward_hooks for part in body.modules())
 

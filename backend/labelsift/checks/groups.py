@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from labelsift.checks.similarity import edges_of
 from labelsift.compute.vectors import at_most, unit
-from labelsift.outputs import Outputs
+from labelsift.outputs import Outputs, Tasks
 from labelsift.types import Array
 
 NEIGHBOURS, AMID = 10, 0.6  # a task lies amid flagged ones if this share of its neighbours is flagged
@@ -24,6 +25,11 @@ class Verdicts:
     """A task to ask about, and the size of its group."""
 
 
+def _views(outputs: Outputs, tasks: Tasks) -> list[Array]:
+    """Pictures must be alike in both ways, or a label that one view puts among junk by mistake would release it."""
+    return [tasks.embeddings, edges_of(tasks)] if "images" in outputs.offers else [tasks.embeddings]
+
+
 def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     """`flagged` are the positions that novelty checks flagged. Nothing is stored: labels and skips are the memory."""
     from sklearn.cluster import KMeans
@@ -34,14 +40,20 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     if len(flagged) < SMALLEST:
         return verdicts
     sample = at_most(len(pool), SAMPLE, outputs.seed)
-    centre = pool.take(sample).embeddings.mean(0)
-    around, odd = unit(pool.take(sample).embeddings, centre), np.isin(sample, flagged)
+    centres = [view.mean(0) for view in _views(outputs, pool.take(sample))]
+
+    def placed(tasks: Tasks) -> Array:
+        return unit(
+            np.hstack([unit(view, centre) for view, centre in zip(_views(outputs, tasks), centres, strict=True)])
+        )
+
+    around, odd = placed(pool.take(sample)), np.isin(sample, flagged)
 
     def amid(vectors: Array) -> Array:
         _, rows = nearest(vectors, around, NEIGHBOURS, device=outputs.device)
         return np.asarray(odd[rows].mean(1) >= AMID)
 
-    vectors = unit(pool.take(flagged).embeddings, centre)
+    vectors = placed(pool.take(flagged))
     inside = amid(vectors)
     members, vectors = flagged[inside], vectors[inside]
     if len(members) < SMALLEST:
@@ -52,7 +64,7 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     groups, lead = fitted.predict(vectors), np.zeros(count)
     for tasks, sign in ((outputs.labelled, 1), (outputs.skipped, -1)):
         if tasks:
-            answered = unit(tasks.take(np.arange(len(tasks))[-SAMPLE:]).embeddings, centre)
+            answered = placed(tasks.take(np.arange(len(tasks))[-SAMPLE:]))
             if len(answered := answered[amid(answered)]):
                 lead += sign * np.bincount(fitted.predict(answered), minlength=count)
     for group in np.unique(groups):

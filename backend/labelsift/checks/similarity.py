@@ -49,9 +49,13 @@ def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
     return _by_cosine(outputs, "neighbours", lambda tasks: tasks.embeddings, ["embeddings"])
 
 
+def edges_of(tasks: Tasks) -> Array:
+    return histograms(tasks.thumbnails.mean(3, dtype=np.float32) / 255)
+
+
 def by_edges(outputs: Outputs) -> tuple[Array, Array]:
     """A pretrained encoder can put small pictures of quite different things close together; their edges differ."""
-    return _by_cosine(outputs, "edges", lambda tasks: histograms(tasks.thumbnails.mean(3, dtype=np.float32) / 255), [])
+    return _by_cosine(outputs, "edges", edges_of, [])
 
 
 def _by_cosine(

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from labelsift.compute.devices import pick_device, to_device
+from labelsift.compute.devices import one_thread, pick_device, to_device
 from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
@@ -33,6 +33,7 @@ class Autoencoder(nn.Module):
 
 
 @heavy
+@one_thread()
 def fit_autoencoder(activations: Array, *, seed: int, device: str) -> Autoencoder:
     inputs, steps = (
         to_device(activations, device),

@@ -1,5 +1,7 @@
 """Choose the device, and move arrays to it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -24,3 +26,14 @@ def pick_device(name: str = "auto") -> torch.device:
 def to_device(array: Array, device: str) -> torch.Tensor:
     """Single precision, which is all that MPS has."""
     return torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(pick_device(device))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a long run of small steps. Threads wait for each other at every one, which is very slow on a busy machine."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -6,7 +6,7 @@ Each gives a value in about [0, 1], and the logarithm of the error to expect in 
 import numpy as np
 import torch
 
-from labelsift.compute.devices import to_device
+from labelsift.compute.devices import one_thread, to_device
 from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
@@ -35,6 +35,7 @@ def predict(weights: dict[str, Array], inputs: Array, device: str) -> Array:
 
 
 @heavy
+@one_thread()
 def train(inputs: Array, values: Array, folds: Array, device: str) -> dict[str, Array]:
     """The loss is the absolute error, which wrong labels sway little. The step that does best out of fold is kept."""
     x, y, random = to_device(inputs, device), to_device(values, device), torch.Generator().manual_seed(0)

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from labelsift.compute.devices import to_device
+from labelsift.compute.devices import one_thread, to_device
 from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
@@ -11,6 +11,7 @@ RECHECK = 32
 
 
 @heavy
+@one_thread()
 @torch.inference_mode()
 def herd(
     candidates: Array, targets: Array, weights: Array, closest: Array, *, picks: int, sharpness: float, device: str

@@ -24,13 +24,12 @@ def kernel_scores(
     left_out: int,
     seed: int,
     device: str,
-    most: int = LANDMARKS,
 ) -> tuple[Array, Array]:
     """Class scores for `asked`, and for each of the first `left_out` of `known` as if it were not known.
 
     All vectors have length one.
     """
-    landmarks = to_device(known[at_most(len(known), most, seed)], device)
+    landmarks = to_device(known[at_most(len(known), LANDMARKS, seed)], device)
     sharpness = 1.5 / max(1 - float((landmarks @ landmarks.T).median()), 0.1)
 
     def kernel(vectors: torch.Tensor) -> torch.Tensor:

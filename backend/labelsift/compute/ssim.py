@@ -50,7 +50,9 @@ def all_pairs(first: Array, second: Array, device: str = "auto") -> Array:
             torch.cat([one, variance, square, square * variance], 2).mT,
         ]
         for row in range(0, len(first), ROWS):
-            result[row : row + ROWS, column : column + 4 * ROWS] = _block(first[row : row + ROWS], right, device).cpu()
+            result[row : row + ROWS, column : column + 4 * ROWS] = (
+                _block(first[row : row + ROWS], right, device).cpu().numpy()
+            )
     return result
 
 

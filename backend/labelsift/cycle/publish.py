@@ -23,7 +23,7 @@ from labelsift_connectors.label_studio.projects import (
 from labelsift_connectors.label_studio.protocol import secure_webhook
 from labelsift_connectors.label_studio.queue import Writer, remove_rows, write_window
 
-WRITING_SECONDS, SHORTEST = 4, 24
+WRITING_SECONDS, SHORTEST = 3, 24
 _LEDGER = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
 
 

@@ -7,7 +7,9 @@ import numpy as np
 from labelsift.compute.vectors import unit
 from labelsift.types import Array
 
-VOTERS, LANDMARKS = 10, 1000
+VOTERS, PEERS = 10, 5
+TRUSTED = 0.02  # a label that the model gives less does not vouch for others
+GAP_WEIGHT = 20
 
 
 class Doubt(NamedTuple):
@@ -20,32 +22,33 @@ class Doubt(NamedTuple):
 def doubt_classes(
     embeddings: Array, probs: Array, labels: Array, classes: tuple[str, ...], *, device: str
 ) -> list[Doubt]:
-    """Labels that neighbours and `probs`, which were made without them, contradict."""
-    from labelsift.compute.kernel import kernel_scores
+    """Labels that neighbours and `probs`, which were made without them, contradict.
+
+    The doubt grows with how much further the nearest tasks of the same label are than the nearest of any.
+    """
     from labelsift.compute.neighbours import nearest
 
+    support, answers = probs[np.arange(len(labels)), labels], probs.argmax(1)
     lone = np.bincount(labels)[labels] < 3  # a class's first labels have nothing to agree with
-    doubted = np.flatnonzero((probs.argmax(1) != labels) & ~lone)
-    if not len(doubted):
-        return []
-    order, rows = np.concatenate([doubted, np.setdiff1d(np.arange(len(labels)), doubted)]), np.arange(len(doubted))
-    vectors, labels, probs = unit(embeddings[order], embeddings.mean(0)), labels[order], probs[doubted]
-    cosines, near = nearest(vectors[rows], vectors, VOTERS, skip=rows, device=device)
-    weights, votes = np.exp(10 * (cosines - cosines[:, :1])), np.zeros(probs.shape)
-    np.add.at(votes, (rows[:, None], labels[near]), weights / weights.sum(1, keepdims=True))
-    _, ridge = kernel_scores(
-        vectors[:1], vectors, labels, classes=len(classes), left_out=len(rows), seed=0, device=device, most=LANDMARKS
-    )
-    # A product of opinions: a label is doubted most when none of the three can account for it.
-    opinion = (np.log(probs + 1e-6) + np.log(votes + 0.01) + np.log(ridge.clip(0) + 0.03)) / 3
-    best, scores = opinion.argmax(1), 1 - np.exp(opinion[rows, labels[rows]]) / np.exp(opinion).sum(1)
+    doubted, vectors = np.flatnonzero((answers != labels) & ~lone), unit(embeddings, embeddings.mean(0))
+    cosines, near = nearest(vectors[doubted], vectors, VOTERS, skip=doubted, device=device)
+    gaps = np.zeros(len(doubted))
+    for label in np.unique(labels[doubted]):
+        asked, peers = labels[doubted] == label, np.flatnonzero((labels == label) & (support > TRUSTED))
+        found, rows = nearest(vectors[doubted[asked]], vectors[peers], PEERS + 1, device=device)
+        if others := max(min(len(peers) - 1, PEERS), 0):
+            found = np.sort(np.where(peers[rows] == doubted[asked, None], -1, found))[:, -others:]
+            gaps[asked] = cosines[asked, :others].mean(1) - found.mean(1)
+    scores = 1 - np.exp((np.log(support[doubted] + 1e-9) - GAP_WEIGHT * gaps) / 10)
+    against = (labels[near] == answers[doubted, None]).sum(1)
     return [
         Doubt(
-            int(doubted[row]),
-            float(scores[row]),
-            classes[best[row]],
-            f"without this label the model gives it {probs[row, labels[row]]:.0%}, and "
-            f"{(labels[near[row]] == best[row]).sum()} of {near.shape[1]} neighbours are {classes[best[row]]}",
+            int(row),
+            float(scores[n]),
+            classes[answers[row]],
+            f"without this label the model gives it {support[row]:.0%}, and {against[n]} of {near.shape[1]} neighbours"
+            f" are {classes[answers[row]]}",
         )
-        for row in np.flatnonzero(best != labels[rows])
+        for n, row in enumerate(doubted)
+        if 2 * (labels[near[n]] == labels[row]).sum() < near.shape[1]
     ]

@@ -4,6 +4,8 @@ import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from labelsift.types import Array
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
 FOLD_LIMIT = 6000  # labels for one fold's head; more would cost time and tell little
+THREADED = 50_000
 ABSENT = -1e4  # the logit of a class without labels
 PRIOR = 10.0  # draws the calibration's factor towards one while labels are few
 
@@ -56,11 +59,19 @@ def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array) -
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
     bias[labels] = 0
     if len(np.unique(labels)) > 1:
-        with warnings.catch_warnings(action="ignore"):  # about many classes for few labels, which is our normal state
+        # It warns of many classes for few labels, which is our normal state; and threads only slow a small fit down.
+        with warnings.catch_warnings(action="ignore"), _pools().limit(limits=1 if len(labels) < THREADED else None):
             fitted = LogisticRegression(C=STRENGTH, max_iter=200).fit(unit(embeddings, centre), labels)
         signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
         weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
     return Head(centre.astype(np.float32), weight, bias)
+
+
+@cache
+def _pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def folds_of(keys: Sequence[str], count: int = FOLDS) -> Array:

@@ -118,7 +118,15 @@ class HeadModel(Untrained):
         return super().offers | CHOICE | {"activations", "dropout"}
 
     def probs(self, rows: Array) -> Array:
-        return self.head.probs(self.activations(rows))
+        logits, known = self._worked_out
+        if len(new := rows[~known[rows]]):
+            logits[new], known[new] = self.head.logits(self.head.features(self.activations(new))), True
+        return softmax(logits[rows])
+
+    @cached_property
+    def _worked_out(self) -> tuple[Array, Array]:
+        count = len(self.corpus.keys)
+        return np.zeros((count, len(self.classes)), np.float32), np.zeros(count, bool)
 
     def activations(self, rows: Array) -> Array:
         return self.corpus.embeddings(rows, self.encoder)
