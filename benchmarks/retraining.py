@@ -1,8 +1,10 @@
 """The RTS paper's retraining experiment on MNIST/LeNet-5: points of accuracy gained on the new test set.
 
 The epoch is chosen on held-back picks and reference tasks, never on that test set. Junk uses budget and gives no label.
+Name pools as arguments to run only those.
 """
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,6 +15,7 @@ from benchmarks.common import print_table, study_of
 from benchmarks.variants import Experiment
 from labelsift import options
 from labelsift.cycle import ranking
+from labelsift.cycle.pollution import WAYS
 from labelsift.cycle.screen import screen
 from labelsift.models.tuning import Course, fine_tune
 from labelsift.options import ProjectOptions
@@ -52,14 +55,15 @@ def gains(experiment: Experiment, pool: str) -> Iterator[list[float]]:
         yield [*found, before]
 
 
-def rows() -> Iterator[list[object]]:
+def rows(pools: list[str]) -> Iterator[list[object]]:
     experiment = Experiment()
-    found = np.array([list(gains(experiment, pool)) for pool in experiment.pools])
+    found = np.array([list(gains(experiment, pool)) for pool in pools])
     for n, (selector, screened, paper) in enumerate(ROWS):
-        cells = (" / ".join(f"{gain:.2f}" for gain in part[:2]) for part in (found[0, n], found[:, n].mean(0)))
+        cells = (" / ".join(f"{gain:.2f}" for gain in part[:2]) for part in found[:, n])
         yield [f"{'screened ' * screened}`{selector}`", *cells, paper]
-    yield ["accuracy before", f"{found[0, 0, 2]:.2f}", "", "90.18"]
+    yield ["accuracy before", *[f"{found[0, 0, 2]:.2f}"] * len(pools), "90.18"]
 
 
 if __name__ == "__main__":
-    print_table(["Gain at 2.5 / 10%", "Clean pool", "All five pools", "Paper, all five"], rows())
+    pools = sys.argv[1:] or ["clean", *WAYS]
+    print_table(["Gain at 2.5 / 10%", *pools, "Paper, mean of five pools"], rows(pools))

@@ -4,7 +4,6 @@ task.
 
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
@@ -12,7 +11,8 @@ import httpx
 import numpy as np
 
 from benchmarks.common import HOME, print_table, timed
-from benchmarks.studio import Tickets, label_studio, server
+from benchmarks.studio import Tickets, label_studio
+from labelsift.cycle.run import run_cycle
 from labelsift.installation import Installation
 from labelsift.service import projects, status
 from labelsift_connectors.label_studio.tasks import changed_tasks
@@ -26,13 +26,8 @@ def label(here: Installation, project: Tickets) -> None:
 
 
 def cycle(here: Installation, project: Tickets) -> dict[str, float]:
-    """By the server's worker: the time of each stage."""
-    last = status.history(here, project.id, 1)[0].id
-    projects.request_cycle(here, project.id)
-    while (newest := status.history(here, project.id, 1)[0]).id == last or not newest.finished:
-        time.sleep(0.5)
-    assert not newest.error, newest.error
-    return newest.seconds
+    run_cycle(here, project.id)
+    return status.history(here, project.id, 1)[0].seconds
 
 
 def stored_arrays(here: Installation) -> int:
@@ -45,28 +40,23 @@ def measure(here: Installation, title: str, labelled: int) -> Iterator[list[obje
         Tickets(here.client, TASKS, labelled),
         (here.settings.cache / "arrays", HOME / "tickets" / "arrays"),
     )
-    projects.connect(here, projects.plan_connect(here, project.id, {"schedule": "off", "after_labels": 0}))
-    with server():
-        while not here.store.project(project.id).predictions:
-            time.sleep(0.2)
-        read = TASKS - status.status(here, project.id).counts.unread
-        print(f"{title}: the first queue is live with {read / TASKS:.1%} of the tasks encoded.", flush=True)
+    projects.connect(here, projects.plan_connect(here, project.id, {}))
+    cycle(here, project)
+    read = TASKS - status.status(here, project.id).counts.unread
+    print(f"{title}: the first queue is live with {read / TASKS:.1%} of the tasks encoded.", flush=True)
     if arrays[1].exists():  # from an earlier run, to save the wait
         shutil.rmtree(arrays[0])
         shutil.copytree(arrays[1], arrays[0])
-    with server():
-        while status.status(here, project.id).counts.unread or here.store.project(project.id).due_at:
-            cycle(here, project)
-        cycle(here, project)
-        if not arrays[1].exists():
-            shutil.copytree(*arrays)
-        cycles, before = [], stored_arrays(here)
-        for _ in range(4):
-            label(here, project)
-            cycles.append(cycle(here, project))
-        encoded, since = stored_arrays(here) - before, datetime.now(UTC)
-        idle = sum(cycle(here, project).values())
-        writes = sum(map(len, changed_tasks(here.client, project.id, project.control, since)))
+    projects.cycle_to_end(here, project.id)
+    if not arrays[1].exists():
+        shutil.copytree(*arrays)
+    cycles, before = [], stored_arrays(here)
+    for _ in range(4):
+        label(here, project)
+        cycles.append(cycle(here, project))
+    encoded, since = stored_arrays(here) - before, datetime.now(UTC)
+    idle = sum(cycle(here, project).values())
+    writes = sum(map(len, changed_tasks(here.client, project.id, project.control, since)))
 
     rows = [{"task": task, "model_version": "baseline", "score": 0.5, "result": []} for task in project.truth]
     address, headers = (
@@ -89,6 +79,7 @@ def measure(here: Installation, title: str, labelled: int) -> Iterator[list[obje
 
 def rows() -> Iterator[list[object]]:
     with label_studio() as here:
+        here.serving = True  # as under a server, whose refills between cycles are not timed here
         yield from measure(here, "early on", 0)
         yield from measure(here, "half labelled", TASKS // 2)
 

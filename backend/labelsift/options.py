@@ -124,6 +124,8 @@ class ProjectOptions(RankOptions):
 
     def counted(self, votes: list[Vote]) -> list[Vote]:
         people, times = self._excluded
+        if not people and not times:
+            return votes
         return [
             vote
             for vote in votes

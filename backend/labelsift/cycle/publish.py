@@ -66,7 +66,7 @@ def publish(
         answers = {place.task_id: place.predicted if chosen.prefill and not place.audit else None for place in places}
         _record(here, project, places, answers)
         store.update(project_id, window=list(answers), predictions=None)
-        writer = Writer(client, project_id, costs, recounted)
+        writer = Writer(client, project_id, costs, recounted, shared=remote.predictions > _dealt(here, project) + 500)
         added = write_window(
             writer, control_of(project), answers, demoted=queue.demoted(store, project_id), prefill=chosen.prefill
         )
@@ -118,6 +118,16 @@ def _still_open(here: Installation, project: Project) -> list[int]:
     with here.store.session() as session:
         untouched = set(session.scalars(query))
     return [task_id for task_id in project.window if task_id in untouched]
+
+
+def _dealt(here: Installation, project: Project) -> int:
+    with here.store.session() as session:
+        return (
+            session.scalar(
+                select(func.count(LedgerEntry.task_id.distinct())).where(LedgerEntry.project_id == project.id)
+            )
+            or 0
+        )
 
 
 def _have_rows(here: Installation, project: Project, places: Sequence[Place]) -> list[bool]:

@@ -132,7 +132,8 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
 
     corpus = job.corpus([task.key for task in ready] + [part.keys[row] for part, row in extra], load, job.progress)
     corpus.outputs = np.array([task.output for task in ready] + [None] * len(extra), float)
-    votes = [job.options.counted(task.votes) if task.votes else [] for task in ready]
+    counted = job.options.counted
+    votes = [counted(task.votes) if task.votes else [] for task in ready]
     labels = [job.kind.agree(own) for own in votes]
     return Snapshot(
         corpus=corpus,

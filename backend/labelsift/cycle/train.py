@@ -89,7 +89,8 @@ def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVe
     unseen = (
         None if seen is None else np.array([row < len(data.ids) and str(data.ids[row]) not in seen for row in rows])
     )
-    model = job.kind.fit(data.corpus, Lesson(rows, data.all_labels[rows], data.around, encoder, unseen))
+    start = versions.weights_of(job, serving) if serving and serving.settings == settings else None
+    model = job.kind.fit(data.corpus, Lesson(rows, data.all_labels[rows], data.around, encoder, unseen, start))
     if model is None:
         return None, None
     labels = labels_of(job, data, data.training.tolist())

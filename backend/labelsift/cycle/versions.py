@@ -76,14 +76,17 @@ def load_version(job: Job, corpus: Corpus, version: ModelVersion) -> Untrained:
     if job.options.model:
         return job.users_model(corpus, job.own_model_with(settings.get("tuned")))
     encoder = job.encoder_named(settings["encoder"], settings["image_size"], settings.get("tuned"))
+    return job.kind.restore(corpus, weights_of(job, version), settings["classes"], encoder)
+
+
+def weights_of(job: Job, version: ModelVersion) -> dict[str, Array]:
     try:
-        weights = load_file(job.version_folder(version.id) / "head.safetensors")
+        return load_file(job.version_folder(version.id) / "head.safetensors")
     except (SafetensorError, OSError):
         _drop(job, [version.id])
         raise LabelsiftError(
             f"The file of model version {version.id} is damaged. The next cycle trains another."
         ) from None
-    return job.kind.restore(corpus, weights, settings["classes"], encoder)
 
 
 def prune(job: Job) -> None:

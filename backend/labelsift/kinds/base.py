@@ -31,6 +31,8 @@ class Lesson:
     encoder: Encoder
     unseen: Array | None = None
     """Marks the rows that a fine-tuned encoder has not trained on."""
+    start: Mapping[str, Array] | None = None
+    """The weights of an earlier model with the same settings."""
     quick: bool = False
     """Only answers are wanted, so calibration can be left out."""
 

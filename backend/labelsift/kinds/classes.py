@@ -11,7 +11,7 @@ from labelsift.kinds.base import Kind, Lesson, last_votes, mismatch
 from labelsift.models import own
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
-from labelsift.models.head import Head, calibration, fit_head, folds_of, out_of_fold
+from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
 from labelsift.models.sources import HeadModel, Untrained, UserModel
 from labelsift.types import Array
 from labelsift_connectors.files import Data
@@ -64,21 +64,27 @@ class Classes(Kind):
         rows, targets, encoder = lesson.rows, lesson.targets, lesson.encoder
         if len(np.unique(targets)) < (1 if lesson.quick else 2):
             return None
-        embeddings = corpus.embeddings(rows, encoder)
-        head = fit_head(embeddings, targets, classes=len(self.classes), centre=corpus.centre(lesson.around, encoder))
+        embeddings, centre = corpus.embeddings(rows, encoder), corpus.centre(lesson.around, encoder)
+        starts = iter(HeadModel.heads_in(lesson.start) if lesson.start else ())
+
+        def head_of(which: Array) -> Head:
+            return fit_head(
+                embeddings[which], targets[which], classes=len(self.classes), centre=centre, start=next(starts, None)
+            )
+
+        head, folds = head_of(np.arange(len(rows))), folds_of([corpus.keys[row] for row in rows])
         if lesson.quick:
-            return HeadModel(corpus, self.classes, head, encoder)
-        logits = out_of_fold(head, embeddings, targets, folds_of([corpus.keys[row] for row in rows]))
+            return HeadModel(corpus, self.classes, (head,), encoder)
+        others = [head_of(folds != fold) for fold in range(FOLDS)]
         fair = slice(None) if lesson.unseen is None else lesson.unseen
-        factor = calibration(logits[fair], targets[fair])
-        return HeadModel(
-            corpus, self.classes, head.scaled(factor), encoder, dict(zip(rows.tolist(), factor * logits, strict=True))
-        )
+        factor = calibration(out_of_fold(others, embeddings, folds)[fair], targets[fair])
+        return HeadModel(corpus, self.classes, (head, *others), encoder, factor)
 
     def restore(
         self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder
     ) -> Untrained:
-        return HeadModel(corpus, self.classes, Head(**weights).renamed(classes, self.classes), encoder)
+        heads = tuple(head.renamed(classes, self.classes) for head in HeadModel.heads_in(weights))
+        return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]))
 
     def users_model(
         self, corpus: Corpus, network: own.OwnModel, ordered: Sequence[str] | None, class_map: str | None

@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from labelsift.compute.executors import heavy
-from labelsift.compute.vectors import at_most, unit
+from labelsift.compute.vectors import unit
 from labelsift.types import Array
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
-FOLD_LIMIT = 6000  # labels for one fold's head; more would cost time and tell little
-THREADED = 50_000
+MANY = 3000
 ABSENT = -1e4  # the logit of a class without labels
 PRIOR = 10.0  # draws the calibration's factor towards one while labels are few
 
@@ -52,16 +51,31 @@ def softmax(logits: Array) -> Array:
 
 
 @heavy
-def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array) -> Head:
-    """`labels` are class numbers. If they are all one class, the head always says that."""
+def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array, start: Head | None = None) -> Head:
+    """`labels` are class numbers. If they are all one class, the head always says that.
+
+    With many labels, `start` saves most of the time. It must not have met a label that this head is to be judged on.
+    """
     from sklearn.linear_model import LogisticRegression
 
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
     bias[labels] = 0
-    if len(np.unique(labels)) > 1:
+    if len(present := np.unique(labels)) > 1:
+        fitted = LogisticRegression(C=STRENGTH, max_iter=200, warm_start=True)
+        if (
+            start is not None
+            and start.weight.shape == weight.shape
+            and len(labels) > MANY
+            and (start.bias[present] > ABSENT / 2).all()
+        ):
+            own = [
+                part[present] if len(present) > 2 else np.diff(part[present], axis=0)
+                for part in (start.weight, start.bias)
+            ]
+            fitted.coef_, fitted.intercept_ = own
         # It warns of many classes for few labels, which is our normal state; and threads only slow a small fit down.
-        with warnings.catch_warnings(action="ignore"), _pools().limit(limits=1 if len(labels) < THREADED else None):
-            fitted = LogisticRegression(C=STRENGTH, max_iter=200).fit(unit(embeddings, centre), labels)
+        with warnings.catch_warnings(action="ignore"), _pools().limit(limits=1 if len(labels) <= MANY else None):
+            fitted.fit(unit(embeddings, centre), labels)
         signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
         weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
     return Head(centre.astype(np.float32), weight, bias)
@@ -79,14 +93,11 @@ def folds_of(keys: Sequence[str], count: int = FOLDS) -> Array:
     return np.array([zlib.crc32(key.encode()) % count for key in keys], int)
 
 
-def out_of_fold(like: Head, embeddings: Array, labels: Array, folds: Array) -> Array:
-    """Each task's logits from a head that was fitted without its fold."""
-    logits = np.zeros((len(labels), len(like.bias)), np.float32)
-    for fold in np.unique(folds):
-        if (others := folds != fold).any():
-            taught = np.flatnonzero(others)[at_most(int(others.sum()), FOLD_LIMIT, 0)]
-            head = fit_head(embeddings[taught], labels[taught], classes=len(like.bias), centre=like.centre)
-            logits[~others] = head.logits(head.features(embeddings[~others]))
+def out_of_fold(heads: Sequence[Head], embeddings: Array, folds: Array) -> Array:
+    """Each task's logits from the head that was fitted without its fold."""
+    logits = np.zeros((len(folds), len(heads[0].bias)), np.float32)
+    for fold, head in enumerate(heads):
+        logits[folds == fold] = head.logits(head.features(embeddings[folds == fold]))
     return logits
 
 

@@ -1,7 +1,7 @@
 """Model outputs for the rows of a corpus: with no model yet, from our head, or from the user's model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal
 
@@ -11,7 +11,7 @@ from labelsift.errors import InputError, LabelsiftError
 from labelsift.models import own
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
-from labelsift.models.head import Head, folds_of, out_of_fold, softmax
+from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
 from labelsift.outputs import BLOCK, Need
 from labelsift.parts import Parts
 from labelsift.selectors.uncertainty import margin
@@ -108,10 +108,22 @@ class Untrained:
 class HeadModel(Untrained):
     """A head, on the encoder that it was trained with."""
 
-    head: Head
+    heads: tuple[Head, ...]
+    """Of all the labels, and then without each fold."""
     encoder: Encoder
-    unseen: Mapping[int, Array] = field(default_factory=dict)
-    """Logits out of fold, by row, if they are at hand from fitting."""
+    factor: float = 1.0
+    """One over the temperature."""
+
+    @staticmethod
+    def heads_in(weights: Mapping[str, Array]) -> list[Head]:
+        return [
+            Head(weights["centre"], weight, bias)
+            for weight, bias in zip(weights["weight"], weights["bias"], strict=True)
+        ]
+
+    @cached_property
+    def head(self) -> Head:
+        return self.heads[0].scaled(self.factor)
 
     @property
     def offers(self) -> frozenset[Need]:
@@ -138,12 +150,12 @@ class HeadModel(Untrained):
         return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
 
     def held_out(self, rows: Array, labels: Array) -> Array:
-        if all(row in self.unseen for row in rows.tolist()):
-            return softmax(np.array([self.unseen[row] for row in rows.tolist()]))
-        return softmax(out_of_fold(self.head, self.activations(rows), labels, folds_of(self.keys(rows).tolist())))
+        folds = folds_of([self.corpus.keys[row] for row in rows])
+        return softmax(self.factor * out_of_fold(self.heads[1:] or self.heads * FOLDS, self.activations(rows), folds))
 
     def weights(self) -> dict[str, Array]:
-        return dict(vars(self.head))
+        stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
+        return stacked | {"centre": self.head.centre, "factor": np.array([self.factor])}
 
     def student(self, targets: Array) -> "Student":
         from labelsift.models.students import encoder_student

@@ -13,7 +13,7 @@ from labelsift.selectors.base import Selector, picks_first
 from labelsift.selectors.uncertainty import hesitation
 
 TARGETS = 10_000  # a larger pool is judged by a sample of this size
-COVERING = 50_000
+COVERING = 8_000  # and so are more labelled tasks than this
 COLD_CANDIDATES = 5_000
 
 

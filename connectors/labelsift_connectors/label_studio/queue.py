@@ -13,6 +13,7 @@ from labelsift_connectors.label_studio.scores import LAST, plan_scores
 from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
 
 HAS_OUR_ROW = where("predictions_model_versions", "contains", "List", [VERSION])
+_HAS_A_ROW = where("total_predictions", "greater", "Number", 0)  # several times as quick for Label Studio to find
 _FIELDS = "id,predictions"
 DELETE_PAUSE = 0.05
 
@@ -32,6 +33,8 @@ class Writer:
     project_id: int
     costs: WriteCosts
     recounted: int
+    shared: bool
+    """The project has many predictions that are not ours."""
 
     def add(self, rows: list[dict[str, Any]]) -> None:
         start = time.monotonic()
@@ -63,7 +66,16 @@ def write_window(
     It starts from the rows that Label Studio holds, so repeating it after any failure is safe.
     """
     client, project_id = writer.client, writer.project_id
-    rows = _rows(scan(client, project_id, _FIELDS, HAS_OUR_ROW, where("total_annotations", "equal", "Number", 0)))
+    rows = _rows(
+        scan(
+            client,
+            project_id,
+            _FIELDS,
+            HAS_OUR_ROW if writer.shared else _HAS_A_ROW,
+            where("total_annotations", "equal", "Number", 0),
+        )
+    )
+    rows = {task: found for task, found in rows.items() if found}
     # A task labelled a moment ago is not among those, yet may have a row; a deleted one would spoil the import.
     others = _rows(scan_ids(client, project_id, _FIELDS, [task for task in window if task not in rows]))
     rows |= {task: found for task, found in others.items() if not found}
