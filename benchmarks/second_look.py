@@ -32,4 +32,5 @@ def rows(name: str) -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     header = ["Precision in the top 5%, %", "labelsift", *(f"cleanlab `{method}`" for method in METHODS)]
-    print_table(header, rows(sys.argv[1] if sys.argv[1:] else "banking77/train.jsonl.gz"))
+    found = list(rows(sys.argv[1] if sys.argv[1:] else "banking77/train.jsonl.gz"))
+    print_table(header, [*found, ["mean", *np.mean([row[1:] for row in found], 0)]])

@@ -56,6 +56,7 @@ def test_a_table_as_people_save_it(tmp_path, name):
         ("a.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-6], "whole"),
         ("a.zip", b"not a zip", "whole"),
         ("a.npz", b"not a zip", "whole"),
+        ("a.csv", b"x,target\n1.5,1\n2.5,2\nabout 3,3\n", "'about 3' is not a number"),
         ("a.xlsx", b"PK", "format"),
     ],
 )
@@ -152,3 +153,9 @@ def test_what_would_be_misread_without_a_word_is_refused(product, tmp_path):
     assert "kind `entities`" in product.refusal(
         "rank", "texts.csv", "--labeled", "texts.csv", "--model", "dslim/bert-base-NER"
     )
+
+
+def test_numbers_as_a_spreadsheet_saves_them(tmp_path):
+    (tmp_path / "a.csv").write_text("id;x;target\n1;1.200,5;(3,5)\n2;#DIV/0!;4,25-\n3;7;1\nTotal;1.207,5;-6,75\n")
+    data = read_data(tmp_path / "a.csv")
+    assert (data.records, data.labels) == ([{"x": 1200.5}, {"x": None}, {"x": 7}], [-3.5, -4.25, 1])

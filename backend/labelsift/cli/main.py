@@ -1,5 +1,6 @@
 """The `labelsift` command."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -59,6 +60,8 @@ def build() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2, and any other failure with 1. LABELSIFT_DEBUG=1 shows the traceback."""
     start_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if not {"serve", "demo"} & set(sys.argv[1:2]) and "numpy" not in sys.modules:
         os.environ.update(thread_limits(beside_server=False))
     try:

@@ -1,6 +1,7 @@
 """Which column holds what, and the numbers in a column."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ LABEL = (
     "answer",
 )
 
+CODES = 12  # so many whole numbers may be names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+)?(\.\d+)?([eE][-+]?\d+)?")
 
@@ -62,9 +64,17 @@ def pick(names: Sequence[str], given: str | None, usual: tuple[str, ...]) -> str
     return next((name for name in ([plain(given)] if given else usual) if name in names), None)
 
 
+def _tidied(cell: str) -> str:
+    """A spreadsheet's errors are blanks, and its ways to write a negative number become one."""
+    text = " ".join(unicodedata.normalize("NFKC", cell).replace("\u2212", "-").split())
+    if re.fullmatch(r"#[A-Z/0]+[!?]|[-+]?(?i:inf|infinity)", text):
+        return ""
+    return re.sub(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", r"-\1\2", text)
+
+
 def with_numbers(cells: Sequence[Any], where: str) -> list[Any]:
     """The cells as numbers and None, if all are written in one style; otherwise as they are."""
-    texts = [" ".join(cell.replace("\u2212", "-").split()) if isinstance(cell, str) else cell for cell in cells]
+    texts = [_tidied(cell) if isinstance(cell, str) else cell for cell in cells]
     written = {text for text in texts if isinstance(text, str) and not fields.is_blank(text)}
     point, comma = (all(map(style.fullmatch, written)) for style in (_DECIMAL_POINT, _DECIMAL_COMMA))
     if point and comma and (doubtful := min((text for text in written if "," in text), default=None)):
@@ -72,6 +82,12 @@ def with_numbers(cells: Sequence[Any], where: str) -> list[Any]:
             f"In {where}, the comma of {doubtful} may mark decimals or thousands. Save it with decimal points."
         )
     if not point and not comma:
+        numeric = {text for text in written if _DECIMAL_POINT.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text)}
+        if len(numeric) > len(written) / 2 and (len(numeric) > CODES or not all(map(str.isdecimal, numeric))):
+            odd = min(written - numeric or {text for text in numeric if "," in text})
+            raise InputError(
+                f"In {where}, {odd!r} is not a number written as the others are. Correct it, or leave it blank."
+            )
         return list(cells)
     marks = str.maketrans("", "", ", '") if point else str.maketrans(",", ".", ". ")
     return [fields.number(text.translate(marks) if isinstance(text, str) else text) for text in texts]

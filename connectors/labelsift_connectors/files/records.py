@@ -110,7 +110,9 @@ def _content_and_label(
         label = min(rest, key=lambda name: len({cell_text(record.get(name)) for record in records} - {""}))
         rest.remove(label)
     alone = (
-        len(rest) == 1 and len(records[0]) > 1 and not fields.are_inputs([[record.get(rest[0]) for record in records]])
+        len(rest) == 1
+        and len(records[0]) > 1
+        and not fields.are_inputs([with_numbers([record.get(rest[0]) for record in records], f"the column {rest[0]}")])
     )
     return rest[0] if content is None and not columns.content and alone else content, label
 

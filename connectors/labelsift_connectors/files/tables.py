@@ -94,6 +94,9 @@ def _csv(text: str, path: Path, columns: Columns) -> Records:
             raise InputError(
                 f"Line {line} of {path} has more cells than the header. Quote any text that holds {delimiter!r}."
             )
+    first, *others = (cell.strip() for cell in rows[-1][1])
+    if first.casefold() in ("total", "totals", "sum") and sum(cell[-1:].isdigit() for cell in others) > 1:
+        rows.pop()
     body = (row for _, row in rows[1:] if [cell.strip() for cell in row] != header)  # joined files repeat the header
     return [{name: cell for name, cell in zip(header, row, strict=False) if name} for row in body]
 
