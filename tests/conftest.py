@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tests.support.product import Product
@@ -28,12 +29,13 @@ def own_settings(monkeypatch, tmp_path):
 def migrated_folder(request):
     """A Label Studio's first start takes a minute, so its folder is kept between runs and copied."""
     folder = Path(request.config.cache.mkdir(f"label-studio-{version('label-studio')}"))
-    if not (folder / "ready").exists():
-        shutil.rmtree(folder)
-        first = Studio(folder)
-        first.start()
-        first.stop()
-        (folder / "ready").touch()
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "ready").exists():
+            shutil.rmtree(folder)
+            first = Studio(folder)
+            first.start()
+            first.stop()
+            (folder / "ready").touch()
     return folder
 
 

@@ -14,6 +14,8 @@ from labelsift_connectors.label_studio.local import free_port
 from tests.support import samples
 from tests.support.product import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def dask(tmp_path):
@@ -82,7 +84,7 @@ def test_a_cluster_ranks_as_the_local_worker_does_though_a_worker_dies(sift, stu
     def kill_one_at_work():
         until(
             lambda: len(list(tmp_path.glob("node*/labelsift-*/*/model"))) == 2 and all(client.processing().values()),
-            seconds=200,
+            seconds=120,
         )
         workers[0].kill()
 

@@ -165,7 +165,8 @@ def test_a_first_encode_gives_way_to_another_project_and_resumes(sift, studio, m
     here = Installation(load_settings())
     for project in (large, small):
         projects.connect(
-            here, projects.plan_connect(here, project.id, {"encoder": "gradients"} if project is large else {})
+            here,
+            projects.plan_connect(here, project.id, {"encoder": "gradients", "window": 10} if project is large else {}),
         )
     monkeypatch.setattr(encode, "FAIR_SECONDS", 0)
     unread = []
@@ -189,4 +190,4 @@ def test_a_large_project_gets_a_queue_from_a_sample(sift, studio, monkeypatch):
 
     with web_server(watch) as (url, _):
         sift.set(LABEL_STUDIO_URL=url).connect(project, window=10)
-    assert windows == [136, 0]
+    assert windows == [72, 0]

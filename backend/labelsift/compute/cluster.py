@@ -54,6 +54,10 @@ class Cluster:
         while running:
             yield self._result(running.popleft())
 
+    def equip(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
+        if lacking := [name for name, found in self._client.run(has, on_error="ignore").items() if not found]:
+            self._client.run(installer(), workers=lacking, on_error="ignore")
+
     def _submit(self, work: Callable[[], Any], **place: Any) -> Any:
         """The work goes whole to the scheduler, which can then repeat it anywhere."""
         import warnings

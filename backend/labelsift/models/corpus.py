@@ -115,11 +115,14 @@ class Corpus:
     def read(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """As `column`, without keeping it in memory."""
         cache, keys = ArrayCache(self.cache, extractor.identity), [self.keys[row] for row in rows]
-        try:
-            return cache.get(name, keys)
-        except KeyError:
-            self.prepare(extractor, rows if len(rows) else np.zeros(1, int))
-            return cache.get(name, keys)
+        for damaged in (False, True):  # a row that is still not there after `prepare` is lost in a damaged index
+            try:
+                return cache.get(name, keys)
+            except KeyError:
+                if damaged:
+                    cache.delete()
+                self.prepare(extractor, rows if len(rows) else np.zeros(1, int))
+        return cache.get(name, keys)
 
 
 def distinct(keys: Sequence[str], rows: Array) -> Array:

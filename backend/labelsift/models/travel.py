@@ -9,7 +9,7 @@ import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from labelsift.compute.executors import cluster
@@ -98,19 +98,17 @@ def extract_all(extractor: Extractor, chunks: Iterable[Sequence[Content]]) -> It
     if not (executor := cluster()) or not (parcel := Parcel.of(extractor)):
         yield from map(extractor, chunks)
         return
-    sent, lacking = deque[Sequence[Content]](), 0
+    executor.equip(parcel.unpacked, lambda: parcel.filled().unpacked)
+    sent = deque[Sequence[Content]]()
 
     def jobs() -> Iterator[tuple[Parcel, Sequence[Content]]]:
-        nonlocal lacking
         for chunk in chunks:
             sent.append(chunk)
-            yield parcel.filled() if lacking else parcel, chunk
-            lacking = max(lacking - 1, 0)
+            yield parcel, chunk
 
     for arrays in executor.spread(_extract, jobs()):
         chunk = sent.popleft()
-        if arrays is None:  # we cannot choose the worker, so the next few jobs all carry the files
-            lacking = executor.size
-            arrays = executor.call(partial(_extract, (parcel.filled(), chunk)))
+        if arrays is None:  # that worker has only just joined
+            arrays = executor.call(_extract, (parcel.filled(), chunk))
         assert arrays is not None
         yield arrays
