@@ -1,8 +1,9 @@
 """Accuracy per label: `coverage` against `margin`, random, and scikit-activeml's DropQuery.
 
-DropQuery runs as a selector, so it gets the same embeddings, screen and head.
+DropQuery runs as a selector, so it gets the same embeddings and head. The screen, which all would share, is off. Name sets as arguments to run only those.
 """
 
+import sys
 import warnings
 from collections.abc import Iterator
 
@@ -40,10 +41,17 @@ def drop_query(outputs: labelsift.Outputs, options: labelsift.Options) -> labels
 
 
 def rows() -> Iterator[list[object]]:
-    selectors.registry()["dropquery"] = labelsift.Selector("dropquery", "The peer.", drop_query, needs=("embeddings",))
+    selectors.registry()["dropquery"] = labelsift.Selector("dropquery", "The peer.", drop_query, needs=())
     for name, (ending, train, test, batch, budget) in SETS.items():
+        if sys.argv[1:] and name not in sys.argv:
+            continue
+        chosen = {
+            "screen": ending != "npz"
+        }  # on clean pictures it changes little, and SSIM would take most of the time
         data = load(f"{name}/train.{ending}", train), load(f"{name}/test.{ending}", test)
-        result = labelsift.simulate(*data, selectors=NAMES, batch=batch, budget=budget, seeds=3)
+        result = labelsift.simulate(
+            *data, selectors=NAMES, batch=batch, budget=budget, seeds=3, options={"screen": False}
+        )
         needed = labels_to_reach(result.labels, result.curves["coverage"], result.baseline[-1])
         means = [100 * float(np.mean(result.curves[selector])) for selector in NAMES]
         yield [name, f"{budget:,} by {batch}", *means, f"{result.baseline[-1]:.1%} at {needed}"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from labelsift.store.arrays import ArrayCache
 from labelsift.types import Array
@@ -18,17 +19,21 @@ class DiskMemory:
 
     def __call__(self, name: str, identity: str, keys: Sequence[str], compute: Callable[[Array], Array]) -> Array:
         cache = ArrayCache(self.folder / name, identity)
-        cache.drop_others()
-        missing = cache.missing(keys)
-        new = np.array([key in missing for key in keys], bool)
-        try:
-            old = cache.get(name, [key for key in keys if key not in missing]) if not new.all() else None
-        except KeyError:  # another run has just taken the folder over
-            old, new[:] = None, True
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.folder / f"{name}.lock")  # another run may drop this cache for its own
+        with lock:
+            cache.drop_others()
+            missing = cache.missing(keys)
+            new = np.array([key in missing for key in keys], bool)
+            try:
+                old = None if new.all() else cache.get(name, [key for key in keys if key not in missing])
+            except KeyError:  # it was damaged
+                old, new[:] = None, True
         if old is not None and not new.any():
             return old
         fresh = compute(np.flatnonzero(new))
-        cache.put([key for key, wanted in zip(keys, new, strict=True) if wanted], {name: fresh})
+        with lock:
+            cache.put([key for key, wanted in zip(keys, new, strict=True) if wanted], {name: fresh})
         values = np.empty((len(keys), *fresh.shape[1:]), fresh.dtype)
         values[new] = fresh
         if old is not None:
