@@ -1,6 +1,7 @@
 """Accuracy per label: `coverage` against `margin`, random, and scikit-activeml's DropQuery.
 
-DropQuery runs as a selector, so it gets the same embeddings and head. The screen, which all would share, is off. Name sets as arguments to run only those.
+DropQuery runs as a selector, so it gets the same embeddings and head. The screen, which all would share, is off.
+Name sets as arguments to run only those.
 """
 
 import sys
@@ -45,9 +46,6 @@ def rows() -> Iterator[list[object]]:
     for name, (ending, train, test, batch, budget) in SETS.items():
         if sys.argv[1:] and name not in sys.argv:
             continue
-        chosen = {
-            "screen": ending != "npz"
-        }  # on clean pictures it changes little, and SSIM would take most of the time
         data = load(f"{name}/train.{ending}", train), load(f"{name}/test.{ending}", test)
         result = labelsift.simulate(
             *data, selectors=NAMES, batch=batch, budget=budget, seeds=3, options={"screen": False}
