@@ -10,6 +10,7 @@ from labelsift.types import Array
 VOTERS, PEERS = 10, 5
 TRUSTED = 0.02  # a label that the model gives less does not vouch for others
 GAP_WEIGHT = 20
+LISTED = 0.35  # the queue brings hard tasks, many of which the model disputes a little
 
 
 class Doubt(NamedTuple):
@@ -29,7 +30,7 @@ def doubt_classes(
     from labelsift.compute.neighbours import nearest
 
     support, answers = probs[np.arange(len(labels)), labels], probs.argmax(1)
-    lone = np.bincount(labels)[labels] < 3  # a class's first labels have nothing to agree with
+    lone = np.bincount(labels)[labels] < VOTERS  # a class's first labels have nothing to agree with
     doubted, vectors = np.flatnonzero((answers != labels) & ~lone), unit(embeddings, embeddings.mean(0))
     cosines, near = nearest(vectors[doubted], vectors, VOTERS, skip=doubted, device=device)
     gaps = np.zeros(len(doubted))
@@ -50,5 +51,5 @@ def doubt_classes(
             f" are {classes[answers[row]]}",
         )
         for n, row in enumerate(doubted)
-        if 2 * (labels[near[n]] == labels[row]).sum() < near.shape[1]
+        if scores[n] > LISTED and 2 * (labels[near[n]] == labels[row]).sum() < near.shape[1]
     ]
