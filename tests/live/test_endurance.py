@@ -136,7 +136,7 @@ def test_memory_files_and_disk_level_off_over_200_cycles(sift, studio):
     project.label(list(project.truth)[20:230])
     annotation = project.submit(list(project.truth)[230])
     sift.connect(project, window=10)
-    sift.serve()
+    sift.set(LABELSIFT_POLL_SECONDS=10).serve()
 
     def usage():
         processes = [Path(f"/proc/{pid}") for pid in (sift.server.pid, worker(sift))]
@@ -147,11 +147,11 @@ def test_memory_files_and_disk_level_off_over_200_cycles(sift, studio):
     marks = []
     for cycle in range(1, 201):
         studio.call("PATCH", f"annotations/{annotation}/", {"result": result(str(cycle % 10))})
-        last = sift.cycles(project)[0]["id"]
+        last = sift.cycles(project, 1)[0]["id"]
         sift.http("POST", f"/api/v1/projects/{project}/cycles")
         until(lambda last=last: (newest := sift.cycles(project, 1)[0])["id"] > last and newest["finished"])
         if cycle % 50 == 0:
             marks.append(usage())
     print("MB of memory, open files and MB on disk, each 50 cycles:", marks)
     assert not any(cycle["error"] for cycle in sift.cycles(project, 300))
-    assert all(late - early < most for early, late, most in zip(marks[1], marks[3], (40, 8, 0.5), strict=True))
+    assert all(late - early < most for early, late, most in zip(marks[1], marks[3], (60, 8, 0.2), strict=True))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from labelsift.errors import explain
 from labelsift.store.database import Store
@@ -12,6 +12,7 @@ from labelsift.store.tables import Cycle, Project
 from labelsift.types import Progress
 
 KEPT_CYCLES = 5000
+RECENT = 80  # of older cycles, only failures and the last for each count of labels are kept
 
 
 class Journal:
@@ -48,8 +49,15 @@ class Journal:
         ours = Cycle.project_id == self._project_id
         with self._store.session() as session:
             session.merge(self.cycle)
-            oldest = session.scalar(select(Cycle.id).where(ours).order_by(Cycle.id.desc()).offset(KEPT_CYCLES))
-            session.execute(delete(Cycle).where(ours, Cycle.id <= (oldest or 0)))
+            newest = select(Cycle.id).where(ours).order_by(Cycle.id.desc())
+            old, oldest = (session.scalar(newest.offset(count)) or 0 for count in (RECENT, KEPT_CYCLES))
+            points = (
+                select(func.max(Cycle.id))
+                .where(ours, Cycle.error.is_(None))
+                .group_by(Cycle.report["training_labels"].as_integer())
+            )
+            needless = (Cycle.id <= old) & Cycle.error.is_(None) & Cycle.id.not_in(points)
+            session.connection().execute(delete(Cycle).where(ours, needless | (Cycle.id <= oldest)))
         if self.cycle.error:
             _fail(self._store, self._project_id, self.cycle.error)
         else:

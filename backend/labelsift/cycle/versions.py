@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from labelsift.cycle.job import Job
 from labelsift.errors import LabelsiftError
@@ -26,7 +26,7 @@ from labelsift.store.tables import ModelVersion
 from labelsift.types import Array
 
 NEWEST, RUNG = 10, 1.15  # kept: this many of the newest, and of the rest one for each such growth in labels
-TUNED, ORIGINS = 2, 3
+TUNED, ORIGINS, REMEMBERED = 2, 3, 50
 
 
 def add_version(
@@ -90,7 +90,10 @@ def weights_of(job: Job, version: ModelVersion) -> dict[str, Array]:
 
 
 def prune(job: Job) -> None:
-    """Rows stay as history, without their labels and files. Those of a few other origins stay whole, to go back to."""
+    """The latest rows stay as history, without labels or files.
+
+    Those of a few other origins stay whole, to go back to.
+    """
     query = select(ModelVersion).where(ModelVersion.project_id == job.project.id, ~ModelVersion.pruned)
     with job.store.session() as session:
         everything = list(session.scalars(query.order_by(ModelVersion.id)))
@@ -111,6 +114,11 @@ def prune(job: Job) -> None:
             rung = RUNG * version.label_count + 1
     kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
     _drop(job, [version.id for version in everything if version.id not in kept])
+    gone = select(ModelVersion.id).where(ModelVersion.project_id == project.id, ModelVersion.pruned)
+    with job.store.session() as session:
+        session.execute(
+            delete(ModelVersion).where(ModelVersion.id.in_(gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)))
+        )
 
 
 def forget_arrays(job: Job, version_id: int) -> None:

@@ -14,6 +14,7 @@ from labelsift.selectors.uncertainty import hesitation
 
 TARGETS = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
+NARROWED = 150  # the kernel narrows until there are this many labels: first the lie of the land, then its detail
 COLD_CANDIDATES = 5_000
 
 
@@ -55,7 +56,7 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
         weights[targets],
         closest,
         picks=outputs.places,
-        sharpness=options.sharpness,
+        sharpness=options.sharpness * (1 + min(len(known) / NARROWED, 1)),
         device=outputs.device,
     )
     values = picks_first(candidates[picks], rest)
