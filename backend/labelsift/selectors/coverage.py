@@ -15,7 +15,7 @@ from labelsift.selectors.uncertainty import hesitation
 TARGETS = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
 NARROWED = 150  # the kernel narrows until there are this many labels: first the lie of the land, then its detail
-COLD_CANDIDATES = 5_000
+COLD_CANDIDATES = 2_000
 
 
 class CoverageOptions(Options):
