@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from labelsift.evaluation.failures import apfd, detection_rate, trc
     from labelsift.outputs import Outputs, Scores
     from labelsift.selectors.base import Selector
-    from labelsift.service.export import load
+    from labelsift.service.exported import load
     from labelsift.service.rank import Ranking, rank
     from labelsift.service.simulate import Simulation, simulate
     from labelsift_connectors.files import Data
@@ -38,7 +38,7 @@ __all__ = [
 ]
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "labelsift.service.export": ("load",),
+    "labelsift.service.exported": ("load",),
     "labelsift.cycle.pollution": ("pollute",),
     "labelsift.declarations": ("Options",),
     "labelsift.errors": ("InputError", "LabelsiftError"),

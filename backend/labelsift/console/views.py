@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from labelsift.installation import Installation
 from labelsift_connectors.label_studio.projects import project_link, task_link
@@ -52,6 +53,7 @@ class Views:
             "moment": _moment,
             "span": _span,
             "readable": readable,
+            "breakable": _breakable,
         }
 
     def page(self, request: Request, name: str, code: int = 200, /, **values: Any) -> Response:
@@ -85,3 +87,8 @@ def _moment(at: datetime) -> str:
 
 def _span(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+
+
+def _breakable(text: str) -> Markup:
+    """Long names of classes may wrap after an underscore."""
+    return Markup("_<wbr>").join(text.split("_"))

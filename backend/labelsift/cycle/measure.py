@@ -100,7 +100,7 @@ def _by_class(
         pair for pair in zip(labels, after, strict=True) if pair[0] != pair[1] and classes.issuperset(pair)
     )
     report.confusions = [
-        Confusion(label=label, answer=answer, count=count) for (label, answer), count in mistakes.most_common(10)
+        Confusion(label=label, answer=answer, count=count) for (label, answer), count in mistakes.most_common(8)
     ]
 
 
