@@ -53,12 +53,13 @@ def test_a_table_as_people_save_it(tmp_path, name):
         ("a.json", b"[" * 100_000, "nested"),
         ("a.json", b'[{"text": "a", "label": {"x": "y"}}]', "one class"),
         ("a.csv", b"x;y;label\n1,250;2;3\n", "decimals or thousands"),
-        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-6], "whole"),
+        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}', mtime=0)[:-6], "whole"),
         ("a.zip", b"not a zip", "whole"),
         ("a.npz", b"not a zip", "whole"),
         ("a.csv", b"x,target\n1.5,1\n2.5,2\nabout 3,3\n", "'about 3' is not a number"),
         ("a.xlsx", b"PK", "format"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
