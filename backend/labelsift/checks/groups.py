@@ -62,7 +62,9 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     with warnings.catch_warnings(action="ignore"):  # of fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
     groups, lead = fitted.predict(vectors), np.zeros(count)
-    for tasks, sign in ((outputs.labelled, 1), (outputs.skipped, -1)):
+    # Labels in the basis have had their say, and among so many a few lie beside any junk by chance.
+    recent = outputs.labelled.take(np.arange(len(outputs.labelled) - outputs.recent, len(outputs.labelled)))
+    for tasks, sign in ((recent, 1), (outputs.skipped, -1)):
         if tasks:
             answered = placed(tasks.take(np.arange(len(tasks))[-SAMPLE:]))
             if len(answered := answered[amid(answered)]):
