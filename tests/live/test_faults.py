@@ -100,7 +100,11 @@ def test_tasks_and_then_the_project_are_deleted_in_mid_cycle(sift, studio, proje
 
 
 def test_damaged_and_deleted_files_are_made_again(sift, project):
-    before = sift("queue", project)
+    def confidences():
+        """Texts that are encoded in other batches round a little differently."""
+        return {(line["id"], line["predicted"]): float(line["confidence"]) for line in sift.table("queue", project)}
+
+    before = confidences()
     for file in (sift.home / "cache").rglob("*.db"):
         data = bytearray(file.read_bytes())
         data[len(data) // 2 :: 1500] = bytes(len(data[len(data) // 2 :: 1500]))
@@ -108,7 +112,8 @@ def test_damaged_and_deleted_files_are_made_again(sift, project):
     next((sift.home / "models").rglob("head.safetensors")).write_bytes(b"half")
     assert "damaged" in sift.attempt("cycle", project).err
     sift("cycle", project)
-    assert sift("queue", project) == before
+    assert confidences() == pytest.approx(before, abs=5e-3)
+    assert is_in_order(sift, project)
     (sift.home / "copy").mkdir()
     (sift.home / "copy/labelsift.db").write_bytes(b"not a database" * 100)
     assert "restore a backup" in sift.set(LABELSIFT_HOME=sift.home / "copy").refusal("status")
