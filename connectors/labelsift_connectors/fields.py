@@ -22,10 +22,15 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str | float) and str(value).strip().casefold() in BLANKS)
 
 
+def plain(name: str) -> str:
+    """A field's name, whatever its case and spacing."""
+    return "_".join(name.casefold().split())
+
+
 def record(fields: Mapping[str, Any]) -> str:
     """The content of such a task: the same string for the same values, however they were written."""
     cells = {
-        "_".join(str(name).casefold().split()): None
+        plain(str(name)): None
         if is_blank(value)
         else str(value).strip().casefold()
         if number(value) is None

@@ -19,6 +19,7 @@ from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
 from labelsift.settings import Settings
 from labelsift.types import Array, Content, Progress, Reads
+from labelsift_connectors.fields import plain
 from labelsift_connectors.files import Data
 
 NONE = np.zeros(0, int)
@@ -83,7 +84,7 @@ def require_complete(data: Data, kind: type[Kind], fields: Iterable[str]) -> Non
 
 
 def field_names(data: Data) -> set[str]:
-    return {"_".join(name.casefold().split()) for record in data.records or () for name in record}
+    return {plain(name) for record in data.records or () for name in record}
 
 
 def prepare_study(

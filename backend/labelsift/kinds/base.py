@@ -1,8 +1,9 @@
 """What a stage may ask of a kind of task. A label, and a model's answer, is a string of the kind's making."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from labelsift.types import Array, Reads
 from labelsift_connectors.files import Data
 from labelsift_connectors.label_studio.tasks import Vote
 from labelsift_connectors.labels import KindName
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,3 +138,14 @@ def last_votes(votes: Sequence[Vote]) -> list[str]:
     """Ground truth if there is any, and of each annotator only the last vote."""
     counted = [vote for vote in votes if vote["ground_truth"]] or votes
     return list({vote["annotator"] or -n: vote["label"] for n, vote in enumerate(counted, 1)}.values())
+
+
+def by_majority(
+    votes: Sequence[Vote], parts: Callable[[str], Iterable[T]], whole: Callable[[Iterable[T]], str]
+) -> str | None:
+    """The parts that most annotators gave; a tie on any is no label."""
+    said = last_votes(votes)
+    counts = Counter(part for label in said for part in parts(label))
+    if not said or any(2 * count == len(said) for count in counts.values()):
+        return None
+    return whole(part for part, count in counts.items() if 2 * count > len(said))

@@ -1,14 +1,13 @@
 """Named entities: spans of a text, each with a class."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from labelsift.evaluation.doubts import Doubt
 from labelsift.evaluation.metrics import Metric, f1
-from labelsift.kinds.base import Kind, Lesson, last_votes
+from labelsift.kinds.base import Kind, Lesson, by_majority
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
 from labelsift.models.head import Head
@@ -44,12 +43,7 @@ class Entities(Kind):
         return list(dict.fromkeys(_MARK.sub("", tag) for tag in network.network.names or () if tag != "O"))
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
-        """Entity by entity; a tie on any is no label."""
-        said = last_votes(votes)
-        counts = Counter(span for label in said for span in as_spans(label))
-        if not said or any(2 * count == len(said) for count in counts.values()):
-            return None
-        return of_spans(span for span, count in counts.items() if 2 * count > len(said))
+        return by_majority(votes, as_spans, of_spans)
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))

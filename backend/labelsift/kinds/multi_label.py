@@ -1,13 +1,12 @@
 """Any number of classes for each task."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from labelsift.evaluation.doubts import Doubt
 from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
-from labelsift.kinds.base import Kind, Lesson, last_votes
+from labelsift.kinds.base import Kind, Lesson, by_majority
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
 from labelsift.models.head import Head
@@ -40,12 +39,7 @@ class MultiLabel(Kind):
         return sorted({name for label in labels for name in as_set(label)})
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
-        """Class by class; a tie on any class is no label."""
-        said = last_votes(votes)
-        counts = Counter(name for label in said for name in as_set(label))
-        if not said or any(2 * count == len(said) for count in counts.values()):
-            return None
-        return of_set(name for name, count in counts.items() if 2 * count > len(said))
+        return by_majority(votes, as_set, of_set)
 
     def members(self, labels: Sequence[str]) -> Array:
         return members(list(labels), self.classes)

@@ -17,6 +17,7 @@ from labelsift.models.encoders import PretrainedEncoder
 from labelsift.service.exported import ABOUT, FORMAT
 from labelsift.store.tables import ModelVersion
 from labelsift.types import no_progress
+from labelsift_connectors.fields import plain
 
 
 def export(here: Installation, project_id: int, out: Path) -> int:
@@ -53,7 +54,7 @@ def _write(job: Job, version: ModelVersion, folder: Path) -> None:
         "modality": job.control.modality,
         "look": vars(job.look),
     }
-    about["fields"] = ["_".join(name.casefold().split()) for name in job.control.inputs]
+    about["fields"] = [plain(name) for name in job.control.inputs]
     about |= {"classes": settings["classes"], "class_map": job.options.class_map}
     if source := job.options.model:
         network = job.own_model_with(settings.get("tuned")).network

@@ -9,6 +9,7 @@ from typing import Any
 
 from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import plain
 from labelsift_connectors.labels import KindName
 
 TEXT = ("text", "sentence", "content", "body", "message", "review", "utterance", "comment", "$undefined$")
@@ -34,10 +35,6 @@ LABEL = (
 CODES = 12  # so many whole numbers may be names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+)?(\.\d+)?([eE][-+]?\d+)?")
-
-
-def plain(name: str) -> str:
-    return "_".join(name.casefold().split())
 
 
 @dataclass(frozen=True)

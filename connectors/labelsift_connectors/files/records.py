@@ -10,8 +10,9 @@ from typing import Any
 
 from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError, UnreadableError
+from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, pick, plain, with_numbers
+from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, pick, with_numbers
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.images import read_file
 from labelsift_connectors.files.rows import Records, are_tokenised, cell_text, flat, one_row_a_task, untokenised

@@ -7,8 +7,9 @@ from statistics import median
 from typing import Any
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.columns import LABEL, TEXT, Columns, pick, plain
+from labelsift_connectors.files.columns import LABEL, TEXT, Columns, pick
 
 Records = list[dict[str, Any]]
 

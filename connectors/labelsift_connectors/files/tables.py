@@ -8,7 +8,8 @@ import json
 from pathlib import Path
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.files.columns import Columns, plain
+from labelsift_connectors.fields import plain
+from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.rows import Records
 from labelsift_connectors.label_studio.export import flatten_export, is_export
 
