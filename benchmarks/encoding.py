@@ -10,41 +10,48 @@ import torch
 
 from benchmarks.common import data_file, load, print_table, take, timed
 from labelsift import Data
+from labelsift.compute.devices import pick_device
 from labelsift.cycle.inputs import modality_of, read_part
-from labelsift.models.batches import BATCH
+from labelsift.models.batches import half_precision
 from labelsift.models.corpus import Corpus
 from labelsift.models.encoders import choose_encoder
 from labelsift.models.networks import load_encoder
 from labelsift_connectors.files import read_data
 
+ROUNDS = 3
 
-def row(title: str, data: Data, cache: Path) -> list[object]:
-    """Ours reads, decodes and hashes each task, encodes it, and stores the result."""
+
+def row(title: str, data: Data) -> list[object]:
+    """Ours reads, decodes and hashes each task, encodes it, and stores the result. Each side's best round counts."""
     look = (part := read_part(data, "whole")).look()
     encoder = choose_encoder(None, modality_of(data), look=look, size=None, device="auto")
-    network, contents = load_encoder(encoder), [part.load(row) for row in range(len(part))]
-    contents.sort(key=lambda content: len(content) if isinstance(content, str) else 0)
-    ready = [network._inputs(contents[at : at + BATCH]) for at in range(0, len(contents), BATCH)]
+    network = load_encoder(encoder)
+    items = network._prepared([part.load(row) for row in range(len(part))])
+    ready = [network._inputs([items[row] for row in batch]) for batch in network._batches(items)]
 
     @torch.inference_mode()
-    def bare(batches: list[dict[str, torch.Tensor]]) -> None:
-        for batch in batches:
-            network.body(**{name: value.to(network.device) for name, value in batch.items()}).last_hidden_state.cpu()
+    def bare() -> None:
+        with half_precision(network.device):
+            torch.cat([network.body(**batch).last_hidden_state[:, 0].clone() for batch in ready]).cpu()
 
     def ours() -> None:
-        part = read_part(data, "whole")
-        Corpus(modality_of(data), part.keys, part.load, encoder, cache, look).prepare(encoder, np.arange(len(part)))
+        with tempfile.TemporaryDirectory() as cache:
+            part = read_part(data, "whole")
+            corpus = Corpus(modality_of(data), part.keys, part.load, encoder, Path(cache), look)
+            corpus.prepare(encoder, np.arange(len(part)))
 
-    bare(ready[:1])
-    (_, theirs), (_, seconds) = timed(lambda: bare(ready)), timed(ours)
-    return [title, len(data) / seconds, len(data) / theirs, f"{theirs / seconds:.0%}"]
+    theirs, seconds = np.min([(timed(bare)[1], timed(ours)[1]) for _ in range(ROUNDS)], axis=0)
+    speeds = (f"{len(data) / time:,.{0 if len(data) > 100 * time else 1}f}" for time in (seconds, theirs))
+    return [f"{len(data):,} {title}, {network.device.type}", *speeds, f"{theirs / seconds:.0%}"]
 
 
 def rows() -> Iterator[list[object]]:
+    slow = pick_device().type == "cpu"
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(data_file("flowers/flowers.zip")) as archive:
-        archive.extractall(folder := Path(scratch, "photos"))
-        yield row("256 photos, DINOv2-small at 224 px", take(read_data(folder), range(256)), Path(scratch))
-        yield row("4,096 texts, MiniLM", load("banking77/train.jsonl.gz", 4096), Path(scratch))
+        archive.extractall(scratch)
+        photos = read_data(Path(scratch))
+        yield row("photos, DINOv2-small at 224 px", take(photos, range(192)) if slow else photos)
+    yield row("texts, MiniLM", load("banking77/train.jsonl.gz", 4096 if slow else None))
 
 
 if __name__ == "__main__":

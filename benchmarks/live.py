@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.common import data_file, print_table, timed
-from benchmarks.studio import label_config, label_studio, server
+from benchmarks.studio import label_config, label_studio, post, server
 from labelsift.installation import Installation
 from labelsift.service import projects, status
 from labelsift.store.secrets import secret
@@ -37,11 +37,7 @@ def flowers(here: Installation) -> tuple[int, str, list[str]]:
     project_id = local.create_project(here.client, "Flowers", config, [])
     for start in range(0, len(names), 50):
         files = {name: (Path(name).name, archive.read(name)) for name in names[start : start + 50]}
-        address, headers = (
-            f"{here.client.url}api/projects/{project_id}/import",
-            {"Authorization": here.client.authorization()},
-        )
-        httpx.post(address, files=files, headers=headers, timeout=120).raise_for_status()
+        post(here.client, f"api/projects/{project_id}/import", files=files)
     return project_id, config, labels
 
 

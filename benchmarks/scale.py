@@ -4,86 +4,106 @@ task.
 
 import shutil
 import sqlite3
+import subprocess
+import sys
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-import httpx
 import numpy as np
 
 from benchmarks.common import HOME, print_table, timed
-from benchmarks.studio import Tickets, label_studio
+from benchmarks.studio import Tickets, label_studio, post, server
 from labelsift.cycle.run import run_cycle
 from labelsift.installation import Installation
 from labelsift.service import projects, status
 from labelsift_connectors.label_studio.tasks import changed_tasks
 
-TASKS = 50_000
+TASKS, LABELS, CYCLES = 50_000, 100, 5
+
+
+def first_cycles(here: Installation, project: Tickets) -> float:
+    """Returns the share of tasks that were encoded when the first queue was live."""
+    projects.connect(here, projects.plan_connect(here, project.id, {"after_labels": LABELS, "schedule": "off"}))
+    run_cycle(here, project.id)
+    assert status.status(here, project.id).holds_queue
+    share = 1 - status.status(here, project.id).counts.unread / TASKS
+    ours, kept = here.settings.cache / "arrays", HOME / "tickets" / "arrays"
+    if kept.exists():  # from an earlier run, to save the wait
+        shutil.rmtree(ours)
+        shutil.copytree(kept, ours)
+    projects.cycle_to_end(here, project.id)
+    if not kept.exists():
+        shutil.copytree(ours, kept)
+    return share
 
 
 def label(here: Installation, project: Tickets) -> None:
-    for line in status.queue(here, project.id, 100):
+    for line in status.queue(here, project.id, LABELS):
         project.submit(here.client, int(line.id))
 
 
-def cycle(here: Installation, project: Tickets) -> dict[str, float]:
-    run_cycle(here, project.id)
-    return status.history(here, project.id, 1)[0].seconds
+def served_cycle(here: Installation, project: Tickets) -> dict[str, float]:
+    """The cycle that the server starts by itself once it has seen the labels. It refills the window meanwhile."""
+    while here.store.project(project.id).due_at or not (last := status.history(here, project.id, 1)[0]).finished:
+        time.sleep(0.5)
+    label(here, project)
+    while (cycle := status.history(here, project.id, 1)[0]).id == last.id or not cycle.finished:
+        time.sleep(0.5)
+    assert "select" in cycle.seconds and not cycle.error, cycle
+    return cycle.seconds
 
 
-def stored_arrays(here: Installation) -> int:
+def command(project: Tickets) -> float:
+    arguments = [sys.executable, "-m", "labelsift", "cycle", str(project.id)]
+    return timed(lambda: subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL))[1]
+
+
+def stored_blocks(here: Installation) -> int:
     files = (here.settings.cache / "arrays").glob("*.db")
-    return sum(sqlite3.connect(file).execute("SELECT max(rowid) FROM cells").fetchone()[0] for file in files)
+    return sum(sqlite3.connect(file).execute("SELECT max(number) FROM blocks").fetchone()[0] for file in files)
 
 
-def measure(here: Installation, title: str, labelled: int) -> Iterator[list[object]]:
-    project, arrays = (
-        Tickets(here.client, TASKS, labelled),
-        (here.settings.cache / "arrays", HOME / "tickets" / "arrays"),
-    )
-    projects.connect(here, projects.plan_connect(here, project.id, {}))
-    cycle(here, project)
-    read = TASKS - status.status(here, project.id).counts.unread
-    print(f"{title}: the first queue is live with {read / TASKS:.1%} of the tasks encoded.", flush=True)
-    if arrays[1].exists():  # from an earlier run, to save the wait
-        shutil.rmtree(arrays[0])
-        shutil.copytree(arrays[1], arrays[0])
-    projects.cycle_to_end(here, project.id)
-    if not arrays[1].exists():
-        shutil.copytree(*arrays)
-    cycles, before = [], stored_arrays(here)
-    for _ in range(4):
+def measure(title: str, labelled: int) -> list[object]:
+    with label_studio() as here:
+        project = Tickets(here.client, TASKS, labelled)
+        share, before = first_cycles(here, project), stored_blocks(here)
+        with server():
+            cycles = [served_cycle(here, project) for _ in range(CYCLES + 1)][1:]  # the first loads libraries
+        projects.resume(here, project.id)
         label(here, project)
-        cycles.append(cycle(here, project))
-    encoded, since = stored_arrays(here) - before, datetime.now(UTC)
-    idle = sum(cycle(here, project).values())
-    writes = sum(map(len, changed_tasks(here.client, project.id, project.control, since)))
-
-    rows = [{"task": task, "model_version": "baseline", "score": 0.5, "result": []} for task in project.truth]
-    address, headers = (
-        f"{here.client.url}api/projects/{project.id}/import/predictions",
-        {"Authorization": here.client.authorization()},
-    )
-    _, baseline = timed(lambda: httpx.post(address, json=rows, headers=headers, timeout=3000).raise_for_status())
+        alone = command(project)
+        since, idle = datetime.now(UTC), command(project)
+        writes = sum(map(len, changed_tasks(here.client, project.id, project.control, since)))
+        encoded = stored_blocks(here) - before
+        rows = [{"task": task, "model_version": "baseline", "score": 0.5, "result": []} for task in project.truth]
+        _, baseline = timed(lambda: post(here.client, f"api/projects/{project.id}/import/predictions", json=rows))
     totals = [sum(seconds.values()) for seconds in cycles]
-    stages = ", ".join(f"{stage} {np.mean([seconds[stage] for seconds in cycles]):.1f}" for stage in cycles[0])
-    yield [
+    print(title, *cycles, sep="\n", file=sys.stderr)
+    return [
         title,
-        f"{np.mean(totals):.1f} ({max(totals):.1f})",
-        stages,
-        baseline,
+        f"{baseline:.0f} s",
+        f"{np.mean(totals):.1f} s ({max(totals):.1f} s)",
         np.mean(totals) / baseline,
+        f"{alone:.0f} s, {alone / baseline:.2f}",
         encoded,
-        f"{idle:.1f} s, {writes}",
+        f"{idle:.0f} s, {writes}",
+        f"{share:.1%}",
     ]
 
 
 def rows() -> Iterator[list[object]]:
-    with label_studio() as here:
-        here.serving = True  # as under a server, whose refills between cycles are not timed here
-        yield from measure(here, "early on", 0)
-        yield from measure(here, "half labelled", TASKS // 2)
+    yield measure("early on", 0)
+    yield measure("half labelled", TASKS // 2)
 
 
 if __name__ == "__main__":
-    header = ["Project", "Mean of 4 cycles (slowest), s", "By stage, s", "Full import, s", "Ratio", "Encoded again"]
-    print_table([*header, "With no change: time, tasks written to"], rows())
+    header = [
+        "Project",
+        "Full import",
+        "Mean cycle (slowest)",
+        "Ratio",
+        "With no server",
+        "Encoded again",
+    ]
+    print_table([*header, "With no change: time, writes", "Encoded at first queue"], rows())

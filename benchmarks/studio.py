@@ -63,6 +63,11 @@ def server() -> Iterator[str]:
             process.terminate()
 
 
+def post(client: Client, path: str, **body: object) -> None:
+    """With the patience that a large import needs."""
+    httpx.post(client.url + path, headers=client.headers(), timeout=3000, **body).raise_for_status()
+
+
 def label_config(tag: str, labels: list[str]) -> str:
     choices = "".join(f"<Choice value={quoteattr(name)}/>" for name in sorted(set(labels)))
     return f'<View><{tag} name="item" value="$item"/><Choices name="label" toName="item">{choices}</Choices></View>'
@@ -88,8 +93,7 @@ class Tickets:
             }
             for n, (row, closing) in enumerate(rows)
         ]
-        address, headers = f"{client.url}api/projects/{self.id}/import", {"Authorization": client.authorization()}
-        httpx.post(address, json=tasks, headers=headers, timeout=3000).raise_for_status()
+        post(client, f"api/projects/{self.id}/import", json=tasks)
         self.truth = dict(zip(sorted(task_ids(client, self.id)), (data.labels[row] for row, _ in rows), strict=True))
 
     def submit(self, client: Client, task_id: int) -> None:

@@ -25,11 +25,11 @@ def decode(modality: Modality, raw: bytes | str | Image.Image) -> Content:
     """An upright RGB picture no larger than `LONGEST_SIDE`, or a string."""
     if isinstance(raw, str):
         return raw.encode("utf-8", "replace").decode()  # JSON can carry lone surrogates; tokenizers cannot
-    if isinstance(raw, Image.Image):
-        return _as_displayed(raw)
-    if modality == "text":
+    if modality == "text" and isinstance(raw, bytes):
         return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     try:
+        if isinstance(raw, Image.Image):
+            return _as_displayed(raw)
         picture = Image.open(io.BytesIO(raw), formats=FORMATS)
         if picture.width * picture.height > MAX_PIXELS:
             raise Image.DecompressionBombError

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
@@ -122,19 +121,15 @@ class ProjectOptions(RankOptions):
         None, description="Ignore labels last saved in these periods: `2027-03-01/2027-03-04,…`."
     )
 
-    def counted(self, votes: list[Vote]) -> list[Vote]:
-        people, times = self._excluded
-        if not people and not times:
-            return votes
-        return [
-            vote
-            for vote in votes
-            if vote["annotator"] not in people and not any(start <= vote["at"] < end for start, end in times)
-        ]
+    def counted(self, tasks: list[list[Vote]]) -> list[list[Vote]]:
+        """Each task's votes, less those that are excluded."""
+        people = set(map(int, (self.exclude_annotators or "").replace(",", " ").split()))
+        times = periods(self.exclude_periods)
 
-    @cached_property
-    def _excluded(self) -> tuple[set[int], list[tuple[float, float]]]:
-        return set(map(int, (self.exclude_annotators or "").replace(",", " ").split())), periods(self.exclude_periods)
+        def counts(vote: Vote) -> bool:
+            return vote["annotator"] not in people and not any(start <= vote["at"] < end for start, end in times)
+
+        return [list(filter(counts, votes)) for votes in tasks] if people or times else tasks
 
     @field_validator("exclude_periods")
     @classmethod

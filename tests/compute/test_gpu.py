@@ -7,11 +7,15 @@ from scipy.stats import spearmanr
 
 import labelsift
 from labelsift import Data
+from labelsift.compute.neighbours import nearest
 from labelsift.compute.ssim import all_pairs
 from labelsift.content import Look, decode
+from labelsift.cycle.study import NONE
 from labelsift.models.encoders import choose_encoder
+from labelsift.models.tuning import Course, fine_tune
 from tests.support import kinds, samples
 from tests.support.arrays import blobs
+from tests.support.models import digit_model, quality_after_fine_tuning, small_bert, study_of
 
 pytestmark = [
     pytest.mark.gpu,
@@ -37,21 +41,95 @@ def test_ssim():
     assert all_pairs(pictures, pictures, "auto") == pytest.approx(all_pairs(pictures, pictures, "cpu"), abs=1e-4)
 
 
+@pytest.mark.parametrize("euclidean", [False, True])
+def test_neighbours(euclidean):
+    points, own = blobs(5000, width=32).activations, np.arange(5000)
+    cpu, gpu = (nearest(points, points, 10, euclidean=euclidean, skip=own, device=device) for device in DEVICES)
+    assert gpu[0] == pytest.approx(cpu[0], abs=1e-3)
+    assert (cpu[1] == gpu[1]).mean() > 0.999
+
+
+@pytest.fixture
+def on_both(monkeypatch, tmp_path):
+    """The lines of a ranking by id, from the CPU and from the GPU, which share no cache."""
+
+    def rank(pool, **given):
+        for device in DEVICES:
+            monkeypatch.setenv("LABELSIFT_DEVICE", device)
+            monkeypatch.setenv("LABELSIFT_HOME", str(tmp_path / device))
+            yield sorted(labelsift.rank(pool, **given), key=lambda line: line.id)
+
+    return rank
+
+
+def assert_alike(cpu, gpu, order=0.95):
+    for name in ("predicted", "flag"):
+        assert np.mean([getattr(one, name) == getattr(other, name) for one, other in zip(cpu, gpu, strict=True)]) > 0.97
+    assert [line.confidence for line in gpu] == pytest.approx([line.confidence for line in cpu], abs=0.03)
+    assert spearmanr([line.rank for line in cpu], [line.rank for line in gpu]).statistic > order
+
+
 @pytest.mark.parametrize("selector", samples.selectors_for("classes"))
-def test_selectors_behind_the_screen(monkeypatch, selector):
+def test_selectors_behind_the_screen(on_both, selector):
     pool, known = (Data(embeddings=data.activations, labels=data.labels) for data in (blobs(400), blobs(400, seed=1)))
-    scores = []
-    for device in DEVICES:
-        monkeypatch.setenv("LABELSIFT_DEVICE", device)
-        scores.append(labelsift.rank(pool, labeled=known, selector=selector).scores)
-    assert spearmanr(*scores).statistic > 0.9
+    assert_alike(*on_both(pool, labeled=known, selector=selector))
 
 
-def test_the_oracle(monkeypatch):
-    known = Data(records=(trips := kinds.trips(300)), labels=[kinds.fare(trip) for trip in trips])
-    expected = []
-    for device in DEVICES:
-        monkeypatch.setenv("LABELSIFT_DEVICE", device)
-        lines = labelsift.rank(Data(records=kinds.trips(30, seed=1)), labeled=known)
-        expected.append({line.id: float(line.predicted) for line in lines})
-    assert expected[1] == pytest.approx(expected[0], abs=1.5)
+def digits(count, start=0):
+    images, labels = samples.digit_arrays(count, start)
+    return Data(images=images, labels=labels)
+
+
+@pytest.mark.parametrize("selector", ["errors", "rts", "bald"])
+def test_a_users_module_on_pictures_with_junk(on_both, tmp_path, selector):
+    """Dropout draws other masks on a GPU."""
+    model, _ = digit_model(tmp_path / "model", count=290)
+    pool = labelsift.pollute(digits(400), "synthetic")
+    found = on_both(pool, reference=digits(290, 1500), selector=selector, options={"model": model, "bald.samples": 300})
+    assert_alike(*found, order=0.95 if selector == "errors" else 0.8)
+
+
+@pytest.mark.parametrize("kind", ["classes", "multi-label", "entities"])
+def test_our_heads_on_texts(on_both, kind):
+    assert_alike(*on_both(kinds.data_of(kind, 60, 200), labeled=kinds.data_of(kind, 0, 60), selector="maxp"))
+
+
+@pytest.mark.parametrize("kind", ["classes", "entities", "answers"])
+def test_a_users_transformer_learns_in_mixed_precision_and_then_answers_alike(on_both, tmp_path, kind):
+    model = small_bert(tmp_path / "model", kind)
+    assert quality_after_fine_tuning(kinds.data_of(kind, 0, 400), model) > 0.9
+    cpu, gpu = on_both(kinds.data_of(kind, 400, 500), options={"model": model})
+    assert_alike(cpu, gpu, order=-1)  # it is sure of all, so rounding decides their order
+
+
+def test_our_encoder_learns_in_mixed_precision(tmp_path):
+    study = study_of(digits(400))
+    course = Course.of(study.train(NONE).keys, study.rows["pool"], NONE)
+    student = study.train(course.labelled).student(study.labels)
+    before = student.loss(course.held).item()
+    assert fine_tune(student.network, student.loss, course, epochs=10, rate=None, seed=0) > 0
+    assert student.loss(course.held).item() < before
+    student.save(tmp_path / "tuned")
+    assert np.isfinite(study_of(digits(8), encoder=str(tmp_path / "tuned")).corpus.embeddings(np.arange(8))).all()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_a_batch_that_does_not_fit_in_the_gpus_memory_is_halved():
+    encoder = choose_encoder(None, "image", look=Look(224, 224), size=None, device="cuda")
+    pictures = [decode("image", png) for png, _ in samples.digits(128)]
+    whole = encoder(pictures)["embeddings"].astype(float)
+    torch.cuda.empty_cache()
+    failures, room = torch.cuda.memory_stats()["num_ooms"], torch.cuda.memory_reserved() + 300 * 2**20
+    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
+    try:
+        halved = encoder(pictures)["embeddings"]
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > failures
+    assert (np.linalg.norm(whole - halved, axis=1) < 0.02 * np.linalg.norm(whole, axis=1)).all()
+
+
+def test_the_oracle(on_both):
+    found = on_both(Data(records=kinds.trips(30, seed=1)), labeled=kinds.data_of("numbers", 0, 300))
+    cpu, gpu = ([float(line.predicted) for line in lines] for lines in found)
+    assert gpu == pytest.approx(cpu, abs=1.5)

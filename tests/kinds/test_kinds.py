@@ -4,33 +4,17 @@ import json
 
 import numpy as np
 import pytest
-import torch
 
 import labelsift
 from labelsift import Data
-from labelsift.cycle.study import prepare_study
 from labelsift.kinds import KINDS
-from labelsift.models.tuning import Course, fine_tune
-from labelsift.options import for_ranking
-from labelsift.settings import load_settings
-from labelsift.types import no_progress
 from labelsift_connectors import labels
 from labelsift_connectors.label_studio.config import find_control
 from tests.support import kinds, samples
+from tests.support.kinds import data_of
+from tests.support.models import quality_after_fine_tuning, small_bert
 
 TAGGER = "dslim/bert-base-NER"
-
-
-def data_of(name, start, end):
-    tasks = getattr(kinds, name.replace("-", "_"))(end).tasks[start:]
-    items, values = [data["item"] for data, _ in tasks], [own for _, own in tasks]
-    if name == "numbers":
-        return Data(records=items, labels=[own[0]["number"] for own in values])
-    if name == "multi-label":
-        return Data(texts=items, labels=[own[0]["choices"] for own in values])
-    return Data(
-        texts=items, labels=values, questions=[data["question"] for data, _ in tasks] if name == "answers" else None
-    )
 
 
 @pytest.mark.parametrize("kind", [name for name in KINDS if name != "classes"])
@@ -75,37 +59,7 @@ def test_long_texts_are_read_to_their_end():
 
 @pytest.mark.parametrize("kind", ["entities", "answers"])
 def test_span_models_learn_from_fine_tuning(kind, tmp_path):
-    import transformers
-
-    from labelsift.models.hub import locate
-
-    tags = {"id2label": dict(enumerate(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]))} if kind == "entities" else {}
-    config = transformers.BertConfig(
-        hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64, **tags
-    )
-    torch.manual_seed(0)
-    (transformers.BertForTokenClassification if tags else transformers.BertForQuestionAnswering)(
-        config
-    ).save_pretrained(tmp_path)
-    transformers.AutoTokenizer.from_pretrained(locate("sentence-transformers/all-MiniLM-L6-v2")).save_pretrained(
-        tmp_path
-    )
-
-    def study():
-        chosen = for_ranking({"model": str(tmp_path)}, None)
-        return prepare_study({"pool": data_of(kind, 0, 120)}, chosen, load_settings(), no_progress, pool_labels=True)
-
-    before = study()
-    course, student = (
-        Course.of(before.fixed.keys, before.rows["pool"], before.rows["reference"]),
-        before.fixed.student(before.labels),
-    )
-    fine_tune(student.network, student.loss, course, epochs=15, rate=0.01, seed=0)
-    student.save(tmp_path)
-    after = study()
-    assert (
-        after.kind.metrics[0].of(after.fixed.answers(course.held)[0], after.kind.names(after.labels[course.held])) > 0.9
-    )
+    assert quality_after_fine_tuning(data_of(kind, 0, 120), small_bert(tmp_path, kind)) > 0.9
 
 
 @pytest.mark.parametrize(("start", "end"), [(7, 12), (9, 14), (6, 11), (8, 13)])

@@ -5,7 +5,7 @@ from PIL import Image
 
 from labelsift.content import Look, content_key, decode
 from labelsift.errors import UnreadableError
-from labelsift.models.batches import in_batches
+from labelsift.models.batches import by_count, in_batches
 from labelsift.models.encoders import choose_encoder
 from labelsift.models.hub import locate
 from tests.support import samples
@@ -46,9 +46,10 @@ def test_a_batch_that_runs_out_of_memory_is_halved():
             raise torch.OutOfMemoryError
         return {"size": torch.tensor([len(text) for text in batch])}
 
-    assert in_batches(["x" * size for size in range(40, 0, -1)], run)["size"].tolist() == list(range(40, 0, -1))
+    texts = ["x" * size for size in range(40, 0, -1)]
+    assert in_batches(texts, by_count(texts, torch.device("cpu")), run)["size"].tolist() == list(range(40, 0, -1))
     with pytest.raises(RuntimeError, match="shapes"):
-        in_batches(["x", "y"], lambda batch: torch.ones(2, 3) @ torch.ones(2, 3))
+        in_batches(["x", "y"], [[0, 1]], lambda batch: torch.ones(2, 3) @ torch.ones(2, 3))
 
 
 def test_we_see_what_the_annotator_sees():

@@ -4,6 +4,7 @@ import itertools
 import random
 from collections import namedtuple
 
+from labelsift import Data
 from tests.support import samples
 
 Sample = namedtuple("Sample", "config tag tasks")
@@ -90,3 +91,18 @@ def ratings(count):
 
 def result(sample, values):
     return [{"from_name": "label", "to_name": "item", "type": sample.tag, "value": value} for value in values]
+
+
+def data_of(name, start, end):
+    if name == "classes":
+        texts, labels = zip(*samples.sentences(end)[start:], strict=True)
+        return Data(texts=texts, labels=labels)
+    tasks = globals()[name.replace("-", "_")](end).tasks[start:]
+    items, values = [data["item"] for data, _ in tasks], [own for _, own in tasks]
+    if name == "numbers":
+        return Data(records=items, labels=[own[0]["number"] for own in values])
+    if name == "multi-label":
+        return Data(texts=items, labels=[own[0]["choices"] for own in values])
+    return Data(
+        texts=items, labels=values, questions=[data["question"] for data, _ in tasks] if name == "answers" else None
+    )

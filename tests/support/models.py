@@ -1,9 +1,18 @@
 """Small models of the kinds that users bring."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
 from safetensors.torch import save_file
 
+from labelsift.cycle.study import prepare_study
+from labelsift.models.encoders import DEFAULTS
+from labelsift.models.hub import locate
+from labelsift.models.tuning import Course, fine_tune
+from labelsift.options import for_ranking
+from labelsift.settings import load_settings
+from labelsift.types import no_progress
 from tests.support import samples
 
 FACTORY = """
@@ -52,3 +61,34 @@ def digit_file(file, count, start=0):
     images, labels = samples.digit_arrays(count, start)
     np.savez(file, images=images, labels=labels, class_names=list("0123456789"))
     return file
+
+
+def small_bert(folder, kind):
+    """An untrained Hugging Face model for that kind of task, small enough to learn in seconds."""
+    import transformers
+
+    names = {"classes": list(samples.SUBJECTS), "entities": ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]}.get(kind)
+    named = {"id2label": dict(enumerate(names))} if names else {}
+    config = transformers.BertConfig(
+        hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64, **named
+    )
+    head = {"classes": "SequenceClassification", "entities": "TokenClassification", "answers": "QuestionAnswering"}
+    torch.manual_seed(0)
+    getattr(transformers, f"BertFor{head[kind]}")(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(locate(DEFAULTS["text"])).save_pretrained(folder)
+    return str(folder)
+
+
+def study_of(data, **options):
+    return prepare_study({"pool": data}, for_ranking(options, None), load_settings(), no_progress, pool_labels=True)
+
+
+def quality_after_fine_tuning(data, folder):
+    """Fine-tunes the model in `folder` in place, and measures it on the rows held back."""
+    before = study_of(data, model=str(folder))
+    course = Course.of(before.fixed.keys, before.rows["pool"], before.rows["reference"])
+    student = before.fixed.student(before.labels)
+    fine_tune(student.network, student.loss, course, epochs=15, rate=0.01, seed=0)
+    student.save(Path(folder))
+    after = study_of(data, model=str(folder))
+    return after.kind.metrics[0].of(after.fixed.answers(course.held)[0], after.kind.names(after.labels[course.held]))

@@ -10,7 +10,7 @@ from labelsift.types import Array
 
 BATCH, EPOCHS = 128, 40
 FEWEST_STEPS, MOST_STEPS = 150, 1200
-BLOCK = 8192
+BLOCK = 2048
 
 
 class Autoencoder(nn.Module):

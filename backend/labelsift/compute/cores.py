@@ -24,4 +24,6 @@ def thread_limits(*, beside_server: bool) -> dict[str, str]:
     """
     count = cores()
     threads = os.environ.get("OMP_NUM_THREADS") or str(count - (beside_server and count > 2))
-    return {name: os.environ.get(name, threads) for name in _VARIABLES}
+    # NumPy, SciPy and torch each have threads, and OpenBLAS's would spin for long on the cores that the others need.
+    usual = dict.fromkeys(_VARIABLES, threads) | {"OPENBLAS_THREAD_TIMEOUT": "12"}
+    return {name: os.environ.get(name, value) for name, value in usual.items()}

@@ -1,7 +1,6 @@
 """Where heavy steps run: in this process, unless a cluster is in use."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -55,15 +54,3 @@ def heavy(function: Callable[P, T]) -> Callable[P, T]:
 
 def spread(function: Callable[[U], T], items: Iterable[U]) -> Iterator[T]:
     return executor.spread(function, items) if (executor := cluster()) else map(function, items)
-
-
-def ahead(function: Callable[[U], T], items: Iterable[U]) -> Generator[T, None, None]:
-    """As `map`, with the next result worked out in a thread while the caller uses this one."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = None
-        for item in items:
-            ready, coming = coming, thread.submit(function, item)
-            if ready:
-                yield ready.result()
-        if coming:
-            yield coming.result()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelsift.compute.vectors import single
 from labelsift.types import Array
 
 TABLES, BITS = 10, 14
@@ -12,21 +13,25 @@ def close_pairs(vectors: Array, within: float, seed: int) -> Array:
     """Rows of (later, earlier), sorted, for vectors less than `within` apart. It misses a few near that limit."""
     random, rows = np.random.default_rng(seed), np.arange(len(vectors))
     planes = random.standard_normal((vectors.shape[1], TABLES * (BITS + 2)), dtype=np.float32)
-    sides = np.concatenate([vectors[at : at + BLOCK].astype(np.float32) @ planes for at in rows[::BLOCK]])
+    sides = np.concatenate([single(vectors[at : at + BLOCK]) @ planes for at in rows[::BLOCK]])
     sides -= sides.mean(0)
     found = [np.zeros(0, int)]
     for table in np.split(sides, TABLES, axis=1):
-        codes = (table[:, :BITS] > 0) @ (1 << np.arange(BITS))
-        _, first, bucket = np.unique(codes, return_index=True, return_inverse=True)
-        order = np.lexsort((table[:, BITS], codes))
+        codes = ((table[:, :BITS] > 0) @ 2 ** np.arange(BITS, dtype=np.float32)).astype(np.uint16)
+        order = np.argsort(table[:, BITS], kind="stable")
+        order = order[np.argsort(codes[order], kind="stable")]
+        codes, table = codes[order], table[order]
+        opens = np.flatnonzero(np.diff(codes, prepend=-1))
+        first = np.argsort(order)[np.repeat(np.minimum.reduceat(order, opens), np.diff(opens, append=len(rows)))]
         # Each is tried against its bucket's first, which stands for a flood, and against those beside it.
-        for one, other in ((rows, first[bucket]), (order[1:], order[:-1]), (order[2:], order[:-2])):
-            together = (codes[one] == codes[other]) & (one != other)
-            later, earlier = np.maximum(one, other)[together], np.minimum(one, other)[together]
-            likely = np.square(table[later] - table[earlier]).mean(1) < 2.5 * within**2  # an estimate of the distance
-            found.append(later[likely] * len(vectors) + earlier[likely])
+        for one, other in ((np.s_[:], first), (np.s_[1:], np.s_[:-1]), (np.s_[2:], np.s_[:-2])):
+            gaps = table[one] - table[other]
+            likely = np.einsum("ij,ij->i", gaps, gaps) / table.shape[1] < 2.5 * within**2  # an estimate of the distance
+            likely &= (codes[one] == codes[other]) & (order[one] != order[other])
+            ends = np.sort([order[one][likely], order[other][likely]], axis=0)
+            found.append(ends[1] * len(vectors) + ends[0])
     pairs, close = np.column_stack(np.divmod(np.unique(np.concatenate(found)), len(vectors))), []
     for part in np.split(pairs, range(BLOCK, len(pairs), BLOCK)):
-        gaps = np.subtract(vectors[part[:, 0]], vectors[part[:, 1]], dtype=np.float32)
+        gaps = single(vectors[part[:, 0]]) - single(vectors[part[:, 1]])
         close.append(part[np.einsum("ij,ij->i", gaps, gaps) < within**2])
     return np.concatenate(close)

@@ -5,6 +5,15 @@ import numpy as np
 from labelsift.types import Array
 
 
+def single(values: Array) -> Array:
+    """In single precision. NumPy widens halves ten times as slowly as torch."""
+    if values.dtype != np.float16 or values.size < 2**20:
+        return np.asarray(values, np.float32)
+    import torch
+
+    return torch.from_numpy(np.require(values, requirements=["C", "W"])).float().numpy()
+
+
 def unit(vectors: Array, centre: Array | float = 0.0) -> Array:
     """Rows moved by `centre` and scaled to length one. A zero row stays zero."""
     moved = np.subtract(vectors, centre, dtype=np.float32)

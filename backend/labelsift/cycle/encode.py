@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Row, select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from labelsift.compute.executors import ahead, cluster
+from labelsift.compute.executors import cluster
+from labelsift.compute.threads import ahead, in_threads
 from labelsift.content import Look, content_key
 from labelsift.cycle import audit
 from labelsift.cycle.job import Job
@@ -26,7 +26,14 @@ FIRST_SECONDS, LATER_SECONDS = 30, 120
 FAIR_SECONDS = 10  # the turn ends after this if another project is waiting
 READERS = 4
 Read = tuple[int, str | None, Content | UnreadableError]
-Pending = Row[int, str | None, bool, bool, int, int]
+
+
+class Pending(NamedTuple):
+    id: int
+    answered: bool
+    fresh: bool
+    cohort: int
+    tries: int
 
 
 def encode(job: Job) -> set[int]:
@@ -36,7 +43,7 @@ def encode(job: Job) -> set[int]:
     start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
     step, done = CHUNK[job.control.modality] * (2 * executor.size if (executor := cluster()) else 1), 0
     parts = [pending[at : at + step] for at in range(0, len(pending), step)]
-    with ThreadPoolExecutor(READERS) as readers, closing(ahead(partial(_read_all, job, readers), parts)) as chunks:
+    with closing(ahead(partial(_read_all, job), parts)) as chunks:
         for part in parts:
             seconds = time.monotonic() - start
             spent = done >= budget or seconds > (FIRST_SECONDS if first else LATER_SECONDS)
@@ -60,18 +67,17 @@ def _others_wait(job: Job) -> bool:
         return session.scalar(select(Project.id).where(*due, ~unread.exists())) is not None
 
 
-def _read_all(job: Job, readers: ThreadPoolExecutor, part: Sequence[Pending]) -> list[Read]:
-    return list(readers.map(lambda item: _read(job, *item), _values(job, part)))
+def _read_all(job: Job, part: Sequence[Pending]) -> list[Read]:
+    return in_threads(lambda item: _read(job, *item), _values(job, part), at_least=READERS)
 
 
 def _pending(job: Job) -> tuple[list[Pending], int]:
     """Tasks to read, in the order to read them, and how many are ready."""
-    columns = select(Task.id, Task.key, Task.answered, Task.fresh, Task.cohort, Task.tries)
-    with job.store.session() as session:
-        tasks = session.execute(columns.where(Task.project_id == job.project.id, Task.retry_at <= time.time())).all()
-    keys = [task.key for task in tasks if task.key]
-    missing = ArrayCache(job.here.settings.cache, job.extractor.identity).missing(keys) if keys else set()
-    pending = [task for task in tasks if task.key is None or task.key in missing]
+    columns = select(Task.key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
+    tasks = job.store.rows(columns.where(Task.project_id == job.project.id, Task.retry_at <= time.time()))
+    keys = [key or "" for key, *_ in tasks]
+    held = ArrayCache(job.here.settings.cache, job.extractor.identity).holds(keys) if any(keys) else np.zeros(len(keys))
+    pending = [Pending(*tasks[row][1:]) for row in np.flatnonzero(held == 0)]
     pending.sort(key=lambda task: audit.draw(job.project.salt, "read", str(task.id)))
     labelled, pool = ([task for task in pending if task.answered], [task for task in pending if not task.answered])
     head = min(SAMPLE // 2, CHUNK[job.control.modality]) if job.project.ranked_from is None else 0
@@ -119,17 +125,21 @@ def _store(job: Job, part: Sequence[Pending], read: list[Read]) -> None:
         for task in sorted(part, key=lambda task: task.fresh)
         if task.id in keys
     ]
+    found = [
+        {"task": task_id, "read": value}
+        | (_readable(keys[task_id]) if task_id in keys else unreadable(content, tasks[task_id].tries))
+        for task_id, value, content in read
+    ]
+    same = (Task.id == bindparam("task"), Task.value.is_(bindparam("read")))  # it may have been edited meanwhile
     with job.store.session() as session:
         if members:
             session.connection().execute(insert(Membership).on_conflict_do_nothing(), members)
-        for task_id, value, content in read:
-            found = (
-                {"key": keys[task_id], "problem": None, "tries": 0}
-                if task_id in keys
-                else unreadable(content, tasks[task_id].tries)
-            )
-            same = (Task.project_id == project.id, Task.id == task_id, Task.value == value)  # it may have been edited
-            session.connection().execute(update(Task).where(*same).values(found))
+        if found:
+            session.connection().execute(update(Task).where(Task.project_id == project.id, *same), found)
+
+
+def _readable(key: str) -> dict[str, Any]:
+    return {"key": key, "problem": None, "tries": 0, "retry_at": 0}
 
 
 def unreadable(cause: object, tries: int = 0) -> dict[str, Any]:

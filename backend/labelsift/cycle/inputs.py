@@ -1,6 +1,8 @@
 """Turn sets of tasks from files or arrays into rows of one corpus."""
 
 import hashlib
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from labelsift.compute.threads import in_threads
 from labelsift.compute.vectors import at_most
 from labelsift.content import Look, content_key, decode, within_limits
 from labelsift.errors import InputError, UnreadableError
@@ -19,6 +22,7 @@ from labelsift_connectors.files import Columns, Data, read_data
 from labelsift_connectors.labels import with_question
 
 LOOK_SAMPLE = 64
+_FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +60,21 @@ def modality_of(data: Data) -> Modality | None:
 
 
 def read_part(data: Data, reads: Reads, progress: Progress = no_progress) -> Part:
-    keys, unreadable = {}, {}
-    for position in range(len(data)):
-        if position % 256 == 0:
-            progress("read", position, len(data))
+    def key_of(position: int) -> str | UnreadableError:
+        if not modality_of(data):
+            return _array_key(data, position)
         try:
-            keys[position] = (
-                content_key(within_limits(content_of(data, position), reads), reads)
-                if modality_of(data)
-                else _array_key(data, position)
-            )
+            return content_key(within_limits(content_of(data, position), reads), reads)
         except UnreadableError as error:
-            unreadable[position] = str(error)
+            return error
+
+    found: list[str | UnreadableError] = []
+    for start in range(0, len(data), 256):
+        progress("read", start, len(data))
+        positions = range(start, min(start + 256, len(data)))
+        found += map(key_of, positions) if data.images is None else in_threads(key_of, positions)
+    keys = {position: key for position, key in enumerate(found) if isinstance(key, str)}
+    unreadable = {position: str(error) for position, error in enumerate(found) if position not in keys}
     return Part(data, np.array(list(keys), int), list(keys.values()), unreadable)
 
 
@@ -92,12 +99,16 @@ def content_of(data: Data, position: int) -> Content:
     if data.records is not None:
         return record(data.records[position])
     assert data.images is not None
-    image = data.images[position]
+    with _FETCHING:
+        image = data.images[position]
+        image = image() if callable(image) else image
+        if isinstance(image, Image.Image):
+            with suppress(OSError):  # decoding reports it
+                image.load()
     if isinstance(image, np.ndarray):
         if image.dtype != np.uint8:
             raise InputError(f"The images of {data.name} are {image.dtype}. Give uint8 pixels from 0 to 255.")
         image = Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
-    image = image() if callable(image) else image
     if not isinstance(image, bytes | Image.Image):
         raise InputError(
             f"{data.name} has a {type(image).__name__} among its images. Give arrays, Pillow images or bytes."

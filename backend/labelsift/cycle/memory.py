@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +24,16 @@ class DiskMemory:
         lock = FileLock(self.folder / f"{name}.lock")  # another run may drop this cache for its own
         with lock:
             cache.drop_others()
-            missing = cache.missing(keys)
-            new = np.array([key in missing for key in keys], bool)
+            new = ~cache.holds(keys)
             try:
-                old = None if new.all() else cache.get(name, [key for key in keys if key not in missing])
+                old = None if new.all() else cache.get(name, list(compress(keys, (~new).tolist())))
             except KeyError:  # it was damaged
                 old, new[:] = None, True
         if old is not None and not new.any():
             return old
         fresh = compute(np.flatnonzero(new))
         with lock:
-            cache.put([key for key, wanted in zip(keys, new, strict=True) if wanted], {name: fresh})
+            cache.put(list(compress(keys, new.tolist())), {name: fresh})
         values = np.empty((len(keys), *fresh.shape[1:]), fresh.dtype)
         values[new] = fresh
         if old is not None:

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, select, true
 
 from labelsift import options
 from labelsift.cycle.sync import control_of, read_same_project
@@ -17,13 +18,15 @@ from labelsift_connectors.label_studio.projects import (
     VERSION,
     MissingProjectError,
     QueueSettings,
+    RemoteProject,
     restore_settings,
     write_settings,
 )
 from labelsift_connectors.label_studio.protocol import secure_webhook
 from labelsift_connectors.label_studio.queue import Writer, remove_rows, write_window
 
-WRITING_SECONDS, SHORTEST = 3, 24
+WRITING_SECONDS, HURRIED_SECONDS = 3, 8  # the second is for annotators who would outrun a window of the first
+SHORTEST = 24
 _LEDGER = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
 
 
@@ -48,20 +51,19 @@ def publish(
             version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
             store.update(project_id, own_settings=vars(remote.queue) | {"model_version": version})
 
-        least = min(max(SHORTEST, at_least), size) if here.serving or store.is_held("server") else size
+        least = min(SHORTEST, size) if here.serving or store.is_held("server") else size
         live = _still_open(here, project)
         in_order = [place.task_id for place in places[: len(live)]] == live[:size]
-        full = size if idle else min(max(least, len(project.window)), size)
-        intact = in_order and len(live) >= min(
-            full // 2, len(places)
-        )  # half full is not topped up: each import is dear
+        full = size if idle else min(max(least, at_least, len(project.window)), size)
+        intact = in_order and len(live) >= min(full // 2, len(places))  # each import is dear, so half full will do
         hinted = remote.queue != ours or remote.predictions != project.predictions or project.own_settings is None
         if intact and not (thorough or hinted):
             return
-        costs, recounted = write_costs(here, project), 0 if here.settings.fast_import else remote.recounted
+        costs, recounted = write_costs(here, project), recount(here, remote)
         kept = len(live) if in_order else 0
-        more = costs.affordable(_have_rows(here, project, places[kept:]), recounted, WRITING_SECONDS)
-        places = places[: kept if intact else max(kept + more, least)]
+        affordable = partial(costs.affordable, _have_rows(here, project, places[kept:]), recounted)
+        wanted = max(least, kept + affordable(WRITING_SECONDS), min(at_least, kept + affordable(HURRIED_SECONDS)))
+        places = places[: kept if intact else wanted]
 
         answers = {place.task_id: place.predicted if chosen.prefill and not place.audit else None for place in places}
         _record(here, project, places, answers)
@@ -84,6 +86,14 @@ def write_costs(here: Installation, project: Project) -> WriteCosts:
     """As measured, unless Label Studio's way of importing has changed since."""
     stored = dict(project.write_costs or {})
     return WriteCosts(**stored) if stored.pop("fast", None) == here.settings.fast_import else WriteCosts()
+
+
+def recount(here: Installation, remote: RemoteProject) -> int:
+    """About how many tasks an import would recount. Label Studio's own count of labels leaves out imported ones."""
+    query = select(func.count()).where(Task.project_id == remote.id, Task.answered == true())
+    with here.store.session() as session:
+        labelled = session.scalar(query) or 0
+    return 0 if here.settings.fast_import else min(max(remote.predictions, labelled), remote.tasks)
 
 
 def hand_back(here: Installation, project_id: int) -> None:

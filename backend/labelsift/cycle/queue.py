@@ -62,8 +62,7 @@ def is_current(job: Job, data: Snapshot) -> bool:
     """Whether ranking again would only repeat the stored queue."""
     if job.project.ranked_from != _inputs(job, data):
         return False
-    with job.store.session() as session:
-        placed = list(session.scalars(select(Place.task_id).where(Place.project_id == job.project.id)))
+    placed = job.store.rows(select(Place.task_id).where(Place.project_id == job.project.id))
     return bool(np.isin(data.ids[~data.answered], placed).all())
 
 
@@ -95,14 +94,14 @@ def store_queue(
     audit_rows, flags = _open_audit(job, data, model, outputs)
     flags = {int(rows[position]): flag for position, flag in with_neighbours(outputs, screened.flags).items()} | flags
     flags |= {int(row): Flag("skipped", "an annotator skipped it") for row in open_rows[data.skipped[open_rows]]}
-    share = job.options.audit_share
+    in_order = data.ids[rows[ranked.order]].tolist()
     queue = audit.deal(
         (
-            place(data.ids[rows[position]], Flag("", ranked.reason(n)), float(ranked.scores[n]))
-            for n, position in enumerate(ranked.order)
+            place(task_id, Flag("", ranked.reason(n)), score)
+            for n, (task_id, score) in enumerate(zip(in_order, ranked.scores.tolist(), strict=True))
         ),
         [place(data.ids[row], Flag("", "audit task, drawn at random")) for row in audit_rows],
-        share=share,
+        share=job.options.audit_share,
         start=int((data.answered & data.fresh).sum()) + 1000 * audit.draw(job.project.salt, "start"),
     )
     queue += [place(task_id, Flag("", "not read yet")) for task_id in data.waiting]

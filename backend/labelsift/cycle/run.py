@@ -1,5 +1,7 @@
 """One cycle of one project."""
 
+import gc
+
 from labelsift.compute.cluster import connected
 from labelsift.cycle import queue, ranking
 from labelsift.cycle.encode import encode
@@ -15,6 +17,8 @@ from labelsift.errors import InputError, UnreadableError
 from labelsift.installation import Installation
 from labelsift.store.tables import Project
 from labelsift.types import Progress, no_progress
+
+COLLECT_AFTER = 200_000  # new objects. Python's 700 has it walk all of torch again and again while tasks are listed
 
 
 def _stages(here: Installation, project_id: int, journal: Journal) -> bool:
@@ -44,6 +48,7 @@ def _stages(here: Installation, project_id: int, journal: Journal) -> bool:
 
 def run_cycle(here: Installation, project_id: int, progress: Progress = no_progress) -> bool:
     """Run the stages once, after any cycle that is under way. False if tasks still wait, and another is due."""
+    gc.set_threshold(COLLECT_AFTER)
     store = here.store
     require_active(store.project(project_id))
     with store.lock("cycle", project_id):

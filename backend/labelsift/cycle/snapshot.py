@@ -1,10 +1,12 @@
 """The mirror at one moment, as arrays. The middle stages see nothing else of a project."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import select, update
+from sqlalchemy import func, literal, select, update
 
 from labelsift.cycle.encode import unreadable
 from labelsift.cycle.inputs import forget_references
@@ -63,7 +65,7 @@ class Snapshot:
         return np.flatnonzero(~self.answered & ~self.audit)
 
     def keys(self, rows: Array) -> list[str]:
-        return [self.corpus.keys[row] for row in rows]
+        return self.corpus.keys_of(rows)
 
     @property
     def reference(self) -> Array:
@@ -91,25 +93,32 @@ class Snapshot:
         return np.concatenate([self.labels, self.reference_labels, self.test_labels])
 
 
-def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
+class _Task(NamedTuple):
+    id: int
+    key: str
+    votes: str | None
+    answered: bool
+    skipped: bool
+    released: bool
+    output: float | None
+    fresh: bool
+    problem: str | None
+    audit: bool
+    cohort: int
+
+
+def _tasks(job: Job) -> list[_Task]:
     member = (Membership.project_id == Task.project_id) & (Membership.key == Task.key)
     columns = select(
-        Task.id,
-        Task.key,
-        Task.votes,
-        Task.answered,
-        SKIPPED.label("skipped"),
-        Task.released,
-        Task.output,
-        Task.fresh,
-        Task.problem,
-        Membership.audit,
-        Membership.cohort,
-    )
-    with job.store.session() as session:
-        tasks = session.execute(
-            columns.outerjoin(Membership, member).where(Task.project_id == job.project.id).order_by(Task.id)
-        ).all()
+        Task.id, Task.key, func.nullif(Task.votes, literal("[]")), Task.answered, SKIPPED, Task.released.is_not(None),
+        Task.output, Task.fresh, Task.problem, Membership.audit, func.coalesce(Membership.cohort, -1),
+    )  # fmt: skip
+    query = columns.outerjoin(Membership, member).where(Task.project_id == job.project.id).order_by(Task.id)
+    return list(map(_Task._make, job.store.rows(query)))
+
+
+def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
+    tasks = _tasks(job)
     ready = [task for task in tasks if task.key and task.id not in waiting]
     unread = [task for task in tasks if not task.problem and (not task.key or task.id in waiting)]
     lost = [task for task in tasks if task.problem and task.votes]
@@ -132,9 +141,9 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
 
     corpus = job.corpus([task.key for task in ready] + [part.keys[row] for part, row in extra], load, job.progress)
     corpus.outputs = np.array([task.output for task in ready] + [None] * len(extra), float)
-    counted = job.options.counted
-    votes = [counted(task.votes) if task.votes else [] for task in ready]
-    labels = [job.kind.agree(own) for own in votes]
+    given = json.loads(f"[{','.join(task.votes or '[]' for task in ready)}]")
+    votes = job.options.counted(given)
+    labels = [job.kind.agree(own) if own else None for own in votes]
     return Snapshot(
         corpus=corpus,
         ids=ids,
@@ -147,12 +156,12 @@ def take_snapshot(job: Job, waiting: set[int]) -> Snapshot:
         test_labels=test.targets(job.kind) if test else np.zeros(0, int),
         answered=np.array([task.answered for task in ready], bool),
         skipped=np.array([task.skipped for task in ready], bool),
-        released=np.array([task.released is not None for task in ready], bool),
-        labelled_at=np.array([min((vote["at"] for vote in task.votes), default=0) for task in ready], float),
+        released=np.array([task.released for task in ready], bool),
+        labelled_at=np.array([min([vote["at"] for vote in own]) if own else 0 for own in given], float),
         audit=np.array([task.audit and task.key not in trained_on for task in ready], bool),
         reference_labels=reference.targets(job.kind) if reference else np.zeros(0, int),
         fresh=np.array([task.fresh for task in ready], bool),
-        cohorts=np.array([-1 if task.cohort is None else task.cohort for task in ready], int),
+        cohorts=np.array([task.cohort for task in ready], int),
         waiting=[task.id for task in unread if not task.answered],
         unreadable={task.id: task.problem for task in tasks if task.problem and not task.answered},
         lost=(

@@ -35,8 +35,10 @@ class Classes(Kind):
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """The majority's; a tie is no label."""
-        top = Counter(last_votes(votes)).most_common(2) if votes else []
-        return top[0][0] if top and (len(top) == 1 or top[0][1] > top[1][1]) else None
+        if len(votes) < 2:
+            return votes[0]["label"] if votes else None
+        top = Counter(last_votes(votes)).most_common(2)
+        return top[0][0] if len(top) == 1 or top[0][1] > top[1][1] else None
 
     def targets(self, labels: Sequence[str | None]) -> Array:
         number: dict[str | None, int] = {name: n for n, name in enumerate(self.classes)}
@@ -58,7 +60,7 @@ class Classes(Kind):
         return numbers
 
     def names(self, targets: Array) -> list[str]:
-        return [self.classes[target] for target in targets]
+        return [self.classes[target] for target in targets.tolist()]
 
     def fit(self, corpus: Corpus, lesson: Lesson) -> Untrained | None:
         rows, targets, encoder = lesson.rows, lesson.targets, lesson.encoder
@@ -72,7 +74,7 @@ class Classes(Kind):
                 embeddings[which], targets[which], classes=len(self.classes), centre=centre, start=next(starts, None)
             )
 
-        head, folds = head_of(np.arange(len(rows))), folds_of([corpus.keys[row] for row in rows])
+        head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
         if lesson.quick:
             return HeadModel(corpus, self.classes, (head,), encoder)
         others = [head_of(folds != fold) for fold in range(FOLDS)]

@@ -3,30 +3,47 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
+from itertools import chain
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import torch
 from PIL import Image
 
+from labelsift.compute.threads import in_threads
 from labelsift.types import Array, Content
 
 T = TypeVar("T")
 U = TypeVar("U")
-BATCH = 32
+TASKS = {"cpu": 32}  # in one batch; on a GPU, 128
+TOKENS = {"cpu": 768}  # padding included; on a GPU, 16,384
+Tokens: TypeAlias = dict[str, list[int]]
+
+
+def by_count(contents: Sequence[Content], device: torch.device) -> list[list[int]]:
+    """Batches, as positions. Texts of like length go together, so that little is padding."""
+    order = np.argsort([len(item) if isinstance(item, str) else 0 for item in contents], kind="stable").tolist()
+    step = TASKS.get(device.type, 128)
+    return [order[at : at + step] for at in range(0, len(order), step)]
+
+
+def by_tokens(texts: Sequence[Tokens], device: torch.device) -> list[list[int]]:
+    """As `by_count`, with fewer texts in a batch the longer they are."""
+    lengths, batches = [len(text["input_ids"]) for text in texts], []
+    waiting = sorted(range(len(texts)), key=lambda n: -lengths[n])
+    while waiting:
+        count = max(TOKENS.get(device.type, 16_384) // max(lengths[waiting[0]], 1), 1)
+        batches.append(waiting[:count])
+        del waiting[:count]
+    return batches
 
 
 def in_batches(
-    contents: Sequence[Content], run: Callable[[list[Content]], dict[str, torch.Tensor]]
+    items: Sequence[T], batches: list[list[int]], run: Callable[[list[T]], dict[str, torch.Tensor]]
 ) -> dict[str, Array]:
-    """Texts of like length go together, so that little is padding. Results are in the order given."""
-    order = np.argsort([len(item) if isinstance(item, str) else 0 for item in contents], kind="stable")
-    results = [
-        one
-        for at in range(0, len(order), BATCH)
-        for one in halving([contents[row] for row in order[at : at + BATCH]], run)
-    ]
-    back = np.argsort(order)
+    """Results are in the order of `items`. They are fetched last, so a GPU works while the next batch is made."""
+    results = [one for batch in batches for one in halving([items[row] for row in batch], run)]
+    back = np.argsort(np.concatenate(batches))
     return {name: torch.cat([part[name] for part in results]).float().cpu().numpy()[back] for name in results[0]}
 
 
@@ -52,12 +69,24 @@ def half_precision(device: torch.device, wanted: bool = True) -> AbstractContext
     return torch.autocast(device.type, torch.float16) if wanted and device.type != "cpu" else nullcontext()
 
 
-def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str = "RGB") -> torch.Tensor:
+def padded(texts: Sequence[Tokens], pad: int, device: torch.device) -> dict[str, torch.Tensor]:
+    lengths = np.array([len(text["input_ids"]) for text in texts])
+    filled, inputs = np.arange(max(lengths.max(), 1)) < lengths[:, None], {}
+    for name in texts[0]:
+        rows = np.full(filled.shape, pad if name == "input_ids" else 0, np.int64)
+        rows[filled] = list(chain.from_iterable(text[name] for text in texts))
+        inputs[name] = torch.from_numpy(rows).to(device)
+    return inputs
+
+
+def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
     """Whole pictures, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
-    pictures = [item for item in contents if isinstance(item, Image.Image)]
-    resized = [picture.convert(mode).resize(size, Image.Resampling.BICUBIC) for picture in pictures]
-    stack = np.stack([np.atleast_3d(np.asarray(picture)) for picture in resized])
-    return torch.from_numpy(stack).permute(0, 3, 1, 2).contiguous().float() / 255
+
+    def resized(picture: Image.Image) -> Array:
+        return np.atleast_3d(np.asarray(picture.convert(mode).resize(size, Image.Resampling.BICUBIC)))
+
+    stack = np.stack(in_threads(resized, [item for item in contents if isinstance(item, Image.Image)]))
+    return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255
 
 
 def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:

@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from labelsift.errors import InputError, explain
-from labelsift.models.batches import half_precision, in_batches, out_of_memory, pooled
+from labelsift.models.batches import by_count, half_precision, in_batches, out_of_memory, pooled
 from labelsift.models.own import listed
 from labelsift.models.tuning import train_mode
 from labelsift.types import Array, Content
@@ -81,9 +81,8 @@ class Classifier:
             activations = torch.cat(list(found.values()), 1) if layers else list(found.values())[-1]
             return {"logits": logits, "activations": activations, **found}
 
-        return {
-            name: np.nan_to_num(array, posinf=1e6, neginf=-1e6) for name, array in in_batches(contents, one).items()
-        }
+        arrays = in_batches(contents, by_count(contents, self.device), one)
+        return {name: np.nan_to_num(array, posinf=1e6, neginf=-1e6) for name, array in arrays.items()}
 
     @torch.no_grad()
     def sample(self, contents: Sequence[Content], samples: int, seed: int) -> Array:
@@ -97,7 +96,7 @@ class Classifier:
             train_mode(self.body)
             with torch.random.fork_rng():
                 torch.manual_seed(seed)
-                logits = in_batches(contents, one)["logits"]
+                logits = in_batches(contents, by_count(contents, self.device), one)["logits"]
         finally:
             self.body.eval()
         return np.nan_to_num(logits, posinf=1e6, neginf=-1e6)

@@ -5,12 +5,13 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from labelsift.compute.executors import ahead
-from labelsift.compute.vectors import at_most
+from labelsift.compute.threads import ahead, in_threads
+from labelsift.compute.vectors import at_most, single
 from labelsift.content import Look
 from labelsift.errors import InputError
 from labelsift.models.extractor import Encoder, Extractor
@@ -44,12 +45,15 @@ class Corpus:
     """For each row, the number that a program under test gave, or NaN."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
 
+    def keys_of(self, rows: Array) -> list[str]:
+        return list(map(self.keys.__getitem__, rows.tolist()))
+
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
         if self.given is not None:
-            return np.asarray(self.given[rows], np.float32)
+            return single(self.given[rows])
         if self.modality == "record":
             return self._partition.encode(self.read(self.encoder, "cells", rows), scalars=False)
-        return self.column(encoder or self.encoder, "embeddings", rows).astype(np.float32)
+        return single(self.column(encoder or self.encoder, "embeddings", rows))
 
     def centre(self, rows: Array, encoder: Extractor) -> Array:
         """The mean embedding, from a sample of a large set."""
@@ -57,13 +61,9 @@ class Corpus:
 
     @property
     def surface(self) -> Extractor | None:
-        return (
-            PictureSurface(self.look)
-            if self.modality == "image"
-            else TextSurface()
-            if self.modality == "text"
-            else None
-        )
+        if self.modality == "image":
+            return PictureSurface(self.look)
+        return TextSurface() if self.modality == "text" else None
 
     @cached_property
     def _partition(self) -> Partition:
@@ -73,22 +73,24 @@ class Corpus:
         """The extractor's `layer/…` arrays, earliest first."""
         self.prepare(extractor, rows[:1])
         names = ArrayCache(self.cache, extractor.identity).names()
-        return [self.read(extractor, name, rows).astype(np.float32) for name in names if name.startswith("layer/")]
+        return [single(self.read(extractor, name, rows)) for name in names if name.startswith("layer/")]
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
         if self.modality is None:
             raise InputError("These settings need images, texts or embeddings, and the data has only other arrays.")
         cache = ArrayCache(self.cache, extractor.identity)
-        row_of = {self.keys[row]: int(row) for row in rows}
-        missing = cache.missing(list(row_of))
-        keys = [key for key in row_of if key in missing]
+        row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
+        keys = list(compress(row_of, ~cache.holds(list(row_of))))
         step = CHUNK[self.modality]
         parts = [keys[start : start + step] for start in range(0, len(keys), step)]
-        chunks = ahead(lambda part: [self.load(row_of[key]) for key in part], parts)
+        chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
         for done, (part, arrays) in enumerate(zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()):
             cache.put(part, arrays)
             self.progress("encode", done * step + len(part), len(keys))
+
+    def _contents(self, rows: list[int]) -> list[Content]:
+        return in_threads(self.load, rows) if self.modality == "image" else list(map(self.load, rows))
 
     def column(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """One of the extractor's arrays for `rows`."""
@@ -114,7 +116,7 @@ class Corpus:
 
     def read(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """As `column`, without keeping it in memory."""
-        cache, keys = ArrayCache(self.cache, extractor.identity), [self.keys[row] for row in rows]
+        cache, keys = ArrayCache(self.cache, extractor.identity), self.keys_of(rows)
         for damaged in (False, True):  # a row that is still not there after `prepare` is lost in a damaged index
             try:
                 return cache.get(name, keys)
@@ -127,5 +129,7 @@ class Corpus:
 
 def distinct(keys: Sequence[str], rows: Array) -> Array:
     """The first of `rows` for each content."""
-    first = np.unique([keys[row] for row in rows], return_index=True)[1]
-    return rows.take(np.sort(first))
+    first: dict[str, int] = {}
+    for row in rows.tolist():
+        first.setdefault(keys[row], row)
+    return np.fromiter(first.values(), int, len(first))

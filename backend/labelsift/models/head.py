@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from labelsift.compute.executors import heavy
-from labelsift.compute.vectors import unit
+from labelsift.compute.vectors import at_most, unit
 from labelsift.types import Array
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
-MANY = 3000
+MANY, CALIBRATED_ON = 3000, 5000
 ABSENT = -1e4  # the logit of a class without labels
 PRIOR = 10.0  # draws the calibration's factor towards one while labels are few
 
@@ -106,7 +106,8 @@ def calibration(logits: Array, labels: Array) -> float:
     from scipy.optimize import minimize_scalar
     from scipy.special import logsumexp
 
-    own = logits[np.arange(len(labels)), labels]
+    sample = at_most(len(labels), CALIBRATED_ON, 0)
+    logits, own = logits[sample], logits[sample, labels[sample]]
     gaps = (logits - own[:, None])[own > ABSENT / 2].astype(np.float64)
 
     def loss(log_factor: float) -> float:

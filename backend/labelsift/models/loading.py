@@ -65,7 +65,7 @@ def _from_hub(folder: Path, identity: str, modality: Modality, device: str, read
 
     def prepare(contents: Sequence[Content]) -> dict[str, Any]:
         if modality == "text":
-            return tokenize(reader, body.config, contents)
+            return tokenize(reader, body.config, contents, padding=True, return_tensors="pt")
         return dict(reader(list(contents), return_tensors="pt"))
 
     names = [str(name) for _, name in sorted(body.config.id2label.items())]
@@ -87,7 +87,9 @@ def _from_factory(file: Path, factory: str, files: str, modality: Modality, look
     def prepare(contents: Sequence[Content]) -> Any:
         if callable(preprocess := getattr(body, "preprocess", None)):
             return preprocess(list(contents))
-        return list(contents) if modality == "text" else pixels(contents, (width, height), "L" if grey else "RGB")
+        if modality == "text":
+            return list(contents)
+        return pixels(contents, (width, height), "L" if grey else "RGB", pick_device(device))
 
     digest = hashlib.sha256(file.read_bytes() + factory.encode())  # weights may come from anywhere, so they count too
     for value in body.state_dict().values():

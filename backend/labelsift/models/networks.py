@@ -13,7 +13,7 @@ from PIL import Image
 
 from labelsift.compute.devices import pick_device
 from labelsift.errors import InputError, explain
-from labelsift.models.batches import half_precision, in_batches, pixels, pooled
+from labelsift.models.batches import by_count, by_tokens, half_precision, in_batches, padded, pixels, pooled
 from labelsift.types import Array, Content, Modality
 
 MAX_TOKENS = 512
@@ -44,10 +44,9 @@ def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
         ) from None
 
 
-def tokenize(tokenizer: Any, config: Any, texts: Sequence[Content]) -> dict[str, torch.Tensor]:
+def tokenize(tokenizer: Any, config: Any, texts: Sequence[Content], **options: Any) -> dict[str, Any]:
     limit = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", MAX_TOKENS), MAX_TOKENS)
-    heads = [str(text)[: limit * 20] for text in texts]
-    return dict(tokenizer(heads, padding=True, truncation=True, max_length=limit, return_tensors="pt"))
+    return dict(tokenizer([str(text)[: limit * 20] for text in texts], truncation=True, max_length=limit, **options))
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -76,8 +75,11 @@ class Network(torch.nn.Module):
     def _set_up_pictures(self, spec: EncoderSpec) -> None:
         own = _read(spec.folder / "preprocessor_config.json")
         timm = _read(spec.folder / "config.json").get("pretrained_cfg", {})
-        self.mean = torch.tensor(own.get("image_mean") or timm.get("mean") or [0.5] * 3).view(3, 1, 1)
-        self.std = torch.tensor(own.get("image_std") or timm.get("std") or [0.5] * 3).view(3, 1, 1)
+        self.mean, self.std = (
+            torch.tensor(own.get(f"image_{name}") or timm.get(name) or [0.5] * 3, device=self.device).view(3, 1, 1)
+            for name in ("mean", "std")
+        )
+        self.first_token = any("cls_token" in name for name, _ in self.body.named_parameters())
         self.size = spec.size
         try:
             self.encode([Image.new("RGB", (8, 8))])
@@ -85,30 +87,38 @@ class Network(torch.nn.Module):
             self.size = timm["input_size"][-1] if timm else self.body.config.image_size
 
     def forward(self, contents: Sequence[Content]) -> dict[str, torch.Tensor]:
-        inputs = {name: value.to(self.device) for name, value in self._inputs(contents).items()}
+        return self._outputs(self._prepared(contents))
+
+    def _outputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
+        inputs = self._inputs(batch)
         output = self.body(**inputs, output_hidden_states=True)
         mask, last = inputs.get("attention_mask"), output.last_hidden_state
-        if last.ndim == 3 and (self.tokenizer is None or self.first_token) and self._has_class_token():
-            embeddings = last[:, 0]
-        else:
-            embeddings = pooled(last, mask)
+        embeddings = last[:, 0].clone() if last.ndim == 3 and self.first_token else pooled(last, mask)
         depth = len(output.hidden_states) - 1
         earlier = {f"layer/{n}": pooled(output.hidden_states[n], mask) for n in (depth // 2, 3 * depth // 4)}
         return {**earlier, "embeddings": embeddings}
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
+        items = self._prepared(contents)
         with half_precision(self.device):
-            arrays = in_batches(contents, self)
+            arrays = in_batches(items, self._batches(items), self._outputs)
         return {name: np.nan_to_num(array.clip(-6e4, 6e4)).astype(np.float16) for name, array in arrays.items()}
 
-    def _has_class_token(self) -> bool:
-        return self.tokenizer is not None or any("cls_token" in name for name, _ in self.body.named_parameters())
+    def _prepared(self, contents: Sequence[Content]) -> Sequence[Any]:
+        """Each text's tokens, or the pictures as they are."""
+        if self.tokenizer is None:
+            return contents
+        columns = tokenize(self.tokenizer, self.body.config, contents)
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
-    def _inputs(self, contents: Sequence[Content]) -> dict[str, torch.Tensor]:
+    def _batches(self, items: Sequence[Any]) -> list[list[int]]:
+        return by_count(items, self.device) if self.tokenizer is None else by_tokens(items, self.device)
+
+    def _inputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
         if self.tokenizer is not None:
-            return tokenize(self.tokenizer, self.body.config, contents)
-        return {"pixel_values": (pixels(contents, (self.size, self.size)) - self.mean) / self.std}
+            return padded(batch, self.tokenizer.pad_token_id, self.device)
+        return {"pixel_values": (pixels(batch, (self.size, self.size), "RGB", self.device) - self.mean) / self.std}
 
 
 @lru_cache(maxsize=3)

@@ -41,7 +41,7 @@ class Untrained:
         return frozenset({"embeddings", "layers", "content", "images" if self.corpus.modality == "image" else "texts"})
 
     def keys(self, rows: Array) -> Array:
-        return np.array([self.corpus.keys[row] for row in rows], dtype=str)
+        return np.array(self.corpus.keys_of(rows), dtype=str)
 
     def embeddings(self, rows: Array) -> Array:
         return self.corpus.embeddings(rows)
@@ -78,7 +78,7 @@ class Untrained:
         """The model's answer for each row, and its confidence."""
         parts = [self.probs(part) for part in np.array_split(rows, len(rows) // BLOCK + 1)]
         best = np.concatenate([probs.argmax(1) for probs in parts])
-        return [self.classes[one] for one in best], np.concatenate([probs.max(1) for probs in parts])
+        return [self.classes[one] for one in best.tolist()], np.concatenate([probs.max(1) for probs in parts])
 
     def held_back(self, rows: Array, labels: Array) -> list[str]:
         """Answers for labelled rows, as the model gives them without their labels."""
@@ -150,7 +150,7 @@ class HeadModel(Untrained):
         return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
 
     def held_out(self, rows: Array, labels: Array) -> Array:
-        folds = folds_of([self.corpus.keys[row] for row in rows])
+        folds = folds_of(self.corpus.keys_of(rows))
         return softmax(self.factor * out_of_fold(self.heads[1:] or self.heads * FOLDS, self.activations(rows), folds))
 
     def weights(self) -> dict[str, Array]:

@@ -93,9 +93,11 @@ def fine_tune(
                 scaler.scale(value).backward()
                 scaler.unscale_(optimiser)
                 nn.utils.clip_grad_norm_(weights, 1.0)
+                scale = scaler.get_scale()
                 scaler.step(optimiser)
                 scaler.update()
-                rates.step()
+                if scaler.get_scale() >= scale:  # otherwise half precision overflowed, and no step was taken
+                    rates.step()
             if (now := held_loss()) < best:
                 best, best_epoch, kept = now, epoch, _copied(network)
             elif epoch - best_epoch >= PATIENCE:

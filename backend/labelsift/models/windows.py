@@ -1,7 +1,7 @@
 """Read texts of any length in overlapping windows, word by word."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -10,17 +10,16 @@ import numpy as np
 import torch
 
 from labelsift.errors import InputError
-from labelsift.models.batches import halving
+from labelsift.models.batches import Tokens, by_tokens, halving, padded
 from labelsift.types import Array
 
 WIDTH, OVERLAP = 384, 96
-TOKENS = 4096  # in one batch
 QUESTION = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    inputs: dict[str, list[int]]
+    inputs: Tokens
     first: int
     """Where the text's own tokens begin among `inputs`."""
     tokens: range
@@ -89,26 +88,6 @@ def _wordy(letter: str) -> bool:
     return unicodedata.category(letter)[0] in "LMN"
 
 
-def _batches(windows: Sequence[Window]) -> Iterator[list[int]]:
-    """Positions of windows of like length, the longest first."""
-    waiting = sorted(range(len(windows)), key=lambda n: -len(windows[n].inputs["input_ids"]))
-    while waiting:
-        count = max(TOKENS // len(windows[waiting[0]].inputs["input_ids"]), 1)
-        yield waiting[:count]
-        del waiting[:count]
-
-
-def _padded(windows: Sequence[Window], pad: int, device: torch.device) -> dict[str, torch.Tensor]:
-    width = len(windows[0].inputs["input_ids"])
-    rows = {name: [window.inputs[name] for window in windows] for name in windows[0].inputs}
-    return {
-        name: torch.tensor(
-            [row + [pad if name == "input_ids" else 0] * (width - len(row)) for row in own], device=device
-        )
-        for name, own in rows.items()
-    }
-
-
 def by_token(
     texts: Sequence[Windowed], run: Callable[[dict[str, torch.Tensor]], torch.Tensor], pad: int, device: torch.device
 ) -> list[torch.Tensor]:
@@ -118,8 +97,8 @@ def by_token(
     """
     windows = [window for text in texts for window in text.windows]
     found: dict[int, torch.Tensor] = {}
-    for part in _batches(windows):
-        halves = halving([windows[n] for n in part], lambda some: run(_padded(some, pad, device)))
+    for part in by_tokens([window.inputs for window in windows], device):
+        halves = halving([windows[n].inputs for n in part], lambda some: run(padded(some, pad, device)))
         for n, states in zip(part, chain(*halves), strict=True):
             found[n] = states[windows[n].first : windows[n].first + len(windows[n].tokens)]
     results, at = [], 0

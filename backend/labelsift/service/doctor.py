@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from labelsift import options
 from labelsift.compute.cluster import connected
 from labelsift.cycle.job import Job
-from labelsift.cycle.publish import WRITING_SECONDS, write_costs
+from labelsift.cycle.publish import WRITING_SECONDS, recount, write_costs
 from labelsift.cycle.run import require_tasks
 from labelsift.cycle.sync import find_inputs, read_same_project
 from labelsift.errors import InputError, LabelsiftError
@@ -81,7 +81,8 @@ def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[F
     yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
     if run_model:
         yield _try(f"{name} model", lambda: try_model(job))
-    if not here.settings.fast_import and write_costs(here, project).import_seconds(remote.recounted) > WRITING_SECONDS:
+    importing = write_costs(here, project).import_seconds(recount(here, remote))
+    if not here.settings.fast_import and importing > WRITING_SECONDS:
         fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
         yield Finding(
             "warning",

@@ -1,11 +1,15 @@
-"""A cache of named arrays, one row for each content key."""
+"""A cache of named arrays, one row for each content key.
+
+Rows that were stored together lie together in blocks, so a whole column is read in a few long runs. A key's place is
+its block's number times `ROWS`, plus its row there.
+"""
 
 import hashlib
 import json
 import logging
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -16,15 +20,20 @@ from labelsift.types import Array
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+ROWS, BYTES = 256, 2**17  # the most in a block, unless one row is larger
+ASKED = 100_000
 _SCHEMA = """
-PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
+PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
 CREATE TABLE IF NOT EXISTS layouts (name TEXT PRIMARY KEY, dtype TEXT, shape TEXT);
-CREATE TABLE IF NOT EXISTS cells (key TEXT, name TEXT, data BLOB, PRIMARY KEY (key, name));
+CREATE TABLE IF NOT EXISTS places (key TEXT PRIMARY KEY, place INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS blocks (number INTEGER, name TEXT, seal INTEGER, heads, data, PRIMARY KEY (number, name));
 """
+_HEAD = np.dtype([("key", "<u4"), ("size", "<u8")])  # of each row: its key's checksum, and its count of values
 
 
 class DamagedError(Exception):
-    """A cell is not as it was stored."""
+    """A block is not as it was stored. SQLite notices damage only to its own structure."""
 
 
 def ragged(rows: Sequence[Array]) -> Array:
@@ -41,11 +50,9 @@ class ArrayCache:
     def __init__(self, folder: Path, identity: str) -> None:
         self.path = folder / "arrays" / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.db"
 
-    def missing(self, keys: Sequence[str]) -> set[str]:
-        def find(db: sqlite3.Connection) -> set[str]:
-            return set(keys) - {key for key, _ in _select(db, "SELECT key, name FROM cells WHERE", keys)}
-
-        return self._using(find)
+    def holds(self, keys: Sequence[str]) -> Array:
+        """For each key, whether it is stored."""
+        return self._using(lambda db: np.asarray(_places(db, keys) >= 0))
 
     def delete(self) -> None:
         for file in self.path.parent.glob(f"{self.path.name}*"):
@@ -61,13 +68,27 @@ class ArrayCache:
         return self._using(lambda db: [row[0] for row in db.execute("SELECT name FROM layouts ORDER BY rowid")])
 
     def put(self, keys: Sequence[str], arrays: Mapping[str, Array]) -> None:
+        """`arrays` are all that this cache has for a key."""
+        sizes = {name: _sizes(array) for name, array in arrays.items()}
+        widest = max(sizes[name].mean() * array[0].itemsize for name, array in arrays.items())
+        step, heads = int(np.clip(BYTES // max(widest, 1), 1, ROWS)), np.zeros(len(keys), _HEAD)
+        heads["key"], (blocks, rows) = _checksums(keys), np.divmod(np.arange(len(keys)), step)
+
         def write(db: sqlite3.Connection) -> None:
+            db.execute("BEGIN IMMEDIATE")
+            [first] = db.execute("SELECT coalesce(max(number) + 1, 0) FROM blocks").fetchone()
             for name, array in arrays.items():
                 shape = (-1, *array[0].shape[1:]) if array.dtype == object else array.shape[1:]
                 layout = (name, array[0].dtype.str, json.dumps(shape))
                 db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?, ?)", layout)
-                cells = ((key, name, _sealed(row.tobytes())) for key, row in zip(keys, array, strict=True))
-                db.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", cells)
+                heads["size"] = sizes[name]
+                for number, at in enumerate(range(0, len(keys), step), first):
+                    part, head = array[at : at + step], heads[at : at + step].tobytes()
+                    data = b"".join(row.tobytes() for row in part) if array.dtype == object else part.tobytes()
+                    block = (number, name, zlib.crc32(data, zlib.crc32(head)), head, data)
+                    db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", block)
+            places = zip(keys, ((first + blocks) * ROWS + rows).tolist(), strict=True)
+            db.executemany("INSERT OR REPLACE INTO places VALUES (?, ?)", places)
 
         self._using(write)
 
@@ -75,25 +96,35 @@ class ArrayCache:
         """The rows of `keys`, in order. Raises `KeyError` if one is not stored."""
 
         def read(db: sqlite3.Connection) -> Array:
-            layouts = {row[0]: row[1:] for row in db.execute("SELECT name, dtype, shape FROM layouts")}
-            dtype, shape = layouts[name]
-            found = _select(db, "SELECT key, data FROM cells WHERE name = ? AND", keys, name)
-            cells = {key: _opened(data) for key, data in found}
-            if json.loads(shape)[:1] == [-1]:
-                return ragged([np.frombuffer(cells[key], dtype).reshape(json.loads(shape)) for key in keys])
-            data = bytearray().join(cells[key] for key in keys)
-            return np.frombuffer(data, dtype).reshape(len(keys), *json.loads(shape))
+            dtype, written = {row[0]: row[1:] for row in db.execute("SELECT name, dtype, shape FROM layouts")}[name]
+            shape, places = json.loads(written), _places(db, keys)
+            if (places < 0).any():
+                raise KeyError(keys[int(places.argmin())])
+            uneven, order, found = shape[:1] == [-1], np.argsort(places), np.zeros(len(keys), np.uint32)
+            result = np.empty(len(keys), object) if uneven else np.empty((len(keys), *shape), dtype)
+            numbers, starts = np.unique(places[order] // ROWS, return_index=True)
+            for number, wanted in zip(numbers.tolist(), np.split(order, starts)[1:], strict=True):
+                (heads, values), rows = _block(db, number, name, dtype), places[wanted] % ROWS
+                if rows[-1] >= len(heads):
+                    raise DamagedError
+                found[wanted], ends = heads["key"][rows], np.cumsum(heads["size"])
+                if uneven:
+                    spans = zip(ends[rows] - heads["size"][rows], ends[rows], strict=True)
+                    result[wanted] = ragged([values[start:end].reshape(shape).copy() for start, end in spans])
+                else:
+                    result[wanted] = values.reshape(len(heads), *shape)[rows]
+            if (found != _checksums(keys)).any():
+                raise DamagedError
+            return result
 
         return self._using(read)
 
     def _using(self, action: Callable[[sqlite3.Connection], T]) -> T:
         try:
             return self._run(action)
-        except (sqlite3.DatabaseError, DamagedError) as error:
-            if isinstance(error, sqlite3.Error) and error.sqlite_errorcode % 256 not in (
-                sqlite3.SQLITE_CORRUPT,
-                sqlite3.SQLITE_NOTADB,
-            ):
+        except (sqlite3.DatabaseError, DamagedError, ValueError, TypeError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) % 256
+            if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise
             log.warning("The cache %s is damaged and will be rebuilt.", self.path.name)
             self.delete()
@@ -106,18 +137,28 @@ class ArrayCache:
             return action(db)
 
 
-def _select(db: sqlite3.Connection, query: str, keys: Sequence[str], *before: str) -> Iterator[tuple[str, bytes]]:
-    for start in range(0, len(keys), 900):
-        part = keys[start : start + 900]
-        yield from db.execute(f"{query} key IN ({','.join('?' * len(part))})", (*before, *part)).fetchall()
+def _places(db: sqlite3.Connection, keys: Sequence[str]) -> Array:
+    """−1 for a key that is not stored. Keys and places travel as JSON, which is much quicker than row by row."""
+    query = "SELECT json_group_array(asked.key), json_group_array(place) FROM json_each(?) AS asked"
+    places = np.full(len(keys), -1)
+    for at in range(0, len(keys), ASKED):
+        asked = json.dumps(keys[at : at + ASKED])
+        rows, found = db.execute(f"{query} CROSS JOIN places ON places.key = asked.value", [asked]).fetchone()
+        places[at + np.array(json.loads(rows), int)] = json.loads(found)
+    return places
 
 
-def _sealed(data: bytes) -> bytes:
-    """SQLite notices damage only to its own structure."""
-    return data + zlib.crc32(data).to_bytes(4)
-
-
-def _opened(cell: bytes) -> bytes:
-    if not isinstance(cell, bytes) or _sealed(cell[:-4]) != cell:
+def _block(db: sqlite3.Connection, number: int, name: str, dtype: str) -> tuple[Array, Array]:
+    query = "SELECT seal, heads, data FROM blocks WHERE number = ? AND name = ?"
+    seal, heads, data = db.execute(query, (number, name)).fetchone() or (None, b"", b"")
+    if zlib.crc32(data, zlib.crc32(heads)) != seal:
         raise DamagedError
-    return cell[:-4]
+    return np.frombuffer(heads, _HEAD), np.frombuffer(data, dtype)
+
+
+def _sizes(array: Array) -> Array:
+    return np.array([row.size for row in array]) if array.dtype == object else np.full(len(array), array[0].size)
+
+
+def _checksums(keys: Sequence[str]) -> Array:
+    return np.fromiter(map(zlib.crc32, map(str.encode, keys)), np.uint32, len(keys))

@@ -13,7 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, create_engine, event, func, update
+from sqlalchemy import URL, Select, create_engine, event, func, update
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
@@ -54,6 +54,11 @@ class Store:
         """One transaction, committed unless it raises."""
         with Session(self.engine, expire_on_commit=False) as session, session.begin():
             yield session
+
+    def rows(self, query: Select[*tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """As SQLite holds them, with JSON as text and truth as numbers. For a whole project, that is far quicker."""
+        with self.engine.connect() as connection, connection.execute(query) as result:
+            return list(result.cursor.fetchall())
 
     def find(self, project_id: int) -> Project | None:
         with self.session() as session:

@@ -36,6 +36,7 @@ class Client:
             raise self._bad_token()
         self._http = httpx.Client(timeout=TIMEOUT)
         self._sdk: SyncClientWrapper | None = None
+        self._hang_up = False
 
     def close(self) -> None:
         self._http.close()
@@ -53,8 +54,11 @@ class Client:
             asked = response.headers.get("retry-after", "")
             time.sleep(max(pauses.pop(0), min(int(asked), LONGEST_WAIT) if asked.isdecimal() else 0))
 
-    def authorization(self, *, renew: bool = False) -> str:
-        """The header value for requests to this Label Studio, and to nothing else."""
+    def headers(self, *, renew: bool = False) -> dict[str, str]:
+        """For requests to this Label Studio, and to nothing else."""
+        return {"Authorization": self._authorization(renew), **({"Connection": "close"} if self._hang_up else {})}
+
+    def _authorization(self, renew: bool) -> str:
         try:
             if renew or self._sdk is None:
                 self._sdk = SyncClientWrapper(
@@ -85,11 +89,13 @@ class Client:
 
     def _authorised(self, method: str, path: str, body: Any, params: dict[str, Any] | None) -> httpx.Response:
         for renew in (False, True):  # a short-lived token can expire on its way
-            headers = {"Authorization": self.authorization(renew=renew)}
+            headers = self.headers(renew=renew)
             try:
                 response = self._http.request(method, self.url + path, json=body, params=params, headers=headers)
             except httpx.TransportError as error:
                 raise self.unreachable(error) from None
+            # On a connection that is kept open, the server of `label-studio start` stalls each reply for 40 ms.
+            self._hang_up = response.headers.get("server", "").startswith("WSGIServer")
             if response.status_code != 401:
                 return response
         raise self._bad_token(legacy_off="legacy" in response.text.lower())

@@ -138,11 +138,11 @@ class Media:
             raise UnreadableError("its file is in Label Studio; set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
         if not _MEDIA_PATH.match(unquote(path)):
             return self._send(url, {})
-        response = self._send(url, {"Authorization": self._client.authorization()})
+        response = self._send(url, self._client.headers())
         if response.status_code != 401:
             return response
         response.close()
-        return self._send(url, {"Authorization": self._client.authorization(renew=True)})
+        return self._send(url, self._client.headers(renew=True))
 
     def _open_elsewhere(self, url: httpx.URL) -> httpx.Response:
         # A connection is pooled by address, so it must not be reused for another name's certificate.

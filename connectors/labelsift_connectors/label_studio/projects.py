@@ -9,6 +9,11 @@ from labelsift_connectors.label_studio.client import Client, RefusedError
 
 # Not plain "labelsift", the likely title of the backend: if the two match, each next task calls the backend.
 VERSION = "labelsift-queue"
+# Unless it is given a list, Label Studio counts annotations in five ways, which takes ten times as long.
+_FIELDS = (
+    "id,title,created_at,label_config,task_number,total_predictions_number,sampling,model_version,"
+    "show_collab_predictions"
+)
 
 
 class MissingProjectError(InputError):
@@ -34,15 +39,9 @@ class RemoteProject:
     label_config: str
     tasks: int
     predictions: int
-    labelled: int
     queue: QueueSettings
     read_at: datetime
     """By Label Studio's clock, and no later than the request."""
-
-    @property
-    def recounted(self) -> int:
-        """About how many tasks an import of predictions would recount."""
-        return min(max(self.predictions, self.labelled), self.tasks)
 
     @property
     def displaced_version(self) -> str:
@@ -53,7 +52,7 @@ class RemoteProject:
 
 def read_project(client: Client, project_id: int) -> RemoteProject:
     try:
-        response = client.send("GET", f"api/projects/{project_id}/")
+        response = client.send("GET", f"api/projects/{project_id}/", params={"include": _FIELDS})
     except RefusedError as error:
         if error.status not in (403, 404):
             raise
@@ -70,7 +69,6 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
         label_config=body["label_config"] or "",
         tasks=body["task_number"] or 0,
         predictions=body["total_predictions_number"] or 0,
-        labelled=body["num_tasks_with_annotations"] or 0,
         queue=QueueSettings(body["sampling"], body["model_version"] or "", body["show_collab_predictions"]),
         read_at=now - response.elapsed,
     )

@@ -1,0 +1,56 @@
+"""The same work on this machine's CPU and on its GPU."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+import labelsift
+from benchmarks.common import load, print_table, study_of, take, timed
+from labelsift.compute.devices import pick_device
+from labelsift.compute.neighbours import nearest
+from labelsift.compute.ssim import all_pairs
+from labelsift.compute.vectors import unit
+from labelsift.cycle.study import NONE
+from labelsift.models.tuning import Course, fine_tune
+
+
+def ranking(name: str, labels: int) -> Callable[[str], float]:
+    data = load(name)
+    order = np.random.default_rng(0).permutation(len(data))
+    return lambda _: timed(lambda: labelsift.rank(take(data, order[labels:]), labeled=take(data, order[:labels])))[1]
+
+
+def fine_tuning(device: str) -> float:
+    study = study_of(pool=load("banking77/test.jsonl.gz"))
+    course = Course.of(study.train(NONE).keys, study.rows["pool"], NONE)
+    student = study.train(course.labelled, quick=True).student(study.labels)
+    return timed(lambda: fine_tune(student.network, student.loss, course, epochs=2, rate=None, seed=0))[1]
+
+
+def rows() -> Iterator[list[object]]:
+    """Each run starts with an empty cache. The second of two counts, so that loading a network does not."""
+    random = np.random.default_rng(0)
+    pictures, vectors = random.integers(0, 256, (4000, 28, 28, 1), np.uint8), unit(random.normal(size=(50_000, 384)))
+    work = {
+        "`rank`, 750 photos with 300 labels": ranking("flowers/flowers.zip", 300),
+        "`rank`, 10,003 texts with 2,000 labels": ranking("banking77/train.jsonl.gz", 2000),
+        "Fine-tuning MiniLM, two epochs of 3,080 texts": fine_tuning,
+        "SSIM, 4,000 × 1,000 at 28 px": lambda device: timed(lambda: all_pairs(pictures, pictures[:1000], device))[1],
+        "Exact neighbours, 50,000 × 384": lambda device: timed(lambda: nearest(vectors, vectors, 10, device=device))[1],
+    }
+    for title, run in work.items():
+        seconds = {}
+        for device in ("cpu", "auto") * 2:
+            with tempfile.TemporaryDirectory() as home:
+                os.environ.update(LABELSIFT_DEVICE=device, LABELSIFT_HOME=home)
+                seconds[device] = run(device)
+        yield [title, *seconds.values(), f"{seconds['cpu'] / seconds['auto']:.1f}×"]
+
+
+if __name__ == "__main__":
+    if pick_device().type == "cpu":
+        sys.exit("PyTorch finds no GPU here, so there is nothing to compare.")
+    print_table(["Seconds", "CPU", "GPU", "Speed-up"], rows())
