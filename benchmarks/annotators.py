@@ -47,10 +47,8 @@ def postgresql() -> Iterator[dict[str, str]]:
 
 
 def annotator(here: Installation, number: int) -> httpx.Client:
-    session, invitation = (
-        httpx.Client(base_url=here.client.url, timeout=120),
-        {"token": here.client.get("api/invite")["token"]},
-    )
+    session = httpx.Client(base_url=here.client.url, timeout=120)
+    invitation = {"token": here.client.get("api/invite")["token"]}
     session.get("/user/signup/", params=invitation)
     form = {"email": f"annotator{number}@example.com", "password": "benchmark-password", "how_find_us": "Other"}
     session.post("/user/signup/", params=invitation, data=form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
@@ -83,7 +81,7 @@ def rows() -> Iterator[list[object]]:
     name = "PostgreSQL" if "postgresql" in sys.argv else "SQLite"
     with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database) as here:
         project, people = Tickets(here.client, TASKS), [annotator(here, number) for number in range(PEOPLE)]
-        end = time.monotonic() + 75
+        end = time.monotonic() + 150
         plain, failed_before = work(people, project, lambda: time.monotonic() > end)
         projects.connect(here, projects.plan_connect(here, project.id, {}))
         projects.cycle_to_end(here, project.id)

@@ -30,10 +30,8 @@ def fill(here: Installation, count: int) -> int:
     reports = [
         Report(training_labels=labels, quality=figure, gain=figure).model_dump() for labels in range(0, labelled, 100)
     ]
-    ours, said = (
-        {"project_id": number},
-        {"predicted": data.labels[0], "confidence": 0.5, "reason": "a reason", "score": 0.5},
-    )
+    ours = {"project_id": number}
+    said = {"predicted": data.labels[0], "confidence": 0.5, "reason": "a reason", "score": 0.5}
     task = {"votes": [], "skips": 0, "cohort": 0, "fresh": True}
     rows = {
         Task: [

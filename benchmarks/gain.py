@@ -48,10 +48,8 @@ def interval_rows() -> Iterator[list[object]]:
         accuracy, random = study(name).kind.metrics[0], np.random.default_rng(0)
         for point in (300, 1000, 2500):
             before, after, size = tested[0], tested[POINTS.index(point)], round(point * AUDIT / (1 - AUDIT))
-            truth, found = (
-                np.array([np.mean(after == labels), np.mean(after == labels) - np.mean(before == labels)]),
-                [],
-            )
+            truth = np.array([np.mean(after == labels), np.mean(after == labels) - np.mean(before == labels)])
+            found = []
             for rows in random.integers(len(labels), size=(SAMPLES, size)):
                 level = accuracy.estimate(after[rows], labels[rows], np.ones(size))
                 gain = accuracy.change(before[rows], after[rows], labels[rows], np.ones(size))

@@ -29,10 +29,8 @@ def stages(count: int) -> list[float]:
     real, random = study_of(pool=load("banking77/train.jsonl.gz")), np.random.default_rng(0)
     vectors = unit(real.corpus.embeddings(real.rows["pool"]))
     with tempfile.TemporaryDirectory() as folder:
-        given, source = (
-            np.memmap(Path(folder, "pool"), np.float16, "w+", shape=(count, 384)),
-            random.integers(len(vectors), size=count),
-        )
+        given = np.memmap(Path(folder, "pool"), np.float16, "w+", shape=(count, 384))
+        source = random.integers(len(vectors), size=count)
         for at in range(0, count, 50_000):
             own = vectors[source[at : at + 50_000]]
             given[at : at + 50_000] = (
@@ -86,10 +84,8 @@ def recall_rows() -> Iterator[list[object]]:
     ):
         study = study_of(pool=data)
         vectors, own = unit(study.corpus.embeddings(study.rows["pool"])), study.rows["pool"]
-        found, exact = (
-            approximate(vectors, vectors, 10, euclidean=False, skip=own)[1],
-            nearest(vectors, vectors, 10, skip=own)[1],
-        )
+        found = approximate(vectors, vectors, 10, euclidean=False, skip=own)[1]
+        exact = nearest(vectors, vectors, 10, skip=own)[1]
         yield [title, f"{len(own):,}", f"{(found[:, :, None] == exact[:, None]).any(2).mean():.3f}"]
 
 

@@ -64,10 +64,8 @@ def rows() -> Iterator[list[object]]:
         yield found[-1]
     yield ["mean", "", *np.mean([one[2:] for one in found], 0)]
 
-    houses, random = (
-        read_data(data_file("california_housing/housing.csv"), Columns(label="median_house_value")),
-        np.random.default_rng(0),
-    )
+    houses = read_data(data_file("california_housing/housing.csv"), Columns(label="median_house_value"))
+    random = np.random.default_rng(0)
     known, pool = (take(houses, part) for part in np.split(random.permutation(len(houses)), [len(houses) - 5000]))
     wrong, values = random.permutation(5000) < 250, np.array(pool.labels)
     for name, corrupted in (

@@ -1,6 +1,4 @@
-"""A real Label Studio with 50,000 text tasks: a cycle after 100 new labels, against importing a score for every
-task.
-"""
+"""A real Label Studio with 50,000 texts: a cycle after 100 new labels, against importing a score for every task."""
 
 import shutil
 import sqlite3

@@ -22,20 +22,18 @@ def dask(tmp_path):
     made, address = Security.temporary(), f"tls://127.0.0.1:{free_port()}"
     (cert := tmp_path / "cert.pem").write_text(made.tls_ca_file)
     (key := tmp_path / "key.pem").write_text(made.tls_client_key)
-    tls, started = (
-        [
-            "--tls-ca-file",
-            cert,
-            "--tls-cert",
-            cert,
-            "--tls-key",
-            key,
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-        ],
-        [],
-    )
+    tls = [
+        "--tls-ca-file",
+        cert,
+        "--tls-cert",
+        cert,
+        "--tls-key",
+        key,
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    started = []
 
     def start(*arguments):
         """With an empty folder of its own, no settings of ours, and no way to download a model."""

@@ -4,12 +4,8 @@ from urllib.parse import unquote
 
 from sqlalchemy import select
 
-from labelsift.cycle import encode, sync
-from labelsift.cycle.run import run_cycle
-from labelsift.installation import Installation
+from labelsift.cycle import sync
 from labelsift.models.encoders import PretrainedEncoder
-from labelsift.service import projects
-from labelsift.settings import load_settings
 from labelsift.store.database import Store
 from labelsift.store.tables import LedgerEntry, ModelVersion
 from tests.support import samples
@@ -158,36 +154,3 @@ def test_a_text_uploaded_before_the_config_is_read(sift, studio):
     project.change(label_config=samples.config("text", samples.SUBJECTS))
     sift.connect(project)
     assert [line["flag"] for line in sift.table("queue", project)] == ["", ""]
-
-
-def test_a_first_encode_gives_way_to_another_project_and_resumes(sift, studio, monkeypatch):
-    large, small = studio.image_project(300), studio.text_project(5)
-    here = Installation(load_settings())
-    for project in (large, small):
-        projects.connect(
-            here,
-            projects.plan_connect(here, project.id, {"encoder": "gradients", "window": 10} if project is large else {}),
-        )
-    monkeypatch.setattr(encode, "FAIR_SECONDS", 0)
-    unread = []
-    for _ in range(3):
-        run_cycle(here, large.id)
-        unread.append(sift.status(large)["counts"]["unread"])
-    assert unread == [172, 44, 0]
-
-
-def test_a_large_project_gets_a_queue_from_a_sample(sift, studio, monkeypatch):
-    monkeypatch.setattr(encode, "SAMPLE", 64)
-    project = studio.image_project(200)
-    windows = []
-
-    def watch(request):
-        if "import/predictions" in request.path:
-            windows.append(
-                len(list(Store(sift.home).engine.connect().exec_driver_sql("SELECT id FROM tasks WHERE key IS NULL")))
-            )
-        return forward(studio, request)
-
-    with web_server(watch) as (url, _):
-        sift.set(LABEL_STUDIO_URL=url).connect(project, window=10)
-    assert windows == [72, 0]

@@ -32,12 +32,15 @@ def test_a_timm_encoder():
     assert encode("timm/resnet18.a1_in1k", "image", pictures()).shape == (3, 512)
 
 
-def test_a_network_with_a_fixed_input_size_gets_that_size(tmp_path):
+def test_a_network_gets_its_fixed_input_size_and_is_loaded_again_when_its_files_change(tmp_path):
     from transformers import ViTConfig, ViTModel
 
     small = ViTConfig(hidden_size=16, num_hidden_layers=2, num_attention_heads=2, intermediate_size=16, image_size=32)
     ViTModel(small).save_pretrained(tmp_path)
-    assert encode(str(tmp_path), "image", pictures()).shape == (3, 16)
+    before = encode(str(tmp_path), "image", pictures())
+    assert before.shape == (3, 16)
+    ViTModel(small).save_pretrained(tmp_path)
+    assert not np.allclose(before, encode(str(tmp_path), "image", pictures()), atol=0.01)
 
 
 def test_a_batch_that_runs_out_of_memory_is_halved():

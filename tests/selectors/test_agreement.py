@@ -121,10 +121,8 @@ def test_the_second_classifier_judges_a_labelled_task_without_its_label():
 def test_errors_learns_that_this_models_confidence_means_nothing():
     def misled(count, seed):
         data, random = blobs(count, seed=seed, spread=0.5), np.random.default_rng(seed)
-        answers, sure = (
-            np.where(random.random(count) < 0.2, (data.labels + 1) % 3, data.labels),
-            random.uniform(0.5, 1, (count, 1)),
-        )
+        answers = np.where(random.random(count) < 0.2, (data.labels + 1) % 3, data.labels)
+        sure = random.uniform(0.5, 1, (count, 1))
         return Data(probs=np.eye(3)[answers] * sure + (1 - sure) / 3, activations=data.activations, labels=data.labels)
 
     pool = misled(600, 0)

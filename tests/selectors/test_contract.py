@@ -50,10 +50,8 @@ def test_without_a_model_the_first_places_cover_the_pool(name, labeled):
 @every_selector
 @pytest.mark.parametrize("case", ["dead neurons", "few samples", "unseen class", "one task", "all alike"])
 def test_scores_are_finite_in_hard_cases(name, case):
-    pool, labeled = (
-        blobs(1 if case == "one task" else 60, width=40),
-        blobs(3 if case == "few samples" else 90, width=40, seed=1),
-    )
+    pool = blobs(1 if case == "one task" else 60, width=40)
+    labeled = blobs(3 if case == "few samples" else 90, width=40, seed=1)
     if case == "dead neurons":
         labeled.activations[:, :20] = 0
     if case == "all alike":

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from labelsift.checks.base import CheckOptions, Gauge, Reading
 from labelsift.compute.vectors import at_most, unit
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs
+from labelsift.tasks import Tasks
 from labelsift.types import Array
 
 TRAINED_ON = 10_000

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.declarations import Options
-from labelsift.outputs import Need, Outputs
+from labelsift.outputs import Outputs
+from labelsift.tasks import Need
 from labelsift.types import Array
 
 

@@ -14,12 +14,17 @@ def _standard(values: Array, held: int, least_spread: float = 1e-6) -> Array:
     return np.asarray((values - middle) / max(high - middle, least_spread))
 
 
+def allowed_alarms(held: int, false_alarms: float) -> int:
+    """How many held-out tasks may be flagged: a standard error short, as they are a sample. 0 if they are too few."""
+    expected = false_alarms * (held + 1)
+    return max(int(expected - expected**0.5), 1) if expected >= 1 else 0
+
+
 def over_budget(readings: Mapping[str, Reading], *, held: int, false_alarms: float) -> dict[int, Flag]:
     """Flags by position in the pool. The first `held` values of each reading are of held-out tasks."""
     flags = {}
     shared = {name: reading for name, reading in readings.items() if reading.limit is None}
-    if shared and (expected := false_alarms * (held + 1)) >= 1:
-        allowed = max(int(expected - expected**0.5), 1)  # a standard error short, as the held-out tasks are a sample
+    if shared and (allowed := allowed_alarms(held, false_alarms)):
         scores = np.stack([_standard(one.values, held, one.least_spread) for one in shared.values()])
         # A task that every check finds a little odd counts as much as one that a single check finds very odd.
         worst = np.maximum(scores.max(0), _standard(scores.mean(0), held))

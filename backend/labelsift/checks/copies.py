@@ -5,7 +5,8 @@ import numpy as np
 from labelsift.checks.base import Flag, Rule
 from labelsift.compute.lookalikes import close_pairs
 from labelsift.compute.vectors import at_most, unit
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs
+from labelsift.tasks import Tasks
 from labelsift.types import Array
 
 # Between sketches of length one: the most that a near copy differs, and that as a share of the usual gap to a

@@ -11,7 +11,8 @@ from labelsift.checks.base import CheckOptions, Gauge, Reading
 from labelsift.compute.edges import histograms
 from labelsift.compute.executors import spread
 from labelsift.compute.vectors import at_most, unit
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs
+from labelsift.tasks import Need, Tasks
 from labelsift.types import Array
 
 K = 5
@@ -40,7 +41,7 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
         )
         return np.concatenate(list(spread(neighbours, (part.thumbnails for part in tasks.blocks(SPREAD)))))
 
-    found = outputs.recall("ssim", (fit.take(np.arange(1)).thumbnails.shape, labels.tolist()), search)
+    found = outputs.recall("ssim", (fit.thumbnails.shape[1:], labels.tolist()), search)
     return found[:, 0].mean(1), found[:, 1].astype(int)
 
 
@@ -78,33 +79,23 @@ def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
     return float(similarity[: len(outputs.basis.held)].min() + margin) if len(outputs.basis.held) else -np.inf
 
 
-def _reading(outputs: Outputs, options: SimilarityOptions, similarity: Array, measure: str) -> Reading:
-    usual = np.median(similarity[: len(outputs.basis.held)])
-    return Reading(
-        -similarity,
-        lambda row: f"unlike any labelled task: {measure} {similarity[row]:.2f}, where {usual:.2f} is usual",
-        -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
-    )
+def _gauge(name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], measure: str, need: Need) -> Gauge:
+    def read(outputs: Outputs, options: SimilarityOptions) -> Reading:
+        similarity, _ = search(outputs)
+        usual = np.median(similarity[: len(outputs.basis.held)])
+        return Reading(
+            -similarity,
+            lambda row: f"unlike any labelled task: {measure} {similarity[row]:.2f}, where {usual:.2f} is usual",
+            -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
+        )
+
+    return Gauge(name, when, read, (need,), SimilarityOptions)
 
 
-SSIM = Gauge(
-    "ssim",
-    "A picture whose structure no labelled picture shares.",
-    lambda outputs, options: _reading(outputs, options, by_ssim(outputs)[0], "SSIM"),
-    ("images",),
-    SimilarityOptions,
+SSIM = _gauge("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")
+NEIGHBOURS = _gauge(
+    "neighbours", "A task whose embedding is far from all labelled ones.", by_embeddings, "similarity", "layers"
 )
-NEIGHBOURS = Gauge(
-    "neighbours",
-    "A task whose embedding is far from all labelled ones.",
-    lambda outputs, options: _reading(outputs, options, by_embeddings(outputs)[0], "similarity"),
-    ("layers",),
-    SimilarityOptions,
-)
-EDGES = Gauge(
-    "edges",
-    "A picture whose edges run unlike those of any labelled picture.",
-    lambda outputs, options: _reading(outputs, options, by_edges(outputs)[0], "likeness of edges"),
-    ("images",),
-    SimilarityOptions,
+EDGES = _gauge(
+    "edges", "A picture whose edges run unlike those of any labelled picture.", by_edges, "likeness of edges", "images"
 )

@@ -35,10 +35,8 @@ class Autoencoder(nn.Module):
 @heavy
 @one_thread()
 def fit_autoencoder(activations: Array, *, seed: int, device: str) -> Autoencoder:
-    inputs, steps = (
-        to_device(activations, device),
-        min(max(EPOCHS * len(activations) // BATCH, FEWEST_STEPS), MOST_STEPS),
-    )
+    inputs = to_device(activations, device)
+    steps = min(max(EPOCHS * len(activations) // BATCH, FEWEST_STEPS), MOST_STEPS)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         coder, batches = Autoencoder(activations).to(inputs.device), torch.randint(len(inputs), (steps, BATCH))

@@ -47,10 +47,8 @@ def train(inputs: Array, values: Array, folds: Array, device: str) -> dict[str, 
             * (0.1 if layer == DEPTH else 1)
             / sizes[layer] ** 0.5
         )
-        weights[f"weight{layer}"], weights[f"bias{layer}"] = (
-            start.to(x),
-            torch.zeros(MEMBERS, 1, sizes[layer + 1]).to(x),
-        )
+        weights[f"weight{layer}"] = start.to(x)
+        weights[f"bias{layer}"] = torch.zeros(MEMBERS, 1, sizes[layer + 1]).to(x)
     weights[f"bias{DEPTH}"] += torch.tensor([float(np.median(values)), -2.0]).to(x)
     steps = min(max(EPOCHS * len(x) // BATCH, FEWEST_STEPS), MOST_STEPS)
     optimiser = torch.optim.AdamW(

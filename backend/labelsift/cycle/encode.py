@@ -18,14 +18,19 @@ from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
 from labelsift.models.corpus import CHUNK
 from labelsift.store.arrays import ArrayCache
-from labelsift.store.tables import Membership, Project, Task
+from labelsift.store.tables import Membership, Task
 from labelsift.types import Content
 
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 30, 120
-FAIR_SECONDS = 10  # the turn ends after this if another project is waiting
 READERS = 4
-Read = tuple[int, str | None, Content | UnreadableError]
+
+
+class Read(NamedTuple):
+    task_id: int
+    value: str | None
+    content: Content | UnreadableError
+    key: str
 
 
 class Pending(NamedTuple):
@@ -45,10 +50,8 @@ def encode(job: Job) -> set[int]:
     parts = [pending[at : at + step] for at in range(0, len(pending), step)]
     with closing(ahead(partial(_read_all, job), parts)) as chunks:
         for part in parts:
-            seconds = time.monotonic() - start
-            spent = done >= budget or seconds > (FIRST_SECONDS if first else LATER_SECONDS)
-            spent = done > 0 and (spent or (seconds > FAIR_SECONDS and _others_wait(job)))
-            if spent and (first or not part[0].answered):  # after the first queue, no label is left out
+            spent = done >= budget or time.monotonic() - start > (FIRST_SECONDS if first else LATER_SECONDS)
+            if done and spent and (first or not part[0].answered):  # after the first queue, no label is left out
                 break
             job.progress("encode", ready + done, ready + len(pending))
             _store(job, part, next(chunks))
@@ -57,17 +60,9 @@ def encode(job: Job) -> set[int]:
     return {task.id for task in pending[done:]}
 
 
-def _others_wait(job: Job) -> bool:
-    """For a cycle that has little to encode; two large projects would only cut each other's turns short."""
-    unread = (
-        select(Task.id).where(Task.project_id == Project.id, Task.key.is_(None), Task.problem.is_(None)).offset(SAMPLE)
-    )
-    due = (Project.id != job.project.id, Project.state == "active", Project.due_at <= time.time())
-    with job.store.session() as session:
-        return session.scalar(select(Project.id).where(*due, ~unread.exists())) is not None
-
-
 def _read_all(job: Job, part: Sequence[Pending]) -> list[Read]:
+    if not job.control.by_url:
+        return [_read(job, *item) for item in _values(job, part)]
     return in_threads(lambda item: _read(job, *item), _values(job, part), at_least=READERS)
 
 
@@ -79,7 +74,7 @@ def _pending(job: Job) -> tuple[list[Pending], int]:
     held = ArrayCache(job.here.settings.cache, job.extractor.identity).holds(keys) if any(keys) else np.zeros(len(keys))
     pending = [Pending(*tasks[row][1:]) for row in np.flatnonzero(held == 0)]
     pending.sort(key=lambda task: audit.draw(job.project.salt, "read", str(task.id)))
-    labelled, pool = ([task for task in pending if task.answered], [task for task in pending if not task.answered])
+    labelled, pool = [task for task in pending if task.answered], [task for task in pending if not task.answered]
     head = min(SAMPLE // 2, CHUNK[job.control.modality]) if job.project.ranked_from is None else 0
     if head and len(labelled) > head:  # the first queue needs some of each
         return [*labelled[:head], *pool[:head], *labelled[head:], *pool[head:]], len(tasks) - len(pending)
@@ -96,26 +91,21 @@ def _values(job: Job, part: Sequence[Pending]) -> list[tuple[int, str | None]]:
 
 def _read(job: Job, task_id: int, value: str | None) -> Read:
     try:
-        return task_id, value, job.read(task_id, value)
+        content = job.read(task_id, value)
     except UnreadableError as error:
-        return task_id, value, error
+        return Read(task_id, value, error, "")
+    return Read(task_id, value, content, content_key(content, job.kind.reads))
 
 
 def _store(job: Job, part: Sequence[Pending], read: list[Read]) -> None:
-    project = job.project
-    good = {task_id: content for task_id, _, content in read if not isinstance(content, UnreadableError)}
-    contents, keys = (
-        list(good.values()),
-        {task_id: content_key(content, job.kind.reads) for task_id, content in good.items()},
-    )
-    if contents:
+    project, keys = job.project, {one.task_id: one.key for one in read if one.key}
+    if contents := [one.content for one in read if not isinstance(one.content, UnreadableError)]:
         if project.look is None:
             project.look = vars(Look.of(contents))
             job.store.update(project.id, look=project.look)
         corpus = job.corpus(list(keys.values()), contents.__getitem__)
         for extractor in filter(None, (corpus.surface, job.encoder if job.options.screen else None, job.extractor)):
             corpus.prepare(extractor, np.arange(len(contents)))
-
     tasks = {task.id: task for task in part}
     members = [
         audit.membership(
@@ -126,9 +116,8 @@ def _store(job: Job, part: Sequence[Pending], read: list[Read]) -> None:
         if task.id in keys
     ]
     found = [
-        {"task": task_id, "read": value}
-        | (_readable(keys[task_id]) if task_id in keys else unreadable(content, tasks[task_id].tries))
-        for task_id, value, content in read
+        {"task": task_id, "read": value} | (_readable(key) if key else unreadable(content, tasks[task_id].tries))
+        for task_id, value, content, key in read
     ]
     same = (Task.id == bindparam("task"), Task.value.is_(bindparam("read")))  # it may have been edited meanwhile
     with job.store.session() as session:

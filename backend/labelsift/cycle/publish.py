@@ -1,16 +1,16 @@
 """Publish: the only code that writes to Label Studio. It needs no torch and never waits for a cycle."""
 
-import time
-from collections.abc import Sequence
+import json
 from functools import partial
 
-from sqlalchemy import delete, func, insert, select, true
+from sqlalchemy import func, select, true
 
 from labelsift import options
 from labelsift.cycle.sync import control_of, read_same_project
 from labelsift.installation import Installation
-from labelsift.store import queue
-from labelsift.store.tables import LedgerEntry, Place, Project, Task
+from labelsift.store import ledger, queue
+from labelsift.store.scores import KnownScores
+from labelsift.store.tables import Place, Project, Task
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio import tab
 from labelsift_connectors.label_studio.costs import WriteCosts
@@ -27,7 +27,7 @@ from labelsift_connectors.label_studio.queue import Writer, remove_rows, write_w
 
 WRITING_SECONDS, HURRIED_SECONDS = 3, 8  # the second is for annotators who would outrun a window of the first
 SHORTEST = 24
-_LEDGER = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
+LARGE = 2000  # in a project with more tasks, not all of our rows are read for each window
 
 
 def publish(
@@ -38,7 +38,7 @@ def publish(
     `thorough` compares our rows with Label Studio's even when nothing hints at a difference. Where a server will refill
     it, a window that is dear to write starts short, as the next ranking may undo it. It grows when people are `idle`.
     """
-    store, client = here.store, here.client
+    store = here.store
     with store.lock("publish", project_id):
         project = store.project(project_id)
         chosen = options.parse(project.options)
@@ -52,34 +52,45 @@ def publish(
             store.update(project_id, own_settings=vars(remote.queue) | {"model_version": version})
 
         least = min(SHORTEST, size) if here.serving or store.is_held("server") else size
-        live = _still_open(here, project)
+        live = _still_open(here, project_id, project.window)
         in_order = [place.task_id for place in places[: len(live)]] == live[:size]
         full = size if idle else min(max(least, at_least, len(project.window)), size)
         intact = in_order and len(live) >= min(full // 2, len(places))  # each import is dear, so half full will do
-        hinted = remote.queue != ours or remote.predictions != project.predictions or project.own_settings is None
-        if intact and not (thorough or hinted):
+        if intact and not (thorough or _has_drifted(project, remote, ours)):
             return
-        costs, recounted = write_costs(here, project), recount(here, remote)
-        kept = len(live) if in_order else 0
-        affordable = partial(costs.affordable, _have_rows(here, project, places[kept:]), recounted)
-        wanted = max(least, kept + affordable(WRITING_SECONDS), min(at_least, kept + affordable(HURRIED_SECONDS)))
-        places = places[: kept if intact else wanted]
 
-        answers = {place.task_id: place.predicted if chosen.prefill and not place.audit else None for place in places}
-        _record(here, project, places, answers)
-        store.update(project_id, window=list(answers), predictions=None)
-        writer = Writer(client, project_id, costs, recounted, shared=remote.predictions > _dealt(here, project) + 500)
-        added = write_window(
-            writer, control_of(project), answers, demoted=queue.demoted(store, project_id), prefill=chosen.prefill
-        )
-        if remote.queue != ours:
-            write_settings(client, project_id, ours)
-        tab.ensure_tab(client, project_id)
-        store.update(
-            project_id,
-            predictions=remote.predictions + added,
-            write_costs=vars(costs) | {"fast": here.settings.fast_import},
-        )
+        dealt, kept = ledger.dealt(store, project_id), len(live) if in_order else 0
+        shared = remote.predictions > len(dealt) + 500
+        writer = Writer(here.client, project_id, write_costs(here, project), recount(here, remote), shared)
+        affordable = partial(writer.costs.affordable, [one.task_id in dealt for one in places[kept:]], writer.recounted)
+        wanted = max(least, kept + affordable(WRITING_SECONDS), min(at_least, kept + affordable(HURRIED_SECONDS)))
+        _write(here, project, remote, writer, places[: kept if intact else wanted], prefill=chosen.prefill)
+
+
+def _has_drifted(project: Project, remote: RemoteProject, ours: QueueSettings) -> bool:
+    return remote.queue != ours or remote.predictions != project.predictions or project.own_settings is None
+
+
+def _write(
+    here: Installation, project: Project, remote: RemoteProject, writer: Writer, places: list[Place], *, prefill: bool
+) -> None:
+    store, ours = here.store, QueueSettings.ours(prefill=prefill)
+    answers = {place.task_id: place.predicted if prefill and not place.audit else None for place in places}
+    scores = KnownScores(here.settings.cache, project.id)
+    if (known := scores.take()) is not None and remote.tasks > LARGE and not _has_drifted(project, remote, ours):
+        known = {task: known[task] for task in _still_open(here, project.id, list(known))}
+    else:
+        known = None
+    ledger.record(store, project, places, answers)
+    store.update(project.id, window=list(answers), predictions=None)
+    demoted = queue.demoted(store, project.id)
+    written = write_window(writer, control_of(project), answers, demoted=demoted, prefill=prefill, known=known)
+    scores.keep(written.scores, read_all=written.read_all)
+    if remote.queue != ours:
+        write_settings(here.client, project.id, ours)
+    tab.ensure_tab(here.client, project.id)
+    costs = vars(writer.costs) | {"fast": here.settings.fast_import}
+    store.update(project.id, predictions=remote.predictions + written.added, write_costs=costs)
 
 
 def write_costs(here: Installation, project: Project) -> WriteCosts:
@@ -122,52 +133,9 @@ def sign_webhook(here: Installation, project: Project, secret: str) -> bool:
     return project.backend_url is not None and secure_webhook(here.client, project.id, project.backend_url, secret)
 
 
-def _still_open(here: Installation, project: Project) -> list[int]:
-    """The window's tasks that nobody has submitted. With overlap, only these are left for the fastest annotator."""
-    query = select(Task.id).where(Task.project_id == project.id, Task.id.in_(project.window), ~Task.answered)
-    with here.store.session() as session:
-        untouched = set(session.scalars(query))
-    return [task_id for task_id in project.window if task_id in untouched]
-
-
-def _dealt(here: Installation, project: Project) -> int:
-    with here.store.session() as session:
-        return (
-            session.scalar(
-                select(func.count(LedgerEntry.task_id.distinct())).where(LedgerEntry.project_id == project.id)
-            )
-            or 0
-        )
-
-
-def _have_rows(here: Installation, project: Project, places: Sequence[Place]) -> list[bool]:
-    tasks = [place.task_id for place in places]
-    with here.store.session() as session:
-        dealt = set(
-            session.scalars(
-                select(LedgerEntry.task_id).where(LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(tasks))
-            )
-        )
-    return [task in dealt for task in tasks]
-
-
-def _record(here: Installation, project: Project, places: Sequence[Place], answers: dict[int, str | None]) -> None:
-    """Add to the ledger each task that enters the window, or stays in it on other terms.
-
-    A task keeps its first entry and its latest, so the ledger grows with tasks and not with cycles.
-    """
-    query = select(LedgerEntry).where(LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(project.window))
-    with here.store.session() as session:
-        last = {entry.task_id: entry for entry in session.scalars(query.order_by(LedgerEntry.id))}
-        entries = []
-        for place in places:
-            entry = {name: getattr(place, name) for name in _LEDGER} | {"prefilled": answers[place.task_id] is not None}
-            if place.task_id not in last or any(getattr(last[place.task_id], name) != entry[name] for name in entry):
-                entries.append(entry | {"project_id": project.id, "at": time.time()})
-        if entries:
-            session.connection().execute(insert(LedgerEntry), entries)
-            these = (LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(answers))
-            ends = (
-                select(end(LedgerEntry.id)).where(*these).group_by(LedgerEntry.task_id) for end in (func.min, func.max)
-            )
-            session.execute(delete(LedgerEntry).where(*these, *(LedgerEntry.id.not_in(kept) for kept in ends)))
+def _still_open(here: Installation, project_id: int, tasks: list[int]) -> list[int]:
+    """Those that nobody has submitted. With overlap, only these are left for the fastest annotator."""
+    listed = select(func.json_each(json.dumps(tasks)).table_valued("value"))
+    query = select(Task.id).where(Task.project_id == project_id, Task.id.in_(listed), ~Task.answered)
+    untouched = {task_id for [task_id] in here.store.rows(query)}
+    return [task_id for task_id in tasks if task_id in untouched]

@@ -14,9 +14,10 @@ from labelsift.cycle.ranking import Ranked, gather, settled
 from labelsift.cycle.screen import Screened, screen_audit, with_neighbours
 from labelsift.cycle.snapshot import Snapshot
 from labelsift.models.sources import Untrained
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import ModelVersion, Place
+from labelsift.tasks import Tasks
 from labelsift.types import Array
 
 _NO_BEARING = (

@@ -10,7 +10,8 @@ from labelsift.cycle.screen import Screened
 from labelsift.kinds.base import Kind
 from labelsift.models.sources import Untrained
 from labelsift.options import RankOptions
-from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
+from labelsift.outputs import ENOUGH, Memory, Outputs
+from labelsift.tasks import Tasks
 from labelsift.types import Array
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelsift.checks import GAUGES, RULES
 from labelsift.checks.base import Flag, Gauge, Rule
-from labelsift.checks.budget import over_budget
+from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
 from labelsift.compute.vectors import at_most, unit
 from labelsift.options import RankOptions
@@ -107,7 +107,7 @@ def _apply_gauges(
     outputs: Outputs, options: RankOptions, found: Screened, kept: Array, gauges: list[Gauge], false_alarms: float
 ) -> None:
     readings = {gauge.name: gauge.read(outputs, options.of(gauge.name, gauge.options)) for gauge in gauges}
-    if options.false_alarms and false_alarms * (len(outputs.basis.held) + 1) < 1:
+    if options.false_alarms and not allowed_alarms(len(outputs.basis.held), false_alarms):
         needed = math.ceil(3 / max(false_alarms, options.false_alarms / 2))
         found.notes.append(f"Checks against the labels wait for about {needed:,} labels, to keep within false_alarms.")
     flags = over_budget(readings, held=len(outputs.basis.held), false_alarms=false_alarms)

@@ -12,9 +12,10 @@ from labelsift.errors import InputError
 from labelsift.kinds import KINDS
 from labelsift.kinds.base import Kind, Lesson
 from labelsift.models import own
+from labelsift.models.choices import GivenOutputs
 from labelsift.models.corpus import Corpus, distinct
 from labelsift.models.encoders import choose_encoder
-from labelsift.models.sources import GivenOutputs, Untrained
+from labelsift.models.sources import Untrained
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
 from labelsift.settings import Settings

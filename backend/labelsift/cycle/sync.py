@@ -116,7 +116,7 @@ class _Mirror:
                     task = Task(project_id=self.project_id, id=new.id, cohort=self.cohort, fresh=not new.answered)
                     session.add(task)
                 if new.id not in known or task.value != new.value:
-                    task.value, task.key, task.problem, task.tries, task.retry_at = (new.value, None, None, 0, 0)
+                    task.value, task.key, task.problem, task.tries, task.retry_at = new.value, None, None, 0, 0
                     self.synced.reshaped = True
                 self.synced.reshaped |= task.output != new.output
                 task.output = new.output

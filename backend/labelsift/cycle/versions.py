@@ -98,10 +98,8 @@ def prune(job: Job) -> None:
     with job.store.session() as session:
         everything = list(session.scalars(query.order_by(ModelVersion.id)))
     origins = list(dict.fromkeys(version.settings["origin"] for version in reversed(everything)))[:ORIGINS]
-    project, versions = (
-        job.store.project(job.project.id),
-        [one for one in everything if one.settings["origin"] == job.origin],
-    )
+    project = job.store.project(job.project.id)
+    versions = [one for one in everything if one.settings["origin"] == job.origin]
     first, own = first_version(all_versions(job)), [one for one in versions if one.settings.get("tuned") == one.id]
     tuned = [project.tuned_id, *[one.id for one in own if not one.refused][-TUNED:]]
     kept = {project.model_id, project.pinned_id, first and first.id, *tuned, *(one.id for one in own[-1:])}

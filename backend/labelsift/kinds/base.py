@@ -14,7 +14,7 @@ from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
 from labelsift.models.own import OwnModel, listed, output_names
 from labelsift.models.sources import Untrained
-from labelsift.outputs import Need
+from labelsift.tasks import Need
 from labelsift.types import Array, Reads
 from labelsift_connectors.files import Data
 from labelsift_connectors.label_studio.tasks import Vote

@@ -9,10 +9,11 @@ from labelsift.evaluation.doubts import Doubt, doubt_classes
 from labelsift.evaluation.metrics import Metric, class_counts, macro_f1, same
 from labelsift.kinds.base import Kind, Lesson, last_votes, mismatch
 from labelsift.models import own
+from labelsift.models.choices import HeadModel, UserModel
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
-from labelsift.models.sources import HeadModel, Untrained, UserModel
+from labelsift.models.sources import Untrained
 from labelsift.types import Array
 from labelsift_connectors.files import Data
 from labelsift_connectors.label_studio.tasks import Vote

@@ -7,8 +7,8 @@ import numpy as np
 
 from labelsift.models.composite import Composite
 from labelsift.models.own import OwnModel
-from labelsift.outputs import Need
 from labelsift.parts import Parts
+from labelsift.tasks import Need
 from labelsift.types import Array
 from labelsift_connectors.labels import Span, of_spans
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -9,6 +10,18 @@ from labelsift.models.sources import Untrained
 from labelsift.types import Array
 
 BLOCK = 2000
+T = TypeVar("T")
+
+
+def kept(method: Callable[[Any, Array, Array], T]) -> Callable[[Any, Array, Array], T]:
+    """For out-of-fold answers, which take several fits and which two stages ask for: the last result is kept."""
+
+    def remembering(model: Composite, rows: Array, labels: Array) -> T:
+        if (last := vars(model).get("_unseen")) is None or not np.array_equal(last[0], rows):
+            last = vars(model)["_unseen"] = rows, method(model, rows, labels)
+        return cast(T, last[1])
+
+    return remembering
 
 
 @dataclass(eq=False)
@@ -18,9 +31,8 @@ class Composite(Untrained):
 
     def answers(self, rows: Array) -> tuple[list[str], Array]:
         found = [self.answer_block(rows[at : at + BLOCK]) for at in range(0, len(rows), BLOCK)]
-        return [one for answers, _ in found for one in answers], np.concatenate(
-            [np.zeros(0), *(sure for _, sure in found)]
-        )
+        confidences = np.concatenate([np.zeros(0), *(sure for _, sure in found)])
+        return [one for answers, _ in found for one in answers], confidences
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
         raise NotImplementedError

@@ -20,9 +20,7 @@ CATEGORIES = 32
 
 @dataclass(frozen=True)
 class FieldReader:
-    """Gives `cells`: for each field, a code for its name, its number, and a code for its category; NaN where there
-    is none.
-    """
+    """Gives `cells`: for each field, a code for its name, its number, and a code for its category, or else NaN."""
 
     name: str = NAME
     size: int = 0
@@ -90,10 +88,8 @@ class Partition:
 
 def _table(cells: Array, names: Array) -> tuple[Array, Array]:
     """Tasks × fields, of numbers and of categories. A field that a task lacks is blank."""
-    flat, owners = (
-        np.concatenate([np.zeros((0, 3)), *cells]),
-        np.repeat(np.arange(len(cells)), [len(own) for own in cells]),
-    )
+    flat = np.concatenate([np.zeros((0, 3)), *cells])
+    owners = np.repeat(np.arange(len(cells)), [len(own) for own in cells])
     known, table = np.isin(flat[:, 0], names), np.full((len(cells), len(names), 2), np.nan)
     table[owners[known], np.searchsorted(names, flat[known, 0])] = flat[known, 1:]
     return table[..., 0], table[..., 1]

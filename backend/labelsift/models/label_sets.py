@@ -1,6 +1,6 @@
 """Models that say for each class whether it applies: a head of logistic units, or the user's classifier."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -8,12 +8,12 @@ from scipy.special import expit
 
 from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import unit
-from labelsift.models.composite import Composite
+from labelsift.models.composite import Composite, kept
 from labelsift.models.extractor import Encoder
 from labelsift.models.head import STRENGTH, Head, folds_of
 from labelsift.models.own import OwnModel
-from labelsift.outputs import Need
 from labelsift.parts import Parts
+from labelsift.tasks import Need
 from labelsift.types import Array
 from labelsift_connectors import labels as strings
 
@@ -23,9 +23,8 @@ def fit_units(embeddings: Array, applies: Array, centre: Array) -> Head:
     """One logistic regression a class, solved together. `applies` is tasks × classes."""
     from scipy.optimize import minimize
 
-    features = np.column_stack(
-        [unit(embeddings, centre), np.full(len(embeddings), 3, np.float32)]
-    )  # the last is the bias's
+    for_bias = np.full(len(embeddings), 3, np.float32)
+    features = np.column_stack([unit(embeddings, centre), for_bias])
 
     def loss(flat: Array) -> tuple[float, Array]:
         logits = features @ flat.reshape(-1, applies.shape[1]).astype(np.float32)
@@ -81,25 +80,19 @@ class SetModel(Composite):
 class SetHead(SetModel):
     head: Head
     encoder: Encoder
-    _unseen: dict[bytes, Array] = field(default_factory=dict)
 
-    def chances(self, rows: Array) -> Array:
-        return np.asarray(
-            expit(self.head.logits(self.head.features(self.corpus.embeddings(rows, self.encoder))), dtype=float)
-        )
+    def chances(self, rows: Array, head: Head | None = None) -> Array:
+        head = head or self.head
+        return np.asarray(expit(head.logits(head.features(self.corpus.embeddings(rows, self.encoder))), dtype=float))
 
+    @kept
     def unseen_chances(self, rows: Array, labels: Array) -> Array:
-        if rows.tobytes() not in self._unseen:
-            embeddings, applies = (
-                self.corpus.embeddings(rows, self.encoder),
-                members(self.labels_of(labels), self.classes),
-            )
-            folds, chances = folds_of(self.keys(rows).tolist()), np.zeros(applies.shape)
-            for fold in np.unique(folds):
-                head = fit_units(embeddings[folds != fold], applies[folds != fold], self.head.centre)
-                chances[folds == fold] = expit(head.logits(head.features(embeddings[folds == fold])))
-            self._unseen = {rows.tobytes(): chances}
-        return self._unseen[rows.tobytes()]
+        embeddings, applies = self.corpus.embeddings(rows, self.encoder), members(self.labels_of(labels), self.classes)
+        folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
+        for fold in np.unique(folds):
+            head = fit_units(embeddings[folds != fold], applies[folds != fold], self.head.centre)
+            chances[folds == fold] = self.chances(rows[folds == fold], head)
+        return chances
 
     def weights(self) -> dict[str, Array]:
         return dict(vars(self.head))

@@ -23,6 +23,8 @@ class EncoderSpec(Protocol):
     @property
     def folder(self) -> Path: ...
     @property
+    def identity(self) -> str: ...
+    @property
     def modality(self) -> Modality: ...
     @property
     def size(self) -> int: ...
@@ -121,8 +123,13 @@ class Network(torch.nn.Module):
         return {"pixel_values": (pixels(batch, (self.size, self.size), "RGB", self.device) - self.mean) / self.std}
 
 
-@lru_cache(maxsize=3)
 def load_encoder(spec: EncoderSpec) -> Network:
+    """Kept loaded until its files change."""
+    return _loaded(spec, spec.identity)
+
+
+@lru_cache(maxsize=3)
+def _loaded(spec: EncoderSpec, identity: str) -> Network:
     return Network(spec)
 
 

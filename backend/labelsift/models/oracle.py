@@ -11,7 +11,7 @@ from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Encoder
 from labelsift.models.fields import Partition, defuzzify, fuzzify, peaks
 from labelsift.models.head import folds_of
-from labelsift.outputs import Need
+from labelsift.tasks import Need
 from labelsift.types import Array
 
 OUTPUT_SETS = 5
@@ -97,7 +97,7 @@ class Oracle(Composite):
     def _folds(self, rows: Array) -> Array:
         from labelsift.compute.ensemble import MEMBERS
 
-        return folds_of(self.keys(rows).tolist(), MEMBERS)
+        return folds_of(self.corpus.keys_of(rows), MEMBERS)
 
 
 def _worded(values: Array, spreads: Array) -> list[str]:

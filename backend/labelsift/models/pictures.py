@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from labelsift.compute.threads import in_threads
 from labelsift.content import Look
 from labelsift.types import Array, Content
 
@@ -29,14 +30,14 @@ class PictureSurface:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         pictures = [item for item in contents if isinstance(item, Image.Image)]
-        small = [_reduced(picture) for picture in pictures]
+        small = in_threads(_reduced, pictures)
         thumbnails = np.empty((len(small), self.side, self.side, 1 if self.look.grey else 3), np.uint8)
         traits = np.empty((len(small), 3), np.float32)
         for shape in {pixels.shape for pixels in small}:
             rows = [row for row, pixels in enumerate(small) if pixels.shape == shape]
             stack = np.stack([small[row] for row in rows])
             thumbnails[rows], traits[rows, 1:] = self._thumbnails(stack), _texture(stack.mean(3, dtype=np.float32))
-        traits[:, 0] = [_range(picture) for picture in pictures]
+        traits[:, 0] = in_threads(_range, pictures)
         return {"thumbnails": thumbnails, "traits": traits}
 
     def _thumbnails(self, stack: Array) -> Array:

@@ -117,9 +117,7 @@ class Reader(SpanNetwork):
         return [windowed(self.tokenizer, passage, question) for question, _, passage in pairs]
 
     def outputs(self, contents: Sequence[Content]) -> dict[str, Array]:
-        """`probs` of the likeliest spans; the best one's `span` and `text`; its first and last token's states,
-        joined.
-        """
+        """`probs` of the likeliest spans; of the best, its `span`, its `text` and the states at its two ends."""
         texts, found = self.read(contents), []
         for text, states in zip(texts, self.states(texts), strict=True):
             starts, ends = states[:, :2].log_softmax(0).cpu().T

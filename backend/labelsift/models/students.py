@@ -13,9 +13,9 @@ from torch import nn
 
 from labelsift.errors import InputError
 from labelsift.models.answering import Answerer
+from labelsift.models.choices import HeadModel, UserModel
 from labelsift.models.encoders import PretrainedEncoder
 from labelsift.models.networks import Network
-from labelsift.models.sources import HeadModel, UserModel
 from labelsift.models.span_networks import Reader, Tagger
 from labelsift.models.tagging import UsersTagger, tags_of
 from labelsift.types import Array
@@ -30,6 +30,10 @@ class Student:
     save: Callable[[Path], None]
 
 
+def _of_users(body: nn.Module, loss: Callable[[Array], torch.Tensor]) -> Student:
+    return Student(body, loss, lambda folder: save_model(body, str(folder / "model.safetensors")))
+
+
 def users_student(model: UserModel, targets: Array) -> Student:
     """`targets` has a class for each row of the corpus."""
     original = model.model.network
@@ -37,13 +41,12 @@ def users_student(model: UserModel, targets: Array) -> Student:
     belongs = torch.as_tensor(model.matrix[used].T > 0, device=classifier.device)
 
     def loss(rows: Array) -> torch.Tensor:
-        logits = classifier.logits(classifier.inputs([model.corpus.load(row) for row in rows]))[
-            :, torch.as_tensor(used)
-        ]
+        inputs = classifier.inputs([model.corpus.load(row) for row in rows])
+        logits = classifier.logits(inputs)[:, torch.as_tensor(used)]
         own = logits.masked_fill(~belongs[torch.as_tensor(targets[rows])], -1e4)
         return (logits.logsumexp(1) - own.logsumexp(1)).mean()
 
-    return Student(classifier.body, loss, lambda folder: save_model(classifier.body, str(folder / "model.safetensors")))
+    return _of_users(classifier.body, loss)
 
 
 def encoder_student(model: HeadModel, targets: Array) -> Student:
@@ -83,7 +86,7 @@ def tagger_student(model: UsersTagger, targets: Array) -> Student:
             losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])
         return torch.cat(losses).mean()
 
-    return Student(tagger.body, loss, lambda folder: save_model(tagger.body, str(folder / "model.safetensors")))
+    return _of_users(tagger.body, loss)
 
 
 def reader_student(model: Answerer, targets: Array) -> Student:
@@ -101,7 +104,7 @@ def reader_student(model: Answerer, targets: Array) -> Student:
             losses.append(-(logits[firsts, 0] + logits[lasts, 1]).logsumexp(0))
         return torch.stack(losses).mean()
 
-    return Student(reader.body, loss, lambda folder: save_model(reader.body, str(folder / "model.safetensors")))
+    return _of_users(reader.body, loss)
 
 
 def save_pretrained(body: nn.Module, source: Path, folder: Path) -> None:

@@ -1,18 +1,18 @@
 """Models that find entities: a head on our encoder's words, or the user's token classifier."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from labelsift.models.composite import BLOCK, Composite
+from labelsift.models.composite import BLOCK, Composite, kept
 from labelsift.models.corpus import Corpus
 from labelsift.models.extractor import Extractor
 from labelsift.models.head import Head, fit_head, folds_of, softmax
 from labelsift.models.own import OwnModel
-from labelsift.outputs import Need
 from labelsift.parts import Parts
+from labelsift.tasks import Need
 from labelsift.types import Array
 from labelsift_connectors.labels import Span, as_spans, of_spans
 
@@ -37,12 +37,12 @@ def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[
     words, random = corpus.read(encoder, "words", rows), np.random.default_rng(0)
     tags = [tags_of(own, label, classes) for own, label in zip(words, labels, strict=True)]
     share = min(MOST_PLAIN / max(sum(int((own == 0).sum()) for own in tags), 1), 1)
-    kept = [(own > 0) | (random.random(len(own)) < share) for own in tags]
+    used = [(own > 0) | (random.random(len(own)) < share) for own in tags]
     stored = (
         own for at in range(0, len(rows), BLOCK) for own in corpus.read(encoder, "vectors", rows[at : at + BLOCK])
     )
-    vectors = np.concatenate([own[which] for own, which in zip(stored, kept, strict=True)], dtype=np.float32)
-    wanted = np.concatenate([own[which] for own, which in zip(tags, kept, strict=True)])
+    vectors = np.concatenate([own[which] for own, which in zip(stored, used, strict=True)], dtype=np.float32)
+    wanted = np.concatenate([own[which] for own, which in zip(tags, used, strict=True)])
     head = fit_head(vectors, wanted, classes=len(classes) + 1, centre=vectors.mean(0))
     head.bias[0] -= np.log(share) + LEANING
     return head
@@ -114,23 +114,20 @@ class TagModel(Composite):
 @dataclass(eq=False)
 class TagHead(TagModel):
     head: Head
-    _unseen: dict[bytes, list[Array]] = field(default_factory=dict)
 
     def word_probs(self, rows: Array, head: Head | None = None) -> list[Array]:
         return [(head or self.head).probs(own) for own in self.corpus.read(self.extractor, "vectors", rows)]
 
+    @kept
     def unseen_probs(self, rows: Array, labels: Array) -> list[Array]:
-        if rows.tobytes() not in self._unseen:
-            folds, found = folds_of(self.keys(rows).tolist()), dict[int, Array]()
-            for fold in np.unique(folds):
-                head, own = self.head, np.flatnonzero(folds == fold)
-                if (others := folds != fold).any():
-                    head = fit_words(
-                        self.corpus, self.extractor, rows[others], self.labels_of(labels[others]), self.classes
-                    )
-                found |= zip(own.tolist(), self.word_probs(rows[own], head), strict=True)
-            self._unseen = {rows.tobytes(): [found[n] for n in range(len(rows))]}
-        return self._unseen[rows.tobytes()]
+        folds, found = folds_of(self.corpus.keys_of(rows)), dict[int, Array]()
+        for fold in np.unique(folds):
+            head, own = self.head, np.flatnonzero(folds == fold)
+            if (others := folds != fold).any():
+                taught = self.labels_of(labels[others])
+                head = fit_words(self.corpus, self.extractor, rows[others], taught, self.classes)
+            found |= zip(own.tolist(), self.word_probs(rows[own], head), strict=True)
+        return [found[n] for n in range(len(rows))]
 
     def weights(self) -> dict[str, Array]:
         return dict(vars(self.head))

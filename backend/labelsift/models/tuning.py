@@ -14,10 +14,8 @@ from labelsift.types import Array, Progress, no_progress
 BATCH = 32
 PATIENCE = 3
 HELD_BACK = 7  # one label in this many
-REPLAY, LEAST_REPLAY = (
-    2,
-    2000,
-)  # each epoch mixes the labels with a fresh sample of the reference, this many times their size
+# Each epoch mixes the labels with a fresh sample of the reference, this many times their size.
+REPLAY, LEAST_REPLAY = 2, 2000
 SMALL_NETWORK = 5_000_000
 
 

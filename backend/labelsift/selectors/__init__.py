@@ -8,10 +8,11 @@ import numpy as np
 
 from labelsift.declarations import Options
 from labelsift.errors import InputError, LabelsiftError, explain
-from labelsift.outputs import Need, Outputs, Scores
+from labelsift.outputs import Outputs, Scores
 from labelsift.selectors import coverage, dropout, dsa, errors, mnlp, nns, oracle, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector
 from labelsift.selectors.by_part import worst_part
+from labelsift.tasks import Need
 
 log = logging.getLogger(__name__)
 ENTRY_POINTS = "labelsift.selectors"

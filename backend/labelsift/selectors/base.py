@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from labelsift.declarations import Options
-from labelsift.outputs import Need, Outputs, Scores
+from labelsift.outputs import Outputs, Scores
+from labelsift.tasks import Need
 from labelsift.types import Array
 
 

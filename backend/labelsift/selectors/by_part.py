@@ -7,7 +7,8 @@ from typing import Any, cast
 import numpy as np
 
 from labelsift.compute.vectors import at_most
-from labelsift.outputs import Outputs, Scores, Source, Tasks
+from labelsift.outputs import Outputs, Scores
+from labelsift.tasks import Source, Tasks
 from labelsift.types import Array
 
 BLOCK = 4000

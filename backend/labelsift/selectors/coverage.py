@@ -28,10 +28,8 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
     from labelsift.compute.neighbours import nearest
 
     pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
-    sample, covering = (
-        at_most(len(pool), TARGETS, outputs.seed),
-        known.take(at_most(len(known), COVERING, outputs.seed)),
-    )
+    sample = at_most(len(pool), TARGETS, outputs.seed)
+    covering = known.take(at_most(len(known), COVERING, outputs.seed))
     means = [
         part.embeddings.mean(0) * count
         for part, count in ((pool.take(sample), len(pool)), (covering, len(known)))

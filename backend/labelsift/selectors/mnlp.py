@@ -1,6 +1,4 @@
-"""Maximum normalised log-probability (Shen et al., 2018): the mean doubt over a task's parts, so length does not
-count.
-"""
+"""Maximum normalised log-probability (Shen et al., 2018): the mean doubt over a task's parts."""
 
 import numpy as np
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsift.compute.vectors import compact
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs
 from labelsift.selectors.by_part import BLOCK
 from labelsift.selectors.dsa import distance_surprise
 from labelsift.selectors.nns import neighbourhood
+from labelsift.tasks import Tasks
 from labelsift.types import Array
 
 WIDTH = 128

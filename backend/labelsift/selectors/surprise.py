@@ -14,8 +14,9 @@ from pydantic import Field
 
 from labelsift.compute.vectors import at_most
 from labelsift.declarations import Options
-from labelsift.outputs import Need, Outputs, Scores
+from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
+from labelsift.tasks import Need
 from labelsift.types import Array
 
 NEEDS: tuple[Need, ...] = ("model", "reference", "activations")

@@ -8,7 +8,7 @@ from collections import deque
 
 from labelsift import options
 from labelsift.cycle import publish
-from labelsift.cycle.sync import sync
+from labelsift.cycle.sync import Synced, sync
 from labelsift.errors import explain
 from labelsift.installation import Installation
 from labelsift.store.secrets import secret
@@ -75,19 +75,20 @@ class Poller:
             publish.hand_back(here, project.id)
             return
         if project.read_until is not None:  # the first, full read is the worker's
-            synced = sync(here, project.id)
-            now, after = here.store.project(project.id), options.parse(project.options).after_labels
-            if synced.reshaped or 0 < after <= now.new_labels:
-                here.store.request_cycle(project.id)
-            # Half a window must outlast two polls at the pace of the last few.
-            self._recent.append(synced.answered)
-            self._last_label = time.monotonic() if synced.answered else self._last_label
-            publish.publish(
-                here,
-                project.id,
-                at_least=min(4 * max(self._recent), LARGEST_GROWN_WINDOW),
-                idle=time.monotonic() - self._last_label > IDLE_SECONDS,
-            )
+            self._refill(project, sync(here, project.id))
         if self._webhook_tries:
             done = publish.sign_webhook(here, project, secret(here.settings, "backend"))
             self._webhook_tries = 0 if done else self._webhook_tries - 1
+
+    def _refill(self, project: Project, synced: Synced) -> None:
+        here = self._here
+        now, after = here.store.project(project.id), options.parse(project.options).after_labels
+        if due := synced.reshaped or 0 < after <= now.new_labels:
+            here.store.request_cycle(project.id)
+        self._recent.append(synced.answered)
+        self._last_label = time.monotonic() if synced.answered else self._last_label
+        # Half a window must outlast two polls at the pace of the last few, unless a new ranking is about to undo it.
+        undone = due or (now.progress is not None and not now.progress["total"])
+        at_least = 0 if undone else min(4 * max(self._recent), LARGEST_GROWN_WINDOW)
+        idle = not undone and time.monotonic() - self._last_label > IDLE_SECONDS
+        publish.publish(here, project.id, at_least=at_least, idle=idle)

@@ -8,65 +8,89 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from labelsift.cycle.encode import SAMPLE
 from labelsift.cycle.preview import make_preview
 from labelsift.cycle.run import run_cycle
 from labelsift.errors import LabelsiftError, explain
 from labelsift.installation import Installation
 from labelsift.logs import start_logging
 from labelsift.settings import load_settings
-from labelsift.store.tables import Project
+from labelsift.store.tables import Project, Task
+from labelsift.types import Progress
 
 log = logging.getLogger("labelsift.worker")
 IDLE_SECONDS, STUCK_SECONDS = 0.3, 5
+FAIR_SECONDS = 10  # of reading or encoding for one project, before others get a turn
 
 
-def work(here: Installation) -> None:
-    owed: set[int] = set()  # cycles whose failure could not be recorded, so that nothing else would repeat them
-    while True:
+class Worker:
+    def __init__(self, here: Installation) -> None:
+        self._here = here
+        self._owed: set[int] = set()
+        """Cycles whose failure could not be recorded, so that nothing else would repeat them."""
+
+    def run(self) -> None:
+        while True:
+            try:
+                for project_id in self._owed:
+                    self._here.store.request_cycle(project_id)
+                self._owed.clear()
+                if not self.take_turn():
+                    time.sleep(IDLE_SECONDS)
+            except SQLAlchemyError as error:
+                log.error("The state folder cannot be written: %s", explain(error))
+                time.sleep(STUCK_SECONDS)
+
+    def take_turn(self) -> bool:
+        """Run the cycle that has waited longest, if one is due."""
+        due = next(self._due(), None)
+        if due is not None:
+            self._cycle(due)
+        return due is not None
+
+    def _due(self, *conditions: ColumnElement[bool]) -> Iterator[int]:
+        """Previews are made first, since someone is waiting for them."""
+        store = self._here.store
+        for [number] in store.rows(select(Project.id).where(Project.preview_options.is_not(None))):
+            make_preview(self._here, number)
+        due = select(Project.id).where(Project.state == "active", Project.due_at <= time.time(), *conditions)
+        return (number for [number] in store.rows(due.order_by(Project.due_at)) if not store.is_held("cycle", number))
+
+    def _cycle(self, project_id: int) -> None:
+        start = time.monotonic()
+        self._owed.add(project_id)
         try:
-            for project_id in owed:
-                here.store.request_cycle(project_id)
-            owed.clear()
-            if (due := _next_due(here)) is None:
-                time.sleep(IDLE_SECONDS)
-                continue
-            owed.add(due)
-            _cycle(here, due)
-            owed.clear()
-        except SQLAlchemyError as error:
-            log.error("The state folder cannot be written: %s", explain(error))
-            time.sleep(STUCK_SECONDS)
+            run_cycle(self._here, project_id, self._fairness())
+            log.info("Project %d: cycle done in %.1f s.", project_id, time.monotonic() - start)
+        except SQLAlchemyError:
+            raise
+        except LabelsiftError as error:
+            log.error("Project %d: %s", project_id, error)
+        except Exception:
+            log.exception("Project %d: the cycle failed.", project_id)
+            time.sleep(IDLE_SECONDS)
+        self._owed.discard(project_id)
 
+    def _fairness(self) -> Progress:
+        """Between two chunks of a long read or encode, it runs the cycles of projects that have little to encode."""
+        unread = select(Task.id).where(Task.project_id == Project.id, Task.key.is_(None), Task.problem.is_(None))
+        since = time.monotonic()
 
-def _next_due(here: Installation) -> int | None:
-    """Previews come first, since someone is waiting for them."""
-    due = select(Project.id).where(Project.state == "active", Project.due_at <= time.time()).order_by(Project.due_at)
-    with here.store.session() as session:
-        waiting = list(session.scalars(due))
-        previews = list(session.scalars(select(Project.id).where(Project.preview_options.is_not(None))))
-    for number in previews:
-        make_preview(here, number)
-    return next((number for number in waiting if not here.store.is_held("cycle", number)), None)
+        def watch(phase: str, done: int, total: int) -> None:
+            nonlocal since
+            if phase in ("sync", "encode") and done and time.monotonic() - since > FAIR_SECONDS:
+                for other in self._due(~unread.offset(SAMPLE).exists()):
+                    self._cycle(other)
+                since = time.monotonic()
 
-
-def _cycle(here: Installation, project_id: int) -> None:
-    start = time.monotonic()
-    try:
-        run_cycle(here, project_id)
-        log.info("Project %d: cycle done in %.1f s.", project_id, time.monotonic() - start)
-    except SQLAlchemyError:
-        raise
-    except LabelsiftError as error:
-        log.error("Project %d: %s", project_id, error)
-    except Exception:
-        log.exception("Project %d: the cycle failed.", project_id)
-        time.sleep(IDLE_SECONDS)
+        return watch
 
 
 def fine_tune(here: Installation, project_id: int) -> None:
@@ -78,7 +102,7 @@ def fine_tune(here: Installation, project_id: int) -> None:
         log.error("Project %d: %s", project_id, error)
 
 
-def _give_way(niceness: int) -> None:
+def _lower_priority(niceness: int) -> None:
     """The server, and a Label Studio on the same machine, come first."""
     if hasattr(os, "nice"):
         os.nice(niceness)
@@ -94,9 +118,9 @@ def _end_with_server() -> None:
 
 if __name__ == "__main__":
     start_logging()
-    _give_way(15 if sys.argv[1:] else 5)
+    _lower_priority(15 if sys.argv[1:] else 5)
     threading.Thread(target=_end_with_server, daemon=True).start()
     if sys.argv[1:]:
         fine_tune(Installation(load_settings()), int(sys.argv[1]))
     else:
-        work(Installation(load_settings()))
+        Worker(Installation(load_settings())).run()

@@ -14,8 +14,8 @@ from labelsift.errors import InputError, LabelsiftError
 from labelsift.installation import Installation
 from labelsift.kinds import require_suited
 from labelsift.models.own import absolute
-from labelsift.outputs import Need
 from labelsift.store.tables import Project, State
+from labelsift.tasks import Need
 from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.control import Control

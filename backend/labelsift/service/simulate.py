@@ -116,10 +116,8 @@ def _summary(
     sign = -1 if study.kind.metrics[0].error else 1
     for name in asked:
         if result.baseline:
-            result.curves[name], result.spread[name] = (
-                np.mean(curves[name], 0).tolist(),
-                np.std(curves[name], 0).tolist(),
-            )
+            result.curves[name] = np.mean(curves[name], 0).tolist()
+            result.spread[name] = np.std(curves[name], 0).tolist()
             needed = [
                 labels_to_reach(points, [sign * value for value in curve], sign * result.baseline[-1])
                 for curve in (result.baseline, result.curves[name])

@@ -48,10 +48,8 @@ def try_model(job: Job) -> str:
     """What works, in words; `InputError` for what does not."""
     contents = sample_content(job)
     job.project.look = job.project.look or vars(Look.of(contents))
-    corpus, rows = (
-        job.corpus([content_key(content, job.kind.reads) for content in contents], contents.__getitem__),
-        np.arange(len(contents)),
-    )
+    corpus = job.corpus([content_key(content, job.kind.reads) for content in contents], contents.__getitem__)
+    rows = np.arange(len(contents))
     for part in filter(None, (job.reference, job.test)):
         part.targets(job.kind)
     if not job.options.model or job.options.encoder:

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.control import Control
@@ -53,6 +54,13 @@ class Writer:
         self.costs.patch = (time.monotonic() - start) / len(changes) if changes else self.costs.patch
 
 
+class Written(NamedTuple):
+    added: int
+    scores: dict[int, float]
+    """Of our rows on open tasks."""
+    read_all: bool
+
+
 def write_window(
     writer: Writer,
     control: Control,
@@ -60,29 +68,27 @@ def write_window(
     *,
     demoted: Collection[int] = (),
     prefill: bool = False,
-) -> int:
-    """Make Label Studio serve `window` (task: answer to pre-fill) first; return how many rows were added.
+    known: Mapping[int, float] | None = None,
+) -> Written:
+    """Make Label Studio serve `window` (task: answer to pre-fill) first.
 
-    It starts from the rows that Label Studio holds, so repeating it after any failure is safe.
+    It starts from the rows that Label Studio holds, so repeating it after any failure is safe. Given the scores that
+    the last write left, it reads only the rows that it may change, unless one of them is not as `known` says.
     """
     client, project_id = writer.client, writer.project_id
-    rows = _rows(
-        scan(
-            client,
-            project_id,
-            _FIELDS,
-            HAS_OUR_ROW if writer.shared else _HAS_A_ROW,
-            where("total_annotations", "equal", "Number", 0),
-        )
-    )
-    rows = {task: found for task, found in rows.items() if found}
-    # A task labelled a moment ago is not among those, yet may have a row; a deleted one would spoil the import.
-    others = _rows(scan_ids(client, project_id, _FIELDS, [task for task in window if task not in rows]))
-    rows |= {task: found for task, found in others.items() if not found}
+    again = partial(write_window, writer, control, demoted=demoted, prefill=prefill)
+    if known is None:
+        rows, unread = _open_rows(writer), {}
+        rows |= _rows_of(writer, [task for task in window if task not in rows])
+    else:
+        asked = dict.fromkeys([*window, *(task for task in demoted if known.get(task, LAST) < LAST)])
+        rows, unread = _rows_of(writer, list(asked)), {task: known[task] for task in known if task not in asked}
     order = [task for task in window if task in rows]
-
     held = {task: min(row.score for row in found) for task, found in rows.items() if found}
-    scores = plan_scores(held, order, demoted)
+    scores = plan_scores(unread | held, order, demoted)
+    if known is not None and (scores.keys() - rows.keys() or any(known.get(task) != held.get(task) for task in rows)):
+        return again(window)
+
     new = [
         {"task": task, "model_version": VERSION, "score": scores[task], "result": control.write(window[task])}
         for task in order
@@ -94,8 +100,8 @@ def write_window(
         there = {task["id"] for page in scan_ids(client, project_id, "id", order) for task in page}
         if error.status not in (400, 404) or len(there) == len(order):
             raise
-        left = {task: window[task] for task in order if task in there}  # some were deleted a moment ago
-        return write_window(writer, control, left, demoted=demoted, prefill=prefill)
+        return again({task: window[task] for task in order if task in there})  # some were deleted a moment ago
+
     changes = []
     for task in dict.fromkeys([*order, *held]):
         for row in rows[task]:
@@ -107,7 +113,20 @@ def write_window(
             if change:
                 changes.append((row, change))
     writer.change(changes)
-    return len(new)
+    return Written(len(new), unread | held | scores, known is None)
+
+
+def _open_rows(writer: Writer) -> dict[int, list[Row]]:
+    filters = HAS_OUR_ROW if writer.shared else _HAS_A_ROW, where("total_annotations", "equal", "Number", 0)
+    found = _rows(scan(writer.client, writer.project_id, _FIELDS, *filters))
+    return {task: rows for task, rows in found.items() if rows}
+
+
+def _rows_of(writer: Writer, ids: list[int]) -> dict[int, list[Row]]:
+    """Without deleted tasks, which would spoil an import, or those with a row that were labelled a moment ago."""
+    pages = list(scan_ids(writer.client, writer.project_id, f"{_FIELDS},total_annotations", ids))
+    labelled = {task["id"] for page in pages for task in page if task["total_annotations"]}
+    return {task: rows for task, rows in _rows(pages).items() if not (rows and task in labelled)}
 
 
 def remove_rows(client: Client, project_id: int, progress: Callable[[str, int, int], None]) -> int:

@@ -1,0 +1,85 @@
+"""From what was typed to what is stored, and from that to typed options."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from labelsift import selectors
+from labelsift.checks import CHECKS
+from labelsift.errors import InputError
+from labelsift.kinds import KINDS
+from labelsift.options.declared import ProjectOptions, RankOptions, validated
+
+Whole = TypeVar("Whole", bound=RankOptions)
+
+
+def parse(stored: Mapping[str, Any], kind: str | None = None) -> ProjectOptions:
+    parsed = _parsed(ProjectOptions, stored)
+    return parsed.for_kind(KINDS[kind]) if kind else parsed
+
+
+def for_ranking(changes: Mapping[str, Any], selector: str | None) -> RankOptions:
+    return _parsed(RankOptions, merge({}, {**changes, "selector": selector} if selector else changes, RankOptions))
+
+
+def for_each_selector(changes: Mapping[str, Any], names: Sequence[str]) -> dict[str, RankOptions]:
+    """A key without a prefix goes to each of the selectors that has it."""
+    fields = {name: set(selectors.find(name).options.model_fields) for name in names}
+    others = {name: set().union(*fields.values()) - own for name, own in fields.items()}
+    return {
+        name: for_ranking({key: value for key, value in changes.items() if _spelled(key) not in others[name]}, name)
+        for name in names
+    }
+
+
+def merge(
+    stored: Mapping[str, Any], changes: Mapping[str, Any], declared: type[RankOptions] = ProjectOptions
+) -> dict[str, Any]:
+    """`stored` with `changes`, checked and typed. None or an empty value goes back to the default.
+
+    A key of the chosen selector needs no prefix.
+    """
+    merged = dict(stored)
+    changes = {_spelled(key): value for key, value in changes.items()}
+    own = {key: value for key, value in changes.items() if key in declared.model_fields}
+    chosen = _parsed(declared, _filled(merged | own))
+    # Which selector is the default depends on the data, which has not been read yet.
+    owners = [chosen.chosen(), *(selectors.find(name) for name in ("errors", "oracle") if not chosen.selector)]
+    for key, value in changes.items():
+        owner = next((one.name for one in owners if key not in own and key in one.options.model_fields), None)
+        merged[f"{owner}.{key}" if owner else key] = value
+    merged = _filled(merged)
+    options = _parsed(declared, merged)
+    typed = options.model_dump(mode="json")
+    for name in options._parts:
+        part = options.of(name, (CHECKS.get(name) or selectors.find(name)).options).model_dump(mode="json")
+        typed |= {f"{name}.{key}": value for key, value in part.items()}
+    return {key: typed[key] for key in merged}
+
+
+def from_pairs(pairs: Iterable[str], **named: str | None) -> dict[str, Any]:
+    """`named` are options that have a flag of their own."""
+    changes: dict[str, Any] = {key: value for key, value in named.items() if value is not None}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {pair!r}. For example: --set seed=1")
+        changes[_spelled(key.strip())] = value.strip()
+    return changes
+
+
+def _parsed(declared: type[Whole], stored: Mapping[str, Any]) -> Whole:
+    options = validated(declared, {key: value for key, value in stored.items() if "." not in key})
+    for key, value in stored.items():
+        if "." in key:
+            name, _, option = key.partition(".")
+            options._parts.setdefault(name, {})[option] = value
+    return options
+
+
+def _spelled(key: str) -> str:
+    name, dot, option = key.rpartition(".")
+    return name + dot + option.replace("-", "_")
+
+
+def _filled(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value not in (None, "")}

@@ -1,0 +1,24 @@
+"""The admin API, under `/api/v1`."""
+
+from fastapi import APIRouter
+
+from labelsift.installation import Installation
+from labelsift.server.api import catalogue, models, projects, queues
+
+_REFUSALS = {
+    400: "It cannot work; `detail` names the cause and the fix.",
+    401: "The admin secret is missing or wrong.",
+    403: "Only the command line may do this.",
+    404: "The project is not connected.",
+    409: "It needs `displace`.",
+    502: "Label Studio failed.",
+}
+
+
+def api_routes(here: Installation) -> APIRouter:
+    router = APIRouter(
+        prefix="/api/v1", responses={status: {"description": words} for status, words in _REFUSALS.items()}
+    )
+    for resource in (catalogue, projects, queues, models):
+        router.include_router(resource.routes(here))
+    return router

@@ -1,0 +1,39 @@
+"""The ledger: what was known of each task when it entered a window."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, insert, select
+
+from labelsift.store.database import Store
+from labelsift.store.tables import LedgerEntry, Place, Project
+
+_COPIED = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
+
+
+def dealt(store: Store, project_id: int) -> set[int]:
+    """The tasks that have ever been in a window, and so have a row."""
+    query = select(LedgerEntry.task_id).where(LedgerEntry.project_id == project_id).distinct()
+    return {task_id for [task_id] in store.rows(query)}
+
+
+def record(store: Store, project: Project, places: Sequence[Place], answers: dict[int, str | None]) -> None:
+    """Add to the ledger each task that enters the window, or stays in it on other terms.
+
+    A task keeps its first entry and its latest, so the ledger grows with tasks and not with cycles.
+    """
+    query = select(LedgerEntry).where(LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(project.window))
+    with store.session() as session:
+        last = {entry.task_id: entry for entry in session.scalars(query.order_by(LedgerEntry.id))}
+        entries = []
+        for place in places:
+            entry = {name: getattr(place, name) for name in _COPIED} | {"prefilled": answers[place.task_id] is not None}
+            if place.task_id not in last or any(getattr(last[place.task_id], name) != entry[name] for name in entry):
+                entries.append(entry | {"project_id": project.id, "at": time.time()})
+        if entries:
+            session.connection().execute(insert(LedgerEntry), entries)
+            these = (LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(answers))
+            ends = (
+                select(end(LedgerEntry.id)).where(*these).group_by(LedgerEntry.task_id) for end in (func.min, func.max)
+            )
+            session.execute(delete(LedgerEntry).where(*these, *(LedgerEntry.id.not_in(kept) for kept in ends)))

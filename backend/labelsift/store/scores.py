@@ -1,0 +1,30 @@
+"""The scores that our rows in Label Studio were left with. A large project has too many to read for each window."""
+
+import json
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from labelsift.store.database import write_whole
+
+TRUSTED_SECONDS = 3600  # after that, all rows are read again, in case someone else has changed one
+
+
+class KnownScores:
+    def __init__(self, cache: Path, project_id: int) -> None:
+        self._file, self._read_at = cache / "scores" / f"{project_id}.json", 0.0
+
+    def take(self) -> dict[int, float] | None:
+        """They are forgotten until `keep`, so that a write that fails halfway leaves none to trust."""
+        try:
+            stored = json.loads(self._file.read_bytes())
+            self._read_at, scores = float(stored["read_at"]), dict(stored["scores"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        finally:
+            self._file.unlink(missing_ok=True)
+        return scores if time.time() - self._read_at < TRUSTED_SECONDS else None
+
+    def keep(self, scores: Mapping[int, float], *, read_all: bool) -> None:
+        stored = {"read_at": time.time() if read_all else self._read_at, "scores": list(scores.items())}
+        write_whole(self._file, json.dumps(stored).encode())
