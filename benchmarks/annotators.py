@@ -1,13 +1,16 @@
 """Five simulated annotators on 5,000 tasks: their Submit times through ten cycles, and without labelsift.
 
+The baseline is taken both before and after, since a machine's speed drifts.
 With `postgresql` as an argument, Label Studio gets a PostgreSQL server of its own; that needs `initdb` on PATH.
 """
 
+import operator
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +27,7 @@ from labelsift_connectors.label_studio.local import free_port
 
 TASKS, PEOPLE, CYCLES = 5000, 5, 10
 THINKING = 3  # seconds a task, on average
+ALONE = 100  # seconds of each half of the baseline
 
 
 @contextmanager
@@ -55,13 +59,13 @@ def annotator(here: Installation, number: int) -> httpx.Client:
     return session
 
 
-def work(people: list[httpx.Client], project: Tickets, done: Callable[[], bool]) -> tuple[list[float], int]:
-    """Submit times, and how many requests failed."""
-    times, failures = [], []
+def work(people: list[httpx.Client], project: Tickets, wait: Callable[[], None]) -> tuple[list[float], int]:
+    """Submit times until `wait` returns, and how many requests failed."""
+    times, failures, done = [], [], threading.Event()
 
     def labour(number: int) -> None:
         session, random = people[number], np.random.default_rng(number)
-        while not done():
+        while not done.is_set():
             reply = session.get(f"/api/projects/{project.id}/next/")
             time.sleep(random.uniform(0.5, 1.5) * THINKING)
             if reply.is_success:
@@ -73,23 +77,36 @@ def work(people: list[httpx.Client], project: Tickets, done: Callable[[], bool])
             failures.append(not reply.is_success)
 
     with ThreadPoolExecutor(len(people)) as threads:
-        list(threads.map(labour, range(len(people))))
+        working = threads.map(labour, range(len(people)))
+        try:
+            wait()
+        finally:
+            done.set()
+        list(working)
     return times, sum(failures)
+
+
+def alone(people: list[httpx.Client], project: Tickets) -> tuple[list[float], int]:
+    return work(people, project, lambda: time.sleep(ALONE))
+
+
+def await_cycles(here: Installation, project: Tickets) -> None:
+    """The cycle with which a server starts does not count."""
+    first = len(status.history(here, project.id, 1000))
+    while len(status.history(here, project.id, 1000)) <= first + CYCLES + 1:
+        time.sleep(3)
 
 
 def rows() -> Iterator[list[object]]:
     name = "PostgreSQL" if "postgresql" in sys.argv else "SQLite"
     with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database) as here:
         project, people = Tickets(here.client, TASKS), [annotator(here, number) for number in range(PEOPLE)]
-        end = time.monotonic() + 150
-        plain, failed_before = work(people, project, lambda: time.monotonic() > end)
+        early = alone(people, project)
         projects.connect(here, projects.plan_connect(here, project.id, {}))
         projects.cycle_to_end(here, project.id)
         with server():
-            first = len(status.history(here, project.id, 1000))
-            ours, failed = work(
-                people, project, lambda: len(status.history(here, project.id, 1000)) > first + CYCLES + 1
-            )
+            ours, failed = work(people, project, lambda: await_cycles(here, project))
+        plain, failed_before = map(operator.add, early, alone(people, project))
         before, after = (1000 * np.quantile(times, 0.95) for times in (plain, ours))
         yield [
             name,

@@ -34,7 +34,8 @@ def decode(modality: Modality, raw: bytes | str | Image.Image) -> Content:
         if picture.width * picture.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         picture.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
-        return _as_displayed(ImageOps.exif_transpose(picture))
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _as_displayed(picture)
     except Image.DecompressionBombError:
         raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:

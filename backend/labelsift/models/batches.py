@@ -83,7 +83,8 @@ def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device
     """Whole pictures, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
 
     def resized(picture: Image.Image) -> Array:
-        return np.atleast_3d(np.asarray(picture.convert(mode).resize(size, Image.Resampling.BICUBIC)))
+        picture = picture if picture.mode == mode else picture.convert(mode)
+        return np.atleast_3d(np.asarray(picture.resize(size, Image.Resampling.BICUBIC)))
 
     stack = np.stack(in_threads(resized, [item for item in contents if isinstance(item, Image.Image)]))
     return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255

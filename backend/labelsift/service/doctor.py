@@ -81,7 +81,7 @@ def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[F
     yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
     if run_model:
         yield _try(f"{name} model", lambda: try_model(job))
-    importing = write_costs(here, project).import_seconds(recount(here, remote))
+    importing = write_costs(here, project).import_cost(recount(here, remote))
     if not here.settings.fast_import and importing > WRITING_SECONDS:
         fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
         yield Finding(

@@ -1,11 +1,14 @@
 """What rows cost to write. An import is one request, but makes Label Studio recount every scored or labelled task."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 FAST_IMPORT = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
 RECOUNT = 0.0015  # seconds a task, as measured on SQLite; it stands in until an import has been timed here
 FLOOR = 0.3
+BLOCKING = 3  # a Submit waits for a whole recount, but slips in between single writes; so a recount weighs more
+SLOWED, PAUSE = 1.4, 0.25
 
 
 @dataclass
@@ -23,14 +26,33 @@ class WriteCosts:
             return FLOOR + RECOUNT * recounted
         return self.imported + min(RECOUNT, self.imported / max(self.recounted, 1)) * max(recounted - self.recounted, 0)
 
+    def import_cost(self, recounted: int) -> float:
+        seconds = self.import_seconds(recounted)
+        return min(seconds, FLOOR) + BLOCKING * max(seconds - FLOOR, 0)
+
     def favour_import(self, rows: int, recounted: int) -> bool:
-        return self.import_seconds(recounted) < rows * self.single
+        return self.import_cost(recounted) < rows * self.single
 
     def affordable(self, has_row: Sequence[bool], recounted: int, seconds: float) -> int:
         """How many of these tasks, from the first, can be given their places in that time."""
         patched = 0
         for count, there in enumerate(has_row, 1):
             patched += there
-            if patched * self.patch + min((count - patched) * self.single, self.import_seconds(recounted)) > seconds:
+            if patched * self.patch + min((count - patched) * self.single, self.import_cost(recounted)) > seconds:
                 return count - 1
         return len(has_row)
+
+
+def give_way(writes: Sequence[Callable[[], object]]) -> float:
+    """Make the writes, and return their mean time.
+
+    One that is slower than the quickest by `SLOWED` has met someone else's request, which a pause lets finish alone.
+    """
+    times: list[float] = []
+    for write in writes:
+        if times and times[-1] > SLOWED * min(times):
+            time.sleep(min(PAUSE, 5 * min(times)))
+        start = time.monotonic()
+        write()
+        times.append(time.monotonic() - start)
+    return sum(times) / len(times)

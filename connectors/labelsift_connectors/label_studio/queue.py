@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.control import Control
-from labelsift_connectors.label_studio.costs import WriteCosts
+from labelsift_connectors.label_studio.costs import WriteCosts, give_way
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
 from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
@@ -38,20 +38,17 @@ class Writer:
     """The project has many predictions that are not ours."""
 
     def add(self, rows: list[dict[str, Any]]) -> None:
-        start = time.monotonic()
         if rows and self.costs.favour_import(len(rows), self.recounted):
+            start = time.monotonic()
             _import(self.client, self.project_id, rows)
             self.costs.imported, self.costs.recounted = time.monotonic() - start, self.recounted
         elif rows:
-            for row in rows:
-                self.client.send("POST", "api/predictions/", row | {"project": self.project_id})
-            self.costs.single = (time.monotonic() - start) / len(rows)
+            post = partial(self.client.send, "POST", "api/predictions/")
+            self.costs.single = give_way([partial(post, row | {"project": self.project_id}) for row in rows])
 
     def change(self, changes: list[tuple[Row, dict[str, Any]]]) -> None:
-        start = time.monotonic()
-        for row, change in changes:
-            _unless_gone(self.client, "PATCH", row, change)
-        self.costs.patch = (time.monotonic() - start) / len(changes) if changes else self.costs.patch
+        if changes:
+            self.costs.patch = give_way([partial(_unless_gone, self.client, "PATCH", *change) for change in changes])
 
 
 class Written(NamedTuple):
