@@ -119,5 +119,12 @@ def rows() -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     print_table(
-        ["Database", "95th percentile alone, ms (Submits)", "With labelsift", "Ratio", "Failed requests"], rows()
+        [
+            "Database",
+            "95th percentile alone, ms (Submits)",
+            "With labelsift",
+            "Ratio",
+            "Failed requests: alone, with labelsift",
+        ],
+        rows(),
     )

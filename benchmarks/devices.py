@@ -31,7 +31,7 @@ def fine_tuning(device: str) -> float:
 
 
 def rows() -> Iterator[list[object]]:
-    """Each run starts with an empty cache. The second of two counts, so that loading a network does not."""
+    """Each run starts with an empty cache. A first run on the GPU, which loads the libraries, does not count."""
     random = np.random.default_rng(0)
     pictures, vectors = random.integers(0, 256, (4000, 28, 28, 1), np.uint8), unit(random.normal(size=(50_000, 384)))
     work = {
@@ -43,11 +43,11 @@ def rows() -> Iterator[list[object]]:
     }
     for title, run in work.items():
         seconds = {}
-        for device in ("cpu", "auto") * 2:
+        for device in ("auto", "cpu", "auto"):
             with tempfile.TemporaryDirectory() as home:
                 os.environ.update(LABELSIFT_DEVICE=device, LABELSIFT_HOME=home)
                 seconds[device] = run(device)
-        yield [title, *seconds.values(), f"{seconds['cpu'] / seconds['auto']:.1f}×"]
+        yield [title, seconds["cpu"], seconds["auto"], f"{seconds['cpu'] / seconds['auto']:.1f}×"]
 
 
 if __name__ == "__main__":

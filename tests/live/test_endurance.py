@@ -126,6 +126,7 @@ def test_the_disk_fills(sift, studio):
         until(lambda: sift.status(project)["training_labels"] == 30)
         sift.connect(project, schedule="off")
         recovered(sift, project, 30)
+        assert "Traceback" not in sift.log.read_text()
     finally:
         sift.stop()
         subprocess.run(["umount", "--lazy", sift.home], check=True)

@@ -2,12 +2,14 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC
 from typing import Any
 
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift import options
 from labelsift.cycle import publish
@@ -84,9 +86,16 @@ class Scheduler:
                 job.remove()
             if schedule != before or option not in watched.jobs:
                 when = trigger(schedule)
-                watched.jobs[option] = schedule, when and self._jobs.add_job(request, when, args=[project.id])
+                watched.jobs[option] = schedule, when and self._jobs.add_job(_ask, when, args=[request, project.id])
         job = watched.jobs["schedule"][1]
         job = job and self._jobs.get_job(job.id)
         next_time = job.next_run_time.timestamp() if job and job.next_run_time else None
         if next_time != project.next_scheduled:
             self._here.store.update(project.id, next_scheduled=next_time)
+
+
+def _ask(request: Callable[[int], None], project_id: int) -> None:
+    try:
+        request(project_id)
+    except SQLAlchemyError as error:
+        log.error("Project %d missed its schedule: %s", project_id, explain(error))
