@@ -20,6 +20,7 @@ from labelsift.cycle import ranking
 from labelsift.cycle.screen import screen
 from labelsift.cycle.study import NONE, Study
 from labelsift.models.corpus import Corpus
+from labelsift.store.arrays import ArrayCache
 
 LABELS = 2000
 
@@ -29,21 +30,13 @@ def stages(count: int) -> list[float]:
     real, random = study_of(pool=load("banking77/train.jsonl.gz")), np.random.default_rng(0)
     vectors = unit(real.corpus.embeddings(real.rows["pool"]))
     with tempfile.TemporaryDirectory() as folder:
-        given = np.memmap(Path(folder, "pool"), np.float16, "w+", shape=(count, 384))
-        source = random.integers(len(vectors), size=count)
-        for at in range(0, count, 50_000):
-            own = vectors[source[at : at + 50_000]]
-            given[at : at + 50_000] = (
-                own + 0.3 * random.permutation(own) + 0.01 * random.standard_normal(own.shape, np.float32)
-            )
-        corpus = Corpus(
-            None,
-            [f"{row:032x}" for row in range(count)],
-            real.corpus.load,
-            real.corpus.encoder,
-            Path(folder),
-            given=given,
-        )
+        keys, source = [f"{row:032x}" for row in range(count)], random.integers(len(vectors), size=count)
+        cache = ArrayCache(Path(folder), real.corpus.encoder.identity)
+        for part in np.split(random.permutation(count), count // 50_000):  # a project is encoded in random order
+            own = vectors[source[part]]
+            blends = own + 0.3 * random.permutation(own) + 0.01 * random.standard_normal(own.shape, np.float32)
+            cache.put([keys[row] for row in part], {"embeddings": blends.astype(np.float16)})
+        corpus = Corpus(None, keys, real.corpus.load, real.corpus.encoder, Path(folder))
         rows = {"pool": np.arange(LABELS, count), "labeled": np.arange(LABELS), "reference": NONE}
         study, chosen = Study(corpus, real.kind, {}, rows, real.labels[source], None), options.for_ranking({}, None)
         real.train(np.arange(300))  # imports are not timed

@@ -8,6 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labelsift.models import corpus
+from labelsift.models.gradients import GradientEncoder
+from labelsift.store import arrays
 from labelsift.store.arrays import ArrayCache, ragged
 
 
@@ -60,3 +63,15 @@ def test_a_damaged_cache_is_emptied_and_never_gives_wrong_rows(tmp_path, damage)
     with pytest.raises(KeyError):
         cache.get("wide", keys(range(10)))
     assert not cache.holds(keys(range(10))).any()
+
+
+def test_a_large_column_is_read_in_one_pass_however_it_is_asked_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(corpus, "BLOCK", 50)
+    encoder, order, read = GradientEncoder(), np.random.default_rng(0).permutation(5000), []
+    ArrayCache(tmp_path, encoder.identity).put(keys(order), {"embeddings": np.float32(order)[:, None]})
+    block = arrays._block
+    monkeypatch.setattr(arrays, "_block", lambda *which: read.append(which) or block(*which))
+    tasks = corpus.Corpus("image", keys(range(5000)), None, encoder, tmp_path)
+    found = [tasks.embeddings(rows) for rows in np.split(np.arange(5000), 125)]
+    assert np.concatenate(found)[:, 0].tolist() == list(range(5000))
+    assert len(read) <= 1 + 2 * 20  # of 20 blocks

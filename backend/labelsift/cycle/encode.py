@@ -16,7 +16,7 @@ from labelsift.content import Look, content_key
 from labelsift.cycle import audit
 from labelsift.cycle.job import Job
 from labelsift.errors import UnreadableError
-from labelsift.models.corpus import CHUNK
+from labelsift.models.corpus import CHUNK, chunk_size
 from labelsift.store.arrays import ArrayCache
 from labelsift.store.tables import Membership, Task
 from labelsift.types import Content
@@ -46,7 +46,7 @@ def encode(job: Job) -> set[int]:
     pending, ready = _pending(job)
     first = job.project.ranked_from is None
     start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
-    step, done = CHUNK[job.control.modality] * (2 * executor.size if (executor := cluster()) else 1), 0
+    step, done = chunk_size(job.control.modality) * (2 * executor.size if (executor := cluster()) else 1), 0
     parts = [pending[at : at + step] for at in range(0, len(pending), step)]
     with closing(ahead(partial(_read_all, job), parts)) as chunks:
         for part in parts:
@@ -85,8 +85,7 @@ def _values(job: Job, part: Sequence[Pending]) -> list[tuple[int, str | None]]:
     query = select(Task.id, Task.value).where(
         Task.project_id == job.project.id, Task.id.in_([task.id for task in part])
     )
-    with job.store.session() as session:
-        return [(task_id, value) for task_id, value in session.execute(query)]
+    return [(task_id, value) for task_id, value in job.store.rows(query)]
 
 
 def _read(job: Job, task_id: int, value: str | None) -> Read:

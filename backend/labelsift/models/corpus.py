@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from labelsift.compute.executors import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, single
 from labelsift.content import Look
@@ -24,6 +25,12 @@ from labelsift.types import Array, Content, Modality, Progress, no_progress
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
 CHUNK = {"image": 128, "text": 512, "record": 4096}
+
+
+def chunk_size(modality: Modality) -> int:
+    """We hold a few chunks for each of a cluster's workers. Pictures are large, so more workers get fewer at a time."""
+    pairs = (executor.size + 1) // 2 if modality == "image" and (executor := cluster()) else 1
+    return max(CHUNK[modality] // pairs, 1)
 
 
 @dataclass
@@ -82,7 +89,7 @@ class Corpus:
         cache = ArrayCache(self.cache, extractor.identity)
         row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
         keys = list(compress(row_of, ~cache.holds(list(row_of))))
-        step = CHUNK[self.modality]
+        step = chunk_size(self.modality)
         parts = [keys[start : start + step] for start in range(0, len(keys), step)]
         chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
         for done, (part, arrays) in enumerate(zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()):
@@ -101,6 +108,10 @@ class Corpus:
             self._held[slot] = self._room(shape, sample), np.zeros(len(self.keys), bool)
         values, known = self._held[slot]
         wanted = rows[~known[rows]]
+        if (before := np.count_nonzero(known)) <= BLOCK < before + len(wanted):
+            # Tasks are encoded in random order, so any large share of them touches nearly every block of the cache.
+            known |= ArrayCache(self.cache, extractor.identity).fill(name, self.keys, values)
+            wanted = rows[~known[rows]]
         for part in (wanted[at : at + BLOCK] for at in range(0, len(wanted), BLOCK)):
             values[part], known[part] = self.read(extractor, name, part), True
         return np.asarray(values[rows])

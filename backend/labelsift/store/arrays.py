@@ -65,7 +65,7 @@ class ArrayCache:
                 file.unlink(missing_ok=True)
 
     def names(self) -> list[str]:
-        return self._using(lambda db: [row[0] for row in db.execute("SELECT name FROM layouts ORDER BY rowid")])
+        return list(self._using(_layouts))
 
     def put(self, keys: Sequence[str], arrays: Mapping[str, Array]) -> None:
         """`arrays` are all that this cache has for a key."""
@@ -96,26 +96,22 @@ class ArrayCache:
         """The rows of `keys`, in order. Raises `KeyError` if one is not stored."""
 
         def read(db: sqlite3.Connection) -> Array:
-            dtype, written = {row[0]: row[1:] for row in db.execute("SELECT name, dtype, shape FROM layouts")}[name]
-            shape, places = json.loads(written), _places(db, keys)
+            (dtype, shape), places = _layouts(db)[name], _places(db, keys)
             if (places < 0).any():
                 raise KeyError(keys[int(places.argmin())])
-            uneven, order, found = shape[:1] == [-1], np.argsort(places), np.zeros(len(keys), np.uint32)
-            result = np.empty(len(keys), object) if uneven else np.empty((len(keys), *shape), dtype)
-            numbers, starts = np.unique(places[order] // ROWS, return_index=True)
-            for number, wanted in zip(numbers.tolist(), np.split(order, starts)[1:], strict=True):
-                (heads, values), rows = _block(db, number, name, dtype), places[wanted] % ROWS
-                if rows[-1] >= len(heads):
-                    raise DamagedError
-                found[wanted], ends = heads["key"][rows], np.cumsum(heads["size"])
-                if uneven:
-                    spans = zip(ends[rows] - heads["size"][rows], ends[rows], strict=True)
-                    result[wanted] = ragged([values[start:end].reshape(shape).copy() for start, end in spans])
-                else:
-                    result[wanted] = values.reshape(len(heads), *shape)[rows]
-            if (found != _checksums(keys)).any():
-                raise DamagedError
+            result = np.empty(len(keys), object) if shape[:1] == [-1] else np.empty((len(keys), *shape), dtype)
+            _copy(db, name, keys, places, result)
             return result
+
+        return self._using(read)
+
+    def fill(self, name: str, keys: Sequence[str], into: Array) -> Array:
+        """Copy the stored rows of `keys` to the same positions of `into`, and tell which those are."""
+
+        def read(db: sqlite3.Connection) -> Array:
+            if (held := np.asarray((places := _places(db, keys)) >= 0)).any():
+                _copy(db, name, keys, places, into)
+            return held
 
         return self._using(read)
 
@@ -146,6 +142,28 @@ def _places(db: sqlite3.Connection, keys: Sequence[str]) -> Array:
         rows, found = db.execute(f"{query} CROSS JOIN places ON places.key = asked.value", [asked]).fetchone()
         places[at + np.array(json.loads(rows), int)] = json.loads(found)
     return places
+
+
+def _layouts(db: sqlite3.Connection) -> dict[str, tuple[str, list[int]]]:
+    query = "SELECT name, dtype, shape FROM layouts ORDER BY rowid"
+    return {name: (dtype, json.loads(shape)) for name, dtype, shape in db.execute(query)}
+
+
+def _copy(db: sqlite3.Connection, name: str, keys: Sequence[str], places: Array, into: Array) -> None:
+    """Each block is read once, and checked before any of it is copied."""
+    (dtype, shape), checksums = _layouts(db)[name], _checksums(keys)
+    order = np.argsort(places)[np.count_nonzero(places < 0) :]
+    numbers, starts = np.unique(places[order] // ROWS, return_index=True)
+    for number, wanted in zip(numbers.tolist(), np.split(order, starts)[1:], strict=True):
+        (heads, values), rows = _block(db, number, name, dtype), places[wanted] % ROWS
+        if rows[-1] >= len(heads) or (heads["key"][rows] != checksums[wanted]).any():
+            raise DamagedError
+        if into.dtype == object:
+            ends = np.cumsum(heads["size"])[rows]
+            spans = zip(ends - heads["size"][rows], ends, strict=True)
+            into[wanted] = ragged([values[start:end].reshape(shape).copy() for start, end in spans])
+        else:
+            into[wanted] = values.reshape(len(heads), *shape)[rows]
 
 
 def _block(db: sqlite3.Connection, number: int, name: str, dtype: str) -> tuple[Array, Array]:
