@@ -11,8 +11,9 @@ from labelsift.store.database import Store
 from labelsift.store.tables import Cycle, Project
 from labelsift.types import Progress
 
-KEPT_CYCLES = 5000
-RECENT = 80  # of older cycles, only failures and the last for each count of labels are kept
+# Kept: the newest cycles, the newest failures, and the points of the curve: the last cycle for each count of labels.
+RECENT, FAILURES, POINTS = 80, 500, 5000
+KEPT_CYCLES = RECENT + FAILURES + POINTS
 
 
 class Journal:
@@ -49,15 +50,19 @@ class Journal:
         ours = Cycle.project_id == self._project_id
         with self._store.session() as session:
             session.merge(self.cycle)
+            session.flush()
             newest = select(Cycle.id).where(ours).order_by(Cycle.id.desc())
-            old, oldest = (session.scalar(newest.offset(count)) or 0 for count in (RECENT, KEPT_CYCLES))
             points = (
                 select(func.max(Cycle.id))
                 .where(ours, Cycle.error.is_(None))
                 .group_by(Cycle.report["training_labels"].as_integer())
             )
-            needless = (Cycle.id <= old) & Cycle.error.is_(None) & Cycle.id.not_in(points)
-            session.connection().execute(delete(Cycle).where(ours, needless | (Cycle.id <= oldest)))
+            kept = (
+                newest.limit(RECENT),
+                newest.where(Cycle.error.is_not(None)).limit(FAILURES),
+                newest.where(Cycle.id.in_(points)).limit(POINTS),
+            )
+            session.connection().execute(delete(Cycle).where(ours, *map(Cycle.id.not_in, kept)))
         if self.cycle.error:
             _fail(self._store, self._project_id, self.cycle.error)
         else:

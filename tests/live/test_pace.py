@@ -1,0 +1,37 @@
+"""What a poll does with fast annotators, and with a project whose cycles fail."""
+
+import time
+
+import pytest
+
+from labelsift.installation import Installation
+from labelsift.server.poller import Poller
+from labelsift.settings import load_settings
+
+
+@pytest.fixture
+def poller(sift, studio, monkeypatch):
+    """With no thread, so that the test says when it polls."""
+    monkeypatch.setattr(Poller, "_run", lambda self: None)
+    project = studio.text_project(80)
+    sift.connect(project, window=10, after_labels=5)
+    here = Installation(load_settings())
+    return here, project, Poller(here, project.id)._poll_and_record
+
+
+def test_a_steady_pace_widens_the_window_though_a_cycle_is_always_due(poller):
+    here, project, poll = poller
+    for _ in range(3):
+        project.label_next(7)
+        assert poll()
+    now = here.store.project(project.id)
+    assert now.due_at is not None
+    assert len(now.window) > 10
+
+
+def test_new_labels_do_not_cut_short_the_pause_after_a_failure(poller):
+    here, project, poll = poller
+    here.store.update(project.id, failures=6, due_at=(later := time.time() + 300))
+    project.label_next(7)
+    assert poll()
+    assert here.store.project(project.id).due_at == later
