@@ -8,6 +8,7 @@ FAST_IMPORT = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_
 RECOUNT = 0.0015  # seconds a task, as measured on SQLite; it stands in until an import has been timed here
 FLOOR = 0.3
 BLOCKING = 3  # a Submit waits for a whole recount, but slips in between single writes; so a recount weighs more
+DOUBTED_AFTER = 3600  # seconds. A slow import may have been chance, and only another import can show that
 SLOWED, PAUSE = 1.4, 0.25
 
 
@@ -20,15 +21,19 @@ class WriteCosts:
     imported: float | None = None
     recounted: int = 0
     """How many tasks that import had to recount."""
+    imported_at: float = 0
 
     def import_seconds(self, recounted: int) -> float:
+        usual = FLOOR + RECOUNT * recounted
         if self.imported is None:
-            return FLOOR + RECOUNT * recounted
-        return self.imported + min(RECOUNT, self.imported / max(self.recounted, 1)) * max(recounted - self.recounted, 0)
+            return usual
+        each = min(RECOUNT, self.imported / max(self.recounted, 1))
+        measured = self.imported + each * max(recounted - self.recounted, 0)
+        return measured if time.time() - self.imported_at < DOUBTED_AFTER else min(measured, usual)
 
     def import_cost(self, recounted: int) -> float:
         seconds = self.import_seconds(recounted)
-        return min(seconds, FLOOR) + BLOCKING * max(seconds - FLOOR, 0)
+        return min(seconds, FLOOR) + (BLOCKING if recounted else 1) * max(seconds - FLOOR, 0)
 
     def favour_import(self, rows: int, recounted: int) -> bool:
         return self.import_cost(recounted) < rows * self.single

@@ -42,6 +42,7 @@ class Writer:
             start = time.monotonic()
             _import(self.client, self.project_id, rows)
             self.costs.imported, self.costs.recounted = time.monotonic() - start, self.recounted
+            self.costs.imported_at = time.time()
         elif rows:
             post = partial(self.client.send, "POST", "api/predictions/")
             self.costs.single = give_way([partial(post, row | {"project": self.project_id}) for row in rows])
