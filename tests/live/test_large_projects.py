@@ -3,9 +3,12 @@
 import time
 from urllib.parse import unquote
 
+import pytest
+
 from labelsift.cycle import encode, publish
 from labelsift.cycle.publish import recount
 from labelsift.cycle.run import run_cycle
+from labelsift.cycle.sync import sync
 from labelsift.installation import Installation
 from labelsift.models.gradients import GradientEncoder
 from labelsift.server import worker
@@ -15,15 +18,22 @@ from labelsift.settings import load_settings
 from labelsift.store import scores
 from labelsift.store.database import Store
 from labelsift_connectors.label_studio import tasks
+from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.projects import read_project
 from tests.support import samples
 from tests.support.faults import faulty, is_in_order
 from tests.support.web import forward, web_server
 
 
-def test_a_first_read_and_encode_give_way_to_another_project(sift, studio, monkeypatch):
+@pytest.mark.parametrize("other_is_large", [False, True])
+def test_a_first_read_and_encode_give_way_to_another_project(sift, studio, monkeypatch, other_is_large):
     large, small = studio.image_project(300), studio.image_project(5)
     sift.connect(small, encoder="gradients")
+    if other_is_large:
+        monkeypatch.setattr(worker, "SAMPLE", 0)
+        monkeypatch.setattr(worker, "LATER_SECONDS", 0)
+        small.add(samples.digit_uris(9)[5:])
+        sync(Installation(load_settings()), small.id)
     here, turns = Installation(load_settings()), []
     projects.connect(here, projects.plan_connect(here, large.id, {"encoder": "gradients", "window": 10}))
 
@@ -71,6 +81,7 @@ def test_labels_that_were_imported_count_towards_the_cost_of_an_import(sift, stu
 
 def test_a_large_project_gets_a_queue_from_a_sample(sift, studio, monkeypatch):
     monkeypatch.setattr(encode, "SAMPLE", 64)
+    monkeypatch.setattr(WriteCosts, "favour_import", lambda *_: True)
     project = studio.image_project(200)
     windows = []
 

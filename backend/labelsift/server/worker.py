@@ -15,7 +15,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from labelsift.cycle.encode import SAMPLE
+from labelsift.cycle.encode import LATER_SECONDS, SAMPLE
 from labelsift.cycle.preview import make_preview
 from labelsift.cycle.run import run_cycle
 from labelsift.errors import LabelsiftError, explain
@@ -79,14 +79,18 @@ class Worker:
         self._owed.discard(project_id)
 
     def _fairness(self) -> Progress:
-        """Between two chunks of a long read or encode, it runs the cycles of projects that have little to encode."""
+        """Between two chunks of a long read or encode, it runs other projects' cycles.
+
+        One that has much to encode itself first waits as long as its own turn may take.
+        """
         unread = select(Task.id).where(Task.project_id == Project.id, Task.key.is_(None), Task.problem.is_(None))
         since = time.monotonic()
 
         def watch(phase: str, done: int, total: int) -> None:
             nonlocal since
             if phase in ("sync", "encode") and done and time.monotonic() - since > FAIR_SECONDS:
-                for other in self._due(~unread.offset(SAMPLE).exists()):
+                waited = Project.due_at < time.time() - LATER_SECONDS
+                for other in self._due(~unread.offset(SAMPLE).exists() | waited):
                     self._cycle(other)
                 since = time.monotonic()
 
