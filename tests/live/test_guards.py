@@ -31,9 +31,16 @@ def test_task_data_reaches_no_file_outside_the_folder(sift, studio, tmp_path):
     for name in ("../private.png", "%2e%2e/private.png", "link.png", private):
         with pytest.raises(UnreadableError):
             fetch(1, f"/data/local-files/?d={name}")
-    for value in (f"file://{private}", str(private), "/api/current-user/token", "/data/../api/current-user/token"):
+    for value in (f"file://{private}", str(private), "/api/current-user/token"):
         with pytest.raises(UnreadableError):
             fetch(1, value)
+
+
+@pytest.mark.parametrize("step", ["..", "%2e%2e", "%252e%252e", "upload/%2e%2e/%2e%2e", "..%5c", "..;"])
+def test_the_token_goes_only_to_media_paths(sift, studio, step):
+    with faulty(sift, studio) as proxy, pytest.raises(UnreadableError):
+        Installation(load_settings()).media.fetch(1, f"/data/{step}/api/current-user/token")
+    assert [request.headers["authorization"] for request in proxy.seen if request.path.endswith("token")] == [None]
 
 
 def test_a_redirect_leads_to_no_private_address_and_drops_the_token(sift, studio, monkeypatch):

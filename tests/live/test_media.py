@@ -5,8 +5,10 @@ from urllib.parse import quote
 import boto3
 from moto.server import ThreadedMotoServer
 
+from labelsift_connectors.label_studio import client
 from labelsift_connectors.label_studio.local import free_port
 from tests.support import samples
+from tests.support.faults import faulty
 from tests.support.studio import checked
 from tests.support.web import forward, web_server
 
@@ -82,6 +84,27 @@ def test_a_token_that_expires_during_downloads_is_renewed(sift, studio):
         sift.set(LABEL_STUDIO_URL=url, LABEL_STUDIO_API_KEY=studio.personal_token()).connect(project)
         assert expired
         assert flags(sift, project) == {}
+
+
+def test_a_download_that_fails_is_the_tasks_fault_only_while_label_studio_is_well(sift, studio, monkeypatch):
+    monkeypatch.setattr(client, "RETRY_PAUSES", ())
+    project = studio.project(CONFIG)
+    for name, (png, _) in zip("ab", samples.digits(2), strict=True):
+        checked(studio.http.post(f"/api/projects/{project}/import", files={"file": (f"{name}.png", png)}))
+
+    def from_the_first_download(status):
+        return lambda request: any("/data/" in one.path for one in proxy.seen) and (status, {}, b"")
+
+    with faulty(sift, studio) as proxy:
+        for status, cause in ((429, "429"), (502, "502"), (401, "LABEL_STUDIO_API_KEY")):
+            proxy.fault = from_the_first_download(status)
+            assert cause in sift.attempt("connect", project).err
+            )
+            assert sift.status(project)["counts"]["unread"] == 2
+            proxy.seen.clear()
+        proxy.fault = lambda request: request.path.endswith("b.png") and (500, {}, b"")
+        sift("cycle", project)
+    assert [(flag, "500" in reason) for flag, reason in flags(sift, project).values()] == [("unreadable", True)]
 
 
 def test_a_bucket(product, open_studio):

@@ -1,6 +1,8 @@
 """Authenticated requests to one Label Studio, with failures put into words."""
 
+import ssl
 import time
+from functools import cache
 from typing import Any
 
 import httpx
@@ -11,6 +13,12 @@ from labelsift_connectors.errors import InputError, LabelsiftError
 
 TIMEOUT = httpx.Timeout(120, connect=10)
 RETRY_PAUSES, LONGEST_WAIT = (0.5, 2.0), 20
+
+
+@cache
+def certificates() -> ssl.SSLContext:
+    """Loading them takes longer than most requests."""
+    return httpx.create_ssl_context()
 
 
 class RefusedError(LabelsiftError):
@@ -34,7 +42,7 @@ class Client:
             raise InputError("LABEL_STUDIO_API_KEY is not set. Copy a token from Account & Settings in Label Studio.")
         if not (self._token.isascii() and self._token.isprintable()):
             raise self._bad_token()
-        self._http = httpx.Client(timeout=TIMEOUT)
+        self._http = httpx.Client(timeout=TIMEOUT, verify=certificates())
         self._sdk: SyncClientWrapper | None = None
         self._hang_up = False
 

@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 
 from labelsift_connectors.errors import InputError, LabelsiftError
-from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.client import Client, certificates
 from labelsift_connectors.label_studio.control import Control
 
 START_SECONDS = 600
@@ -78,7 +78,7 @@ class LocalLabelStudio:
         deadline = time.monotonic() + START_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
             try:
-                if httpx.get(f"{self.url}/health/", trust_env=False).is_success:
+                if httpx.get(f"{self.url}/health/", trust_env=False, verify=certificates()).is_success:
                     return
             except httpx.TransportError:
                 pass

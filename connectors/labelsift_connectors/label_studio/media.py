@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 import time
+import zlib
 from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,14 +16,16 @@ import httpx
 
 from labelsift_connectors.errors import UnreadableError
 from labelsift_connectors.label_studio.addresses import vetted_addresses
-from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.client import Client, RefusedError, certificates
+from labelsift_connectors.label_studio.projects import check_token
 
 MAX_BYTES = 200 * 2**20
 MAX_SECONDS = 120
 MAX_REDIRECTS = 5
 _BUCKETS = ("s3://", "gs://", "azure-blob://", "azure-spi://", "redis://")
 # The token opens all of Label Studio's API, so a task gets it only for these paths.
-_MEDIA_PATH = re.compile(r"(data/|storage-data/|(tasks|projects)/\d+/(resolve|presign)/)(?!.*(^|/)\.\./)")
+_MEDIA_PATH = re.compile(r"(data/|storage-data/|(tasks|projects)/\d+/(resolve|presign)/)")
+_PACKINGS = {"gzip", "x-gzip", "deflate", "br", "zstd", "compress"}
 
 
 class Media:
@@ -41,7 +44,7 @@ class Media:
         self._limit, self._added = limit, 0
         self._allowed_hosts, self._local_root = allowed_hosts, local_root
         self._base = httpx.URL(client.url if client else "http://label-studio.invalid/")
-        self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10))
+        self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10), verify=certificates())
 
     def close(self) -> None:
         self._http.close()
@@ -119,15 +122,22 @@ class Media:
                 raise UnreadableError("its value is not an address that we can fetch")
             try:
                 with closing(self._open(url)) as response:
+                    if response.status_code in (401, 429) or response.is_server_error:
+                        self._raise_if_away(url, busy=response.status_code == 429)
                     if not response.has_redirect_location:
                         return _body(response, url, deadline)
                     url = url.join(response.headers["location"])
-            except httpx.HTTPError as error:
-                away = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-                if away and self._client and self._path_inside(url) is not None:
-                    raise self._client.unreachable(error) from None
+            except (httpx.HTTPError, zlib.error) as error:
+                self._raise_if_away(url)
                 raise UnreadableError(f"the download from {url.host} failed ({type(error).__name__})") from None
         raise UnreadableError("its address redirects too often")
+
+    def _raise_if_away(self, url: httpx.URL, *, busy: bool = False) -> None:
+        """A download from Label Studio has failed. That is the task's fault only if other requests succeed."""
+        if self._client and self._path_inside(url) is not None:
+            if busy:
+                raise RefusedError("Label Studio answered 429 to a download. It may be busy; see its log.", 429)
+            check_token(self._client)
 
     def _open(self, url: httpx.URL) -> httpx.Response:
         """Requests are built by hand so that none carries a cookie from another."""
@@ -136,7 +146,7 @@ class Media:
             return self._open_elsewhere(url)
         if self._client is None:
             raise UnreadableError("its file is in Label Studio; set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
-        if not _MEDIA_PATH.match(unquote(path)):
+        if not _MEDIA_PATH.match(path) or ".." in re.split(r"[/\\;]", unquote(path)):
             return self._send(url, {})
         response = self._send(url, self._client.headers())
         if response.status_code != 401:
@@ -164,9 +174,13 @@ class Media:
 def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
     if not response.is_success:
         raise UnreadableError(f"{url.host} answered {response.status_code} for its file")
-    content = bytearray()
-    for part in response.iter_bytes():
-        content += part
+    named = map(str.lower, response.headers.get_list("content-encoding", split_commas=True))
+    packings = [name for name in named if name in _PACKINGS]
+    if packings not in ([], ["gzip"], ["x-gzip"], ["deflate"]):
+        raise UnreadableError(f"its file comes packed as {', '.join(packings)}; serve it plain or as gzip")
+    content, packed = bytearray(), zlib.decompressobj(zlib.MAX_WBITS | 32)  # httpx would unpack without a limit
+    for part in response.iter_raw():
+        content += packed.decompress(part, MAX_BYTES + 1 - len(content)) if packings else part
         if len(content) > MAX_BYTES:
             raise UnreadableError(f"its file is larger than {MAX_BYTES // 2**20} MB")
         if time.monotonic() > deadline:
