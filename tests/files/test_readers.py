@@ -53,6 +53,7 @@ def test_a_table_as_people_save_it(tmp_path, name):
         ("a.json", b"[" * 100_000, "nested"),
         ("a.json", b'[{"text": "a", "label": {"x": "y"}}]', "one class"),
         ("a.csv", b"x;y;label\n1,250;2;3\n", "decimals or thousands"),
+        ("a.csv", b"x;y;label\n12.000;2;3\n", "decimals or thousands"),
         ("a.jsonl.gz", gzip.compress(b'{"text": "a"}', mtime=0)[:-6], "whole"),
         ("a.zip", b"not a zip", "whole"),
         ("a.npz", b"not a zip", "whole"),
@@ -160,3 +161,41 @@ def test_numbers_as_a_spreadsheet_saves_them(tmp_path):
     (tmp_path / "a.csv").write_text("id;x;target\n1;1.200,5;(3,5)\n2;#DIV/0!;4,25-\n3;7;1\nTotal;1.207,5;-6,75\n")
     data = read_data(tmp_path / "a.csv")
     assert (data.records, data.labels) == ([{"x": 1200.5}, {"x": None}, {"x": 7}], [-3.5, -4.25, 1])
+
+
+@pytest.mark.parametrize(
+    ("table", "x"),
+    [
+        ("x;target\n12.000;3,5\n", 12000),
+        ("x;target\n12.000;3.5\n", 12),
+        ("x,target\n12.000,3\n", 12),
+        ("x;target\n1,250;0,5\n", 1.25),
+    ],
+)
+def test_a_doubtful_mark_is_read_as_the_rest_of_the_table_uses_it(tmp_path, table, x):
+    (tmp_path / "a.csv").write_text(table)
+    assert read_data(tmp_path / "a.csv").records == [{"x": x}]
+
+
+@pytest.mark.parametrize("title", ["Cases of March,,\n", "Cases of March\n\n", ""])
+def test_a_title_above_a_header_of_unknown_names(tmp_path, title):
+    (tmp_path / "a.csv").write_text(f"{title}x,y,z\n1,2,3\n")
+    assert read_data(tmp_path / "a.csv").records == [{"x": 1, "y": 2, "z": 3}]
+
+
+def test_a_row_that_looks_like_a_header_is_a_task(tmp_path):
+    (tmp_path / "a.csv").write_text("text,topic\nhello,greeting\nreview,comment\n")
+    assert read_data(tmp_path / "a.csv").texts == ["hello", "review"]
+
+
+def test_letter_case_does_not_split_one_of_several_classes(tmp_path):
+    (tmp_path / "a.csv").write_text("text,tags\none,Food; Sport\ntwo,food\nthree,Food\nfour,\n")
+    names = read_data(tmp_path / "a.csv", Columns(kind="multi-label")).label_names()
+    assert names == ['["Food", "Sport"]', '["Food"]', '["Food"]', None]
+
+
+def test_an_npz_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr("labelsift_connectors.files.arrays.MAX_BYTES", 2**20)
+    np.savez_compressed(tmp_path / "a.npz", embeddings=np.zeros((2**10, 2**8)))
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_data(tmp_path / "a.npz")

@@ -29,7 +29,8 @@ def read_data(path: Path, columns: Columns | None = None, fetch: Fetch | None = 
         elif path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".npy", ".pkl", ".pt", ".png", ".jpg"):
             raise InputError(f"{path} is in a format that we do not read. {_FORMATS}")
         else:
-            data = from_records(read_records(path, columns or Columns()), path, columns or Columns(), fetch)
+            records, delimiter = read_records(path, columns := columns or Columns())
+            data = from_records(records, path, columns, fetch, semicolons=delimiter == ";")
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. {_FORMATS}") from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,9 +52,16 @@ class Columns:
     root: Path | None = None
     """A folder that images may lie in, beside the table's own."""
 
-    def known(self) -> set[str]:
-        given = filter(None, (self.content, self.label, self.id, self.output, *self.inputs))
-        return {*TEXT, *IMAGE, *LABEL, *fields.OUTPUTS, "id", "context", "question", *map(plain, given)}
+    def roles(self) -> dict[str, str]:
+        """What a column of each name that we know would be for."""
+        usual = {
+            "content": (self.content, *TEXT, *IMAGE, "context", "question"),
+            "label": (self.label, *LABEL),
+            "id": (self.id, "id"),
+            "output": (self.output, *fields.OUTPUTS),
+        }
+        named = {plain(name): role for role, names in usual.items() for name in names if name}
+        return named | {plain(name): name for name in self.inputs}
 
 
 def pick(names: Sequence[str], given: str | None, usual: tuple[str, ...]) -> str | None:
@@ -69,15 +76,36 @@ def _tidied(cell: str) -> str:
     return re.sub(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", r"-\1\2", text)
 
 
-def with_numbers(cells: Sequence[Any], where: str) -> list[Any]:
-    """The cells as numbers and None, if all are written in one style; otherwise as they are."""
+def _written(texts: Sequence[Any]) -> set[str]:
+    return {text for text in texts if isinstance(text, str) and not fields.is_blank(text)}
+
+
+def _styles(written: set[str]) -> tuple[bool, bool]:
+    """Whether all may be numbers with decimal points, and whether with decimal commas."""
+    return all(map(_DECIMAL_POINT.fullmatch, written)), all(map(_DECIMAL_COMMA.fullmatch, written))
+
+
+def decimal_marks(columns: Iterable[Sequence[Any]], *, semicolons: bool) -> str:
+    """The marks that a table may use for decimals: those that some column proves, or else those that suit it."""
+    proven = {_styles(_written([_tidied(cell) for cell in cells if isinstance(cell, str)])) for cells in columns}
+    return "." * ((True, False) in proven) + "," * ((False, True) in proven) or (".," if semicolons else "")
+
+
+def with_numbers(cells: Sequence[Any], where: str, table_marks: Callable[[], str]) -> list[Any]:
+    """The cells as numbers and None, if all are written in one style; otherwise as they are.
+
+    Where both styles fit, as for 12.000, the table's `decimal_marks` decide.
+    """
     texts = [_tidied(cell) if isinstance(cell, str) else cell for cell in cells]
-    written = {text for text in texts if isinstance(text, str) and not fields.is_blank(text)}
-    point, comma = (all(map(style.fullmatch, written)) for style in (_DECIMAL_POINT, _DECIMAL_COMMA))
-    if point and comma and (doubtful := min((text for text in written if "," in text), default=None)):
-        raise InputError(
-            f"In {where}, the comma of {doubtful} may mark decimals or thousands. Save it with decimal points."
-        )
+    point, comma = _styles(written := _written(texts))
+    if point and comma and (doubtful := min((text for text in written if {".", ","} & set(text)), default=None)):
+        used = table_marks() or (".," if any("," in text for text in written) else ".")
+        if len(used) > 1:
+            raise InputError(
+                f"In {where}, the mark in {doubtful} may stand for decimals or thousands. Save it with commas between"
+                " cells, decimal points and no marks for thousands."
+            )
+        point = used == "."
     if not point and not comma:
         numeric = {text for text in written if _DECIMAL_POINT.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text)}
         if len(numeric) > len(written) / 2 and (len(numeric) > CODES or not all(map(str.isdecimal, numeric))):

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, pick, with_numbers
+from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, decimal_marks, pick, with_numbers
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.images import read_file
 from labelsift_connectors.files.rows import Records, are_tokenised, cell_text, flat, one_row_a_task, untokenised
@@ -23,7 +23,7 @@ Fetch = Callable[[int, str], bytes]
 _PICTURE = re.compile(r"^data:image/|\.(png|jpe?g|webp|gif|bmp|tiff?|avif)(\?.*)?$", re.IGNORECASE)
 
 
-def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
+def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | None, *, semicolons: bool) -> Data:
     if not (records := [flat(record) for record in records]):
         return Data(texts=[], name=str(path))
     if tokenised := are_tokenised(records, columns):
@@ -47,8 +47,12 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     def column(name: str | None) -> list[Any]:
         return [record.get(name or "") for record in records]
 
+    @cache
+    def marks() -> str:
+        return decimal_marks(map(column, names), semicolons=semicolons)
+
     def numbers(name: str | None) -> list[Any]:
-        return with_numbers([shapes.unpacked(cell) for cell in column(name)], f"the column {name} of {path}")
+        return with_numbers([shapes.unpacked(cell) for cell in column(name)], f"the column {name} of {path}", marks)
 
     ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
     inputs = [plain(name) for name in columns.inputs] or [
@@ -80,11 +84,15 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     measured = "records" in found or label == "rating" or any(map(shapes.is_measure, column(label)))
     if kind is None and label and measured:
         kind = "numbers" if all(isinstance(value, float | None) for value in numbers(label)) else None
-    labels = None
-    if not columns.pool:
-        labels = (
-            numbers(label) if kind == "numbers" else _class_names(given, path) if kind in (None, "classes") else given
-        )
+    labels: list[Any] | None = given
+    if columns.pool:
+        labels = None
+    elif kind == "numbers":
+        labels = numbers(label)
+    elif kind == "multi-label":
+        labels = _class_sets(given)
+    elif kind in (None, "classes"):
+        labels = _class_names(given, path)
     outputs = [fields.number(value) for value in numbers(output)] if output and kind in (None, "numbers") else None
     return Data(**found, labels=labels, outputs=outputs, ids=ids, kind=kind, name=str(path))
 
@@ -110,11 +118,10 @@ def _content_and_label(
         # An export names the label's column after the control. It has fewer values than the content's.
         label = min(rest, key=lambda name: len({cell_text(record.get(name)) for record in records} - {""}))
         rest.remove(label)
-    alone = (
-        len(rest) == 1
-        and len(records[0]) > 1
-        and not fields.are_inputs([with_numbers([record.get(rest[0]) for record in records], f"the column {rest[0]}")])
-    )
+    alone = len(rest) == 1 and len(records[0]) > 1
+    if alone:  # only whether it holds numbers matters here, so either mark will do
+        cells = with_numbers([record.get(rest[0]) for record in records], f"the column {rest[0]}", lambda: ".")
+        alone = not fields.are_inputs([cells])
     return rest[0] if content is None and not columns.content and alone else content, label
 
 
@@ -123,14 +130,28 @@ def _are_pictures(name: str, values: list[str]) -> bool:
 
 
 def _class_names(values: list[Any], path: Path) -> list[str | None]:
-    """Labels that differ only in letter case get their commonest spelling, unless they are single letters."""
     values = [next(iter(value), None) if isinstance(value, list) and len(value) <= 1 else value for value in values]
     if odd := [value for value in values if isinstance(value, list | dict)]:
         raise InputError(f"{path} has the label {json.dumps(odd[0])[:60]}. Give one class for each task.")
-    names, usual = [" ".join(cell_text(value).split()) or None for value in values], dict[str, str]()
-    for name, _ in Counter(filter(None, names)).most_common():
-        usual.setdefault(name.casefold(), name)
-    return [usual[name.casefold()] if name and len(name) > 1 else name for name in names]
+    names = [" ".join(cell_text(value).split()) for value in values]
+    usual = _spellings(names)
+    return [usual[name] or None for name in names]
+
+
+def _class_sets(values: list[Any]) -> list[Any]:
+    """A blank cell, or one of an odd shape, stays as it is."""
+    sets = {row: shapes.members(cell) for row, cell in enumerate(values) if isinstance(cell, str | list)}
+    usual = _spellings([name for names in sets.values() for name in names])
+    return [[usual[name] for name in sets[row]] if sets.get(row) else cell for row, cell in enumerate(values)]
+
+
+def _spellings(names: list[str]) -> dict[str, str]:
+    """Names that differ only in letter case get their commonest spelling, unless they are single letters."""
+    usual: dict[str, str] = {}
+    return {
+        name: usual.setdefault(name.casefold(), name) if len(name) > 1 else name
+        for name, _ in Counter(names).most_common()
+    }
 
 
 def _image(folder: Path, root: Path | None, task: str, value: str, fetch: Fetch | None) -> bytes:

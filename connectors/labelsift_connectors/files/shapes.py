@@ -91,10 +91,15 @@ def as_label(value: Any, kind: KindName, text: str | None) -> str | None:
         return None if found is None else labels.of_number(found)
     items = [value] if isinstance(value, str | dict | int) else list(value)
     if kind == "multi-label":
-        items = re.split("[;|,]", value) if isinstance(value, str) else items
-        return labels.of_set(filter(None, (" ".join(str(item).split()) for item in items)))
+        return labels.of_set(members(value if isinstance(value, str) else items))
     spans = [_span(item, text or "", "Answer" if kind == "answers" else None) for item in items]
     return labels.of_spans(spans) if spans or kind == "entities" else None
+
+
+def members(value: str | list[Any]) -> list[str]:
+    """The classes in a list, or in a cell that joins them."""
+    items = re.split("[;|,]", value) if isinstance(value, str) else value
+    return list(filter(None, (" ".join(str(item).split()) for item in items)))
 
 
 def _span(item: Any, text: str, name: str | None) -> labels.Span:

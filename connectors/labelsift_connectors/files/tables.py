@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import json
+from itertools import islice
 from pathlib import Path
 
 from labelsift_connectors.errors import InputError
@@ -18,12 +19,15 @@ TITLE_ROWS = 20
 _DELIMITERS = (",", ";", "\t", "|")
 
 
-def read_records(path: Path, columns: Columns) -> Records:
+def read_records(path: Path, columns: Columns) -> tuple[Records, str | None]:
+    """With the delimiter, if it is a CSV file."""
     text = _text(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("[", "{")):
-        return _json(text, path, columns)
-    return _csv(text, path, columns)
+        return _json(text, path, columns), None
+    csv.field_size_limit(2**31 - 1)
+    delimiter, start = _layout(text, columns)
+    return _csv(text, path, delimiter, start), delimiter
 
 
 def _text(path: Path) -> str:
@@ -74,9 +78,7 @@ def _json(text: str, path: Path, columns: Columns) -> Records:
     return [{"text": item} if isinstance(item, str) else item for item in items]
 
 
-def _csv(text: str, path: Path, columns: Columns) -> Records:
-    csv.field_size_limit(2**31 - 1)
-    delimiter, start = _layout(text, columns)
+def _csv(text: str, path: Path, delimiter: str, start: int) -> Records:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         rows = [(reader.line_num, row) for row in reader]
@@ -103,12 +105,18 @@ def _csv(text: str, path: Path, columns: Columns) -> Records:
 
 
 def _layout(text: str, columns: Columns) -> tuple[str, int]:
-    """The delimiter and the header's row: the first row that names the most columns that we know."""
-    best = (-1, 0, 0), ",", 0
+    """The delimiter and the header's row: the first row that names the most kinds of column that we know.
+
+    If none names one, it is the first row of several cells, unless that holds a number.
+    """
+    best, roles = ((-1, False, 0, 0), ",", 0), columns.roles()
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True)
-        for number, row in zip(range(TITLE_ROWS), reader, strict=False):
-            merit = (sum(plain(cell) in columns.known() for cell in row), -number, len(row))
-            if merit > best[0]:
+        rows = [[plain(cell) for cell in row if cell.strip()] for row in islice(reader, TITLE_ROWS)]
+        first = next((row for row in rows if len(row) > 1), None)
+        for number, row in enumerate(rows):
+            known = len({roles[cell] for cell in row if cell in roles})
+            under_title = not known and row is first and not any(cell.lstrip("+-.,")[:1].isdigit() for cell in row)
+            if (merit := (known, under_title, -number, len(row))) > best[0]:
                 best = merit, delimiter, number
     return best[1:]
