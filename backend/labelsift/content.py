@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+import threading
 import unicodedata
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +16,8 @@ from labelsift.errors import UnreadableError
 from labelsift.types import Content, Modality, Reads
 
 MAX_PIXELS = 150_000_000
+LARGE_PIXELS = 16_000_000  # decoding may take 16 bytes a pixel, so threads take turns at larger pictures
+_ONE_AT_A_TIME = threading.Lock()
 MAX_LETTERS = 300_000
 LONGEST_SIDE = 1024
 # Formats that Pillow decodes by itself; EPS, for one, would start another program.
@@ -34,8 +38,9 @@ def decode(modality: Modality, raw: bytes | str | Image.Image) -> Content:
         if picture.width * picture.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         picture.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _as_displayed(picture)
+        with _ONE_AT_A_TIME if picture.width * picture.height > LARGE_PIXELS else nullcontext():
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _as_displayed(picture)
     except Image.DecompressionBombError:
         raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:

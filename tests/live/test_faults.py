@@ -50,7 +50,7 @@ def test_the_last_good_queue_stays_and_retries_back_off(sift, studio, project, m
             waits.append(Store(sift.home).project(project.id).due_at - time.time())
         assert cause in sift.status(project)["last_error"]
         assert {request.command for request in proxy.seen} == {"GET"}
-    assert waits == sorted(waits)
+    assert waits == pytest.approx([5, 10, 20], abs=2.4)
     assert project.predictions() == rows
     sift("cycle", project)
     assert sift.status(project)["last_error"] is None
@@ -109,9 +109,11 @@ def test_damaged_and_deleted_files_are_made_again(sift, project):
         data = bytearray(file.read_bytes())
         data[len(data) // 2 :: 1500] = bytes(len(data[len(data) // 2 :: 1500]))
         file.write_bytes(data)
-    next((sift.home / "models").rglob("head.safetensors")).write_bytes(b"half")
-    assert "damaged" in sift.attempt("cycle", project).err
-    sift("cycle", project)
+    for damage in (lambda whole: whole[:99], lambda whole: whole[:-400] + bytes(400)):
+        [head] = (sift.home / "models").rglob("head.safetensors")
+        head.write_bytes(damage(head.read_bytes()))
+        assert "damaged" in sift.attempt("cycle", project).err
+        sift("cycle", project)
     assert confidences() == pytest.approx(before, abs=5e-3)
     assert is_in_order(sift, project)
     (sift.home / "copy").mkdir()

@@ -6,13 +6,14 @@ fine-tuned weights that it runs on.
 
 import shutil
 import time
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 from sqlalchemy import delete, select, update
 
@@ -38,9 +39,8 @@ def add_version(
         session.add(version)
         session.flush()
         shutil.rmtree(folder := job.version_folder(version.id), ignore_errors=True)  # left by a crash
-        write_whole(
-            folder / "head.safetensors", save({name: np.ascontiguousarray(part) for name, part in weights.items()})
-        )
+        parts = {name: np.ascontiguousarray(part) for name, part in weights.items()}
+        write_whole(folder / "head.safetensors", save(parts, {"checksum": _checksum(parts)}))
         if tuned:
             tuned.rename(folder / "tuned")
             version.settings = version.settings | {"tuned": version.id}
@@ -80,13 +80,18 @@ def load_version(job: Job, corpus: Corpus, version: ModelVersion) -> Untrained:
 
 
 def weights_of(job: Job, version: ModelVersion) -> dict[str, Array]:
-    try:
-        return load_file(job.version_folder(version.id) / "head.safetensors")
-    except (SafetensorError, OSError):
-        _drop(job, [version.id])
-        raise LabelsiftError(
-            f"The file of model version {version.id} is damaged. The next cycle trains another."
-        ) from None
+    with suppress(SafetensorError, OSError):
+        with safe_open(file := job.version_folder(version.id) / "head.safetensors", "numpy") as opened:
+            sealed = (opened.metadata() or {}).get("checksum")
+        if sealed in (_checksum(weights := load_file(file)), None):
+            return weights
+    _drop(job, [version.id])
+    raise LabelsiftError(f"The file of model version {version.id} is damaged. The next cycle trains another.")
+
+
+def _checksum(weights: Mapping[str, Array]) -> str:
+    """Safetensors notices damage only to its own structure."""
+    return str(zlib.crc32(b"".join(name.encode() + weights[name].tobytes() for name in sorted(weights))))
 
 
 def prune(job: Job) -> None:

@@ -95,7 +95,7 @@ class Store:
 def write_whole(file: Path, data: bytes) -> None:
     """Readers find all of it or none, and only its owner can read it."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=file.parent, suffix=".draft", delete=False) as draft:
+    with tempfile.NamedTemporaryFile(dir=file.parent, prefix=file.name, suffix=".draft", delete=False) as draft:
         try:
             draft.write(data)
             draft.flush()

@@ -22,7 +22,8 @@ class KnownScores:
         except (OSError, ValueError, KeyError, TypeError):
             return None
         finally:
-            self._file.unlink(missing_ok=True)
+            for file in self._file.parent.glob(f"{self._file.name}*"):  # with any draft that a kill has left
+                file.unlink(missing_ok=True)
         return scores if time.time() - self._read_at < TRUSTED_SECONDS else None
 
     def keep(self, scores: Mapping[int, float], *, read_all: bool) -> None:
