@@ -3,9 +3,13 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 from labelsift_connectors.label_studio.projects import VERSION
 from tests.support import samples
@@ -33,7 +37,7 @@ def test_adding_our_url_connects_the_project(product, open_studio):
 
     backend = add_backend(sift, studio, project).json()["id"]
     until(lambda: project.settings()[1] == VERSION and finished(sift, project))
-    until(lambda: sift.secret("backend") in str(studio.call("GET", "webhooks/", project=project.id)), seconds=20)
+    until(lambda: sift.secret("backend") in str(studio.call("GET", "webhooks/", project=project.id)))
     assert studio.call("GET", f"ml/{backend}/versions")["versions"] == [VERSION]
 
     sift.connect(project, window=20)
@@ -46,7 +50,7 @@ def test_adding_our_url_connects_the_project(product, open_studio):
     # The poll is slow here, so only the webhook can tell us this soon.
     for task in list(project.truth)[:8]:
         project.submit(task)
-    until(lambda: sift.status(project)["counts"]["labelled"] == 8, seconds=20)
+    until(lambda: sift.status(project)["counts"]["labelled"] == 8, seconds=30)
     assert sift.status(project)["model_id"] is None
     studio.call("POST", f"ml/{backend}/train", {})
     until(lambda: sift.status(project)["model_id"])
@@ -72,6 +76,9 @@ def test_every_route_but_health_needs_its_own_secret(sift):
     for routes, wrong in ((admin, "backend"), (backend, "admin")):
         for method, path in routes:
             assert {sift.http(method, path, {}, role).status_code for role in (None, wrong)} == {401}, path
+    assert sift.http("PUT", "/api/v1/projects/1", {"options": {"k": "x" * 2**20}}).status_code == 413
+    sizes = [sift.http("POST", "/predict", {"tasks": [], "": "x" * 2**n}, "backend").status_code for n in (21, 26)]
+    assert sizes == [200, 413]
     assert sift.http("GET", "/docs", role=None).status_code == 404
     assert sift.http("POST", "/setup", {"access_token": "leak"}, "backend").json()["detail"].startswith("/setup needs")
     for role in ("admin", "backend"):
@@ -101,6 +108,7 @@ def test_the_admin_api_runs_a_project(sift, studio):
     assert sift.http("DELETE", path).json()["state"] == "disconnected"
 
 
+@pytest.mark.slow
 def test_calls_are_answered_during_a_cycle_and_a_dead_worker_is_replaced(sift, studio):
     project = studio.image_project(300)
     sift.serve()
@@ -116,11 +124,16 @@ def test_calls_are_answered_during_a_cycle_and_a_dead_worker_is_replaced(sift, s
     )
     assert progress["total"] == 300
     worker = int(re.findall(r"Worker (\d+) started", sift.log.read_text())[-1])
-    os.kill(worker, signal.SIGSTOP)  # the cycle now cannot end, so no answer can have waited for it
+    with closing(sqlite3.connect(sift.home / "labelsift.db", timeout=60)) as db:
+        db.execute("BEGIN IMMEDIATE")  # so that the worker is not stopped in the middle of a write
+        os.kill(worker, signal.SIGSTOP)  # the cycle now cannot end, so no answer can have waited for it
     training = {"action": "START_TRAINING", "project": {"id": project.id}}
+    about = {"project": str(project), "schema": samples.config("image", "0123456789")}
     try:
         for _ in range(100):
             assert sift.http("POST", "/webhook", training, "backend").is_success
+        assert sift.http("POST", "/setup", about, "backend").json()["model_version"]
+        assert sift.http("POST", "/predict", about | {"tasks": [{"id": 1, "data": {}}]}, "backend").is_success
         assert sift.http("GET", "/health", role=None).json() == {"status": "UP"}
     finally:
         os.kill(worker, signal.SIGCONT)

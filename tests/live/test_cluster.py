@@ -80,10 +80,7 @@ def test_a_cluster_ranks_as_the_local_worker_does_though_a_worker_dies(sift, stu
     sift("disconnect", project)
 
     def kill_one_at_work():
-        until(
-            lambda: len(list(tmp_path.glob("node*/labelsift-*/*/model"))) == 2 and all(client.processing().values()),
-            seconds=120,
-        )
+        until(lambda: len(list(tmp_path.glob("node*/labelsift-*/*/model"))) == 2 and all(client.processing().values()))
         workers[0].kill()
 
     sift.set(**settings, LABELSIFT_HOME=tmp_path / "second")

@@ -12,9 +12,7 @@ from tests.support.product import until
 
 
 def idle(sift, project):
-    until(
-        lambda: (status := sift.status(project))["last_cycle"] and status["phase"] == "idle" and not sift.due(project)
-    )
+    until(lambda: sift.status(project)["last_cycle"] and sift.rests(project))
 
 
 def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):

@@ -21,13 +21,14 @@ def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, 
             [sys.executable, "-m", "labelsift", "demo", "--folder", folder], stdout=output, stderr=output
         )
     try:
-        until(lambda: demo.poll() is not None or "The queue is live" in log.read_text(), seconds=300)
+        until(lambda: demo.poll() is not None or "The queue is live" in log.read_text())
         url, project = re.search(r"Label Studio +(\S+)/projects/(\d+)", log.read_text()).groups()
         email, password = (re.search(rf"{name} +(\S+)", log.read_text())[1] for name in ("Email", "Password"))
         product.monkeypatch.delenv("LABELSIFT_HOME")
         product.monkeypatch.chdir(folder)
         until(lambda: (status := product.status(project))["phase"] == "idle" and not status["counts"]["unread"])
         product("connect", project, "--set", "schedule=off")  # so that no retrain comes between the five
+        until(lambda: product.rests(project))
         expected = product.queue(project, 5)
 
         with editor.signed_in(browser, url, email, password) as page:
@@ -42,7 +43,7 @@ def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, 
         httpx.get(url)
 
 
-@pytest.mark.parametrize("prefill", [False, True])
+@pytest.mark.parametrize("prefill", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_a_task_held_open_across_cycles_still_submits(sift, studio, browser, prefill):
     project = studio.text_project(80)
     for task in list(project.truth)[:12]:

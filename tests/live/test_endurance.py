@@ -9,28 +9,36 @@ from pathlib import Path
 import pytest
 
 from labelsift.service.downloads import STAGES
+from tests.support import samples
 from tests.support.faults import faulty, is_in_order
 from tests.support.product import until
 from tests.support.studio import result
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
-# Python imports this into the worker. The file `kill` names a stage, and who dies just before that stage would end.
+# Python imports this into the worker. The file `kill` says when to kill, and whom: just before a stage would end,
+# or when a model or a batch of the cache is written but not yet in place.
 KILLER = """
 import os, pathlib, sys, time
 if "labelsift.server.worker" in sys.orig_argv:
     from contextlib import contextmanager
     from labelsift.cycle.journal import Journal
-    stage, order = Journal.stage, pathlib.Path(__file__).with_name("kill")
+    from labelsift.store.arrays import ArrayCache
+    stage, run, replace = Journal.stage, ArrayCache._run, pathlib.Path.replace
+    order = pathlib.Path(__file__).with_name("kill")
+    def reach(moment):
+        if order.exists() and (words := order.read_text().split())[0] == moment:
+            order.unlink()
+            os.kill(os.getppid() if words[1] == "server" else os.getpid(), 9)
+            time.sleep(9)
     @contextmanager
     def fatal(self, name):
         with stage(self, name):
             yield
-            if order.exists() and (words := order.read_text().split())[0] == name:
-                order.unlink()
-                os.kill(os.getppid() if words[1] == "server" else os.getpid(), 9)
-                time.sleep(9)
+            reach(name)
     Journal.stage = fatal
+    ArrayCache._run = lambda self, action: run(self, lambda db: (action(db), db.in_transaction and reach("cache"))[0])
+    pathlib.Path.replace = lambda self, file: reach(pathlib.Path(file).name) or replace(self, file)
 """
 
 
@@ -44,13 +52,9 @@ def start(sift, studio, count=200):
 def recovered(sift, project, labels):
     def done():
         status = sift.status(project)
-        return (status["training_labels"], status["last_error"], status["phase"]) == (
-            labels,
-            None,
-            "idle",
-        ) and not sift.due(project)
+        return (status["training_labels"], status["last_error"]) == (labels, None) and sift.rests(project)
 
-    until(lambda: done() and is_in_order(sift, project, 10), seconds=150)
+    until(lambda: done() and is_in_order(sift, project, 10))
 
 
 def worker(sift):
@@ -71,19 +75,23 @@ def test_a_kill_in_each_stage_and_halfway_through_a_window(sift, studio, tmp_pat
 
     with faulty(sift, studio) as proxy:
         sift.serve()
-        for stage in (*STAGES, "halfway"):
+        moments = ("cache", "head.safetensors", f"{project}.json", *STAGES, "halfway")
+        for moment in moments:
             recovered(sift, project, labels)
             project.label(sift.queue(project, 3))
             labels += 3
-            order.write_text(f"{stage} {victim}")
-            proxy.fault = kill_halfway if stage == "halfway" else None
-            sift.http("POST", f"/api/v1/projects/{project}/cycles")
+            order.write_text(f"{moment} {victim}")
+            proxy.fault = kill_halfway if moment == "halfway" else None
+            if moment == "cache":
+                project.add(samples.digit_uris(210)[200:])
+            else:
+                sift.http("POST", f"/api/v1/projects/{project}/cycles")
             until(lambda: not order.exists())
             if victim == "server":
                 sift.server.wait()
                 sift.serve()
         recovered(sift, project, labels)
-        assert sum(bool(cycle["error"]) for cycle in sift.cycles(project)) == len(STAGES) + 1
+        assert sum(bool(cycle["error"]) for cycle in sift.cycles(project)) == len(moments)
         assert sift.stop() == 0
     assert project.settings()[0] == "Sequential sampling"
     assert not list(sift.home.rglob("*.draft"))
@@ -104,6 +112,21 @@ def test_label_studio_restarts(sift, studio):
     finally:
         studio.start()
     recovered(sift, project, 20)
+
+
+@pytest.mark.parametrize("status", [429, 500])
+def test_a_server_recovers_by_itself_once_label_studio_answers_again(sift, studio, status):
+    project = start(sift, studio, 60)
+    with faulty(sift, studio) as proxy:
+        sift.serve()
+        recovered(sift, project, 20)
+        proxy.fault = lambda request: (status, {"content-type": "text/html"}, b"<h1>Not now</h1>")
+        project.label(sift.queue(project, 3))
+        sift.http("POST", f"/api/v1/projects/{project}/cycles")
+        until(lambda: str(status) in (sift.cycles(project)[0]["error"] or ""))
+        proxy.fault = None
+        recovered(sift, project, 23)
+        sift.stop()
 
 
 def test_the_disk_fills(sift, studio):

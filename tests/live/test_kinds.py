@@ -16,7 +16,7 @@ from tests.support import editor, kinds
         ("answers", "exact match", 0.8),
         ("multi_label", "micro-F1", 0.8),
         ("numbers", "mae", -3),
-        ("ratings", "mae", -0.7),
+        pytest.param("ratings", "mae", -0.7, marks=pytest.mark.slow),
     ],
 )
 def test_the_loop_runs_and_the_editor_shows_the_prediction(sift, studio, browser, tmp_path, name, metric, least):

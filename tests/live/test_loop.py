@@ -19,7 +19,7 @@ def settle(sift, project, labelled):
     return until(done)
 
 
-@pytest.mark.parametrize("modality", ["image", "text"])
+@pytest.mark.parametrize("modality", ["image", pytest.param("text", marks=pytest.mark.slow)])
 def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality):
     project = getattr(studio, f"{modality}_project")(250)
     sift.serve()
@@ -48,7 +48,7 @@ def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality
     assert status["gain"]["n"] == status["quality"]["n"] >= 8
 
 
-@pytest.mark.parametrize("overlap", [1, 3])
+@pytest.mark.parametrize("overlap", [pytest.param(1, marks=pytest.mark.slow), 3])
 def test_three_annotators_keep_getting_prioritised_tasks_without_a_retrain(sift, studio, overlap):
     project = studio.text_project(150, maximum_annotations=overlap)
     sift.connect(project, schedule="off", after_labels=0, window=20)
@@ -80,9 +80,9 @@ def test_new_labels_start_a_cycle_and_drift_is_repaired_and_shutdown_restores(si
 
     for drift in ({"show_collab_predictions": False}, {"sampling": "Sequential sampling"}):
         project.change(**drift)
-        until(lambda: project.settings() == OURS, seconds=60)
+        until(lambda: project.settings() == OURS)
     studio.call("DELETE", f"projects/{project}/model-versions/", {"model_version": VERSION})
-    until(lambda: project.settings() == OURS, seconds=60)
+    until(lambda: project.settings() == OURS)
     assert project.label_next(2) != sift.queue(project, 2)
     expected = sift.queue(project, 3)
     assert project.label_next(3) == expected

@@ -7,6 +7,7 @@ from tests.support import models, samples
 from tests.support.product import until
 
 
+@pytest.mark.slow
 def test_each_selector_orders_a_live_queue(sift, studio, tmp_path):
     model, reference = models.digit_model(tmp_path / "model")
     project = studio.image_project(140)

@@ -82,6 +82,7 @@ def test_our_encoder_is_fine_tuned_and_exported(sift, studio, tmp_path):
     assert [one.confidence for one in found] == pytest.approx([sure for _, sure in tuned.values()], abs=2e-3)
 
 
+@pytest.mark.slow
 def test_a_users_model_is_fine_tuned_on_a_schedule_and_exported(sift, studio, tmp_path):
     model, reference = models.digit_model(tmp_path / "model", steps=8, count=100)
     project = studio.image_project(320)

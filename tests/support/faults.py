@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+from labelsift.store import ledger
+from labelsift.store.database import Store
 from labelsift_connectors.label_studio.projects import VERSION
 from tests.support.web import forward, web_server
 
@@ -23,6 +25,6 @@ def faulty(sift, studio):
 def is_in_order(sift, project, places=5):
     """Label Studio would serve our queue. `our_rows` fails on a task with two rows."""
     rows, queue = project.our_rows(), sift.queue(project)
-    assert set(rows) <= set(project.truth)
+    assert set(rows) <= ledger.dealt(Store(sift.home), project.id), "a row is not in our ledger"
     served = sorted(set(rows) & set(queue), key=lambda task: rows[task]["score"])
     return project.settings()[:2] == ("Uncertainty sampling", VERSION) and served[:places] == queue[:places]

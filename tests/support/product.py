@@ -12,13 +12,16 @@ import httpx
 import pytest
 
 from labelsift.cli.main import main
+from labelsift.settings import load_settings
 from labelsift.store.database import Store
 from labelsift_connectors.label_studio.local import free_port
+from tests.support.web import plain_client
 
 Run = namedtuple("Run", "code out err")
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=300):
+    """The limit only ends a test that hangs, so it is far above what a slow machine needs."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -80,7 +83,7 @@ class Product:
     def _answers(self):
         assert self.server.poll() is None, self.log.read_text()
         try:
-            return httpx.get(f"{self.url}/health").is_success
+            return self.http("GET", "/health", role=None).is_success
         except httpx.TransportError:
             return False
 
@@ -89,10 +92,13 @@ class Product:
 
     def http(self, method, path, body=None, role="admin"):
         headers = {"Authorization": f"Bearer {self.secret(role)}"} if role else {}
-        return httpx.request(method, self.url + path, json=body, headers=headers, timeout=60)
+        with plain_client(headers=headers) as http:
+            return http.request(method, self.url + path, json=body)
 
-    def due(self, project):
-        return Store(self.home).project(project.id).due_at is not None
+    def rests(self, project):
+        """No cycle is due or running. A cycle takes its lock before it clears `due_at`, and may set that as it ends."""
+        store, number = Store(load_settings().home), int(str(project))
+        return not any(store.project(number).due_at is not None or store.is_held("cycle", number) for _ in range(2))
 
     def cycles(self, project, limit=100):
         return self.http("GET", f"/api/v1/projects/{project}/cycles?limit={limit}").json()

@@ -3,11 +3,10 @@
 import uuid
 from collections import Counter
 
-import httpx
-
 from labelsift_connectors.label_studio.local import LocalLabelStudio, free_port
 from labelsift_connectors.label_studio.projects import VERSION
 from tests.support import samples
+from tests.support.web import plain_client
 
 
 def checked(response):
@@ -29,7 +28,7 @@ class Studio(LocalLabelStudio):
             token="a1b2" * 10,
             environment=environment,
         )
-        self.http = httpx.Client(base_url=self.url, headers={"Authorization": f"Token {self.token}"}, timeout=120)
+        self.http = plain_client(base_url=self.url, headers={"Authorization": f"Token {self.token}"})
 
     def call(self, method, path, body=None, **params):
         return checked(self.http.request(method, f"/api/{path}", json=body, params=params))
@@ -48,7 +47,7 @@ class Studio(LocalLabelStudio):
         return self.project(samples.config("image", "0123456789"), samples.digit_uris(count), **settings)
 
     def new_annotator(self):
-        session = httpx.Client(base_url=self.url, timeout=120)
+        session = plain_client(base_url=self.url)
         invitation = self.call("GET", "invite")["token"]
         session.get("/user/signup/", params={"token": invitation})
         form = {"email": f"{uuid.uuid4().hex}@example.com", "password": self.password, "how_find_us": "Other"}

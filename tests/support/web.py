@@ -6,6 +6,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
+from labelsift_connectors.label_studio.client import certificates
+
+
+def plain_client(**settings):
+    """Label Studio stalls each reply on a connection that is kept open, so none is."""
+    headers = {"Connection": "close"} | settings.pop("headers", {})
+    return httpx.Client(headers=headers, timeout=120, verify=certificates(), **settings)
+
 
 @contextmanager
 def web_server(answer):
@@ -40,7 +48,6 @@ def web_server(answer):
 def forward(studio, request, path=None):
     """Pass a request on to the real Label Studio."""
     headers = {name: request.headers[name] for name in ("authorization", "content-type") if name in request.headers}
-    reply = httpx.request(
-        request.command, studio.url + (path or request.path), content=request.body, headers=headers, timeout=120
-    )
+    with plain_client(headers=headers) as http:
+        reply = http.request(request.command, studio.url + (path or request.path), content=request.body)
     return reply.status_code, {"content-type": reply.headers.get("content-type", "")}, reply.content
