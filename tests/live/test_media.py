@@ -99,7 +99,6 @@ def test_a_download_that_fails_is_the_tasks_fault_only_while_label_studio_is_wel
         for status, cause in ((429, "429"), (502, "502"), (401, "LABEL_STUDIO_API_KEY")):
             proxy.fault = from_the_first_download(status)
             assert cause in sift.attempt("connect", project).err
-            )
             assert sift.status(project)["counts"]["unread"] == 2
             proxy.seen.clear()
         proxy.fault = lambda request: request.path.endswith("b.png") and (500, {}, b"")
