@@ -5,8 +5,9 @@ import tracemalloc
 
 import pytest
 
-from labelsift.errors import UnreadableError
+from labelsift.errors import InputError, UnreadableError
 from labelsift_connectors.label_studio import media
+from labelsift_connectors.label_studio.client import Client
 from tests.support.web import web_server
 
 
@@ -56,3 +57,10 @@ def test_a_download_has_a_deadline(fetch, monkeypatch):
     monkeypatch.setattr(media, "MAX_SECONDS", 0)
     with pytest.raises(UnreadableError, match="took more than"):
         fetch(lambda request: (200, {}, b"words"))
+
+
+def test_a_label_studio_that_has_stopped_is_not_the_tasks_fault(tmp_path):
+    with web_server(lambda request: (200, {}, b"")) as (url, _):
+        files = media.Media(Client(url, "token"), tmp_path, limit=2**20)
+    with pytest.raises(InputError, match="cannot reach Label Studio"):
+        files.fetch(1, "/data/upload/1/a.png")

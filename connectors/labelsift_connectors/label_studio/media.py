@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, unquote, unquote_to_bytes
 
 import httpx
 
-from labelsift_connectors.errors import UnreadableError
+from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.label_studio.addresses import vetted_addresses
 from labelsift_connectors.label_studio.client import Client, RefusedError, certificates
 from labelsift_connectors.label_studio.projects import check_token
@@ -64,6 +64,8 @@ class Media:
                 os.utime(self._cached(value))
                 return self._cached(value).read_bytes()
             content = self._download(url)
+        except InputError:  # a ValueError too, but about the token or Label Studio, not this task
+            raise
         except (ValueError, httpx.InvalidURL):
             raise UnreadableError("its address is malformed") from None
         file = self._cached(value)
