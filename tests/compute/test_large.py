@@ -1,6 +1,5 @@
 import os
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,8 +8,6 @@ import labelsift
 from labelsift.compute import neighbours
 from labelsift.compute.cores import cores
 from labelsift.models import corpus
-from labelsift_connectors.label_studio import costs
-from labelsift_connectors.label_studio.costs import WriteCosts, give_way
 from labelsift_connectors.label_studio.media import Media
 from tests.support import samples
 from tests.support.arrays import blobs
@@ -59,19 +56,3 @@ def test_the_media_cache_drops_what_was_used_longest_ago(tmp_path):
             time.sleep(0.02)
     assert [request.path[1:] for request in seen] == list("abcde")
     assert len(list((tmp_path / "media").glob("*/*"))) == 3
-
-
-def test_rows_are_written_the_cheaper_way():
-    assert WriteCosts().favour_import(100, recounted=200)
-    assert not WriteCosts().favour_import(2, recounted=200)
-    assert not WriteCosts().favour_import(100, recounted=25_000)
-    assert [WriteCosts().affordable([False] * 200, recounted, 4.05) for recounted in (200, 25_000)] == [200, 40]
-    assert not WriteCosts(imported=2, recounted=900).favour_import(40, recounted=900)  # it would hold up Submits
-    assert WriteCosts(imported=0.3, recounted=24_000).favour_import(100, recounted=25_000)
-
-
-def test_a_write_that_was_slowed_is_followed_by_a_pause(monkeypatch):
-    events, clock = [], iter(np.cumsum([0, 0.06, 0, 0.07, 0, 0.2, 0, 0.07]))
-    monkeypatch.setattr(costs, "time", SimpleNamespace(monotonic=lambda: next(clock), sleep=events.append))
-    assert give_way([lambda: events.append("write")] * 4) == pytest.approx(0.1)
-    assert events == ["write", "write", "write", costs.PAUSE, "write"]

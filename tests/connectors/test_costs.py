@@ -1,6 +1,10 @@
 import time
+from types import SimpleNamespace
 
-from labelsift_connectors.label_studio.costs import DOUBTED_AFTER, WriteCosts
+import numpy as np
+import pytest
+
+from labelsift_connectors.label_studio.costs import DOUBTED_AFTER, PAUSE, WriteCosts
 
 
 def test_one_slow_import_does_not_rule_out_imports_for_good():
@@ -14,3 +18,22 @@ def test_one_slow_import_does_not_rule_out_imports_for_good():
 def test_only_a_recount_weighs_more_than_its_time():
     costs = WriteCosts(imported=2, recounted=1000, imported_at=time.time())
     assert costs.import_cost(1000) > costs.import_cost(0) == 2
+
+
+def test_rows_are_written_the_cheaper_way():
+    assert WriteCosts().favour_import(100, recounted=200)
+    assert not WriteCosts().favour_import(2, recounted=200)
+    assert not WriteCosts().favour_import(100, recounted=25_000)
+    assert [WriteCosts().affordable([False] * 200, recounted, 4.05) for recounted in (200, 25_000)] == [200, 40]
+    assert not WriteCosts(imported=2, recounted=900).favour_import(40, recounted=900)  # it would hold up Submits
+    assert WriteCosts(imported=0.3, recounted=24_000).favour_import(100, recounted=25_000)
+
+
+def test_a_write_that_was_slowed_is_followed_by_a_pause(monkeypatch):
+    events, clock = [], iter(np.cumsum([0, 0.06, 0, 0.07, 0, 0.2, 0, 0.07]))
+    fake = SimpleNamespace(monotonic=lambda: next(clock), sleep=events.append)
+    monkeypatch.setattr("labelsift_connectors.label_studio.costs.time", fake)
+    measured = WriteCosts()
+    assert measured.give_way([lambda: events.append("write")] * 4) == pytest.approx(0.1)
+    assert events == ["write", "write", "write", PAUSE, "write"]
+    assert measured.affordable([False] * 200, 25_000, 4.05) < WriteCosts().affordable([False] * 200, 25_000, 4.05)

@@ -25,7 +25,7 @@ from labelsift_connectors.label_studio.projects import (
 from labelsift_connectors.label_studio.protocol import secure_webhook
 from labelsift_connectors.label_studio.queue import Writer, remove_rows, write_window
 
-WRITING_SECONDS, HURRIED_SECONDS = 3, 8  # the second is for annotators who would outrun a window of the first
+WRITING_SECONDS, HURRIED_SECONDS = 2, 8  # the second is for annotators who would outrun a window of the first
 SHORTEST = 24
 LARGE = 2000  # in a project with more tasks, not all of our rows are read for each window
 

@@ -10,6 +10,7 @@ FLOOR = 0.3
 BLOCKING = 3  # a Submit waits for a whole recount, but slips in between single writes; so a recount weighs more
 DOUBTED_AFTER = 3600  # seconds. A slow import may have been chance, and only another import can show that
 SLOWED, PAUSE = 1.4, 0.25
+REMEMBERED = 30  # the mean pause is over about this many of the latest writes
 
 
 @dataclass
@@ -22,6 +23,8 @@ class WriteCosts:
     recounted: int = 0
     """How many tasks that import had to recount."""
     imported_at: float = 0
+    pause: float = 0
+    """What giving way adds to each single write or patch."""
 
     def import_seconds(self, recounted: int) -> float:
         usual = FLOOR + RECOUNT * recounted
@@ -43,21 +46,23 @@ class WriteCosts:
         patched = 0
         for count, there in enumerate(has_row, 1):
             patched += there
-            if patched * self.patch + min((count - patched) * self.single, self.import_cost(recounted)) > seconds:
+            adding = min((count - patched) * (self.single + self.pause), self.import_cost(recounted))
+            if patched * (self.patch + self.pause) + adding > seconds:
                 return count - 1
         return len(has_row)
 
+    def give_way(self, writes: Sequence[Callable[[], object]]) -> float:
+        """Make the writes, and return their mean time.
 
-def give_way(writes: Sequence[Callable[[], object]]) -> float:
-    """Make the writes, and return their mean time.
-
-    One that is slower than the quickest by `SLOWED` has met someone else's request, which a pause lets finish alone.
-    """
-    times: list[float] = []
-    for write in writes:
-        if times and times[-1] > SLOWED * min(times):
-            time.sleep(min(PAUSE, 5 * min(times)))
-        start = time.monotonic()
-        write()
-        times.append(time.monotonic() - start)
-    return sum(times) / len(times)
+        One that is slower than the quickest by `SLOWED` has met someone else's request, which a pause lets finish.
+        """
+        times: list[float] = []
+        for write in writes:
+            pause = min(PAUSE, 5 * min(times)) if times and times[-1] > SLOWED * min(times) else 0
+            self.pause += (pause - self.pause) / REMEMBERED
+            if pause:
+                time.sleep(pause)
+            start = time.monotonic()
+            write()
+            times.append(time.monotonic() - start)
+        return sum(times) / len(times)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.control import Control
-from labelsift_connectors.label_studio.costs import WriteCosts, give_way
+from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
 from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
@@ -45,11 +45,13 @@ class Writer:
             self.costs.imported_at = time.time()
         elif rows:
             post = partial(self.client.send, "POST", "api/predictions/")
-            self.costs.single = give_way([partial(post, row | {"project": self.project_id}) for row in rows])
+            writes = [partial(post, row | {"project": self.project_id}) for row in rows]
+            self.costs.single = self.costs.give_way(writes)
 
     def change(self, changes: list[tuple[Row, dict[str, Any]]]) -> None:
         if changes:
-            self.costs.patch = give_way([partial(_unless_gone, self.client, "PATCH", *change) for change in changes])
+            writes = [partial(_unless_gone, self.client, "PATCH", *change) for change in changes]
+            self.costs.patch = self.costs.give_way(writes)
 
 
 class Written(NamedTuple):
