@@ -7,6 +7,7 @@ import pytest
 from labelsift.installation import Installation
 from labelsift.server.poller import Poller
 from labelsift.settings import load_settings
+from labelsift_connectors.label_studio.costs import WriteCosts
 
 
 @pytest.fixture
@@ -35,3 +36,13 @@ def test_new_labels_do_not_cut_short_the_pause_after_a_failure(poller):
     project.label_next(7)
     assert poll()
     assert here.store.project(project.id).due_at == later
+
+
+def test_a_refill_is_brief_while_a_new_ranking_is_on_its_way(poller, monkeypatch):
+    here, project, poll = poller
+    monkeypatch.setattr(WriteCosts, "affordable", lambda self, has_row, recounted, seconds: 5 * seconds)
+    with here.store.lock("server"):
+        for _ in range(3):
+            project.label_next(10)
+            assert poll()
+    assert len(here.store.project(project.id).window) < 40  # four polls' worth, which a long write would reach

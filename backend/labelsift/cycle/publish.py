@@ -31,12 +31,19 @@ LARGE = 2000  # in a project with more tasks, not all of our rows are read for e
 
 
 def publish(
-    here: Installation, project_id: int, *, thorough: bool = False, at_least: int = 0, idle: bool = False
+    here: Installation,
+    project_id: int,
+    *,
+    thorough: bool = False,
+    at_least: int = 0,
+    idle: bool = False,
+    brief: bool = False,
 ) -> None:
     """Bring Label Studio in line with the stored queue: a new window, a refill, a repair, or nothing.
 
     `thorough` compares our rows with Label Studio's even when nothing hints at a difference. Where a server will refill
     it, a window that is dear to write starts short, as the next ranking may undo it. It grows when people are `idle`.
+    `brief` forgoes a long write towards `at_least`, for which a cycle's new ranking would have to wait.
     """
     store = here.store
     with store.lock("publish", project_id):
@@ -63,7 +70,8 @@ def publish(
         shared = remote.predictions > len(dealt) + 500
         writer = Writer(here.client, project_id, write_costs(here, project), recount(here, remote), shared)
         affordable = partial(writer.costs.affordable, [one.task_id in dealt for one in places[kept:]], writer.recounted)
-        wanted = max(least, kept + affordable(WRITING_SECONDS), min(at_least, kept + affordable(HURRIED_SECONDS)))
+        hurried = 0 if brief else min(at_least, kept + affordable(HURRIED_SECONDS))
+        wanted = max(least, kept + affordable(WRITING_SECONDS), hurried)
         _write(here, project, remote, writer, places[: kept if intact else wanted], prefill=chosen.prefill)
 
 

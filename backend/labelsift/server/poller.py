@@ -92,4 +92,4 @@ class Poller:
         undone = not now.failures and (due or (now.progress is not None and not now.progress["total"]))
         at_least = min(4 * (min if undone else max)(self._recent), LARGEST_GROWN_WINDOW)
         idle = not undone and time.monotonic() - self._last_label > IDLE_SECONDS
-        publish.publish(here, project.id, at_least=at_least, idle=idle)
+        publish.publish(here, project.id, at_least=at_least, idle=idle, brief=undone)
