@@ -1,12 +1,12 @@
 """A real Label Studio with 50,000 texts: a cycle after 100 new labels, against importing a score for every task."""
 
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from benchmarks.studio import Tickets, label_studio, post, server
 from labelsift.cycle.run import run_cycle
 from labelsift.installation import Installation
 from labelsift.service import projects, status
-from labelsift_connectors.label_studio.tasks import changed_tasks
 
 TASKS, LABELS, CYCLES = 50_000, 100, 5
 
@@ -41,20 +40,25 @@ def label(here: Installation, project: Tickets) -> None:
         project.submit(here.client, int(line.id))
 
 
-def served_cycle(here: Installation, project: Tickets) -> dict[str, float]:
-    """The cycle that the server starts by itself once it has seen the labels. It refills the window meanwhile."""
+def served_cycle(here: Installation, project: Tickets) -> tuple[float, int]:
+    """The seconds of the cycle that the server starts once it has seen the labels, and the window that it leaves."""
     while here.store.project(project.id).due_at or not (last := status.history(here, project.id, 1)[0]).finished:
         time.sleep(0.5)
     label(here, project)
     while (cycle := status.history(here, project.id, 1)[0]).id == last.id or not cycle.finished:
         time.sleep(0.5)
     assert "select" in cycle.seconds and not cycle.error, cycle
-    return cycle.seconds
+    print(cycle.seconds, file=sys.stderr)
+    return (cycle.finished - cycle.started).total_seconds(), len(here.store.project(project.id).window)
 
 
-def command(project: Tickets) -> float:
+def command(here: Installation, project: Tickets) -> tuple[float, int]:
+    """The seconds of `labelsift cycle`, and how many writes Label Studio's log shows for it."""
     arguments = [sys.executable, "-m", "labelsift", "cycle", str(project.id)]
-    return timed(lambda: subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL))[1]
+    with (here.settings.home.parent / "studio" / "server.log").open() as log:
+        log.read()
+        _, seconds = timed(lambda: subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL))
+        return seconds, len(re.findall(r'"(POST|PUT|PATCH|DELETE) /', log.read()))
 
 
 def stored_blocks(here: Installation) -> int:
@@ -67,22 +71,22 @@ def measure(title: str, labelled: int) -> list[object]:
         project = Tickets(here.client, TASKS, labelled)
         share, before = first_cycles(here, project), stored_blocks(here)
         with server():
-            cycles = [served_cycle(here, project) for _ in range(CYCLES + 1)][1:]  # the first loads libraries
+            served_cycle(here, project)  # the first loads libraries
+            totals, windows = np.transpose([served_cycle(here, project) for _ in range(CYCLES)])
         projects.resume(here, project.id)
         label(here, project)
-        alone = command(project)
-        since, idle = datetime.now(UTC), command(project)
-        writes = sum(map(len, changed_tasks(here.client, project.id, project.control, since)))
+        alone, written = command(here, project)
+        assert written, "Label Studio's log shows no requests"
+        idle, writes = command(here, project)
         encoded = stored_blocks(here) - before
         rows = [{"task": task, "model_version": "baseline", "score": 0.5, "result": []} for task in project.truth]
         _, baseline = timed(lambda: post(here.client, f"api/projects/{project.id}/import/predictions", json=rows))
-    totals = [sum(seconds.values()) for seconds in cycles]
-    print(title, *cycles, sep="\n", file=sys.stderr)
     return [
         title,
         f"{baseline:.0f} s",
         f"{np.mean(totals):.1f} s ({max(totals):.1f} s)",
         np.mean(totals) / baseline,
+        round(np.mean(windows)),
         f"{alone:.0f} s, {alone / baseline:.2f}",
         encoded,
         f"{idle:.0f} s, {writes}",
@@ -101,6 +105,7 @@ if __name__ == "__main__":
         "Full import",
         "Mean cycle (slowest)",
         "Ratio",
+        "Window",
         "With no server",
         "Encoded again",
     ]
