@@ -59,17 +59,19 @@ def annotator(here: Installation, number: int) -> httpx.Client:
     return session
 
 
-def work(people: list[httpx.Client], project: Tickets, wait: Callable[[], None]) -> tuple[list[float], int]:
-    """Submit times until `wait` returns, and how many requests failed."""
-    times, failures, done = [], [], threading.Event()
+def work(
+    people: list[httpx.Client], project: Tickets, wait: Callable[[], None], window: Callable[[], list[int]] = list
+) -> tuple[list[float], int, int]:
+    """Submit times until `wait` returns, how many requests failed, and how many tasks came from the `window`."""
+    times, failures, ranked, done = [], [], [], threading.Event()
 
     def labour(number: int) -> None:
         session, random = people[number], np.random.default_rng(number)
         while not done.is_set():
-            reply = session.get(f"/api/projects/{project.id}/next/")
+            reply, newest = session.get(f"/api/projects/{project.id}/next/"), window()
             time.sleep(random.uniform(0.5, 1.5) * THINKING)
             if reply.is_success:
-                task = reply.json()["id"]
+                ranked.append((task := reply.json()["id"]) in newest)
                 reply = session.post(
                     f"/api/tasks/{task}/annotations/", json={"result": project.control.write(project.truth[task])}
                 )
@@ -83,11 +85,11 @@ def work(people: list[httpx.Client], project: Tickets, wait: Callable[[], None])
         finally:
             done.set()
         list(working)
-    return times, sum(failures)
+    return times, sum(failures), sum(ranked)
 
 
 def alone(people: list[httpx.Client], project: Tickets) -> tuple[list[float], int]:
-    return work(people, project, lambda: time.sleep(ALONE))
+    return work(people, project, lambda: time.sleep(ALONE))[:2]
 
 
 def await_cycles(here: Installation, project: Tickets) -> None:
@@ -105,7 +107,9 @@ def rows() -> Iterator[list[object]]:
         projects.connect(here, projects.plan_connect(here, project.id, {}))
         projects.cycle_to_end(here, project.id)
         with server():
-            ours, failed = work(people, project, lambda: await_cycles(here, project))
+            ours, failed, ranked = work(
+                people, project, lambda: await_cycles(here, project), lambda: here.store.project(project.id).window
+            )
         plain, failed_before = map(operator.add, early, alone(people, project))
         before, after = (1000 * np.quantile(times, 0.95) for times in (plain, ours))
         yield [
@@ -114,6 +118,7 @@ def rows() -> Iterator[list[object]]:
             f"{after:.0f} ({len(ours)})",
             after / before,
             f"{failed_before}, {failed}",
+            f"{ranked / len(ours):.0%}",
         ]
 
 
@@ -125,6 +130,7 @@ if __name__ == "__main__":
             "With labelsift",
             "Ratio",
             "Failed requests: alone, with labelsift",
+            "From the newest window",
         ],
         rows(),
     )
