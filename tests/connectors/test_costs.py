@@ -20,6 +20,11 @@ def test_only_a_recount_weighs_more_than_its_time():
     assert costs.import_cost(1000) > costs.import_cost(0) == 2
 
 
+def test_a_recount_twice_as_long_costs_four_times_as_much():
+    short, long = (WriteCosts(imported=seconds, recounted=500, imported_at=time.time()) for seconds in (1, 2))
+    assert long.import_cost(500) == pytest.approx(4 * short.import_cost(500))
+
+
 def test_rows_are_written_the_cheaper_way():
     assert WriteCosts().favour_import(100, recounted=200)
     assert not WriteCosts().favour_import(2, recounted=200)

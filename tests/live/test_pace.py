@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from labelsift.cycle import publish
 from labelsift.installation import Installation
 from labelsift.server.poller import Poller
 from labelsift.settings import load_settings
@@ -46,3 +47,18 @@ def test_a_refill_is_brief_while_a_new_ranking_is_on_its_way(poller, monkeypatch
             project.label_next(10)
             assert poll()
     assert len(here.store.project(project.id).window) < 40  # four polls' worth, which a long write would reach
+
+
+def test_a_cycle_is_asked_for_after_the_refill_even_if_that_fails(poller, monkeypatch):
+    here, project, poll = poller
+    due_meanwhile = []
+
+    def failing(*_, **__):
+        due_meanwhile.append(here.store.project(project.id).due_at)
+        raise OSError("The connection was lost.")
+
+    monkeypatch.setattr(publish, "publish", failing)
+    project.label_next(7)
+    assert not poll()
+    assert due_meanwhile == [None]
+    assert here.store.project(project.id).due_at is not None

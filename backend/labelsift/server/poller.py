@@ -84,12 +84,15 @@ class Poller:
         here = self._here
         now, after = here.store.project(project.id), options.parse(project.options).after_labels
         labelled = 0 < after <= now.new_labels and not now.failures  # a project that fails keeps its pause
-        if due := synced.reshaped or labelled:
-            here.store.request_cycle(project.id)
+        due = synced.reshaped or labelled
         self._recent.append(synced.answered)
         self._last_label = time.monotonic() if synced.answered else self._last_label
         # Half a window must outlast two polls. When a new ranking is about to undo it, only a steady pace counts.
         undone = not now.failures and (due or (now.progress is not None and not now.progress["total"]))
         at_least = min(4 * (min if undone else max)(self._recent), LARGEST_GROWN_WINDOW)
         idle = not undone and time.monotonic() - self._last_label > IDLE_SECONDS
-        publish.publish(here, project.id, at_least=at_least, idle=idle, brief=undone)
+        try:
+            publish.publish(here, project.id, at_least=at_least, idle=idle, brief=undone)
+        finally:
+            if due:  # only now, or a Submit would meet the cycle's reads and the refill's writes at once
+                here.store.request_cycle(project.id)

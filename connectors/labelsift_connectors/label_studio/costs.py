@@ -7,7 +7,6 @@ from dataclasses import dataclass
 FAST_IMPORT = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
 RECOUNT = 0.0015  # seconds a task, as measured on SQLite; it stands in until an import has been timed here
 FLOOR = 0.3
-BLOCKING = 3  # a Submit waits for a whole recount, but slips in between single writes; so a recount weighs more
 DOUBTED_AFTER = 3600  # seconds. A slow import may have been chance, and only another import can show that
 SLOWED, PAUSE = 1.4, 0.25
 REMEMBERED = 30  # the mean pause is over about this many of the latest writes
@@ -35,8 +34,9 @@ class WriteCosts:
         return measured if time.time() - self.imported_at < DOUBTED_AFTER else min(measured, usual)
 
     def import_cost(self, recounted: int) -> float:
+        """Submits slip in between single writes, but wait for a whole recount: twice as long, twice as many wait."""
         seconds = self.import_seconds(recounted)
-        return min(seconds, FLOOR) + (BLOCKING if recounted else 1) * max(seconds - FLOOR, 0)
+        return seconds * max(seconds / FLOOR, 1) if recounted else seconds
 
     def favour_import(self, rows: int, recounted: int) -> bool:
         return self.import_cost(recounted) < rows * self.single
