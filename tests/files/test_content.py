@@ -17,6 +17,7 @@ import labelsift
 from labelsift import Data
 from labelsift.content import decode
 from tests.support import samples
+from tests.support.product import without_progress
 
 PHOTO = Image.fromarray(load_sample_images().images[1]).resize((160, 120))
 GREY = PHOTO.convert("L")
@@ -112,7 +113,8 @@ def test_past_a_limit_comes_a_refusal_that_takes_little_memory(tmp_path):
             text=True,
             env={"HOME": tmp_path, "OMP_NUM_THREADS": "1"},
         )
-        assert (run.returncode, run.stderr.count("\n"), cause in run.stderr) == (2, 1, True), run.stderr
+        said = without_progress(run.stderr)
+        assert (run.returncode, said.count("\n"), cause in said) == (2, 1, True), run.stderr
 
 
 def test_pickled_weights_and_a_models_own_code_are_never_run(product, tmp_path):

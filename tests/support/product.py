@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 import time
@@ -27,6 +28,11 @@ def until(condition, seconds=300):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.3)
     return value
+
+
+def without_progress(err):
+    """Progress lines appear only when a run is slow."""
+    return re.sub(r"(?m)^[\w -]+: [\d,]+ of [\d,]+\n", "", err)
 
 
 class Product:
@@ -56,8 +62,9 @@ class Product:
     def refusal(self, *arguments):
         """The one line that bad input gets."""
         run = self.attempt(*arguments)
-        assert (run.code, run.err.count("\n")) == (2, 1), run
-        return run.err
+        said = without_progress(run.err)
+        assert (run.code, said.count("\n")) == (2, 1), run
+        return said
 
     def connect(self, project, **options):
         self("connect", project, "--yes", *(f"--set={key}={value}" for key, value in options.items()))
