@@ -2,8 +2,10 @@
 
 The baseline is taken both before and after, since a machine's speed drifts.
 With `postgresql` as an argument, Label Studio gets a PostgreSQL server of its own; that needs `initdb` on PATH.
+With `fast-import`, it runs with that flag, as in deploy/compose.yaml.
 """
 
+import json
 import operator
 import os
 import shutil
@@ -18,16 +20,18 @@ from contextlib import contextmanager, nullcontext
 
 import httpx
 import numpy as np
+from sqlalchemy import select
 
 from benchmarks.common import print_table
 from benchmarks.studio import Tickets, label_studio, server
 from labelsift.installation import Installation
 from labelsift.service import projects, status
+from labelsift.store.tables import Project
 from labelsift_connectors.label_studio.local import free_port
 
 TASKS, PEOPLE, CYCLES = 5000, 5, 10
 THINKING = 3  # seconds a task, on average
-ALONE = 100  # seconds of each half of the baseline
+ALONE = 150  # seconds of each half of the baseline
 
 
 @contextmanager
@@ -60,15 +64,16 @@ def annotator(here: Installation, number: int) -> httpx.Client:
 
 
 def work(
-    people: list[httpx.Client], project: Tickets, wait: Callable[[], None], window: Callable[[], list[int]] = list
+    here: Installation, people: list[httpx.Client], project: Tickets, seed: int, wait: Callable[[], None]
 ) -> tuple[list[float], int, int]:
-    """Submit times until `wait` returns, how many requests failed, and how many tasks came from the `window`."""
+    """Submit times until `wait` returns, how many requests failed, and how many tasks came from the newest window."""
     times, failures, ranked, done = [], [], [], threading.Event()
 
     def labour(number: int) -> None:
-        session, random = people[number], np.random.default_rng(number)
+        session, random = people[number], np.random.default_rng([seed, number])
         while not done.is_set():
-            reply, newest = session.get(f"/api/projects/{project.id}/next/"), window()
+            reply = session.get(f"/api/projects/{project.id}/next/")
+            newest = [task for [window] in here.store.rows(select(Project.window)) for task in json.loads(window)]
             time.sleep(random.uniform(0.5, 1.5) * THINKING)
             if reply.is_success:
                 ranked.append((task := reply.json()["id"]) in newest)
@@ -88,8 +93,8 @@ def work(
     return times, sum(failures), sum(ranked)
 
 
-def alone(people: list[httpx.Client], project: Tickets) -> tuple[list[float], int]:
-    return work(people, project, lambda: time.sleep(ALONE))[:2]
+def alone(here: Installation, people: list[httpx.Client], project: Tickets, seed: int) -> tuple[list[float], int]:
+    return work(here, people, project, seed, lambda: time.sleep(ALONE))[:2]
 
 
 def await_cycles(here: Installation, project: Tickets) -> None:
@@ -100,20 +105,18 @@ def await_cycles(here: Installation, project: Tickets) -> None:
 
 
 def rows() -> Iterator[list[object]]:
-    name = "PostgreSQL" if "postgresql" in sys.argv else "SQLite"
-    with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database) as here:
+    name, fast = "PostgreSQL" if "postgresql" in sys.argv else "SQLite", "fast-import" in sys.argv
+    with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database, fast=fast) as here:
         project, people = Tickets(here.client, TASKS), [annotator(here, number) for number in range(PEOPLE)]
-        early = alone(people, project)
+        early = alone(here, people, project, 0)
         projects.connect(here, projects.plan_connect(here, project.id, {}))
         projects.cycle_to_end(here, project.id)
         with server():
-            ours, failed, ranked = work(
-                people, project, lambda: await_cycles(here, project), lambda: here.store.project(project.id).window
-            )
-        plain, failed_before = map(operator.add, early, alone(people, project))
+            ours, failed, ranked = work(here, people, project, 1, lambda: await_cycles(here, project))
+        plain, failed_before = map(operator.add, early, alone(here, people, project, 2))
         before, after = (1000 * np.quantile(times, 0.95) for times in (plain, ours))
         yield [
-            name,
+            f"{name}, fast import" if fast else name,
             f"{before:.0f} ({len(plain)})",
             f"{after:.0f} ({len(ours)})",
             after / before,

@@ -21,14 +21,17 @@ from labelsift.settings import Settings
 from labelsift_connectors.label_studio import local
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.costs import FAST_IMPORT
 from labelsift_connectors.label_studio.tasks import task_ids
 
 
 @contextmanager
-def label_studio(environment: Mapping[str, str] | None = None) -> Iterator[Installation]:
+def label_studio(database: Mapping[str, str] | None = None, *, fast: bool = False) -> Iterator[Installation]:
+    """On SQLite, unless `database` holds the variables of another. `fast` sets the fast-import flag."""
+    environment = {**(database or {}), **({FAST_IMPORT: "true"} if fast else {})}
     with tempfile.TemporaryDirectory() as folder:
         login = {"email": "admin@example.com", "password": "benchmark-password", "token": "b" * 40}
-        if not environment:  # a first start takes a minute, so its folder is kept
+        if not database:  # a first start takes a minute, so its folder is kept
             migrated = HOME / f"label-studio-{version('label-studio')}"
             if not (migrated / "ready").exists():
                 (first := local.LocalLabelStudio(migrated, local.free_port(), **login)).start()
@@ -38,7 +41,10 @@ def label_studio(environment: Mapping[str, str] | None = None) -> Iterator[Insta
         studio = local.LocalLabelStudio(Path(folder, "studio"), local.free_port(), **login, environment=environment)
         studio.start()
         os.environ.update(
-            LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=f"{folder}/home"
+            LABEL_STUDIO_URL=studio.url,
+            LABEL_STUDIO_API_KEY=studio.token,
+            LABELSIFT_HOME=f"{folder}/home",
+            LABELSIFT_FAST_IMPORT=str(fast),
         )
         try:
             yield Installation(Settings())
