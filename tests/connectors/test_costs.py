@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from labelsift_connectors.label_studio.costs import DOUBTED_AFTER, PAUSE, WriteCosts
+from labelsift_connectors.label_studio.costs import DOUBTED_AFTER, WriteCosts
 
 
 def test_one_slow_import_does_not_rule_out_imports_for_good():
@@ -34,11 +34,10 @@ def test_rows_are_written_the_cheaper_way():
     assert WriteCosts(imported=0.3, recounted=24_000).favour_import(100, recounted=25_000)
 
 
-def test_a_write_that_was_slowed_is_followed_by_a_pause(monkeypatch):
-    events, clock = [], iter(np.cumsum([0, 0.06, 0, 0.07, 0, 0.2, 0, 0.07]))
-    fake = SimpleNamespace(monotonic=lambda: next(clock), sleep=events.append)
-    monkeypatch.setattr("labelsift_connectors.label_studio.costs.time", fake)
+def test_waiting_makes_writes_dearer_but_is_not_part_of_their_time(monkeypatch):
+    events, clock = [], iter(np.cumsum([0, 0.3, 0.06, 0, 0.3, 0.14]))
+    monkeypatch.setattr("labelsift_connectors.label_studio.costs.time", SimpleNamespace(monotonic=lambda: next(clock)))
     measured = WriteCosts()
-    assert measured.give_way([lambda: events.append("write")] * 4) == pytest.approx(0.1)
-    assert events == ["write", "write", "write", PAUSE, "write"]
+    assert measured.give_way([lambda: events.append("write")] * 2, lambda: events.append("wait")) == pytest.approx(0.1)
+    assert events == ["wait", "write"] * 2
     assert measured.affordable([False] * 200, 25_000, 4.05) < WriteCosts().affordable([False] * 200, 25_000, 4.05)

@@ -46,6 +46,7 @@ def find_inputs(here: Installation, project: Project) -> None:
 
 
 def read_same_project(here: Installation, project: Project) -> RemoteProject:
+    here.client.traffic.await_lull()
     remote = read_project(here.client, project.id)
     if project.created not in (None, remote.created):
         raise InputError(

@@ -2,6 +2,7 @@
 
 import ssl
 import time
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 
 from labelsift_connectors.errors import InputError, LabelsiftError
+from labelsift_connectors.label_studio.traffic import Traffic
 
 TIMEOUT = httpx.Timeout(120, connect=10)
 RETRY_PAUSES, LONGEST_WAIT = (0.5, 2.0), 20
@@ -45,6 +47,7 @@ class Client:
         self._http = httpx.Client(timeout=TIMEOUT, verify=certificates())
         self._sdk: SyncClientWrapper | None = None
         self._hang_up = False
+        self.traffic = Traffic(self._probe)
 
     def close(self) -> None:
         self._http.close()
@@ -64,7 +67,14 @@ class Client:
 
     def headers(self, *, renew: bool = False) -> dict[str, str]:
         """For requests to this Label Studio, and to nothing else."""
-        return {"Authorization": self._authorization(renew), **({"Connection": "close"} if self._hang_up else {})}
+        return {"Authorization": self._authorization(renew), **self._connection()}
+
+    def _connection(self) -> dict[str, str]:
+        return {"Connection": "close"} if self._hang_up else {}
+
+    def _probe(self) -> None:
+        with suppress(httpx.HTTPError):  # the request that follows will name the cause
+            self._http.get(self.url + "health/", headers=self._connection(), timeout=1)
 
     def _authorization(self, renew: bool) -> str:
         try:

@@ -8,7 +8,6 @@ FAST_IMPORT = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_
 RECOUNT = 0.0015  # seconds a task, as measured on SQLite; it stands in until an import has been timed here
 FLOOR = 0.3
 DOUBTED_AFTER = 3600  # seconds. A slow import may have been chance, and only another import can show that
-SLOWED, PAUSE = 1.4, 0.25
 REMEMBERED = 30  # the mean pause is over about this many of the latest writes
 
 
@@ -51,18 +50,14 @@ class WriteCosts:
                 return count - 1
         return len(has_row)
 
-    def give_way(self, writes: Sequence[Callable[[], object]]) -> float:
-        """Make the writes, and return their mean time.
-
-        One that is slower than the quickest by `SLOWED` has met someone else's request, which a pause lets finish.
-        """
-        times: list[float] = []
+    def give_way(self, writes: Sequence[Callable[[], object]], wait: Callable[[], None]) -> float:
+        """Make the writes, each after a `wait`, and return their mean time."""
+        seconds = 0.0
         for write in writes:
-            pause = min(PAUSE, 5 * min(times)) if times and times[-1] > SLOWED * min(times) else 0
-            self.pause += (pause - self.pause) / REMEMBERED
-            if pause:
-                time.sleep(pause)
+            asked = time.monotonic()
+            wait()
             start = time.monotonic()
             write()
-            times.append(time.monotonic() - start)
-        return sum(times) / len(times)
+            seconds += time.monotonic() - start
+            self.pause += (start - asked - self.pause) / REMEMBERED
+        return seconds / len(writes)

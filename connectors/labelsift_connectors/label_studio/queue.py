@@ -39,6 +39,7 @@ class Writer:
 
     def add(self, rows: list[dict[str, Any]]) -> None:
         if rows and self.costs.favour_import(len(rows), self.recounted):
+            self.client.traffic.await_lull()
             start = time.monotonic()
             _import(self.client, self.project_id, rows)
             self.costs.imported, self.costs.recounted = time.monotonic() - start, self.recounted
@@ -46,12 +47,12 @@ class Writer:
         elif rows:
             post = partial(self.client.send, "POST", "api/predictions/")
             writes = [partial(post, row | {"project": self.project_id}) for row in rows]
-            self.costs.single = self.costs.give_way(writes)
+            self.costs.single = self.costs.give_way(writes, self.client.traffic.await_lull)
 
     def change(self, changes: list[tuple[Row, dict[str, Any]]]) -> None:
         if changes:
             writes = [partial(_unless_gone, self.client, "PATCH", *change) for change in changes]
-            self.costs.patch = self.costs.give_way(writes)
+            self.costs.patch = self.costs.give_way(writes, self.client.traffic.await_lull)
 
 
 class Written(NamedTuple):

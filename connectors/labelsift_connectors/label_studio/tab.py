@@ -11,6 +11,7 @@ _ORDERING = ["tasks:predictions_score"]
 
 
 def ensure_tab(client: Client, project_id: int) -> None:
+    client.traffic.await_lull()
     views = client.get("api/dm/views/", project=project_id)
     ours = _ours(views)
     if not views:  # the default tab is not stored until it is changed, and ours would take its place

@@ -45,6 +45,7 @@ def scan(client: Client, project_id: int, fields: str, *filters: dict[str, Any])
     last = 0
     while True:
         items = [where("id", "greater", "Number", last), *filters]
+        client.traffic.await_lull()
         body = client.get(
             "api/tasks/",
             project=project_id,

@@ -1,0 +1,31 @@
+"""Wait for a lull. Requests that run at once share Label Studio's process, so ours would slow someone's Submit."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+DELAYED = 0.005  # seconds: Python lets a busy thread run this long before another gets its turn
+REMEMBERED = 100  # probes, of which the quickest fifth are taken to have met no other request
+PAUSE = 0.15
+PATIENCE, SAVED = 0.25, 2  # seconds of waiting that a request brings, and the most that is kept for later ones
+
+
+class Traffic:
+    """Tells from the time of a cheap request whether Label Studio is at work on someone else's."""
+
+    def __init__(self, probe: Callable[[], object]) -> None:
+        self._probe = probe
+        self._times: deque[float] = deque(maxlen=REMEMBERED)
+        self._patience = 0.0
+
+    def await_lull(self) -> None:
+        """A server that is always busy delays our requests by about `PATIENCE` each, so the queue is still refilled."""
+        self._patience = min(self._patience + PATIENCE, SAVED)
+        while self._patience > 0:
+            start = time.monotonic()
+            self._probe()
+            self._times.append(seconds := time.monotonic() - start)
+            if seconds <= sorted(self._times)[len(self._times) // 5] + DELAYED:
+                return
+            time.sleep(PAUSE)
+            self._patience = max(self._patience - seconds - PAUSE, -SAVED)
