@@ -1,6 +1,5 @@
 """A real Label Studio with 50,000 texts: a cycle after 100 new labels, against importing a score for every task."""
 
-import re
 import shutil
 import sqlite3
 import subprocess
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.common import HOME, print_table, timed
-from benchmarks.studio import Tickets, label_studio, post, server
+from benchmarks.studio import Tickets, label_studio, post, server, writes_so_far
 from labelsift.cycle.run import run_cycle
 from labelsift.installation import Installation
 from labelsift.service import projects, status
@@ -40,25 +39,25 @@ def label(here: Installation, project: Tickets) -> None:
         project.submit(here.client, int(line.id))
 
 
-def served_cycle(here: Installation, project: Tickets) -> tuple[float, int]:
-    """The seconds of the cycle that the server starts once it has seen the labels, and the window that it leaves."""
+def served_cycle(here: Installation, project: Tickets) -> tuple[float, float, int]:
+    """The seconds of the server's cycle, those from the last label to its end, and the window that it leaves."""
     while here.store.project(project.id).due_at or not (last := status.history(here, project.id, 1)[0]).finished:
         time.sleep(0.5)
     label(here, project)
+    labelled = time.monotonic()
     while (cycle := status.history(here, project.id, 1)[0]).id == last.id or not cycle.finished:
         time.sleep(0.5)
     assert "select" in cycle.seconds and not cycle.error, cycle
     print(cycle.seconds, file=sys.stderr)
-    return (cycle.finished - cycle.started).total_seconds(), len(here.store.project(project.id).window)
+    seconds = (cycle.finished - cycle.started).total_seconds()
+    return seconds, time.monotonic() - labelled, len(here.store.project(project.id).window)
 
 
 def command(here: Installation, project: Tickets) -> tuple[float, int]:
     """The seconds of `labelsift cycle`, and how many writes Label Studio's log shows for it."""
-    arguments = [sys.executable, "-m", "labelsift", "cycle", str(project.id)]
-    with (here.settings.home.parent / "studio" / "server.log").open() as log:
-        log.read()
-        _, seconds = timed(lambda: subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL))
-        return seconds, len(re.findall(r'"(POST|PUT|PATCH|DELETE) /', log.read()))
+    arguments, before = [sys.executable, "-m", "labelsift", "cycle", str(project.id)], writes_so_far(here)
+    _, seconds = timed(lambda: subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL))
+    return seconds, writes_so_far(here) - before
 
 
 def stored_blocks(here: Installation) -> int:
@@ -72,7 +71,7 @@ def measure(title: str, labelled: int) -> list[object]:
         share, before = first_cycles(here, project), stored_blocks(here)
         with server():
             served_cycle(here, project)  # the first loads libraries
-            totals, windows = np.transpose([served_cycle(here, project) for _ in range(CYCLES)])
+            totals, waits, windows = np.transpose([served_cycle(here, project) for _ in range(CYCLES)])
         projects.resume(here, project.id)
         label(here, project)
         alone, written = command(here, project)
@@ -86,6 +85,7 @@ def measure(title: str, labelled: int) -> list[object]:
         f"{baseline:.0f} s",
         f"{np.mean(totals):.1f} s ({max(totals):.1f} s)",
         np.mean(totals) / baseline,
+        f"{np.mean(waits):.0f} s",
         round(np.mean(windows)),
         f"{alone:.0f} s, {alone / baseline:.2f}",
         encoded,
@@ -105,6 +105,7 @@ if __name__ == "__main__":
         "Full import",
         "Mean cycle (slowest)",
         "Ratio",
+        "From the last label",
         "Window",
         "With no server",
         "Encoded again",

@@ -1,6 +1,7 @@
 """A Label Studio and a labelsift server of the benchmark's own, on loopback."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,8 @@ from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.costs import FAST_IMPORT
 from labelsift_connectors.label_studio.tasks import task_ids
 
+STUDIO = "studio"  # its folder, beside our state folder
+
 
 @contextmanager
 def label_studio(database: Mapping[str, str] | None = None, *, fast: bool = False) -> Iterator[Installation]:
@@ -37,8 +40,8 @@ def label_studio(database: Mapping[str, str] | None = None, *, fast: bool = Fals
                 (first := local.LocalLabelStudio(migrated, local.free_port(), **login)).start()
                 first.stop()
                 (migrated / "ready").touch()
-            shutil.copytree(migrated, Path(folder, "studio"))
-        studio = local.LocalLabelStudio(Path(folder, "studio"), local.free_port(), **login, environment=environment)
+            shutil.copytree(migrated, Path(folder, STUDIO))
+        studio = local.LocalLabelStudio(Path(folder, STUDIO), local.free_port(), **login, environment=environment)
         studio.start()
         os.environ.update(
             LABEL_STUDIO_URL=studio.url,
@@ -50,6 +53,12 @@ def label_studio(database: Mapping[str, str] | None = None, *, fast: bool = Fals
             yield Installation(Settings())
         finally:
             studio.stop()
+
+
+def writes_so_far(here: Installation) -> int:
+    """By Label Studio's log, which has each line twice."""
+    lines = set((here.settings.home.with_name(STUDIO) / local.LOG).read_text().splitlines())
+    return sum(bool(re.search(r'"(POST|PUT|PATCH|DELETE) /', line)) for line in lines)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from labelsift_connectors.label_studio.client import Client, certificates
 from labelsift_connectors.label_studio.control import Control
 
 START_SECONDS = 600
+LOG = "server.log"
 _QUIET = {"COLLECT_ANALYTICS": "false", "LATEST_VERSION_CHECK": "false", "SENTRY_DSN": "", "FRONTEND_SENTRY_DSN": ""}
 # The server ends when its input closes, so it never outlives us, even if we are killed.
 _LAUNCHER = """
@@ -65,7 +66,7 @@ class LocalLabelStudio:
         foreign = ("LABEL_STUDIO_", "HEARTEX_", "DJANGO_", "POSTGRE_", "DATABASE_", "HOST")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         environment = {**inherited, **_QUIET, "LABEL_STUDIO_BASE_DATA_DIR": str(self.folder), **self._environment}
-        with (self.folder / "server.log").open("wb") as log:
+        with (self.folder / LOG).open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _LAUNCHER, *arguments],
                 cwd=self.folder,
@@ -84,7 +85,7 @@ class LocalLabelStudio:
                 pass
             time.sleep(0.3)
         self.stop()
-        raise LabelsiftError(f"Label Studio did not start. See {self.folder / 'server.log'}.")
+        raise LabelsiftError(f"Label Studio did not start. See {self.folder / LOG}.")
 
     def stop(self) -> None:
         if self._process is not None:
