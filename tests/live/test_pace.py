@@ -1,6 +1,7 @@
 """What a poll does with fast annotators, and with a project whose cycles fail."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -62,3 +63,16 @@ def test_a_cycle_is_asked_for_after_the_refill_even_if_that_fails(poller, monkey
     assert not poll()
     assert due_meanwhile == [None]
     assert here.store.project(project.id).due_at is not None
+
+
+@pytest.mark.parametrize(("refill", "gap"), [(1, 10), (6, 10), (20, 23)])
+def test_a_long_refill_does_not_put_off_the_next_poll_beyond_a_short_rest(monkeypatch, refill, gap):
+    clock, starts, run = [0], [], Poller._run
+    monkeypatch.setattr(Poller, "_run", lambda self: None)
+    poller = Poller(SimpleNamespace(settings=SimpleNamespace(poll_seconds=10)), 1)
+    monkeypatch.setattr("labelsift.server.poller.time", SimpleNamespace(monotonic=lambda: sum(clock)))
+    poller._woken.wait = poller._stopped.wait = clock.append
+    poller._stopped.is_set = lambda: len(starts) == 2
+    poller._poll_and_record = lambda: starts.append(sum(clock)) or clock.append(refill) or True
+    run(poller)
+    assert starts == [0, gap]

@@ -47,10 +47,11 @@ class Poller:
         failures, every = 0, self._here.settings.poll_seconds
         while not self._stopped.is_set():
             self._woken.clear()
+            due = time.monotonic() + every  # counted from the start, as annotators go on during a long refill
             failures = 0 if self._poll_and_record() else failures + 1
             rest = min(every * 2 ** min(failures - 1, 8), LONGEST_PAUSE) if failures else min(REST_SECONDS, every)
             if not self._stopped.wait(rest):
-                self._woken.wait(max(every - rest, 0))
+                self._woken.wait(max(due - time.monotonic(), 0))
 
     def _poll_and_record(self) -> bool:
         store, cause = self._here.store, None
