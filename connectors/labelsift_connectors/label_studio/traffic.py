@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 DELAYED = 0.005  # seconds: Python lets a busy thread run this long before another gets its turn
 REMEMBERED = 100  # probes, of which the quickest fifth are taken to have met no other request
-PAUSE = 0.15
+PAUSE = 0.3  # about one Submit and the next task; probing more often would itself slow them
 PATIENCE, SAVED = 0.25, 2  # seconds of waiting that a request brings, and the most that is kept for later ones
 
 
