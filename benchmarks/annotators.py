@@ -1,12 +1,12 @@
 """Five simulated annotators on 5,000 tasks: their Submit times through ten cycles, and without labelsift.
 
-The baseline is taken both before and after, since a machine's speed drifts.
+A machine's speed drifts, so the two take turns. After each cycle the annotators work on a twin project that is not
+connected, while we hold the locks without which labelsift neither computes nor sends a request.
 With `postgresql` as an argument, Label Studio gets a PostgreSQL server of its own; that needs `initdb` on PATH.
 With `fast-import`, it runs with that flag, as in deploy/compose.yaml.
 """
 
 import json
-import operator
 import os
 import shutil
 import subprocess
@@ -14,9 +14,10 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 
 import httpx
 import numpy as np
@@ -31,7 +32,7 @@ from labelsift_connectors.label_studio.local import free_port
 
 TASKS, PEOPLE, CYCLES = 5000, 5, 10
 THINKING = 3  # seconds a task, on average
-ALONE = 150  # seconds of each half of the baseline
+ALONE = 30  # seconds of each turn of the baseline
 
 
 @contextmanager
@@ -63,66 +64,80 @@ def annotator(here: Installation, number: int) -> httpx.Client:
     return session
 
 
-def work(
-    here: Installation, people: list[httpx.Client], project: Tickets, seed: int, wait: Callable[[], None]
-) -> tuple[list[float], int, int]:
-    """Submit times until `wait` returns, how many requests failed, and how many tasks came from the newest window."""
-    times, failures, ranked, done = [], [], [], threading.Event()
+@dataclass
+class Side:
+    """A project, and what annotators met while it had its turns."""
 
-    def labour(number: int) -> None:
-        session, random = people[number], np.random.default_rng([seed, number])
-        while not done.is_set():
+    project: Tickets
+    times: list[float] = field(default_factory=list)
+    failures: list[bool] = field(default_factory=list)
+    from_window: list[bool] = field(default_factory=list)
+
+
+class Team:
+    """They never stop between turns, so labelsift gets no quiet time in which to write."""
+
+    def __init__(self, here: Installation, side: Side) -> None:
+        self.here, self.side, self.done = here, side, threading.Event()
+        self.people = [annotator(here, number) for number in range(PEOPLE)]
+
+    def labour(self, number: int) -> None:
+        session, random = self.people[number], np.random.default_rng(number)
+        while not self.done.is_set():
+            side, project = self.side, self.side.project
             reply = session.get(f"/api/projects/{project.id}/next/")
-            newest = [task for [window] in here.store.rows(select(Project.window)) for task in json.loads(window)]
+            [[window]] = self.here.store.rows(select(Project.window))
             time.sleep(random.uniform(0.5, 1.5) * THINKING)
             if reply.is_success:
-                ranked.append((task := reply.json()["id"]) in newest)
-                reply = session.post(
-                    f"/api/tasks/{task}/annotations/", json={"result": project.control.write(project.truth[task])}
-                )
-                times.append(reply.elapsed.total_seconds())
-            failures.append(not reply.is_success)
+                side.from_window.append((task := reply.json()["id"]) in json.loads(window))
+                side, result = self.side, project.control.write(project.truth[task])
+                reply = session.post(f"/api/tasks/{task}/annotations/", json={"result": result})
+                side.times.append(reply.elapsed.total_seconds())
+            side.failures.append(not reply.is_success)
 
-    with ThreadPoolExecutor(len(people)) as threads:
-        working = threads.map(labour, range(len(people)))
-        try:
-            wait()
-        finally:
-            done.set()
-        list(working)
-    return times, sum(failures), sum(ranked)
-
-
-def alone(here: Installation, people: list[httpx.Client], project: Tickets, seed: int) -> tuple[list[float], int]:
-    return work(here, people, project, seed, lambda: time.sleep(ALONE))[:2]
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        with ThreadPoolExecutor(PEOPLE) as threads:
+            working = threads.map(self.labour, range(PEOPLE))
+            try:
+                yield
+            finally:
+                self.done.set()
+            list(working)
 
 
-def await_cycles(here: Installation, project: Tickets) -> None:
-    """The cycle with which a server starts does not count."""
-    first = len(status.history(here, project.id, 1000))
-    while len(status.history(here, project.id, 1000)) <= first + CYCLES + 1:
-        time.sleep(3)
+def take_turns(here: Installation, plain: Side, ours: Side) -> None:
+    """The cycle with which a server starts is measured, but is not one of the ten."""
+    team, number, lock = Team(here, ours), ours.project.id, here.store.lock
+    last = status.history(here, number, 1)[0].id
+    with server(), team.at_work():
+        for _ in range(CYCLES + 1):
+            while status.history(here, number, 1)[0].id == last:
+                time.sleep(1)
+            with lock("cycle", number), lock("sync", number), lock("publish", number):
+                cycle = status.history(here, number, 1)[0]
+                assert not cycle.error, cycle
+                last, team.side = cycle.id, plain
+                time.sleep(ALONE)
+                team.side = ours
 
 
 def rows() -> Iterator[list[object]]:
     name, fast = "PostgreSQL" if "postgresql" in sys.argv else "SQLite", "fast-import" in sys.argv
     with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database, fast=fast) as here:
-        project, people = Tickets(here.client, TASKS), [annotator(here, number) for number in range(PEOPLE)]
-        early = alone(here, people, project, 0)
-        projects.connect(here, projects.plan_connect(here, project.id, {}))
-        projects.cycle_to_end(here, project.id)
-        with server():
-            ours, failed, ranked = work(here, people, project, 1, lambda: await_cycles(here, project))
-        plain, failed_before = map(operator.add, early, alone(here, people, project, 2))
-        before, after = (1000 * np.quantile(times, 0.95) for times in (plain, ours))
-        yield [
-            f"{name}, fast import" if fast else name,
-            f"{before:.0f} ({len(plain)})",
-            f"{after:.0f} ({len(ours)})",
-            after / before,
-            f"{failed_before}, {failed}",
-            f"{ranked / len(ours):.0%}",
-        ]
+        plain, ours = (Side(Tickets(here.client, TASKS)) for _ in range(2))
+        projects.connect(here, projects.plan_connect(here, ours.project.id, {}))
+        projects.cycle_to_end(here, ours.project.id)
+        take_turns(here, plain, ours)
+    before, after = (1000 * np.quantile(side.times, 0.95) for side in (plain, ours))
+    yield [
+        f"{name}, fast import" if fast else name,
+        f"{before:.0f} ({len(plain.times)})",
+        f"{after:.0f} ({len(ours.times)})",
+        after / before,
+        f"{sum(plain.failures)}, {sum(ours.failures)}",
+        f"{np.mean(ours.from_window):.0%}",
+    ]
 
 
 if __name__ == "__main__":
