@@ -1,15 +1,13 @@
 """A logistic head on centred, unit-length embeddings. It retrains in seconds."""
 
-import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from labelsift.compute.executors import heavy
+from labelsift.compute.logistic import fit_logistic
 from labelsift.compute.vectors import at_most, unit
 from labelsift.types import Array
 
@@ -56,36 +54,21 @@ def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array, s
 
     With many labels, `start` saves most of the time. It must not have met a label that this head is to be judged on.
     """
-    from sklearn.linear_model import LogisticRegression
-
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
     bias[labels] = 0
-    if len(present := np.unique(labels)) > 1:
-        fitted = LogisticRegression(C=STRENGTH, max_iter=200, warm_start=True)
+    present, places = np.unique(labels, return_inverse=True)
+    if len(present) > 1:
         if (
             start is not None
             and start.weight.shape == weight.shape
             and len(labels) > MANY
             and (start.bias[present] > ABSENT / 2).all()
         ):
-            own = [
-                part[present] if len(present) > 2 else np.diff(part[present], axis=0)
-                for part in (start.weight, start.bias)
-            ]
-            fitted.coef_, fitted.intercept_ = own
-        # It warns of many classes for few labels, which is our normal state; and threads only slow a small fit down.
-        with warnings.catch_warnings(action="ignore"), _pools().limit(limits=1 if len(labels) <= MANY else None):
-            fitted.fit(unit(embeddings, centre), labels)
-        signs = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(1)
-        weight[fitted.classes_], bias[fitted.classes_] = signs[:, None] * fitted.coef_, signs * fitted.intercept_
+            weight[present], bias[present] = start.weight[present], start.bias[present]
+        weight[present], bias[present] = fit_logistic(
+            unit(embeddings, centre), places, weight[present], bias[present], strength=STRENGTH
+        )
     return Head(centre.astype(np.float32), weight, bias)
-
-
-@cache
-def _pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def folds_of(keys: Sequence[str], count: int = FOLDS) -> Array:

@@ -1,0 +1,77 @@
+"""Logistic regression with scikit-learn's objective. It searches along rescaled axes, and so needs fewer steps."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from labelsift.compute.vectors import at_most
+from labelsift.types import Array
+
+BLOCK = 4096
+MANY = 3000  # with fewer rows, threads and whitening cost more than they save
+STRETCH = 4  # of the weights' axes, or the bias would dwarf them
+CURVATURE = 0.1  # a rough p(1 - p) for a row's own class; it changes only the number of steps
+
+
+def fit_logistic(features: Array, labels: Array, weight: Array, bias: Array, *, strength: float) -> tuple[Array, Array]:
+    """The best weight and bias, searched for from those given. `features` have length one, and `strength` is C."""
+    from scipy.optimize import minimize
+    from scipy.sparse import diags_array
+
+    start, (count, width) = np.column_stack([weight, bias]).astype(np.float32), features.shape
+    penalty = (2 if len(start) == 2 else 1) / strength  # scikit-learn gives two classes one row of weights
+    if count > max(MANY, 2 * width):
+        axes, enough = _whitened(features, len(start), penalty), {"ftol": 1e-4, "gtol": 0}
+    else:
+        axes, enough = diags_array(np.array([STRETCH] * width + [1], np.float32)), {"ftol": 0, "gtol": 1e-4}
+
+    def moved(by: Array) -> Array:
+        return np.asarray(start + by.reshape(start.shape).astype(np.float32) @ axes)
+
+    def loss(by: Array) -> tuple[float, Array]:
+        value, slope = _objective(moved(by), features, labels, penalty)
+        return value / count, (slope @ axes.T).ravel() / count
+
+    with _pools().limit(limits=None if count > MANY else 1):
+        search = {"maxiter": 200, "maxcor": 5, **enough}
+        best = moved(minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=search).x)
+    return best[:, :-1], best[:, -1]
+
+
+def _objective(point: Array, features: Array, labels: Array, penalty: float) -> tuple[float, Array]:
+    """Its value and slope. `point` has a row for each class: the weights, then the bias."""
+    slope = penalty * point
+    slope[:, -1] = 0
+    value = np.sum(slope * point, dtype=float) / 2
+    beyond = point[1:] - point[0]  # the first class follows from the others, which spares two classes most work
+    for at in range(0, len(labels), BLOCK):
+        part = features[at : at + BLOCK]
+        logits, own = np.zeros((len(point), len(part)), np.float32), (labels[at : at + BLOCK], np.arange(len(part)))
+        logits[1:] = beyond[:, :-1] @ part.T + beyond[:, -1:]
+        logits -= logits.max(0)
+        value -= logits[own].sum(dtype=float)
+        errors = np.exp(logits, out=logits)
+        value += np.log(totals := errors.sum(0)).sum(dtype=float)
+        errors /= totals
+        errors[own] -= 1
+        others = np.column_stack([errors[1:] @ part, errors[1:].sum(1)])
+        slope[1:] += others
+        slope[0] -= others.sum(0)
+    return float(value), slope
+
+
+def _whitened(features: Array, classes: int, penalty: float) -> Array:
+    """Axes, as rows, along each of which the objective curves about equally."""
+    from scipy.linalg import cholesky, inv
+
+    sample = np.column_stack([features[at_most(len(features), MANY, 0)], np.ones(MANY, np.float32)])
+    curves = (sample.T @ sample).astype(float) * CURVATURE * len(features) / (classes * MANY)
+    return np.asarray(inv(cholesky(curves + penalty * np.eye(len(curves)), lower=True)), np.float32)
+
+
+@cache
+def _pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
