@@ -88,7 +88,7 @@ class Outputs:
         keys = self.judged.keys.tolist()
         return self.memory(name, identity.hexdigest(), keys, lambda which: compute(self.judged.take(which)))
 
-    @property
+    @cached_property
     def offers(self) -> frozenset[Need]:
         extra: set[Need] = {"reference"} if len(self.reference) else set()
         return self.pool._source.offers | extra
@@ -100,7 +100,7 @@ class Outputs:
     def says(self, row: int) -> str:
         """The model's answer for a task of the pool, in words."""
         answers, confidences = self.pool.answers
-        return f"model says {readable(answers[row], self.kind)[:100]} ({confidences[row]:.0%})"
+        return f"model says {readable(answers[row], self.kind)[:100]} ({confidences.item(row):.0%})"
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,6 @@ def _views(outputs: Outputs, tasks: Tasks) -> list[Array]:
 
 def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     """`flagged` are the positions that novelty checks flagged. Nothing is stored: labels and skips are the memory."""
-    from sklearn.cluster import KMeans
-
     from labelsift.compute.neighbours import nearest
 
     pool, verdicts = outputs.pool, Verdicts()
@@ -59,6 +57,8 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     members, vectors = flagged[inside], vectors[inside]
     if len(members) < SMALLEST:
         return verdicts
+    from sklearn.cluster import KMeans  # slow to load, and a clean pool never needs it
+
     count = min(max(len(pool) // 700, 2), 8, len(members) // SMALLEST)  # about 1% of the first tenth
     with warnings.catch_warnings(action="ignore"):  # of fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])

@@ -7,7 +7,7 @@ from labelsift.compute.devices import one_thread, to_device
 from labelsift.compute.executors import heavy
 from labelsift.types import Array
 
-RECHECK = 32
+RECHECK = 12
 
 
 @heavy

@@ -15,14 +15,15 @@ def close_pairs(vectors: Array, within: float, seed: int) -> Array:
     planes = random.standard_normal((vectors.shape[1], TABLES * (BITS + 2)), dtype=np.float32)
     sides = np.concatenate([single(vectors[at : at + BLOCK]) @ planes for at in rows[::BLOCK]])
     sides -= sides.mean(0)
-    found = [np.zeros(0, int)]
+    found, places = [np.zeros(0, int)], np.empty_like(rows)
     for table in np.split(sides, TABLES, axis=1):
         codes = ((table[:, :BITS] > 0) @ 2 ** np.arange(BITS, dtype=np.float32)).astype(np.uint16)
         order = np.argsort(table[:, BITS], kind="stable")
         order = order[np.argsort(codes[order], kind="stable")]
         codes, table = codes[order], table[order]
         opens = np.flatnonzero(np.diff(codes, prepend=-1))
-        first = np.argsort(order)[np.repeat(np.minimum.reduceat(order, opens), np.diff(opens, append=len(rows)))]
+        places[order] = rows
+        first = places[np.repeat(np.minimum.reduceat(order, opens), np.diff(opens, append=len(rows)))]
         # Each is tried against its bucket's first, which stands for a flood, and against those beside it.
         for one, other in ((np.s_[:], first), (np.s_[1:], np.s_[:-1]), (np.s_[2:], np.s_[:-2])):
             gaps = table[one] - table[other]

@@ -75,7 +75,7 @@ def store_queue(
     if "model" in model.offers and len(open_rows):
         answers, confidences = model.answers(open_rows)
         said = dict(zip(data.ids[open_rows].tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
-    audit_ids = set(data.ids[data.audit].tolist())
+    audit_ids, model_id = set(data.ids[data.audit].tolist()), job.project.model_id
 
     def place(task_id: int, flag: Flag, score: float | None = None) -> dict[str, Any]:
         predicted, confidence = said.get(task_id, (None, None))
@@ -89,7 +89,7 @@ def store_queue(
             "audit": task_id in audit_ids,
             "like_id": int(data.ids[flag.like]) if flag.like is not None and flag.like < len(data.ids) else None,
             "selector": ranked.selector,
-            "model_id": job.project.model_id,
+            "model_id": model_id,
         }
 
     audit_rows, flags = _open_audit(job, data, model, outputs)

@@ -83,7 +83,7 @@ def select(outputs: Outputs, screened: Screened, options: RankOptions) -> Ranked
             return (
                 f"one of {screened.probes[probes[place]]} alike tasks that match no label: label it, or skip it if junk"
             )
-        return scores.reason(int(order[place - len(probes)]))
+        return scores.reason(order.item(place - len(probes)))
 
     values = np.concatenate([top + max(abs(top), 1) * 1e-3 * np.arange(len(probes), 0, -1), scores.values[order]])
     return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)

@@ -68,7 +68,7 @@ def settings_of(job: Job) -> dict[str, Any]:
 
 def labels_of(job: Job, data: Snapshot, rows: Sequence[int]) -> dict[str, str]:
     ours = np.array([row for row in rows if row < len(data.ids)], int)
-    return dict(zip(map(str, data.ids[ours]), job.kind.names(data.labels[ours]), strict=True))
+    return dict(zip(map(str, data.ids[ours].tolist()), job.kind.names(data.labels[ours]), strict=True))
 
 
 def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVersion | None, Untrained | None]:
@@ -110,13 +110,12 @@ def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVe
 
 def _objection(job: Job, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
     """Both sides answer out of fold, for labels that both have. `served` is newest first."""
+    given, ours = candidate.labels, candidate.held_back
     for rival in takewhile(lambda one: versions.alike(one, candidate), served[:RIVALS]):
         theirs = versions.stored(job, rival, ModelVersion.held_back)
-        tasks = [task for task in theirs if task in candidate.labels]
-        labels = [candidate.labels[task] for task in tasks]
-        before, after = (
-            job.kind.credit([side[task] for task in tasks], labels) for side in (theirs, candidate.held_back)
-        )
+        tasks = [task for task in theirs if task in given]
+        labels = [given[task] for task in tasks]
+        before, after = (job.kind.credit([side[task] for task in tasks], labels) for side in (theirs, ours))
         if clearly_worse(before, after):
             return f"It did worse than version {rival.id} on {len(tasks):,} earlier labels, held back."
         if rival.chosen:

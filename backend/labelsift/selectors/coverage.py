@@ -60,7 +60,7 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
     values = picks_first(candidates[picks], rest)
 
     def reason(row: int) -> str:
-        if values[row] <= 1:
+        if values.item(row) <= 1:
             return hesitation(outputs, row) if trained else "tasks ahead of it cover the pool; drawn at random"
         return (
             f"stands for similar uncertain tasks; {hesitation(outputs, row)}"

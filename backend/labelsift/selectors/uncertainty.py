@@ -39,8 +39,8 @@ MEASURES: dict[Measure, Callable[[Array], Array]] = {"gini": gini, "maxp": maxp,
 def hesitation(outputs: Outputs, row: int) -> str:
     if "probs" not in outputs.offers:
         return outputs.says(row)
-    second = outputs.pool.runner_up[row]
-    return f"{outputs.says(row)}, next {outputs.classes[second]} ({outputs.pool.probs[row, second]:.0%})"
+    second = outputs.pool.runner_up.item(row)
+    return f"{outputs.says(row)}, next {outputs.classes[second]} ({outputs.pool.probs.item(row, second):.0%})"
 
 
 def _selector(name: Measure, when: str) -> Selector:

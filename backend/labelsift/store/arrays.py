@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 ROWS, BYTES = 256, 2**17  # the most in a block, unless one row is larger
 ASKED = 100_000
 _SCHEMA = """
-PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
+PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16384;
 CREATE TABLE IF NOT EXISTS layouts (name TEXT PRIMARY KEY, dtype TEXT, shape TEXT);
 CREATE TABLE IF NOT EXISTS places (key TEXT PRIMARY KEY, place INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS blocks (number INTEGER, name TEXT, seal INTEGER, heads, data, PRIMARY KEY (number, name));

@@ -113,4 +113,5 @@ def migrations(connection: Any) -> Config:
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
-    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;")
+    """SQLite's own 2 MB of cache would not hold the indexes of a project with 50,000 tasks."""
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16384;")

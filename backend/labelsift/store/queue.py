@@ -15,8 +15,8 @@ def replace_queue(store: Store, project_id: int, places: Sequence[dict[str, Any]
     with store.session() as session:
         session.execute(delete(Place).where(Place.project_id == project_id))
         if places:
-            names = [*places[0], "project_id", "place"]
-            rows = [(*map(place.get, places[0]), project_id, n) for n, place in enumerate(places)]
+            names, values = [*places[0], "project_id", "place"], itemgetter(*places[0])
+            rows = [(*values(place), project_id, n) for n, place in enumerate(places)]
             rows.sort(key=itemgetter(names.index("task_id")))
             statement = f"INSERT INTO {Place.__tablename__} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
             session.connection().exec_driver_sql(statement, rows)
