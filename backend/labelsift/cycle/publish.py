@@ -53,6 +53,7 @@ def publish(
         places = queue.upcoming(store, project_id, size) if project.state == "active" else []
         if not places:
             return
+        here.client.traffic.await_lull()
         remote, ours = read_same_project(here, project), QueueSettings.ours(prefill=chosen.prefill)
         if project.own_settings is None:  # stored before the first write, so that a crash cannot lose them
             version = "" if remote.queue.model_version == VERSION else remote.queue.model_version

@@ -46,7 +46,6 @@ def find_inputs(here: Installation, project: Project) -> None:
 
 
 def read_same_project(here: Installation, project: Project) -> RemoteProject:
-    here.client.traffic.await_lull()
     remote = read_project(here.client, project.id)
     if project.created not in (None, remote.created):
         raise InputError(
@@ -61,6 +60,7 @@ def sync(here: Installation, project_id: int, progress: Progress = no_progress) 
     store = here.store
     with store.lock("sync", project_id):
         project = store.project(project_id)
+        here.client.traffic.await_lull()
         remote = read_same_project(here, project)
         project.label_config = remote.label_config
         find_inputs(here, project)
