@@ -6,7 +6,6 @@ With `postgresql` as an argument, Label Studio gets a PostgreSQL server of its o
 With `fast-import`, it runs with that flag, as in deploy/compose.yaml.
 """
 
-import json
 import os
 import shutil
 import subprocess
@@ -21,13 +20,11 @@ from dataclasses import dataclass, field
 
 import httpx
 import numpy as np
-from sqlalchemy import select
 
 from benchmarks.common import print_table
 from benchmarks.studio import Tickets, label_studio, server
 from labelsift.installation import Installation
 from labelsift.service import projects, status
-from labelsift.store.tables import Project
 from labelsift_connectors.label_studio.local import free_port
 
 TASKS, PEOPLE, CYCLES = 5000, 5, 10
@@ -79,6 +76,7 @@ class Team:
 
     def __init__(self, here: Installation, side: Side) -> None:
         self.here, self.side, self.done = here, side, threading.Event()
+        self.connected = side.project.id
         self.people = [annotator(here, number) for number in range(PEOPLE)]
 
     def labour(self, number: int) -> None:
@@ -86,10 +84,10 @@ class Team:
         while not self.done.is_set():
             side, project = self.side, self.side.project
             reply = session.get(f"/api/projects/{project.id}/next/")
-            [[window]] = self.here.store.rows(select(Project.window))
+            window = self.here.store.project(self.connected).window
             time.sleep(random.uniform(0.5, 1.5) * THINKING)
             if reply.is_success:
-                side.from_window.append((task := reply.json()["id"]) in json.loads(window))
+                side.from_window.append((task := reply.json()["id"]) in window)
                 side, result = self.side, project.control.write(project.truth[task])
                 reply = session.post(f"/api/tasks/{task}/annotations/", json={"result": result})
                 side.times.append(reply.elapsed.total_seconds())
