@@ -40,7 +40,9 @@ def test_adding_our_url_connects_the_project(product, open_studio):
     until(lambda: sift.secret("backend") in str(studio.call("GET", "webhooks/", project=project.id)))
     assert studio.call("GET", f"ml/{backend}/versions")["versions"] == [VERSION]
 
+    before = len(finished(sift, project))
     sift.connect(project, window=20)
+    until(lambda: len(finished(sift, project)) > before)  # or that cycle might train on the labels below
 
     # Opening a task that has no row calls /predict, which must not add one.
     outside = next(task for task in project.truth if task not in project.our_rows())
