@@ -22,7 +22,7 @@ import httpx
 import numpy as np
 
 from benchmarks.common import print_table
-from benchmarks.studio import Tickets, label_studio, server
+from benchmarks.studio import Tickets, label_studio, server, writes_so_far
 from labelsift.installation import Installation
 from labelsift.service import projects, status
 from labelsift_connectors.label_studio.local import free_port
@@ -58,6 +58,7 @@ def annotator(here: Installation, number: int) -> httpx.Client:
     session.get("/user/signup/", params=invitation)
     form = {"email": f"annotator{number}@example.com", "password": "benchmark-password", "how_find_us": "Other"}
     session.post("/user/signup/", params=invitation, data=form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
+    session.get("/api/current-user/whoami").raise_for_status()  # on SQLite, first requests that race get a 500
     return session
 
 
@@ -67,7 +68,7 @@ class Side:
 
     project: Tickets
     times: list[float] = field(default_factory=list)
-    failures: list[bool] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
     from_window: list[bool] = field(default_factory=list)
 
 
@@ -91,7 +92,10 @@ class Team:
                 side, result = self.side, project.control.write(project.truth[task])
                 reply = session.post(f"/api/tasks/{task}/annotations/", json={"result": result})
                 side.times.append(reply.elapsed.total_seconds())
-            side.failures.append(not reply.is_success)
+            if not reply.is_success:
+                side.failures.append(
+                    f"{reply.status_code} to {reply.request.method} {reply.url.path}: {reply.text[:200]}"
+                )
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
@@ -126,15 +130,20 @@ def rows() -> Iterator[list[object]]:
         plain, ours = (Side(Tickets(here.client, TASKS)) for _ in range(2))
         projects.connect(here, projects.plan_connect(here, ours.project.id, {}))
         projects.cycle_to_end(here, ours.project.id)
+        earlier = writes_so_far(here) + PEOPLE  # who have yet to sign up
         take_turns(here, plain, ours)
+        writes = writes_so_far(here) - earlier - len(plain.times) - len(ours.times)
+    for failure in (*plain.failures, *ours.failures):
+        print(failure, file=sys.stderr)
     before, after = (1000 * np.quantile(side.times, 0.95) for side in (plain, ours))
     yield [
         f"{name}, fast import" if fast else name,
         f"{before:.0f} ({len(plain.times)})",
         f"{after:.0f} ({len(ours.times)})",
         after / before,
-        f"{sum(plain.failures)}, {sum(ours.failures)}",
+        f"{len(plain.failures)}, {len(ours.failures)}",
         f"{np.mean(ours.from_window):.0%}",
+        writes / len(ours.times),
     ]
 
 
@@ -147,6 +156,7 @@ if __name__ == "__main__":
             "Ratio",
             "Failed requests: alone, with labelsift",
             "From the newest window",
+            "Our writes a label",
         ],
         rows(),
     )
