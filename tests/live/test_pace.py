@@ -50,6 +50,22 @@ def test_a_refill_is_brief_while_a_new_ranking_is_on_its_way(poller, monkeypatch
     assert len(here.store.project(project.id).window) < 40  # four polls' worth, which a long write would reach
 
 
+@pytest.mark.parametrize(("after_labels", "refilled"), [(50, 30 + 20), (25, 2 * 20), (0, 4 * 20)])
+def test_a_refill_ends_a_poll_after_the_label_that_brings_the_next_ranking(
+    sift, studio, monkeypatch, after_labels, refilled
+):
+    monkeypatch.setattr(Poller, "_run", lambda self: None)
+    project = studio.text_project(120)
+    sift.connect(project, window=30, after_labels=after_labels)
+    here = Installation(load_settings())
+    poll = Poller(here, project.id)._poll_and_record
+    monkeypatch.setattr(WriteCosts, "affordable", lambda self, has_row, recounted, seconds: len(has_row))
+    with here.store.lock("server"):
+        project.label_next(20)
+        assert poll()
+    assert len(here.store.project(project.id).window) == refilled
+
+
 def test_a_cycle_is_asked_for_after_the_refill_even_if_that_fails(poller, monkeypatch):
     here, project, poll = poller
     due_meanwhile = []

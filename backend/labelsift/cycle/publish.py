@@ -36,6 +36,7 @@ def publish(
     *,
     thorough: bool = False,
     at_least: int = 0,
+    enough: int | None = None,
     idle: bool = False,
     brief: bool = False,
 ) -> None:
@@ -43,7 +44,8 @@ def publish(
 
     `thorough` compares our rows with Label Studio's even when nothing hints at a difference. Where a server will refill
     it, a window that is dear to write starts short, as the next ranking may undo it. It grows when people are `idle`.
-    `brief` forgoes a long write towards `at_least`, for which a cycle's new ranking would have to wait.
+    `brief` forgoes a long write towards `at_least`, for which a cycle's new ranking would have to wait. `enough` is
+    how many tasks should last until that ranking; rows beyond them would be written in vain.
     """
     store = here.store
     with store.lock("publish", project_id):
@@ -60,9 +62,10 @@ def publish(
             store.update(project_id, own_settings=vars(remote.queue) | {"model_version": version})
 
         least = min(SHORTEST, size) if here.serving or store.is_held("server") else size
+        most = size if enough is None else min(max(enough, least), size)
         live = _still_open(here, project_id, project.window)
         in_order = [place.task_id for place in places[: len(live)]] == live[:size]
-        full = size if idle else min(max(least, at_least, len(project.window)), size)
+        full = size if idle else min(max(least, at_least, len(project.window)), most)
         intact = in_order and len(live) >= min(full // 2, len(places))  # each import is dear, so half full will do
         if intact and not (thorough or _has_drifted(project, remote, ours)):
             return
@@ -72,7 +75,7 @@ def publish(
         writer = Writer(here.client, project_id, write_costs(here, project), recount(here, remote), shared)
         affordable = partial(writer.costs.affordable, [one.task_id in dealt for one in places[kept:]], writer.recounted)
         hurried = 0 if brief else min(at_least, kept + affordable(HURRIED_SECONDS))
-        wanted = max(least, kept + affordable(WRITING_SECONDS), hurried)
+        wanted = min(max(least, kept + affordable(WRITING_SECONDS), hurried), most)
         _write(here, project, remote, writer, places[: kept if intact else wanted], prefill=chosen.prefill)
 
 

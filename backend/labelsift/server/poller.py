@@ -92,8 +92,11 @@ class Poller:
         undone = not now.failures and (due or (now.progress is not None and not now.progress["total"]))
         at_least = min(4 * (min if undone else max)(self._recent), LARGEST_GROWN_WINDOW)
         idle = not undone and time.monotonic() - self._last_label > IDLE_SECONDS
+        # Where labels bring on the next ranking, a refill need only last until a poll after the label that does so.
+        foreseen = after and not (now.failures or idle) and (undone or now.progress is None)
+        enough = max(after - now.new_labels, pace := max(self._recent)) + pace if foreseen else None
         try:
-            publish.publish(here, project.id, at_least=at_least, idle=idle, brief=undone)
+            publish.publish(here, project.id, at_least=at_least, enough=enough, idle=idle, brief=undone)
         finally:
             if due:  # only now, or a Submit would meet the cycle's reads and the refill's writes at once
                 here.store.request_cycle(project.id)
