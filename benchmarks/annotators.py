@@ -23,7 +23,7 @@ import numpy as np
 
 from benchmarks.common import print_table
 from benchmarks.studio import Tickets, label_studio, server, writes_so_far
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.service import projects, status
 from labelsift_connectors.label_studio.local import free_port
 
@@ -52,9 +52,9 @@ def postgresql() -> Iterator[dict[str, str]]:
             run("pg_ctl", "stop")
 
 
-def annotator(here: Installation, number: int) -> httpx.Client:
-    session = httpx.Client(base_url=here.client.url, timeout=120)
-    invitation = {"token": here.client.get("api/invite")["token"]}
+def annotator(installation: Installation, number: int) -> httpx.Client:
+    session = httpx.Client(base_url=installation.client.url, timeout=120)
+    invitation = {"token": installation.client.get("api/invite")["token"]}
     session.get("/user/signup/", params=invitation)
     form = {"email": f"annotator{number}@example.com", "password": "benchmark-password", "how_find_us": "Other"}
     session.post("/user/signup/", params=invitation, data=form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
@@ -75,17 +75,17 @@ class Side:
 class Team:
     """They never stop between turns, so labelsift gets no quiet time in which to write."""
 
-    def __init__(self, here: Installation, side: Side) -> None:
-        self.here, self.side, self.done = here, side, threading.Event()
+    def __init__(self, installation: Installation, side: Side) -> None:
+        self.installation, self.side, self.done = installation, side, threading.Event()
         self.connected = side.project.id
-        self.people = [annotator(here, number) for number in range(PEOPLE)]
+        self.people = [annotator(installation, number) for number in range(PEOPLE)]
 
     def labour(self, number: int) -> None:
         session, random = self.people[number], np.random.default_rng(number)
         while not self.done.is_set():
             side, project = self.side, self.side.project
             reply = session.get(f"/api/projects/{project.id}/next/")
-            window = self.here.store.project(self.connected).window
+            window = self.installation.store.project(self.connected).window
             time.sleep(random.uniform(0.5, 1.5) * THINKING)
             if reply.is_success:
                 side.from_window.append((task := reply.json()["id"]) in window)
@@ -108,16 +108,16 @@ class Team:
             list(working)
 
 
-def take_turns(here: Installation, plain: Side, ours: Side) -> None:
+def take_turns(installation: Installation, plain: Side, ours: Side) -> None:
     """The cycle with which a server starts is measured, but is not one of the ten."""
-    team, number, lock = Team(here, ours), ours.project.id, here.store.lock
-    last = status.history(here, number, 1)[0].id
+    team, number, lock = Team(installation, ours), ours.project.id, installation.store.lock
+    last = status.history(installation, number, 1)[0].id
     with server(), team.at_work():
         for _ in range(CYCLES + 1):
-            while status.history(here, number, 1)[0].id == last:
+            while status.history(installation, number, 1)[0].id == last:
                 time.sleep(1)
             with lock("cycle", number), lock("sync", number), lock("publish", number):
-                cycle = status.history(here, number, 1)[0]
+                cycle = status.history(installation, number, 1)[0]
                 assert not cycle.error, cycle
                 last, team.side = cycle.id, plain
                 time.sleep(ALONE)
@@ -126,13 +126,16 @@ def take_turns(here: Installation, plain: Side, ours: Side) -> None:
 
 def rows() -> Iterator[list[object]]:
     name, fast = "PostgreSQL" if "postgresql" in sys.argv else "SQLite", "fast-import" in sys.argv
-    with postgresql() if name == "PostgreSQL" else nullcontext() as database, label_studio(database, fast=fast) as here:
-        plain, ours = (Side(Tickets(here.client, TASKS)) for _ in range(2))
-        projects.connect(here, projects.plan_connect(here, ours.project.id, {}))
-        projects.cycle_to_end(here, ours.project.id)
-        earlier = writes_so_far(here) + PEOPLE  # who have yet to sign up
-        take_turns(here, plain, ours)
-        writes = writes_so_far(here) - earlier - len(plain.times) - len(ours.times)
+    with (
+        postgresql() if name == "PostgreSQL" else nullcontext() as database,
+        label_studio(database, fast=fast) as installation,
+    ):
+        plain, ours = (Side(Tickets(installation.client, TASKS)) for _ in range(2))
+        projects.connect(installation, projects.plan_connect(installation, ours.project.id, {}))
+        projects.cycle_to_end(installation, ours.project.id)
+        earlier = writes_so_far(installation) + PEOPLE  # who have yet to sign up
+        take_turns(installation, plain, ours)
+        writes = writes_so_far(installation) - earlier - len(plain.times) - len(ours.times)
     for failure in (*plain.failures, *ours.failures):
         print(failure, file=sys.stderr)
     before, after = (1000 * np.quantile(side.times, 0.95) for side in (plain, ours))

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from labelsift import Outputs, options
-from labelsift.cycle.study import Study, prepare_study
-from labelsift.settings import load_settings
-from labelsift.types import no_progress
+from labelsift.core.settings import load_settings
+from labelsift.core.types import no_progress
+from labelsift.offline.file_run import FileRun, prepare_run
 from labelsift_connectors.files import Data, read_data
 
 T = TypeVar("T")
@@ -64,9 +64,9 @@ def join(*sets: Data) -> Data:
     return Data(**parts, class_names=sets[0].class_names)
 
 
-def study_of(model: str | None = None, class_map: str | None = None, **sets: Data) -> Study:
+def run_of(model: str | None = None, class_map: str | None = None, **sets: Data) -> FileRun:
     """What `simulate` works on. The sets are `pool`, `labeled`, `reference` and `test`."""
-    return prepare_study(
+    return prepare_run(
         sets,
         options.for_ranking({"model": model, "class_map": class_map}, None),
         load_settings(),
@@ -77,5 +77,5 @@ def study_of(model: str | None = None, class_map: str | None = None, **sets: Dat
 
 def outputs_of(pool: Data, reference: Data, model: str) -> Outputs:
     """What `rank` hands to checks and selectors."""
-    study = study_of(model, pool=pool, reference=reference)
-    return study.outputs(study.fixed, study.rows["pool"], study.rows["labeled"], 0)
+    file_run = run_of(model, pool=pool, reference=reference)
+    return file_run.outputs(file_run.fixed, file_run.rows["pool"], file_run.rows["labeled"], 0)

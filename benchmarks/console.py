@@ -13,7 +13,7 @@ from sqlalchemy import insert
 from benchmarks.common import load, print_table
 from benchmarks.studio import label_config, label_studio, server
 from labelsift.evaluation.report import Figure, Report
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.store.queue import replace_queue
 from labelsift.store.secrets import secret
 from labelsift.store.tables import Cycle, ModelVersion, Project, SecondLook, Task
@@ -22,10 +22,10 @@ from labelsift_connectors.label_studio import local
 PAGES = ("", "/queue", "/queue?page=20", "/noise", "/second-look", "/settings", "/history")
 
 
-def fill(here: Installation, count: int) -> int:
+def fill(installation: Installation, count: int) -> int:
     data = load("banking77/train.jsonl.gz")
     config, labelled = label_config("Text", data.labels), count // 5
-    number = local.create_project(here.client, f"{count} tasks", config, [{"item": data.texts[0]}])
+    number = local.create_project(installation.client, f"{count} tasks", config, [{"item": data.texts[0]}])
     figure = Figure(metric="accuracy", value=0.8, low=0.7, high=0.9, n=100)
     reports = [
         Report(training_labels=labels, quality=figure, gain=figure).model_dump() for labels in range(0, labelled, 100)
@@ -47,14 +47,14 @@ def fill(here: Installation, count: int) -> int:
             {"rank": n, "task_id": n, "score": 1, "label": "one", "reason": "a reason"} for n in range(labelled // 20)
         ],
     }
-    with here.store.session() as session:
+    with installation.store.session() as session:
         session.add(Project(id=number, salt="", state="paused", label_config=config, report=reports[-1]))
         session.flush()
         for table, values in rows.items():
             session.connection().execute(insert(table), [ours | row for row in values])
     said |= {"audit": False, "selector": "coverage"}
     replace_queue(
-        here.store,
+        installation.store,
         number,
         [said | {"task_id": n, "flag": "neighbours" * (n > 0.95 * count)} for n in range(labelled, count)],
         ranked_from="",
@@ -63,16 +63,16 @@ def fill(here: Installation, count: int) -> int:
 
 
 def rows() -> Iterator[list[object]]:
-    with label_studio() as here, server() as url, httpx.Client(base_url=url) as admin:
-        admin.post("/sign-in", data={"secret": secret(here.settings, "admin")})
+    with label_studio() as installation, server() as url, httpx.Client(base_url=url) as admin:
+        admin.post("/sign-in", data={"secret": secret(installation.settings, "admin")})
 
         def took(*paths: str) -> np.ndarray:
             times = [[admin.get(path).raise_for_status().elapsed.total_seconds() for path in paths] for _ in range(30)]
             return 1000 * np.median(times, axis=0)
 
-        small = fill(here, 5000)
+        small = fill(installation, 5000)
         [alone] = took("/")
-        large = fill(here, 50_000)
+        large = fill(installation, 50_000)
         yield ["projects (the second has both)", alone, (both := took("/")[0]), both / alone]
         for page in (*PAGES, "/curve.svg"):
             few, many = took(f"/projects/{small}{page}", f"/projects/{large}{page}")

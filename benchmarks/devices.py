@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import labelsift
-from benchmarks.common import load, print_table, study_of, take, timed
+from benchmarks.common import load, print_table, run_of, take, timed
 from labelsift.compute.devices import pick_device
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.ssim import all_pairs
 from labelsift.compute.vectors import unit
-from labelsift.cycle.study import NONE
-from labelsift.models.tuning import Course, fine_tune
+from labelsift.models.finetune.loop import Split, fine_tune
+from labelsift.offline.file_run import NONE
 
 
 def ranking(name: str, labels: int) -> Callable[[str], float]:
@@ -24,10 +24,10 @@ def ranking(name: str, labels: int) -> Callable[[str], float]:
 
 
 def fine_tuning(device: str) -> float:
-    study = study_of(pool=load("banking77/test.jsonl.gz"))
-    course = Course.of(study.train(NONE).keys, study.rows["pool"], NONE)
-    student = study.train(course.labelled, quick=True).student(study.labels)
-    return timed(lambda: fine_tune(student.network, student.loss, course, epochs=2, rate=None, seed=0))[1]
+    file_run = run_of(pool=load("banking77/test.jsonl.gz"))
+    split = Split.of(file_run.train(NONE).keys, file_run.rows["pool"], NONE)
+    student = file_run.train(split.labelled, quick=True).student(file_run.labels)
+    return timed(lambda: fine_tune(student.network, student.loss, split, epochs=2, rate=None, seed=0))[1]
 
 
 def rows() -> Iterator[list[object]]:

@@ -11,11 +11,11 @@ import torch
 from benchmarks.common import data_file, load, print_table, take, timed
 from labelsift import Data
 from labelsift.compute.devices import pick_device
-from labelsift.cycle.inputs import modality_of, read_part
-from labelsift.models.batches import half_precision
-from labelsift.models.corpus import Corpus
-from labelsift.models.encoders import choose_encoder
-from labelsift.models.networks import load_encoder
+from labelsift.media.corpus import Corpus
+from labelsift.networks.batches import half_precision
+from labelsift.networks.encoder_networks import load_encoder
+from labelsift.networks.encoders import choose_encoder
+from labelsift.pipeline.readable import modality_of, read_part
 from labelsift_connectors.files import read_data
 
 ROUNDS = 3

@@ -5,14 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.common import load, print_table, study_of
+from benchmarks.common import load, print_table, run_of
 from labelsift import options
-from labelsift.cycle.replay import replay
-from labelsift.cycle.study import Study
 from labelsift.evaluation import stopping
 from labelsift.evaluation.comparison import equal_labels, error_shares
 from labelsift.evaluation.metrics import same
 from labelsift.evaluation.report import Figure
+from labelsift.offline.file_run import FileRun
+from labelsift.offline.replay import replay
 
 SETS = {"banking77": ("jsonl.gz", None, None), "ag_news": ("jsonl.gz", None, None), "cifar10": ("npz", 6000, 2000)}
 POINTS = list(range(100, 2501, 100))
@@ -20,15 +20,15 @@ SAMPLES, RUNS, AUDIT = 1000, 200, 0.1
 
 
 @cache
-def study(name: str) -> Study:
+def file_run(name: str) -> FileRun:
     ending, train, test = SETS[name]
-    return study_of(pool=load(f"{name}/train.{ending}", train), test=load(f"{name}/test.{ending}", test))
+    return run_of(pool=load(f"{name}/train.{ending}", train), test=load(f"{name}/test.{ending}", test))
 
 
 @cache
-def course(name: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray], list[float]]:
+def split(name: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray], list[float]]:
     """One run of `coverage`: test labels; then at each point, test answers, answers on watched tasks, and ECE."""
-    data, tested, watched, errors = study(name), [], [], []
+    data, tested, watched, errors = file_run(name), [], [], []
     labels = np.array(data.kind.names(data.labels[data.rows["test"]]))
     sample = np.random.default_rng(0).choice(data.rows["pool"], 2000, replace=False)
     for _, model in replay(
@@ -44,8 +44,8 @@ def course(name: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray], l
 
 def interval_rows() -> Iterator[list[object]]:
     for name in SETS:
-        labels, tested, _, errors = course(name)
-        accuracy, random = study(name).kind.metrics[0], np.random.default_rng(0)
+        labels, tested, _, errors = split(name)
+        accuracy, random = file_run(name).kind.metrics[0], np.random.default_rng(0)
         for point in (300, 1000, 2500):
             before, after, size = tested[0], tested[POINTS.index(point)], round(point * AUDIT / (1 - AUDIT))
             truth = np.array([np.mean(after == labels), np.mean(after == labels) - np.mean(before == labels)])
@@ -59,7 +59,7 @@ def interval_rows() -> Iterator[list[object]]:
             yield [f"{name}, {point:,} ({size})", *(100 * np.mean(found, 0)), 100 * errors[POINTS.index(point)]]
 
 
-def claims(data: Study, seed: int) -> list[tuple[bool, bool]]:
+def claims(data: FileRun, seed: int) -> list[tuple[bool, bool]]:
     """With the `random` selector: whether each comparison says "better", at each of eight cycles."""
     random, kind = np.random.default_rng(seed), data.kind
     order = random.permutation(data.with_labels(data.rows["pool"]))[:1000]
@@ -81,14 +81,14 @@ def claims(data: Study, seed: int) -> list[tuple[bool, bool]]:
 
 def claim_rows() -> Iterator[list[object]]:
     for name in ("ag_news", "cifar10"):
-        said = np.array([claims(study(name), seed) for seed in range(RUNS)])
+        said = np.array([claims(file_run(name), seed) for seed in range(RUNS)])
         yield [name, *(100 * said[:, -1].mean(0)), 100 * said[:, -1].any(1).mean(), 100 * said.any((1, 2)).mean()]
 
 
 def stop_rows() -> Iterator[list[object]]:
     for name in SETS:
-        labels, tested, watched, _ = course(name)
-        data, random, notices = study(name), np.random.default_rng(0), []
+        labels, tested, watched, _ = split(name)
+        data, random, notices = file_run(name), np.random.default_rng(0), []
         everything = data.train(data.rows["pool"], quick=True).answers(data.rows["test"])[0]
         curve = [np.mean(answers == labels) for answers in tested]
         best = max(*curve, same(everything, labels).mean())

@@ -18,8 +18,8 @@ from benchmarks.common import load, print_table
 from labelsift import selectors
 from labelsift.compute.vectors import unit
 from labelsift.models.head import STRENGTH
+from labelsift.offline.simulate import labels_to_reach
 from labelsift.selectors.base import picks_first
-from labelsift.service.simulate import labels_to_reach
 
 NAMES = ["coverage", "dropquery", "margin", "random"]
 SETS = {  # file ending, training tasks, test tasks, batch, budget

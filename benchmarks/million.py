@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import join, load, print_table, study_of, timed
+from benchmarks.common import join, load, print_table, run_of, timed
 from labelsift import Data, options
 from labelsift.compute.approximate import approximate
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.vectors import unit
-from labelsift.cycle import ranking
-from labelsift.cycle.screen import screen
-from labelsift.cycle.study import NONE, Study
-from labelsift.models.corpus import Corpus
+from labelsift.media.corpus import Corpus
+from labelsift.offline.file_run import NONE, FileRun
+from labelsift.pipeline import ranking
+from labelsift.pipeline.screen import screen
 from labelsift.store.arrays import ArrayCache
 
 LABELS = 2000
@@ -27,7 +27,7 @@ LABELS = 2000
 
 def stages(count: int) -> list[float]:
     """Runs in a process of its own, so that the peak of memory is this size's."""
-    real, random = study_of(pool=load("banking77/train.jsonl.gz")), np.random.default_rng(0)
+    real, random = run_of(pool=load("banking77/train.jsonl.gz")), np.random.default_rng(0)
     vectors = unit(real.corpus.embeddings(real.rows["pool"]))
     with tempfile.TemporaryDirectory() as folder:
         keys, source = [f"{row:032x}" for row in range(count)], random.integers(len(vectors), size=count)
@@ -38,11 +38,14 @@ def stages(count: int) -> list[float]:
             cache.put([keys[row] for row in part], {"embeddings": blends.astype(np.float16)})
         corpus = Corpus(None, keys, real.corpus.load, real.corpus.encoder, Path(folder))
         rows = {"pool": np.arange(LABELS, count), "labeled": np.arange(LABELS), "reference": NONE}
-        study, chosen = Study(corpus, real.kind, {}, rows, real.labels[source], None), options.for_ranking({}, None)
+        file_run, chosen = (
+            FileRun(corpus, real.kind, {}, rows, real.labels[source], None),
+            options.for_ranking({}, None),
+        )
         real.train(np.arange(300))  # imports are not timed
         nearest(vectors[:9], vectors[:9], 1)
-        model, training = timed(lambda: study.train(rows["labeled"]))
-        outputs = study.outputs(model, rows["pool"], rows["labeled"], 0)
+        model, training = timed(lambda: file_run.train(rows["labeled"]))
+        outputs = file_run.outputs(model, rows["pool"], rows["labeled"], 0)
         screened, screening = timed(lambda: screen(outputs, chosen))
         _, selecting = timed(lambda: ranking.select(outputs, screened, chosen))
     return [
@@ -75,8 +78,8 @@ def recall_rows() -> Iterator[list[object]]:
         ("Banking77 and AG News, MiniLM", Data(texts=texts, labels=[0] * len(texts))),
         ("CIFAR-10, DINOv2", pictures),
     ):
-        study = study_of(pool=data)
-        vectors, own = unit(study.corpus.embeddings(study.rows["pool"])), study.rows["pool"]
+        file_run = run_of(pool=data)
+        vectors, own = unit(file_run.corpus.embeddings(file_run.rows["pool"])), file_run.rows["pool"]
         found = approximate(vectors, vectors, 10, euclidean=False, skip=own)[1]
         exact = nearest(vectors, vectors, 10, skip=own)[1]
         yield [title, f"{len(own):,}", f"{(found[:, :, None] == exact[:, None]).any(2).mean():.3f}"]

@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import labelsift
 from benchmarks.common import data_file, print_table, take
 from benchmarks.programs import PROGRAMS
-from labelsift.models.oracle import FALSE_ALARMS
+from labelsift.kinds.numbers.model import FALSE_ALARMS
 from labelsift_connectors.files import Columns, read_data
 
 

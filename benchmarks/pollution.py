@@ -12,7 +12,7 @@ import numpy as np
 import labelsift
 from benchmarks.common import load, print_table, take
 from benchmarks.lenet import trained
-from labelsift.cycle.pollution import WAYS
+from labelsift.offline.junk import WAYS
 
 
 @dataclass

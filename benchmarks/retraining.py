@@ -11,14 +11,14 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from benchmarks.common import print_table, study_of
+from benchmarks.common import print_table, run_of
 from benchmarks.variants import Experiment
 from labelsift import options
-from labelsift.cycle import ranking
-from labelsift.cycle.pollution import WAYS
-from labelsift.cycle.screen import screen
-from labelsift.models.tuning import Course, fine_tune
+from labelsift.models.finetune.loop import Split, fine_tune
+from labelsift.offline.junk import WAYS
 from labelsift.options import ProjectOptions
+from labelsift.pipeline import ranking
+from labelsift.pipeline.screen import screen
 
 SHARES = (0.025, 0.1)
 # Selector, screened, and the paper's Table 6.
@@ -32,7 +32,7 @@ ROWS = [
 
 
 def gains(experiment: Experiment, pool: str) -> Iterator[list[float]]:
-    study = study_of(experiment.model, pool=experiment.pools[pool], reference=experiment.reference)
+    file_run = run_of(experiment.model, pool=experiment.pools[pool], reference=experiment.reference)
     images, labels = torch.from_numpy(experiment.test.images)[:, None] / 255, torch.from_numpy(experiment.test.labels)
 
     @torch.no_grad()
@@ -41,16 +41,18 @@ def gains(experiment: Experiment, pool: str) -> Iterator[list[float]]:
             (torch.cat([network(part).argmax(1) for part in images.split(256)]) == labels).float().mean()
         )
 
-    before, rows = accuracy(study.fixed.model.network.body), study.rows["pool"]
-    outputs = replace(study.outputs(study.fixed, rows, study.rows["labeled"], 0), places=round(SHARES[-1] * len(rows)))
+    before, rows = accuracy(file_run.fixed.model.network.body), file_run.rows["pool"]
+    outputs = replace(
+        file_run.outputs(file_run.fixed, rows, file_run.rows["labeled"], 0), places=round(SHARES[-1] * len(rows))
+    )
     for selector, screened, _ in ROWS:
         chosen, found = options.for_ranking({"screen": screened}, selector), []
         order = rows[ranking.select(outputs, screen(outputs, chosen), chosen).order]
         for share in SHARES:
-            picked = study.with_labels(order[: round(share * len(rows))])
-            student = study.fixed.student(study.labels)
-            course = Course.of(study.fixed.keys, picked, study.rows["reference"])
-            fine_tune(student.network, student.loss, course, epochs=ProjectOptions().finetune_epochs, rate=None, seed=0)
+            picked = file_run.with_labels(order[: round(share * len(rows))])
+            student = file_run.fixed.student(file_run.labels)
+            split = Split.of(file_run.fixed.keys, picked, file_run.rows["reference"])
+            fine_tune(student.network, student.loss, split, epochs=ProjectOptions().finetune_epochs, rate=None, seed=0)
             found.append(accuracy(student.network) - before)
         yield [*found, before]
 

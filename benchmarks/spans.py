@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import labelsift
-from benchmarks.common import load, print_table, study_of, take
+from benchmarks.common import load, print_table, run_of, take
 from labelsift import options
-from labelsift.cycle.replay import quality_on_test, replay
 from labelsift.kinds import KINDS
+from labelsift.offline.replay import quality_on_test, replay
 from labelsift.selectors import find
 
 TAGGER = {"model": "dslim/bert-base-NER", "class_map": "PER:PER,ORG:ORG,LOC:LOC"}
@@ -47,16 +47,16 @@ def auc_rows(wanted: list[str]) -> Iterator[list[object]]:
 
 def learning_rows(train: str, test: str) -> Iterator[list[object]]:
     data = load(train)
-    study, words = study_of(pool=data, test=load(test)), np.array([len(text.split()) for text in data.texts])
+    file_run, words = run_of(pool=data, test=load(test)), np.array([len(text.split()) for text in data.texts])
     for selector in ("coverage", "mnlp", "maxp", "random"):
         runs = []
         for seed in range(3):
             spent, scores = [], []
             for step, (order, model) in enumerate(
-                replay(study, options.for_ranking({}, selector), points=list(range(25, 1000, 25)), seed=seed), 1
+                replay(file_run, options.for_ranking({}, selector), points=list(range(25, 1000, 25)), seed=seed), 1
             ):
                 spent.append(words[order[: 25 * step]].sum())
-                scores.append(100 * quality_on_test(study, model, order[: 25 * step]))
+                scores.append(100 * quality_on_test(file_run, model, order[: 25 * step]))
                 if spent[-1] >= WORDS[-1]:
                     break
             runs.append(np.interp(WORDS, spent, scores))

@@ -17,8 +17,8 @@ import httpx
 import numpy as np
 
 from benchmarks.common import HOME, load
-from labelsift.installation import Installation
-from labelsift.settings import Settings
+from labelsift.core.settings import Settings
+from labelsift.project.installation import Installation
 from labelsift_connectors.label_studio import local
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.config import find_control
@@ -55,9 +55,9 @@ def label_studio(database: Mapping[str, str] | None = None, *, fast: bool = Fals
             studio.stop()
 
 
-def writes_so_far(here: Installation) -> int:
+def writes_so_far(installation: Installation) -> int:
     """By Label Studio's log, which has each line twice."""
-    lines = set((here.settings.home.with_name(STUDIO) / local.LOG).read_text().splitlines())
+    lines = set((installation.settings.home.with_name(STUDIO) / local.LOG).read_text().splitlines())
     return sum(bool(re.search(r'"(POST|PUT|PATCH|DELETE) /', line)) for line in lines)
 
 

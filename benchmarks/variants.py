@@ -10,7 +10,7 @@ from torch.nn import functional
 import labelsift
 from benchmarks.common import load, take
 from benchmarks.lenet import trained
-from labelsift.cycle.pollution import WAYS
+from labelsift.offline.junk import WAYS
 
 
 def with_variants(data: labelsift.Data, seed: int) -> labelsift.Data:

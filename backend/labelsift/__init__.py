@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from labelsift.cycle.pollution import pollute
-    from labelsift.declarations import Options
-    from labelsift.errors import InputError, LabelsiftError
+    from labelsift.core.errors import InputError, LabelsiftError
+    from labelsift.core.options_base import Options
     from labelsift.evaluation.failures import apfd, detection_rate, trc
+    from labelsift.offline.junk import pollute
+    from labelsift.offline.load import load
+    from labelsift.offline.rank import Ranking, rank
+    from labelsift.offline.simulate import Simulation, simulate
     from labelsift.outputs import Outputs, Scores
     from labelsift.selectors.base import Selector
-    from labelsift.service.exported import load
-    from labelsift.service.rank import Ranking, rank
-    from labelsift.service.simulate import Simulation, simulate
     from labelsift_connectors.files import Data
 
 __all__ = [
@@ -38,15 +38,15 @@ __all__ = [
 ]
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "labelsift.service.exported": ("load",),
-    "labelsift.cycle.pollution": ("pollute",),
-    "labelsift.declarations": ("Options",),
-    "labelsift.errors": ("InputError", "LabelsiftError"),
+    "labelsift.offline.load": ("load",),
+    "labelsift.offline.junk": ("pollute",),
+    "labelsift.core.options_base": ("Options",),
+    "labelsift.core.errors": ("InputError", "LabelsiftError"),
     "labelsift.evaluation.failures": ("apfd", "detection_rate", "trc"),
     "labelsift.outputs": ("Outputs", "Scores"),
     "labelsift.selectors.base": ("Selector",),
-    "labelsift.service.rank": ("Ranking", "rank"),
-    "labelsift.service.simulate": ("Simulation", "simulate"),
+    "labelsift.offline.rank": ("Ranking", "rank"),
+    "labelsift.offline.simulate": ("Simulation", "simulate"),
     "labelsift_connectors.files": ("Data",),
 }
 

@@ -9,13 +9,13 @@ import labelsift
 from labelsift import Data
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.ssim import all_pairs
-from labelsift.content import Look, decode
-from labelsift.cycle.study import NONE
-from labelsift.models.encoders import choose_encoder
-from labelsift.models.tuning import Course, fine_tune
+from labelsift.media.content import ImageProfile, decode
+from labelsift.models.finetune.loop import Split, fine_tune
+from labelsift.networks.encoders import choose_encoder
+from labelsift.offline.file_run import NONE
 from tests.support import kinds, samples
 from tests.support.arrays import blobs
-from tests.support.models import digit_model, quality_after_fine_tuning, small_bert, study_of
+from tests.support.models import digit_model, quality_after_fine_tuning, run_of, small_bert
 
 pytestmark = [
     pytest.mark.gpu,
@@ -28,7 +28,7 @@ DEVICES = ("cpu", "auto")
 def test_encoders_in_half_precision(modality, reads):
     contents = [decode(modality, item) for item, _ in (samples.digits if modality == "image" else samples.sentences)(8)]
     cpu, gpu = (
-        choose_encoder(None, modality, look=Look(16, 16), size=None, device=device, reads=reads)(contents)[
+        choose_encoder(None, modality, look=ImageProfile(16, 16), size=None, device=device, reads=reads)(contents)[
             "embeddings"
         ].astype(float)
         for device in DEVICES
@@ -103,19 +103,19 @@ def test_a_users_transformer_learns_in_mixed_precision_and_then_answers_alike(on
 
 
 def test_our_encoder_learns_in_mixed_precision(tmp_path):
-    study = study_of(digits(400))
-    course = Course.of(study.train(NONE).keys, study.rows["pool"], NONE)
-    student = study.train(course.labelled).student(study.labels)
-    before = student.loss(course.held).item()
-    assert fine_tune(student.network, student.loss, course, epochs=10, rate=None, seed=0) > 0
-    assert student.loss(course.held).item() < before
+    file_run = run_of(digits(400))
+    split = Split.of(file_run.train(NONE).keys, file_run.rows["pool"], NONE)
+    student = file_run.train(split.labelled).student(file_run.labels)
+    before = student.loss(split.held).item()
+    assert fine_tune(student.network, student.loss, split, epochs=10, rate=None, seed=0) > 0
+    assert student.loss(split.held).item() < before
     student.save(tmp_path / "tuned")
-    assert np.isfinite(study_of(digits(8), encoder=str(tmp_path / "tuned")).corpus.embeddings(np.arange(8))).all()
+    assert np.isfinite(run_of(digits(8), encoder=str(tmp_path / "tuned")).corpus.embeddings(np.arange(8))).all()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_a_batch_that_does_not_fit_in_the_gpus_memory_is_halved():
-    encoder = choose_encoder(None, "image", look=Look(224, 224), size=None, device="cuda")
+    encoder = choose_encoder(None, "image", look=ImageProfile(224, 224), size=None, device="cuda")
     pictures = [decode("image", png) for png, _ in samples.digits(128)]
     whole = encoder(pictures)["embeddings"].astype(float)
     torch.cuda.empty_cache()

@@ -7,8 +7,8 @@ import pytest
 import labelsift
 from labelsift.compute import neighbours
 from labelsift.compute.cores import cores
-from labelsift.models import corpus
-from labelsift_connectors.label_studio.media import Media
+from labelsift.media import corpus
+from labelsift_connectors.label_studio.downloader import Downloader
 from tests.support import samples
 from tests.support.arrays import blobs
 from tests.support.web import web_server
@@ -50,7 +50,7 @@ def test_a_containers_cpu_limit_counts(tmp_path, files, limited):
 
 def test_the_media_cache_drops_what_was_used_longest_ago(tmp_path):
     with web_server(lambda request: (200, {}, os.urandom(1000))) as (url, seen):
-        media = Media(None, tmp_path / "media", limit=3500, allowed_hosts=["127.0.0.1"])
+        media = Downloader(None, tmp_path / "media", limit=3500, allowed_hosts=["127.0.0.1"])
         for name in "abcadeaa":
             media.fetch(1, f"{url}/{name}")
             time.sleep(0.02)

@@ -4,10 +4,10 @@ from sklearn.metrics import f1_score
 
 from labelsift.evaluation import stopping
 from labelsift.evaluation.comparison import equal_labels, error_shares
-from labelsift.evaluation.doubts import doubt_classes
 from labelsift.evaluation.intervals import clearly_worse
+from labelsift.evaluation.label_issues import class_issues
 from labelsift.evaluation.report import Figure
-from labelsift.kinds.classes import Classes
+from labelsift.kinds.classes.kind import Classes
 from labelsift.models.head import calibration
 from tests.support.arrays import blobs
 
@@ -82,5 +82,5 @@ def test_calibration_finds_the_temperature():
 def test_flipped_labels_head_the_list():
     data = blobs(300, spread=0.4)
     data.labels[:10] = (data.labels[:10] + 1) % 3
-    doubts = doubt_classes(data.activations, data.probs, data.labels, ("a", "b", "c"), device="cpu")
-    assert {doubt.position for doubt in sorted(doubts, key=lambda doubt: -doubt.score)[:10]} == set(range(10))
+    label_issues = class_issues(data.activations, data.probs, data.labels, ("a", "b", "c"), device="cpu")
+    assert {doubt.position for doubt in sorted(label_issues, key=lambda doubt: -doubt.score)[:10]} == set(range(10))

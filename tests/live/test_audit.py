@@ -3,7 +3,7 @@
 import json
 
 from labelsift import selectors
-from labelsift.kinds.classes import Classes
+from labelsift.kinds.classes.kind import Classes
 from tests.support import samples
 from tests.support.studio import result
 
@@ -17,10 +17,10 @@ def test_no_audit_label_or_copy_reaches_a_model_or_a_selector(sift, studio, monk
 
     met, fit, run = set(), Classes.fit, selectors.run
 
-    def watch_fit(kind, corpus, lesson):
-        if not lesson.quick:  # the quick ones are those of the comparison with random, which never serve
-            met.update(corpus.load(row) for row in (*lesson.rows, *lesson.around))
-        return fit(kind, corpus, lesson)
+    def watch_fit(kind, corpus, training):
+        if not training.quick:  # the quick ones are those of the comparison with random, which never serve
+            met.update(corpus.load(row) for row in (*training.rows, *training.around))
+        return fit(kind, corpus, training)
 
     def watch_selector(selector, outputs, options):
         met.update(outputs.pool._source.corpus.load(row) for row in (outputs.pool + outputs.known).rows)

@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, Security
 
 from labelsift.compute import cluster
-from labelsift.models import corpus
+from labelsift.media import corpus
 from labelsift_connectors.label_studio.local import free_port
 from tests.support import samples
 from tests.support.product import until

@@ -22,9 +22,9 @@ KILLER = """
 import os, pathlib, sys, time
 if "labelsift.server.worker" in sys.orig_argv:
     from contextlib import contextmanager
-    from labelsift.cycle.journal import Journal
+    from labelsift.project.cycle_log import CycleLog
     from labelsift.store.arrays import ArrayCache
-    stage, run, replace = Journal.stage, ArrayCache._run, pathlib.Path.replace
+    stage, run, replace = CycleLog.stage, ArrayCache._run, pathlib.Path.replace
     order = pathlib.Path(__file__).with_name("kill")
     def reach(moment):
         if order.exists() and (words := order.read_text().split())[0] == moment:
@@ -36,7 +36,7 @@ if "labelsift.server.worker" in sys.orig_argv:
         with stage(self, name):
             yield
             reach(name)
-    Journal.stage = fatal
+    CycleLog.stage = fatal
     ArrayCache._run = lambda self, action: run(self, lambda db: (action(db), db.in_transaction and reach("cache"))[0])
     pathlib.Path.replace = lambda self, file: reach(pathlib.Path(file).name) or replace(self, file)
 """

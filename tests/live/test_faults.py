@@ -7,7 +7,7 @@ import time
 import httpx
 import pytest
 
-from labelsift.cycle import ranking
+from labelsift.pipeline import ranking
 from labelsift.store.database import Store
 from labelsift_connectors.label_studio import client
 from tests.support.faults import faulty, is_in_order

@@ -8,13 +8,13 @@ from hypothesis import HealthCheck, given, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from labelsift.errors import UnreadableError
-from labelsift.installation import Installation
+from labelsift.core.errors import UnreadableError
+from labelsift.core.settings import load_settings
+from labelsift.project.installation import Installation
 from labelsift.server.app import create_app
 from labelsift.server.scheduler import Scheduler
 from labelsift.server.supervisor import Supervisor
-from labelsift.settings import load_settings
-from labelsift_connectors.label_studio import media
+from labelsift_connectors.label_studio import downloader
 from tests.support.faults import faulty
 from tests.support.product import until
 from tests.support.web import web_server
@@ -26,7 +26,7 @@ def test_task_data_reaches_no_file_outside_the_folder(sift, studio, tmp_path):
     (private := tmp_path / "private.png").write_bytes(b"private")
     (root / "link.png").symlink_to(private)
     sift.set(LABELSIFT_LOCAL_FILES_ROOT=root)
-    fetch = Installation(load_settings()).media.fetch
+    fetch = Installation(load_settings()).downloader.fetch
     assert fetch(1, "/data/local-files/?d=inside.png") == b"inside"
     for name in ("../private.png", "%2e%2e/private.png", "link.png", private):
         with pytest.raises(UnreadableError):
@@ -39,7 +39,7 @@ def test_task_data_reaches_no_file_outside_the_folder(sift, studio, tmp_path):
 @pytest.mark.parametrize("step", ["..", "%2e%2e", "%252e%252e", "upload/%2e%2e/%2e%2e", "..%5c", "..;"])
 def test_the_token_goes_only_to_media_paths(sift, studio, step):
     with faulty(sift, studio) as proxy, pytest.raises(UnreadableError):
-        Installation(load_settings()).media.fetch(1, f"/data/{step}/api/current-user/token")
+        Installation(load_settings()).downloader.fetch(1, f"/data/{step}/api/current-user/token")
     assert [request.headers["authorization"] for request in proxy.seen if request.path.endswith("token")] == [None]
 
 
@@ -47,14 +47,14 @@ def test_a_redirect_leads_to_no_private_address_and_drops_the_token(sift, studio
     with web_server(lambda request: (200, {}, b"x" * 2000)) as (other, seen), faulty(sift, studio) as proxy:
         proxy.fault = lambda request: (302, {"location": f"{other}/signed?key=1"}, b"")
         with pytest.raises(UnreadableError, match="LABELSIFT_ALLOWED_HOSTS"):
-            Installation(load_settings()).media.fetch(1, "s3://bucket/a.png")
+            Installation(load_settings()).downloader.fetch(1, "s3://bucket/a.png")
         assert not seen
         sift.set(LABELSIFT_ALLOWED_HOSTS=other.removeprefix("http://"))
-        assert Installation(load_settings()).media.fetch(1, "s3://bucket/a.png")
+        assert Installation(load_settings()).downloader.fetch(1, "s3://bucket/a.png")
         assert ("authorization" in proxy.seen[-1].headers, "authorization" in seen[0].headers) == (True, False)
-        monkeypatch.setattr(media, "MAX_BYTES", 1000)
+        monkeypatch.setattr(downloader, "MAX_BYTES", 1000)
         with pytest.raises(UnreadableError, match="larger than"):
-            Installation(load_settings()).media.fetch(1, "s3://bucket/b.png")
+            Installation(load_settings()).downloader.fetch(1, "s3://bucket/b.png")
 
 
 def test_no_secret_shows_in_logs_files_exports_or_replies(sift, studio, tmp_path):
@@ -93,8 +93,8 @@ def test_the_admin_api_keeps_to_its_schema(sift, studio):
     project = studio.text_project(40)
     project.label(list(project.truth)[:20])
     sift.connect(project, window=10)
-    here = Installation(load_settings())
-    app = create_app(here, Scheduler(here), Supervisor(here))
+    installation = Installation(load_settings())
+    app = create_app(installation, Scheduler(installation), Supervisor(installation))
     headers = {"Authorization": f"Bearer {sift.secret('admin')}"}
     schema = schemathesis.openapi.from_asgi("/api/v1/openapi.json", app, headers=headers)
     operations = [found.ok() for found in schema.get_all_operations()]

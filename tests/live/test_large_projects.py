@@ -5,17 +5,18 @@ from urllib.parse import unquote
 
 import pytest
 
-from labelsift.cycle import encode, publish
-from labelsift.cycle.publish import recount
+from labelsift.core.settings import load_settings
+from labelsift.cycle import encode
 from labelsift.cycle.run import run_cycle
-from labelsift.cycle.sync import sync
-from labelsift.installation import Installation
-from labelsift.models.gradients import GradientEncoder
+from labelsift.media.image.gradients import GradientEncoder
+from labelsift.project import publish
+from labelsift.project.installation import Installation
+from labelsift.project.publish import recount
+from labelsift.project.sync import sync
 from labelsift.server import worker
 from labelsift.service import projects
 from labelsift.service.status import status
-from labelsift.settings import load_settings
-from labelsift.store import scores
+from labelsift.store import known_scores
 from labelsift.store.database import Store
 from labelsift_connectors.label_studio import tasks
 from labelsift_connectors.label_studio.costs import WriteCosts
@@ -34,21 +35,23 @@ def test_a_first_read_and_encode_give_way_to_another_project(sift, studio, monke
         monkeypatch.setattr(worker, "LATER_SECONDS", 0)
         small.add(samples.digit_uris(9)[5:])
         sync(Installation(load_settings()), small.id)
-    here, turns = Installation(load_settings()), []
-    projects.connect(here, projects.plan_connect(here, large.id, {"encoder": "gradients", "window": 10}))
+    installation, turns = Installation(load_settings()), []
+    projects.connect(
+        installation, projects.plan_connect(installation, large.id, {"encoder": "gradients", "window": 10})
+    )
 
-    def watched(here, project_id, progress):
-        turns.append((project_id, *map(status(here, large.id).counts.model_dump().get, ("tasks", "unread"))))
-        run_cycle(here, project_id, progress)
-        here.store.request_cycle(small.id)
+    def watched(installation, project_id, progress):
+        turns.append((project_id, *map(status(installation, large.id).counts.model_dump().get, ("tasks", "unread"))))
+        run_cycle(installation, project_id, progress)
+        installation.store.request_cycle(small.id)
 
-    here.store.request_cycle(small.id)
+    installation.store.request_cycle(small.id)
     monkeypatch.setattr(worker, "run_cycle", watched)
     monkeypatch.setattr(worker, "FAIR_SECONDS", 0)
     monkeypatch.setattr(tasks, "PAGE", 200)
-    assert worker.Worker(here).take_turn()
+    assert worker.Worker(installation).take_turn()
     assert turns == [(large.id, 0, 0), *((small.id, *n) for n in ((200, 200), (300, 300), (300, 172), (300, 44)))]
-    assert status(here, large.id).holds_queue
+    assert status(installation, large.id).holds_queue
 
 
 def test_an_interrupted_encode_resumes_and_status_shows_the_time_left(sift, studio, monkeypatch):
@@ -62,8 +65,10 @@ def test_an_interrupted_encode_resumes_and_status_shows_the_time_left(sift, stud
         encoded.extend(contents)
         return real(self, contents)
 
-    here = Installation(load_settings())
-    projects.connect(here, projects.plan_connect(here, project.id, {"encoder": "gradients", "window": 10}))
+    installation = Installation(load_settings())
+    projects.connect(
+        installation, projects.plan_connect(installation, project.id, {"encoder": "gradients", "window": 10})
+    )
     monkeypatch.setattr(GradientEncoder, "__call__", interrupted)
     assert "not enough memory" in sift.attempt("cycle", project).err
     assert (shown[-1].done, shown[-1].total, shown[-1].seconds_left > 1) == (256, 400, True)
@@ -75,8 +80,8 @@ def test_labels_that_were_imported_count_towards_the_cost_of_an_import(sift, stu
     project = studio.text_project(5)
     project.add(samples.sentences(30)[5:], labelled=True)
     sift.connect(project)
-    here = Installation(load_settings())
-    assert recount(here, read_project(here.client, project.id)) == 25
+    installation = Installation(load_settings())
+    assert recount(installation, read_project(installation.client, project.id)) == 25
 
 
 def test_a_large_project_gets_a_queue_from_a_sample(sift, studio, monkeypatch):
@@ -118,5 +123,5 @@ def test_only_the_rows_that_may_change_are_read_until_something_is_amiss(sift, s
     studio.call("PATCH", f"predictions/{rows[queue[0]]['id']}/", {"score": 0.99})
     assert reads_all("cycle", project)
     studio.call("PATCH", f"predictions/{rows[skipped]['id']}/", {"score": 0.01})
-    monkeypatch.setattr(scores, "TRUSTED_SECONDS", 0)
+    monkeypatch.setattr(known_scores, "TRUSTED_SECONDS", 0)
     assert reads_all("cycle", project)

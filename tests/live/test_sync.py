@@ -4,8 +4,8 @@ from urllib.parse import unquote
 
 from sqlalchemy import select
 
-from labelsift.cycle import sync
-from labelsift.models.encoders import PretrainedEncoder
+from labelsift.networks.encoders import PretrainedEncoder
+from labelsift.project import sync
 from labelsift.store.database import Store
 from labelsift.store.tables import LedgerEntry, ModelVersion
 from tests.support import samples

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import labelsift
-from labelsift.cycle import versions
+from labelsift.project import versions
 from tests.support import models, samples
 from tests.support.product import until
 
@@ -33,8 +33,8 @@ def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, st
     assert "were refused" in sift("status", project)
     listed = json.loads(sift("versions", project, "--json"))
     assert [bool(version["refused"]) for version in listed] == [True, True, True, False]
-    doubts = sift.table("second-look", project, "--limit", 1)
-    assert doubts[0]["link"] == f"{studio.url}/projects/{project}/data?task={doubts[0]['task_id']}"
+    label_issues = sift.table("second-look", project, "--limit", 1)
+    assert label_issues[0]["link"] == f"{studio.url}/projects/{project}/data?task={label_issues[0]['task_id']}"
 
     sift("pin", project, listed[0]["id"])
     assert (sift.status(project)["model_id"], sift.status(project)["pinned"]) == (listed[0]["id"], True)

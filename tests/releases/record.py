@@ -14,14 +14,14 @@ import typer
 import labelsift
 from labelsift.checks import CHECKS
 from labelsift.cli.main import build
-from labelsift.installation import Installation
+from labelsift.core.settings import Settings, load_settings
 from labelsift.options import ProjectOptions
+from labelsift.project.installation import Installation
 from labelsift.selectors import registry
 from labelsift.server.app import create_app
 from labelsift.server.scheduler import Scheduler
 from labelsift.server.supervisor import Supervisor
 from labelsift.service import export, noise, projects, status
-from labelsift.settings import Settings, load_settings
 from tests.support import samples
 from tests.support.studio import Studio
 
@@ -31,8 +31,8 @@ def promises():
     found = []
     for name, command in typer.main.get_command(build()).commands.items():
         found += [f"command {name}", *(f"command {name} {flag}" for part in command.params for flag in part.opts)]
-    here = Installation(load_settings())
-    schema = create_app(here, Scheduler(here), Supervisor(here)).openapi()
+    installation = Installation(load_settings())
+    schema = create_app(installation, Scheduler(installation), Supervisor(installation)).openapi()
     for path, methods in schema["paths"].items():
         found += [f"route {method} {path}" for method in methods]
         found += [
@@ -66,22 +66,22 @@ def record(out, scratch):
         os.environ.update(
             LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=str(scratch / "home")
         )
-        here, project = Installation(load_settings()), studio.image_project(50)
+        installation, project = Installation(load_settings()), studio.image_project(50)
         copies = project.add(samples.digit_uris(2))
         chosen = {"encoder": "gradients", "selector": "nns", "nns.k": 3, "audit_share": 0.3, "window": 20}
-        projects.connect(here, projects.plan_connect(here, project.id, chosen))
-        projects.cycle_to_end(here, project.id)
+        projects.connect(installation, projects.plan_connect(installation, project.id, chosen))
+        projects.cycle_to_end(installation, project.id)
         project.label_next(20)
-        noise.release(here, project.id, copies[:1])
-        projects.cycle_to_end(here, project.id)
+        noise.release(installation, project.id, copies[:1])
+        projects.cycle_to_end(installation, project.id)
     finally:
         studio.stop()
-    export.export(here, project.id, out / "export")
+    export.export(installation, project.id, out / "export")
     shutil.copytree(scratch / "home/models", out / "home/models")
     (out / "home/labelsift.sql").write_text("\n".join(sqlite3.connect(scratch / "home/labelsift.db").iterdump()) + "\n")
     seen = {
-        "status": status.status(here, project.id).model_dump(mode="json"),
-        "queue": [vars(line) for line in status.queue(here, project.id)],
+        "status": status.status(installation, project.id).model_dump(mode="json"),
+        "queue": [vars(line) for line in status.queue(installation, project.id)],
     }
     (out / "seen.json").write_text(json.dumps(seen) + "\n")
     (out / "promises.txt").write_text("\n".join(promises()) + "\n")

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelsift.models import corpus
-from labelsift.models.gradients import GradientEncoder
+from labelsift.media import corpus
+from labelsift.media.image.gradients import GradientEncoder
 from labelsift.store import arrays
 from labelsift.store.arrays import ArrayCache, ragged
 

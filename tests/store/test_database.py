@@ -2,7 +2,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from labelsift.errors import InputError
+from labelsift.core.errors import InputError
 from labelsift.store.database import Store
 from labelsift.store.tables import Base
 

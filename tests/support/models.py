@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from labelsift.cycle.study import prepare_study
-from labelsift.models.encoders import DEFAULTS
-from labelsift.models.hub import locate
-from labelsift.models.tuning import Course, fine_tune
+from labelsift.core.settings import load_settings
+from labelsift.core.types import no_progress
+from labelsift.models.finetune.loop import Split, fine_tune
+from labelsift.networks.encoders import DEFAULTS
+from labelsift.networks.hub import locate
+from labelsift.offline.file_run import prepare_run
 from labelsift.options import for_ranking
-from labelsift.settings import load_settings
-from labelsift.types import no_progress
 from tests.support import samples
 
 FACTORY = """
@@ -79,16 +79,16 @@ def small_bert(folder, kind):
     return str(folder)
 
 
-def study_of(data, **options):
-    return prepare_study({"pool": data}, for_ranking(options, None), load_settings(), no_progress, pool_labels=True)
+def run_of(data, **options):
+    return prepare_run({"pool": data}, for_ranking(options, None), load_settings(), no_progress, pool_labels=True)
 
 
 def quality_after_fine_tuning(data, folder):
     """Fine-tunes the model in `folder` in place, and measures it on the rows held back."""
-    before = study_of(data, model=str(folder))
-    course = Course.of(before.fixed.keys, before.rows["pool"], before.rows["reference"])
+    before = run_of(data, model=str(folder))
+    split = Split.of(before.fixed.keys, before.rows["pool"], before.rows["reference"])
     student = before.fixed.student(before.labels)
-    fine_tune(student.network, student.loss, course, epochs=15, rate=0.01, seed=0)
+    fine_tune(student.network, student.loss, split, epochs=15, rate=0.01, seed=0)
     student.save(Path(folder))
-    after = study_of(data, model=str(folder))
-    return after.kind.metrics[0].of(after.fixed.answers(course.held)[0], after.kind.names(after.labels[course.held]))
+    after = run_of(data, model=str(folder))
+    return after.kind.metrics[0].of(after.fixed.answers(split.held)[0], after.kind.names(after.labels[split.held]))

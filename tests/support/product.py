@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from labelsift.cli.main import main
-from labelsift.settings import load_settings
+from labelsift.core.settings import load_settings
 from labelsift.store.database import Store
 from labelsift_connectors.label_studio.local import free_port
 from tests.support.web import plain_client

@@ -1,7 +1,7 @@
 """The registry of noise checks: pure functions that flag tasks not worth a label. The first to fire names the flag."""
 
 from labelsift.checks import autoencoder, copies, pictures, similarity, texts
-from labelsift.checks.base import Gauge, Rule
+from labelsift.checks.base import CalibratedCheck, Rule
 
 RULES = (
     pictures.BLANK,
@@ -12,5 +12,8 @@ RULES = (
     copies.DUPLICATE,
     copies.NEAR_DUPLICATE,
 )
-GAUGES = (pictures.COVERED, similarity.SSIM, similarity.EDGES, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
-CHECKS: dict[str, Rule | Gauge] = {**{rule.name: rule for rule in RULES}, **{gauge.name: gauge for gauge in GAUGES}}
+CALIBRATED = (pictures.COVERED, similarity.SSIM, similarity.EDGES, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
+CHECKS: dict[str, Rule | CalibratedCheck] = {
+    **{rule.name: rule for rule in RULES},
+    **{gauge.name: gauge for gauge in CALIBRATED},
+}

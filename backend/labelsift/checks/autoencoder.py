@@ -6,11 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from labelsift.checks.base import CheckOptions, Gauge, Reading
+from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.vectors import at_most, unit
-from labelsift.outputs import Outputs
-from labelsift.tasks import Tasks
-from labelsift.types import Array
+from labelsift.core.types import Array
+from labelsift.outputs import Outputs, Tasks
 
 TRAINED_ON = 10_000
 
@@ -70,7 +69,7 @@ def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
     )
 
 
-AUTOENCODER = Gauge(
+AUTOENCODER = CalibratedCheck(
     "autoencoder",
     "A task whose activations are unlike those of labelled tasks.",
     _read,

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from labelsift.declarations import Options
-from labelsift.outputs import Outputs
-from labelsift.tasks import Need
-from labelsift.types import Array
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
+from labelsift.outputs import Need, Outputs
 
 
 class Flag(NamedTuple):
@@ -50,7 +49,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class CalibratedCheck:
     """A check that compares tasks with the labelled reference."""
 
     name: str

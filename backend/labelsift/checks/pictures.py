@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from labelsift.checks.base import CheckOptions, Gauge, Reading, Rule, flags_where
+from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading, Rule, flags_where
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs
-from labelsift.types import Array
 
 FLAT_RANGE = 6  # of 255 shades; JPEG alone can make this much of one colour
 NOISE_ORDER = 0.2
@@ -54,6 +54,6 @@ STRIPES = Rule(
     ),
     ("images",),
 )
-COVERED = Gauge(
+COVERED = CalibratedCheck(
     "covered", "A larger square of one colour than labelled pictures have.", _covered, ("images",), novelty=False
 )

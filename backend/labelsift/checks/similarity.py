@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from labelsift.checks.base import CheckOptions, Gauge, Reading
+from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.edges import histograms
 from labelsift.compute.executors import spread
 from labelsift.compute.vectors import at_most, unit
-from labelsift.outputs import Outputs
-from labelsift.tasks import Need, Tasks
-from labelsift.types import Array
+from labelsift.core.types import Array
+from labelsift.outputs import Need, Outputs, Tasks
 
 K = 5
 COMPARED = 5000  # embeddings are compared with a sample of the reference of this size
@@ -79,7 +78,9 @@ def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
     return float(similarity[: len(outputs.basis.held)].min() + margin) if len(outputs.basis.held) else -np.inf
 
 
-def _gauge(name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], measure: str, need: Need) -> Gauge:
+def _gauge(
+    name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], measure: str, need: Need
+) -> CalibratedCheck:
     def read(outputs: Outputs, options: SimilarityOptions) -> Reading:
         similarity, _ = search(outputs)
         usual = np.median(similarity[: len(outputs.basis.held)])
@@ -89,7 +90,7 @@ def _gauge(name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]
             -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
         )
 
-    return Gauge(name, when, read, (need,), SimilarityOptions)
+    return CalibratedCheck(name, when, read, (need,), SimilarityOptions)
 
 
 SSIM = _gauge("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from labelsift.service.simulate import Simulation
+from labelsift.offline.simulate import Simulation
 
 
 def tables(result: Simulation) -> str:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labelsift.cli.arguments import AsJson, Model, Pairs, Reference, SelectorName, installation
+from labelsift.cli.arguments import AsJson, Model, Pairs, Reference, SelectorName, open_installation
 from labelsift.cli.terminal import progress_bar, say
-from labelsift.errors import InputError
+from labelsift.core.errors import InputError
 
 if TYPE_CHECKING:
     from labelsift_connectors.files import Data
@@ -30,8 +30,8 @@ def rank(
 ) -> None:
     """Rank files, most urgent first, as CSV."""
     from labelsift import options
-    from labelsift.service import rank
-    from labelsift.table import write_ranking
+    from labelsift.core.ranking_csv import write_ranking
+    from labelsift.offline import rank
 
     changes = options.from_pairs(pairs or [], selector=selector, model=model)
     options.for_ranking(changes, None)
@@ -72,7 +72,7 @@ def simulate(
     """Replay labelling on a labelled set, and compare selectors."""
     from labelsift import options
     from labelsift.cli import curves
-    from labelsift.service import simulate
+    from labelsift.offline import simulate
 
     changes = options.from_pairs(pairs or [], model=model)
     _check_output(plot)
@@ -80,7 +80,7 @@ def simulate(
         raise InputError(f"--plot cannot write {plot.name}. Give a .png, .svg or .pdf file.")
     tasks, held_back, known, trained_on, foreign = _read(changes, train, test, labeled, reference, other)
     if pollute or other:
-        from labelsift.cycle import pollution as junk
+        from labelsift.offline import junk
 
         tasks = junk.pollute(tasks, pollute or "other", share=pollution, other=foreign)
     with progress_bar() as progress:
@@ -106,15 +106,15 @@ def _read(changes: dict[str, Any], *paths: Path | str | None, pool_first: bool =
     from labelsift import options
     from labelsift_connectors.files import read_data
 
-    here, reading = installation(), {key: value for key, value in changes.items() if key in _READING}
-    columns = replace(options.for_ranking(reading, None).columns, root=here.settings.local_files_root)
+    installation, reading = open_installation(), {key: value for key, value in changes.items() if key in _READING}
+    columns = replace(options.for_ranking(reading, None).columns, root=installation.settings.local_files_root)
 
     def read(place: int) -> "Data | None":
         path = paths[place]
         return (
             None
             if path is None
-            else read_data(Path(path), replace(columns, pool=pool_first and not place), here.media.fetch)
+            else read_data(Path(path), replace(columns, pool=pool_first and not place), installation.downloader.fetch)
         )
 
     others = [read(place) for place in range(1, len(paths))]

@@ -5,9 +5,9 @@ import sys
 
 import typer
 
-from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, installation
+from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.terminal import say
-from labelsift.errors import LabelsiftError
+from labelsift.core.errors import LabelsiftError
 
 
 def queue(
@@ -15,23 +15,23 @@ def queue(
     limit: Limit = None,
 ) -> None:
     """Print what annotators will get next, as CSV."""
-    from labelsift.cycle.sync import sync
+    from labelsift.core.ranking_csv import write_ranking
+    from labelsift.project.sync import sync
     from labelsift.service import status
-    from labelsift.table import write_ranking
 
-    here = installation()
-    known = here.store.project(project)
+    installation = open_installation()
+    known = installation.store.project(project)
     if known.ranked_from is None:
         say(f"There is no queue yet. Run: labelsift cycle {project}")
     elif known.own_settings is None:
         say("Label Studio's own order applies at the moment; this is our last ranking.")
     else:
         try:
-            if sync(here, project).reshaped:
-                here.store.request_cycle(project)
+            if sync(installation, project).reshaped:
+                installation.store.request_cycle(project)
         except LabelsiftError as error:
             say(f"This may list tasks that have been labelled since. {error}")
-    write_ranking(status.queue(here, project, limit), sys.stdout)
+    write_ranking(status.queue(installation, project, limit), sys.stdout)
 
 
 def status(project: AnyProject = None, as_json: AsJson = False) -> None:
@@ -39,8 +39,10 @@ def status(project: AnyProject = None, as_json: AsJson = False) -> None:
     from labelsift.cli.report import describe
     from labelsift.service import status
 
-    here = installation()
-    found = [status.status(here, number) for number in ([project] if project else status.project_ids(here))]
+    installation = open_installation()
+    found = [
+        status.status(installation, number) for number in ([project] if project else status.project_ids(installation))
+    ]
     if as_json:
         data = [one.model_dump(mode="json") for one in found]
         print(json.dumps(data[0] if project else data, indent=2))
@@ -53,7 +55,7 @@ def doctor(project: AnyProject = None) -> None:
     from labelsift.service.doctor import examine
 
     failed = False
-    for finding in examine(installation(), project):
+    for finding in examine(open_installation(), project):
         print(f"{finding.level:<8} {finding.subject}: {finding.message}", flush=True)
         failed |= finding.level == "problem"
     if failed:

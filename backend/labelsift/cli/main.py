@@ -11,8 +11,8 @@ import typer
 from labelsift.cli import files, inspect, models, projects, serve
 from labelsift.cli.terminal import say
 from labelsift.compute.cores import thread_limits
-from labelsift.errors import InputError, explain
-from labelsift.logs import start_logging
+from labelsift.core.errors import InputError, explain
+from labelsift.core.logs import start_logging
 
 COMMANDS = (
     serve.demo,

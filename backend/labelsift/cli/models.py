@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli.arguments import AsJson, Limit, ProjectId, installation
+from labelsift.cli.arguments import AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.projects import take_effect
 from labelsift.cli.terminal import progress_bar, say
 
@@ -16,7 +16,7 @@ def versions(project: ProjectId, limit: Limit = 30, as_json: AsJson = False) -> 
     """List model versions, newest first."""
     from labelsift.service.versions import list_versions
 
-    found = list_versions(installation(), project, limit or 30)
+    found = list_versions(open_installation(), project, limit or 30)
     if as_json:
         print(json.dumps([one.model_dump(mode="json") for one in found], indent=2))
     for one in [] if as_json else found:
@@ -33,24 +33,24 @@ def pin(
     """Serve one model version until `unpin`."""
     from labelsift.service import versions
 
-    here = installation()
-    take_effect(here, project, f"Version {versions.pin(here, project, version)} is pinned.")
+    installation = open_installation()
+    take_effect(installation, project, f"Version {versions.pin(installation, project, version)} is pinned.")
 
 
 def rollback(project: ProjectId) -> None:
     """Pin the version that served before this one."""
     from labelsift.service import versions
 
-    here = installation()
-    take_effect(here, project, f"Version {versions.roll_back(here, project)} is pinned.")
+    installation = open_installation()
+    take_effect(installation, project, f"Version {versions.roll_back(installation, project)} is pinned.")
 
 
 def unpin(project: ProjectId) -> None:
     """Let new labels train the model again."""
     from labelsift.service import versions
 
-    versions.unpin(here := installation(), project)
-    take_effect(here, project, "No version is pinned.")
+    versions.unpin(installation := open_installation(), project)
+    take_effect(installation, project, "No version is pinned.")
 
 
 def finetune(project: ProjectId) -> None:
@@ -58,11 +58,11 @@ def finetune(project: ProjectId) -> None:
     from labelsift.cycle.tune import tune
     from labelsift.service import projects
 
-    here = installation()
+    installation = open_installation()
     with progress_bar() as progress:
-        projects.cycle_to_end(here, project, progress)
-        outcome = tune(here, project, progress)
-    take_effect(here, project, outcome)
+        projects.cycle_to_end(installation, project, progress)
+        outcome = tune(installation, project, progress)
+    take_effect(installation, project, outcome)
 
 
 def export(
@@ -71,13 +71,13 @@ def export(
     """Write the serving model, with a model card."""
     from labelsift.service.export import export
 
-    say(f"Version {export(installation(), project, out)} is in {out}. Its README.md shows how to load it.")
+    say(f"Version {export(open_installation(), project, out)} is in {out}. Its README.md shows how to load it.")
 
 
 def second_look(project: ProjectId, limit: Limit = None) -> None:
     """Print the labels most likely to be wrong, as CSV."""
+    from labelsift.core.ranking_csv import write_table
     from labelsift.service.second_look import Doubted, second_look
-    from labelsift.table import write_table
 
-    found = second_look(installation(), project, limit)
+    found = second_look(open_installation(), project, limit)
     write_table(Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, installation
+from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, open_installation
 from labelsift.cli.terminal import confirm, progress_bar, say
 
 if TYPE_CHECKING:
-    from labelsift.installation import Installation
+    from labelsift.project.installation import Installation
 
 
 def connect(
@@ -22,13 +22,13 @@ def connect(
 ) -> None:
     """Take over a project's queue, or change its settings."""
     from labelsift import options
-    from labelsift.service import projects, trial
+    from labelsift.service import preflight, projects
 
-    here = installation()
+    installation = open_installation()
     plan = projects.plan_connect(
-        here, project, options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
+        installation, project, options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
     )
-    trial.try_plan(here, plan)
+    preflight.try_plan(installation, plan)
     remote, control = plan.remote, plan.control
     print(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
     shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
@@ -40,14 +40,14 @@ def connect(
         return
     if plan.displaces:
         confirm(warning, yes=yes)
-    projects.connect(here, plan)
-    if here.store.project(project).state == "paused":
+    projects.connect(installation, plan)
+    if installation.store.project(project).state == "paused":
         say(f"Saved. The project is paused; run `labelsift resume {project}`.")
-    elif here.store.is_held("server"):
+    elif installation.store.is_held("server"):
         say(f"Connected. The server is ranking it; follow with `labelsift status {project}`.")
     else:
         with progress_bar() as progress:
-            projects.cycle_to_end(here, project, progress)
+            projects.cycle_to_end(installation, project, progress)
         say("Connected, and the queue is live. Run `labelsift serve` to keep it refilled and rescored.")
 
 
@@ -56,10 +56,10 @@ def cycle(project: ProjectId) -> None:
     from labelsift.cli.report import describe
     from labelsift.service import projects, status
 
-    here = installation()
+    installation = open_installation()
     with progress_bar() as progress:
-        projects.cycle_to_end(here, project, progress)
-    print(describe(status.status(here, project)))
+        projects.cycle_to_end(installation, project, progress)
+    print(describe(status.status(installation, project)))
 
 
 def release(
@@ -68,19 +68,19 @@ def release(
     """Let flagged or skipped tasks back into the queue, for good."""
     from labelsift.service import noise
 
-    here = installation()
-    take_effect(here, project, f"Released {noise.release(here, project, tasks):,}.")
+    installation = open_installation()
+    take_effect(installation, project, f"Released {noise.release(installation, project, tasks):,}.")
 
 
-def take_effect(here: "Installation", project: int, message: str) -> None:
+def take_effect(installation: "Installation", project: int, message: str) -> None:
     """Without a server to run the next cycle, run it now."""
     from labelsift.service import projects
 
-    if here.store.project(project).state != "active" or here.store.is_held("server"):
+    if installation.store.project(project).state != "active" or installation.store.is_held("server"):
         say(f"{message} The queue follows at the next cycle.")
         return
     with progress_bar() as progress:
-        projects.cycle_to_end(here, project, progress)
+        projects.cycle_to_end(installation, project, progress)
     say(message)
 
 
@@ -88,7 +88,7 @@ def pause(project: ProjectId) -> None:
     """Hand the queue back for a while, keeping all state."""
     from labelsift.service import projects
 
-    projects.pause(installation(), project)
+    projects.pause(open_installation(), project)
     say(f"Project {project} is paused, and has its own settings again.")
 
 
@@ -96,7 +96,7 @@ def resume(project: ProjectId) -> None:
     """Take the queue again after a pause."""
     from labelsift.service import projects
 
-    projects.resume(installation(), project)
+    projects.resume(open_installation(), project)
     say(f"Project {project} is active again.")
 
 
@@ -110,15 +110,15 @@ def disconnect(
     """Give the project back as it was."""
     from labelsift.service import projects
 
-    here = installation()
-    here.store.project(project)
+    installation = open_installation()
+    installation.store.project(project)
     if remove_rows:
         confirm(
             "Removing the row of a task that someone has open can lose their Submit. Wait until nobody is labelling.",
             yes=yes,
         )
     with progress_bar() as progress:
-        removed = projects.disconnect(here, project, remove_rows=remove_rows, progress=progress)
+        removed = projects.disconnect(installation, project, remove_rows=remove_rows, progress=progress)
     rows = (
         f"{removed:,} rows were removed."
         if remove_rows

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli.arguments import installation
+from labelsift.cli.arguments import open_installation
 from labelsift.cli.terminal import say
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="labelsift's port.")]
@@ -15,27 +15,27 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1", port: Port = 9090
 ) -> None:
     """Run the server and its worker. Ctrl-C hands every queue back."""
-    from labelsift.errors import LabelsiftError
+    from labelsift.core.errors import LabelsiftError
     from labelsift.server import app
     from labelsift.store.secrets import whereabouts
     from labelsift_connectors.label_studio.projects import check_token
 
-    here = installation()
-    client = here.client
+    installation = open_installation()
+    client = installation.client
 
     def announce() -> None:
         say(f"labelsift is serving at http://{host}:{port} for {client.url}")
         say(
             "  Open that address and sign in with the admin secret, which /api/v1 takes too:"
-            f" {whereabouts(here.settings, 'admin')}"
+            f" {whereabouts(installation.settings, 'admin')}"
         )
-        say(f"  Password for Settings > Model in Label Studio: {whereabouts(here.settings, 'backend')}")
+        say(f"  Password for Settings > Model in Label Studio: {whereabouts(installation.settings, 'backend')}")
         try:
             check_token(client)
         except LabelsiftError as error:  # it may only be starting too
             say(f"{error} We keep trying.")
 
-    app.serve(here, host, port, announce)
+    app.serve(installation, host, port, announce)
 
 
 def demo(
@@ -49,8 +49,8 @@ def demo(
     ] = None,
 ) -> None:
     """Start a local Label Studio and labelsift on sample data. A busy port gives way to a free one."""
+    from labelsift.core.settings import load_settings
     from labelsift.demo.run import run_demo
-    from labelsift.settings import load_settings
 
     settings = load_settings()
     run_demo(

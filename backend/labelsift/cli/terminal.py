@@ -9,8 +9,8 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from labelsift.errors import InputError
-from labelsift.types import Progress
+from labelsift.core.errors import InputError
+from labelsift.core.types import Progress
 
 PLAIN_SECONDS = 10
 

@@ -9,7 +9,7 @@ from torch.optim.adam import adam
 
 from labelsift.compute.devices import one_thread, pick_device, to_device
 from labelsift.compute.executors import heavy
-from labelsift.types import Array
+from labelsift.core.types import Array
 
 BATCH, EPOCHS = 128, 40
 FEWEST_STEPS, MOST_STEPS = 150, 1200

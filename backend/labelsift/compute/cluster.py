@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from labelsift.compute.executors import using
-from labelsift.errors import InputError, LabelsiftError
-from labelsift.settings import Settings
+from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.core.settings import Settings
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -54,7 +54,7 @@ class Cluster:
         while running:
             yield self._result(running.popleft())
 
-    def equip(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
+    def install(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
         if lacking := [name for name, found in self._client.run(has, on_error="ignore").items() if not found]:
             self._client.run(installer(), workers=lacking, on_error="ignore")
 

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import torch
 
-from labelsift.errors import InputError
-from labelsift.types import Array
+from labelsift.core.errors import InputError
+from labelsift.core.types import Array
 
 
 @cache

@@ -18,7 +18,7 @@ class Executor(Protocol):
     def spread(self, function: Callable[[U], T], items: Iterable[U]) -> Iterator[T]:
         """Over all workers. Results come in order, and `items` is read only a little ahead."""
 
-    def equip(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
+    def install(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
         """Run what `installer` gives on each worker where `has` is false."""
 
     @property

@@ -4,17 +4,19 @@ from fastapi import APIRouter, Request, Response
 
 from labelsift.console.sessions import Form
 from labelsift.console.views import Views, see
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.service import noise, projects, versions
 from labelsift.service.ids import Id
 
 
-def routes(here: Installation, views: Views) -> APIRouter:
+def routes(installation: Installation, views: Views) -> APIRouter:
     router = APIRouter(prefix="/projects/{project_id}")
 
     @router.post("/connect")
     def connect(request: Request, project_id: Id, form: Form) -> Response:
-        plan = projects.plan_connect(here, project_id, {"control": form["control"]} if form.get("control") else {})
+        plan = projects.plan_connect(
+            installation, project_id, {"control": form["control"]} if form.get("control") else {}
+        )
         if plan.displaces and not form.get("confirmed"):
             warning = f"While labelsift holds the queue, annotators do not get the pre-labels of “{plan.displaces}”."
             return views.page(
@@ -25,7 +27,7 @@ def routes(here: Installation, views: Views) -> APIRouter:
                 warning=warning,
                 control=form.get("control", ""),
             )
-        projects.connect(here, plan)
+        projects.connect(installation, plan)
         return see(request, f"/projects/{project_id}", "Connected. The first queue is on its way.")
 
     @router.post("/disconnect")
@@ -36,26 +38,26 @@ def routes(here: Installation, views: Views) -> APIRouter:
                 request,
                 "confirm",
                 action="Disconnect",
-                title=here.store.project(project_id).title,
+                title=installation.store.project(project_id).title,
                 warning=warning,
                 control="",
             )
-        projects.disconnect(here, project_id)
+        projects.disconnect(installation, project_id)
         return see(request, "/", "Disconnected. The project has its own settings again.")
 
     @router.post("/run")
     def run(request: Request, project_id: Id) -> Response:
-        projects.request_cycle(here, project_id)
+        projects.request_cycle(installation, project_id)
         return see(request, f"/projects/{project_id}")
 
     @router.post("/pause")
     def pause(request: Request, project_id: Id) -> Response:
-        projects.pause(here, project_id)
+        projects.pause(installation, project_id)
         return see(request, f"/projects/{project_id}", "Paused. Annotators get Label Studio's own order.")
 
     @router.post("/resume")
     def resume(request: Request, project_id: Id) -> Response:
-        projects.resume(here, project_id)
+        projects.resume(installation, project_id)
         return see(request, f"/projects/{project_id}", "Annotators get our order again.")
 
     @router.post("/release")
@@ -66,7 +68,7 @@ def routes(here: Installation, views: Views) -> APIRouter:
             if task.isascii() and task.isdigit() and len(task) < 16
         ]
         notice = (
-            f"Released {noise.release(here, project_id, chosen):,}. The queue follows at the next cycle."
+            f"Released {noise.release(installation, project_id, chosen):,}. The queue follows at the next cycle."
             if chosen
             else "Tick the tasks to release first."
         )
@@ -74,7 +76,7 @@ def routes(here: Installation, views: Views) -> APIRouter:
 
     @router.post("/pin/{version_id}")
     def pin(request: Request, project_id: Id, version_id: Id) -> Response:
-        versions.pin(here, project_id, version_id)
+        versions.pin(installation, project_id, version_id)
         return see(
             request,
             f"/projects/{project_id}/history",
@@ -83,7 +85,7 @@ def routes(here: Installation, views: Views) -> APIRouter:
 
     @router.post("/unpin")
     def unpin(request: Request, project_id: Id) -> Response:
-        versions.unpin(here, project_id)
+        versions.unpin(installation, project_id)
         return see(request, f"/projects/{project_id}/history", "New labels train the model again.")
 
     return router

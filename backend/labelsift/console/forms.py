@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
 from labelsift import options
-from labelsift.declarations import Options
-from labelsift.errors import InputError
+from labelsift.core.errors import InputError
+from labelsift.core.options_base import Options
 
 
 @dataclass

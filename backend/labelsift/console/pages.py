@@ -7,26 +7,26 @@ from fastapi import APIRouter, Request, Response
 from labelsift.checks import CHECKS
 from labelsift.console.chart import learning_curve
 from labelsift.console.views import Page, PageNumber, Views
-from labelsift.installation import Installation
-from labelsift.service import catalogue, doctor, downloads, noise, status, tasks, versions
+from labelsift.project.installation import Installation
+from labelsift.service import catalogue, doctor, downloads, noise, status, task_previews, versions
 from labelsift.service.ids import Id
 from labelsift.service.second_look import second_look
 
 
-def routes(here: Installation, views: Views) -> APIRouter:
+def routes(installation: Installation, views: Views) -> APIRouter:
     router = APIRouter()
 
     def show(request: Request, name: str, project_id: int, **values: object) -> Response:
-        return views.page(request, name, status=status.status(here, project_id), **values)
+        return views.page(request, name, status=status.status(installation, project_id), **values)
 
     @router.get("/")
     def projects(request: Request, page: PageNumber = 1) -> Response:
-        found = catalogue.list_projects(here, page)
+        found = catalogue.list_projects(installation, page)
         return views.page(request, "projects", page=Page(found.entries, page, found.more), problem=found.problem)
 
     @router.get("/projects/{project_id}")
     def overview(request: Request, project_id: Id) -> Response:
-        return show(request, "overview", project_id, curve=status.curve(here, project_id))
+        return show(request, "overview", project_id, curve=status.curve(installation, project_id))
 
     @router.get("/projects/{project_id}/activity")
     def activity(request: Request, project_id: Id) -> Response:
@@ -34,65 +34,70 @@ def routes(here: Installation, views: Views) -> APIRouter:
 
     @router.get("/projects/{project_id}/curve.svg")
     def curve(project_id: Id, narrow: bool = False) -> Response:
-        return Response(learning_curve(status.curve(here, project_id), narrow=narrow), media_type="image/svg+xml")
+        return Response(
+            learning_curve(status.curve(installation, project_id), narrow=narrow), media_type="image/svg+xml"
+        )
 
     @router.get("/projects/{project_id}/queue")
     def queue(request: Request, project_id: Id, page: PageNumber = 1) -> Response:
-        lines = Page.of(partial(status.queue, here, project_id), page)
+        lines = Page.of(partial(status.queue, installation, project_id), page)
         return show(
             request,
             "queue",
             project_id,
             page=lines,
-            shown=tasks.glimpses(here, project_id, [int(line.id) for line in lines.items]),
+            shown=task_previews.task_previews(installation, project_id, [int(line.id) for line in lines.items]),
         )
 
     @router.get("/projects/{project_id}/noise")
     def flagged(request: Request, project_id: Id, flag: str = "", page: PageNumber = 1) -> Response:
-        found = Page.of(partial(noise.flagged, here, project_id, flag), page)
-        shown = tasks.glimpses(
-            here, project_id, [task for one in found.items for task in (one.task_id, one.like_id) if task]
+        found = Page.of(partial(noise.flagged, installation, project_id, flag), page)
+        shown = task_previews.task_previews(
+            installation, project_id, [task for one in found.items for task in (one.task_id, one.like_id) if task]
         )
-        counts = noise.flag_counts(here, project_id)
+        counts = noise.flag_counts(installation, project_id)
         return show(
             request, "noise", project_id, page=found, shown=shown, counts=counts, flag=flag, check=CHECKS.get(flag)
         )
 
     @router.get("/projects/{project_id}/second-look")
-    def doubts(request: Request, project_id: Id, page: PageNumber = 1) -> Response:
-        found = Page.of(partial(second_look, here, project_id), page)
+    def label_issues(request: Request, project_id: Id, page: PageNumber = 1) -> Response:
+        found = Page.of(partial(second_look, installation, project_id), page)
         return show(
             request,
             "second_look",
             project_id,
             page=found,
-            shown=tasks.glimpses(here, project_id, [one.task_id for one in found.items]),
+            shown=task_previews.task_previews(installation, project_id, [one.task_id for one in found.items]),
         )
 
     @router.get("/projects/{project_id}/history")
     def history(request: Request, project_id: Id, page: PageNumber = 1, models: PageNumber = 1) -> Response:
-        cycles = Page.of(partial(status.history, here, project_id), page, 15)
+        cycles = Page.of(partial(status.history, installation, project_id), page, 15)
         return show(
             request,
             "history",
             project_id,
             cycles=cycles,
-            versions=Page.of(partial(versions.list_versions, here, project_id), models, 10),
+            versions=Page.of(partial(versions.list_versions, installation, project_id), models, 10),
         )
 
     @router.get("/projects/{project_id}/doctor")
     def check(request: Request, project_id: Id) -> Response:
         return views.page(
-            request, "doctor", project=project_id, findings=list(doctor.examine(here, project_id, run_model=False))
+            request,
+            "doctor",
+            project=project_id,
+            findings=list(doctor.examine(installation, project_id, run_model=False)),
         )
 
     @router.get("/projects/{project_id}/tasks/{task_id}/thumbnail")
     def thumbnail(project_id: Id, task_id: Id) -> Response:
-        picture = tasks.thumbnail(here, project_id, task_id)
+        picture = task_previews.thumbnail(installation, project_id, task_id)
         return Response(picture, media_type="image/webp", headers={"Cache-Control": "private, max-age=600"})
 
     @router.get("/projects/{project_id}/{table}.csv")
     def download(project_id: Id, table: downloads.Table) -> Response:
-        return Response(downloads.as_csv(here, project_id, table), headers=downloads.headers(project_id, table))
+        return Response(downloads.as_csv(installation, project_id, table), headers=downloads.headers(project_id, table))
 
     return router

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.datastructures import ImmutableMultiDict
 
 from labelsift.console.views import Views, local_path, see
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 
 COOKIE = "labelsift_session"
 LIFETIME = 12 * 3600
@@ -58,7 +58,7 @@ async def signed_in(request: Request) -> None:
         raise HTTPException(403, "This form is out of date. Go back, reload the page, and try again.")
 
 
-def routes(here: Installation, views: Views, admin_secret: str) -> APIRouter:
+def routes(installation: Installation, views: Views, admin_secret: str) -> APIRouter:
     router, one_at_a_time = APIRouter(), asyncio.Lock()
 
     @router.get("/sign-in")

@@ -11,10 +11,10 @@ from labelsift.checks import CHECKS
 from labelsift.console.forms import Input, inputs
 from labelsift.console.sessions import Form
 from labelsift.console.views import Views, see
-from labelsift.errors import LabelsiftError
-from labelsift.installation import Installation
+from labelsift.core.errors import LabelsiftError
 from labelsift.kinds import KINDS
-from labelsift.service import preview, projects, status, tasks
+from labelsift.project.installation import Installation
+from labelsift.service import preview, projects, status, task_previews
 from labelsift.service.ids import Id
 from labelsift.store.tables import Project
 
@@ -27,7 +27,7 @@ GROUPS = {
 
 
 @dataclass
-class Part:
+class Method:
     """A selector or a check."""
 
     name: str
@@ -46,7 +46,7 @@ class SettingsForm:
             title: inputs(options.ProjectOptions, stored, typed, only=names) for title, names in GROUPS.items()
         }
         self.selectors = [
-            Part(
+            Method(
                 name,
                 one.when,
                 inputs(one.options, stored, typed if name == self.selector else None, prefix=f"{name}."),
@@ -59,7 +59,7 @@ class SettingsForm:
             for name, one in selectors.registry().items()
         ]
         self.checks = [
-            Part(name, one.when, inputs(one.options, stored, typed, prefix=f"{name}."))
+            Method(name, one.when, inputs(one.options, stored, typed, prefix=f"{name}."))
             for name, one in CHECKS.items()
             if offers.issuperset(one.needs)
         ]
@@ -74,7 +74,7 @@ class SettingsForm:
         return {"selector": "" if self._as_default else self.selector} | {one.key: one.change for one in self._inputs}
 
 
-def routes(here: Installation, views: Views) -> APIRouter:
+def routes(installation: Installation, views: Views) -> APIRouter:
     router = APIRouter(prefix="/projects/{project_id}")
 
     def show(
@@ -85,37 +85,37 @@ def routes(here: Installation, views: Views) -> APIRouter:
             request,
             "settings",
             400 if problem or form.errors else 200,
-            status=status.status(here, project_id),
+            status=status.status(installation, project_id),
             **values,
         )
 
     @router.get("/settings")
     def settings(request: Request, project_id: Id) -> Response:
-        return show(request, project_id, SettingsForm(here.store.project(project_id)))
+        return show(request, project_id, SettingsForm(installation.store.project(project_id)))
 
     @router.post("/settings")
     def save(request: Request, project_id: Id, typed: Form) -> Response:
-        form = SettingsForm(here.store.project(project_id), typed)
+        form = SettingsForm(installation.store.project(project_id), typed)
         if form.errors:
             return show(request, project_id, form)
         try:
             if "preview" in typed:
-                preview.request_preview(here, project_id, form.changes)
+                preview.request_preview(installation, project_id, form.changes)
                 return show(request, project_id, form, previewing=True)
-            projects.change_options(here, project_id, form.changes)
+            projects.change_options(installation, project_id, form.changes)
         except LabelsiftError as error:
             return show(request, project_id, form, str(error))
         return see(request, f"/projects/{project_id}/settings", "Saved. The queue follows at the next cycle.")
 
     @router.get("/preview")
     def previewed(request: Request, project_id: Id) -> Response:
-        found = preview.preview(here, project_id)
-        shown = tasks.glimpses(here, project_id, [int(line.id) for line in found.lines])
+        found = preview.preview(installation, project_id)
+        shown = task_previews.task_previews(installation, project_id, [int(line.id) for line in found.lines])
         return views.page(
             request,
             "_preview",
             project=project_id,
-            kind=here.store.project(project_id).kind,
+            kind=installation.store.project(project_id).kind,
             preview=found,
             shown=shown,
         )

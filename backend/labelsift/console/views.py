@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift_connectors.label_studio.projects import project_link, task_link
 from labelsift_connectors.labels import readable
 
@@ -34,7 +34,7 @@ class Page(Generic[T]):
 
 
 class Views:
-    def __init__(self, here: Installation) -> None:
+    def __init__(self, installation: Installation) -> None:
         self._templates = Environment(
             loader=PackageLoader("labelsift.console"),
             autoescape=True,
@@ -42,7 +42,7 @@ class Views:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        address = here.settings.link_url
+        address = installation.settings.link_url
         self._templates.globals |= {
             "task_link": partial(task_link, address),
             "project_link": partial(project_link, address),

@@ -12,14 +12,14 @@ from sqlalchemy.dialects.sqlite import insert
 
 from labelsift.compute.executors import cluster
 from labelsift.compute.threads import ahead, in_threads
-from labelsift.content import Look, content_key
-from labelsift.cycle import audit
-from labelsift.cycle.job import Job
-from labelsift.errors import UnreadableError
-from labelsift.models.corpus import CHUNK, chunk_size
+from labelsift.core.errors import UnreadableError
+from labelsift.core.types import Content
+from labelsift.media.content import ImageProfile, content_key
+from labelsift.media.corpus import CHUNK, chunk_size
+from labelsift.project import audit
+from labelsift.project.context import ProjectContext
 from labelsift.store.arrays import ArrayCache
 from labelsift.store.tables import Membership, Task
-from labelsift.types import Content
 
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 30, 120
@@ -41,74 +41,83 @@ class Pending(NamedTuple):
     tries: int
 
 
-def encode(job: Job) -> set[int]:
+def encode(context: ProjectContext) -> set[int]:
     """Work for a limited time, so that a queue is published meanwhile. Returns the tasks still waiting."""
-    pending, ready = _pending(job)
-    first = job.project.ranked_from is None
+    pending, ready = _pending(context)
+    first = context.project.ranked_from is None
     start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
-    step, done = chunk_size(job.control.modality) * (2 * executor.size if (executor := cluster()) else 1), 0
+    step, done = chunk_size(context.control.modality) * (2 * executor.size if (executor := cluster()) else 1), 0
     parts = [pending[at : at + step] for at in range(0, len(pending), step)]
-    with closing(ahead(partial(_read_all, job), parts)) as chunks:
+    with closing(ahead(partial(_read_all, context), parts)) as chunks:
         for part in parts:
             spent = done >= budget or time.monotonic() - start > (FIRST_SECONDS if first else LATER_SECONDS)
             if done and spent and (first or not part[0].answered):  # after the first queue, no label is left out
                 break
-            job.progress("encode", ready + done, ready + len(pending))
-            _store(job, part, next(chunks))
+            context.progress("encode", ready + done, ready + len(pending))
+            _store(context, part, next(chunks))
             done += len(part)
-    job.here.media.trim()
+    context.installation.downloader.trim()
     return {task.id for task in pending[done:]}
 
 
-def _read_all(job: Job, part: Sequence[Pending]) -> list[Read]:
-    if not job.control.by_url:
-        return [_read(job, *item) for item in _values(job, part)]
-    return in_threads(lambda item: _read(job, *item), _values(job, part), at_least=READERS)
+def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
+    if not context.control.by_url:
+        return [_read(context, *item) for item in _values(context, part)]
+    return in_threads(lambda item: _read(context, *item), _values(context, part), at_least=READERS)
 
 
-def _pending(job: Job) -> tuple[list[Pending], int]:
+def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     """Tasks to read, in the order to read them, and how many are ready."""
     columns = select(Task.key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
-    tasks = job.store.rows(columns.where(Task.project_id == job.project.id, Task.retry_at <= time.time()))
+    tasks = context.store.rows(columns.where(Task.project_id == context.project.id, Task.retry_at <= time.time()))
     keys = [key or "" for key, *_ in tasks]
-    held = ArrayCache(job.here.settings.cache, job.extractor.identity).holds(keys) if any(keys) else np.zeros(len(keys))
+    held = (
+        ArrayCache(context.installation.settings.cache, context.extractor.identity).holds(keys)
+        if any(keys)
+        else np.zeros(len(keys))
+    )
     pending = [Pending(*tasks[row][1:]) for row in np.flatnonzero(held == 0)]
-    pending.sort(key=lambda task: audit.draw(job.project.salt, "read", str(task.id)))
+    pending.sort(key=lambda task: audit.draw(context.project.salt, "read", str(task.id)))
     labelled, pool = [task for task in pending if task.answered], [task for task in pending if not task.answered]
-    head = min(SAMPLE // 2, CHUNK[job.control.modality]) if job.project.ranked_from is None else 0
+    head = min(SAMPLE // 2, CHUNK[context.control.modality]) if context.project.ranked_from is None else 0
     if head and len(labelled) > head:  # the first queue needs some of each
         return [*labelled[:head], *pool[:head], *labelled[head:], *pool[head:]], len(tasks) - len(pending)
     return labelled + pool, len(tasks) - len(pending)
 
 
-def _values(job: Job, part: Sequence[Pending]) -> list[tuple[int, str | None]]:
+def _values(context: ProjectContext, part: Sequence[Pending]) -> list[tuple[int, str | None]]:
     query = select(Task.id, Task.value).where(
-        Task.project_id == job.project.id, Task.id.in_([task.id for task in part])
+        Task.project_id == context.project.id, Task.id.in_([task.id for task in part])
     )
-    return [(task_id, value) for task_id, value in job.store.rows(query)]
+    return [(task_id, value) for task_id, value in context.store.rows(query)]
 
 
-def _read(job: Job, task_id: int, value: str | None) -> Read:
+def _read(context: ProjectContext, task_id: int, value: str | None) -> Read:
     try:
-        content = job.read(task_id, value)
+        content = context.read(task_id, value)
     except UnreadableError as error:
         return Read(task_id, value, error, "")
-    return Read(task_id, value, content, content_key(content, job.kind.reads))
+    return Read(task_id, value, content, content_key(content, context.kind.reads))
 
 
-def _store(job: Job, part: Sequence[Pending], read: list[Read]) -> None:
-    project, keys = job.project, {one.task_id: one.key for one in read if one.key}
+def _store(context: ProjectContext, part: Sequence[Pending], read: list[Read]) -> None:
+    project, keys = context.project, {one.task_id: one.key for one in read if one.key}
     if contents := [one.content for one in read if not isinstance(one.content, UnreadableError)]:
         if project.look is None:
-            project.look = vars(Look.of(contents))
-            job.store.update(project.id, look=project.look)
-        corpus = job.corpus(list(keys.values()), contents.__getitem__)
-        for extractor in filter(None, (corpus.surface, job.encoder if job.options.screen else None, job.extractor)):
+            project.look = vars(ImageProfile.of(contents))
+            context.store.update(project.id, look=project.look)
+        corpus = context.corpus(list(keys.values()), contents.__getitem__)
+        for extractor in filter(
+            None, (corpus.surface, context.encoder if context.options.screen else None, context.extractor)
+        ):
             corpus.prepare(extractor, np.arange(len(contents)))
     tasks = {task.id: task for task in part}
     members = [
         audit.membership(
-            keys[task.id], salt=project.salt, share=job.options.audit_share, cohort=task.cohort if task.fresh else None
+            keys[task.id],
+            salt=project.salt,
+            share=context.options.audit_share,
+            cohort=task.cohort if task.fresh else None,
         )
         | {"project_id": project.id}
         for task in sorted(part, key=lambda task: task.fresh)
@@ -119,7 +128,7 @@ def _store(job: Job, part: Sequence[Pending], read: list[Read]) -> None:
         for task_id, value, content, key in read
     ]
     same = (Task.id == bindparam("task"), Task.value.is_(bindparam("read")))  # it may have been edited meanwhile
-    with job.store.session() as session:
+    with context.store.session() as session:
         if members:
             session.connection().execute(insert(Membership).on_conflict_do_nothing(), members)
         if found:

@@ -3,66 +3,67 @@
 import gc
 
 from labelsift.compute.cluster import connected
-from labelsift.cycle import queue, ranking
+from labelsift.core.errors import InputError, UnreadableError
+from labelsift.core.types import Progress, no_progress
+from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
-from labelsift.cycle.job import Job
-from labelsift.cycle.journal import Journal
 from labelsift.cycle.measure import measure
-from labelsift.cycle.publish import publish
-from labelsift.cycle.screen import screen
-from labelsift.cycle.snapshot import take_snapshot
-from labelsift.cycle.sync import sync
 from labelsift.cycle.train import train
-from labelsift.errors import InputError, UnreadableError
-from labelsift.installation import Installation
+from labelsift.pipeline import ranking
+from labelsift.pipeline.screen import screen
+from labelsift.project.context import ProjectContext
+from labelsift.project.cycle_log import CycleLog
+from labelsift.project.installation import Installation
+from labelsift.project.publish import publish
+from labelsift.project.snapshot import take_snapshot
+from labelsift.project.sync import sync
 from labelsift.store.tables import Project
-from labelsift.types import Progress, no_progress
 
 COLLECT_AFTER = 200_000  # new objects. Python's 700 has it walk all of torch again and again while tasks are listed
 
 
-def _stages(here: Installation, project_id: int, journal: Journal) -> bool:
-    with journal.stage("sync"):
-        require_tasks(project_id, sync(here, project_id, journal.progress).remote.tasks)
-        here.store.update(project_id, new_labels=0)
-        job = Job(here, here.store.project(project_id), journal.progress)
-    with journal.stage("encode"):
-        waiting = encode(job)
-        data = take_snapshot(job, waiting)
-    with journal.stage("train"):
-        model = train(job, data)
-    with journal.stage("measure"):
-        journal.cycle.model_id = job.project.model_id
-        journal.cycle.report = measure(job, data, model).model_dump(exclude={"classes", "confusions"})
-    if not queue.is_current(job, data):
-        outputs = queue.outputs_of(job, data, model)
-        with journal.stage("screen"):
-            screened = screen(outputs, job.options, data.released.nonzero()[0].tolist())
-        with journal.stage("select"):
-            ranked = ranking.select(outputs, screened, job.options)
-            queue.store_queue(job, data, model, outputs, screened, ranked)
-    with journal.stage("publish"):
-        publish(here, project_id, thorough=True)
+def _stages(installation: Installation, project_id: int, cycle_log: CycleLog) -> bool:
+    with cycle_log.stage("sync"):
+        require_tasks(project_id, sync(installation, project_id, cycle_log.progress).remote.tasks)
+        installation.store.update(project_id, new_labels=0)
+        context = ProjectContext(installation, installation.store.project(project_id), cycle_log.progress)
+    with cycle_log.stage("encode"):
+        waiting = encode(context)
+        data = take_snapshot(context, waiting)
+    with cycle_log.stage("train"):
+        model = train(context, data)
+    with cycle_log.stage("measure"):
+        cycle_log.cycle.model_id = context.project.model_id
+        cycle_log.cycle.report = measure(context, data, model).model_dump(exclude={"classes", "confusions"})
+    if not stored_queue.is_current(context, data):
+        outputs = stored_queue.outputs_of(context, data, model)
+        with cycle_log.stage("screen"):
+            screened = screen(outputs, context.options, data.released.nonzero()[0].tolist())
+        with cycle_log.stage("select"):
+            ranked = ranking.select(outputs, screened, context.options)
+            stored_queue.store_queue(context, data, model, outputs, screened, ranked)
+    with cycle_log.stage("publish"):
+        publish(installation, project_id, thorough=True)
     return not waiting
 
 
-def run_cycle(here: Installation, project_id: int, progress: Progress = no_progress) -> bool:
+def run_cycle(installation: Installation, project_id: int, progress: Progress = no_progress) -> bool:
     """Run the stages once, after any cycle that is under way. False if tasks still wait, and another is due."""
     gc.set_threshold(COLLECT_AFTER)
-    store = here.store
+    store = installation.store
     require_active(store.project(project_id))
     with store.lock("cycle", project_id):
         store.update(project_id, due_at=None)
-        journal = Journal(store, project_id, progress)
+        cycle_log = CycleLog(store, project_id, progress)
         try:
-            with connected(here.settings):
-                finished = _stages(here, project_id, journal)
+            with connected(installation.settings):
+                finished = _stages(installation, project_id, cycle_log)
         except UnreadableError:  # a file has vanished since it was first read; its task is now flagged
             finished = False
         except Exception as error:
-            journal.close(error)
+            cycle_log.close(error)
             raise
-        journal.close()
+        cycle_log.close()
         if not finished:
             store.request_cycle(project_id)
         return finished

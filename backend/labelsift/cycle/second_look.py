@@ -5,9 +5,9 @@ Audit labels are never doubted: mending only those that the model disputes would
 
 from sqlalchemy import delete, insert
 
-from labelsift.cycle.job import Job
-from labelsift.cycle.snapshot import Snapshot
-from labelsift.models.sources import Untrained
+from labelsift.models.base import Model
+from labelsift.project.context import ProjectContext
+from labelsift.project.snapshot import Snapshot
 from labelsift.store.tables import SecondLook
 
 FEWEST = 20
@@ -15,14 +15,16 @@ LATEST = 20_000
 LONGEST = 2000
 
 
-def list_doubts(job: Job, data: Snapshot, model: Untrained) -> int:
+def list_label_issues(context: ProjectContext, data: Snapshot, model: Model) -> int:
     rows = data.training[-LATEST:]
     entries: list[tuple[int, float, str | None, str | None, str]] = [
         (task, 1.0, None, None, f"annotators disagree: {votes}") for task, votes in data.tied.items()
     ]
     if "model" in model.offers and len(rows) >= FEWEST:
-        labels = job.kind.names(data.labels[rows])
-        for doubt in sorted(job.kind.doubts(model, rows, data.labels[rows]), key=lambda one: -one.score)[:LONGEST]:
+        labels = context.kind.names(data.labels[rows])
+        for doubt in sorted(context.kind.label_issues(model, rows, data.labels[rows]), key=lambda one: -one.score)[
+            :LONGEST
+        ]:
             entries.append(
                 (
                     int(data.ids[rows[doubt.position]]),
@@ -33,11 +35,11 @@ def list_doubts(job: Job, data: Snapshot, model: Untrained) -> int:
                 )
             )
     names = ("task_id", "score", "label", "suggested", "reason")
-    with job.store.session() as session:
-        session.execute(delete(SecondLook).where(SecondLook.project_id == job.project.id))
+    with context.store.session() as session:
+        session.execute(delete(SecondLook).where(SecondLook.project_id == context.project.id))
         if entries:
             values = [
-                dict(zip(names, entry, strict=True), project_id=job.project.id, rank=n)
+                dict(zip(names, entry, strict=True), project_id=context.project.id, rank=n)
                 for n, entry in enumerate(entries, 1)
             ]
             session.connection().execute(insert(SecondLook), values)

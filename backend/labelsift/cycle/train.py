@@ -6,44 +6,46 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.cycle import versions
-from labelsift.cycle.job import Job, digest
-from labelsift.cycle.snapshot import Snapshot
 from labelsift.evaluation.intervals import clearly_worse
-from labelsift.kinds.base import Lesson
-from labelsift.models.sources import Untrained
+from labelsift.kinds.base import TrainingSet
+from labelsift.models.base import Model
+from labelsift.project import versions
+from labelsift.project.context import ProjectContext, digest
+from labelsift.project.snapshot import Snapshot
 from labelsift.store.tables import ModelVersion
 
 RIVALS = 5  # earlier versions to compare with, so that many small steps down add up
 NOTICE_AFTER = 3
 
 
-def train(job: Job, data: Snapshot) -> Untrained:
+def train(context: ProjectContext, data: Snapshot) -> Model:
     """The serving model; `job.project.model_id` names it."""
-    version, model, known = None, None, versions.all_versions(job)
+    version, model, known = None, None, versions.all_versions(context)
     by_id: dict[int | None, ModelVersion] = {one.id: one for one in known}
-    if len(data.ids) and not (version := by_id.get(job.project.pinned_id)):
-        if job.options.model:
-            original = next((one for one in known if "tuned" not in one.settings), None) or _original(job)
-            version = _tuned(job, known) or original
+    if len(data.ids) and not (version := by_id.get(context.project.pinned_id)):
+        if context.options.model:
+            original = next((one for one in known if "tuned" not in one.settings), None) or _original(context)
+            version = _tuned(context, known) or original
         else:
-            version, model = _refit(job, data, known)
-    if len(data.ids) and job.project.pinned_id not in (None, *by_id):  # it is of another model
-        job.project.pinned_id = None
-        job.store.update(job.project.id, pinned_id=None)
-    job.project.model_id = version.id if version else None
-    job.store.update(
-        job.project.id, model_id=job.project.model_id, model_notes=[*_notices(job), *filter(None, [data.lost])]
+            version, model = _refit(context, data, known)
+    if len(data.ids) and context.project.pinned_id not in (None, *by_id):  # it is of another model
+        context.project.pinned_id = None
+        context.store.update(context.project.id, pinned_id=None)
+    context.project.model_id = version.id if version else None
+    context.store.update(
+        context.project.id,
+        model_id=context.project.model_id,
+        model_notes=[*_notices(context), *filter(None, [data.lost])],
     )
-    versions.prune(job)
+    versions.prune(context)
     return model or (
-        versions.load_version(job, data.corpus, version) if version else Untrained(data.corpus, job.kind.classes)
+        versions.load_version(context, data.corpus, version) if version else Model(data.corpus, context.kind.classes)
     )
 
 
-def _tuned(job: Job, known: list[ModelVersion]) -> ModelVersion | None:
+def _tuned(context: ProjectContext, known: list[ModelVersion]) -> ModelVersion | None:
     """Fine-tuned weights lapse with a change of encoder, or of whose labels count."""
-    tuned, settings = next((one for one in known if one.id == job.project.tuned_id), None), settings_of(job)
+    tuned, settings = next((one for one in known if one.id == context.project.tuned_id), None), settings_of(context)
     return (
         tuned
         if tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"})
@@ -51,49 +53,51 @@ def _tuned(job: Job, known: list[ModelVersion]) -> ModelVersion | None:
     )
 
 
-def _original(job: Job) -> ModelVersion:
+def _original(context: ProjectContext) -> ModelVersion:
     return versions.add_version(
-        job, ModelVersion(trained_from="", settings=settings_of(job), complete=True, labels={}), {}
+        context, ModelVersion(trained_from="", settings=settings_of(context), complete=True, labels={}), {}
     )
 
 
-def settings_of(job: Job) -> dict[str, Any]:
-    chosen = job.options
-    settings: dict[str, Any] = {"classes": list(job.kind.classes), "origin": job.origin}
+def settings_of(context: ProjectContext) -> dict[str, Any]:
+    chosen = context.options
+    settings: dict[str, Any] = {"classes": list(context.kind.classes), "origin": context.origin}
     settings |= {"exclude_annotators": chosen.exclude_annotators, "exclude_periods": chosen.exclude_periods}
     if chosen.model:
         return settings | {"model": chosen.model, "class_map": chosen.class_map}
-    return settings | {"encoder": job.encoder.name, "image_size": job.encoder.size}
+    return settings | {"encoder": context.encoder.name, "image_size": context.encoder.size}
 
 
-def labels_of(job: Job, data: Snapshot, rows: Sequence[int]) -> dict[str, str]:
+def labels_of(context: ProjectContext, data: Snapshot, rows: Sequence[int]) -> dict[str, str]:
     ours = np.array([row for row in rows if row < len(data.ids)], int)
-    return dict(zip(map(str, data.ids[ours].tolist()), job.kind.names(data.labels[ours]), strict=True))
+    return dict(zip(map(str, data.ids[ours].tolist()), context.kind.names(data.labels[ours]), strict=True))
 
 
-def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVersion | None, Untrained | None]:
-    rows, settings = data.teachers, settings_of(job)
-    if tuned := _tuned(job, known):
+def _refit(
+    context: ProjectContext, data: Snapshot, known: list[ModelVersion]
+) -> tuple[ModelVersion | None, Model | None]:
+    rows, settings = data.fit_rows, settings_of(context)
+    if tuned := _tuned(context, known):
         settings["tuned"] = tuned.id
-    encoder = job.encoder_named(job.options.encoder, job.options.image_size, settings.get("tuned"))
-    names = job.kind.names(data.all_labels[rows])
+    encoder = context.encoder_named(context.options.encoder, context.options.image_size, settings.get("tuned"))
+    names = context.kind.names(data.all_labels[rows])
     trained_from = digest(
         sorted(settings.items()), encoder.identity, sorted(zip(data.keys(rows), names, strict=True)), data.complete
     )
     served = [one for one in known if not one.refused]
-    serving = next((one for one in served if one.id == job.project.model_id), None)
+    serving = next((one for one in served if one.id == context.project.model_id), None)
     if serving and trained_from in (serving.trained_from, known[-1].refused and known[-1].trained_from):
         return serving, None
 
-    seen = versions.stored(job, tuned, ModelVersion.labels) if tuned else None
+    seen = versions.stored(context, tuned, ModelVersion.labels) if tuned else None
     unseen = (
         None if seen is None else np.array([row < len(data.ids) and str(data.ids[row]) not in seen for row in rows])
     )
-    start = versions.weights_of(job, serving) if serving and serving.settings == settings else None
-    model = job.kind.fit(data.corpus, Lesson(rows, data.all_labels[rows], data.around, encoder, unseen, start))
+    start = versions.weights_of(context, serving) if serving and serving.settings == settings else None
+    model = context.kind.fit(data.corpus, TrainingSet(rows, data.all_labels[rows], data.around, encoder, unseen, start))
     if model is None:
         return None, None
-    labels = labels_of(job, data, data.training.tolist())
+    labels = labels_of(context, data, data.training.tolist())
     answers = model.held_back(data.training, data.labels[data.training]) if labels else []
     version = ModelVersion(
         trained_from=trained_from,
@@ -103,19 +107,19 @@ def _refit(job: Job, data: Snapshot, known: list[ModelVersion]) -> tuple[ModelVe
         held_back=dict(zip(labels, answers, strict=True)),
     )
     if serving and versions.alike(serving, version):  # an admin's change of settings is not ours to refuse
-        version.refused = _objection(job, version, [one for one in served if one.id <= serving.id][::-1])
-    versions.add_version(job, version, model.weights())
+        version.refused = _objection(context, version, [one for one in served if one.id <= serving.id][::-1])
+    versions.add_version(context, version, model.weights())
     return (serving, None) if version.refused else (version, model)
 
 
-def _objection(job: Job, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
+def _objection(context: ProjectContext, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
     """Both sides answer out of fold, for labels that both have. `served` is newest first."""
     given, ours = candidate.labels, candidate.held_back
     for rival in takewhile(lambda one: versions.alike(one, candidate), served[:RIVALS]):
-        theirs = versions.stored(job, rival, ModelVersion.held_back)
+        theirs = versions.stored(context, rival, ModelVersion.held_back)
         tasks = [task for task in theirs if task in given]
         labels = [given[task] for task in tasks]
-        before, after = (job.kind.credit([side[task] for task in tasks], labels) for side in (theirs, ours))
+        before, after = (context.kind.credit([side[task] for task in tasks], labels) for side in (theirs, ours))
         if clearly_worse(before, after):
             return f"It did worse than version {rival.id} on {len(tasks):,} earlier labels, held back."
         if rival.chosen:
@@ -123,14 +127,14 @@ def _objection(job: Job, candidate: ModelVersion, served: list[ModelVersion]) ->
     return None
 
 
-def _notices(job: Job) -> list[str]:
-    known = versions.all_versions(job)
-    if job.project.pinned_id and job.project.pinned_id == job.project.model_id:
+def _notices(context: ProjectContext) -> list[str]:
+    known = versions.all_versions(context)
+    if context.project.pinned_id and context.project.pinned_id == context.project.model_id:
         return [
-            f"Version {job.project.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
-            f" {job.project.id}"
+            f"Version {context.project.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
+            f" {context.project.id}"
         ]
-    if job.options.model and job.options.finetune == "off" and not job.project.tuned_id:
+    if context.options.model and context.options.finetune == "off" and not context.project.tuned_id:
         return [
             "Labels improve this model only through fine-tuning. To turn that on, set `finetune`, for example to 1d."
         ]

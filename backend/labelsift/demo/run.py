@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from labelsift.demo import companion
+from labelsift.core.errors import InputError
+from labelsift.core.settings import Settings
+from labelsift.demo import annotator
 from labelsift.demo.data import LABEL_CONFIG, sample_images
-from labelsift.errors import InputError
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.server.app import serve
 from labelsift.service import projects, status
-from labelsift.settings import Settings
 from labelsift.store.database import Store, write_whole
 from labelsift.store.secrets import whereabouts
 from labelsift_connectors.label_studio.local import LocalLabelStudio, create_project, free_port
@@ -41,8 +41,8 @@ def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: 
             "label_studio_api_key": SecretStr(studio.token),
             "home": folder / "labelsift",
         }
-        here = Installation(settings.model_copy(update=own))
-        project_id, port = _project(here), free_port(port)
+        installation = Installation(settings.model_copy(update=own))
+        project_id, port = _project(installation), free_port(port)
         variables = {"LABEL_STUDIO_URL": studio.url, "LABEL_STUDIO_API_KEY": token, "LABELSIFT_HOME": own["home"]}
         write_whole(folder / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()).encode())
 
@@ -52,15 +52,15 @@ def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: 
                 f"  Email       {studio.email}\n"
                 f"  Password    {studio.password}\n"
                 f"labelsift     http://127.0.0.1:{port}\n"
-                f"  Sign in     with the admin secret {whereabouts(here.settings, 'admin')}\n"
+                f"  Sign in     with the admin secret {whereabouts(installation.settings, 'admin')}\n"
                 f"  Try         cd {folder} && {Path(sys.executable).with_name('labelsift')} status\n\n"
                 "Ctrl-C stops both. Ranking the tasks...",
                 flush=True,
             )
-            for job in [companion.commentate, companion.simulate_annotator] if simulate else [companion.commentate]:
-                threading.Thread(target=job, args=(here, project_id, stopped), daemon=True).start()
+            for job in [annotator.commentate, annotator.simulate_annotator] if simulate else [annotator.commentate]:
+                threading.Thread(target=job, args=(installation, project_id, stopped), daemon=True).start()
 
-        serve(here, "127.0.0.1", port, announce)
+        serve(installation, "127.0.0.1", port, announce)
     except KeyboardInterrupt:
         pass
     finally:
@@ -77,11 +77,14 @@ def _login(folder: Path) -> tuple[str, str]:
     return login["password"], login["token"]
 
 
-def _project(here: Installation) -> int:
-    if known := status.project_ids(here):
+def _project(installation: Installation) -> int:
+    if known := status.project_ids(installation):
         return known[0]
-    project_id = create_project(here.client, "Digits", LABEL_CONFIG, [{"image": uri} for uri, _ in sample_images()])
+    project_id = create_project(
+        installation.client, "Digits", LABEL_CONFIG, [{"image": uri} for uri, _ in sample_images()]
+    )
     projects.connect(
-        here, projects.plan_connect(here, project_id, {"schedule": "1m", "after_labels": 20, "window": 60})
+        installation,
+        projects.plan_connect(installation, project_id, {"schedule": "1m", "after_labels": 20, "window": 60}),
     )
     return project_id

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from labelsift.core.types import Array
 from labelsift.evaluation.intervals import Estimate, share
 from labelsift.evaluation.metrics import Metric
 from labelsift.evaluation.report import Comparison, Figure
-from labelsift.types import Array
 
 FEWEST = 30  # of each sort
 FOLDS = 5

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsift.core.types import Array
 from labelsift.evaluation.intervals import Estimate, Z, effective_size, paired_change, share
-from labelsift.types import Array
 
 DRAWS = 1000
 

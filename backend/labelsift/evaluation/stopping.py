@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from labelsift.core.types import Array
 from labelsift.evaluation.intervals import share
 from labelsift.evaluation.report import Figure, Stopping
-from labelsift.types import Array
 
 SETTLED = 0.04  # a model cannot have gained more than the share of its answers that changed
 FLAT = 0.01

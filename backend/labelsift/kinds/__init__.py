@@ -1,12 +1,12 @@
 """One module for each kind of task. Stages ask the kind, and never branch on it."""
 
-from labelsift.errors import InputError
-from labelsift.kinds.answers import Answers
+from labelsift.core.errors import InputError
+from labelsift.kinds.answers.kind import Answers
 from labelsift.kinds.base import Kind
-from labelsift.kinds.classes import Classes
-from labelsift.kinds.entities import Entities
-from labelsift.kinds.multi_label import MultiLabel
-from labelsift.kinds.numbers import Numbers
+from labelsift.kinds.classes.kind import Classes
+from labelsift.kinds.entities.kind import Entities
+from labelsift.kinds.multi_label.kind import MultiLabel
+from labelsift.kinds.numbers.kind import Numbers
 from labelsift.selectors import registry
 from labelsift.selectors.base import Selector
 

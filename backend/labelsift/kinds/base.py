@@ -7,15 +7,15 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from labelsift.errors import InputError
-from labelsift.evaluation.doubts import Doubt
+from labelsift.core.errors import InputError
+from labelsift.core.types import Array, Reads
+from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, same
-from labelsift.models.corpus import Corpus
-from labelsift.models.extractor import Encoder
-from labelsift.models.own import OwnModel, listed, output_names
-from labelsift.models.sources import Untrained
-from labelsift.tasks import Need
-from labelsift.types import Array, Reads
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.networks.extractor import Encoder
+from labelsift.networks.user_network import UserNetwork, listed, output_names
+from labelsift.outputs import Need
 from labelsift_connectors.files import Data
 from labelsift_connectors.label_studio.tasks import Vote
 from labelsift_connectors.labels import KindName
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSet:
     """Labelled rows to learn from."""
 
     rows: Array
@@ -66,7 +66,7 @@ class Kind:
         return []
 
     @classmethod
-    def outputs_of(cls, corpus: Corpus, network: OwnModel, ordered: Sequence[str] | None) -> list[str]:
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
         """The classes of a user's model. `ordered` may name those of one that does not."""
         return output_names(network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1], ordered)
 
@@ -97,19 +97,17 @@ class Kind:
         labels = list(self._numbers)
         return [labels[target] for target in targets]
 
-    def fit(self, corpus: Corpus, lesson: Lesson) -> Untrained | None:
+    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
         """A model of these labels, if they are enough."""
         return None
 
-    def restore(
-        self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder
-    ) -> Untrained:
+    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
         """The model whose `weights` were stored when the project had `classes`."""
         raise NotImplementedError
 
-    def users_model(
-        self, corpus: Corpus, network: OwnModel, ordered: Sequence[str] | None, class_map: str | None
-    ) -> Untrained:
+    def user_model(
+        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
+    ) -> Model:
         raise InputError(
             f"Tasks of the kind `{self.name}` take no `model`. Put its outputs in a field, and set output_field."
         )
@@ -122,7 +120,7 @@ class Kind:
         """Tasks × classes: whether a label holds that class."""
         return np.zeros((len(labels), len(self.classes)), bool)
 
-    def doubts(self, model: Untrained, rows: Array, targets: Array) -> list[Doubt]:
+    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
         """The labels that look wrong."""
         raise NotImplementedError
 

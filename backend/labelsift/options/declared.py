@@ -7,11 +7,11 @@ from typing import Any, Self, TypeVar
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
 from labelsift import selectors
-from labelsift.declarations import Options
-from labelsift.errors import InputError
+from labelsift.core.errors import InputError
+from labelsift.core.options_base import Options
 from labelsift.kinds.base import Kind
-from labelsift.periods import periods
-from labelsift.schedule import trigger
+from labelsift.options.periods import periods
+from labelsift.options.schedule import trigger
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
 from labelsift_connectors.label_studio.tasks import Vote

@@ -6,13 +6,12 @@ from importlib.metadata import entry_points
 
 import numpy as np
 
-from labelsift.declarations import Options
-from labelsift.errors import InputError, LabelsiftError, explain
-from labelsift.outputs import Outputs, Scores
+from labelsift.core.errors import InputError, LabelsiftError, explain
+from labelsift.core.options_base import Options
+from labelsift.outputs import Need, Outputs, Scores
 from labelsift.selectors import coverage, dropout, dsa, errors, mnlp, nns, oracle, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector
-from labelsift.selectors.by_part import worst_part
-from labelsift.tasks import Need
+from labelsift.selectors.by_unit import worst_unit
 
 log = logging.getLogger(__name__)
 ENTRY_POINTS = "labelsift.selectors"
@@ -92,7 +91,7 @@ def run(selector: Selector, outputs: Outputs, options: Options) -> Scores:
     if not len(outputs.pool):
         return Scores(np.zeros(0))
     if selector.by_part and "probs" not in outputs.offers:
-        scores = worst_part(selector.score, outputs, options, reference="reference" in selector.needs)
+        scores = worst_unit(selector.score, outputs, options, reference="reference" in selector.needs)
     else:
         scores = selector.score(outputs, options)
     if np.shape(scores.values) != (len(outputs.pool),) or not np.isfinite(scores.values).all():

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.declarations import Options
-from labelsift.outputs import Outputs, Scores
-from labelsift.tasks import Need
-from labelsift.types import Array
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
+from labelsift.outputs import Need, Outputs, Scores
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.uncertainty import entropy
-from labelsift.types import Array
 
 CELLS = 2**23
 

@@ -5,11 +5,11 @@ A task's distance to the nearest reference task of its predicted class, over tha
 
 import numpy as np
 
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.surprise import NEEDS, explained
-from labelsift.types import Array
 
 
 def distance_surprise(points: Array, classes: Array, reference: Array, groups: Array, *, device: str) -> Array:

@@ -6,12 +6,12 @@ It starts as a fixed blend, and moves away from that as far as the labels justif
 import numpy as np
 from pydantic import Field
 
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.signals import gather_signals, part_signals
 from labelsift.selectors.uncertainty import hesitation
-from labelsift.types import Array
 
 FIXED_BLEND = {"own": 0.8, "nns": 0.6, "votes": 0.1, "distance": 0.2, "second": 0.6, "dsa": 0.1}
 PART_BLEND = (1.0, 0.1, 0.5, 0.1)

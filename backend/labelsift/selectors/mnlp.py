@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
-from labelsift.selectors.by_part import BLOCK
+from labelsift.selectors.by_unit import BLOCK
 
 
 def score(outputs: Outputs, options: Options) -> Scores:

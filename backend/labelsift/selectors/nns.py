@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.compute.vectors import unit
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.uncertainty import MEASURES, Measure
-from labelsift.types import Array
 
 
 class NnsOptions(Options):

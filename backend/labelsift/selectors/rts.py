@@ -9,10 +9,10 @@ from pydantic import Field
 
 from labelsift.checks.similarity import PAPER_MARGIN, K, by_embeddings, by_ssim, paper_limit
 from labelsift.compute.vectors import unit
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
-from labelsift.types import Array
 
 
 class RtsOptions(Options):

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsift.compute.vectors import compact
-from labelsift.outputs import Outputs
-from labelsift.selectors.by_part import BLOCK
+from labelsift.core.types import Array
+from labelsift.outputs import Outputs, Tasks
+from labelsift.selectors.by_unit import BLOCK
 from labelsift.selectors.dsa import distance_surprise
 from labelsift.selectors.nns import neighbourhood
-from labelsift.tasks import Tasks
-from labelsift.types import Array
 
 WIDTH = 128
 VOTERS, SEARCHED = 10, 30

@@ -13,11 +13,10 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.compute.vectors import at_most
-from labelsift.declarations import Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
+from labelsift.outputs import Need, Outputs, Scores
 from labelsift.selectors.base import Selector
-from labelsift.tasks import Need
-from labelsift.types import Array
 
 NEEDS: tuple[Need, ...] = ("model", "reference", "activations")
 FIT_LIMIT = 20_000

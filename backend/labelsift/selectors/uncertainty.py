@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from labelsift.declarations import Options
+from labelsift.core.options_base import Options
+from labelsift.core.types import Array
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
-from labelsift.types import Array
 
 Measure: TypeAlias = Literal["gini", "maxp", "margin", "entropy"]
 

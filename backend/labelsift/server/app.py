@@ -14,8 +14,8 @@ from filelock import Timeout
 from starlette.exceptions import HTTPException
 
 from labelsift.console import add_console
-from labelsift.errors import InputError, LabelsiftError, NotConnectedError
-from labelsift.installation import Installation
+from labelsift.core.errors import InputError, LabelsiftError, NotConnectedError
+from labelsift.project.installation import Installation
 from labelsift.server.api import api_routes
 from labelsift.server.auth import require
 from labelsift.server.guards import Guards
@@ -30,12 +30,12 @@ from labelsift_connectors.label_studio.protocol import HEALTH_REPLY
 log = logging.getLogger(__name__)
 
 
-def create_app(here: Installation, scheduler: Scheduler, supervisor: Supervisor) -> FastAPI:
+def create_app(installation: Installation, scheduler: Scheduler, supervisor: Supervisor) -> FastAPI:
     app = FastAPI(title="labelsift", version="1", openapi_url=None)
-    backend, admin = (Depends(require(secret(here.settings, role), role)) for role in ("backend", "admin"))
-    app.include_router(protocol_routes(here, scheduler), dependencies=[backend])
-    app.include_router(api_routes(here), dependencies=[admin])
-    app.include_router(metric_routes(here, supervisor.worker_runs), dependencies=[admin])
+    backend, admin = (Depends(require(secret(installation.settings, role), role)) for role in ("backend", "admin"))
+    app.include_router(protocol_routes(installation, scheduler), dependencies=[backend])
+    app.include_router(api_routes(installation), dependencies=[admin])
+    app.include_router(metric_routes(installation, supervisor.worker_runs), dependencies=[admin])
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -45,7 +45,7 @@ def create_app(here: Installation, scheduler: Scheduler, supervisor: Supervisor)
     def schema() -> dict[str, Any]:
         return app.openapi()
 
-    views = add_console(app, here, secret(here.settings, "admin"))
+    views = add_console(app, installation, secret(installation.settings, "admin"))
     app.add_middleware(Guards)
 
     def refusal(request: Request, status: int, message: Any, headers: Mapping[str, str] | None = None) -> Response:
@@ -73,18 +73,23 @@ def create_app(here: Installation, scheduler: Scheduler, supervisor: Supervisor)
     return app
 
 
-def serve(here: Installation, host: str, port: int, on_ready: Callable[[], None]) -> None:
+def serve(installation: Installation, host: str, port: int, on_ready: Callable[[], None]) -> None:
     """Run until a signal to stop, and then hand every queue back."""
     try:
-        only_one = here.store.lock("server").acquire(timeout=2)
+        only_one = installation.store.lock("server").acquire(timeout=2)
     except Timeout:
-        raise InputError(f"A server already uses {here.store.home}. Stop it, or set another LABELSIFT_HOME.") from None
+        raise InputError(
+            f"A server already uses {installation.store.home}. Stop it, or set another LABELSIFT_HOME."
+        ) from None
     with only_one, _listen(host, port) as listener:
         warm_up()
-        here.serving = True
-        scheduler, supervisor = Scheduler(here), Supervisor(here)
+        installation.serving = True
+        scheduler, supervisor = Scheduler(installation), Supervisor(installation)
         config = uvicorn.Config(
-            create_app(here, scheduler, supervisor), log_config=None, access_log=False, timeout_graceful_shutdown=5
+            create_app(installation, scheduler, supervisor),
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=5,
         )
         server = uvicorn.Server(config)
         for name in (

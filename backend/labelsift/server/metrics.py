@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.service import status
 
 _GAUGES = {
@@ -25,16 +25,16 @@ _GAUGES = {
 
 
 class _Projects(Collector):
-    def __init__(self, here: Installation) -> None:
-        self._here = here
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         gauges = {
             name: GaugeMetricFamily(f"labelsift_{name}", about, labels=["project", *labels])
             for name, (about, labels) in _GAUGES.items()
         }
-        for project_id in status.project_ids(self._here):
-            for name, value, *labels in self._samples(status.status(self._here, project_id)):
+        for project_id in status.project_ids(self._installation):
+            for name, value, *labels in self._samples(status.status(self._installation, project_id)):
                 gauges[name].add_metric([str(project_id), *map(str, labels)], value)
         yield from gauges.values()
 
@@ -47,7 +47,7 @@ class _Projects(Collector):
         )
         if now.last_cycle:
             yield "last_cycle_timestamp_seconds", now.last_cycle.timestamp()
-        for cycle in [cycle for cycle in status.history(self._here, now.project, 2) if cycle.finished][:1]:
+        for cycle in [cycle for cycle in status.history(self._installation, now.project, 2) if cycle.finished][:1]:
             yield from (("stage_seconds", seconds, stage) for stage, seconds in cycle.seconds.items())
         for name, figure in (("quality", now.quality), ("gain", now.gain)):
             yield from (
@@ -55,9 +55,9 @@ class _Projects(Collector):
             )
 
 
-def metric_routes(here: Installation, worker_runs: Callable[[], bool]) -> APIRouter:
+def metric_routes(installation: Installation, worker_runs: Callable[[], bool]) -> APIRouter:
     router, registry = APIRouter(include_in_schema=False), CollectorRegistry()
-    registry.register(_Projects(here))
+    registry.register(_Projects(installation))
     ProcessCollector(registry=registry)
 
     @router.get("/metrics")
@@ -69,7 +69,7 @@ def metric_routes(here: Installation, worker_runs: Callable[[], bool]) -> APIRou
         """Label Studio's state does not count: we are needed most while it comes back."""
         parts = {"worker": worker_runs(), "database": True}
         try:
-            status.project_ids(here)
+            status.project_ids(installation)
         except SQLAlchemyError:
             parts["database"] = False
         return JSONResponse(parts, 200 if all(parts.values()) else 503)

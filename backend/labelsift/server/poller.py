@@ -7,10 +7,10 @@ import time
 from collections import deque
 
 from labelsift import options
-from labelsift.cycle import publish
-from labelsift.cycle.sync import Synced, sync
-from labelsift.errors import explain
-from labelsift.installation import Installation
+from labelsift.core.errors import explain
+from labelsift.project import publish
+from labelsift.project.installation import Installation
+from labelsift.project.sync import Synced, sync
 from labelsift.store.secrets import secret
 from labelsift.store.tables import Project
 
@@ -24,8 +24,8 @@ WEBHOOK_TRIES = 3
 class Poller:
     """A thread of its own, so that a slow project holds up no other."""
 
-    def __init__(self, here: Installation, project_id: int) -> None:
-        self._here, self._project_id = here, project_id
+    def __init__(self, installation: Installation, project_id: int) -> None:
+        self._installation, self._project_id = installation, project_id
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._webhook_tries = WEBHOOK_TRIES
         self._last_label = -math.inf
@@ -44,7 +44,7 @@ class Poller:
         self._thread.join()
 
     def _run(self) -> None:
-        failures, every = 0, self._here.settings.poll_seconds
+        failures, every = 0, self._installation.settings.poll_seconds
         while not self._stopped.is_set():
             self._woken.clear()
             due = time.monotonic() + every  # counted from the start, as annotators go on during a long refill
@@ -54,7 +54,7 @@ class Poller:
                 self._woken.wait(max(due - time.monotonic(), 0))
 
     def _poll_and_record(self) -> bool:
-        store, cause = self._here.store, None
+        store, cause = self._installation.store, None
         try:
             project = store.project(self._project_id)
             try:
@@ -71,19 +71,19 @@ class Poller:
         return cause is None
 
     def _poll(self, project: Project) -> None:
-        here = self._here
+        installation = self._installation
         if project.state != "active":
-            publish.hand_back(here, project.id)
+            publish.hand_back(installation, project.id)
             return
         if project.read_until is not None:  # the first, full read is the worker's
-            self._refill(project, sync(here, project.id))
+            self._refill(project, sync(installation, project.id))
         if self._webhook_tries:
-            done = publish.sign_webhook(here, project, secret(here.settings, "backend"))
+            done = publish.sign_webhook(installation, project, secret(installation.settings, "backend"))
             self._webhook_tries = 0 if done else self._webhook_tries - 1
 
     def _refill(self, project: Project, synced: Synced) -> None:
-        here = self._here
-        now, after = here.store.project(project.id), options.parse(project.options).after_labels
+        installation = self._installation
+        now, after = installation.store.project(project.id), options.parse(project.options).after_labels
         labelled = 0 < after <= now.new_labels and not now.failures  # a project that fails keeps its pause
         due = synced.reshaped or labelled
         self._recent.append(synced.answered)
@@ -96,7 +96,7 @@ class Poller:
         foreseen = after and not (now.failures or idle) and (undone or now.progress is None)
         enough = max(after - now.new_labels, pace := max(self._recent)) + pace if foreseen else None
         try:
-            publish.publish(here, project.id, at_least=at_least, enough=enough, idle=idle, brief=undone)
+            publish.publish(installation, project.id, at_least=at_least, enough=enough, idle=idle, brief=undone)
         finally:
             if due:  # only now, or a Submit would meet the cycle's reads and the refill's writes at once
-                here.store.request_cycle(project.id)
+                installation.store.request_cycle(project.id)

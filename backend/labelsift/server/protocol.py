@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.server.scheduler import Scheduler
 from labelsift.service import projects
 from labelsift_connectors.label_studio import protocol
@@ -24,13 +24,13 @@ async def _body(request: Request) -> dict[str, Any]:
 Body = Annotated[dict[str, Any], Depends(_body)]
 
 
-def protocol_routes(here: Installation, scheduler: Scheduler) -> APIRouter:
+def protocol_routes(installation: Installation, scheduler: Scheduler) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     @router.post("/setup")
     def setup(body: Body, request: Request) -> dict[str, str]:
         call = protocol.read_setup(body)
-        projects.connect_backend(here, call, here.settings.public_url or str(request.base_url))
+        projects.connect_backend(installation, call, installation.settings.public_url or str(request.base_url))
         scheduler.wake(call.project_id, webhook=True)
         return protocol.SETUP_REPLY
 
@@ -48,7 +48,7 @@ def protocol_routes(here: Installation, scheduler: Scheduler) -> APIRouter:
 
     @router.post("/train")
     def train(body: Body) -> dict[str, str]:
-        projects.request_cycle(here, protocol.project_of(body) or 0)
+        projects.request_cycle(installation, protocol.project_of(body) or 0)
         return {"status": "ok"}
 
     @router.get("/versions")

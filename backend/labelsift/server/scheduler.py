@@ -12,10 +12,10 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift import options
-from labelsift.cycle import publish
-from labelsift.errors import LabelsiftError, explain
-from labelsift.installation import Installation
-from labelsift.schedule import trigger
+from labelsift.core.errors import LabelsiftError, explain
+from labelsift.options.schedule import trigger
+from labelsift.project import publish
+from labelsift.project.installation import Installation
 from labelsift.server.poller import Poller
 from labelsift.store.tables import Project
 
@@ -33,15 +33,15 @@ class _Watched:
 class Scheduler:
     """It follows the database, so what the command line changes takes effect within a second."""
 
-    def __init__(self, here: Installation) -> None:
-        self._here = here
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
         self._watched: dict[int, _Watched] = {}
         self._jobs = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
 
     def start(self) -> None:
         for project in self._projects():
             if project.state == "active":
-                self._here.store.request_cycle(project.id)
+                self._installation.store.request_cycle(project.id)
         self._jobs.add_job(self._tick, "interval", seconds=TICK_SECONDS)
         self._jobs.start()
 
@@ -52,7 +52,7 @@ class Scheduler:
         self._jobs.shutdown(wait=False)
         for project in self._projects():
             try:
-                publish.hand_back(self._here, project.id)
+                publish.hand_back(self._installation, project.id)
             except LabelsiftError as error:
                 log.error(
                     "Project %d still has our settings; run `labelsift pause %d`. %s", project.id, project.id, error
@@ -64,13 +64,13 @@ class Scheduler:
             watched.poller.wake(webhook=webhook)
 
     def _projects(self) -> list[Project]:
-        with self._here.store.session() as session:
+        with self._installation.store.session() as session:
             return list(session.scalars(select(Project)))
 
     def _tick(self) -> None:
         for project in self._projects():
             if project.id not in self._watched:
-                self._watched[project.id] = _Watched(Poller(self._here, project.id))
+                self._watched[project.id] = _Watched(Poller(self._installation, project.id))
             try:
                 self._follow(project, self._watched[project.id])
             except Exception as error:
@@ -78,7 +78,7 @@ class Scheduler:
                 time.sleep(5)
 
     def _follow(self, project: Project, watched: _Watched) -> None:
-        chosen, store = options.parse(project.options), self._here.store
+        chosen, store = options.parse(project.options), self._installation.store
         for option, request in (("schedule", store.request_cycle), ("finetune", store.request_fine_tune)):
             schedule = getattr(chosen, option) if project.state == "active" else "off"
             before, job = watched.jobs.get(option, ("off", None))
@@ -91,7 +91,7 @@ class Scheduler:
         job = job and self._jobs.get_job(job.id)
         next_time = job.next_run_time.timestamp() if job and job.next_run_time else None
         if next_time != project.next_scheduled:
-            self._here.store.update(project.id, next_scheduled=next_time)
+            self._installation.store.update(project.id, next_scheduled=next_time)
 
 
 def _ask(request: Callable[[int], None], project_id: int) -> None:

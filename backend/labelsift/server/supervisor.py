@@ -11,8 +11,8 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift.compute.cores import thread_limits
-from labelsift.cycle.journal import close_abandoned
-from labelsift.installation import Installation
+from labelsift.project.cycle_log import close_abandoned
+from labelsift.project.installation import Installation
 from labelsift.service.status import project_ids
 from labelsift.store.tables import Project
 
@@ -21,8 +21,8 @@ RESTART_SECONDS = 1
 
 
 class Supervisor:
-    def __init__(self, here: Installation) -> None:
-        self._here = here
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
         self._threads_allowed = thread_limits(beside_server=True)
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._stopped = threading.Event()
@@ -52,7 +52,7 @@ class Supervisor:
         due = select(Project.id).where(Project.state == "active", Project.tune_due_at.is_not(None))
         while not self._stopped.wait(RESTART_SECONDS):
             with suppress(SQLAlchemyError):  # the pollers report a database that fails
-                with self._here.store.session() as session:
+                with self._installation.store.session() as session:
                     project_id = session.scalar(due.order_by(Project.tune_due_at))
                 if project_id is not None:
                     self._run("Tuner", str(project_id))
@@ -69,7 +69,7 @@ class Supervisor:
         return child.returncode
 
     def _environment(self) -> dict[str, str]:
-        settings = self._here.settings
+        settings = self._installation.settings
         return {
             **os.environ,
             **self._threads_allowed,
@@ -81,9 +81,9 @@ class Supervisor:
     def _record_death(self, code: int) -> None:
         cause = f"The worker died with status {code}." + (" The machine may be short of memory." if code == -9 else "")
         log.error("%s Starting another.", cause)
-        store = self._here.store
+        store = self._installation.store
         try:
-            for project_id in project_ids(self._here):
+            for project_id in project_ids(self._installation):
                 if not store.is_held("cycle", project_id):
                     close_abandoned(store, project_id, cause, retry=True)
         except Exception:

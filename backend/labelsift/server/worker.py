@@ -15,15 +15,15 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from labelsift.core.errors import LabelsiftError, explain
+from labelsift.core.logs import start_logging
+from labelsift.core.settings import load_settings
+from labelsift.core.types import Progress
 from labelsift.cycle.encode import LATER_SECONDS, SAMPLE
 from labelsift.cycle.preview import make_preview
 from labelsift.cycle.run import run_cycle
-from labelsift.errors import LabelsiftError, explain
-from labelsift.installation import Installation
-from labelsift.logs import start_logging
-from labelsift.settings import load_settings
+from labelsift.project.installation import Installation
 from labelsift.store.tables import Project, Task
-from labelsift.types import Progress
 
 log = logging.getLogger("labelsift.worker")
 IDLE_SECONDS, STUCK_SECONDS = 0.3, 5
@@ -31,8 +31,8 @@ FAIR_SECONDS = 10  # of reading or encoding for one project, before others get a
 
 
 class Worker:
-    def __init__(self, here: Installation) -> None:
-        self._here = here
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
         self._owed: set[int] = set()
         """Cycles whose failure could not be recorded, so that nothing else would repeat them."""
 
@@ -40,7 +40,7 @@ class Worker:
         while True:
             try:
                 for project_id in self._owed:
-                    self._here.store.request_cycle(project_id)
+                    self._installation.store.request_cycle(project_id)
                 self._owed.clear()
                 if not self.take_turn():
                     time.sleep(IDLE_SECONDS)
@@ -57,9 +57,9 @@ class Worker:
 
     def _due(self, *conditions: ColumnElement[bool]) -> Iterator[int]:
         """Previews are made first, since someone is waiting for them."""
-        store = self._here.store
+        store = self._installation.store
         for [number] in store.rows(select(Project.id).where(Project.preview_options.is_not(None))):
-            make_preview(self._here, number)
+            make_preview(self._installation, number)
         due = select(Project.id).where(Project.state == "active", Project.due_at <= time.time(), *conditions)
         return (number for [number] in store.rows(due.order_by(Project.due_at)) if not store.is_held("cycle", number))
 
@@ -67,7 +67,7 @@ class Worker:
         start = time.monotonic()
         self._owed.add(project_id)
         try:
-            run_cycle(self._here, project_id, self._fairness())
+            run_cycle(self._installation, project_id, self._fairness())
             log.info("Project %d: cycle done in %.1f s.", project_id, time.monotonic() - start)
         except SQLAlchemyError:
             raise
@@ -97,11 +97,11 @@ class Worker:
         return watch
 
 
-def fine_tune(here: Installation, project_id: int) -> None:
+def fine_tune(installation: Installation, project_id: int) -> None:
     from labelsift.cycle.tune import tune
 
     try:
-        log.info("Project %d: %s", project_id, tune(here, project_id))
+        log.info("Project %d: %s", project_id, tune(installation, project_id))
     except LabelsiftError as error:
         log.error("Project %d: %s", project_id, error)
 

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from labelsift.errors import InputError, LabelsiftError
-from labelsift.installation import Installation
+from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.project.installation import Installation
 from labelsift.service.status import Status, project_ids, status
 from labelsift_connectors.label_studio.config import served_controls
 from labelsift_connectors.label_studio.projects import list_remote
@@ -29,18 +29,18 @@ class Catalogue(BaseModel):
     """Why Label Studio gave no list; the entries are then the projects that we know."""
 
 
-def list_projects(here: Installation, page: int) -> Catalogue:
-    known = project_ids(here)
+def list_projects(installation: Installation, page: int) -> Catalogue:
+    known = project_ids(installation)
     try:
-        listed, more = list_remote(here.client, page, PAGE)
+        listed, more = list_remote(installation.client, page, PAGE)
     except LabelsiftError as error:
-        states = [status(here, number) for number in known[(page - 1) * PAGE : page * PAGE]]
+        states = [status(installation, number) for number in known[(page - 1) * PAGE : page * PAGE]]
         entries = [Entry(id=one.project, title=one.title, tasks=one.counts.tasks, status=one) for one in states]
         return Catalogue(entries=entries, more=len(known) > page * PAGE, problem=str(error))
     entries = []
     for remote in listed:
         entry = Entry(id=remote.id, title=remote.title, tasks=remote.tasks)
-        entry.status = status(here, remote.id) if remote.id in known else None
+        entry.status = status(installation, remote.id) if remote.id in known else None
         try:
             entry.controls = [control.name for control in served_controls(remote.label_config)]
             entry.obstacle = None if remote.tasks else "It has no tasks yet. Import some in Label Studio."

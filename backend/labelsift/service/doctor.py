@@ -6,16 +6,16 @@ from typing import Literal, NamedTuple
 
 from labelsift import options
 from labelsift.compute.cluster import connected
-from labelsift.cycle.job import Job
-from labelsift.cycle.publish import WRITING_SECONDS, recount, write_costs
+from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.core.types import no_progress
 from labelsift.cycle.run import require_tasks
-from labelsift.cycle.sync import find_inputs, read_same_project
-from labelsift.errors import InputError, LabelsiftError
-from labelsift.installation import Installation
+from labelsift.project.context import ProjectContext
+from labelsift.project.installation import Installation
+from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
+from labelsift.project.sync import find_inputs, read_same_project
+from labelsift.service.preflight import sample_content, try_model
 from labelsift.service.status import project_ids
-from labelsift.service.trial import sample_content, try_model
 from labelsift.store.tables import Project
-from labelsift.types import no_progress
 from labelsift_connectors.label_studio import projects
 from labelsift_connectors.label_studio.costs import FAST_IMPORT
 
@@ -28,23 +28,29 @@ class Finding(NamedTuple):
     message: str
 
 
-def examine(here: Installation, project_id: int | None = None, *, run_model: bool = True) -> Iterator[Finding]:
+def examine(installation: Installation, project_id: int | None = None, *, run_model: bool = True) -> Iterator[Finding]:
     """The installation, then the given project or all connected ones. It changes nothing in Label Studio."""
-    yield (folder := _try("State folder", lambda: _folder(here)))
-    yield (link := _try("Label Studio", lambda: f"{here.client.url}, as {projects.check_token(here.client)}"))
+    yield (folder := _try("State folder", lambda: _folder(installation)))
+    yield (
+        link := _try(
+            "Label Studio", lambda: f"{installation.client.url}, as {projects.check_token(installation.client)}"
+        )
+    )
     if folder.level == "problem":
         return
-    if here.store.is_held("server"):
+    if installation.store.is_held("server"):
         yield Finding("ok", "Server", "running")
     else:
         yield Finding("warning", "Server", "Not running, so no queue is refilled or rescored. Run: labelsift serve")
-    if here.settings.cluster and run_model:
-        yield _try("Cluster", lambda: _cluster(here))
+    if installation.settings.cluster and run_model:
+        yield _try("Cluster", lambda: _cluster(installation))
     if link.level == "ok":
-        ours = [number for number in project_ids(here) if here.store.project(number).state != "disconnected"]
+        ours = [
+            number for number in project_ids(installation) if installation.store.project(number).state != "disconnected"
+        ]
         for number in ours if project_id is None else [project_id]:
             try:
-                yield from _project(here, number, run_model)
+                yield from _project(installation, number, run_model)
             except LabelsiftError as error:
                 yield Finding("problem", f"Project {number}", str(error))
 
@@ -56,33 +62,33 @@ def _try(subject: str, check: Callable[[], str]) -> Finding:
         return Finding("problem", subject, str(error))
 
 
-def _cluster(here: Installation) -> str:
-    with connected(here.settings):
-        return f"{here.settings.cluster} has workers"
+def _cluster(installation: Installation) -> str:
+    with connected(installation.settings):
+        return f"{installation.settings.cluster} has workers"
 
 
-def _folder(here: Installation) -> str:
-    free = shutil.disk_usage(here.store.home).free
+def _folder(installation: Installation) -> str:
+    free = shutil.disk_usage(installation.store.home).free
     if free < LOW_DISK:
         raise InputError(
-            f"{here.store.home} has {free >> 20} MB free. Make room; {here.settings.cache} may be deleted."
+            f"{installation.store.home} has {free >> 20} MB free. Make room; its folder `cache` may be deleted."
         )
-    return f"{here.store.home}, {free >> 30} GB free"
+    return f"{installation.store.home}, {free >> 30} GB free"
 
 
-def _project(here: Installation, project_id: int, run_model: bool) -> Iterator[Finding]:
-    project = here.store.find(project_id) or Project(id=project_id, state="disconnected", options={})
-    remote, name = read_same_project(here, project), f"Project {project_id}"
+def _project(installation: Installation, project_id: int, run_model: bool) -> Iterator[Finding]:
+    project = installation.store.find(project_id) or Project(id=project_id, state="disconnected", options={})
+    remote, name = read_same_project(installation, project), f"Project {project_id}"
     project.label_config = remote.label_config
-    find_inputs(here, project)
-    job = Job(here, project, no_progress)
-    yield Finding("ok", name, f"{remote.tasks:,} tasks: {job.control.about}")
+    find_inputs(installation, project)
+    context = ProjectContext(installation, project, no_progress)
+    yield Finding("ok", name, f"{remote.tasks:,} tasks: {context.control.about}")
     require_tasks(project_id, remote.tasks)
-    yield _try(f"{name} content", lambda: f"{len(sample_content(job))} of the first tasks were read")
+    yield _try(f"{name} content", lambda: f"{len(sample_content(context))} of the first tasks were read")
     if run_model:
-        yield _try(f"{name} model", lambda: try_model(job))
-    importing = write_costs(here, project).import_cost(recount(here, remote))
-    if not here.settings.fast_import and importing > WRITING_SECONDS:
+        yield _try(f"{name} model", lambda: try_model(context))
+    importing = write_costs(installation, project).import_cost(recount(installation, remote))
+    if not installation.settings.fast_import and importing > WRITING_SECONDS:
         fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
         yield Finding(
             "warning",

@@ -3,20 +3,20 @@
 import io
 from typing import Literal, TypeAlias
 
-from labelsift.cycle.journal import KEPT_CYCLES
-from labelsift.installation import Installation
+from labelsift.core.ranking_csv import write_ranking, write_table
+from labelsift.project.cycle_log import KEPT_CYCLES
+from labelsift.project.installation import Installation
 from labelsift.service import status
-from labelsift.table import write_ranking, write_table
 
 Table: TypeAlias = Literal["ranking", "history"]
 STAGES = ("sync", "encode", "train", "measure", "screen", "select", "publish")
 _ENDS = ("value", "low", "high")
 
 
-def as_csv(here: Installation, project_id: int, table: Table) -> str:
+def as_csv(installation: Installation, project_id: int, table: Table) -> str:
     out = io.StringIO()
     if table == "ranking":
-        write_ranking(status.queue(here, project_id), out, for_spreadsheets=True)
+        write_ranking(status.queue(installation, project_id), out, for_spreadsheets=True)
     else:
         figures = [f"{name}_{end}" for name in ("quality", "gain") for end in _ENDS]
         header = [
@@ -28,7 +28,9 @@ def as_csv(here: Installation, project_id: int, table: Table) -> str:
             *(f"{stage}_seconds" for stage in STAGES),
             "error",
         ]
-        write_table(header, map(_row, status.history(here, project_id, KEPT_CYCLES)), out, for_spreadsheets=True)
+        write_table(
+            header, map(_row, status.history(installation, project_id, KEPT_CYCLES)), out, for_spreadsheets=True
+        )
     return out.getvalue()
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 from sqlalchemy import func, select, update
 
-from labelsift.errors import InputError
-from labelsift.installation import Installation
+from labelsift.core.errors import InputError
+from labelsift.project.installation import Installation
 from labelsift.store.queue import open_flagged
 from labelsift.store.tables import Place, Task
 
@@ -19,30 +19,32 @@ class Flagged(BaseModel):
     """The task that it copies, or its nearest labelled one."""
 
 
-def flagged(here: Installation, project_id: int, flag: str | None, limit: int, offset: int = 0) -> list[Flagged]:
-    here.store.project(project_id)
+def flagged(
+    installation: Installation, project_id: int, flag: str | None, limit: int, offset: int = 0
+) -> list[Flagged]:
+    installation.store.project(project_id)
     query = open_flagged(project_id).where(*[Place.flag == flag] if flag else [])
-    with here.store.session() as session:
+    with installation.store.session() as session:
         places = session.scalars(query.limit(limit).offset(offset))
         return [Flagged.model_validate(place, from_attributes=True) for place in places]
 
 
-def flag_counts(here: Installation, project_id: int) -> dict[str, int]:
+def flag_counts(installation: Installation, project_id: int) -> dict[str, int]:
     query = open_flagged(project_id).with_only_columns(Place.flag, func.count())
-    with here.store.session() as session:
+    with installation.store.session() as session:
         counts = session.execute(query.group_by(Place.flag).order_by(None).order_by(func.count().desc()))
         return {name: count for name, count in counts}
 
 
-def release(here: Installation, project_id: int, task_ids: Sequence[int]) -> int:
+def release(installation: Installation, project_id: int, task_ids: Sequence[int]) -> int:
     """No check flags these tasks again, and their skips so far are forgiven. An unreadable one is tried again."""
-    here.store.project(project_id)
+    installation.store.project(project_id)
     these = (Task.project_id == project_id, Task.id.in_(task_ids))
-    with here.store.session() as session:
+    with installation.store.session() as session:
         if unknown := set(task_ids) - set(session.scalars(select(Task.id).where(*these))):
             raise InputError(
                 f"Project {project_id} has no task {min(unknown)}. Use the ids that `labelsift queue` shows."
             )
         session.execute(update(Task).where(*these).values(released=Task.skips, retry_at=0))
-    here.store.request_cycle(project_id)
+    installation.store.request_cycle(project_id)
     return len(set(task_ids))

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from labelsift import options
-from labelsift.errors import InputError
-from labelsift.installation import Installation
-from labelsift.table import Line
+from labelsift.core.errors import InputError
+from labelsift.core.ranking_csv import Line
+from labelsift.project.installation import Installation
 
 # A preview trains and encodes nothing, so it keeps these as they are.
 _FIXED = {"model", "encoder", "image_size", "layers", "class_map", "reference", "test", "control"}
@@ -22,16 +22,16 @@ class Preview(BaseModel):
     error: str | None = None
 
 
-def request_preview(here: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
-    project = here.store.project(project_id)
+def request_preview(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
+    project = installation.store.project(project_id)
     if project.ranked_from is None:
         raise InputError("There is nothing to preview before the first cycle has ended.")
     merged = options.merge(project.options, changes)
     if fixed := sorted(key for key in _FIXED if merged.get(key) != project.options.get(key)):
         raise InputError(f"A preview cannot change {fixed[0]}. Save that first.")
-    here.store.update(project_id, preview_options=merged, preview=None)
+    installation.store.update(project_id, preview_options=merged, preview=None)
 
 
-def preview(here: Installation, project_id: int) -> Preview:
-    project = here.store.project(project_id)
+def preview(installation: Installation, project_id: int) -> Preview:
+    project = installation.store.project(project_id)
     return Preview(waiting=project.preview_options is not None, **project.preview or {})

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from labelsift import options, selectors
-from labelsift.cycle import publish
+from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.core.types import Progress, no_progress
 from labelsift.cycle.run import require_active, require_tasks, run_cycle
-from labelsift.cycle.sync import read_same_project
-from labelsift.errors import InputError, LabelsiftError
-from labelsift.installation import Installation
 from labelsift.kinds import require_suited
-from labelsift.models.own import absolute
+from labelsift.networks.user_network import absolute
+from labelsift.outputs import Need
+from labelsift.project import publish
+from labelsift.project.installation import Installation
+from labelsift.project.sync import read_same_project
 from labelsift.store.tables import Project, State
-from labelsift.tasks import Need
-from labelsift.types import Progress, no_progress
 from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.control import Control
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
@@ -34,8 +34,8 @@ class Plan:
     """The model version whose pre-labels annotators would no longer get, if any."""
 
 
-def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
-    project = here.store.find(project_id)
+def plan_connect(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
+    project = installation.store.find(project_id)
     merged = options.merge(project.options if project else {}, changes)
     # The worker runs in another folder.
     merged |= {
@@ -43,7 +43,7 @@ def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]
         for key in ("model", "encoder", "reference", "test")
         if key in changes and key in merged
     }
-    remote = read_same_project(here, project) if project else read_project(here.client, project_id)
+    remote = read_same_project(installation, project) if project else read_project(installation.client, project_id)
     control = find_control(remote.label_config, options.parse(merged).control)
     require_suited(options.parse(merged, control.kind).chosen(), control.kind)
     require_tasks(project_id, remote.tasks)
@@ -51,27 +51,27 @@ def plan_connect(here: Installation, project_id: int, changes: Mapping[str, Any]
     return Plan(remote, control, merged, "" if holding else remote.displaced_version)
 
 
-def connect(here: Installation, plan: Plan) -> None:
+def connect(installation: Installation, plan: Plan) -> None:
     """The next cycle takes the queue. A paused project gets the settings and stays paused."""
     remote = plan.remote
-    with here.store.lock("options"), here.store.session() as session:
+    with installation.store.lock("options"), installation.store.session() as session:
         project = session.get(Project, remote.id) or _new(remote.id, remote.created)
         project.title, project.options, project.failures = remote.title, plan.options, 0
         project.kind = plan.control.kind
         project.state = "paused" if project.state == "paused" else "active"
         session.add(project)
-    here.store.request_cycle(remote.id)
+    installation.store.request_cycle(remote.id)
 
 
-def change_options(here: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
+def change_options(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
     """For options that need no look at Label Studio. The project keeps its state."""
-    with here.store.lock("options"):
-        project = here.store.project(project_id)
+    with installation.store.lock("options"):
+        project = installation.store.project(project_id)
         merged = options.merge(project.options, changes)
         require_suited(selector := options.parse(merged, project.kind).chosen(), project.kind)
         selectors.require_usable(selector, offers(project))
-        here.store.update(project_id, options=merged, failures=0)
-    here.store.request_cycle(project_id)
+        installation.store.update(project_id, options=merged, failures=0)
+    installation.store.request_cycle(project_id)
 
 
 def offers(project: Project) -> frozenset[Need]:
@@ -79,9 +79,9 @@ def offers(project: Project) -> frozenset[Need]:
     return frozenset(project.offers or ("embeddings", "layers", "content"))
 
 
-def connect_backend(here: Installation, setup: Setup, backend_url: str) -> None:
+def connect_backend(installation: Installation, setup: Setup, backend_url: str) -> None:
     """Label Studio's `/setup`. It also calls this when it merely lists backends, so a known project keeps its state."""
-    with here.store.lock("options"), here.store.session() as session:
+    with installation.store.lock("options"), installation.store.session() as session:
         project = session.get(Project, setup.project_id)
         if project is None:
             project = _new(setup.project_id, setup.created)
@@ -94,49 +94,49 @@ def connect_backend(here: Installation, setup: Setup, backend_url: str) -> None:
         project.backend_url = backend_url
 
 
-def cycle_to_end(here: Installation, project_id: int, progress: Progress = no_progress) -> None:
-    while not run_cycle(here, project_id, progress):
+def cycle_to_end(installation: Installation, project_id: int, progress: Progress = no_progress) -> None:
+    while not run_cycle(installation, project_id, progress):
         pass
 
 
-def request_cycle(here: Installation, project_id: int) -> None:
-    require_active(here.store.project(project_id))
-    here.store.request_cycle(project_id)
+def request_cycle(installation: Installation, project_id: int) -> None:
+    require_active(installation.store.project(project_id))
+    installation.store.request_cycle(project_id)
 
 
-def pause(here: Installation, project_id: int) -> None:
-    _require_connected(here, project_id)
-    _stand_down(here, project_id, "paused")
+def pause(installation: Installation, project_id: int) -> None:
+    _require_connected(installation, project_id)
+    _stand_down(installation, project_id, "paused")
 
 
-def resume(here: Installation, project_id: int) -> None:
-    _require_connected(here, project_id)
-    here.store.update(project_id, state="active")
-    here.store.request_cycle(project_id)
-    publish.publish(here, project_id, thorough=True)
+def resume(installation: Installation, project_id: int) -> None:
+    _require_connected(installation, project_id)
+    installation.store.update(project_id, state="active")
+    installation.store.request_cycle(project_id)
+    publish.publish(installation, project_id, thorough=True)
 
 
 def disconnect(
-    here: Installation, project_id: int, *, remove_rows: bool = False, progress: Progress = no_progress
+    installation: Installation, project_id: int, *, remove_rows: bool = False, progress: Progress = no_progress
 ) -> int:
     """Returns how many rows were removed. History and audit membership stay, for a later `connect`."""
-    here.store.project(project_id)
-    _stand_down(here, project_id, "disconnected")
-    return publish.delete_rows(here, project_id, progress) if remove_rows else 0
+    installation.store.project(project_id)
+    _stand_down(installation, project_id, "disconnected")
+    return publish.delete_rows(installation, project_id, progress) if remove_rows else 0
 
 
-def _stand_down(here: Installation, project_id: int, state: State) -> None:
-    here.store.update(project_id, state=state, due_at=None, next_scheduled=None)
+def _stand_down(installation: Installation, project_id: int, state: State) -> None:
+    installation.store.update(project_id, state=state, due_at=None, next_scheduled=None)
     try:
-        publish.hand_back(here, project_id)
+        publish.hand_back(installation, project_id)
     except LabelsiftError as error:
         raise (InputError if isinstance(error, InputError) else LabelsiftError)(
             f"Project {project_id} is {state}, but its own settings are not restored yet; run this again. {error}"
         ) from None
 
 
-def _require_connected(here: Installation, project_id: int) -> None:
-    project = here.store.project(project_id)
+def _require_connected(installation: Installation, project_id: int) -> None:
+    project = installation.store.project(project_id)
     if project.state == "disconnected":
         require_active(project)
 

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.store.tables import SecondLook
 from labelsift_connectors.label_studio.projects import task_link
 
@@ -19,11 +19,13 @@ class Doubted(BaseModel):
     link: str
 
 
-def second_look(here: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Doubted]:
-    here.store.project(project_id)
+def second_look(
+    installation: Installation, project_id: int, limit: int | None = None, offset: int = 0
+) -> list[Doubted]:
+    installation.store.project(project_id)
     query = select(SecondLook).where(SecondLook.project_id == project_id).order_by(SecondLook.rank)
-    with here.store.session() as session:
+    with installation.store.session() as session:
         return [
-            Doubted(**vars(one), link=task_link(here.settings.link_url, project_id, one.task_id))
+            Doubted(**vars(one), link=task_link(installation.settings.link_url, project_id, one.task_id))
             for one in session.scalars(query.limit(limit).offset(offset))
         ]

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 from sqlalchemy import func, select, true
 
 from labelsift import options
-from labelsift.errors import DISK_FULL
+from labelsift.core.errors import DISK_FULL
+from labelsift.core.ranking_csv import Line
 from labelsift.evaluation.report import Figure, Report
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.store.queue import open_flagged, upcoming
 from labelsift.store.tables import Cycle, Project, State, Task
-from labelsift.table import Line
 
 
 class Counts(BaseModel):
@@ -66,16 +66,16 @@ class Status(Report):
     server_running: bool
 
 
-def project_ids(here: Installation) -> list[int]:
-    with here.store.session() as session:
+def project_ids(installation: Installation) -> list[int]:
+    with installation.store.session() as session:
         return list(session.scalars(select(Project.id).order_by(Project.id)))
 
 
-def status(here: Installation, project_id: int) -> Status:
-    store = here.store
+def status(installation: Installation, project_id: int) -> Status:
+    store = installation.store
     project = store.project(project_id)
     running = project.progress if project.progress and store.is_held("cycle", project_id) else None
-    serving = here.serving or store.is_held("server")
+    serving = installation.serving or store.is_held("server")
     ended = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
     with store.session() as session:
         last = session.scalar(ended.limit(1))
@@ -95,7 +95,7 @@ def status(here: Installation, project_id: int) -> Status:
         selector=options.parse(project.options, project.kind).chosen().name,
         kind=project.kind,
         options=project.options,
-        counts=_counts(here, project_id),
+        counts=_counts(installation, project_id),
         model_id=project.model_id,
         last_error=DISK_FULL if full else project.link_error or project.cycle_error,
         notes=[*project.model_notes, *project.notes],
@@ -107,33 +107,33 @@ def status(here: Installation, project_id: int) -> Status:
     )
 
 
-def history(here: Installation, project_id: int, limit: int, offset: int = 0) -> list[CycleRecord]:
+def history(installation: Installation, project_id: int, limit: int, offset: int = 0) -> list[CycleRecord]:
     """Newest first."""
-    here.store.project(project_id)
+    installation.store.project(project_id)
     query = select(Cycle).where(Cycle.project_id == project_id).order_by(Cycle.id.desc()).limit(limit).offset(offset)
-    with here.store.session() as session:
+    with installation.store.session() as session:
         return [CycleRecord.model_validate(cycle, from_attributes=True) for cycle in session.scalars(query)]
 
 
-def curve(here: Installation, project_id: int) -> list[Point]:
+def curve(installation: Installation, project_id: int) -> list[Point]:
     """For each count of training labels, the latest measurement."""
     labels, quality = Cycle.report["training_labels"].as_integer(), Cycle.report["quality"]
     measured = (Cycle.project_id == project_id, Cycle.report[("quality", "n")].as_integer().is_not(None))
     latest = select(func.max(Cycle.id)).where(*measured).group_by(labels)
-    with here.store.session() as session:
+    with installation.store.session() as session:
         found = session.execute(select(labels, quality).where(Cycle.id.in_(latest)).order_by(labels))
         return [Point(labels=count, quality=figure) for count, figure in found]
 
 
-def queue(here: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Line]:
-    here.store.project(project_id)
+def queue(installation: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Line]:
+    installation.store.project(project_id)
     return [
         Line(rank, place.task_id, place.score, place.predicted, place.confidence, place.flag, place.reason)
-        for rank, place in enumerate(upcoming(here.store, project_id, limit, offset), offset + 1)
+        for rank, place in enumerate(upcoming(installation.store, project_id, limit, offset), offset + 1)
     ]
 
 
-def _counts(here: Installation, project_id: int) -> Counts:
+def _counts(installation: Installation, project_id: int) -> Counts:
     ours = select(func.count()).where(Task.project_id == project_id)
     flagged = open_flagged(project_id).with_only_columns(func.count()).order_by(None)
     queries = (
@@ -142,6 +142,6 @@ def _counts(here: Installation, project_id: int) -> Counts:
         ours.where(Task.key.is_(None), Task.problem.is_(None)),
         flagged,
     )
-    with here.store.session() as session:
+    with installation.store.session() as session:
         tasks, labelled, unread, flags = (session.scalar(query) or 0 for query in queries)
     return Counts(tasks=tasks, labelled=labelled, pool=tasks - labelled, flagged=flags, unread=unread)

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from labelsift.core.errors import InputError
 from labelsift.cycle.run import require_active
-from labelsift.errors import InputError
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.store.tables import ModelVersion, Project
 
 
@@ -30,21 +30,21 @@ class Version(BaseModel):
         return ", ".join(word for word, holds in words.items() if holds)
 
 
-def list_versions(here: Installation, project_id: int, limit: int, offset: int = 0) -> list[Version]:
+def list_versions(installation: Installation, project_id: int, limit: int, offset: int = 0) -> list[Version]:
     """Newest first."""
-    project = here.store.project(project_id)
+    project = installation.store.project(project_id)
     query = select(ModelVersion).where(ModelVersion.project_id == project_id).order_by(ModelVersion.id.desc())
-    with here.store.session() as session:
+    with installation.store.session() as session:
         return [
             Version(**vars(one), serving=one.id == project.model_id, pinned=one.id == project.pinned_id)
             for one in session.scalars(query.limit(limit).offset(offset))
         ]
 
 
-def pin(here: Installation, project_id: int, version_id: int | None = None) -> int:
+def pin(installation: Installation, project_id: int, version_id: int | None = None) -> int:
     """That version, or the serving one, serves from the next cycle until `unpin`. Later ones then build on it."""
-    serving = here.store.project(project_id).model_id or 0
-    with here.store.session() as session:
+    serving = installation.store.project(project_id).model_id or 0
+    with installation.store.session() as session:
         version, current = session.get(ModelVersion, version_id or serving), session.get(ModelVersion, serving)
         if version is None or version.project_id != project_id or version.pruned:
             raise InputError(f"Project {project_id} has no such stored version. See: labelsift versions {project_id}")
@@ -53,31 +53,31 @@ def pin(here: Installation, project_id: int, version_id: int | None = None) -> i
         project = session.get_one(Project, project_id)
         project.pinned_id, project.tuned_id = version.id, version.settings.get("tuned")
         version.refused, version.chosen = None, True
-    here.store.request_cycle(project_id)
+    installation.store.request_cycle(project_id)
     return version.id
 
 
-def roll_back(here: Installation, project_id: int) -> int:
+def roll_back(installation: Installation, project_id: int) -> int:
     """Pin the version that served before this one."""
-    project = here.store.project(project_id)
+    project = installation.store.project(project_id)
     query = select(ModelVersion.id).where(
         ModelVersion.project_id == project_id,
         ModelVersion.id < (project.pinned_id or project.model_id or 0),
         ModelVersion.refused.is_(None),
         ~ModelVersion.pruned,
     )
-    with here.store.session() as session:
+    with installation.store.session() as session:
         if not (earlier := session.scalar(query.order_by(ModelVersion.id.desc()))):
             raise InputError(f"Project {project_id} has no earlier version. See: labelsift versions {project_id}")
-    return pin(here, project_id, earlier)
+    return pin(installation, project_id, earlier)
 
 
-def unpin(here: Installation, project_id: int) -> None:
-    here.store.project(project_id)
-    here.store.update(project_id, pinned_id=None)
-    here.store.request_cycle(project_id)
+def unpin(installation: Installation, project_id: int) -> None:
+    installation.store.project(project_id)
+    installation.store.update(project_id, pinned_id=None)
+    installation.store.request_cycle(project_id)
 
 
-def request_fine_tune(here: Installation, project_id: int) -> None:
-    require_active(here.store.project(project_id))
-    here.store.request_fine_tune(project_id)
+def request_fine_tune(installation: Installation, project_id: int) -> None:
+    require_active(installation.store.project(project_id))
+    installation.store.request_fine_tune(project_id)

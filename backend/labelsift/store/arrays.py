@@ -16,7 +16,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from labelsift.types import Array
+from labelsift.core.types import Array
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

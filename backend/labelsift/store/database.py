@@ -17,7 +17,7 @@ from sqlalchemy import URL, Select, create_engine, event, func, update
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
-from labelsift.errors import InputError, NotConnectedError
+from labelsift.core.errors import InputError, NotConnectedError
 from labelsift.store.tables import Project
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]

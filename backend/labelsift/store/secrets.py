@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 from typing import Literal
 
-from labelsift.settings import Settings
+from labelsift.core.settings import Settings
 from labelsift.store.database import write_whole
 
 Role = Literal["admin", "backend"]

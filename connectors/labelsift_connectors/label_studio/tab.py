@@ -3,7 +3,7 @@
 from typing import Any
 
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.queue import HAS_OUR_ROW
+from labelsift_connectors.label_studio.prediction_rows import HAS_OUR_ROW
 from labelsift_connectors.label_studio.tasks import where
 
 TITLE = "labelsift queue"

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.server.api import catalogue, models, projects, queues
 
 _REFUSALS = {
@@ -15,10 +15,10 @@ _REFUSALS = {
 }
 
 
-def api_routes(here: Installation) -> APIRouter:
+def api_routes(installation: Installation) -> APIRouter:
     router = APIRouter(
         prefix="/api/v1", responses={status: {"description": words} for status, words in _REFUSALS.items()}
     )
     for resource in (catalogue, projects, queues, models):
-        router.include_router(resource.routes(here))
+        router.include_router(resource.routes(installation))
     return router

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from labelsift import selectors
-from labelsift.installation import Installation
+from labelsift.project.installation import Installation
 from labelsift.service import catalogue
 
 
@@ -17,7 +17,7 @@ class SelectorInfo(BaseModel):
     options: dict[str, Any]
 
 
-def routes(here: Installation) -> APIRouter:
+def routes(installation: Installation) -> APIRouter:
     router = APIRouter()
 
     @router.get("/selectors")
@@ -31,6 +31,6 @@ def routes(here: Installation) -> APIRouter:
     @router.get("/catalogue")
     def list_all_projects(page: Annotated[int, Query(ge=1, le=10**9)] = 1) -> catalogue.Catalogue:
         """Label Studio's projects, connected or not."""
-        return catalogue.list_projects(here, page)
+        return catalogue.list_projects(installation, page)
 
     return router

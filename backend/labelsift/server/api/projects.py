@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from labelsift.installation import Installation
-from labelsift.models.own import runs_code
+from labelsift.networks.user_network import runs_code
+from labelsift.project.installation import Installation
 from labelsift.server.api.arguments import Changes, Limit, Offset
 from labelsift.service import downloads, projects, status
 from labelsift.service.ids import Id
@@ -14,58 +14,58 @@ class Connection(Changes):
     """Go ahead even if annotators lose another model's pre-labels."""
 
 
-def routes(here: Installation) -> APIRouter:
+def routes(installation: Installation) -> APIRouter:
     router = APIRouter()
 
     @router.get("/projects")
     def list_projects() -> list[status.Status]:
-        return [status.status(here, project_id) for project_id in status.project_ids(here)]
+        return [status.status(installation, project_id) for project_id in status.project_ids(installation)]
 
     @router.get("/projects/{project_id}")
     def get_project(project_id: Id) -> status.Status:
-        return status.status(here, project_id)
+        return status.status(installation, project_id)
 
     @router.put("/projects/{project_id}")
     def connect(project_id: Id, connection: Connection) -> status.Status:
         """Connect a project, or change its options."""
         if runs_code(str(connection.options.get("model"))):
             raise HTTPException(403, "A model that runs code can be set only from the command line.")
-        plan = projects.plan_connect(here, project_id, connection.options)
+        plan = projects.plan_connect(installation, project_id, connection.options)
         if plan.displaces and not connection.displace:
             raise HTTPException(
                 409, f"Annotators would lose the pre-labels of {plan.displaces!r}. Send displace: true."
             )
-        projects.connect(here, plan)
-        return status.status(here, project_id)
+        projects.connect(installation, plan)
+        return status.status(installation, project_id)
 
     @router.delete("/projects/{project_id}")
     def disconnect(project_id: Id) -> status.Status:
-        projects.disconnect(here, project_id)
-        return status.status(here, project_id)
+        projects.disconnect(installation, project_id)
+        return status.status(installation, project_id)
 
     @router.post("/projects/{project_id}/pause")
     def pause(project_id: Id) -> status.Status:
-        projects.pause(here, project_id)
-        return status.status(here, project_id)
+        projects.pause(installation, project_id)
+        return status.status(installation, project_id)
 
     @router.post("/projects/{project_id}/resume")
     def resume(project_id: Id) -> status.Status:
-        projects.resume(here, project_id)
-        return status.status(here, project_id)
+        projects.resume(installation, project_id)
+        return status.status(installation, project_id)
 
     @router.post("/projects/{project_id}/cycles", status_code=202)
     def request_cycle(project_id: Id) -> status.Status:
-        projects.request_cycle(here, project_id)
-        return status.status(here, project_id)
+        projects.request_cycle(installation, project_id)
+        return status.status(installation, project_id)
 
     @router.get("/projects/{project_id}/cycles")
     def list_cycles(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[status.CycleRecord]:
-        return status.history(here, project_id, limit, offset)
+        return status.history(installation, project_id, limit, offset)
 
     @router.get(
         "/projects/{project_id}/{table}.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
     )
     def download(project_id: Id, table: downloads.Table) -> Response:
-        return Response(downloads.as_csv(here, project_id, table), headers=downloads.headers(project_id, table))
+        return Response(downloads.as_csv(installation, project_id, table), headers=downloads.headers(project_id, table))
 
     return router

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, type names, settings and logs."""

@@ -1,0 +1,62 @@
+"""Settings of one installation, from the environment and `.env`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from labelsift.core.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LABELSIFT_", env_file=".env", env_file_encoding="utf-8-sig", extra="ignore", env_ignore_empty=True
+    )
+
+    label_studio_url: str = Field("", validation_alias="LABEL_STUDIO_URL")
+    label_studio_api_key: SecretStr = Field(SecretStr(""), validation_alias="LABEL_STUDIO_API_KEY")
+    home: Path = Field(default_factory=lambda: Path.home() / ".labelsift")
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    poll_seconds: float = Field(10, ge=0.5, le=50)
+    public_url: str = ""
+    label_studio_public_url: str = ""
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    local_files_root: Path | None = None
+    media_cache_mb: int = Field(10_000, ge=1)
+    fast_import: bool = False
+    cluster: str = ""
+    cluster_ca: Path | None = None
+    cluster_cert: Path | None = None
+    cluster_key: Path | None = None
+    admin_secret: SecretStr | None = None
+    backend_secret: SecretStr | None = None
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("home", "local_files_root", "cluster_ca", "cluster_cert", "cluster_key")
+    @classmethod
+    def _absolute(cls, value: Path | None) -> Path | None:
+        return value and value.expanduser().resolve()
+
+    @property
+    def link_url(self) -> str:
+        """Label Studio's address as people's browsers know it."""
+        return self.label_studio_public_url or self.label_studio_url
+
+    @property
+    def cache(self) -> Path:
+        """Everything below this folder can be deleted and is then rebuilt."""
+        return self.home / "cache"
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"LABELSIFT_{first['loc'][0]}".upper()
+        raise InputError(f"{name} is not valid: {first['msg']}. Correct it in the environment or .env.") from None

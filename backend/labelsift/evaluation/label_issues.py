@@ -1,0 +1,55 @@
+"""Labels worth a second look. Nothing here changes a label."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelsift.compute.vectors import unit
+from labelsift.core.types import Array
+
+VOTERS, PEERS = 10, 5
+TRUSTED = 0.02  # a label that the model gives less does not vouch for others
+GAP_WEIGHT = 20
+LISTED = 0.35  # the queue brings hard tasks, many of which the model disputes a little
+
+
+class LabelIssue(NamedTuple):
+    position: int
+    score: float
+    suggested: str
+    reason: str
+
+
+def class_issues(
+    embeddings: Array, probs: Array, labels: Array, classes: tuple[str, ...], *, device: str
+) -> list[LabelIssue]:
+    """Labels that neighbours and `probs`, which were made without them, contradict.
+
+    The doubt grows with how much further the nearest tasks of the same label are than the nearest of any.
+    """
+    from labelsift.compute.neighbours import nearest
+
+    support, answers = probs[np.arange(len(labels)), labels], probs.argmax(1)
+    lone = np.bincount(labels)[labels] < VOTERS  # a class's first labels have nothing to agree with
+    doubted, vectors = np.flatnonzero((answers != labels) & ~lone), unit(embeddings, embeddings.mean(0))
+    cosines, near = nearest(vectors[doubted], vectors, VOTERS, skip=doubted, device=device)
+    gaps = np.zeros(len(doubted))
+    for label in np.unique(labels[doubted]):
+        asked, peers = labels[doubted] == label, np.flatnonzero((labels == label) & (support > TRUSTED))
+        found, rows = nearest(vectors[doubted[asked]], vectors[peers], PEERS + 1, device=device)
+        if others := max(min(len(peers) - 1, PEERS), 0):
+            found = np.sort(np.where(peers[rows] == doubted[asked, None], -1, found))[:, -others:]
+            gaps[asked] = cosines[asked, :others].mean(1) - found.mean(1)
+    scores = 1 - np.exp((np.log(support[doubted] + 1e-9) - GAP_WEIGHT * gaps) / 10)
+    against = (labels[near] == answers[doubted, None]).sum(1)
+    return [
+        LabelIssue(
+            int(row),
+            float(scores[n]),
+            classes[answers[row]],
+            f"without this label the model gives it {support[row]:.0%}, and {against[n]} of {near.shape[1]} neighbours"
+            f" are {classes[answers[row]]}",
+        )
+        for n, row in enumerate(doubted)
+        if scores[n] > LISTED and 2 * (labels[near[n]] == labels[row]).sum() < near.shape[1]
+    ]

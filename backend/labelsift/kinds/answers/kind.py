@@ -1,0 +1,83 @@
+"""Extractive question answering: the answer is a span of a passage."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelsift.core.types import Array
+from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.evaluation.metrics import Metric
+from labelsift.kinds.answers.model import Answerer
+from labelsift.kinds.base import Kind, last_votes
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.networks.user_network import UserNetwork
+from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import as_spans, of_spans
+
+PRETRAINED = "distilbert/distilbert-base-cased-distilled-squad"
+
+
+def _words(label: str) -> list[list[str]]:
+    """Of each span, as SQuAD compares answers: without case, punctuation or English articles."""
+    texts = ("".join(c for c in span.text.lower() if unicodedata.category(c)[0] != "P") for span in as_spans(label))
+    return [re.sub(r"\b(a|an|the)\b", " ", text).split() for text in texts] or [[]]
+
+
+def exact_match(answers: Sequence[str], labels: Sequence[str]) -> Array:
+    return np.array([_words(answer)[0] in _words(label) for answer, label in zip(answers, labels, strict=True)], float)
+
+
+def word_f1(answers: Sequence[str], labels: Sequence[str]) -> Array:
+    def one(ours: list[str], theirs: list[str]) -> float:
+        return 1.0 if ours == theirs else 2 * (Counter(ours) & Counter(theirs)).total() / (len(ours) + len(theirs))
+
+    best = [
+        max(one(_words(answer)[0], gold) for gold in _words(label))
+        for answer, label in zip(answers, labels, strict=True)
+    ]
+    return np.array(best)[:, None]
+
+
+class Answers(Kind):
+    name = "answers"
+    reads = "answers"
+    offers = (Kind.offers - {"content"}) | {"parts", "activations"}
+    has_head = False
+    defaults = (("model", PRETRAINED),)
+    metrics = (Metric("exact match", exact_match), Metric("F1", word_f1, lambda mean: mean[..., 0]))
+
+    @classmethod
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
+        return ["Answer"]
+
+    def agree(self, votes: Sequence[Vote]) -> str | None:
+        """Any annotator's answer counts as right."""
+        return of_spans(span for label in last_votes(votes) for span in as_spans(label)) if votes else None
+
+    def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
+        return exact_match(answers, labels)
+
+    def members(self, labels: Sequence[str]) -> Array:
+        return np.ones((len(labels), 1), bool)
+
+    def user_model(
+        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
+    ) -> Model:
+        return Answerer(corpus, self.classes, self.names, network)
+
+    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+        answers, sure = model.answers(rows)
+        apart = np.flatnonzero((word_f1(answers, self.names(targets))[:, 0] == 0) & (sure > 0.5)).tolist()
+        return [
+            LabelIssue(
+                row,
+                float(sure[row]),
+                answers[row],
+                f"the model is {sure[row]:.0%} sure of an answer with no word in common",
+            )
+            for row in apart
+        ]

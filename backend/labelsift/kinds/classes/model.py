@@ -1,0 +1,148 @@
+"""Models that give each task one class: our head, the user's classifier, or arrays that it made elsewhere."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+
+from labelsift.core.types import Array
+from labelsift.models.base import Model
+from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
+from labelsift.networks import user_network
+from labelsift.networks.extractor import Encoder
+from labelsift.outputs import Need
+
+if TYPE_CHECKING:
+    from labelsift.models.finetune.trainable import Trainable
+
+DROPOUT = 0.25
+CHOICE: frozenset[Need] = frozenset({"model", "probs", "parts", "classes"})
+
+
+@dataclass(eq=False)
+class HeadModel(Model):
+    """A head, on the encoder that it was trained with."""
+
+    heads: tuple[Head, ...]
+    """Of all the labels, and then without each fold."""
+    encoder: Encoder
+    factor: float = 1.0
+    """One over the temperature."""
+
+    @staticmethod
+    def heads_in(weights: Mapping[str, Array]) -> list[Head]:
+        return [
+            Head(weights["centre"], weight, bias)
+            for weight, bias in zip(weights["weight"], weights["bias"], strict=True)
+        ]
+
+    @cached_property
+    def head(self) -> Head:
+        return self.heads[0].scaled(self.factor)
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        return super().offers | CHOICE | {"activations", "dropout"}
+
+    def probs(self, rows: Array) -> Array:
+        logits, known = self._worked_out
+        if len(new := rows[~known[rows]]):
+            logits[new], known[new] = self.head.logits(self.head.features(self.activations(new))), True
+        return softmax(logits[rows])
+
+    @cached_property
+    def _worked_out(self) -> tuple[Array, Array]:
+        count = len(self.corpus.keys)
+        return np.zeros((count, len(self.classes)), np.float32), np.zeros(count, bool)
+
+    def activations(self, rows: Array) -> Array:
+        return self.corpus.embeddings(rows, self.encoder)
+
+    def dropout(self, rows: Array, samples: int, seed: int) -> Array:
+        """The head has no hidden layer, so its inputs are dropped."""
+        features = self.head.features(self.activations(rows))
+        masks = (np.random.default_rng(seed).random((samples, features.shape[1])) >= DROPOUT) / np.float32(1 - DROPOUT)
+        return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
+
+    def held_out(self, rows: Array, labels: Array) -> Array:
+        folds = folds_of(self.corpus.keys_of(rows))
+        return softmax(self.factor * out_of_fold(self.heads[1:] or self.heads * FOLDS, self.activations(rows), folds))
+
+    def weights(self) -> dict[str, Array]:
+        stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
+        return stacked | {"centre": self.head.centre, "factor": np.array([self.factor])}
+
+    def student(self, targets: Array) -> "Trainable":
+        from labelsift.models.finetune.trainable import encoder_student
+
+        return encoder_student(self, targets)
+
+
+@dataclass(eq=False)
+class UserClassifier(Model):
+    """`matrix` maps the model's outputs to our classes."""
+
+    model: user_network.UserNetwork
+    matrix: Array
+    is_users: ClassVar[bool] = True
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        return super().offers | CHOICE | ({"activations", "dropout"} if self._has_dropout else {"activations"})
+
+    @cached_property
+    def _has_dropout(self) -> bool:
+        passes = self.corpus.read(user_network.DropoutPasses(self.model, 4, 0), "logits", np.zeros(1, int))
+        return bool((passes != passes[:, :1]).any())
+
+    def probs(self, rows: Array) -> Array:
+        return self._mapped(self.corpus.column(self.model, "logits", rows))
+
+    def activations(self, rows: Array) -> Array:
+        return self.corpus.column(self.model, "activations", rows)
+
+    def dropout(self, rows: Array, samples: int, seed: int) -> Array:
+        return self._mapped(self.corpus.read(user_network.DropoutPasses(self.model, samples, seed), "logits", rows))
+
+    def layers(self, rows: Array) -> list[Array]:
+        return self.corpus.layers(self.model, rows)
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        return self.model.identity if of == "layers" else super().identity(of)
+
+    def student(self, targets: Array) -> "Trainable":
+        from labelsift.models.finetune.trainable import users_student
+
+        return users_student(self, targets)
+
+    def _mapped(self, logits: Array) -> Array:
+        used = self.matrix.any(1)
+        return np.asarray(softmax(logits[..., used]) @ self.matrix[used])
+
+
+@dataclass(eq=False)
+class GivenOutputs(Model):
+    """Arrays that the user's model made elsewhere."""
+
+    given_probs: Array
+    given_activations: Array | None
+    is_users: ClassVar[bool] = True
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        content = super().offers
+        return content | CHOICE | {"activations"} if content else CHOICE
+
+    def probs(self, rows: Array) -> Array:
+        return self.given_probs[rows]
+
+    def layers(self, rows: Array) -> list[Array]:
+        return [self.activations(rows)]
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        return None
+
+    def activations(self, rows: Array) -> Array:
+        return self.embeddings(rows) if self.given_activations is None else self.given_activations[rows]

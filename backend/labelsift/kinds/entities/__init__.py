@@ -1,0 +1,1 @@
+"""Named entities: spans of a text, each with a class."""

@@ -1,0 +1,97 @@
+"""Named entities: spans of a text, each with a class."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from labelsift.core.types import Array
+from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.evaluation.metrics import Metric, f1
+from labelsift.kinds.base import Kind, TrainingSet, by_majority
+from labelsift.kinds.entities.model import TagHead, TagModel, UserTagger, fit_words, tags_of
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.models.head import Head
+from labelsift.networks.extractor import Encoder
+from labelsift.networks.user_network import UserNetwork, class_matrix
+from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import as_spans, of_spans
+
+DOUBTED = 0.03
+_MARK = re.compile(r"^[BIESLU]-")
+
+
+def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
+    """An entity is right if its start, end and class all are."""
+    pairs = [[{span[:3] for span in as_spans(one)} for one in pair] for pair in zip(answers, labels, strict=True)]
+    return np.array([(len(ours & theirs), len(ours) + len(theirs)) for ours, theirs in pairs], float).reshape(-1, 2)
+
+
+class Entities(Kind):
+    name = "entities"
+    reads = "words"
+    offers = Kind.offers | {"parts", "activations", "classes"}
+    metrics = (Metric("entity F1", _matches, f1),)
+
+    @classmethod
+    def classes_in(cls, labels: Iterable[str]) -> list[str]:
+        return sorted({span.name for label in labels for span in as_spans(label)})
+
+    @classmethod
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
+        return list(dict.fromkeys(_MARK.sub("", tag) for tag in network.network.names or () if tag != "O"))
+
+    def agree(self, votes: Sequence[Vote]) -> str | None:
+        return by_majority(votes, as_spans, of_spans)
+
+    def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
+        return f1(_matches(answers, labels))
+
+    def members(self, labels: Sequence[str]) -> Array:
+        found = [{span.name for span in as_spans(label)} for label in labels]
+        return np.array([[name in own for name in self.classes] for own in found], bool).reshape(
+            len(found), len(self.classes)
+        )
+
+    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
+        if not self.members(labels := self.names(training.targets)).any():
+            return None
+        head = fit_words(corpus, training.encoder, training.rows, labels, self.classes)
+        return TagHead(corpus, self.classes, self.names, training.encoder, head)
+
+    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+        return TagHead(
+            corpus, self.classes, self.names, encoder, Head(**weights).renamed(["", *classes], ["", *self.classes])
+        )
+
+    def user_model(
+        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
+    ) -> Model:
+        """A class that `class_map` leaves out counts as no entity."""
+        outputs, tags = self.outputs_of(corpus, network, ordered), network.network.names or []
+        by_output = class_matrix(outputs, self.classes, class_map, fewest=1)
+        matrix = np.array(
+            [
+                by_output[outputs.index(_MARK.sub("", tag))] if tag != "O" else np.zeros(len(self.classes))
+                for tag in tags
+            ]
+        )
+        opens = np.array([tag.startswith(("B-", "S-", "U-")) for tag in tags])
+        return UserTagger(
+            corpus, self.classes, self.names, network, np.column_stack([1 - matrix.sum(1), matrix]), opens
+        )
+
+    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+        assert isinstance(model, TagModel)
+        probs, labels, found = model.unseen_probs(rows, targets), self.names(targets), []
+        answers = model.worded(rows, probs)
+        for row, (text, words) in enumerate(model.located(rows)):
+            support = probs[row][np.arange(len(words)), tags_of(words, labels[row], self.classes)]
+            if support[worst := support.argmin()] < DOUBTED:
+                reason = (
+                    f"without this label the model takes “{text[slice(*words[worst])]}” for"
+                    f" {('no entity', *self.classes)[probs[row][worst].argmax()]}"
+                )
+                found.append(LabelIssue(row, float(1 - support[worst]), answers[row], reason))
+        return found

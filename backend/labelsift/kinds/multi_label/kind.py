@@ -1,0 +1,80 @@
+"""Any number of classes for each task."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from labelsift.core.types import Array
+from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
+from labelsift.kinds.base import Kind, TrainingSet, by_majority
+from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_units, members
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.models.head import Head
+from labelsift.networks.extractor import Encoder
+from labelsift.networks.user_network import UserNetwork, class_matrix
+from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import as_set, of_set
+
+DOUBTED = 0.2
+
+
+class MultiLabel(Kind):
+    name = "multi-label"
+    offers = Kind.offers | {"images", "parts"}
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        def counts(answers: Sequence[str], labels: Sequence[str]) -> Array:
+            return class_counts(self.members(answers), self.members(labels))
+
+        def pooled(answers: Sequence[str], labels: Sequence[str]) -> Array:
+            return np.asarray(counts(answers, labels).reshape(len(labels), len(self.classes), 2).sum(1))
+
+        return Metric("micro-F1", pooled, f1), Metric("macro-F1", counts, macro_f1)
+
+    @classmethod
+    def classes_in(cls, labels: Iterable[str]) -> list[str]:
+        return sorted({name for label in labels for name in as_set(label)})
+
+    def agree(self, votes: Sequence[Vote]) -> str | None:
+        return by_majority(votes, as_set, of_set)
+
+    def members(self, labels: Sequence[str]) -> Array:
+        return members(list(labels), self.classes)
+
+    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
+        if len(np.unique(training.targets)) < 2:
+            return None
+        embeddings, applies = (
+            corpus.embeddings(training.rows, training.encoder),
+            self.members(self.names(training.targets)),
+        )
+        head = fit_units(embeddings, applies, corpus.centre(training.around, training.encoder))
+        return SetHead(corpus, self.classes, self.names, head, training.encoder)
+
+    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+        return SetHead(corpus, self.classes, self.names, Head(**weights).renamed(classes, self.classes), encoder)
+
+    def user_model(
+        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
+    ) -> Model:
+        matrix = class_matrix(self.outputs_of(corpus, network, ordered), self.classes, class_map)
+        return UserSets(corpus, self.classes, self.names, network, matrix)
+
+    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+        assert isinstance(model, SetModel)
+        chances, given = model.unseen_chances(rows, targets), self.members(self.names(targets))
+        support, answers = np.where(given, chances, 1 - chances), model.worded(chances)
+        support[:, given.sum(0) < 5] = 1  # a class's first labels have nothing to agree with
+        return [
+            LabelIssue(
+                row,
+                float(1 - support[row, worst]),
+                answers[row],
+                f"without this label the model gives {self.classes[worst]} {chances[row, worst]:.0%}",
+            )
+            for row, worst in enumerate(support.argmin(1))
+            if support[row, worst] < DOUBTED
+        ]

@@ -1,0 +1,65 @@
+"""A number or a rating for each task."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+import numpy as np
+
+from labelsift.core.types import Array
+from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.evaluation.metrics import Metric
+from labelsift.kinds.base import Kind, TrainingSet, last_votes
+from labelsift.kinds.numbers.model import Oracle
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.networks.extractor import Encoder
+from labelsift_connectors.label_studio.tasks import Vote
+from labelsift_connectors.labels import of_number
+
+FEWEST = 8
+CLOSE = 0.25  # an answer within this many of the labels' standard deviations counts as right
+
+
+def _values(labels: Sequence[str]) -> Array:
+    return np.array([float(label or 0) for label in labels]).clip(-1e100, 1e100)
+
+
+def _errors(answers: Sequence[str], labels: Sequence[str]) -> Array:
+    return np.asarray(abs(_values(answers) - _values(labels))[:, None])
+
+
+class Numbers(Kind):
+    name = "numbers"
+    offers = Kind.offers | {"images", "numbers"}
+    defaults = (("selector", "oracle"),)
+    metrics = (Metric("mae", _errors, lambda mean: mean[..., 0], error=True),)
+
+    def agree(self, votes: Sequence[Vote]) -> str | None:
+        return of_number(median(map(float, last_votes(votes)))) if votes else None
+
+    def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
+        close = max(CLOSE * float(_values(labels).std()), 1e-300) if len(labels) else 1
+        return np.asarray(close / np.maximum(_errors(answers, labels)[:, 0], close))
+
+    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
+        if len(training.rows) < FEWEST or len(np.unique(training.targets)) < 2:
+            return None
+        return Oracle.fit(corpus, self.names, training.encoder, training.rows, _values(self.names(training.targets)))
+
+    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+        return Oracle(corpus, (), self.names, encoder, dict(weights))
+
+    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+        assert isinstance(model, Oracle)
+        (expected, spread), answers = model.unseen(rows), model.held_back(rows, targets)
+        tolerance = spread * model.stored["factor"]
+        ratios = abs(_values(self.names(targets)) - expected) / tolerance
+        return [
+            LabelIssue(
+                row,
+                float(ratios[row] / (1 + ratios[row])),
+                answers[row],
+                f"without this label the oracle expects {answers[row]} ± {tolerance[row]:.3g}",
+            )
+            for row in np.flatnonzero(ratios > 1).tolist()
+        ]

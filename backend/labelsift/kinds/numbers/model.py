@@ -1,0 +1,106 @@
+"""The fuzzy oracle: encode inputs and output into [0, 1], learn the mapping, and decode."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
+from labelsift.compute.vectors import unit
+from labelsift.core.types import Array
+from labelsift.media.corpus import Corpus
+from labelsift.models.head import folds_of
+from labelsift.models.structured import StructuredModel
+from labelsift.networks.extractor import Encoder
+from labelsift.outputs import Need
+
+OUTPUT_SETS = 5
+FALSE_ALARMS = 0.005  # the share of held-out labels that lie outside the tolerance
+
+
+@dataclass(eq=False)
+class Oracle(StructuredModel):
+    encoder: Encoder
+    stored: dict[str, Array]
+
+    @classmethod
+    def fit(
+        cls, corpus: Corpus, labels_of: Callable[[Array], list[str]], encoder: Encoder, rows: Array, values: Array
+    ) -> "Oracle":
+        from labelsift.compute import ensemble
+
+        stored = {"output": peaks(values, OUTPUT_SETS)}
+        if corpus.modality == "record":
+            stored |= vars(
+                Partition.fit(corpus.read(encoder, "cells", rows), min(max(round(len(rows) ** 0.33), 3), 24))
+            )
+        else:
+            stored["centre"] = corpus.centre(rows, encoder)
+        oracle = cls(corpus, (), labels_of, encoder, stored)
+        stored |= ensemble.train(
+            oracle._inputs(rows), fuzzify(values, stored["output"]), oracle._folds(rows), corpus.device
+        )
+        expected, spread = oracle.unseen(rows)
+        ratios = abs(values - expected) / spread
+        # Wrong labels in the tail must not widen the tolerance without end.
+        stored["factor"] = np.array([max(min(np.quantile(ratios, 1 - FALSE_ALARMS), 4 * np.quantile(ratios, 0.9)), 1)])
+        stored["usual"] = np.array([np.median(spread)])
+        return oracle
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        return super().offers | {"model", "numbers"}
+
+    def weights(self) -> dict[str, Array]:
+        return self.stored
+
+    def expectations(self, rows: Array) -> Array:
+        expected, spread = self._expected(rows)
+        given = np.full(len(rows), np.nan) if self.corpus.outputs is None else self.corpus.outputs[rows]
+        return np.column_stack([expected, spread * self.stored["factor"], given])
+
+    def answer_block(self, rows: Array) -> tuple[list[str], Array]:
+        """Confidence is one half for a task of the usual spread."""
+        expected, spread = self._expected(rows)
+        return _worded(expected, spread), self.stored["usual"] / (self.stored["usual"] + spread)
+
+    def held_back(self, rows: Array, labels: Array) -> list[str]:
+        return _worded(*self.unseen(rows))
+
+    def unseen(self, rows: Array) -> tuple[Array, Array]:
+        """For labelled rows: the value and its spread from the member that did not train on them."""
+        outputs = self._outputs(rows)
+        return self._decoded(outputs, outputs[self._folds(rows), np.arange(len(rows)), 0])
+
+    def _expected(self, rows: Array) -> tuple[Array, Array]:
+        outputs = self._outputs(rows)
+        return self._decoded(outputs, np.median(outputs[..., 0], axis=0))
+
+    def _decoded(self, outputs: Array, middle: Array) -> tuple[Array, Array]:
+        knots, reach = self.stored["output"], np.exp(outputs[..., 1].mean(0).clip(-12, 0)) + outputs[..., 0].std(0)
+        middle = middle.clip(0, 1)
+        spread = (defuzzify(middle + reach, knots) - defuzzify(middle - reach, knots)) / 2
+        return defuzzify(middle, knots), spread + 1e-9 * max(np.nanmax(abs(knots)), 1e-9)
+
+    def _outputs(self, rows: Array) -> Array:
+        from labelsift.compute import ensemble
+
+        layers = {name: part for name, part in self.stored.items() if name.startswith(("weight", "bias"))}
+        return ensemble.predict(layers, self._inputs(rows), self.corpus.device)
+
+    def _inputs(self, rows: Array) -> Array:
+        if "centre" in self.stored:
+            return 4 * unit(self.corpus.embeddings(rows, self.encoder), self.stored["centre"])
+        partition = Partition(*(self.stored[name] for name in ("names", "knots", "categories")))
+        return partition.encode(self.corpus.read(self.encoder, "cells", rows))
+
+    def _folds(self, rows: Array) -> Array:
+        from labelsift.compute.ensemble import MEMBERS
+
+        return folds_of(self.corpus.keys_of(rows), MEMBERS)
+
+
+def _worded(values: Array, spreads: Array) -> list[str]:
+    """With no more digits than mean something."""
+    places = (1 - np.floor(np.log10(spreads))).astype(int).tolist()
+    return [f"{round(value, digits) + 0:.15g}" for value, digits in zip(values.tolist(), places, strict=True)]

@@ -1,0 +1,1 @@
+"""What an input is: how it is decoded, keyed, encoded, checked and previewed."""

@@ -1,0 +1,67 @@
+"""What checks look at in a text: a sketch of its wording, and a few measures of its characters."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from labelsift.core.types import Array, Content
+
+WIDTH = 256
+MEASURED = 2000
+# Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
+_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\u9fff]|[^\W\u0e00-\u0eff\u2e80-\u9fff]+|[^\w\s\x00-\x7f\u2000-\u206f]")
+_ADDRESS = re.compile(r"\S+://\S+|\S+@\S+\.\S+|[@#]\w+")
+_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5,}", re.IGNORECASE)
+_MISREAD = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]|[ÃÂÐÑ][\x80-\xbf\u0152-\u2122]|[à-ï][\x80-\xbf\u0152-\u2122]{2}"
+)
+
+
+@dataclass(frozen=True)
+class TextFeatures:
+    """Gives `sketches`, and `traits`: how many characters say something, and how garbled they are."""
+
+    identity: str = "text surface 1"
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        texts = [str(item) for item in contents]
+        traits = [(_substance(text[:MEASURED]), _garbling(text[:MEASURED])) for text in texts]
+        return {"sketches": np.stack([_sketch(text) for text in texts]), "traits": np.array(traits, np.float32)}
+
+
+def _sketch(text: str) -> Array:
+    """Words and pairs of words, hashed. Case, punctuation and serial numbers make no difference."""
+    words = _WORD.findall(re.sub(r"\d{2,}", "00", unicodedata.normalize("NFKC", text).casefold()))
+    codes = np.array([zlib.crc32(term.encode()) for term in {*words, *map(" ".join, pairwise(words))}], np.int64)
+    vector = np.bincount((codes * 2654435761 >> 13) % WIDTH, np.where(codes >> 7 & 1, 1.0, -1.0), WIDTH)
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float16)
+
+
+def _substance(text: str) -> int:
+    return sum(letter.isalnum() or unicodedata.category(letter) == "So" for letter in text)
+
+
+def _garbling(text: str) -> float:
+    """The highest of several signs, each scaled so that 1 is beyond what writing shows."""
+    words = _ADDRESS.sub(" ", text).split()
+    if not (size := sum(map(len, words))):
+        return 0.0
+    signs = [sum(map(len, _MISREAD.findall(text))) / size / 0.3]
+    if size >= 12:
+        kinds = [[_kind(letter) for letter in word.strip(".,;:!?\"'()")[1:]] for word in words]
+        changes = sum(one != other for word in kinds for one, other in pairwise(word))
+        runs = sum(len(run) for run in _CONSONANTS.findall(" ".join(words)) if not run.isupper())
+        signs += [changes / size / 0.4, runs / size / 0.35, float(len(set("".join(words))) == 1)]
+    return max(signs)
+
+
+def _kind(letter: str) -> int:
+    """Only ASCII is told apart: in other scripts, marks and letters alternate as a matter of course."""
+    if not letter.isascii() or letter.islower():
+        return 0
+    return 1 if letter.isupper() else 2 if letter in "0123456789.,:/-" else 3

@@ -1,0 +1,1 @@
+"""Fine-tuning. Each kind supplies its own loss."""

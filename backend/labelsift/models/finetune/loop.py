@@ -1,0 +1,119 @@
+"""Fine-tune a network, with mixed precision on CUDA, and keep the epoch that does best on held-back rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from labelsift.compute.vectors import at_most
+from labelsift.core.types import Array, Progress, no_progress
+from labelsift.models.head import folds_of
+
+BATCH = 32
+PATIENCE = 3
+HELD_BACK = 7  # one label in this many
+# Each epoch mixes the labels with a fresh sample of the reference, this many times their size.
+REPLAY, LEAST_REPLAY = 2, 2000
+SMALL_NETWORK = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Rows to train on, and rows that are only watched. None of them is an audit task."""
+
+    labelled: Array
+    reference: Array
+    held_labelled: Array
+    held_reference: Array
+
+    @classmethod
+    def of(cls, keys: Callable[[Array], list[str]], labelled: Array, reference: Array) -> "Split":
+        """By content, so that what one fine-tune held back, all do."""
+        ours, theirs = (folds_of(keys(rows), HELD_BACK) == 0 for rows in (labelled, reference))
+        watched = reference[theirs]
+        return cls(
+            labelled[~ours],
+            reference[~theirs],
+            labelled[ours],
+            watched[at_most(len(watched), max(REPLAY * int(ours.sum()), 300), 0)],
+        )
+
+    @property
+    def held(self) -> Array:
+        return np.concatenate([self.held_labelled, self.held_reference])
+
+
+def fine_tune(
+    network: nn.Module,
+    loss: Callable[[Array], torch.Tensor],
+    split: Split,
+    *,
+    epochs: int,
+    rate: float | None,
+    seed: int,
+    progress: Progress = no_progress,
+) -> int:
+    """Changes `network`; returns the best epoch, which is 0 if none helped.
+
+    `loss` gives the mean for a batch of rows.
+    """
+    if not any(part.requires_grad for part in network.parameters()):  # frozen whole, as for inference
+        network.requires_grad_()
+    weights = [part for part in network.parameters() if part.requires_grad]
+    cuda, random = weights[0].device.type == "cuda", np.random.default_rng(seed)
+    small = sum(part.numel() for part in network.parameters()) < SMALL_NETWORK
+    optimiser = torch.optim.AdamW(weights, rate or (5e-4 if small else 3e-5), weight_decay=0.0)
+    scaler = torch.amp.GradScaler("cuda", enabled=cuda)
+
+    @torch.no_grad()
+    def held_loss() -> float:
+        network.eval()
+        return sum(float(loss(batch)) * len(batch) for batch in _batches(split.held))
+
+    best, best_epoch, kept = held_loss(), 0, _copied(network)
+    replayed = min(len(split.reference), max(REPLAY * len(split.labelled), LEAST_REPLAY))
+    steps = len(_batches(np.arange(len(split.labelled) + replayed)))
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / 10, 1 - step / (epochs * steps + 1))
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        for epoch in range(1, epochs + 1):
+            train_mode(network)
+            rows = np.concatenate([split.labelled, random.choice(split.reference, replayed, replace=False)])
+            for step, batch in enumerate(_batches(random.permutation(rows))):
+                progress("fine-tune", (epoch - 1) * steps + step, epochs * steps)
+                optimiser.zero_grad()
+                with torch.autocast("cuda", torch.float16, enabled=cuda):
+                    value = loss(batch)
+                scaler.scale(value).backward()
+                scaler.unscale_(optimiser)
+                nn.utils.clip_grad_norm_(weights, 1.0)
+                scale = scaler.get_scale()
+                scaler.step(optimiser)
+                scaler.update()
+                if scaler.get_scale() >= scale:  # otherwise half precision overflowed, and no step was taken
+                    rates.step()
+            if (now := held_loss()) < best:
+                best, best_epoch, kept = now, epoch, _copied(network)
+            elif epoch - best_epoch >= PATIENCE:
+                break
+    network.load_state_dict(kept)
+    network.eval()
+    return best_epoch
+
+
+def train_mode(network: nn.Module) -> None:
+    """Dropout is on, and normalisation keeps its trained statistics, which small batches of hard tasks would spoil."""
+    for part in network.modules():
+        part.training = not isinstance(part, nn.modules.batchnorm._NormBase)
+
+
+def _batches(rows: Array) -> list[Array]:
+    return [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)]
+
+
+def _copied(network: nn.Module) -> dict[str, torch.Tensor]:
+    return {name: value.detach().to("cpu", copy=True) for name, value in network.state_dict().items()}

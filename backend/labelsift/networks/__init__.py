@@ -1,0 +1,1 @@
+"""Loading and running neural networks: pretrained encoders, and the user's own."""

@@ -1,0 +1,99 @@
+"""Batches for any network: making them, and pooling what comes out."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+import torch
+from PIL import Image
+
+from labelsift.compute.threads import in_threads
+from labelsift.core.types import Array, Content
+
+T = TypeVar("T")
+U = TypeVar("U")
+TASKS = {"cpu": 32}  # in one batch; on a GPU, 128
+TOKENS = {"cpu": 768}  # padding included; on a GPU, 16,384
+Tokens: TypeAlias = dict[str, list[int]]
+
+
+def by_count(contents: Sequence[Content], device: torch.device) -> list[list[int]]:
+    """Batches, as positions. Texts of like length go together, so that little is padding."""
+    order = np.argsort([len(item) if isinstance(item, str) else 0 for item in contents], kind="stable").tolist()
+    step = TASKS.get(device.type, 128)
+    return [order[at : at + step] for at in range(0, len(order), step)]
+
+
+def by_tokens(texts: Sequence[Tokens], device: torch.device) -> list[list[int]]:
+    """As `by_count`, with fewer texts in a batch the longer they are."""
+    lengths, batches = [len(text["input_ids"]) for text in texts], []
+    waiting = sorted(range(len(texts)), key=lambda n: -lengths[n])
+    while waiting:
+        count = max(TOKENS.get(device.type, 16_384) // max(lengths[waiting[0]], 1), 1)
+        batches.append(waiting[:count])
+        del waiting[:count]
+    return batches
+
+
+def in_batches(
+    items: Sequence[T], batches: list[list[int]], run: Callable[[list[T]], dict[str, torch.Tensor]]
+) -> dict[str, Array]:
+    """Results are in the order of `items`. They are fetched last, so a GPU works while the next batch is made."""
+    results = [one for batch in batches for one in halving([items[row] for row in batch], run)]
+    back = np.argsort(np.concatenate(batches))
+    return {name: torch.cat([part[name] for part in results]).float().cpu().numpy()[back] for name in results[0]}
+
+
+def halving(batch: list[T], run: Callable[[list[T]], U]) -> list[U]:
+    """The results of `run` on the batch, or on its halves where it does not fit in memory."""
+    try:
+        return [run(batch)]
+    except (RuntimeError, MemoryError) as error:
+        if len(batch) < 2 or not out_of_memory(error):
+            raise
+    torch.cuda.empty_cache()  # only now has the traceback let go of the tensors
+    return [*halving(batch[: len(batch) // 2], run), *halving(batch[len(batch) // 2 :], run)]
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """MPS and the CPU raise plain `RuntimeError`."""
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(
+        re.search("out of memory|allocate memory", str(error))
+    )
+
+
+def half_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:
+    return torch.autocast(device.type, torch.float16) if wanted and device.type != "cpu" else nullcontext()
+
+
+def padded(texts: Sequence[Tokens], pad: int, device: torch.device) -> dict[str, torch.Tensor]:
+    lengths = np.array([len(text["input_ids"]) for text in texts])
+    filled, inputs = np.arange(max(lengths.max(), 1)) < lengths[:, None], {}
+    for name in texts[0]:
+        rows = np.full(filled.shape, pad if name == "input_ids" else 0, np.int64)
+        rows[filled] = list(chain.from_iterable(text[name] for text in texts))
+        inputs[name] = torch.from_numpy(rows).to(device)
+    return inputs
+
+
+def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
+    """Whole pictures, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
+
+    def resized(picture: Image.Image) -> Array:
+        picture = picture if picture.mode == mode else picture.convert(mode)
+        return np.atleast_3d(np.asarray(picture.resize(size, Image.Resampling.BICUBIC)))
+
+    stack = np.stack(in_threads(resized, [item for item in contents if isinstance(item, Image.Image)]))
+    return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255
+
+
+def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
+    """One vector a task: the mean over tokens, or over the positions of a feature map."""
+    if state.ndim == 4:
+        return state.mean((2, 3))
+    if state.ndim == 3 and mask is not None and mask.shape == state.shape[:2]:
+        return (state * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+    return state.mean(1) if state.ndim == 3 else state.reshape(len(state), -1)

@@ -1,0 +1,142 @@
+"""Run a user's classifier, and watch its layers without altering it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from labelsift.core.errors import InputError, explain
+from labelsift.core.types import Array, Content
+from labelsift.models.finetune.loop import train_mode
+from labelsift.networks.batches import by_count, half_precision, in_batches, out_of_memory, pooled
+from labelsift.networks.user_network import listed
+
+FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
+
+
+@dataclass(eq=False)
+class Classifier:
+    body: nn.Module
+    prepare: Callable[[Sequence[Content]], Any]
+    names: list[str] | None
+    identity: str
+    device: torch.device
+    folder: Path | None = None
+    """Where a Hugging Face model came from."""
+
+    def __post_init__(self) -> None:
+        self.body.to(self.device).eval()
+
+    def inputs(self, contents: Sequence[Content]) -> Any:
+        try:
+            inputs = self.prepare(contents)
+        except Exception as error:
+            raise InputError(
+                f"The model could not prepare its input ({explain(error)}). Check its `preprocess`."
+            ) from None
+        if isinstance(inputs, Mapping):
+            return {name: value.to(self.device) if torch.is_tensor(value) else value for name, value in inputs.items()}
+        return inputs.to(self.device) if torch.is_tensor(inputs) else inputs
+
+    def logits(self, inputs: Any) -> torch.Tensor:
+        """A model that ends in a softmax gives probabilities, whose logarithms serve."""
+        try:
+            output = self.body(**inputs) if isinstance(inputs, dict) else self.body(inputs)
+        except Exception as error:
+            if out_of_memory(error):
+                raise
+            raise InputError(
+                f"The model failed on its input ({explain(error)}). A module gets N×C×H×W pixels in [0, 1], or a list "
+                "of texts; give it an `input_size` or a `preprocess` method to change that."
+            ) from None
+        scores: torch.Tensor = _tensor(getattr(output, "logits", output)).float()
+        if scores.ndim != 2 or scores.shape[1] < 2:
+            raise InputError(f"The model's output has the shape {tuple(scores.shape)}. It must be tasks × classes.")
+        if (scores >= 0).all() and ((scores.sum(1) - 1).abs() < 1e-4).all():
+            return scores.clamp(min=1e-38).log()
+        return scores
+
+    @torch.no_grad()
+    def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
+        """`activations` joins the outputs of `layers`; without any, it is the input of the last weighted layer."""
+        watched = layers or self._late_layers(contents[0])
+
+        def one(batch: list[Content]) -> dict[str, torch.Tensor]:
+            inputs = self.inputs(batch)
+            mask = inputs.get("attention_mask") if isinstance(inputs, dict) else None
+            with (
+                self._watching(watched, outputs=bool(layers)) as seen,
+                half_precision(self.device, self.folder is not None),
+            ):
+                logits = self.logits(inputs)
+            if idle := [name for name in watched if name not in seen or len(seen[name]) != len(batch)]:
+                raise InputError(f"The layer {idle[0]!r} gives no output with a row for each task. Set other `layers`.")
+            found = {f"layer/{name}": _vector(seen[name], mask) for name in watched} or {"layer/logits": logits}
+            activations = torch.cat(list(found.values()), 1) if layers else list(found.values())[-1]
+            return {"logits": logits, "activations": activations, **found}
+
+        arrays = in_batches(contents, by_count(contents, self.device), one)
+        return {name: np.nan_to_num(array, posinf=1e6, neginf=-1e6) for name, array in arrays.items()}
+
+    @torch.no_grad()
+    def sample(self, contents: Sequence[Content], samples: int, seed: int) -> Array:
+        """Tasks × samples × outputs with dropout on. Normalisation keeps its trained statistics."""
+
+        def one(batch: list[Content]) -> dict[str, torch.Tensor]:
+            inputs = self.inputs(batch)
+            return {"logits": torch.stack([self.logits(inputs) for _ in range(samples)], 1)}
+
+        try:
+            train_mode(self.body)
+            with torch.random.fork_rng():
+                torch.manual_seed(seed)
+                logits = in_batches(contents, by_count(contents, self.device), one)["logits"]
+        finally:
+            self.body.eval()
+        return np.nan_to_num(logits, posinf=1e6, neginf=-1e6)
+
+    def _late_layers(self, content: Content) -> tuple[str, ...]:
+        """The last weighted layer, and two before it that lie further apart in a deeper network."""
+        weighted = [
+            name for name, part in self.body.named_modules() if isinstance(part, nn.Linear | nn.Conv1d | nn.Conv2d)
+        ]
+        if isinstance(self.body, torch.jit.ScriptModule):  # it takes no hooks
+            return ()
+        with self._watching(weighted, outputs=False) as seen:
+            self.logits(self.inputs([content, content]))
+        order = [name for name, value in seen.items() if len(value) == 2]
+        step = max(len(order) // 8, 1)
+        return tuple(order[::-step][: max(min(3, len(order) - 1), 1)][::-1])
+
+    @contextmanager
+    def _watching(self, names: Sequence[str], *, outputs: bool) -> Iterator[dict[str, torch.Tensor]]:
+        parts, seen = dict(self.body.named_modules()), {}
+        if unknown := [name for name in names if name not in parts]:
+            raise InputError(
+                f"The model has no layer {unknown[0]!r}. Its last layers are {listed(list(parts)[:0:-1])}."
+            )
+
+        def keep(name: str, part: nn.Module, given: tuple[Any, ...], result: Any) -> None:
+            if torch.is_tensor(value := _tensor(result if outputs else given)):
+                seen[name] = value.detach().clone()  # a later in-place step would change it
+
+        with ExitStack() as hooks:
+            for name in names:
+                hooks.callback(parts[name].register_forward_hook(partial(keep, name)).remove)
+            yield seen
+
+
+def _tensor(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return _tensor(value[0]) if isinstance(value, tuple | list) and value else value
+
+
+def _vector(state: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
+    return (state.flatten(1) if state.ndim == 4 and state[0].numel() <= FLAT_LIMIT else pooled(state, mask)).float()

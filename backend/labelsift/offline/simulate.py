@@ -1,0 +1,139 @@
+"""Compare selectors on a labelled set. The labels are simulated: replayed from the data."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from labelsift import options as declared
+from labelsift.core.errors import InputError
+from labelsift.core.settings import load_settings
+from labelsift.core.types import Array, Progress, no_progress
+from labelsift.evaluation.failures import apfd, detection_rate, trc
+from labelsift.kinds import require_suited
+from labelsift.offline.file_run import FileRun, kind_of, prepare_run
+from labelsift.offline.replay import failures, junk, quality_on_test, replay
+from labelsift_connectors.files import Data
+
+DEFAULT_BUDGET = 1000
+
+
+class Failures(BaseModel):
+    """How early a fixed model's failures come. The lists go with `Simulation.labels`."""
+
+    apfd: float
+    trc: list[float]
+    detection_rate: list[float]
+
+
+class Simulation(BaseModel):
+    """Every figure is a mean over the seeds, from 0 to 1 unless the metric is `mae`."""
+
+    metric: str
+    labels: list[int]
+    seeds: int
+    curves: dict[str, list[float]] = {}
+    spread: dict[str, list[float]] = {}
+    """The standard deviation between seeds."""
+    baseline: list[float] = []
+    """The curve of `random`, which always runs."""
+    labels_saved: dict[str, int | None] = {}
+    """How many labels sooner a curve reaches the baseline's last value; null if it never does."""
+    failures: dict[str, Failures] = {}
+    notes: list[str] = []
+    junk: dict[str, list[float]] = {}
+    """The share of labels spent on junk and repeats; left out for a set without any."""
+
+
+def simulate(
+    train: Data,
+    test: Data | None = None,
+    *,
+    selectors: Sequence[str] = (),
+    batch: int = 100,
+    budget: int | None = None,
+    seeds: int = 3,
+    labeled: Data | None = None,
+    reference: Data | None = None,
+    options: Mapping[str, Any] | None = None,
+    progress: Progress = no_progress,
+) -> Simulation:
+    """Label `train` in batches by each selector. A fixed model is also judged on its failures, and needs no `test`."""
+    if min(batch, seeds, 1 if budget is None else budget) < 1:
+        raise InputError("batch, budget and seeds must each be at least 1.")
+    plain = declared.for_ranking(
+        {key: value for key, value in (options or {}).items() if key in ("kind", "model")}, None
+    )
+    plain = plain.for_kind(kind := kind_of((train, test, labeled, reference), plain))
+    own_model = bool(plain.model) or train.probs is not None
+    if test is None and not own_model:
+        raise InputError("There is nothing to measure accuracy on. Give --test, or a fixed model with --model.")
+    asked = list(dict.fromkeys(selectors)) or [
+        declared.for_ranking(options or {}, None).for_kind(kind).chosen(own_model=own_model).name,
+        "random",
+    ]
+    runs = declared.for_each_selector(options or {}, list(dict.fromkeys([*asked, "random"])))
+    for run in runs.values():
+        require_suited(run.chosen(), kind.name)
+    sets = {"pool": train, "labeled": labeled, "reference": reference, "test": test}
+    file_run = prepare_run(sets, runs["random"], load_settings(), progress, pool_labels=True)
+    budget = min(budget or DEFAULT_BUDGET, len(file_run.rows["pool"]))
+    points = [*range(batch, budget, batch), budget]
+
+    curves: dict[str, list[list[float]]] = defaultdict(list)
+    found: dict[str, list[Array]] = defaultdict(list)
+    wasted: dict[str, list[list[float]]] = defaultdict(list)
+    for done, (name, seed) in enumerate((name, seed) for name in runs for seed in range(seeds)):
+        curves[name].append([])
+        for step, (order, model) in enumerate(replay(file_run, runs[name], points=points, seed=runs[name].seed + seed)):
+            progress("simulate", done * len(points) + step + 1, len(runs) * seeds * len(points))
+            if test is not None:
+                curves[name][-1].append(quality_on_test(file_run, model, order[: points[step]]))
+        wasted[name].append([float(junk(file_run, order[:point]).mean()) for point in points])
+        if file_run.fixed is not None:
+            found[name].append(failures(file_run, order))
+    result = _summary(file_run, points, seeds, asked, curves, found)
+    if test is not None and file_run.fixed is not None and not {"probs", "activations"} <= file_run.fixed.offers:
+        result.notes.append("This model is not retrained here, so its curves are flat. Compare the failures found.")
+    if junk(file_run, file_run.rows["pool"]).any():
+        result.junk = {name: np.mean(wasted[name], 0).tolist() for name in asked}
+    return result
+
+
+def _summary(
+    file_run: FileRun,
+    points: list[int],
+    seeds: int,
+    asked: list[str],
+    curves: dict[str, list[list[float]]],
+    found: dict[str, list[Array]],
+) -> Simulation:
+    result = Simulation(
+        metric=file_run.kind.metrics[0].name, labels=points, seeds=seeds, baseline=np.mean(curves["random"], 0).tolist()
+    )
+    sign = -1 if file_run.kind.metrics[0].error else 1
+    for name in asked:
+        if result.baseline:
+            result.curves[name] = np.mean(curves[name], 0).tolist()
+            result.spread[name] = np.std(curves[name], 0).tolist()
+            needed = [
+                labels_to_reach(points, [sign * value for value in curve], sign * result.baseline[-1])
+                for curve in (result.baseline, result.curves[name])
+            ]
+            result.labels_saved[name] = None if needed[0] is None or needed[1] is None else needed[0] - needed[1]
+        if any(failed.any() for failed in found[name]):
+            result.failures[name] = Failures(
+                apfd=float(np.mean([apfd(failed) for failed in found[name]])),
+                trc=np.mean([[trc(failed, point) for point in points] for failed in found[name]], 0).tolist(),
+                detection_rate=np.mean(
+                    [[detection_rate(failed, point) for point in points] for failed in found[name]], 0
+                ).tolist(),
+            )
+    return result
+
+
+def labels_to_reach(points: Sequence[int], curve: Sequence[float], target: float) -> int | None:
+    """The first measured point at or above `target`; nothing is interpolated."""
+    return next((point for point, value in zip(points, curve, strict=True) if value >= target), None)

@@ -1,0 +1,111 @@
+"""What selectors and checks get: model outputs, filled on demand, and never the model."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from labelsift.compute.vectors import at_most
+from labelsift.core.types import Array
+from labelsift.outputs.task_arrays import Need, Tasks
+from labelsift_connectors.labels import readable
+
+Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
+"""Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
+
+ENOUGH = 200  # labels, before checks compare tasks with them
+MOST_HELD = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class CheckBaseline:
+    """The labelled tasks that checks compare with, and those held out to set thresholds on."""
+
+    fit: Tasks
+    held: Tasks
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """`pool` is to be ranked. Audit tasks are in none of these sets."""
+
+    pool: Tasks
+    labelled: Tasks
+    """Tasks of the pool's kind that people have labelled."""
+    reference: Tasks
+    """What the model was trained on; the labelled tasks where that is not given."""
+    classes: tuple[str, ...]
+    own_model: bool = False
+    """The model is the user's, not our head."""
+    seed: int = 0
+    device: str = "auto"
+    places: int = 1000
+    """How many places a greedy selector must get exactly right."""
+    skipped: Tasks | None = None
+    recent: int = 0
+    """How many of the last labelled tasks stay out of the basis, so that what rests on it can be reused."""
+    memory: Memory | None = None
+    kind: str = "classes"
+    wrong: Callable[[], Array] = lambda: np.zeros(0, bool)
+    """For each labelled task, whether the model answers it wrongly without its label."""
+
+    @cached_property
+    def known(self) -> Tasks:
+        """The labelled tasks, then the rest of the reference."""
+        rest = ~np.isin(self.reference.rows, self.labelled.rows)
+        return self.labelled + self.reference.take(rest) if rest.any() else self.labelled
+
+    @cached_property
+    def basis(self) -> CheckBaseline:
+        """Tasks of the pool's own kind are held out where there are enough, since the reference may be tidier."""
+        own = np.arange(len(self.labelled) - self.recent)
+        places = np.concatenate([own, np.arange(len(self.labelled), len(self.known))])
+        among, share = (own, 2) if ENOUGH <= len(own) < len(places) else (places, 3)
+        held = among[at_most(len(among), min(len(among) // share, MOST_HELD), self.seed)]
+        return CheckBaseline(self.known.take(np.setdiff1d(places, held)), self.known.take(held))
+
+    @cached_property
+    def judged(self) -> Tasks:
+        """The held-out tasks, then the pool."""
+        return self.basis.held + self.pool
+
+    def recall(
+        self,
+        name: str,
+        settings: object,
+        compute: Callable[[Tasks], Array],
+        *,
+        of: Sequence[Literal["embeddings", "layers"]] = (),
+    ) -> Array:
+        """`compute(judged)`, reusing rows of earlier cycles with this basis. `of` is what it reads, if not content."""
+        source = [self.pool._source.identity(part) for part in of]
+        if self.memory is None or None in source:
+            return compute(self.judged)
+        identity = hashlib.sha256(repr((settings, source, self.seed)).encode() + self.basis.fit.keys.tobytes())
+        keys = self.judged.keys.tolist()
+        return self.memory(name, identity.hexdigest(), keys, lambda which: compute(self.judged.take(which)))
+
+    @cached_property
+    def offers(self) -> frozenset[Need]:
+        extra: set[Need] = {"reference"} if len(self.reference) else set()
+        return self.pool._source.offers | extra
+
+    def within(self, which: Array) -> "Outputs":
+        """The same, with a part of the pool."""
+        return replace(self, pool=self.pool.take(which))
+
+    def says(self, row: int) -> str:
+        """The model's answer for a task of the pool, in words."""
+        answers, confidences = self.pool.answers
+        return f"model says {readable(answers[row], self.kind)[:100]} ({confidences.item(row):.0%})"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One value for each task of the pool; higher is more urgent. `reason` puts a task's value into words."""
+
+    values: Array
+    reason: Callable[[int], str] = field(default=lambda row: "")

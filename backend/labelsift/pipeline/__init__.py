@@ -1,0 +1,1 @@
+"""The dataset, and the stages that projects and files share."""

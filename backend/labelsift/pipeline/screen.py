@@ -1,0 +1,130 @@
+"""Screen: run the noise checks in front of any selector."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from labelsift.checks import CALIBRATED, RULES
+from labelsift.checks.base import CalibratedCheck, Flag, Rule
+from labelsift.checks.budget import allowed_alarms, over_budget
+from labelsift.checks.groups import judge_groups
+from labelsift.compute.vectors import at_most, unit
+from labelsift.core.types import Array
+from labelsift.options import RankOptions
+from labelsift.outputs import ENOUGH, Outputs
+
+MOST = 0.6  # a check that flags more of a pool than this has misjudged what the project is about
+_NOTHING = ("blank", "empty")
+FEW = 20  # in a smaller pool, a share says nothing
+
+
+@dataclass
+class Screened:
+    """By position in the pool."""
+
+    flags: dict[int, Flag] = field(default_factory=dict)
+    probes: dict[int, int] = field(default_factory=dict)
+    """Flagged tasks that go first, each for a group of this size that may be a new class."""
+    notes: list[str] = field(default_factory=list)
+
+    def kept(self, count: int) -> Array:
+        mask = np.ones(count, bool)
+        mask[[*self.flags, *self.probes]] = False
+        return np.flatnonzero(mask)
+
+
+def screen(outputs: Outputs, options: RankOptions, released: Collection[int] = ()) -> Screened:
+    """`released` are rows that an admin has let through."""
+    found = Screened()
+    if not options.screen or not len(outputs.pool):
+        return found
+    spent = _apply_rules(outputs, options, found, [rule for rule in RULES if _runs(rule, outputs, options)])
+    gauges = [gauge for gauge in CALIBRATED if _runs(gauge, outputs, options)]
+    if gauges and len(outputs.known) < ENOUGH:
+        names = ", ".join(gauge.name for gauge in gauges)
+        found.notes.append(f"The checks {names} wait for {ENOUGH} labels; there are {len(outputs.known)}.")
+    elif gauges and len(kept := found.kept(len(outputs.pool))):
+        _apply_gauges(outputs.within(kept), options, found, kept, gauges, options.false_alarms - spent)
+    for position in np.flatnonzero(np.isin(outputs.pool.rows, list(released))).tolist():
+        found.flags.pop(position, None)
+        found.probes.pop(position, None)
+    return found
+
+
+def screen_audit(outputs: Outputs, options: RankOptions) -> dict[int, Flag]:
+    """Only what cannot bias an estimate: tasks with nothing in them, and further exact copies."""
+    found = Screened()
+    rules = [
+        rule
+        for rule in RULES
+        if rule.name == "duplicate" or (rule.name in _NOTHING and options.screen and _runs(rule, outputs, options))
+    ]
+    _apply_rules(outputs, options, found, rules, calibrated=False)
+    return found.flags
+
+
+def with_neighbours(outputs: Outputs, flags: dict[int, Flag]) -> dict[int, Flag]:
+    """The flags, each pointing to a task to show beside it."""
+    from labelsift.compute.neighbours import nearest
+
+    lacking = np.array([position for position, flag in flags.items() if flag.like is None], int)
+    if not len(lacking) or not len(outputs.labelled) or "embeddings" not in outputs.offers:
+        return flags
+    known = outputs.labelled.take(at_most(len(outputs.labelled), 5000, outputs.seed))
+    _, rows = nearest(unit(outputs.pool.take(lacking).embeddings), unit(known.embeddings), 1, device=outputs.device)
+    pairs = zip(lacking.tolist(), known.rows[rows[:, 0]].tolist(), strict=True)
+    return flags | {position: flags[position]._replace(like=row) for position, row in pairs}
+
+
+def _runs(check: Rule | CalibratedCheck, outputs: Outputs, options: RankOptions) -> bool:
+    return set(check.needs) <= outputs.offers and options.of(check.name, check.options).enabled
+
+
+def _apply_rules(
+    outputs: Outputs, options: RankOptions, found: Screened, rules: list[Rule], *, calibrated: bool = True
+) -> float:
+    """Returns the share of held-out labelled tasks that they flag, which comes out of the budget."""
+    held = outputs.basis.held if calibrated and len(outputs.known) >= ENOUGH else None
+    alarms: set[int] = set()
+    for rule in rules:
+        if not len(kept := found.kept(len(outputs.pool))):
+            break
+        flags = rule.find(outputs.within(kept))
+        wrong = rule.find(replace(outputs, pool=held)) if rule.alone and held else {}
+        if held and len(wrong) > max(options.false_alarms * len(held), 2):
+            found.notes.append(f"The check {rule.name} is off: people have labelled many tasks that it would flag.")
+        elif rule.alone and len(flags) > max(MOST * len(outputs.pool), FEW) and rule.name not in _NOTHING:
+            found.notes.append(f"The check {rule.name} is off: it would flag most of the pool.")
+        else:
+            found.flags |= {int(kept[position]): flag for position, flag in flags.items()}
+            alarms |= set(wrong)
+    return len(alarms) / len(held) if held else 0.0
+
+
+def _apply_gauges(
+    outputs: Outputs,
+    options: RankOptions,
+    found: Screened,
+    kept: Array,
+    gauges: list[CalibratedCheck],
+    false_alarms: float,
+) -> None:
+    readings = {gauge.name: gauge.read(outputs, options.of(gauge.name, gauge.options)) for gauge in gauges}
+    if options.false_alarms and not allowed_alarms(len(outputs.basis.held), false_alarms):
+        needed = math.ceil(3 / max(false_alarms, options.false_alarms / 2))
+        found.notes.append(f"Checks against the labels wait for about {needed:,} labels, to keep within false_alarms.")
+    flags = over_budget(readings, held=len(outputs.basis.held), false_alarms=false_alarms)
+    if len(flags) > max(MOST * len(kept), FEW) and all(reading.limit is None for reading in readings.values()):
+        found.notes.append(
+            f"{len(flags) / len(kept):.0%} of the pool is unlike the labelled tasks, so that is not taken for noise."
+        )
+        return
+    novel = {gauge.name for gauge in gauges if gauge.novelty}
+    if "embeddings" in outputs.offers:
+        verdicts = judge_groups(outputs, np.array([row for row, flag in flags.items() if flag.name in novel], int))
+        for position in (*verdicts.released, *verdicts.probes):
+            del flags[position]
+        found.probes = {int(kept[position]): size for position, size in verdicts.probes.items()}
+    found.flags |= {int(kept[position]): flag for position, flag in flags.items()}

@@ -1,0 +1,85 @@
+"""The record of a cycle: its progress while it runs, and its times, report or error afterwards."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import delete, func, select, update
+
+from labelsift.core.errors import explain
+from labelsift.core.types import Progress
+from labelsift.store.database import Store
+from labelsift.store.tables import Cycle, Project
+
+# Kept: the newest cycles, the newest failures, and the points of the curve: the last cycle for each count of labels.
+RECENT, FAILURES, POINTS = 80, 500, 5000
+KEPT_CYCLES = RECENT + FAILURES + POINTS
+
+
+class CycleLog:
+    def __init__(self, store: Store, project_id: int, watcher: Progress) -> None:
+        self._store, self._project_id, self._watcher = store, project_id, watcher
+        self._phase, self._since, self._from, self._written = "", 0.0, 0, 0.0
+        self.cycle = Cycle(project_id=project_id, started=time.time(), seconds={})
+        close_abandoned(store, project_id, "The cycle was interrupted.")
+        with store.session() as session:
+            session.add(self.cycle)
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        self._watcher(phase, done, total)
+        now = time.time()
+        if phase != self._phase or not done:
+            self._phase, self._since, self._from = phase, now, done
+        elif now - self._written < 1:
+            return
+        left = (total - done) * (now - self._since) / (done - self._from) if total and done > self._from else None
+        self._store.update(
+            self._project_id, progress={"phase": phase, "done": done, "total": total, "seconds_left": left}
+        )
+        self._written = now
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.progress(name, 0, 0)
+        start = time.monotonic()
+        yield
+        self.cycle.seconds = {**self.cycle.seconds, name: round(time.monotonic() - start, 3)}
+
+    def close(self, error: BaseException | None = None) -> None:
+        self.cycle.finished, self.cycle.error = time.time(), explain(error) if error else None
+        ours = Cycle.project_id == self._project_id
+        with self._store.session() as session:
+            session.merge(self.cycle)
+            session.flush()
+            newest = select(Cycle.id).where(ours).order_by(Cycle.id.desc())
+            points = (
+                select(func.max(Cycle.id))
+                .where(ours, Cycle.error.is_(None))
+                .group_by(Cycle.report["training_labels"].as_integer())
+            )
+            kept = (
+                newest.limit(RECENT),
+                newest.where(Cycle.error.is_not(None)).limit(FAILURES),
+                newest.where(Cycle.id.in_(points)).limit(POINTS),
+            )
+            session.connection().execute(delete(Cycle).where(ours, *map(Cycle.id.not_in, kept)))
+        if self.cycle.error:
+            _fail(self._store, self._project_id, self.cycle.error)
+        else:
+            self._store.update(self._project_id, progress=None, cycle_error=None, link_error=None, failures=0)
+
+
+def close_abandoned(store: Store, project_id: int, cause: str, *, retry: bool = False) -> None:
+    """End the record of a cycle whose process died. Call it only while none runs for this project."""
+    unfinished = update(Cycle).where(Cycle.project_id == project_id, Cycle.finished.is_(None))
+    with store.session() as session:
+        found = session.connection().execute(unfinished.values(finished=time.time(), error=cause)).rowcount
+    if found and retry:
+        _fail(store, project_id, cause)
+
+
+def _fail(store: Store, project_id: int, cause: str) -> None:
+    """Try again after 5 s, then twice as late each time, up to ten minutes."""
+    failures = store.project(project_id).failures
+    store.update(project_id, progress=None, cycle_error=cause, failures=Project.failures + 1)
+    store.request_cycle(project_id, after=min(5 * 2 ** min(failures, 10), 600))

@@ -1,0 +1,135 @@
+"""Sync: keep the mirror of a project's tasks and labels up to date. Needs no torch."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import delete, func, select, update
+
+from labelsift import options
+from labelsift.core.errors import InputError
+from labelsift.core.types import Progress, no_progress
+from labelsift.project.installation import Installation
+from labelsift.store.database import Store
+from labelsift.store.tables import Project, Task
+from labelsift_connectors.label_studio import tasks
+from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.control import Control
+from labelsift_connectors.label_studio.projects import RemoteProject, read_project
+
+# Label Studio stamps a change before it commits it, so each read overlaps the one before.
+OVERLAP_SECONDS = 15
+
+
+@dataclass
+class Synced:
+    remote: RemoteProject
+    reshaped: bool = False
+    """Tasks came, went or changed, or the classes did."""
+    answered: int = 0
+    """How many open tasks have been submitted."""
+
+
+def control_of(project: Project) -> Control:
+    control = find_control(project.label_config, options.parse(project.options).control)
+    return control.reading(project.inputs["inputs"], project.inputs["output"]) if project.inputs else control
+
+
+def find_inputs(installation: Installation, project: Project) -> None:
+    """Set `project.inputs` from its first tasks, once for each label config and choice of fields."""
+    chosen = options.parse(project.options)
+    control = find_control(project.label_config, chosen.control)
+    asked = repr((control, chosen.fields, chosen.output_field))
+    if not project.inputs or project.inputs["found_for"] != asked:
+        sample = tasks.first_data(installation.client, project.id)
+        found = control.with_fields(sample, chosen.field_names, chosen.output_field)
+        project.inputs = {"inputs": found.inputs, "output": found.output, "found_for": asked if sample else ""}
+
+
+def read_same_project(installation: Installation, project: Project) -> RemoteProject:
+    remote = read_project(installation.client, project.id)
+    if project.created not in (None, remote.created):
+        raise InputError(
+            f"Project {project.id} at {installation.client.url} is not the one that was connected. Point "
+            "LABEL_STUDIO_URL back, or give this Label Studio a LABELSIFT_HOME of its own."
+        )
+    return remote
+
+
+def sync(installation: Installation, project_id: int, progress: Progress = no_progress) -> Synced:
+    """A full read the first time, and then only changes."""
+    store = installation.store
+    with store.lock("sync", project_id):
+        project = store.project(project_id)
+        installation.client.traffic.await_lull()
+        remote = read_same_project(installation, project)
+        project.label_config = remote.label_config
+        find_inputs(installation, project)
+        control = control_of(project)
+        mirror = _Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(control)))
+        since = None
+        if project.read_until and not mirror.synced.reshaped:
+            since = datetime.fromtimestamp(project.read_until - OVERLAP_SECONDS, UTC)
+
+        done = 0
+        for page in tasks.changed_tasks(installation.client, project_id, control, since):
+            mirror.save(page)
+            done += len(page)
+            progress("sync", done, 0 if since else remote.tasks)
+        if mirror.count() != remote.tasks:
+            there, known = tasks.task_ids(installation.client, project_id), mirror.ids()
+            mirror.forget(sorted(known - there))
+            for page in tasks.tasks_by_id(installation.client, project_id, control, sorted(there - known)):
+                mirror.save(page)
+        store.update(
+            project_id,
+            title=remote.title,
+            created=remote.created,
+            label_config=remote.label_config,
+            kind=control.kind,
+            inputs=project.inputs,
+            read_with=repr(control),
+            read_until=remote.read_at.timestamp(),
+        )
+        return mirror.synced
+
+
+class _Mirror:
+    def __init__(self, store: Store, project: Project, synced: Synced) -> None:
+        self.store, self.synced = store, synced
+        self.project_id, self.cohort = project.id, project.revision
+        self.ours = Task.project_id == project.id
+
+    def count(self) -> int:
+        with self.store.session() as session:
+            return session.scalar(select(func.count()).where(self.ours)) or 0
+
+    def ids(self) -> set[int]:
+        with self.store.session() as session:
+            return set(session.scalars(select(Task.id).where(self.ours)))
+
+    def save(self, page: list[tasks.RemoteTask]) -> None:
+        with self.store.session() as session:
+            found = session.scalars(select(Task).where(self.ours, Task.id.in_([task.id for task in page])))
+            known, labels = {task.id: task for task in found}, 0
+            for new in page:
+                task = known.get(new.id)
+                if task is None:
+                    task = Task(project_id=self.project_id, id=new.id, cohort=self.cohort, fresh=not new.answered)
+                    session.add(task)
+                if new.id not in known or task.value != new.value:
+                    task.value, task.key, task.problem, task.tries, task.retry_at = new.value, None, None, 0, 0
+                    self.synced.reshaped = True
+                self.synced.reshaped |= task.output != new.output
+                task.output = new.output
+                labels += new.id in known and task.votes != new.votes
+                self.synced.answered += new.id in known and new.answered and not task.answered
+                task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
+            if session.new or any(session.is_modified(task) for task in known.values()):
+                counts = {"revision": Project.revision + 1, "new_labels": Project.new_labels + labels}
+                session.execute(update(Project).where(Project.id == self.project_id).values(counts))
+
+    def forget(self, ids: list[int]) -> None:
+        for start in range(0, len(ids), 900):
+            with self.store.session() as session:
+                session.execute(delete(Task).where(self.ours, Task.id.in_(ids[start : start + 900])))
+            self.synced.reshaped = True

@@ -1,0 +1,47 @@
+"""Run a selector for single choices on the parts of answers, such as words, and gather its values for each task."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from labelsift.compute.vectors import at_most
+from labelsift.core.types import Array
+from labelsift.outputs import Outputs, Scores, Source, Tasks
+
+BLOCK = 4000
+REFERENCE = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class _UnitsAsTasks:
+    tasks: Tasks
+
+    def probs(self, rows: Array) -> Array:
+        return self.tasks.parts.probs[rows]
+
+    def activations(self, rows: Array) -> Array:
+        return self.tasks.traces[rows]
+
+    @classmethod
+    def of(cls, tasks: Tasks) -> Tasks:
+        count = len(tasks.parts.probs)
+        return Tasks(cast(Source, cls(tasks)), np.arange(count), np.full(count, -1))
+
+
+def worst_unit(score: Callable[[Outputs, Any], Scores], outputs: Outputs, options: Any, *, reference: bool) -> Scores:
+    """A task is as urgent as its most urgent part: one wrong word makes a wrong answer."""
+    values, names = [], []
+    if reference:
+        sample = outputs.reference.take(at_most(len(outputs.reference), REFERENCE, outputs.seed))
+        outputs_by_part = replace(outputs, reference=_UnitsAsTasks.of(sample))
+    else:
+        outputs_by_part = outputs
+    for block in outputs.pool.blocks(BLOCK):
+        found = score(replace(outputs_by_part, pool=_UnitsAsTasks.of(block)), options).values
+        worst = block.parts.worst(found)
+        values.append(found[worst])
+        names += [block.parts.name(part) for part in worst]
+    doubt = "most unusual is" if reference else "least sure of"
+    return Scores(np.concatenate(values), lambda row: outputs.says(row) + (names[row] and f"; {doubt} “{names[row]}”"))

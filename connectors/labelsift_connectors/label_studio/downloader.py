@@ -1,0 +1,197 @@
+"""Fetch what a task points to: uploads, local storage, buckets, URLs and `data:` URIs."""
+
+import base64
+import hashlib
+import os
+import re
+import tempfile
+import time
+import zlib
+from collections.abc import Collection
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import parse_qs, unquote, unquote_to_bytes
+
+import httpx
+
+from labelsift_connectors.errors import InputError, UnreadableError
+from labelsift_connectors.label_studio.addresses import vetted_addresses
+from labelsift_connectors.label_studio.client import Client, RefusedError, certificates
+from labelsift_connectors.label_studio.projects import check_token
+
+MAX_BYTES = 200 * 2**20
+MAX_SECONDS = 120
+MAX_REDIRECTS = 5
+_BUCKETS = ("s3://", "gs://", "azure-blob://", "azure-spi://", "redis://")
+# The token opens all of Label Studio's API, so a task gets it only for these paths.
+_MEDIA_PATH = re.compile(r"(data/|storage-data/|(tasks|projects)/\d+/(resolve|presign)/)")
+_PACKINGS = {"gzip", "x-gzip", "deflate", "br", "zstd", "compress"}
+
+
+class Downloader:
+    """Downloads are kept in `folder`, up to about `limit` bytes. Files below `local_root` are read in place."""
+
+    def __init__(
+        self,
+        client: Client | None,
+        folder: Path,
+        *,
+        limit: int,
+        allowed_hosts: Collection[str] = (),
+        local_root: Path | None = None,
+    ) -> None:
+        self._client, self._folder = client, folder
+        self._limit, self._added = limit, 0
+        self._allowed_hosts, self._local_root = allowed_hosts, local_root
+        self._base = httpx.URL(client.url if client else "http://label-studio.invalid/")
+        self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10), verify=certificates())
+
+    def close(self) -> None:
+        self._http.close()
+
+    def fetch(self, task_id: int, value: str) -> bytes:
+        """Raises `UnreadableError` for this task's faults, and other errors if Label Studio is away."""
+        value = value.strip()
+        try:
+            if value.startswith("data:"):
+                header, _, data = value.partition(",")
+                raw = unquote_to_bytes(data)
+                return base64.b64decode(raw + b"==") if header.endswith(";base64") else raw
+            url = self._address(task_id, value)
+            if file := self._local_file(url):
+                return _read(file)
+            with suppress(FileNotFoundError):
+                os.utime(self._cached(value))
+                return self._cached(value).read_bytes()
+            content = self._download(url)
+        except InputError:  # a ValueError too, but about the token or Label Studio, not this task
+            raise
+        except (ValueError, httpx.InvalidURL):
+            raise UnreadableError("its address is malformed") from None
+        file = self._cached(value)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+            draft.write(content)
+        Path(draft.name).replace(file)
+        self._added += len(content)
+        if self._added > self._limit // 10:
+            self.trim()
+        return content
+
+    def trim(self) -> None:
+        """Delete the files that were used longest ago. It does nothing unless something has been downloaded."""
+        added, self._added, found, total = self._added, 0, [], 0
+        for file in self._folder.glob("*/*") if added else ():
+            with suppress(FileNotFoundError):
+                found.append(((about := file.stat()).st_mtime, about.st_size, file))
+        for _, size, file in sorted(found, reverse=True):
+            if (total := total + size) > self._limit and total > size:
+                file.unlink(missing_ok=True)
+
+    def forget(self, value: str) -> None:
+        """Drop a download that turned out to be useless, so that the next try fetches it again."""
+        self._cached(value.strip()).unlink(missing_ok=True)
+
+    def _cached(self, value: str) -> Path:
+        name = hashlib.sha256(f"{self._base} {value}".encode()).hexdigest()
+        return self._folder / name[:2] / name[2:40]
+
+    def _address(self, task_id: int, value: str) -> httpx.URL:
+        if value.startswith(_BUCKETS):
+            uri = base64.urlsafe_b64encode(value.encode()).decode()
+            return self._base.join(f"tasks/{task_id}/resolve/?fileuri={uri}")
+        if value.startswith("/") and not value.startswith("//"):
+            return self._base.join("./" + value.removeprefix(self._base.path).lstrip("/"))
+        return self._base.join(value) if value.startswith("//") else httpx.URL(value)
+
+    def _path_inside(self, url: httpx.URL) -> str | None:
+        """The part below Label Studio's own address, if `url` is there."""
+        same = (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+        return url.path.removeprefix(self._base.path) if same and url.path.startswith(self._base.path) else None
+
+    def _local_file(self, url: httpx.URL) -> Path | None:
+        if self._local_root is None or self._path_inside(url) != "data/local-files/":
+            return None
+        name = parse_qs(url.query.decode()).get("d", [""])[0]
+        file = (self._local_root / name.lstrip("/")).resolve()
+        inside = file.is_relative_to(self._local_root.resolve())
+        return file if inside and file.is_file() and file.stat().st_size <= MAX_BYTES else None
+
+    def _download(self, url: httpx.URL) -> bytes:
+        deadline = time.monotonic() + MAX_SECONDS
+        for _ in range(MAX_REDIRECTS + 1):
+            if url.scheme not in ("http", "https") or not url.host:
+                raise UnreadableError("its value is not an address that we can fetch")
+            try:
+                with closing(self._open(url)) as response:
+                    if response.status_code in (401, 429) or response.is_server_error:
+                        self._raise_if_away(url, busy=response.status_code == 429)
+                    if not response.has_redirect_location:
+                        return _body(response, url, deadline)
+                    url = url.join(response.headers["location"])
+            except (httpx.HTTPError, zlib.error) as error:
+                self._raise_if_away(url)
+                raise UnreadableError(f"the download from {url.host} failed ({type(error).__name__})") from None
+        raise UnreadableError("its address redirects too often")
+
+    def _raise_if_away(self, url: httpx.URL, *, busy: bool = False) -> None:
+        """A download from Label Studio has failed. That is the task's fault only if other requests succeed."""
+        if self._client and self._path_inside(url) is not None:
+            if busy:
+                raise RefusedError("Label Studio answered 429 to a download. It may be busy; see its log.", 429)
+            check_token(self._client)
+
+    def _open(self, url: httpx.URL) -> httpx.Response:
+        """Requests are built by hand so that none carries a cookie from another."""
+        path = self._path_inside(url)
+        if path is None:
+            return self._open_elsewhere(url)
+        if self._client is None:
+            raise UnreadableError("its file is in Label Studio; set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
+        if not _MEDIA_PATH.match(path) or ".." in re.split(r"[/\\;]", unquote(path)):
+            return self._send(url, {})
+        response = self._send(url, self._client.headers())
+        if response.status_code != 401:
+            return response
+        response.close()
+        return self._send(url, self._client.headers(renew=True))
+
+    def _open_elsewhere(self, url: httpx.URL) -> httpx.Response:
+        # A connection is pooled by address, so it must not be reused for another name's certificate.
+        headers = {"Host": url.netloc.decode(), "Connection": "close"}
+        *others, last = vetted_addresses(url, self._allowed_hosts)
+        for address in others:
+            try:
+                return self._send(url.copy_with(host=address), headers, url.raw_host.decode())
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                continue
+        return self._send(url.copy_with(host=last), headers, url.raw_host.decode())
+
+    def _send(self, url: httpx.URL, headers: dict[str, str], server_name: str | None = None) -> httpx.Response:
+        extensions = {"timeout": self._http.timeout.as_dict(), "sni_hostname": server_name}
+        request = httpx.Request("GET", url, headers={"User-Agent": "labelsift", **headers}, extensions=extensions)
+        return self._http.send(request, stream=True)
+
+
+def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
+    if not response.is_success:
+        raise UnreadableError(f"{url.host} answered {response.status_code} for its file")
+    named = map(str.lower, response.headers.get_list("content-encoding", split_commas=True))
+    packings = [name for name in named if name in _PACKINGS]
+    if packings not in ([], ["gzip"], ["x-gzip"], ["deflate"]):
+        raise UnreadableError(f"its file comes packed as {', '.join(packings)}; serve it plain or as gzip")
+    content, packed = bytearray(), zlib.decompressobj(zlib.MAX_WBITS | 32)  # httpx would unpack without a limit
+    for part in response.iter_raw():
+        content += packed.decompress(part, MAX_BYTES + 1 - len(content)) if packings else part
+        if len(content) > MAX_BYTES:
+            raise UnreadableError(f"its file is larger than {MAX_BYTES // 2**20} MB")
+        if time.monotonic() > deadline:
+            raise UnreadableError(f"its download took more than {MAX_SECONDS} s")
+    return bytes(content)
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None

@@ -1,0 +1,124 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labelsift.core.errors import InputError
+from labelsift_connectors.label_studio.addresses import is_public
+from labelsift_connectors.label_studio.config import find_control
+from labelsift_connectors.label_studio.tasks import parse_task
+from tests.support import kinds
+from tests.support.samples import config
+
+TEXT = config("text", ["yes", "no"])
+CONFIGS = [
+    TEXT,
+    *(make(0).config for make in (kinds.entities, kinds.answers, kinds.multi_label, kinds.numbers, kinds.ratings)),
+]
+LEAVES = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(max_size=6)
+    | st.sampled_from(["yes", "PER", "Answer", "food"])
+)
+KEYS = st.sampled_from(["choices", "labels", "start", "end", "text", "number", "rating", "item", "question"])
+JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner), max_leaves=8)
+SPAN = st.fixed_dictionaries(
+    {"start": st.integers(-2, 8), "end": st.integers(-2, 8), "labels": st.just(["PER", "Answer"]), "text": LEAVES}
+)
+RESULT = JSON | st.lists(st.fixed_dictionaries({"from_name": st.just("label"), "value": JSON | SPAN}), max_size=2)
+ATTRIBUTES = st.dictionaries(
+    st.sampled_from(["name", "toName", "value", "alias", "choice", "min", "maxRating", "valueType"]),
+    st.sampled_from(["item", "label", "$item", "$", "", "multiple", "url", "nan", "3", "a,b"]),
+)
+TAGS = st.sampled_from(["Text", "Image", "Table", "Choices", "Choice", "Labels", "Label", "Number", "Rating", "View"])
+
+
+def tag(name, attributes, children=()):
+    return f"<{name} {' '.join(f'{key}={value!r}' for key, value in attributes.items())}>{''.join(children)}</{name}>"
+
+
+def test_an_alias_is_stored_and_the_value_is_shown():
+    control = find_control(TEXT.replace('value="yes"', 'value="yes" alias="y"'))
+    assert control.classes == ("yes", "no")
+    assert control.write("yes")[0]["value"] == {"choices": ["y"]}
+    assert control.read(control.write("yes")) == "yes"
+    assert control.write("removed") == []
+
+
+@pytest.mark.parametrize(
+    ("label_config", "cause"),
+    [
+        (config("text", "ab", perRegion="true"), "parts of a task"),
+        (config("text", "", value="$options"), "each task's data"),
+        (config("text", "a"), "fewer than two"),
+        (TEXT.replace("<Text ", "<Audio "), "<Audio>"),
+        (config("image", "ab").replace('value="$item"', 'valueList="$item"'), "one field"),
+        ("<View></View>", "no control"),
+        ("<View", "cannot be read"),
+    ],
+)
+def test_refusals_name_the_cause_and_what_we_serve(label_config, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        find_control(label_config)
+    assert "single-choice" in str(refusal.value)
+
+
+def test_other_controls_are_left_alone_and_a_second_choice_must_be_named():
+    assert find_control(TEXT.replace("</View>", '<TextArea name="note" toName="item"/></View>')).name == "label"
+    two = TEXT.replace(
+        "</View>", '<Choices name="tone" toName="item"><Choice value="a"/><Choice value="b"/></Choices></View>'
+    )
+    with pytest.raises(InputError, match="control=NAME"):
+        find_control(two)
+    assert find_control(two, "tone").classes == ("a", "b")
+
+
+def test_where_a_task_keeps_its_text():
+    control = find_control(TEXT)
+    assert control.value({"$undefined$": "uploaded early"}) == "uploaded early"
+    assert control.value({"item": 42}) == "42"
+    assert control.value({"other": "x"}) is None
+    assert find_control(TEXT.replace("$item", "$meta.body")).value({"meta": {"body": "nested"}}) == "nested"
+
+
+@pytest.mark.parametrize("label_config", CONFIGS)
+@given(data=JSON | st.fixed_dictionaries({"item": st.text()}), result=RESULT)
+def test_no_result_or_data_stops_a_read_and_what_is_read_can_be_written(label_config, data, result):
+    control = find_control(label_config)
+    task = parse_task({"id": 1, "data": data, "annotations": [{"id": 1, "result": result}]}, control)
+    assert task.answered
+    for vote in task.votes if control.kind != "numbers" else ():
+        assert control.read(control.write(vote["label"]), task.value) == vote["label"]
+
+
+@given(TAGS, ATTRIBUTES, TAGS, ATTRIBUTES, st.lists(st.builds(tag, TAGS, ATTRIBUTES), max_size=3))
+def test_any_config_is_served_or_refused_in_words(shown, about, control, settings, children):
+    parts = [
+        tag(shown, {"name": "item", "value": "$item"} | about),
+        tag(control, {"name": "label", "toName": "item"} | settings, children),
+    ]
+    try:
+        outcome = find_control(tag("View", {}, parts)).about
+    except InputError as refusal:
+        outcome = str(refusal)
+    assert "of the kind" in outcome or "labelsift serves" in outcome or "control=NAME" in outcome
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "127.0.0.1",
+        "10.1.2.3",
+        "169.254.169.254",
+        "100.64.0.1",
+        "::1",
+        "fe80::1%eth0",
+        "::ffff:10.0.0.1",
+        "64:ff9b::a00:1",
+    ],
+)
+def test_private_addresses_are_told_from_public_ones(address):
+    assert not is_public(address)
+    assert is_public("93.184.216.34")

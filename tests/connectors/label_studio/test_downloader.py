@@ -1,0 +1,66 @@
+"""The limits on a download, against a web server of our own."""
+
+import gzip
+import tracemalloc
+
+import pytest
+
+from labelsift.core.errors import InputError, UnreadableError
+from labelsift_connectors.label_studio import downloader
+from labelsift_connectors.label_studio.client import Client
+from tests.support.web import web_server
+
+
+@pytest.fixture
+def fetch(tmp_path):
+    def fetch(answer):
+        with web_server(answer) as (url, _):
+            return downloader.Downloader(None, tmp_path, limit=2**20, allowed_hosts=["127.0.0.1"]).fetch(1, f"{url}/0")
+
+    return fetch
+
+
+def packed(body, encoding="gzip"):
+    return lambda request: (200, {"content-encoding": encoding}, body)
+
+
+def test_a_packed_reply_is_unpacked_only_up_to_the_limit(fetch, monkeypatch):
+    monkeypatch.setattr(downloader, "MAX_BYTES", 2**20)
+    assert fetch(packed(gzip.compress(b"words"))) == fetch(packed(b"words", "aws-chunked")) == b"words"
+    large = gzip.compress(bytes(2**26))
+    tracemalloc.start()
+    try:
+        for answer, cause in (
+            (packed(large), "larger than 1 MB"),
+            (packed(gzip.compress(large), "gzip, gzip"), "packed as gzip, gzip"),
+            (packed(b"not gzip"), "failed"),
+        ):
+            with pytest.raises(UnreadableError, match=cause):
+                fetch(answer)
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()
+
+
+def test_five_redirects_are_followed_and_no_more(fetch):
+    def after(count):
+        return lambda request: (
+            (302, {"location": n + 1}, b"") if (n := int(request.path[1:])) < count else (200, {}, b"!")
+        )
+
+    assert fetch(after(5)) == b"!"
+    with pytest.raises(UnreadableError, match="redirects too often"):
+        fetch(after(6))
+
+
+def test_a_download_has_a_deadline(fetch, monkeypatch):
+    monkeypatch.setattr(downloader, "MAX_SECONDS", 0)
+    with pytest.raises(UnreadableError, match="took more than"):
+        fetch(lambda request: (200, {}, b"words"))
+
+
+def test_a_label_studio_that_has_stopped_is_not_the_tasks_fault(tmp_path):
+    with web_server(lambda request: (200, {}, b"")) as (url, _):
+        files = downloader.Downloader(Client(url, "token"), tmp_path, limit=2**20)
+    with pytest.raises(InputError, match="cannot reach Label Studio"):
+        files.fetch(1, "/data/upload/1/a.png")

@@ -1,0 +1,41 @@
+from datetime import datetime
+
+import pytest
+
+from labelsift import options
+from labelsift.core.errors import InputError
+from labelsift.options.schedule import trigger
+
+
+def test_changes_are_typed_and_kept_for_each_selector():
+    stored = options.merge({}, options.from_pairs(["k=5", "audit-share=0.2", "screen=false"], selector="nns"))
+    assert stored == {"selector": "nns", "nns.k": 5, "audit_share": 0.2, "screen": False}
+    assert options.merge(stored, {"selector": "gini", "screen": ""}) == {
+        "selector": "gini",
+        "nns.k": 5,
+        "audit_share": 0.2,
+    }
+
+
+@pytest.mark.parametrize(
+    ("pair", "message"),
+    [
+        ("windwo=5", "Did you mean window"),
+        ("window=lots", "window=lots is not valid"),
+        ("audit_share=nan", "audit_share"),
+        ("selector=best", "Choose one of: coverage"),
+        ("nns.k=0", "nns.k=0"),
+        ("gini.k=1", "no option gini.k"),
+        ("schedule=often", "such as 10m"),
+        ("window", "KEY=VALUE"),
+    ],
+)
+def test_a_bad_option_is_named(pair, message):
+    with pytest.raises(InputError, match=message):
+        options.merge({}, options.from_pairs([pair]))
+
+
+@pytest.mark.parametrize(("day", "name"), [("0", "Sunday"), ("7", "Sunday"), ("1-5", "Monday"), ("wed", "Wednesday")])
+def test_cron_days_count_from_sunday(day, name):
+    saturday = datetime(2027, 1, 2, 12).astimezone()
+    assert f"{trigger(f'0 6 * * {day}').get_next_fire_time(None, saturday):%A}" == name
