@@ -6,10 +6,19 @@ A class is its name; a set of classes, a sorted JSON list; a number, its digits;
 
 import json
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypedDict
 
-KindName: TypeAlias = Literal["classes", "multi-label", "entities", "answers", "numbers"]
+KindName: TypeAlias = str
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
+
+
+class Vote(TypedDict):
+    """One annotation that holds a label."""
+
+    label: str
+    annotator: int | None
+    ground_truth: bool
+    at: float
 
 
 class Span(NamedTuple):
@@ -41,15 +50,6 @@ def as_spans(label: str) -> list[Span]:
 
 def with_question(question: str, passage: str) -> str:
     return question.replace(ASKS, " ") + ASKS + passage
-
-
-def readable(label: str, kind: str) -> str:
-    if kind == "multi-label":
-        return ", ".join(as_set(label)) or "no class"
-    if kind in ("entities", "answers"):
-        spans = as_spans(label)
-        return ", ".join(f"“{span.text}”" + f" {span.name}" * (kind == "entities") for span in spans) or "nothing"
-    return label
 
 
 def placed(start: int, end: int, name: str, quoted: str | None, text: str | None) -> Span | None:

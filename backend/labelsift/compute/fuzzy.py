@@ -1,38 +1,16 @@
-"""Named fields as inputs, and the Takagi-Sugeno-Kang encoder of the fuzzy oracle.
+"""The Takagi-Sugeno-Kang encoder of the fuzzy oracle.
 
 Each number has triangular fuzzy sets that peak at its quantiles. With evenly spaced constants as their consequents,
 inference is a linear interpolation into [0, 1], and decoding is its inverse.
 """
 
-import json
-import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.core.types import Array, Content
-from labelsift.store.arrays import ragged
+from labelsift.core.types import Array
 
-NAME = "fields"
 CATEGORIES = 32
-
-
-@dataclass(frozen=True)
-class FieldReader:
-    """Gives `cells`: for each field, a code for its name, its number, and a code for its category, or else NaN."""
-
-    name: str = NAME
-    size: int = 0
-    identity: str = "fields 1"
-
-    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        def cell(name: str, value: object) -> tuple[float, float, float]:
-            category = zlib.crc32(value.encode()) if isinstance(value, str) else np.nan
-            return zlib.crc32(name.encode()), value if isinstance(value, float) else np.nan, category
-
-        rows = [[cell(*pair) for pair in json.loads(str(item)).items()] for item in contents]
-        return {"cells": ragged([np.array(row, float).reshape(-1, 3) for row in rows])}
 
 
 def peaks(values: Array, sets: int) -> Array:

@@ -16,7 +16,7 @@ from labelsift.kinds import KINDS
 from labelsift.project.installation import Installation
 from labelsift.service import preview, projects, status, task_previews
 from labelsift.service.ids import Id
-from labelsift.store.tables import Project
+from labelsift.store.database import Store
 
 GROUPS = {
     "Noise": ("screen", "false_alarms"),
@@ -38,10 +38,11 @@ class Method:
 
 
 class SettingsForm:
-    def __init__(self, project: Project, typed: Mapping[str, str] | None = None) -> None:
+    def __init__(self, store: Store, project_id: int, typed: Mapping[str, str] | None = None) -> None:
+        project, kind = store.project(project_id), store.targets(project_id)[0].kind
         stored, offers = project.options, projects.offers(project)
-        self.selector = (typed or {}).get("selector") or options.parse(stored, project.kind).chosen().name
-        self._as_default = self.selector == options.parse({**stored, "selector": None}, project.kind).chosen().name
+        self.selector = (typed or {}).get("selector") or options.parse(stored, kind).chosen().name
+        self._as_default = self.selector == options.parse({**stored, "selector": None}, kind).chosen().name
         self.groups = {
             title: inputs(options.ProjectOptions, stored, typed, only=names) for title, names in GROUPS.items()
         }
@@ -52,8 +53,8 @@ class SettingsForm:
                 inputs(one.options, stored, typed if name == self.selector else None, prefix=f"{name}."),
                 *(
                     selectors.obstacle(one, offers)
-                    if KINDS[project.kind].suits(one.needs)
-                    else (f"It does not suit the kind “{project.kind}”.", False)
+                    if KINDS[kind].suits(one.needs)
+                    else (f"It does not suit the kind “{kind}”.", False)
                 ),
             )
             for name, one in selectors.registry().items()
@@ -91,11 +92,11 @@ def routes(installation: Installation, views: Views) -> APIRouter:
 
     @router.get("/settings")
     def settings(request: Request, project_id: Id) -> Response:
-        return show(request, project_id, SettingsForm(installation.store.project(project_id)))
+        return show(request, project_id, SettingsForm(installation.store, project_id))
 
     @router.post("/settings")
     def save(request: Request, project_id: Id, typed: Form) -> Response:
-        form = SettingsForm(installation.store.project(project_id), typed)
+        form = SettingsForm(installation.store, project_id, typed)
         if form.errors:
             return show(request, project_id, form)
         try:
@@ -115,7 +116,7 @@ def routes(installation: Installation, views: Views) -> APIRouter:
             request,
             "_preview",
             project=project_id,
-            kind=installation.store.project(project_id).kind,
+            kind=installation.store.targets(project_id)[0].kind,
             preview=found,
             shown=shown,
         )

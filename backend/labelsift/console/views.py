@@ -12,9 +12,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from labelsift.kinds import KINDS
 from labelsift.project.installation import Installation
 from labelsift_connectors.label_studio.projects import project_link, task_link
-from labelsift_connectors.labels import readable
 
 T = TypeVar("T")
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
@@ -52,7 +52,7 @@ class Views:
             "percent": "{:.0%}".format,
             "moment": _moment,
             "span": _span,
-            "readable": readable,
+            "readable": lambda label, kind: KINDS[kind].readable(label),
             "breakable": _breakable,
         }
 

@@ -1,10 +1,11 @@
 """The errors that both packages raise, and how any failure is put into words."""
 
 import errno
+from collections.abc import Sequence
 
 from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableError
 
-__all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotConnectedError", "UnreadableError", "explain"]
+__all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotConnectedError", "UnreadableError", "explain", "listed"]
 
 DISK_FULL = "The disk is full. Make room; the folder `cache` in the state folder may be deleted."
 
@@ -22,3 +23,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory for this. Give the machine more, or split the data."
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

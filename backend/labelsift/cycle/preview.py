@@ -1,17 +1,12 @@
 """The top of the queue under other options. Only the preview itself is stored."""
 
-from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import update
-
 from labelsift.core.errors import explain
-from labelsift.core.ranking_csv import Line
-from labelsift.core.types import no_progress
 from labelsift.cycle import stored_queue
-from labelsift.models.base import Model
-from labelsift.pipeline import ranking
 from labelsift.pipeline.screen import screen
+from labelsift.pipeline.select import answers_by_id, as_lines, select
 from labelsift.project import versions
 from labelsift.project.context import ProjectContext
 from labelsift.project.installation import Installation
@@ -25,30 +20,21 @@ def make_preview(installation: Installation, project_id: int) -> None:
     project = installation.store.project(project_id)
     project.options = asked = project.preview_options or {}
     try:
-        found = _top(ProjectContext(installation, project, no_progress))
+        found = _top(ProjectContext(installation, project))
     except Exception as error:
         found = {"error": explain(error)}
-    with installation.store.session() as session:
-        if session.get_one(Project, project_id).preview_options == asked:  # else a newer request is waiting
-            session.execute(update(Project).where(Project.id == project_id).values(preview=found, preview_options=None))
+    with installation.store.changing(Project, project_id) as stored:
+        if stored.preview_options == asked:  # else a newer request is waiting
+            stored.preview, stored.preview_options = found, None
 
 
 def _top(context: ProjectContext) -> dict[str, Any]:
-    data = take_snapshot(context, set())
-    version = next((one for one in versions.all_versions(context) if one.id == context.project.model_id), None)
-    model = (
-        versions.load_version(context, data.corpus, version) if version else Model(data.corpus, context.kind.classes)
+    data, first = take_snapshot(context), context.targets[0]
+    models = {one: versions.load_version(one, data.corpus, versions.serving_version(one)) for one in context.targets}
+    outputs = stored_queue.outputs_for(context, data, models, cache="previews")
+    ranked = select(outputs, screen(outputs[first], context.options, data.released.nonzero()[0].tolist()))
+    rows = data.pool[ranked.order[:PLACES]]
+    lines = as_lines(
+        islice(ranked.placed(data.ids[data.pool]), PLACES), answers_by_id(models[first], rows, data.ids[rows])
     )
-    outputs = stored_queue.outputs_of(context, data, model)
-    ranked = ranking.select(
-        outputs, screen(outputs, context.options, data.released.nonzero()[0].tolist()), context.options
-    )
-    rows = outputs.pool.rows[ranked.order[:PLACES]]
-    said: list[tuple[str | None, float | None]] = [(None, None)] * len(rows)
-    if version and len(rows):
-        said = [(answer, float(sure)) for answer, sure in zip(*model.answers(rows), strict=True)]
-    lines = [
-        asdict(Line(n + 1, int(data.ids[row]), float(ranked.scores[n]), said[n][0], said[n][1], "", ranked.reason(n)))
-        for n, row in enumerate(rows)
-    ]
-    return {"selector": ranked.selector, "lines": lines, "notes": ranked.notes}
+    return {"selector": ranked.selector, "lines": list(map(vars, lines)), "notes": ranked.notes}

@@ -9,8 +9,8 @@ from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
 from labelsift.cycle.train import train
-from labelsift.pipeline import ranking
 from labelsift.pipeline.screen import screen
+from labelsift.pipeline.select import select
 from labelsift.project.context import ProjectContext
 from labelsift.project.cycle_log import CycleLog
 from labelsift.project.installation import Installation
@@ -19,31 +19,32 @@ from labelsift.project.snapshot import take_snapshot
 from labelsift.project.sync import sync
 from labelsift.store.tables import Project
 
-COLLECT_AFTER = 200_000  # new objects. Python's 700 has it walk all of torch again and again while tasks are listed
+COLLECT_AFTER = 200_000  # new objects between garbage collections. At the default of 700, they dominate a cycle
 
 
-def _stages(installation: Installation, project_id: int, cycle_log: CycleLog) -> bool:
-    with cycle_log.stage("sync"):
-        require_tasks(project_id, sync(installation, project_id, cycle_log.progress).remote.tasks)
-        installation.store.update(project_id, new_labels=0)
-        context = ProjectContext(installation, installation.store.project(project_id), cycle_log.progress)
-    with cycle_log.stage("encode"):
+def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
+    with log.stage("sync"):
+        require_tasks(project_id, sync(installation, project_id, log.progress).remote.tasks)
+        with installation.store.changing(Project, project_id) as project:
+            project.new_labels = 0
+        context = ProjectContext(installation, project, log.progress)
+    with log.stage("encode"):
         waiting = encode(context)
         data = take_snapshot(context, waiting)
-    with cycle_log.stage("train"):
-        model = train(context, data)
-    with cycle_log.stage("measure"):
-        cycle_log.cycle.model_id = context.project.model_id
-        cycle_log.cycle.report = measure(context, data, model).model_dump(exclude={"classes", "confusions"})
+    with log.stage("train"):
+        models = {target: train(data, target) for target in context.targets}
+    with log.stage("measure"):
+        for target, model in models.items():
+            measure(data, target, model)
+        log.record(context.targets[0].state)
     if not stored_queue.is_current(context, data):
-        outputs = stored_queue.outputs_of(context, data, model)
-        with cycle_log.stage("screen"):
-            screened = screen(outputs, context.options, data.released.nonzero()[0].tolist())
-        with cycle_log.stage("select"):
-            ranked = ranking.select(outputs, screened, context.options)
-            stored_queue.store_queue(context, data, model, outputs, screened, ranked)
-    with cycle_log.stage("publish"):
-        publish(installation, project_id, thorough=True)
+        outputs = stored_queue.outputs_for(context, data, models)
+        with log.stage("screen"):
+            screened = screen(outputs[context.targets[0]], context.options, data.released.nonzero()[0].tolist())
+        with log.stage("select"):
+            stored_queue.store_queue(context, data, models, outputs, screened, select(outputs, screened))
+    with log.stage("publish"):
+        publish(installation, project_id)
     return not waiting
 
 
@@ -53,7 +54,8 @@ def run_cycle(installation: Installation, project_id: int, progress: Progress = 
     store = installation.store
     require_active(store.project(project_id))
     with store.lock("cycle", project_id):
-        store.update(project_id, due_at=None)
+        with store.changing(Project, project_id) as project:
+            project.due_at = None
         cycle_log = CycleLog(store, project_id, progress)
         try:
             with connected(installation.settings):

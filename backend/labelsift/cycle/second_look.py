@@ -3,11 +3,11 @@
 Audit labels are never doubted: mending only those that the model disputes would flatter its accuracy.
 """
 
-from sqlalchemy import delete, insert
+from sqlalchemy import delete
 
 from labelsift.models.base import Model
-from labelsift.project.context import ProjectContext
 from labelsift.project.snapshot import Snapshot
+from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import SecondLook
 
 FEWEST = 20
@@ -15,32 +15,22 @@ LATEST = 20_000
 LONGEST = 2000
 
 
-def list_label_issues(context: ProjectContext, data: Snapshot, model: Model) -> int:
-    rows = data.training[-LATEST:]
-    entries: list[tuple[int, float, str | None, str | None, str]] = [
-        (task, 1.0, None, None, f"annotators disagree: {votes}") for task, votes in data.tied.items()
+def list_label_issues(data: Snapshot, target: ProjectTarget, model: Model) -> int:
+    rows = data.training(target)[-LATEST:]
+    entries = [
+        SecondLook(task_id=task, score=1.0, reason=f"annotators disagree: {votes}")
+        for task, votes in data.tied[target].items()
     ]
     if "model" in model.offers and len(rows) >= FEWEST:
-        labels = context.kind.names(data.labels[rows])
-        for doubt in sorted(context.kind.label_issues(model, rows, data.labels[rows]), key=lambda one: -one.score)[
-            :LONGEST
-        ]:
-            entries.append(
-                (
-                    int(data.ids[rows[doubt.position]]),
-                    doubt.score,
-                    labels[doubt.position],
-                    doubt.suggested,
-                    doubt.reason,
-                )
-            )
-    names = ("task_id", "score", "label", "suggested", "reason")
-    with context.store.session() as session:
-        session.execute(delete(SecondLook).where(SecondLook.project_id == context.project.id))
-        if entries:
-            values = [
-                dict(zip(names, entry, strict=True), project_id=context.project.id, rank=n)
-                for n, entry in enumerate(entries, 1)
-            ]
-            session.connection().execute(insert(SecondLook), values)
+        ids, labels = data.ids[rows].tolist(), data.names(target, rows)
+        issues = sorted(target.kind.label_issues(model, rows, data.labels[target][rows]), key=lambda one: -one.score)
+        entries += [
+            SecondLook(task_id=ids[n], score=score, label=labels[n], suggested=suggested, reason=reason)
+            for n, score, suggested, reason in issues[:LONGEST]
+        ]
+    with target.store.session() as session:
+        session.execute(delete(SecondLook).filter_by(project_id=target.project_id, target=target.name))
+        for rank, entry in enumerate(entries, 1):
+            entry.project_id, entry.target, entry.rank = target.project_id, target.name, rank
+        session.add_all(entries)
     return len(entries)

@@ -1,5 +1,7 @@
 """Make a project's stored queue from a ranking: audit tasks mixed in, flagged tasks last."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,55 +9,46 @@ import numpy as np
 from sqlalchemy import select
 
 from labelsift.checks.base import Flag
+from labelsift.core.digest import digest
 from labelsift.core.types import Array
 from labelsift.models.base import Model
-from labelsift.outputs import Outputs, Tasks
-from labelsift.pipeline.ranking import Ranked, gather, settled
+from labelsift.outputs import Outputs
+from labelsift.pipeline.dataset import Target
+from labelsift.pipeline.outputs import outputs_of, settled, unlabelled
 from labelsift.pipeline.screen import Screened, screen_audit, with_neighbours
-from labelsift.project import audit
-from labelsift.project.context import ProjectContext, digest
+from labelsift.pipeline.select import Placed, Ranked, answers_by_id
+from labelsift.project import audit, versions
+from labelsift.project.context import ProjectContext
 from labelsift.project.snapshot import Snapshot
+from labelsift.project.targets import ProjectTarget
 from labelsift.store.check_cache import CheckCache
 from labelsift.store.queue import replace_queue
-from labelsift.store.tables import ModelVersion, Place
+from labelsift.store.tables import ModelVersion, Place, Project
 
-_NO_BEARING = (
-    "schedule",
-    "after_labels",
-    "window",
-    "prefill",
-    "test",
-    "target",
-    "finetune",
-    "finetune_epochs",
-    "finetune_rate",
-)
+_NO_BEARING = ("schedule", "after_labels", "window", "prefill", "test", "target", "finetune")
+"""Options that start so cannot change a ranking."""
 
 
-def outputs_of(context: ProjectContext, data: Snapshot, model: Model) -> Outputs:
-    pool, labels = data.pool[~data.skipped[data.pool]], len(data.training)
-    basis = settled(context.project.basis_labels, labels, len(data.reference))
-    context.store.update(context.project.id, basis_labels=basis)
-    return gather(
-        model,
-        context.kind,
-        data.all_labels,
-        pool=pool,
-        labelled=data.training,
-        reference=np.concatenate([data.reference, _tuned_on(context, data)]),
-        seed=context.options.seed,
-        memory=CheckCache(context.installation.settings.cache / "checks" / str(context.project.id)),
-        skipped=data.pool[data.skipped[data.pool]],
-        recent=labels - basis,
-    )
+def outputs_for(
+    context: ProjectContext, data: Snapshot, models: Mapping[ProjectTarget, Model], cache: str = "checks"
+) -> dict[Target, Outputs]:
+    memory = CheckCache(context.store.cache / cache / str(context.project.id))
+    recent = len(data.training(context.targets[0])) - _baseline_labels(context, data)
+    return {
+        target: outputs_of(data, target, model, memory, recent=recent, seen=_tuned_on(data, target))
+        for target, model in models.items()
+    }
 
 
-def _tuned_on(context: ProjectContext, data: Snapshot) -> Array:
-    """Labels that the user's model has trained on say nothing of its errors, and join its reference."""
-    with context.store.session() as session:
-        version = session.get(ModelVersion, context.project.model_id or 0)
-        tasks = [int(task) for task in version.labels] if version and context.options.model else []
-    return data.training[np.isin(data.ids[data.training], tasks)]
+def _baseline_labels(context: ProjectContext, data: Snapshot) -> int:
+    return settled(context.project.basis_labels, len(data.training(context.targets[0])), len(data.reference))
+
+
+def _tuned_on(data: Snapshot, target: ProjectTarget) -> Array:
+    """The rows that the user's model was fine-tuned on."""
+    version, training = None if target.source.learns else versions.serving_version(target), data.training(target)
+    tasks = list(map(int, versions.stored(target, version, ModelVersion.labels))) if version else []
+    return training[np.isin(data.ids[training], tasks)]
 
 
 def is_current(context: ProjectContext, data: Snapshot) -> bool:
@@ -67,93 +60,90 @@ def is_current(context: ProjectContext, data: Snapshot) -> bool:
 
 
 def store_queue(
-    context: ProjectContext, data: Snapshot, model: Model, outputs: Outputs, screened: Screened, ranked: Ranked
+    context: ProjectContext,
+    data: Snapshot,
+    models: Mapping[ProjectTarget, Model],
+    outputs: Mapping[Target, Outputs],
+    screened: Screened,
+    ranked: Ranked,
 ) -> None:
-    rows, open_rows = outputs.pool.rows, np.flatnonzero(~data.answered)
-    said: dict[int, tuple[str, float]] = {}
-    if "model" in model.offers and len(open_rows):
-        answers, confidences = model.answers(open_rows)
-        said = dict(zip(data.ids[open_rows].tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
-    audit_ids, model_id = set(data.ids[data.audit].tolist()), context.project.model_id
-
-    def place(task_id: int, flag: Flag, score: float | None = None) -> dict[str, Any]:
-        predicted, confidence = said.get(task_id, (None, None))
-        return {
-            "task_id": int(task_id),
-            "score": score,
-            "predicted": predicted,
-            "confidence": confidence,
+    first, open_rows = context.targets[0], np.flatnonzero(~data.answered)
+    queue = _queue(context, data, models[first], outputs[first], screened, ranked)
+    said = [
+        (one.name, one.state.model_id, answers_by_id(model, open_rows, data.ids[open_rows]))
+        for one, model in models.items()
+    ]
+    audit_ids, score = set(data.ids[data.audit].tolist()), float(ranked.scores[0]) if len(ranked.scores) else 0.0
+    places: list[dict[str, Any]] = [
+        {
+            "task_id": task,
+            "score": (score := score if own is None else own),  # an unscored task shows that of the one before it
+            "answers": json.dumps(
+                {name: [*answers[task], version] for name, version, answers in said if task in answers}
+            ),
             "flag": flag.name,
             "reason": flag.reason,
-            "audit": task_id in audit_ids,
+            "audit": task in audit_ids,
             "like_id": int(data.ids[flag.like]) if flag.like is not None and flag.like < len(data.ids) else None,
             "selector": ranked.selector,
-            "model_id": model_id,
         }
+        for task, flag, own in queue
+    ]
+    with context.store.session() as session:
+        project = session.get_one(Project, context.project.id)
+        project.ranked_from, project.basis_labels = _inputs(context, data), _baseline_labels(context, data)
+        project.offers, project.notes = sorted(outputs[first].offers), screened.notes + ranked.notes
+        replace_queue(session, project.id, places)
 
+
+def _queue(
+    context: ProjectContext, data: Snapshot, model: Model, outputs: Outputs, screened: Screened, ranked: Ranked
+) -> list[Placed]:
     audit_rows, flags = _open_audit(context, data, model, outputs)
-    flags = {int(rows[position]): flag for position, flag in with_neighbours(outputs, screened.flags).items()} | flags
-    flags |= {int(row): Flag("skipped", "an annotator skipped it") for row in open_rows[data.skipped[open_rows]]}
-    in_order = data.ids[rows[ranked.order]].tolist()
+    flags = {int(data.pool[n]): flag for n, flag in with_neighbours(outputs, screened.flags).items()} | flags
+    skipped = np.flatnonzero(~data.answered & data.was_skipped).tolist()
+    flags |= dict.fromkeys(skipped, Flag("skipped", "an annotator skipped it"))
     queue = audit.deal(
-        (
-            place(task_id, Flag("", ranked.reason(n)), score)
-            for n, (task_id, score) in enumerate(zip(in_order, ranked.scores.tolist(), strict=True))
-        ),
-        [place(data.ids[row], Flag("", "audit task, drawn at random")) for row in audit_rows],
+        ranked.placed(data.ids[data.pool]),
+        [Placed(task, Flag("", "audit task, drawn at random")) for task in data.ids[audit_rows].tolist()],
         share=context.options.audit_share,
         start=int((data.answered & data.fresh).sum()) + 1000 * audit.draw(context.project.salt, "start"),
     )
-    queue += [place(task_id, Flag("", "not read yet")) for task_id in data.waiting]
-    queue += [place(data.ids[row], flag) for row, flag in flags.items()]
-    queue += [place(task_id, Flag("unreadable", cause)) for task_id, cause in data.unreadable.items()]
-    score = float(ranked.scores[0]) if len(ranked.scores) else 0.0
-    for entry in queue:  # a task that no selector scored shows the score of the one before it
-        entry["score"] = score = score if entry["score"] is None else entry["score"]
-    replace_queue(
-        context.store,
-        context.project.id,
-        queue,
-        ranked_from=_inputs(context, data),
-        offers=sorted(outputs.offers),
-        notes=screened.notes + ranked.notes,
-    )
+    queue += [Placed(task, Flag("", "not read yet")) for task in data.waiting]
+    queue += [Placed(int(data.ids[row]), flag) for row, flag in flags.items()]
+    return queue + [Placed(task, Flag("unreadable", cause)) for task, cause in data.unreadable.items()]
 
 
 def _open_audit(
     context: ProjectContext, data: Snapshot, model: Model, outputs: Outputs
 ) -> tuple[Array, dict[int, Flag]]:
     """Open audit rows in their random order, and those removed by checks that cannot bias an estimate."""
-    rows, done = (np.flatnonzero(data.audit & which) for which in (~data.answered & ~data.skipped, data.labels >= 0))
-    pool, labelled = (Tasks(model, part, np.full(len(part), -1)) for part in (rows, done))
-    skipped = Tasks(model, passed := np.flatnonzero(data.audit & data.skipped), np.full(len(passed), -1))
-    flags = screen_audit(
-        replace(outputs, pool=pool, labelled=labelled, reference=labelled, skipped=skipped), context.options
+    has_label = data.labels[context.targets[0]][: len(data.ids)] >= 0
+    pool, labelled, skipped = (
+        unlabelled(model, np.flatnonzero(data.audit & which))
+        for which in (~data.answered & ~data.was_skipped, has_label, data.was_skipped)
     )
-    flags, keys = {position: flag for position, flag in flags.items() if not data.released[rows[position]]}, pool.keys
-    kept = sorted(
-        set(range(len(rows))) - set(flags), key=lambda n: audit.draw(context.project.salt, "order", str(keys[n]))
-    )
-    return rows[kept], {int(rows[position]): flag for position, flag in flags.items()}
+    among_audit = replace(outputs, pool=pool, labelled=labelled, reference=labelled, skipped=skipped)
+    flags = {int(pool.rows[n]): flag for n, flag in screen_audit(among_audit, context.options).items()}
+    flags = {row: flag for row, flag in flags.items() if not data.released[row]}
+    kept = set(pool.rows.tolist()) - set(flags)
+    order = sorted(kept, key=lambda row: (audit.draw(context.project.salt, "order", data.corpus.keys[row]), row))
+    return np.array(order, int), flags
 
 
 def _inputs(context: ProjectContext, data: Snapshot) -> str:
     """Audit labels are not among them: they may not move the ranking."""
-    settings = sorted(item for item in context.project.options.items() if item[0] not in _NO_BEARING)
-    rows = np.concatenate([data.pool, data.training])
+    rows = np.concatenate([data.pool, data.skipped, data.labelled])
     return digest(
-        context.project.model_id,
-        data.keys(data.reference),
-        context.kind.names(data.reference_labels[data.reference_labels >= 0]),
-        settings,
-        context.kind.classes,
+        [
+            (one.name, one.state.model_id, one.kind.classes, data.names(one, data.training_set(one).rows))
+            for one in context.targets
+        ],
+        sorted(item for item in context.project.options.items() if not item[0].startswith(_NO_BEARING)),
         data.ids[rows].tolist(),
-        data.keys(rows),
-        context.kind.names(data.labels[data.training]),
+        data.corpus.keys_of(np.concatenate([rows, data.reference])),
         None if data.corpus.outputs is None else data.corpus.outputs.tobytes(),
-        data.ids[data.skipped].tolist(),
-        data.ids[data.released].tolist(),
-        data.ids[data.audit].tolist(),
+        *(data.ids[which].tolist() for which in (data.was_skipped, data.released, data.audit)),
         data.waiting,
         data.unreadable,
     )

@@ -1,51 +1,47 @@
 """Train: a candidate whenever the training labels have changed. It serves unless held-back labels show it worse."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
+from labelsift.core.digest import digest
+from labelsift.core.types import Array
 from labelsift.evaluation.intervals import clearly_worse
-from labelsift.kinds.base import TrainingSet
 from labelsift.models.base import Model
 from labelsift.project import versions
-from labelsift.project.context import ProjectContext, digest
 from labelsift.project.snapshot import Snapshot
+from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import ModelVersion
 
 RIVALS = 5  # earlier versions to compare with, so that many small steps down add up
 NOTICE_AFTER = 3
 
 
-def train(context: ProjectContext, data: Snapshot) -> Model:
-    """The serving model; `job.project.model_id` names it."""
-    version, model, known = None, None, versions.all_versions(context)
+def train(data: Snapshot, target: ProjectTarget) -> Model:
+    """The serving model; `target.state.model_id` names it."""
+    version, model, known = None, None, versions.all_versions(target)
     by_id: dict[int | None, ModelVersion] = {one.id: one for one in known}
-    if len(data.ids) and not (version := by_id.get(context.project.pinned_id)):
-        if context.options.model:
-            original = next((one for one in known if "tuned" not in one.settings), None) or _original(context)
-            version = _tuned(context, known) or original
+    if len(data.ids) and not (version := by_id.get(target.state.pinned_id)):
+        if target.source.learns:
+            version, model = _refit(data, target, known)
         else:
-            version, model = _refit(context, data, known)
-    if len(data.ids) and context.project.pinned_id not in (None, *by_id):  # it is of another model
-        context.project.pinned_id = None
-        context.store.update(context.project.id, pinned_id=None)
-    context.project.model_id = version.id if version else None
-    context.store.update(
-        context.project.id,
-        model_id=context.project.model_id,
-        model_notes=[*_notices(context), *filter(None, [data.lost])],
-    )
-    versions.prune(context)
-    return model or (
-        versions.load_version(context, data.corpus, version) if version else Model(data.corpus, context.kind.classes)
-    )
+            original = next((one for one in known if "tuned" not in one.settings), None) or _original(target)
+            version = _tuned(target, known) or original
+    known = versions.all_versions(target)
+    with target.changing() as state:
+        state.model_id = version.id if version else None
+        if len(data.ids) and state.pinned_id not in (None, *(one.id for one in known)):  # it is of another model
+            state.pinned_id = None
+        state.notes = [*_notices(target, known), *filter(None, [data.lost])]
+    versions.prune(target)
+    return model or versions.load_version(target, data.corpus, version)
 
 
-def _tuned(context: ProjectContext, known: list[ModelVersion]) -> ModelVersion | None:
+def _tuned(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion | None:
     """Fine-tuned weights lapse with a change of encoder, or of whose labels count."""
-    tuned, settings = next((one for one in known if one.id == context.project.tuned_id), None), settings_of(context)
+    tuned, settings = next((one for one in known if one.id == target.state.tuned_id), None), settings_of(target)
     return (
         tuned
         if tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"})
@@ -53,52 +49,45 @@ def _tuned(context: ProjectContext, known: list[ModelVersion]) -> ModelVersion |
     )
 
 
-def _original(context: ProjectContext) -> ModelVersion:
+def _original(target: ProjectTarget) -> ModelVersion:
     return versions.add_version(
-        context, ModelVersion(trained_from="", settings=settings_of(context), complete=True, labels={}), {}
+        target, ModelVersion(trained_from="", settings=settings_of(target), complete=True, labels={}), {}
     )
 
 
-def settings_of(context: ProjectContext) -> dict[str, Any]:
-    chosen = context.options
-    settings: dict[str, Any] = {"classes": list(context.kind.classes), "origin": context.origin}
-    settings |= {"exclude_annotators": chosen.exclude_annotators, "exclude_periods": chosen.exclude_periods}
-    if chosen.model:
-        return settings | {"model": chosen.model, "class_map": chosen.class_map}
-    return settings | {"encoder": context.encoder.name, "image_size": context.encoder.size}
+def settings_of(target: ProjectTarget) -> dict[str, Any]:
+    excluded = target.options.model_dump(include={"exclude_annotators", "exclude_periods"})
+    return {"classes": list(target.kind.classes), "origin": target.origin, **excluded, **target.source.settings}
 
 
-def labels_of(context: ProjectContext, data: Snapshot, rows: Sequence[int]) -> dict[str, str]:
-    ours = np.array([row for row in rows if row < len(data.ids)], int)
-    return dict(zip(map(str, data.ids[ours].tolist()), context.kind.names(data.labels[ours]), strict=True))
+def labels_of(data: Snapshot, target: ProjectTarget, rows: Array) -> dict[str, str]:
+    """By task id, as a version stores them."""
+    return dict(zip(map(str, data.ids[rows].tolist()), data.names(target, rows), strict=True))
 
 
 def _refit(
-    context: ProjectContext, data: Snapshot, known: list[ModelVersion]
+    data: Snapshot, target: ProjectTarget, known: list[ModelVersion]
 ) -> tuple[ModelVersion | None, Model | None]:
-    rows, settings = data.fit_rows, settings_of(context)
-    if tuned := _tuned(context, known):
+    training, settings = data.training_set(target), settings_of(target)
+    if tuned := _tuned(target, known):
         settings["tuned"] = tuned.id
-    encoder = context.encoder_named(context.options.encoder, context.options.image_size, settings.get("tuned"))
-    names = context.kind.names(data.all_labels[rows])
-    trained_from = digest(
-        sorted(settings.items()), encoder.identity, sorted(zip(data.keys(rows), names, strict=True)), data.complete
-    )
+    folder, rows = target.tuned_folder(settings.get("tuned")), training.rows
+    labelled = sorted(zip(data.corpus.keys_of(rows), data.names(target, rows), strict=True))
+    trained_from = digest(sorted(settings.items()), target.source.extractor(folder).identity, labelled, data.complete)
     served = [one for one in known if not one.refused]
-    serving = next((one for one in served if one.id == context.project.model_id), None)
+    serving = next((one for one in served if one.id == target.state.model_id), None)
     if serving and trained_from in (serving.trained_from, known[-1].refused and known[-1].trained_from):
         return serving, None
 
-    seen = versions.stored(context, tuned, ModelVersion.labels) if tuned else None
-    unseen = (
-        None if seen is None else np.array([row < len(data.ids) and str(data.ids[row]) not in seen for row in rows])
-    )
-    start = versions.weights_of(context, serving) if serving and serving.settings == settings else None
-    model = context.kind.fit(data.corpus, TrainingSet(rows, data.all_labels[rows], data.around, encoder, unseen, start))
-    if model is None:
+    if tuned:
+        seen = versions.stored(target, tuned, ModelVersion.labels)
+        unseen = [row < len(data.ids) and str(data.ids[row]) not in seen for row in rows]
+        training = replace(training, unseen=np.array(unseen))
+    start = versions.weights_of(target, serving) if serving and serving.settings == settings else None
+    if (model := target.source.train(data.corpus, target.kind, replace(training, start=start), folder)) is None:
         return None, None
-    labels = labels_of(context, data, data.training.tolist())
-    answers = model.held_back(data.training, data.labels[data.training]) if labels else []
+    labels = labels_of(data, target, own := data.training(target))
+    answers = model.held_back(own, data.labels[target][own]) if labels else []
     version = ModelVersion(
         trained_from=trained_from,
         settings=settings,
@@ -107,19 +96,19 @@ def _refit(
         held_back=dict(zip(labels, answers, strict=True)),
     )
     if serving and versions.alike(serving, version):  # an admin's change of settings is not ours to refuse
-        version.refused = _objection(context, version, [one for one in served if one.id <= serving.id][::-1])
-    versions.add_version(context, version, model.weights())
+        version.refused = _objection(target, version, [one for one in served if one.id <= serving.id][::-1])
+    versions.add_version(target, version, model.weights())
     return (serving, None) if version.refused else (version, model)
 
 
-def _objection(context: ProjectContext, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
+def _objection(target: ProjectTarget, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
     """Both sides answer out of fold, for labels that both have. `served` is newest first."""
     given, ours = candidate.labels, candidate.held_back
     for rival in takewhile(lambda one: versions.alike(one, candidate), served[:RIVALS]):
-        theirs = versions.stored(context, rival, ModelVersion.held_back)
+        theirs = versions.stored(target, rival, ModelVersion.held_back)
         tasks = [task for task in theirs if task in given]
         labels = [given[task] for task in tasks]
-        before, after = (context.kind.credit([side[task] for task in tasks], labels) for side in (theirs, ours))
+        before, after = (target.kind.credit([side[task] for task in tasks], labels) for side in (theirs, ours))
         if clearly_worse(before, after):
             return f"It did worse than version {rival.id} on {len(tasks):,} earlier labels, held back."
         if rival.chosen:
@@ -127,14 +116,13 @@ def _objection(context: ProjectContext, candidate: ModelVersion, served: list[Mo
     return None
 
 
-def _notices(context: ProjectContext) -> list[str]:
-    known = versions.all_versions(context)
-    if context.project.pinned_id and context.project.pinned_id == context.project.model_id:
+def _notices(target: ProjectTarget, known: list[ModelVersion]) -> list[str]:
+    if target.state.pinned_id and target.state.pinned_id == target.state.model_id:
         return [
-            f"Version {context.project.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
-            f" {context.project.id}"
+            f"Version {target.state.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
+            f" {target.project_id}"
         ]
-    if context.options.model and context.options.finetune == "off" and not context.project.tuned_id:
+    if not target.source.learns and target.options.finetune == "off" and not target.state.tuned_id:
         return [
             "Labels improve this model only through fine-tuning. To turn that on, set `finetune`, for example to 1d."
         ]

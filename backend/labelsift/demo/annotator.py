@@ -5,9 +5,9 @@ import threading
 
 from labelsift.core.errors import LabelsiftError
 from labelsift.demo.data import LABEL_CONFIG, sample_images
+from labelsift.project.controls import find_control
 from labelsift.project.installation import Installation
 from labelsift.service.status import status
-from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.local import submit_label, take_next_task
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""One module for each kind of task. Stages ask the kind, and never branch on it."""
+"""What a label is: its model, metrics, agreement and readable form. Stages ask the kind, and name none."""
 
 from labelsift.core.errors import InputError
 from labelsift.kinds.answers.kind import Answers
@@ -7,10 +7,17 @@ from labelsift.kinds.classes.kind import Classes
 from labelsift.kinds.entities.kind import Entities
 from labelsift.kinds.multi_label.kind import MultiLabel
 from labelsift.kinds.numbers.kind import Numbers
+from labelsift.networks.hub import declared_purpose
 from labelsift.selectors import registry
 from labelsift.selectors.base import Selector
 
 KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Classes, MultiLabel, Entities, Answers, Numbers)}
+
+
+def made_for(model: str) -> type[Kind] | None:
+    """The kind that a Hugging Face model says it is for. A plain classifier does not say."""
+    purpose = declared_purpose(model)
+    return next((kind for kind in KINDS.values() if kind.hub_purpose and kind.hub_purpose in purpose), None)
 
 
 def require_suited(selector: Selector, kind: str) -> None:

@@ -3,22 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 import numpy as np
 
-from labelsift.core.errors import InputError
+from labelsift.core.errors import InputError, listed
 from labelsift.core.types import Array, Reads
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, same
+from labelsift.kinds.class_map import output_names
 from labelsift.media.corpus import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork, listed, output_names
+from labelsift.networks.user_network import UserNetwork
 from labelsift.outputs import Need
 from labelsift_connectors.files import Data
-from labelsift_connectors.label_studio.tasks import Vote
-from labelsift_connectors.labels import KindName
+from labelsift_connectors.labels import Vote
+
+if TYPE_CHECKING:
+    from labelsift.models.finetune.loop import Trainable
 
 T = TypeVar("T")
 
@@ -28,10 +31,9 @@ class TrainingSet:
     """Labelled rows to learn from."""
 
     rows: Array
-    targets: Array
-    around: Array
+    codes: Array
+    centring_rows: Array
     """Rows like those that the model will see."""
-    encoder: Encoder
     unseen: Array | None = None
     """Marks the rows that a fine-tuned encoder has not trained on."""
     start: Mapping[str, Array] | None = None
@@ -41,9 +43,9 @@ class TrainingSet:
 
 
 class Kind:
-    """One is made for each run, and numbers the labels that it meets."""
+    """One is made for each target. It gives each label that it meets a code, so that labels fit in arrays."""
 
-    name: ClassVar[KindName]
+    name: ClassVar[str]
     reads: ClassVar[Reads] = "whole"
     offers: ClassVar[frozenset[Need]] = frozenset({"model", "reference", "embeddings", "layers", "content", "texts"})
     """All that selectors and checks can ever have of it."""
@@ -51,6 +53,8 @@ class Kind:
     """Otherwise only fine-tuning learns from labels."""
     defaults: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Options that it sets unless the user does."""
+    hub_purpose: ClassVar[str] = ""
+    """Stands in the config of a Hugging Face model that was made for this kind."""
 
     def __init__(self, classes: tuple[str, ...]) -> None:
         self.classes = classes
@@ -59,6 +63,16 @@ class Kind:
     @classmethod
     def suits(cls, needs: Iterable[Need]) -> bool:
         return cls.offers.issuperset(needs)
+
+    @classmethod
+    def readable(cls, label: str) -> str:
+        """A label or an answer in words."""
+        return label
+
+    @classmethod
+    def labels_in(cls, data: Data) -> list[str | None]:
+        """The labels of a file or a program, as this kind's strings."""
+        return data.label_names(cls.name)
 
     @classmethod
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
@@ -79,25 +93,25 @@ class Kind:
         """One label from all annotators' votes, or none."""
         raise NotImplementedError
 
-    def targets(self, labels: Sequence[str | None]) -> Array:
-        """A number for each label, the same for equal ones; −1 for none."""
+    def codes(self, labels: Sequence[str | None]) -> Array:
+        """A code for each label, the same for equal ones; −1 for none."""
         return np.array(
             [-1 if label is None else self._numbers.setdefault(label, len(self._numbers)) for label in labels], int
         )
 
-    def targets_of(self, data: Data) -> Array:
-        """As `targets`, for a file, whose classes must be ours."""
-        labels = data.label_names(self.name)
+    def codes_of(self, data: Data) -> Array:
+        """As `codes`, for a file, whose classes must be ours."""
+        labels = self.labels_in(data)
         if strays := sorted(set(self.classes_in(filter(None, labels))) - set(self.classes)):
             raise mismatch(data.name, strays, self.classes)
-        return self.targets(labels)
+        return self.codes(labels)
 
-    def names(self, targets: Array) -> list[str]:
-        """The labels behind such numbers."""
+    def names(self, codes: Array) -> list[str]:
+        """The labels behind such codes."""
         labels = list(self._numbers)
-        return [labels[target] for target in targets]
+        return [labels[code] for code in codes]
 
-    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
+    def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         """A model of these labels, if they are enough."""
         return None
 
@@ -112,6 +126,14 @@ class Kind:
             f"Tasks of the kind `{self.name}` take no `model`. Put its outputs in a field, and set output_field."
         )
 
+    def given_model(self, corpus: Corpus, probs: Array, activations: Array | None) -> Model:
+        """A model made of the outputs that the user's gave elsewhere."""
+        raise InputError(f"Tasks of the kind `{self.name}` take no `probs`. Leave them out, and give --model.")
+
+    def trainable(self, model: Model, codes: Array) -> "Trainable":
+        """A copy of the model's network to fine-tune; `codes` has an entry for each row of the corpus."""
+        raise InputError("This model cannot be fine-tuned. Set finetune=off.")
+
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         """How right each answer is: 1 if wholly, and less the further off it is."""
         return same(answers, labels)
@@ -120,7 +142,7 @@ class Kind:
         """Tasks × classes: whether a label holds that class."""
         return np.zeros((len(labels), len(self.classes)), bool)
 
-    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+    def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         """The labels that look wrong."""
         raise NotImplementedError
 

@@ -1,1 +1,9 @@
-"""What an input is: how it is decoded, keyed, encoded, checked and previewed."""
+"""What an input is: how it is decoded, keyed, encoded, checked and previewed. Stages ask the medium, and name none."""
+
+from labelsift.media.arrays import Arrays
+from labelsift.media.base import Medium
+from labelsift.media.image.medium import Images
+from labelsift.media.record import Records
+from labelsift.media.text.medium import Texts
+
+MEDIA: dict[str, type[Medium]] = {medium.name: medium for medium in (Images, Texts, Records, Arrays)}

@@ -4,46 +4,52 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from labelsift.compute.executors import cluster
-from labelsift.compute.fuzzy import Partition
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, single
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array, Content, Modality, Progress, no_progress
-from labelsift.media.content import ImageProfile
-from labelsift.media.image.check_features import ImageFeatures
-from labelsift.media.text.check_features import TextFeatures
+from labelsift.core.types import Array, Content, Progress, no_progress
 from labelsift.networks.extractor import Encoder, Extractor
 from labelsift.networks.remote import extract_all
+from labelsift.outputs import Need
 from labelsift.store.arrays import ArrayCache
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
-CHUNK = {"image": 128, "text": 512, "record": 4096}
 
 
-def chunk_size(modality: Modality) -> int:
-    """We hold a few chunks for each of a cluster's workers. Pictures are large, so more workers get fewer at a time."""
-    pairs = (executor.size + 1) // 2 if modality == "image" and (executor := cluster()) else 1
-    return max(CHUNK[modality] // pairs, 1)
+@dataclass(frozen=True)
+class Handling:
+    """What a corpus must know of its medium."""
+
+    offers: frozenset[Need]
+    """What selectors and checks can have from the content alone."""
+    check_features: Extractor | None = None
+    chunk: int = 512
+    """How many tasks are read and encoded at a time."""
+    large: bool = False
+    """Contents are slow to decode and take much memory."""
+
+    @property
+    def chunk_size(self) -> int:
+        """A few chunks are held for each of a cluster's workers, so large contents come in smaller ones."""
+        pairs = (executor.size + 1) // 2 if self.large and (executor := cluster()) else 1
+        return max(self.chunk // pairs, 1)
 
 
 @dataclass
 class Corpus:
     """Arrays are computed when first asked for, and kept on disk by content key."""
 
-    modality: Modality | None
-    """None where there is no content, only arrays."""
+    handling: Handling
     keys: Sequence[str]
     load: Callable[[int], Content]
     encoder: Encoder
     cache: Path
-    look: ImageProfile = field(default_factory=ImageProfile)
     device: str = "auto"
     progress: Progress = no_progress
     given: Array | None = None
@@ -51,30 +57,29 @@ class Corpus:
     outputs: Array | None = None
     """For each row, the number that a program under test gave, or NaN."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
+    tabular: ClassVar[bool] = False
+    """Its encoder gives the `cells` of named fields."""
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        return self.handling.offers or frozenset(() if self.given is None else ("embeddings", "layers"))
 
     def keys_of(self, rows: Array) -> list[str]:
         return list(map(self.keys.__getitem__, rows.tolist()))
 
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
-        if self.given is not None:
-            return single(self.given[rows])
-        if self.modality == "record":
-            return self._partition.encode(self.read(self.encoder, "cells", rows), scalars=False)
-        return single(self.column(encoder or self.encoder, "embeddings", rows))
+        return single(self.encoded(rows, encoder or self.encoder) if self.given is None else self.given[rows])
+
+    def encoded(self, rows: Array, encoder: Extractor) -> Array:
+        return self.column(encoder, "embeddings", rows)
+
+    def holds(self, extractor: Extractor) -> Array:
+        """For each row, whether its arrays are cached."""
+        return ArrayCache(self.cache, extractor.identity).holds(self.keys)
 
     def centre(self, rows: Array, encoder: Extractor) -> Array:
         """The mean embedding, from a sample of a large set."""
         return np.asarray(self.embeddings(rows[at_most(len(rows), 20_000, 0)], encoder).mean(0))
-
-    @property
-    def surface(self) -> Extractor | None:
-        if self.modality == "image":
-            return ImageFeatures(self.look)
-        return TextFeatures() if self.modality == "text" else None
-
-    @cached_property
-    def _partition(self) -> Partition:
-        return Partition.fit(self.read(self.encoder, "cells", at_most(len(self.keys), 20_000, 0)), sets=5)
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The extractor's `layer/…` arrays, earliest first."""
@@ -84,12 +89,10 @@ class Corpus:
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
-        if self.modality is None:
-            raise InputError("These settings need images, texts or embeddings, and the data has only other arrays.")
         cache = ArrayCache(self.cache, extractor.identity)
         row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
         keys = list(compress(row_of, ~cache.holds(list(row_of))))
-        step = chunk_size(self.modality)
+        step = self.handling.chunk_size
         parts = [keys[start : start + step] for start in range(0, len(keys), step)]
         chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
         for done, (part, arrays) in enumerate(zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()):
@@ -97,7 +100,7 @@ class Corpus:
             self.progress("encode", done * step + len(part), len(keys))
 
     def _contents(self, rows: list[int]) -> list[Content]:
-        return in_threads(self.load, rows) if self.modality == "image" else list(map(self.load, rows))
+        return in_threads(self.load, rows) if self.handling.large else list(map(self.load, rows))
 
     def column(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """One of the extractor's arrays for `rows`."""

@@ -1,1 +1,1 @@
-"""Encoders and heads."""
+"""What the models of all kinds share: their base, the logistic head, and fine-tuning."""

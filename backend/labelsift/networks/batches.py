@@ -8,9 +8,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 import torch
-from PIL import Image
 
-from labelsift.compute.threads import in_threads
 from labelsift.core.types import Array, Content
 
 T = TypeVar("T")
@@ -79,17 +77,6 @@ def padded(texts: Sequence[Tokens], pad: int, device: torch.device) -> dict[str,
     return inputs
 
 
-def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
-    """Whole pictures, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
-
-    def resized(picture: Image.Image) -> Array:
-        picture = picture if picture.mode == mode else picture.convert(mode)
-        return np.atleast_3d(np.asarray(picture.resize(size, Image.Resampling.BICUBIC)))
-
-    stack = np.stack(in_threads(resized, [item for item in contents if isinstance(item, Image.Image)]))
-    return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255
-
-
 def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
     """One vector a task: the mean over tokens, or over the positions of a feature map."""
     if state.ndim == 4:
@@ -97,3 +84,9 @@ def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tenso
     if state.ndim == 3 and mask is not None and mask.shape == state.shape[:2]:
         return (state * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
     return state.mean(1) if state.ndim == 3 else state.reshape(len(state), -1)
+
+
+def train_mode(network: torch.nn.Module) -> None:
+    """Dropout is on, and normalisation keeps its trained statistics, which small batches of hard tasks would spoil."""
+    for part in network.modules():
+        part.training = not isinstance(part, torch.nn.modules.batchnorm._NormBase)

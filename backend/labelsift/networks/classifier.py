@@ -1,6 +1,6 @@
 """Run a user's classifier, and watch its layers without altering it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,11 +11,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from labelsift.core.errors import InputError, explain
+from labelsift.core.errors import InputError, explain, listed
 from labelsift.core.types import Array, Content
-from labelsift.models.finetune.loop import train_mode
-from labelsift.networks.batches import by_count, half_precision, in_batches, out_of_memory, pooled
-from labelsift.networks.user_network import listed
+from labelsift.networks.batches import by_count, half_precision, in_batches, out_of_memory, pooled, train_mode
+from labelsift.networks.extractor import Prepare
 
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
 
@@ -23,7 +22,7 @@ FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one i
 @dataclass(eq=False)
 class Classifier:
     body: nn.Module
-    prepare: Callable[[Sequence[Content]], Any]
+    prepare: Prepare
     names: list[str] | None
     identity: str
     device: torch.device
@@ -35,7 +34,7 @@ class Classifier:
 
     def inputs(self, contents: Sequence[Content]) -> Any:
         try:
-            inputs = self.prepare(contents)
+            inputs = self.prepare(list(contents))
         except Exception as error:
             raise InputError(
                 f"The model could not prepare its input ({explain(error)}). Check its `preprocess`."

@@ -1,7 +1,8 @@
 """What turns content into arrays. Results are cached by content key and `identity`."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
 
 from labelsift.core.types import Array, Content
 
@@ -23,3 +24,22 @@ class Encoder(Extractor, Protocol):
 
     @property
     def size(self) -> int: ...
+
+
+Prepare: TypeAlias = Callable[[Sequence[Content]], Any]
+"""Turns a batch of contents into what a network takes."""
+
+
+class Feed(Protocol):
+    """What the user's network needs of a medium. `Medium` explains each part."""
+
+    @property
+    def signature(self) -> str: ...
+
+    def hub_task(self) -> str: ...
+
+    def hub_inputs(self, folder: Path, config: Any) -> Prepare: ...
+
+    def module_inputs(self, module: Any, device: str) -> Prepare: ...
+
+    def __hash__(self) -> int: ...

@@ -1,6 +1,9 @@
-"""Find a model's files, by Hugging Face name or folder."""
+"""A model's files: find them by Hugging Face name or folder, and save them again."""
 
+import json
+import shutil
 from pathlib import Path
+from typing import Any
 
 from labelsift.core.errors import InputError
 
@@ -54,3 +57,45 @@ def _download(name: str) -> Path:
             f"The model {name!r} is not a folder here and could not be downloaded from Hugging Face "
             f"({type(error).__name__}). Check the name and the network, or give a folder."
         ) from None
+
+
+def runs_code(source: str) -> bool:
+    return ".py:" in source.lower() or source.lower().endswith(".py")
+
+
+def folder_of(source: str) -> Path:
+    """A bare name with a dot in it is one of timm's."""
+    return locate(f"timm/{source}" if "/" not in source and "." in source and not Path(source).exists() else source)
+
+
+def absolute(source: str) -> str:
+    """A path, or a `file.py:factory`, that means the same from any folder. A hub name stays as it is."""
+    file, factory = source.rsplit(":", 1) if ".py:" in source else (source, "")
+    try:
+        return str(Path(file).expanduser().resolve(strict=True)) + (factory and f":{factory}")
+    except (OSError, ValueError, RuntimeError):
+        return source
+
+
+def declared_purpose(source: str) -> str:
+    """What a Hugging Face model's config says that it is for; empty for any other model."""
+    try:
+        config = {} if runs_code(source) else dict(json.loads((folder_of(source) / "config.json").read_bytes()))
+    except (ValueError, TypeError):  # loading it will say what is wrong
+        return ""
+    return f"{config.get('architectures', '')} {config.get('problem_type', '')}"
+
+
+def save_pretrained(body: Any, source: Path, folder: Path) -> None:
+    """A Hugging Face folder: the weights of `body`, and the other files of the folder that it came from."""
+    shutil.copytree(
+        source,
+        folder,
+        dirs_exist_ok=True,
+        ignore=lambda parent, names: [name for name in names if not _beside_weights(Path(parent, name))],
+    )
+    body.save_pretrained(folder)
+
+
+def _beside_weights(file: Path) -> bool:
+    return file.name == "1_Pooling" or (file.suffix in (".json", ".txt", ".model") and "safetensors" not in file.name)

@@ -4,11 +4,9 @@ import copy
 import hashlib
 import importlib.util
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -16,85 +14,51 @@ from safetensors.torch import load_model
 
 from labelsift.compute.devices import pick_device
 from labelsift.core.errors import InputError, explain
-from labelsift.core.types import Content, Modality, Reads
-from labelsift.media.content import ImageProfile
-from labelsift.networks.batches import pixels
+from labelsift.core.types import Reads
 from labelsift.networks.classifier import Classifier
-from labelsift.networks.hub import fingerprint
-from labelsift.networks.user_network import folder_of, made_for, runs_code
+from labelsift.networks.extractor import Feed
+from labelsift.networks.hub import fingerprint, folder_of, runs_code
 
 
-def load_classifier(
-    source: str, modality: Modality, look: ImageProfile, device: str, reads: Reads = "whole"
-) -> Classifier:
+def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whole") -> Classifier:
     """Kept loaded until its files change."""
-    if modality == "record" or (reads != "whole" and runs_code(source)):
-        raise InputError(
-            "For spans, `model` is a Hugging Face name or folder. For fields there is none; set output_field."
-        )
     if not runs_code(source):
-        folder, made = folder_of(source), made_for(source)
-        if made in ("entities", "answers") and reads != ("words" if made == "entities" else "answers"):
-            raise InputError(
-                f"The model {source} is for tasks of the kind `{made}`, and these are not. Set another `model`."
-            )
-        return _from_hub(folder, fingerprint(folder), modality, device, reads)
+        return _from_hub(folder := folder_of(source), fingerprint(folder), medium, device, reads)
+    if reads != "whole":
+        raise InputError("For spans, `model` is a Hugging Face name or folder.")
     name, _, factory = source.rpartition(":")
     file = Path(name).expanduser().resolve()
     if not (name and file.is_file() and factory.isidentifier()):
         raise InputError(f"{source} is not FILE.py:FUNCTION with a file that exists. For example: model.py:build")
-    return _from_factory(file, factory, fingerprint(file.parent), modality, look, device)
+    return _from_factory(file, factory, fingerprint(file.parent), medium, device)
 
 
 @lru_cache(maxsize=2)
-def _from_hub(folder: Path, identity: str, modality: Modality, device: str, reads: Reads) -> Classifier:
+def _from_hub(folder: Path, identity: str, medium: Feed, device: str, reads: Reads) -> Classifier:
     import transformers
 
-    from labelsift.networks.encoder_networks import from_folder, load_tokenizer, tokenize
-    from labelsift.networks.span_networks import Reader, Tagger
+    from labelsift.networks.encoder_network import from_folder, load_tokenizer
+    from labelsift.networks.span_networks import SPAN_NETWORKS
 
-    whole = "Image" if modality == "image" else "Sequence"
-    task = {"whole": f"{whole}Classification", "words": "TokenClassification", "answers": "QuestionAnswering"}[reads]
-    auto = getattr(transformers, f"AutoModelFor{task}")
+    spans = SPAN_NETWORKS.get(reads)
+    auto = getattr(transformers, f"AutoModelFor{spans.hub_task if spans else medium.hub_task()}")
     body, report = from_folder(auto, folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True)
     if any(word in name for name in report["missing_keys"] for word in ("classif", "score", "head", "qa_outputs")):
         raise InputError(
             f"The model in {folder} has no trained classifier. To use it as an encoder: --set encoder=NAME"
         )
-    reader = from_folder(transformers.AutoImageProcessor, folder) if modality == "image" else load_tokenizer(folder)
-    if modality == "text" and getattr(body.config, "pad_token_id", None) is None:
-        body.config.pad_token_id = reader.pad_token_id
-
-    def prepare(contents: Sequence[Content]) -> dict[str, Any]:
-        if modality == "text":
-            return tokenize(reader, body.config, contents, padding=True, return_tensors="pt")
-        return dict(reader(list(contents), return_tensors="pt"))
-
     names = [str(name) for _, name in sorted(body.config.id2label.items())]
-    if reads != "whole":
-        return (Tagger if reads == "words" else Reader)(
-            body, prepare, names, identity, pick_device(device), folder, reader
-        )
-    return Classifier(body, prepare, names, identity, pick_device(device), folder)
+    if spans:
+        return spans(body, list, names, identity, pick_device(device), folder, load_tokenizer(folder))
+    return Classifier(body, medium.hub_inputs(folder, body.config), names, identity, pick_device(device), folder)
 
 
 @lru_cache(maxsize=2)
-def _from_factory(
-    file: Path, factory: str, files: str, modality: Modality, look: ImageProfile, device: str
-) -> Classifier:
+def _from_factory(file: Path, factory: str, files: str, medium: Feed, device: str) -> Classifier:
     body = _build(file, factory)
-    own_size = getattr(body, "input_size", None) or (look.height, look.width)
-    height, width = (own_size, own_size) if isinstance(own_size, int) else own_size[-2:]
-    first = next((part for part in body.modules() if isinstance(part, torch.nn.Conv2d)), None)
-    grey = look.grey if first is None else first.in_channels == 1
-
-    def prepare(contents: Sequence[Content]) -> Any:
-        if callable(preprocess := getattr(body, "preprocess", None)):
-            return preprocess(list(contents))
-        if modality == "text":
-            return list(contents)
-        return pixels(contents, (width, height), "L" if grey else "RGB", pick_device(device))
-
+    prepare, preprocess = medium.module_inputs(body, device), getattr(body, "preprocess", None)
+    if callable(preprocess):
+        prepare = preprocess
     digest = hashlib.sha256(file.read_bytes() + factory.encode())  # weights may come from anywhere, so they count too
     for value in body.state_dict().values():
         if isinstance(value, torch.Tensor):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from labelsift.core.errors import InputError
 from labelsift.core.types import Array, Content
 from labelsift.networks.batches import half_precision
 from labelsift.networks.classifier import Classifier
-from labelsift.networks.encoder_networks import Network
 from labelsift.networks.token_windows import Windowed, by_token, windowed
 from labelsift.store.arrays import ragged
 from labelsift_connectors.labels import ASKS
@@ -51,7 +50,7 @@ def _shapes(text: Windowed) -> Array:
 
 
 @torch.inference_mode()
-def encode_words(network: Network, contents: Sequence[Content]) -> dict[str, Array]:
+def encode_words(network: Any, contents: Sequence[Content]) -> dict[str, Array]:
     """`vectors` for each word, from the later layers; `embeddings` is the mean over all of a text's tokens."""
 
     def run(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -59,7 +58,6 @@ def encode_words(network: Network, contents: Sequence[Content]) -> dict[str, Arr
         later = torch.stack([torch.nn.functional.normalize(one, dim=2) for one in states[len(states) // 2 :]]).mean(0)
         return torch.stack([torch.nn.functional.normalize(later, dim=2), states[-1]], 2)
 
-    assert network.tokenizer is not None
     texts = [windowed(network.tokenizer, str(item)) for item in contents]
     with half_precision(network.device):
         states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
@@ -74,6 +72,7 @@ def encode_words(network: Network, contents: Sequence[Content]) -> dict[str, Arr
 @dataclass(eq=False)
 class SpanNetwork(Classifier):
     tokenizer: Any = None
+    hub_task: ClassVar[str]
 
     @torch.no_grad()
     def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
@@ -97,6 +96,8 @@ class SpanNetwork(Classifier):
 
 
 class Tagger(SpanNetwork):
+    hub_task = "TokenClassification"
+
     def read(self, contents: Sequence[Content]) -> list[Windowed]:
         return [windowed(self.tokenizer, str(item)) for item in contents]
 
@@ -112,6 +113,8 @@ class Tagger(SpanNetwork):
 
 
 class Reader(SpanNetwork):
+    hub_task = "QuestionAnswering"
+
     def read(self, contents: Sequence[Content]) -> list[Windowed]:
         pairs = [str(item).partition(ASKS) for item in contents]
         return [windowed(self.tokenizer, passage, question) for question, _, passage in pairs]
@@ -138,3 +141,6 @@ class Reader(SpanNetwork):
             "layer/answer": np.stack(joined),
             "text": ragged(answers),
         }
+
+
+SPAN_NETWORKS: dict[str, type[SpanNetwork]] = {"words": Tagger, "answers": Reader}

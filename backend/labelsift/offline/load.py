@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,11 @@ from safetensors.numpy import load_file
 
 from labelsift.core.errors import InputError
 from labelsift.kinds import KINDS
-from labelsift.media.content import ImageProfile
-from labelsift.media.corpus import Corpus
-from labelsift.networks import user_network
-from labelsift.networks.encoders import choose_encoder
-from labelsift.offline.file_run import require_complete
-from labelsift.pipeline.readable import read_part
+from labelsift.media import MEDIA
+from labelsift.options import RankOptions
+from labelsift.pipeline.readable import readable, require_complete
+from labelsift.pipeline.select import answers_by_id
+from labelsift.sources import source_for
 from labelsift_connectors.files import Data
 
 FORMAT = 1
@@ -45,32 +44,24 @@ class ExportedModel:
 
     def predict(self, data: Data | Sequence[Any]) -> list[Prediction]:
         """One for each task. A plain list is taken for texts or images, whichever the model reads."""
-        about, folder, modality = self._about, self._folder, self._about["modality"]
+        about, folder, medium = self._about, self._folder, MEDIA[self._about["modality"]].restored(self._about["look"])
         kind = KINDS[about["kind"]](tuple(self.classes))
-        part = read_part(data if isinstance(data, Data) else Data(**{f"{modality}s": data}), kind.reads)  # type: ignore[arg-type]
-        if getattr(part.data, f"{modality}s") is None:
-            raise InputError(f"This model reads {modality}s, and {part.data.name} has none.")
-        require_complete(part.data, type(kind), about["fields"])
-        predictions, look = [Prediction(None, None)] * len(part.data), ImageProfile(**about["look"])
-        name = str(folder / "encoder") if about.get("encoder") == "encoder" else about.get("encoder")
-        encoder = choose_encoder(
-            name, modality, look=look, size=about.get("image_size"), device=self._device, reads=kind.reads
-        )
-        if not len(part):
-            return predictions
+        contents: dict[str, Any] = {f"{medium.name}s": data}
+        tasks = readable(data if isinstance(data, Data) else Data(**contents), kind.reads)
+        if tasks.data.medium != medium.name:
+            raise InputError(f"This model reads {medium.name}s, and {tasks.data.name} has none.")
+        require_complete(tasks.data, type(kind), set(about["fields"]))
+        if not len(tasks):
+            return [Prediction(None, None)] * len(tasks.data)
+        chosen = {"model": self._factory or str(folder), "class_map": about["class_map"]} if "model" in about else {}
+        source = source_for(type(kind), medium, RankOptions(**chosen), self._device, about.get("outputs"))
+        weights = load_file(folder / "head.safetensors") if source.learns else {}
+        network = folder if self._factory else folder / "encoder" if about.get("encoder") == "encoder" else None
         with tempfile.TemporaryDirectory() as cache:
-            corpus = Corpus(modality, part.keys, part.load, encoder, Path(cache), look, self._device)
-            if "model" in about:
-                network = user_network.UserNetwork(
-                    self._factory or str(folder), modality, (), look, self._device, kind.reads
-                )
-                network = replace(network, weights=folder / "model.safetensors") if self._factory else network
-                model = kind.user_model(corpus, network, about["outputs"], about["class_map"])
-            else:
-                model = kind.restore(corpus, load_file(folder / "head.safetensors"), self.classes, encoder)
-            for position, answer, confidence in zip(part.positions, *model.answers(np.arange(len(part))), strict=True):
-                predictions[position] = Prediction(answer, float(confidence))
-        return predictions
+            corpus = medium.corpus(tasks.keys, tasks.load, source.encoder, Path(cache), self._device)
+            model = source.restore(corpus, kind, about, weights, network)
+            answers = answers_by_id(model, np.arange(len(tasks)), tasks.positions)
+        return [Prediction(*answers.get(position, (None, None))) for position in range(len(tasks.data))]
 
 
 def load(folder: str | Path, *, model: str | None = None, device: str = "auto") -> ExportedModel:

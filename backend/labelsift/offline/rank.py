@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from labelsift import options as declared
+from labelsift.checks.base import Flag
 from labelsift.core.ranking_csv import Line
 from labelsift.core.settings import load_settings
 from labelsift.core.types import Array, Progress, no_progress
 from labelsift.kinds import require_suited
 from labelsift.offline.file_run import kind_of, prepare_run
-from labelsift.pipeline import ranking
 from labelsift.pipeline.screen import screen
+from labelsift.pipeline.select import Placed, answers_by_id, as_lines, select
 from labelsift_connectors.files import Data
 
 
@@ -56,38 +57,24 @@ def rank(
     chosen = declared.for_ranking(options or {}, selector)
     chosen = chosen.for_kind(kind := kind_of((labeled, reference, pool), chosen))
     require_suited(chosen.chosen(), kind.name)
-    file_run = prepare_run(
-        {"pool": pool, "labeled": labeled, "reference": reference}, chosen, load_settings(), progress, pool_labels=False
-    )
-    part, rows = file_run.parts["pool"], file_run.rows["pool"]
+    sets = {"pool": pool, "labeled": labeled, "reference": reference}
+    run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False)
     progress("train", 0, 0)
-    model = file_run.train(file_run.rows["labeled"])
-    outputs = file_run.outputs(model, rows, file_run.rows["labeled"], chosen.seed)
+    outputs = run.outputs(model := run.train())
     progress("screen", 0, 0)
     screened = screen(outputs, chosen)
     progress("select", 0, 0)
-    ranked = ranking.select(outputs, screened, chosen)
+    ranked = select({run.target: outputs}, screened)
 
-    said: dict[int, tuple[str, float]] = {}
-    if "model" in model.offers:
-        answers, confidences = model.answers(rows)
-        said = dict(zip(part.positions.tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
-    last = float(ranked.scores[-1]) - 1 if len(ranked.order) else 0.0
-    entries = [
-        (int(part.positions[row]), float(ranked.scores[n]), "", ranked.reason(n)) for n, row in enumerate(ranked.order)
-    ]
-    entries += [(int(part.positions[row]), last, flag.name, flag.reason) for row, flag in screened.flags.items()]
-    entries += [(position, last, "unreadable", cause) for position, cause in part.unreadable.items()]
-    ids = range(len(pool)) if pool.ids is None else pool.ids
-    lines = []
-    for place, (position, score, flag, reason) in enumerate(entries, 1):
-        predicted, confidence = said.get(position, (None, None))
-        lines.append(Line(place, ids[position], score, predicted, confidence, flag, reason))
+    own, last = run.files["pool"], float(ranked.scores[-1]) - 1 if len(ranked.order) else 0.0
+    queue = list(ranked.placed(own.positions))
+    queue += [Placed(int(own.positions[row]), flag, last) for row, flag in screened.flags.items()]
+    queue += [Placed(position, Flag("unreadable", cause), last) for position, cause in own.unreadable.items()]
+    lines = as_lines(queue, answers_by_id(model, run.pool, own.positions), pool.ids)
     left_out = [
         f"{len(other.unreadable)} tasks of {other.data.name} cannot be read, and are left out."
-        for other in file_run.parts.values()
-        if other is not part and other.unreadable
+        for other in run.files.values()
+        if other is not own and other.unreadable
     ]
-    return Ranking(
-        np.array([entry[0] for entry in entries]), lines, ranked.selector, [*left_out, *screened.notes, *ranked.notes]
-    )
+    notes = [*left_out, *screened.notes, *ranked.notes]
+    return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes)

@@ -79,7 +79,7 @@ def simulate(
         require_suited(run.chosen(), kind.name)
     sets = {"pool": train, "labeled": labeled, "reference": reference, "test": test}
     file_run = prepare_run(sets, runs["random"], load_settings(), progress, pool_labels=True)
-    budget = min(budget or DEFAULT_BUDGET, len(file_run.rows["pool"]))
+    budget = min(budget or DEFAULT_BUDGET, len(file_run.pool))
     points = [*range(batch, budget, batch), budget]
 
     curves: dict[str, list[list[float]]] = defaultdict(list)
@@ -97,7 +97,7 @@ def simulate(
     result = _summary(file_run, points, seeds, asked, curves, found)
     if test is not None and file_run.fixed is not None and not {"probs", "activations"} <= file_run.fixed.offers:
         result.notes.append("This model is not retrained here, so its curves are flat. Compare the failures found.")
-    if junk(file_run, file_run.rows["pool"]).any():
+    if junk(file_run, file_run.pool).any():
         result.junk = {name: np.mean(wasted[name], 0).tolist() for name in asked}
     return result
 
@@ -111,9 +111,12 @@ def _summary(
     found: dict[str, list[Array]],
 ) -> Simulation:
     result = Simulation(
-        metric=file_run.kind.metrics[0].name, labels=points, seeds=seeds, baseline=np.mean(curves["random"], 0).tolist()
+        metric=file_run.target.kind.metrics[0].name,
+        labels=points,
+        seeds=seeds,
+        baseline=np.mean(curves["random"], 0).tolist(),
     )
-    sign = -1 if file_run.kind.metrics[0].error else 1
+    sign = -1 if file_run.target.kind.metrics[0].error else 1
     for name in asked:
         if result.baseline:
             result.curves[name] = np.mean(curves[name], 0).tolist()

@@ -9,13 +9,13 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from labelsift import selectors
 from labelsift.core.errors import InputError
 from labelsift.core.options_base import Options
+from labelsift.kinds import KINDS
 from labelsift.kinds.base import Kind
 from labelsift.options.periods import periods
 from labelsift.options.schedule import trigger
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
-from labelsift_connectors.label_studio.tasks import Vote
-from labelsift_connectors.labels import KindName
+from labelsift_connectors.labels import Vote
 
 Declared = TypeVar("Declared", bound=Options)
 
@@ -42,7 +42,7 @@ class RankOptions(Options):
     content_column: str | None = Field(None, description="The column of a table that holds the text or the image.")
     label_column: str | None = Field(None, description="The column that holds the label.")
     id_column: str | None = Field(None, description="The column that holds the id.")
-    kind: KindName | None = Field(None, description="The kind of task in files, if their labels do not show it.")
+    kind: str | None = Field(None, description="The kind of task in files, if their labels do not show it.")
     fields: str | None = Field(
         None, description="For numbers: the fields or columns that are the inputs, with commas between."
     )
@@ -52,6 +52,13 @@ class RankOptions(Options):
     seed: int = Field(0, ge=0, lt=2**31, description="For every random choice but the audit draw.")
 
     _parts: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
+
+    @field_validator("kind")
+    @classmethod
+    def _is_a_kind(cls, kind: str | None) -> str | None:
+        if kind not in (None, *KINDS):
+            raise ValueError(f"choose one of {', '.join(KINDS)}")
+        return kind
 
     def chosen(self, *, own_model: bool = False) -> Selector:
         """`own_model` is for a model that comes as arrays, and so is not among the options."""

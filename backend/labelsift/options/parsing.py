@@ -40,12 +40,12 @@ def merge(
     """
     merged = dict(stored)
     changes = {_spelled(key): value for key, value in changes.items()}
-    own = {key: value for key, value in changes.items() if key in declared.model_fields}
-    chosen = _parsed(declared, _filled(merged | own))
+    plain = {key: value for key, value in changes.items() if key in declared.model_fields}
+    chosen = _parsed(declared, _filled(merged | plain))
     # Which selector is the default depends on the data, which has not been read yet.
-    owners = [chosen.chosen(), *(selectors.find(name) for name in ("errors", "oracle") if not chosen.selector)]
+    owners = [chosen.for_kind(kind).chosen(own_model=own) for own in (False, True) for kind in KINDS.values()]
     for key, value in changes.items():
-        owner = next((one.name for one in owners if key not in own and key in one.options.model_fields), None)
+        owner = next((one.name for one in owners if key not in plain and key in one.options.model_fields), None)
         merged[f"{owner}.{key}" if owner else key] = value
     merged = _filled(merged)
     options = _parsed(declared, merged)

@@ -1,4 +1,4 @@
-"""What selectors and checks get: model outputs, filled on demand, and never the model."""
+"""The sets of tasks that a selector or check gets, and the scores that a selector gives back."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -11,7 +11,6 @@ import numpy as np
 from labelsift.compute.vectors import at_most
 from labelsift.core.types import Array
 from labelsift.outputs.task_arrays import Need, Tasks
-from labelsift_connectors.labels import readable
 
 Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
 """Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
@@ -51,6 +50,8 @@ class Outputs:
     kind: str = "classes"
     wrong: Callable[[], Array] = lambda: np.zeros(0, bool)
     """For each labelled task, whether the model answers it wrongly without its label."""
+    readable: Callable[[str], str] = str
+    """Puts an answer into words."""
 
     @cached_property
     def known(self) -> Tasks:
@@ -100,7 +101,7 @@ class Outputs:
     def says(self, row: int) -> str:
         """The model's answer for a task of the pool, in words."""
         answers, confidences = self.pool.answers
-        return f"model says {readable(answers[row], self.kind)[:100]} ({confidences.item(row):.0%})"
+        return f"model says {self.readable(answers[row])[:100]} ({confidences.item(row):.0%})"
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
+from labelsift.core.errors import LabelsiftError
 from labelsift.core.types import Array
 from labelsift.outputs.answer_units import AnswerUnits
 
@@ -17,34 +18,59 @@ Need: TypeAlias = Literal[
 BLOCK = 50_000
 
 
-class Source(Protocol):
-    """Gives arrays for rows of one run. Each has a row for each task asked for."""
+class Source:
+    """Gives arrays for rows of one run; `Tasks` says what each holds. A subclass has those that it `offers`."""
 
     @property
-    def offers(self) -> frozenset[Need]: ...
-    def keys(self, rows: Array) -> Array: ...
-    def embeddings(self, rows: Array) -> Array: ...
-    def probs(self, rows: Array) -> Array: ...
-    def activations(self, rows: Array) -> Array: ...
-    def dropout(self, rows: Array, samples: int, seed: int) -> Array: ...
-    def held_out(self, rows: Array, labels: Array) -> Array: ...
+    def offers(self) -> frozenset[Need]:
+        return frozenset()
 
-    def answers(self, rows: Array) -> tuple[list[str], Array]: ...
+    def keys(self, rows: Array) -> Array:
+        raise _lacking("content")
 
-    def parts(self, rows: Array) -> AnswerUnits: ...
+    def embeddings(self, rows: Array) -> Array:
+        raise _lacking("embeddings")
 
-    def traces(self, rows: Array) -> Array: ...
+    def activations(self, rows: Array) -> Array:
+        return self.embeddings(rows)
 
-    def doubt(self, rows: Array) -> Array: ...
+    def traces(self, rows: Array) -> Array:
+        return self.activations(rows)
 
-    def expectations(self, rows: Array) -> Array: ...
+    def layers(self, rows: Array) -> list[Array]:
+        return [self.activations(rows)]
 
-    def layers(self, rows: Array) -> list[Array]: ...
+    def check_features(self, name: str, rows: Array) -> Array:
+        raise _lacking("content")
 
-    def surface(self, name: str, rows: Array) -> Array: ...
+    def answers(self, rows: Array) -> tuple[list[str], Array]:
+        raise _lacking("model")
+
+    def doubt(self, rows: Array) -> Array:
+        return np.asarray(1 - self.answers(rows)[1])
+
+    def probs(self, rows: Array) -> Array:
+        raise _lacking("probs")
+
+    def held_out(self, rows: Array, labels: Array) -> Array:
+        return self.probs(rows)
+
+    def parts(self, rows: Array) -> AnswerUnits:
+        return AnswerUnits(self.probs(rows), np.ones(len(rows), int))
+
+    def dropout(self, rows: Array, samples: int, seed: int) -> Array:
+        raise _lacking("dropout")
+
+    def expectations(self, rows: Array) -> Array:
+        raise _lacking("numbers")
 
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         """Changes when a content's arrays do; None if that cannot be told."""
+        return None
+
+
+def _lacking(need: Need) -> LabelsiftError:
+    return LabelsiftError(f"`{need}` is not to be had here. A selector that uses it must list it among its needs.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,17 +166,17 @@ class Tasks:
     @cached_property
     def thumbnails(self) -> Array:
         """Of images: uint8, tasks × side × side × channels."""
-        return self._source.surface("thumbnails", self.rows)
+        return self._source.check_features("thumbnails", self.rows)
 
     @cached_property
     def sketches(self) -> Array:
         """Of texts: vectors that are close for like wording."""
-        return self._source.surface("sketches", self.rows)
+        return self._source.check_features("sketches", self.rows)
 
     @cached_property
     def traits(self) -> Array:
         """Measures of the content itself, for the checks that need no labels."""
-        return self._source.surface("traits", self.rows)
+        return self._source.check_features("traits", self.rows)
 
     def dropout(self, samples: int, seed: int) -> Array:
         """Tasks × samples × classes, with dropout on. Ask for a few thousand tasks at a time."""

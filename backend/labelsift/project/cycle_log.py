@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select, update
 from labelsift.core.errors import explain
 from labelsift.core.types import Progress
 from labelsift.store.database import Store
-from labelsift.store.tables import Cycle, Project
+from labelsift.store.tables import Cycle, Project, TargetState
 
 # Kept: the newest cycles, the newest failures, and the points of the curve: the last cycle for each count of labels.
 RECENT, FAILURES, POINTS = 80, 500, 5000
@@ -33,9 +33,8 @@ class CycleLog:
         elif now - self._written < 1:
             return
         left = (total - done) * (now - self._since) / (done - self._from) if total and done > self._from else None
-        self._store.update(
-            self._project_id, progress={"phase": phase, "done": done, "total": total, "seconds_left": left}
-        )
+        with self._store.changing(Project, self._project_id) as project:
+            project.progress = {"phase": phase, "done": done, "total": total, "seconds_left": left}
         self._written = now
 
     @contextmanager
@@ -44,6 +43,12 @@ class CycleLog:
         start = time.monotonic()
         yield
         self.cycle.seconds = {**self.cycle.seconds, name: round(time.monotonic() - start, 3)}
+
+    def record(self, target: TargetState) -> None:
+        """Keep the target's present figures, less the long lists."""
+        self.cycle.target, self.cycle.model_id = target.name, target.model_id
+        report = target.report or {}
+        self.cycle.report = {name: report[name] for name in report if name not in ("classes", "confusions")}
 
     def close(self, error: BaseException | None = None) -> None:
         self.cycle.finished, self.cycle.error = time.time(), explain(error) if error else None
@@ -55,7 +60,7 @@ class CycleLog:
             points = (
                 select(func.max(Cycle.id))
                 .where(ours, Cycle.error.is_(None))
-                .group_by(Cycle.report["training_labels"].as_integer())
+                .group_by(Cycle.target, Cycle.report["training_labels"].as_integer())
             )
             kept = (
                 newest.limit(RECENT),
@@ -66,7 +71,8 @@ class CycleLog:
         if self.cycle.error:
             _fail(self._store, self._project_id, self.cycle.error)
         else:
-            self._store.update(self._project_id, progress=None, cycle_error=None, link_error=None, failures=0)
+            with self._store.changing(Project, self._project_id) as project:
+                project.progress, project.cycle_error, project.link_error, project.failures = None, None, None, 0
 
 
 def close_abandoned(store: Store, project_id: int, cause: str, *, retry: bool = False) -> None:
@@ -80,6 +86,6 @@ def close_abandoned(store: Store, project_id: int, cause: str, *, retry: bool = 
 
 def _fail(store: Store, project_id: int, cause: str) -> None:
     """Try again after 5 s, then twice as late each time, up to ten minutes."""
-    failures = store.project(project_id).failures
-    store.update(project_id, progress=None, cycle_error=cause, failures=Project.failures + 1)
-    store.request_cycle(project_id, after=min(5 * 2 ** min(failures, 10), 600))
+    with store.changing(Project, project_id) as project:
+        project.progress, project.cycle_error, project.failures = None, cause, project.failures + 1
+    store.request_cycle(project_id, after=min(5 * 2 ** min(project.failures - 1, 10), 600))

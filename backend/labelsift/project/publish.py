@@ -1,14 +1,16 @@
 """Publish: the only code that writes to Label Studio. It needs no torch and never waits for a cycle."""
 
 import json
+from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy import func, select, true
 
 from labelsift import options
 from labelsift.core.types import Progress, no_progress
+from labelsift.project.controls import controls_of
 from labelsift.project.installation import Installation
-from labelsift.project.sync import control_of, read_same_project
+from labelsift.project.sync import read_same_project
 from labelsift.store import ledger, queue
 from labelsift.store.known_scores import KnownScores
 from labelsift.store.tables import Place, Project, Task
@@ -30,28 +32,34 @@ SHORTEST = 24
 LARGE = 2000  # in a project with more tasks, not all of our rows are read for each window
 
 
-def publish(
-    installation: Installation,
-    project_id: int,
-    *,
-    thorough: bool = False,
-    at_least: int = 0,
-    enough: int | None = None,
-    idle: bool = False,
-    brief: bool = False,
-) -> None:
+@dataclass(frozen=True)
+class RefillPlan:
+    """How long a window should be, as the poller judges from the annotators' pace.
+
+    Say that they submit 20 tasks between two polls, and 30 more labels will bring a new ranking. Then `at_least` is
+    80, four polls' worth, but `enough` is 50: what lasts until a poll after that ranking. The smaller wins.
+    """
+
+    at_least: int = 0
+    enough: int | None = None
+    idle: bool = False
+    """Nobody is labelling, so this is the time to grow the window to its full size."""
+    brief: bool = False
+    """A cycle is about to publish, and should not wait for a long write."""
+
+
+def publish(installation: Installation, project_id: int, plan: RefillPlan | None = None) -> None:
     """Bring Label Studio in line with the stored queue: a new window, a refill, a repair, or nothing.
 
-    `thorough` compares our rows with Label Studio's even when nothing hints at a difference. Where a server will refill
-    it, a window that is dear to write starts short, as the next ranking may undo it. It grows when people are `idle`.
-    `brief` forgoes a long write towards `at_least`, for which a cycle's new ranking would have to wait. `enough` is
-    how many tasks should last until that ranking; rows beyond them would be written in vain.
+    Without a `plan`, our rows are compared with Label Studio's even when nothing hints at a difference. Where a server
+    will refill it, a window that is slow to write starts short, as the next ranking may undo it.
     """
+    thorough, plan = plan is None, plan or RefillPlan()
     store = installation.store
     with store.lock("publish", project_id):
         project = store.project(project_id)
         chosen = options.parse(project.options)
-        size = max(chosen.window, at_least)
+        size = max(chosen.window, plan.at_least)
         places = queue.upcoming(store, project_id, size) if project.state == "active" else []
         if not places:
             return
@@ -59,14 +67,16 @@ def publish(
         remote, ours = read_same_project(installation, project), QueueSettings.ours(prefill=chosen.prefill)
         if project.own_settings is None:  # stored before the first write, so that a crash cannot lose them
             version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
-            store.update(project_id, own_settings=vars(remote.queue) | {"model_version": version})
+            with store.changing(Project, project_id) as stored:
+                stored.own_settings = vars(remote.queue) | {"model_version": version}
 
         least = min(SHORTEST, size) if installation.serving or store.is_held("server") else size
-        most = size if enough is None else min(max(enough, least), size)
+        most = size if plan.enough is None else min(max(plan.enough, least), size)
         live = _still_open(installation, project_id, project.window)
         in_order = [place.task_id for place in places[: len(live)]] == live[:size]
-        full = size if idle else min(max(least, at_least, len(project.window)), most)
-        intact = in_order and len(live) >= min(full // 2, len(places))  # each import is dear, so half full will do
+        full = size if plan.idle else min(max(least, plan.at_least, len(project.window)), most)
+        # Writing is slow, so a window that is still half full is left as it is.
+        intact = in_order and len(live) >= min(full // 2, len(places))
         if intact and not (thorough or _has_drifted(project, remote, ours)):
             return
 
@@ -76,7 +86,7 @@ def publish(
             installation.client, project_id, write_costs(installation, project), recount(installation, remote), shared
         )
         affordable = partial(writer.costs.affordable, [one.task_id in dealt for one in places[kept:]], writer.recounted)
-        hurried = 0 if brief else min(at_least, kept + affordable(HURRIED_SECONDS))
+        hurried = 0 if plan.brief else min(plan.at_least, kept + affordable(HURRIED_SECONDS))
         wanted = min(max(least, kept + affordable(WRITING_SECONDS), hurried), most)
         _write(installation, project, remote, writer, places[: kept if intact else wanted], prefill=chosen.prefill)
 
@@ -95,22 +105,27 @@ def _write(
     prefill: bool,
 ) -> None:
     store, ours = installation.store, QueueSettings.ours(prefill=prefill)
-    answers = {place.task_id: place.predicted if prefill and not place.audit else None for place in places}
+    answers = {
+        place.task_id: {target: said[0] for target, said in place.answers.items() if prefill and not place.audit}
+        for place in places
+    }
     scores = KnownScores(installation.settings.cache, project.id)
     if (known := scores.take()) is not None and remote.tasks > LARGE and not _has_drifted(project, remote, ours):
         known = {task: known[task] for task in _still_open(installation, project.id, list(known))}
     else:
         known = None
     ledger.record(store, project, places, answers)
-    store.update(project.id, window=list(answers), predictions=None)
+    with store.changing(Project, project.id) as stored:
+        stored.window, stored.predictions = list(answers), None
     demoted = queue.demoted(store, project.id)
-    written = write_window(writer, control_of(project), answers, demoted=demoted, prefill=prefill, known=known)
+    written = write_window(writer, controls_of(project), answers, demoted=demoted, prefill=prefill, known=known)
     scores.keep(written.scores, read_all=written.read_all)
     if remote.queue != ours:
         write_settings(installation.client, project.id, ours)
     tab.ensure_tab(installation.client, project.id)
     costs = vars(writer.costs) | {"fast": installation.settings.fast_import}
-    store.update(project.id, predictions=remote.predictions + written.added, write_costs=costs)
+    with store.changing(Project, project.id) as stored:
+        stored.predictions, stored.write_costs = remote.predictions + written.added, costs
 
 
 def write_costs(installation: Installation, project: Project) -> WriteCosts:
@@ -139,13 +154,15 @@ def hand_back(installation: Installation, project_id: int) -> None:
             except MissingProjectError:
                 if project.state != "disconnected":  # until an admin says so, it may only be hidden from this token
                     raise
-            installation.store.update(project_id, own_settings=None)
+            with installation.store.changing(Project, project_id) as stored:
+                stored.own_settings = None
 
 
 def delete_rows(installation: Installation, project_id: int, progress: Progress = no_progress) -> int:
     with installation.store.lock("publish", project_id):
         read_same_project(installation, installation.store.project(project_id))
-        installation.store.update(project_id, window=[])
+        with installation.store.changing(Project, project_id) as stored:
+            stored.window = []
         return remove_rows(installation.client, project_id, progress)
 
 

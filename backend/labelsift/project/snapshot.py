@@ -1,8 +1,8 @@
-"""The mirror at one moment, as arrays. The middle stages see nothing else of a project."""
+"""A project's mirror at one moment, as a dataset."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,35 +10,30 @@ from sqlalchemy import func, literal, select, update
 
 from labelsift.core.errors import InputError, UnreadableError
 from labelsift.core.types import Array, Content
-from labelsift.cycle.encode import unreadable
 from labelsift.kinds.base import last_votes
-from labelsift.media.corpus import Corpus, distinct
-from labelsift.pipeline.readable import forget_references
+from labelsift.media.corpus import Corpus
+from labelsift.pipeline.dataset import Dataset, Target
+from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
 from labelsift.store.tables import SKIPPED, Membership, Task
-from labelsift_connectors.labels import readable
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """Arrays have one row for each task that has been read.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot(Dataset):
+    """The corpus has the tasks that have been read, then the reference's and the test set's.
 
-    The corpus has those, the reference's and the test set's.
+    The arrays here have an entry for each of those tasks.
     """
 
-    corpus: Corpus
     ids: Array
-    labels: Array
     answered: Array
-    skipped: Array
+    was_skipped: Array
     released: Array
     labelled_at: Array
     audit: Array
     fresh: Array
     cohorts: Array
-    reference_labels: Array
-    test_labels: Array
-    tied: dict[int, str]
+    tied: dict[Target, dict[int, str]]
     """Tasks whose annotators disagree, and what they said."""
     waiting: list[int]
     """Open tasks that are not read yet."""
@@ -49,48 +44,13 @@ class Snapshot:
     complete: bool
     """No labelled task is waiting."""
 
-    @cached_property
-    def training(self) -> Array:
-        """Labelled rows that a model may learn from: never an audit task or a copy of one. Earliest first."""
-        rows = np.flatnonzero((self.labels >= 0) & ~self.audit)
-        return distinct(self.corpus.keys, rows[np.argsort(self.labelled_at[rows], kind="stable")])
+    def training(self, target: Target) -> Array:
+        """The project's own labelled rows that a model may learn from, earliest first."""
+        return self.with_labels(target, self.labelled)
 
-    @cached_property
-    def audited(self) -> Array:
+    def audited(self, target: Target) -> Array:
         """Labelled audit rows. A copy that came with its label was not drawn, so it does not count."""
-        return distinct(self.corpus.keys, np.flatnonzero((self.labels >= 0) & self.audit & self.fresh))
-
-    @cached_property
-    def pool(self) -> Array:
-        return np.flatnonzero(~self.answered & ~self.audit)
-
-    def keys(self, rows: Array) -> list[str]:
-        return self.corpus.keys_of(rows)
-
-    @property
-    def reference(self) -> Array:
-        return len(self.ids) + np.arange(len(self.reference_labels))
-
-    @cached_property
-    def fit_rows(self) -> Array:
-        """All that a head learns from."""
-        return np.concatenate([self.training, self.reference[self.reference_labels >= 0]])
-
-    @property
-    def around(self) -> Array:
-        return np.flatnonzero(~self.audit) if not self.audit.all() else self.fit_rows
-
-    @cached_property
-    def test(self) -> Array:
-        """Labelled rows of the supplied test set, without those that a model may have learned from."""
-        rows = len(self.ids) + len(self.reference_labels) + np.flatnonzero(self.test_labels >= 0)
-        seen = set(self.keys(np.concatenate([self.training, self.reference]))) if len(rows) else set()
-        return np.asarray(rows[np.array([key not in seen for key in self.keys(rows)], bool)])
-
-    @cached_property
-    def all_labels(self) -> Array:
-        """One for each row of the corpus."""
-        return np.concatenate([self.labels, self.reference_labels, self.test_labels])
+        return self.with_labels(target, np.flatnonzero(self.audit & self.fresh))
 
 
 class _Task(NamedTuple):
@@ -110,79 +70,96 @@ class _Task(NamedTuple):
 def _tasks(context: ProjectContext) -> list[_Task]:
     member = (Membership.project_id == Task.project_id) & (Membership.key == Task.key)
     columns = select(
-        Task.id, Task.key, func.nullif(Task.votes, literal("[]")), Task.answered, SKIPPED, Task.released.is_not(None),
+        Task.id, Task.key, func.nullif(Task.votes, literal("{}")), Task.answered, SKIPPED, Task.released.is_not(None),
         Task.output, Task.fresh, Task.problem, Membership.audit, func.coalesce(Membership.cohort, -1),
     )  # fmt: skip
     query = columns.outerjoin(Membership, member).where(Task.project_id == context.project.id).order_by(Task.id)
     return list(map(_Task._make, context.store.rows(query)))
 
 
-def take_snapshot(context: ProjectContext, waiting: set[int]) -> Snapshot:
+def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Snapshot:
     tasks = _tasks(context)
     ready = [task for task in tasks if task.key and task.id not in waiting]
     unread = [task for task in tasks if not task.problem and (not task.key or task.id in waiting)]
-    lost = [task for task in tasks if task.problem and task.votes]
-    ids = np.array([task.id for task in ready], int)
-    reference, test = context.reference, context.test
-    extra = [(part, row) for part in (reference, test) if part for row in range(len(part))]
-    trained_on = set(reference.keys if reference else ())
+    corpus, files = _corpus(context, ready), list(filter(None, (context.reference, context.test)))
+    votes = json.loads(f"[{','.join(task.votes or '{}' for task in ready)}]")
+    labels, tied = dict[Target, Array](), dict[Target, dict[int, str]]()
+    for target in context.targets:
+        kind, counted = target.kind, context.options.counted([own.get(target.name, []) for own in votes])
+        agreed = [kind.agree(own) if own else None for own in counted]
+        labels[target] = np.concatenate([kind.codes(agreed), *(file.codes(kind) for file in files)])
+        tied[target] = {
+            task.id: " / ".join(map(kind.readable, last_votes(own)))[:200]
+            for task, own, label in zip(ready, counted, agreed, strict=True)
+            if own and label is None
+        }
 
-    def load(row: int) -> Content:
-        if row < len(ids):
-            return _load(context, int(ids[row]))
-        part, own = extra[row - len(ids)]
-        try:
-            return part.load(own)
-        except UnreadableError as error:
-            forget_references()
-            raise InputError(
-                f"A task of {part.data.name} can no longer be read ({error}). The next cycle leaves it out."
-            ) from None
-
-    corpus = context.corpus(
-        [task.key for task in ready] + [part.keys[row] for part, row in extra], load, context.progress
-    )
-    corpus.outputs = np.array([task.output for task in ready] + [None] * len(extra), float)
-    given = json.loads(f"[{','.join(task.votes or '[]' for task in ready)}]")
-    votes = context.options.counted(given)
-    labels = [context.kind.agree(own) if own else None for own in votes]
+    reference = len(ready) + np.arange(len(context.reference or ()))
+    in_reference = set(corpus.keys_of(reference))
+    audit = np.array([task.audit and task.key not in in_reference for task in ready], bool)
+    answered, skipped = np.array([(task.answered, task.skipped) for task in ready], bool).reshape(-1, 2).T
+    times = np.array([min(vote["at"] for some in own.values() for vote in some) if own else 0 for own in votes], float)
+    labelled = np.flatnonzero(np.any([codes[: len(ready)] >= 0 for codes in labels.values()], axis=0) & ~audit)
+    test = np.arange(len(ready) + len(reference), len(corpus.keys))
+    learned = in_reference.union(corpus.keys_of(labelled)) if len(test) else set()
     return Snapshot(
         corpus=corpus,
-        ids=ids,
-        labels=context.kind.targets(labels),
-        tied={
-            task.id: " / ".join(readable(vote, context.kind.name) for vote in last_votes(own))[:200]
-            for task, own, label in zip(ready, votes, labels, strict=True)
-            if own and label is None
-        },
-        test_labels=test.targets(context.kind) if test else np.zeros(0, int),
-        answered=np.array([task.answered for task in ready], bool),
-        skipped=np.array([task.skipped for task in ready], bool),
+        labels=labels,
+        pool=np.flatnonzero(~answered & ~audit & ~skipped),
+        skipped=np.flatnonzero(~answered & ~audit & skipped),
+        labelled=labelled[np.argsort(times[labelled], kind="stable")],
+        centring_rows=reference if audit.all() else np.flatnonzero(~audit),
+        reference=reference,
+        test=test[np.array([key not in learned for key in corpus.keys_of(test)], bool)],
+        ids=np.array([task.id for task in ready], int),
+        answered=answered,
+        was_skipped=skipped,
         released=np.array([task.released for task in ready], bool),
-        labelled_at=np.array([min([vote["at"] for vote in own]) if own else 0 for own in given], float),
-        audit=np.array([task.audit and task.key not in trained_on for task in ready], bool),
-        reference_labels=reference.targets(context.kind) if reference else np.zeros(0, int),
+        labelled_at=times,
+        audit=audit,
         fresh=np.array([task.fresh for task in ready], bool),
         cohorts=np.array([task.cohort for task in ready], int),
+        tied=tied,
         waiting=[task.id for task in unread if not task.answered],
         unreadable={task.id: task.problem for task in tasks if task.problem and not task.answered},
-        lost=(
-            f"{len(lost):,} labels are left out, since their tasks cannot be read; task {lost[0].id}:"
-            f" {lost[0].problem}."
-            if lost
-            else ""
-        ),
+        lost=_in_words([task for task in tasks if task.problem and task.votes]),
         complete=not any(task.votes for task in unread),
     )
+
+
+def _in_words(lost: list[_Task]) -> str:
+    first = f"task {lost[0].id}: {lost[0].problem}" if lost else ""
+    return first and f"{len(lost):,} labels are left out, since their tasks cannot be read; {first}."
+
+
+def _corpus(context: ProjectContext, tasks: list[_Task]) -> Corpus:
+    extra = [(file, row) for file in (context.reference, context.test) if file for row in range(len(file))]
+
+    def load(row: int) -> Content:
+        if row < len(tasks):
+            return _load(context, tasks[row].id)
+        file, own = extra[row - len(tasks)]
+        try:
+            return file.load(own)
+        except UnreadableError as error:
+            forget_data_files()
+            raise InputError(
+                f"A task of {file.data.name} can no longer be read ({error}). The next cycle leaves it out."
+            ) from None
+
+    keys = [task.key for task in tasks] + [file.keys[row] for file, row in extra]
+    corpus = context.corpus(keys, load, context.progress)
+    corpus.outputs = np.array([task.output for task in tasks] + [None] * len(extra), float)
+    return corpus
 
 
 def _load(context: ProjectContext, task_id: int) -> Content:
     """A task that was readable and no longer is gets marked, so the cycle can start again without it."""
     this = (Task.project_id == context.project.id, Task.id == task_id)
     with context.store.session() as session:
-        value = session.scalar(select(Task.value).where(*this))
+        values = session.scalar(select(Task.inputs).where(*this))
     try:
-        return context.read(task_id, value)
+        return context.reader.read(task_id, values)
     except UnreadableError as error:
         with context.store.session() as session:
             session.execute(update(Task).where(*this).values(unreadable(error, tries=1)))

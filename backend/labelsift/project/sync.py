@@ -5,15 +5,13 @@ from datetime import UTC, datetime
 
 from sqlalchemy import delete, func, select, update
 
-from labelsift import options
 from labelsift.core.errors import InputError
 from labelsift.core.types import Progress, no_progress
+from labelsift.project.controls import controls_of, find_fields, serve_targets
 from labelsift.project.installation import Installation
 from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task
 from labelsift_connectors.label_studio import tasks
-from labelsift_connectors.label_studio.config import find_control
-from labelsift_connectors.label_studio.control import Control
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
 
 # Label Studio stamps a change before it commits it, so each read overlaps the one before.
@@ -27,22 +25,6 @@ class Synced:
     """Tasks came, went or changed, or the classes did."""
     answered: int = 0
     """How many open tasks have been submitted."""
-
-
-def control_of(project: Project) -> Control:
-    control = find_control(project.label_config, options.parse(project.options).control)
-    return control.reading(project.inputs["inputs"], project.inputs["output"]) if project.inputs else control
-
-
-def find_inputs(installation: Installation, project: Project) -> None:
-    """Set `project.inputs` from its first tasks, once for each label config and choice of fields."""
-    chosen = options.parse(project.options)
-    control = find_control(project.label_config, chosen.control)
-    asked = repr((control, chosen.fields, chosen.output_field))
-    if not project.inputs or project.inputs["found_for"] != asked:
-        sample = tasks.first_data(installation.client, project.id)
-        found = control.with_fields(sample, chosen.field_names, chosen.output_field)
-        project.inputs = {"inputs": found.inputs, "output": found.output, "found_for": asked if sample else ""}
 
 
 def read_same_project(installation: Installation, project: Project) -> RemoteProject:
@@ -63,33 +45,29 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
         installation.client.traffic.await_lull()
         remote = read_same_project(installation, project)
         project.label_config = remote.label_config
-        find_inputs(installation, project)
-        control = control_of(project)
-        mirror = _Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(control)))
+        find_fields(installation, project)
+        controls = controls_of(project)
+        mirror = _Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(controls)))
         since = None
         if project.read_until and not mirror.synced.reshaped:
             since = datetime.fromtimestamp(project.read_until - OVERLAP_SECONDS, UTC)
 
         done = 0
-        for page in tasks.changed_tasks(installation.client, project_id, control, since):
+        for page in tasks.changed_tasks(installation.client, project_id, controls, since):
             mirror.save(page)
             done += len(page)
             progress("sync", done, 0 if since else remote.tasks)
         if mirror.count() != remote.tasks:
             there, known = tasks.task_ids(installation.client, project_id), mirror.ids()
             mirror.forget(sorted(known - there))
-            for page in tasks.tasks_by_id(installation.client, project_id, control, sorted(there - known)):
+            for page in tasks.tasks_by_id(installation.client, project_id, controls, sorted(there - known)):
                 mirror.save(page)
-        store.update(
-            project_id,
-            title=remote.title,
-            created=remote.created,
-            label_config=remote.label_config,
-            kind=control.kind,
-            inputs=project.inputs,
-            read_with=repr(control),
-            read_until=remote.read_at.timestamp(),
-        )
+        with store.session() as session:
+            stored = session.get_one(Project, project_id)
+            stored.title, stored.created, stored.label_config = remote.title, remote.created, remote.label_config
+            stored.fields, stored.read_with = project.fields, repr(controls)
+            stored.read_until = remote.read_at.timestamp()
+            serve_targets(session, project_id, controls)
         return mirror.synced
 
 
@@ -116,8 +94,8 @@ class _Mirror:
                 if task is None:
                     task = Task(project_id=self.project_id, id=new.id, cohort=self.cohort, fresh=not new.answered)
                     session.add(task)
-                if new.id not in known or task.value != new.value:
-                    task.value, task.key, task.problem, task.tries, task.retry_at = new.value, None, None, 0, 0
+                if new.id not in known or task.inputs != new.inputs:
+                    task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
                     self.synced.reshaped = True
                 self.synced.reshaped |= task.output != new.output
                 task.output = new.output

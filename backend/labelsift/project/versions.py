@@ -21,24 +21,29 @@ from labelsift.core.errors import LabelsiftError
 from labelsift.core.types import Array
 from labelsift.media.corpus import Corpus
 from labelsift.models.base import Model
-from labelsift.project.context import ProjectContext
+from labelsift.project.targets import ProjectTarget
 from labelsift.store.arrays import ArrayCache
 from labelsift.store.database import write_whole
 from labelsift.store.tables import ModelVersion
 
-NEWEST, RUNG = 10, 1.15  # kept: this many of the newest, and of the rest one for each such growth in labels
-TUNED, ORIGINS, REMEMBERED = 2, 3, 50
+NEWEST, RUNG = 10, 1.15  # kept: this many of the newest, and an older one each time that labels grew by this factor
+TUNED, ORIGINS, REMEMBERED = 2, 3, 50  # kept: fine-tunes, earlier model sources, and rows without their files
+
+
+class DamagedVersionError(LabelsiftError):
+    """A version's file is not as it was written, so the version has been dropped."""
 
 
 def add_version(
-    context: ProjectContext, version: ModelVersion, weights: Mapping[str, Array], tuned: Path | None = None
+    target: ProjectTarget, version: ModelVersion, weights: Mapping[str, Array], tuned: Path | None = None
 ) -> ModelVersion:
     """`tuned` is a folder of fine-tuned weights, which the version takes over. Its row appears only with its files."""
-    version.project_id, version.at, version.label_count = context.project.id, time.time(), len(version.labels)
-    with context.store.session() as session:
+    version.project_id, version.target = target.project_id, target.name
+    version.at, version.label_count = time.time(), len(version.labels)
+    with target.store.session() as session:
         session.add(version)
         session.flush()
-        shutil.rmtree(folder := context.version_folder(version.id), ignore_errors=True)  # left by a crash
+        shutil.rmtree(folder := target.version_folder(version.id), ignore_errors=True)  # left by a crash
         parts = {name: np.ascontiguousarray(part) for name, part in weights.items()}
         write_whole(folder / "head.safetensors", save(parts, {"checksum": _checksum(parts)}))
         if tuned:
@@ -47,16 +52,14 @@ def add_version(
     return version
 
 
-def all_versions(context: ProjectContext) -> list[ModelVersion]:
-    """Oldest first: those that still have their files, and come from the project's present `model` option."""
-    query = select(ModelVersion).where(ModelVersion.project_id == context.project.id, ~ModelVersion.pruned)
-    with context.store.session() as session:
-        found = session.scalars(query.order_by(ModelVersion.id))
-        return [
-            version
-            for version in found
-            if version.settings.get("origin") == context.origin and _whole(context, version)
-        ]
+def all_versions(target: ProjectTarget) -> list[ModelVersion]:
+    """Oldest first: those that still have their files, and come from the target's present model source."""
+    return [one for one in _unpruned(target) if one.settings["origin"] == target.origin and _whole(target, one)]
+
+
+def serving_version(target: ProjectTarget) -> ModelVersion | None:
+    known = all_versions(target) if target.state.model_id else []
+    return next((one for one in known if one.id == target.state.model_id), None)
 
 
 def first_version(versions: list[ModelVersion]) -> ModelVersion | None:
@@ -69,28 +72,28 @@ def alike(one: ModelVersion, other: ModelVersion) -> bool:
     return one.settings | {"tuned": None} == other.settings | {"tuned": None}
 
 
-def stored(context: ProjectContext, version: ModelVersion, column: Any) -> dict[str, Any]:
+def stored(target: ProjectTarget, version: ModelVersion, column: Any) -> dict[str, Any]:
     """One of the large columns, which are not read with the row."""
-    with context.store.session() as session:
+    with target.store.session() as session:
         return dict(session.scalar(select(column).where(ModelVersion.id == version.id)) or {})
 
 
-def load_version(context: ProjectContext, corpus: Corpus, version: ModelVersion) -> Model:
-    settings = version.settings
-    if context.options.model:
-        return context.user_model(corpus, context.own_model_with(settings.get("tuned")))
-    encoder = context.encoder_named(settings["encoder"], settings["image_size"], settings.get("tuned"))
-    return context.kind.restore(corpus, weights_of(context, version), settings["classes"], encoder)
+def load_version(target: ProjectTarget, corpus: Corpus, version: ModelVersion | None) -> Model:
+    """Without a version, a model that has no answers."""
+    if version is None:
+        return Model(corpus, target.kind.classes)
+    tuned = target.tuned_folder(version.settings.get("tuned"))
+    return target.source.restore(corpus, target.kind, version.settings, weights_of(target, version), tuned)
 
 
-def weights_of(context: ProjectContext, version: ModelVersion) -> dict[str, Array]:
+def weights_of(target: ProjectTarget, version: ModelVersion) -> dict[str, Array]:
     with suppress(SafetensorError, OSError):
-        with safe_open(file := context.version_folder(version.id) / "head.safetensors", "numpy") as opened:
+        with safe_open(file := target.version_folder(version.id) / "head.safetensors", "numpy") as opened:
             sealed = (opened.metadata() or {}).get("checksum")
         if sealed in (_checksum(weights := load_file(file)), None):
             return weights
-    _drop(context, [version.id])
-    raise LabelsiftError(f"The file of model version {version.id} is damaged. The next cycle trains another.")
+    _drop(target, [version.id])
+    raise DamagedVersionError(f"The file of model version {version.id} is damaged. The next cycle trains another.")
 
 
 def _checksum(weights: Mapping[str, Array]) -> str:
@@ -98,20 +101,14 @@ def _checksum(weights: Mapping[str, Array]) -> str:
     return str(zlib.crc32(b"".join(name.encode() + weights[name].tobytes() for name in sorted(weights))))
 
 
-def prune(context: ProjectContext) -> None:
-    """The latest rows stay as history, without labels or files.
-
-    Those of a few other origins stay whole, to go back to.
-    """
-    query = select(ModelVersion).where(ModelVersion.project_id == context.project.id, ~ModelVersion.pruned)
-    with context.store.session() as session:
-        everything = list(session.scalars(query.order_by(ModelVersion.id)))
+def prune(target: ProjectTarget) -> None:
+    """Delete the files of versions that are no longer needed. The latest of their rows stay, as history."""
+    everything = _unpruned(target)
     origins = list(dict.fromkeys(version.settings["origin"] for version in reversed(everything)))[:ORIGINS]
-    project = context.store.project(context.project.id)
-    versions = [one for one in everything if one.settings["origin"] == context.origin]
-    first, own = first_version(all_versions(context)), [one for one in versions if one.settings.get("tuned") == one.id]
-    tuned = [project.tuned_id, *[one.id for one in own if not one.refused][-TUNED:]]
-    kept = {project.model_id, project.pinned_id, first and first.id, *tuned, *(one.id for one in own[-1:])}
+    versions = [one for one in everything if one.settings["origin"] == target.origin]
+    first, own = first_version(all_versions(target)), [one for one in versions if one.settings.get("tuned") == one.id]
+    tuned = [target.state.tuned_id, *[one.id for one in own if not one.refused][-TUNED:]]
+    kept = {target.state.model_id, target.state.pinned_id, first and first.id, *tuned, *(one.id for one in own[-1:])}
     kept |= {one.id for one in everything if one.settings["origin"] in origins and one not in versions}
     rung = 0.0
     for place, version in enumerate(versions):
@@ -120,37 +117,38 @@ def prune(context: ProjectContext) -> None:
             kept.add(version.id)
             rung = RUNG * version.label_count + 1
     kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
-    _drop(context, [version.id for version in everything if version.id not in kept])
-    gone = select(ModelVersion.id).where(ModelVersion.project_id == project.id, ModelVersion.pruned)
-    with context.store.session() as session:
+    _drop(target, [version.id for version in everything if version.id not in kept])
+    gone = select(ModelVersion.id).where(ModelVersion.project_id == target.project_id, ModelVersion.pruned)
+    with target.store.session() as session:
         session.execute(
             delete(ModelVersion).where(ModelVersion.id.in_(gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)))
         )
 
 
-def forget_arrays(context: ProjectContext, version_id: int) -> None:
+def forget_arrays(target: ProjectTarget, version_id: int) -> None:
     """Delete what was cached for a version's fine-tuned weights, if it has any."""
-    if context.tuned_folder(version_id).is_dir():
+    if (tuned := target.tuned_folder(version_id)) and tuned.is_dir():
         with suppress(LabelsiftError):  # they are of a model that the project no longer has
-            network = (
-                context.own_model_with(version_id)
-                if context.options.model
-                else context.encoder_named(None, context.options.image_size, version_id)
-            )
-            ArrayCache(context.installation.settings.cache, network.identity).delete()
+            ArrayCache(target.store.cache, target.source.extractor(tuned).identity).delete()
 
 
-def _drop(context: ProjectContext, ids: list[int]) -> None:
-    with context.store.session() as session:
+def _unpruned(target: ProjectTarget) -> list[ModelVersion]:
+    ours = ModelVersion.project_id == target.project_id, ModelVersion.target == target.name, ~ModelVersion.pruned
+    with target.store.session() as session:
+        return list(session.scalars(select(ModelVersion).where(*ours).order_by(ModelVersion.id)))
+
+
+def _drop(target: ProjectTarget, ids: list[int]) -> None:
+    with target.store.session() as session:
         session.execute(
             update(ModelVersion).where(ModelVersion.id.in_(ids)).values(pruned=True, labels={}, held_back={})
         )
     for number in ids:
-        forget_arrays(context, number)
-        shutil.rmtree(context.version_folder(number), ignore_errors=True)
+        forget_arrays(target, number)
+        shutil.rmtree(target.version_folder(number), ignore_errors=True)
 
 
-def _whole(context: ProjectContext, version: ModelVersion) -> bool:
-    tuned = version.settings.get("tuned")
-    has_head = (context.version_folder(version.id) / "head.safetensors").is_file()
-    return has_head and (tuned is None or context.tuned_folder(tuned).is_dir())
+def _whole(target: ProjectTarget, version: ModelVersion) -> bool:
+    tuned = target.tuned_folder(version.settings.get("tuned"))
+    has_head = (target.version_folder(version.id) / "head.safetensors").is_file()
+    return has_head and (tuned is None or tuned.is_dir())

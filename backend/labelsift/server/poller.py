@@ -63,7 +63,8 @@ class Poller:
                 cause = explain(error)
             if cause != project.link_error:
                 log.warning("Project %d: %s", project.id, cause or "Label Studio answers again.")
-                store.update(project.id, link_error=cause)
+                with store.changing(Project, project.id) as stored:
+                    stored.link_error = cause
                 if cause is None and project.failures:
                     store.request_cycle(project.id)
         except Exception as error:  # our own database, as when the disk is full
@@ -96,7 +97,7 @@ class Poller:
         foreseen = after and not (now.failures or idle) and (undone or now.progress is None)
         enough = max(after - now.new_labels, pace := max(self._recent)) + pace if foreseen else None
         try:
-            publish.publish(installation, project.id, at_least=at_least, enough=enough, idle=idle, brief=undone)
+            publish.publish(installation, project.id, publish.RefillPlan(at_least, enough, idle, brief=undone))
         finally:
             if due:  # only now, or a Submit would meet the cycle's reads and the refill's writes at once
                 installation.store.request_cycle(project.id)

@@ -91,7 +91,8 @@ class Scheduler:
         job = job and self._jobs.get_job(job.id)
         next_time = job.next_run_time.timestamp() if job and job.next_run_time else None
         if next_time != project.next_scheduled:
-            self._installation.store.update(project.id, next_scheduled=next_time)
+            with store.changing(Project, project.id) as stored:
+                stored.next_scheduled = next_time
 
 
 def _ask(request: Callable[[int], None], project_id: int) -> None:

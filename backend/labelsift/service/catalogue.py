@@ -3,9 +3,9 @@
 from pydantic import BaseModel
 
 from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.project.controls import servable
 from labelsift.project.installation import Installation
 from labelsift.service.status import Status, project_ids, status
-from labelsift_connectors.label_studio.config import served_controls
 from labelsift_connectors.label_studio.projects import list_remote
 
 PAGE = 25
@@ -42,7 +42,7 @@ def list_projects(installation: Installation, page: int) -> Catalogue:
         entry = Entry(id=remote.id, title=remote.title, tasks=remote.tasks)
         entry.status = status(installation, remote.id) if remote.id in known else None
         try:
-            entry.controls = [control.name for control in served_controls(remote.label_config)]
+            entry.controls = [control.name for control in servable(remote.label_config)]
             entry.obstacle = None if remote.tasks else "It has no tasks yet. Import some in Label Studio."
         except InputError as error:
             entry.obstacle = str(error)

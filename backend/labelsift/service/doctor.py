@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from labelsift import options
 from labelsift.compute.cluster import connected
 from labelsift.core.errors import InputError, LabelsiftError
-from labelsift.core.types import no_progress
 from labelsift.cycle.run import require_tasks
 from labelsift.project.context import ProjectContext
+from labelsift.project.controls import find_fields
 from labelsift.project.installation import Installation
 from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
-from labelsift.project.sync import find_inputs, read_same_project
+from labelsift.project.sync import read_same_project
 from labelsift.service.preflight import sample_content, try_model
 from labelsift.service.status import project_ids
 from labelsift.store.tables import Project
@@ -80,9 +80,9 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
     project = installation.store.find(project_id) or Project(id=project_id, state="disconnected", options={})
     remote, name = read_same_project(installation, project), f"Project {project_id}"
     project.label_config = remote.label_config
-    find_inputs(installation, project)
-    context = ProjectContext(installation, project, no_progress)
-    yield Finding("ok", name, f"{remote.tasks:,} tasks: {context.control.about}")
+    find_fields(installation, project)
+    context = ProjectContext(installation, project)
+    yield Finding("ok", name, f"{remote.tasks:,} tasks: {context.controls[0].about}")
     require_tasks(project_id, remote.tasks)
     yield _try(f"{name} content", lambda: f"{len(sample_content(context))} of the first tasks were read")
     if run_model:

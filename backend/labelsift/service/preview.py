@@ -9,9 +9,11 @@ from labelsift import options
 from labelsift.core.errors import InputError
 from labelsift.core.ranking_csv import Line
 from labelsift.project.installation import Installation
+from labelsift.store.tables import Project
 
 # A preview trains and encodes nothing, so it keeps these as they are.
 _FIXED = {"model", "encoder", "image_size", "layers", "class_map", "reference", "test", "control"}
+_FIXED |= {"fields", "output_field", "exclude_annotators", "exclude_periods"}
 
 
 class Preview(BaseModel):
@@ -29,7 +31,8 @@ def request_preview(installation: Installation, project_id: int, changes: Mappin
     merged = options.merge(project.options, changes)
     if fixed := sorted(key for key in _FIXED if merged.get(key) != project.options.get(key)):
         raise InputError(f"A preview cannot change {fixed[0]}. Save that first.")
-    installation.store.update(project_id, preview_options=merged, preview=None)
+    with installation.store.changing(Project, project_id) as stored:
+        stored.preview_options, stored.preview = merged, None
 
 
 def preview(installation: Installation, project_id: int) -> Preview:

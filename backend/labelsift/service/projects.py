@@ -11,14 +11,14 @@ from labelsift.core.errors import InputError, LabelsiftError
 from labelsift.core.types import Progress, no_progress
 from labelsift.cycle.run import require_active, require_tasks, run_cycle
 from labelsift.kinds import require_suited
-from labelsift.networks.user_network import absolute
+from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
 from labelsift.project import publish
+from labelsift.project.controls import find_control, serve_targets
 from labelsift.project.installation import Installation
 from labelsift.project.sync import read_same_project
 from labelsift.store.tables import Project, State
-from labelsift_connectors.label_studio.config import find_control
-from labelsift_connectors.label_studio.control import Control
+from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
 from labelsift_connectors.label_studio.protocol import Setup
 
@@ -57,9 +57,9 @@ def connect(installation: Installation, plan: Plan) -> None:
     with installation.store.lock("options"), installation.store.session() as session:
         project = session.get(Project, remote.id) or _new(remote.id, remote.created)
         project.title, project.options, project.failures = remote.title, plan.options, 0
-        project.kind = plan.control.kind
         project.state = "paused" if project.state == "paused" else "active"
         session.add(project)
+        serve_targets(session, project.id, [plan.control])
     installation.store.request_cycle(remote.id)
 
 
@@ -68,9 +68,11 @@ def change_options(installation: Installation, project_id: int, changes: Mapping
     with installation.store.lock("options"):
         project = installation.store.project(project_id)
         merged = options.merge(project.options, changes)
-        require_suited(selector := options.parse(merged, project.kind).chosen(), project.kind)
-        selectors.require_usable(selector, offers(project))
-        installation.store.update(project_id, options=merged, failures=0)
+        for target in installation.store.targets(project_id):
+            require_suited(selector := options.parse(merged, target.kind).chosen(), target.kind)
+            selectors.require_usable(selector, offers(project))
+        with installation.store.changing(Project, project_id) as stored:
+            stored.options, stored.failures = merged, 0
     installation.store.request_cycle(project_id)
 
 
@@ -85,8 +87,9 @@ def connect_backend(installation: Installation, setup: Setup, backend_url: str) 
         project = session.get(Project, setup.project_id)
         if project is None:
             project = _new(setup.project_id, setup.created)
-            project.kind, project.due_at = find_control(setup.label_config).kind, time.time()
+            project.due_at = time.time()
             session.add(project)
+            serve_targets(session, project.id, [find_control(setup.label_config)])
         elif None not in (project.created, setup.created) and project.created != setup.created:
             raise InputError(
                 f"This labelsift serves another Label Studio's project {project.id}. Start one of its own."
@@ -111,9 +114,10 @@ def pause(installation: Installation, project_id: int) -> None:
 
 def resume(installation: Installation, project_id: int) -> None:
     _require_connected(installation, project_id)
-    installation.store.update(project_id, state="active")
+    with installation.store.changing(Project, project_id) as project:
+        project.state = "active"
     installation.store.request_cycle(project_id)
-    publish.publish(installation, project_id, thorough=True)
+    publish.publish(installation, project_id)
 
 
 def disconnect(
@@ -126,7 +130,8 @@ def disconnect(
 
 
 def _stand_down(installation: Installation, project_id: int, state: State) -> None:
-    installation.store.update(project_id, state=state, due_at=None, next_scheduled=None)
+    with installation.store.changing(Project, project_id) as project:
+        project.state, project.due_at, project.next_scheduled = state, None, None
     try:
         publish.hand_back(installation, project_id)
     except LabelsiftError as error:

@@ -22,8 +22,8 @@ class Doubted(BaseModel):
 def second_look(
     installation: Installation, project_id: int, limit: int | None = None, offset: int = 0
 ) -> list[Doubted]:
-    installation.store.project(project_id)
-    query = select(SecondLook).where(SecondLook.project_id == project_id).order_by(SecondLook.rank)
+    target = installation.store.targets(project_id)[0]
+    query = select(SecondLook).filter_by(project_id=project_id, target=target.name).order_by(SecondLook.rank)
     with installation.store.session() as session:
         return [
             Doubted(**vars(one), link=task_link(installation.settings.link_url, project_id, one.task_id))

@@ -73,7 +73,7 @@ def project_ids(installation: Installation) -> list[int]:
 
 def status(installation: Installation, project_id: int) -> Status:
     store = installation.store
-    project = store.project(project_id)
+    project, target = store.project(project_id), store.targets(project_id)[0]
     running = project.progress if project.progress and store.is_held("cycle", project_id) else None
     serving = installation.serving or store.is_held("server")
     ended = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
@@ -85,21 +85,21 @@ def status(installation: Installation, project_id: int) -> Status:
     full = shutil.disk_usage(store.home).free < 2**20  # an error that could not have been stored
     due = [at for at in (project.due_at, project.next_scheduled) if at is not None]
     return Status(
-        **(project.report or {}),
+        **(target.report or {}),
         project=project.id,
         title=project.title,
         state=project.state,
         holds_queue=project.own_settings is not None,
         phase=running["phase"] if running else "idle",
         progress=PhaseProgress.model_validate(running) if running else None,
-        selector=options.parse(project.options, project.kind).chosen().name,
-        kind=project.kind,
+        selector=options.parse(project.options, target.kind).chosen().name,
+        kind=target.kind,
         options=project.options,
         counts=_counts(installation, project_id),
-        model_id=project.model_id,
+        model_id=target.model_id,
         last_error=DISK_FULL if full else project.link_error or project.cycle_error,
-        notes=[*project.model_notes, *project.notes],
-        pinned=project.pinned_id is not None and project.pinned_id == project.model_id,
+        notes=[*target.notes, *project.notes],
+        pinned=target.pinned_id is not None and target.pinned_id == target.model_id,
         fine_tuning=tuning,
         last_cycle=datetime.fromtimestamp(last.finished, UTC) if last and last.finished else None,
         next_cycle=datetime.fromtimestamp(min(due), UTC) if due and serving and project.state == "active" else None,
@@ -119,16 +119,20 @@ def curve(installation: Installation, project_id: int) -> list[Point]:
     """For each count of training labels, the latest measurement."""
     labels, quality = Cycle.report["training_labels"].as_integer(), Cycle.report["quality"]
     measured = (Cycle.project_id == project_id, Cycle.report[("quality", "n")].as_integer().is_not(None))
-    latest = select(func.max(Cycle.id)).where(*measured).group_by(labels)
+    latest = (
+        select(func.max(Cycle.id))
+        .where(*measured, Cycle.target == installation.store.targets(project_id)[0].name)
+        .group_by(labels)
+    )
     with installation.store.session() as session:
         found = session.execute(select(labels, quality).where(Cycle.id.in_(latest)).order_by(labels))
         return [Point(labels=count, quality=figure) for count, figure in found]
 
 
 def queue(installation: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Line]:
-    installation.store.project(project_id)
+    target = installation.store.targets(project_id)[0].name
     return [
-        Line(rank, place.task_id, place.score, place.predicted, place.confidence, place.flag, place.reason)
+        Line(rank, place.task_id, place.score, *place.said(target), place.flag, place.reason)
         for rank, place in enumerate(upcoming(installation.store, project_id, limit, offset), offset + 1)
     ]
 

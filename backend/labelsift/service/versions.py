@@ -9,7 +9,7 @@ from sqlalchemy import select
 from labelsift.core.errors import InputError
 from labelsift.cycle.run import require_active
 from labelsift.project.installation import Installation
-from labelsift.store.tables import ModelVersion, Project
+from labelsift.store.tables import ModelVersion, TargetState
 
 
 class Version(BaseModel):
@@ -32,26 +32,32 @@ class Version(BaseModel):
 
 def list_versions(installation: Installation, project_id: int, limit: int, offset: int = 0) -> list[Version]:
     """Newest first."""
-    project = installation.store.project(project_id)
+    targets = installation.store.targets(project_id)
+    serving, pinned = {one.model_id for one in targets}, {one.pinned_id for one in targets}
     query = select(ModelVersion).where(ModelVersion.project_id == project_id).order_by(ModelVersion.id.desc())
     with installation.store.session() as session:
         return [
-            Version(**vars(one), serving=one.id == project.model_id, pinned=one.id == project.pinned_id)
+            Version(**vars(one), serving=one.id in serving, pinned=one.id in pinned)
             for one in session.scalars(query.limit(limit).offset(offset))
         ]
 
 
 def pin(installation: Installation, project_id: int, version_id: int | None = None) -> int:
     """That version, or the serving one, serves from the next cycle until `unpin`. Later ones then build on it."""
-    serving = installation.store.project(project_id).model_id or 0
+    serving = installation.store.targets(project_id)[0].model_id
     with installation.store.session() as session:
-        version, current = session.get(ModelVersion, version_id or serving), session.get(ModelVersion, serving)
+        version = session.get(ModelVersion, version_id or serving or 0)
         if version is None or version.project_id != project_id or version.pruned:
             raise InputError(f"Project {project_id} has no such stored version. See: labelsift versions {project_id}")
-        if current and current.settings["origin"] != version.settings["origin"]:
-            raise InputError(f"Version {version.id} comes from another `model`. Set that option back instead.")
-        project = session.get_one(Project, project_id)
-        project.pinned_id, project.tuned_id = version.id, version.settings.get("tuned")
+        target = session.get(TargetState, (project_id, version.target))
+        current = session.get(ModelVersion, target.model_id or version.id) if target else None
+        if (
+            not target
+            or target.position is None
+            or (current or version).settings["origin"] != version.settings["origin"]
+        ):
+            raise InputError(f"Version {version.id} comes from another `model` or `control`. Set that back instead.")
+        target.pinned_id, target.tuned_id = version.id, version.settings.get("tuned")
         version.refused, version.chosen = None, True
     installation.store.request_cycle(project_id)
     return version.id
@@ -59,22 +65,19 @@ def pin(installation: Installation, project_id: int, version_id: int | None = No
 
 def roll_back(installation: Installation, project_id: int) -> int:
     """Pin the version that served before this one."""
-    project = installation.store.project(project_id)
-    query = select(ModelVersion.id).where(
-        ModelVersion.project_id == project_id,
-        ModelVersion.id < (project.pinned_id or project.model_id or 0),
-        ModelVersion.refused.is_(None),
-        ~ModelVersion.pruned,
-    )
+    target = installation.store.targets(project_id)[0]
+    usable = select(ModelVersion.id).filter_by(project_id=project_id, target=target.name, refused=None, pruned=False)
+    query = usable.where(ModelVersion.id < (target.pinned_id or target.model_id or 0)).order_by(ModelVersion.id.desc())
     with installation.store.session() as session:
-        if not (earlier := session.scalar(query.order_by(ModelVersion.id.desc()))):
+        if not (earlier := session.scalar(query)):
             raise InputError(f"Project {project_id} has no earlier version. See: labelsift versions {project_id}")
     return pin(installation, project_id, earlier)
 
 
 def unpin(installation: Installation, project_id: int) -> None:
-    installation.store.project(project_id)
-    installation.store.update(project_id, pinned_id=None)
+    for target in installation.store.targets(project_id):
+        with installation.store.changing(TargetState, project_id, target.name) as stored:
+            stored.pinned_id = None
     installation.store.request_cycle(project_id)
 
 

@@ -7,27 +7,28 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Select, create_engine, event, func, update
+from sqlalchemy import URL, Select, create_engine, event, func, select
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from labelsift.core.errors import InputError, NotConnectedError
-from labelsift.store.tables import Project
+from labelsift.store.tables import Base, Project, TargetState
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
+Row = TypeVar("Row", bound=Base)
 
 
 class Store:
     """Safe to share between threads, and to open from several processes."""
 
     def __init__(self, home: Path) -> None:
-        self.home = home
+        self.home, self.cache = home, home / "cache"
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             (home / "locks").mkdir(exist_ok=True)
@@ -69,16 +70,27 @@ class Store:
             raise NotConnectedError(f"Project {project_id} is not connected. Run: labelsift connect {project_id}")
         return project
 
-    def update(self, project_id: int, **values: Any) -> None:
+    def targets(self, project_id: int) -> list[TargetState]:
+        """Those that are served, in order. A connected project has at least one."""
+        self.project(project_id)
+        served = select(TargetState).where(TargetState.project_id == project_id, TargetState.position.is_not(None))
         with self.session() as session:
-            session.execute(update(Project).where(Project.id == project_id).values(**values))
+            return list(session.scalars(served.order_by(TargetState.position)))
+
+    @contextmanager
+    def changing(self, table: type[Row], *key: int | str) -> Iterator[Row]:
+        """One row, freshly read. Only the columns that the block changes are written."""
+        with self.session() as session:
+            yield session.get_one(table, key)
 
     def request_cycle(self, project_id: int, *, after: float = 0) -> None:
         at = time.time() + after
-        self.update(project_id, due_at=func.min(func.coalesce(Project.due_at, at), at))
+        with self.changing(Project, project_id) as project:
+            project.due_at = func.min(func.coalesce(Project.due_at, at), at)
 
     def request_fine_tune(self, project_id: int) -> None:
-        self.update(project_id, tune_due_at=time.time())
+        with self.changing(Project, project_id) as project:
+            project.tune_due_at = time.time()
 
     def lock(self, purpose: Purpose, project_id: int = 0) -> FileLock:
         """Held across processes, and let go by the system when its holder dies."""

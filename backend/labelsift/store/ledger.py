@@ -1,14 +1,14 @@
 """The ledger: what was known of each task when it entered a window."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import delete, func, insert, select
 
 from labelsift.store.database import Store
 from labelsift.store.tables import LedgerEntry, Place, Project
 
-_COPIED = ("task_id", "selector", "model_id", "predicted", "confidence", "audit", "flag")
+_COPIED = ("task_id", "selector", "answers", "audit", "flag")
 
 
 def dealt(store: Store, project_id: int) -> set[int]:
@@ -17,7 +17,7 @@ def dealt(store: Store, project_id: int) -> set[int]:
     return {task_id for [task_id] in store.rows(query)}
 
 
-def record(store: Store, project: Project, places: Sequence[Place], answers: dict[int, str | None]) -> None:
+def record(store: Store, project: Project, places: Sequence[Place], prefills: Mapping[int, Mapping[str, str]]) -> None:
     """Add to the ledger each task that enters the window, or stays in it on other terms.
 
     A task keeps its first entry and its latest, so the ledger grows with tasks and not with cycles.
@@ -27,12 +27,12 @@ def record(store: Store, project: Project, places: Sequence[Place], answers: dic
         last = {entry.task_id: entry for entry in session.scalars(query.order_by(LedgerEntry.id))}
         entries = []
         for place in places:
-            entry = {name: getattr(place, name) for name in _COPIED} | {"prefilled": answers[place.task_id] is not None}
+            entry = {name: getattr(place, name) for name in _COPIED} | {"prefilled": bool(prefills[place.task_id])}
             if place.task_id not in last or any(getattr(last[place.task_id], name) != entry[name] for name in entry):
                 entries.append(entry | {"project_id": project.id, "at": time.time()})
         if entries:
             session.connection().execute(insert(LedgerEntry), entries)
-            these = (LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(answers))
+            these = (LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(prefills))
             ends = (
                 select(end(LedgerEntry.id)).where(*these).group_by(LedgerEntry.task_id) for end in (func.min, func.max)
             )

@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, delete, select
+from sqlalchemy.orm import Session
 
 from labelsift.store.database import Store
-from labelsift.store.tables import SKIPPED, Place, Project, Task
+from labelsift.store.tables import SKIPPED, Place, Task
 
 
-def replace_queue(store: Store, project_id: int, places: Sequence[dict[str, Any]], **project: Any) -> None:
+def replace_queue(session: Session, project_id: int, places: Sequence[dict[str, Any]]) -> None:
     """Rows go straight to the driver, and in the order of their key, which takes a third of the time."""
-    with store.session() as session:
-        session.execute(delete(Place).where(Place.project_id == project_id))
-        if places:
-            names, values = [*places[0], "project_id", "place"], itemgetter(*places[0])
-            rows = [(*values(place), project_id, n) for n, place in enumerate(places)]
-            rows.sort(key=itemgetter(names.index("task_id")))
-            statement = f"INSERT INTO {Place.__tablename__} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
-            session.connection().exec_driver_sql(statement, rows)
-        session.execute(update(Project).where(Project.id == project_id).values(**project))
+    session.execute(delete(Place).where(Place.project_id == project_id))
+    if places:
+        names, values = [*places[0], "project_id", "place"], itemgetter(*places[0])
+        rows = [(*values(place), project_id, n) for n, place in enumerate(places)]
+        rows.sort(key=itemgetter(names.index("task_id")))
+        statement = f"INSERT INTO {Place.__tablename__} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        session.connection().exec_driver_sql(statement, rows)
 
 
 def open_places(project_id: int) -> Select[Place]:

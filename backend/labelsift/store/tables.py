@@ -34,17 +34,14 @@ class Project(Base):
     """Where Label Studio calls us, if it does."""
 
     label_config: Mapped[str] = mapped_column(default="")
-    kind: Mapped[str] = mapped_column(default="classes")
-    inputs: Mapped[dict[str, Any] | None]
+    fields: Mapped[dict[str, Any] | None]
     """For numbers: the fields found to be the inputs and the output, and what they were found for."""
     read_with: Mapped[str] = mapped_column(default="")
-    """The control that the mirror was read with; another means reading all again."""
+    """The controls that the mirror was read with; others mean reading all again."""
     read_until: Mapped[float | None]
     revision: Mapped[int] = mapped_column(default=0)
     """Goes up with every change to the mirror."""
     new_labels: Mapped[int] = mapped_column(default=0)
-    look: Mapped[dict[str, Any] | None]
-    """The images' typical size and colour, fixed when the first are read."""
 
     due_at: Mapped[float | None]
     """When the worker should run a cycle. All triggers set this one field, so they make one cycle."""
@@ -54,15 +51,8 @@ class Project(Base):
     cycle_error: Mapped[str | None]
     link_error: Mapped[str | None]
 
-    model_id: Mapped[int | None]
-    pinned_id: Mapped[int | None]
-    tuned_id: Mapped[int | None]
-    """The version whose fine-tuned weights are in use."""
     tune_due_at: Mapped[float | None]
     tune_outcome: Mapped[str | None]
-    model_notes: Mapped[list[Any]] = mapped_column(default=list)
-    report: Mapped[dict[str, Any] | None]
-    measured_from: Mapped[str | None]
     ranked_from: Mapped[str | None]
     """A digest of what the stored queue was made from."""
     basis_labels: Mapped[int] = mapped_column(default=0)
@@ -81,6 +71,36 @@ class Project(Base):
     """The project's settings from before we took the queue; null while we do not hold it."""
 
 
+class InputState(Base):
+    """One of the inputs that a project's tasks have, or had."""
+
+    __tablename__ = "inputs"
+
+    project_id: Mapped[int] = _project(primary=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    profile: Mapped[dict[str, Any]]
+    """What its medium measured on the first tasks that were read, such as their size. It never changes."""
+
+
+class TargetState(Base):
+    """A control that we serve, or have served: which of its model versions answers, and what that measured."""
+
+    __tablename__ = "targets"
+
+    project_id: Mapped[int] = _project(primary=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    position: Mapped[int | None]
+    """Among those that are served; null for the others."""
+    model_id: Mapped[int | None]
+    pinned_id: Mapped[int | None]
+    tuned_id: Mapped[int | None]
+    """The version whose fine-tuned weights are in use."""
+    notes: Mapped[list[Any]] = mapped_column(default=list)
+    report: Mapped[dict[str, Any] | None]
+    measured_from: Mapped[str | None]
+
+
 class Task(Base):
     """The mirror of a Label Studio task."""
 
@@ -93,7 +113,8 @@ class Task(Base):
 
     project_id: Mapped[int] = _project(primary=True)
     id: Mapped[int] = mapped_column(primary_key=True)
-    votes: Mapped[list[Any]]
+    votes: Mapped[dict[str, Any]]
+    """By target."""
     answered: Mapped[bool]
     skips: Mapped[int]
     cohort: Mapped[int]
@@ -107,7 +128,8 @@ class Task(Base):
     output: Mapped[float | None]
     released: Mapped[int | None]
     """Null unless an admin has let it through the screen; then how many skips it had."""
-    value: Mapped[str | None]
+    inputs: Mapped[list[Any]]
+    """For each input, its text or the address of its file."""
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index
@@ -129,11 +151,14 @@ class Dealt:
     """What was known of a task when it was given its place."""
 
     selector: Mapped[str]
-    model_id: Mapped[int | None]
-    predicted: Mapped[str | None]
-    confidence: Mapped[float | None]
+    answers: Mapped[dict[str, Any]]
+    """By target: the answer, the confidence, and the id of the model version that gave them."""
     audit: Mapped[bool]
     flag: Mapped[str]
+
+    def said(self, target: str) -> tuple[str | None, float | None]:
+        answer, confidence, _ = self.answers.get(target, (None, None, None))
+        return answer, confidence
 
 
 class Place(Dealt, Base):
@@ -172,6 +197,7 @@ class ModelVersion(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     project_id: Mapped[int] = _project()
+    target: Mapped[str]
     at: Mapped[float]
     trained_from: Mapped[str]
     """A digest of the labels and settings."""
@@ -193,6 +219,7 @@ class SecondLook(Base):
     __tablename__ = "second_looks"
 
     project_id: Mapped[int] = _project(primary=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
     rank: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int]
     score: Mapped[float]
@@ -210,5 +237,7 @@ class Cycle(Base):
     finished: Mapped[float | None]
     seconds: Mapped[dict[str, Any]] = mapped_column(default=dict)
     error: Mapped[str | None]
+    target: Mapped[str | None]
+    """The first one, which the model and the report are of."""
     model_id: Mapped[int | None]
     report: Mapped[dict[str, Any] | None]

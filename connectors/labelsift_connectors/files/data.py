@@ -1,18 +1,23 @@
 """A set of tasks, from a file or from a program."""
 
+import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import plain, record
 from labelsift_connectors.files import shapes
-from labelsift_connectors.labels import KindName
+from labelsift_connectors.labels import KindName, with_question
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
+_FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
 
 
 @dataclass(kw_only=True, eq=False)
@@ -74,6 +79,43 @@ class Data:
 
     def __len__(self) -> int:
         return next(len(part) for name in (*CONTENTS, *ARRAYS) if (part := getattr(self, name)) is not None)
+
+    @property
+    def medium(self) -> str:
+        return next((name.removesuffix("s") for name in CONTENTS if getattr(self, name) is not None), "arrays")
+
+    @property
+    def field_names(self) -> set[str]:
+        return {plain(name) for fields in self.records or () for name in fields}
+
+    def raw(self, position: int) -> Any:
+        """A task's input, for its medium to decode."""
+        if self.texts is not None:
+            text = str(self.texts[position])
+            return text if self.questions is None else with_question(self.questions[position], text)
+        if self.records is not None:
+            return record(self.records[position])
+        if self.images is not None:
+            return self._image(self.images, position)
+        vectors = [array[position].tobytes() for array in (self.activations, self.embeddings) if array is not None]
+        probs = b"" if self.probs is None else self.probs[position].tobytes()
+        return b"".join(vectors or [str(position).encode()]) + probs  # equal probabilities alone make no copy
+
+    def _image(self, images: Any, position: int) -> bytes | Image.Image:
+        with _FETCHING:
+            image = image() if callable(image := images[position]) else image
+            if isinstance(image, Image.Image):
+                with suppress(OSError):  # decoding reports it
+                    image.load()
+        if isinstance(image, np.ndarray):
+            if image.dtype != np.uint8:
+                raise InputError(f"The images of {self.name} are {image.dtype}. Give uint8 pixels from 0 to 255.")
+            return Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
+        if not isinstance(image, bytes | Image.Image):
+            raise InputError(
+                f"{self.name} has a {type(image).__name__} among its images. Give arrays, Pillow images or bytes."
+            )
+        return image
 
     def label_names(self, kind: KindName | None = None) -> list[str | None]:
         """The labels as the strings that answers are compared with."""

@@ -14,7 +14,7 @@ import httpx
 
 from labelsift_connectors.errors import InputError, LabelsiftError
 from labelsift_connectors.label_studio.client import Client, certificates
-from labelsift_connectors.label_studio.control import Control
+from labelsift_connectors.label_studio.controls.base import Control
 
 START_SECONDS = 600
 LOG = "server.log"

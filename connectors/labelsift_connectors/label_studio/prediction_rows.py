@@ -1,13 +1,13 @@
 """Our prediction rows: one version, at most one row a task, and no deletes while people label."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
-from labelsift_connectors.label_studio.control import Control
+from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
@@ -64,20 +64,20 @@ class Written(NamedTuple):
 
 def write_window(
     writer: Writer,
-    control: Control,
-    window: Mapping[int, str | None],
+    controls: Sequence[Control],
+    window: Mapping[int, Mapping[str, str]],
     *,
     demoted: Collection[int] = (),
     prefill: bool = False,
     known: Mapping[int, float] | None = None,
 ) -> Written:
-    """Make Label Studio serve `window` (task: answer to pre-fill) first.
+    """Make Label Studio serve `window` first. It gives each task's answers to pre-fill, by target.
 
     It starts from the rows that Label Studio holds, so repeating it after any failure is safe. Given the scores that
     the last write left, it reads only the rows that it may change, unless one of them is not as `known` says.
     """
     client, project_id = writer.client, writer.project_id
-    again = partial(write_window, writer, control, demoted=demoted, prefill=prefill)
+    again = partial(write_window, writer, controls, demoted=demoted, prefill=prefill)
     if known is None:
         rows, unread = _open_rows(writer), {}
         rows |= _rows_of(writer, [task for task in window if task not in rows])
@@ -90,8 +90,11 @@ def write_window(
     if known is not None and (scores.keys() - rows.keys() or any(known.get(task) != held.get(task) for task in rows)):
         return again(window)
 
+    def result_of(task: int) -> list[dict[str, Any]]:
+        return [item for control in controls for item in control.write(window.get(task, {}).get(control.target))]
+
     new = [
-        {"task": task, "model_version": VERSION, "score": scores[task], "result": control.write(window[task])}
+        {"task": task, "model_version": VERSION, "score": scores[task], "result": result_of(task)}
         for task in order
         if not rows[task]
     ]
@@ -108,8 +111,10 @@ def write_window(
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
             if task in window or not prefill:
-                result = control.write(window.get(task))
-                if bool(row.result) != bool(result) or control.read(row.result) != control.read(result):
+                result = result_of(task)
+                if bool(row.result) != bool(result) or any(
+                    one.read(row.result) != one.read(result) for one in controls
+                ):
                     change["result"] = result
             if change:
                 changes.append((row, change))

@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypedDict
+from itertools import product
+from typing import Any
 
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.control import Control
+from labelsift_connectors.label_studio.controls.base import Control, inputs_of
+from labelsift_connectors.labels import Vote
 
 PAGE = 1000
 IDS_PER_REQUEST = 150  # keeps the address under the 4 kB that common proxies allow
@@ -15,20 +17,12 @@ IDS_PER_REQUEST = 150  # keeps the address under the 4 kB that common proxies al
 _FIELDS = "id,data,annotations,is_labeled,result,was_cancelled,ground_truth,completed_by,updated_at"
 
 
-class Vote(TypedDict):
-    """One annotation that holds a label."""
-
-    label: str
-    annotator: int | None
-    ground_truth: bool
-    at: float
-
-
 @dataclass(frozen=True)
 class RemoteTask:
     id: int
-    value: str | None
-    votes: list[Vote]
+    inputs: list[str | None]
+    votes: dict[str, list[Vote]]
+    """By target."""
     answered: bool
     """Someone has submitted it, if only with an empty result."""
     skips: int
@@ -69,19 +63,21 @@ def scan_ids(client: Client, project_id: int, fields: str, ids: Sequence[int]) -
 
 
 def changed_tasks(
-    client: Client, project_id: int, control: Control, since: datetime | None
+    client: Client, project_id: int, controls: Sequence[Control], since: datetime | None
 ) -> Iterator[list[RemoteTask]]:
     """Pages of the tasks whose data or annotations changed after `since`; all of them without it."""
     filters = []
     if since is not None:  # without fractional seconds, Label Studio answers 500
         filters.append(where("updated_at", "greater", "Datetime", f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"))
     for page in scan(client, project_id, _FIELDS, *filters):
-        yield [parse_task(task, control) for task in page]
+        yield [parse_task(task, controls) for task in page]
 
 
-def tasks_by_id(client: Client, project_id: int, control: Control, ids: Sequence[int]) -> Iterator[list[RemoteTask]]:
+def tasks_by_id(
+    client: Client, project_id: int, controls: Sequence[Control], ids: Sequence[int]
+) -> Iterator[list[RemoteTask]]:
     for page in scan_ids(client, project_id, _FIELDS, ids):
-        yield [parse_task(task, control) for task in page]
+        yield [parse_task(task, controls) for task in page]
 
 
 def first_data(client: Client, project_id: int) -> list[Any]:
@@ -94,24 +90,18 @@ def task_ids(client: Client, project_id: int) -> set[int]:
     return {task["id"] for page in scan(client, project_id, "id") for task in page}
 
 
-def parse_task(task: dict[str, Any], control: Control) -> RemoteTask:
+def parse_task(task: dict[str, Any], controls: Sequence[Control]) -> RemoteTask:
     annotations = sorted(task.get("annotations") or [], key=lambda annotation: annotation.get("id") or 0)
     submitted = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
-    value = control.value(task.get("data"))
-    votes = [
-        Vote(
-            label=label,
-            annotator=_annotator(annotation),
-            ground_truth=bool(annotation.get("ground_truth")),
-            at=_time(annotation),
-        )
-        for annotation in submitted
-        if (label := control.read(annotation.get("result"), value)) is not None
-    ]
-    answered = bool(submitted or task.get("is_labeled"))
-    return RemoteTask(
-        task["id"], value, votes, answered, len(annotations) - len(submitted), control.output_of(task.get("data"))
-    )
+    data, votes = task.get("data"), dict[str, list[Vote]]()
+    for control, annotation in product(controls, submitted):
+        if (label := control.read(annotation.get("result"), data)) is not None:
+            truth = bool(annotation.get("ground_truth"))
+            vote = Vote(label=label, annotator=_annotator(annotation), ground_truth=truth, at=_time(annotation))
+            votes.setdefault(control.target, []).append(vote)
+    inputs, answered = [one.value(data) for one in inputs_of(controls)], bool(submitted or task.get("is_labeled"))
+    skips = len(annotations) - len(submitted)
+    return RemoteTask(task["id"], inputs, votes, answered, skips, controls[0].output_of(data))
 
 
 def _annotator(annotation: dict[str, Any]) -> int | None:

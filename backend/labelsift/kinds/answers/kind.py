@@ -1,9 +1,10 @@
-"""Extractive question answering: the answer is a span of a passage."""
+"""Answers: how they are agreed on, scored and learned."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from labelsift.kinds.base import Kind, last_votes
 from labelsift.media.corpus import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.user_network import UserNetwork
-from labelsift_connectors.label_studio.tasks import Vote
-from labelsift_connectors.labels import as_spans, of_spans
+from labelsift_connectors.labels import Vote, as_spans, of_spans
+
+if TYPE_CHECKING:
+    from labelsift.models.finetune.loop import Trainable
 
 PRETRAINED = "distilbert/distilbert-base-cased-distilled-squad"
 
@@ -44,11 +47,16 @@ def word_f1(answers: Sequence[str], labels: Sequence[str]) -> Array:
 
 class Answers(Kind):
     name = "answers"
+    hub_purpose = "ForQuestionAnswering"
     reads = "answers"
     offers = (Kind.offers - {"content"}) | {"parts", "activations"}
     has_head = False
     defaults = (("model", PRETRAINED),)
     metrics = (Metric("exact match", exact_match), Metric("F1", word_f1, lambda mean: mean[..., 0]))
+
+    @classmethod
+    def readable(cls, label: str) -> str:
+        return ", ".join(f"“{span.text}”" for span in as_spans(label)) or "nothing"
 
     @classmethod
     def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
@@ -69,9 +77,15 @@ class Answers(Kind):
     ) -> Model:
         return Answerer(corpus, self.classes, self.names, network)
 
-    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+    def trainable(self, model: Model, codes: Array) -> "Trainable":
+        from labelsift.kinds.answers import losses
+
+        assert isinstance(model, Answerer)
+        return losses.trainable_reader(model, codes)
+
+    def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         answers, sure = model.answers(rows)
-        apart = np.flatnonzero((word_f1(answers, self.names(targets))[:, 0] == 0) & (sure > 0.5)).tolist()
+        apart = np.flatnonzero((word_f1(answers, self.names(codes))[:, 0] == 0) & (sure > 0.5)).tolist()
         return [
             LabelIssue(
                 row,

@@ -1,18 +1,15 @@
 """A question-answering model's outputs."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from labelsift.core.types import Array
-from labelsift.models.structured import StructuredModel
+from labelsift.models.base import StructuredModel
 from labelsift.networks.user_network import UserNetwork
 from labelsift.outputs import AnswerUnits, Need
 from labelsift_connectors.labels import Span, of_spans
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.trainable import Trainable
 
 
 @dataclass(eq=False)
@@ -40,8 +37,3 @@ class Answerer(StructuredModel):
             for (start, end), text in zip(spans.tolist(), texts, strict=True)
         ]
         return answers, self.parts(rows).probs[:, 0]
-
-    def student(self, targets: Array) -> "Trainable":
-        from labelsift.models.finetune.trainable import reader_student
-
-        return reader_student(self, targets)

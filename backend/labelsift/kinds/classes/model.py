@@ -3,26 +3,42 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from labelsift.core.types import Array
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
-from labelsift.networks import user_network
 from labelsift.networks.extractor import Encoder
-from labelsift.outputs import Need
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.trainable import Trainable
+from labelsift.networks.user_network import DropoutPasses, UserNetwork
+from labelsift.outputs import BLOCK, Need
+from labelsift.selectors.uncertainty import margin
 
 DROPOUT = 0.25
-CHOICE: frozenset[Need] = frozenset({"model", "probs", "parts", "classes"})
+
+
+class ChoiceModel(Model):
+    """Its answers follow from its `probs`."""
+
+    @property
+    def offers(self) -> frozenset[Need]:
+        return super().offers | {"model", "probs", "parts", "classes"}
+
+    def answers(self, rows: Array) -> tuple[list[str], Array]:
+        blocks = [self.probs(block) for block in np.array_split(rows, len(rows) // BLOCK + 1)]
+        best = np.concatenate([probs.argmax(1) for probs in blocks])
+        return [self.classes[one] for one in best.tolist()], np.concatenate([probs.max(1) for probs in blocks])
+
+    def held_back(self, rows: Array, labels: Array) -> list[str]:
+        return [self.classes[best] for best in self.held_out(rows, labels).argmax(1)]
+
+    def doubt(self, rows: Array) -> Array:
+        return margin(self.probs(rows))
 
 
 @dataclass(eq=False)
-class HeadModel(Model):
+class HeadModel(ChoiceModel):
     """A head, on the encoder that it was trained with."""
 
     heads: tuple[Head, ...]
@@ -44,7 +60,7 @@ class HeadModel(Model):
 
     @property
     def offers(self) -> frozenset[Need]:
-        return super().offers | CHOICE | {"activations", "dropout"}
+        return super().offers | {"activations", "dropout"}
 
     def probs(self, rows: Array) -> Array:
         logits, known = self._worked_out
@@ -74,27 +90,22 @@ class HeadModel(Model):
         stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
         return stacked | {"centre": self.head.centre, "factor": np.array([self.factor])}
 
-    def student(self, targets: Array) -> "Trainable":
-        from labelsift.models.finetune.trainable import encoder_student
-
-        return encoder_student(self, targets)
-
 
 @dataclass(eq=False)
-class UserClassifier(Model):
+class UserClassifier(ChoiceModel):
     """`matrix` maps the model's outputs to our classes."""
 
-    model: user_network.UserNetwork
+    model: UserNetwork
     matrix: Array
     is_users: ClassVar[bool] = True
 
     @property
     def offers(self) -> frozenset[Need]:
-        return super().offers | CHOICE | ({"activations", "dropout"} if self._has_dropout else {"activations"})
+        return super().offers | ({"activations", "dropout"} if self._has_dropout else {"activations"})
 
     @cached_property
     def _has_dropout(self) -> bool:
-        passes = self.corpus.read(user_network.DropoutPasses(self.model, 4, 0), "logits", np.zeros(1, int))
+        passes = self.corpus.read(DropoutPasses(self.model, 4, 0), "logits", np.zeros(1, int))
         return bool((passes != passes[:, :1]).any())
 
     def probs(self, rows: Array) -> Array:
@@ -104,7 +115,7 @@ class UserClassifier(Model):
         return self.corpus.column(self.model, "activations", rows)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
-        return self._mapped(self.corpus.read(user_network.DropoutPasses(self.model, samples, seed), "logits", rows))
+        return self._mapped(self.corpus.read(DropoutPasses(self.model, samples, seed), "logits", rows))
 
     def layers(self, rows: Array) -> list[Array]:
         return self.corpus.layers(self.model, rows)
@@ -112,18 +123,13 @@ class UserClassifier(Model):
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.model.identity if of == "layers" else super().identity(of)
 
-    def student(self, targets: Array) -> "Trainable":
-        from labelsift.models.finetune.trainable import users_student
-
-        return users_student(self, targets)
-
     def _mapped(self, logits: Array) -> Array:
         used = self.matrix.any(1)
         return np.asarray(softmax(logits[..., used]) @ self.matrix[used])
 
 
 @dataclass(eq=False)
-class GivenOutputs(Model):
+class GivenOutputs(ChoiceModel):
     """Arrays that the user's model made elsewhere."""
 
     given_probs: Array
@@ -132,8 +138,7 @@ class GivenOutputs(Model):
 
     @property
     def offers(self) -> frozenset[Need]:
-        content = super().offers
-        return content | CHOICE | {"activations"} if content else CHOICE
+        return super().offers | {"activations"} if self.corpus.offers else super().offers
 
     def probs(self, rows: Array) -> Array:
         return self.given_probs[rows]

@@ -1,7 +1,8 @@
-"""Named entities: spans of a text, each with a class."""
+"""Entities: how they are agreed on, scored and learned."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,14 +10,17 @@ from labelsift.core.types import Array
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
+from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.entities.model import TagHead, TagModel, UserTagger, fit_words, tags_of
 from labelsift.media.corpus import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
 from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork, class_matrix
-from labelsift_connectors.label_studio.tasks import Vote
-from labelsift_connectors.labels import as_spans, of_spans
+from labelsift.networks.user_network import UserNetwork
+from labelsift_connectors.labels import Vote, as_spans, of_spans
+
+if TYPE_CHECKING:
+    from labelsift.models.finetune.loop import Trainable
 
 DOUBTED = 0.03
 _MARK = re.compile(r"^[BIESLU]-")
@@ -30,9 +34,14 @@ def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
 
 class Entities(Kind):
     name = "entities"
+    hub_purpose = "ForTokenClassification"
     reads = "words"
     offers = Kind.offers | {"parts", "activations", "classes"}
     metrics = (Metric("entity F1", _matches, f1),)
+
+    @classmethod
+    def readable(cls, label: str) -> str:
+        return ", ".join(f"“{span.text}” {span.name}" for span in as_spans(label)) or "nothing"
 
     @classmethod
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
@@ -54,11 +63,11 @@ class Entities(Kind):
             len(found), len(self.classes)
         )
 
-    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
-        if not self.members(labels := self.names(training.targets)).any():
+    def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
+        if not self.members(labels := self.names(training.codes)).any():
             return None
-        head = fit_words(corpus, training.encoder, training.rows, labels, self.classes)
-        return TagHead(corpus, self.classes, self.names, training.encoder, head)
+        head = fit_words(corpus, encoder, training.rows, labels, self.classes)
+        return TagHead(corpus, self.classes, self.names, encoder, head)
 
     def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
         return TagHead(
@@ -82,9 +91,16 @@ class Entities(Kind):
             corpus, self.classes, self.names, network, np.column_stack([1 - matrix.sum(1), matrix]), opens
         )
 
-    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+    def trainable(self, model: Model, codes: Array) -> "Trainable":
+        from labelsift.kinds.entities import losses
+
+        return (
+            losses.trainable_tagger(model, codes) if isinstance(model, UserTagger) else super().trainable(model, codes)
+        )
+
+    def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, TagModel)
-        probs, labels, found = model.unseen_probs(rows, targets), self.names(targets), []
+        probs, labels, found = model.unseen_probs(rows, codes), self.names(codes), []
         answers = model.worded(rows, probs)
         for row, (text, words) in enumerate(model.located(rows)):
             support = probs[row][np.arange(len(words)), tags_of(words, labels[row], self.classes)]

@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from labelsift.core.types import Array
 from labelsift.media.corpus import Corpus
+from labelsift.models.base import BLOCK, StructuredModel, kept
 from labelsift.models.head import Head, fit_head, folds_of, softmax
-from labelsift.models.structured import BLOCK, StructuredModel, kept
 from labelsift.networks.extractor import Extractor
 from labelsift.networks.user_network import UserNetwork
 from labelsift.outputs import AnswerUnits, Need
 from labelsift_connectors.labels import Span, as_spans, of_spans
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.trainable import Trainable
 
 MOST_PLAIN = 30_000  # words outside entities that a head learns from
 LEANING = 0.5  # added to the logit of every entity class: F1 gains by guessing a rare class before it is likeliest
@@ -146,8 +143,3 @@ class UserTagger(TagModel):
 
     def openings(self, rows: Array) -> list[Array] | None:
         return [self.opens[logits.argmax(1)] for logits in self.corpus.read(self.extractor, "logits", rows)]
-
-    def student(self, targets: Array) -> "Trainable":
-        from labelsift.models.finetune.trainable import tagger_student
-
-        return tagger_student(self, targets)

@@ -1,4 +1,4 @@
-"""Any number of classes for each task."""
+"""Sets of classes: how they are agreed on, scored and learned."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,20 +8,21 @@ from labelsift.core.types import Array
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
+from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_units, members
 from labelsift.media.corpus import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
 from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork, class_matrix
-from labelsift_connectors.label_studio.tasks import Vote
-from labelsift_connectors.labels import as_set, of_set
+from labelsift.networks.user_network import UserNetwork
+from labelsift_connectors.labels import Vote, as_set, of_set
 
 DOUBTED = 0.2
 
 
 class MultiLabel(Kind):
     name = "multi-label"
+    hub_purpose = "multi_label_classification"
     offers = Kind.offers | {"images", "parts"}
 
     @property
@@ -35,6 +36,10 @@ class MultiLabel(Kind):
         return Metric("micro-F1", pooled, f1), Metric("macro-F1", counts, macro_f1)
 
     @classmethod
+    def readable(cls, label: str) -> str:
+        return ", ".join(as_set(label)) or "no class"
+
+    @classmethod
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
         return sorted({name for label in labels for name in as_set(label)})
 
@@ -44,15 +49,15 @@ class MultiLabel(Kind):
     def members(self, labels: Sequence[str]) -> Array:
         return members(list(labels), self.classes)
 
-    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
-        if len(np.unique(training.targets)) < 2:
+    def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
+        if len(np.unique(training.codes)) < 2:
             return None
         embeddings, applies = (
-            corpus.embeddings(training.rows, training.encoder),
-            self.members(self.names(training.targets)),
+            corpus.embeddings(training.rows, encoder),
+            self.members(self.names(training.codes)),
         )
-        head = fit_units(embeddings, applies, corpus.centre(training.around, training.encoder))
-        return SetHead(corpus, self.classes, self.names, head, training.encoder)
+        head = fit_units(embeddings, applies, corpus.centre(training.centring_rows, encoder))
+        return SetHead(corpus, self.classes, self.names, head, encoder)
 
     def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
         return SetHead(corpus, self.classes, self.names, Head(**weights).renamed(classes, self.classes), encoder)
@@ -63,9 +68,9 @@ class MultiLabel(Kind):
         matrix = class_matrix(self.outputs_of(corpus, network, ordered), self.classes, class_map)
         return UserSets(corpus, self.classes, self.names, network, matrix)
 
-    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+    def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, SetModel)
-        chances, given = model.unseen_chances(rows, targets), self.members(self.names(targets))
+        chances, given = model.unseen_chances(rows, codes), self.members(self.names(codes))
         support, answers = np.where(given, chances, 1 - chances), model.worded(chances)
         support[:, given.sum(0) < 5] = 1  # a class's first labels have nothing to agree with
         return [

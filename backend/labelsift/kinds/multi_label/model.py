@@ -9,8 +9,8 @@ from scipy.special import expit
 from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import unit
 from labelsift.core.types import Array
+from labelsift.models.base import StructuredModel, kept
 from labelsift.models.head import STRENGTH, Head, folds_of
-from labelsift.models.structured import StructuredModel, kept
 from labelsift.networks.extractor import Encoder
 from labelsift.networks.user_network import UserNetwork
 from labelsift.outputs import AnswerUnits, Need

@@ -1,4 +1,4 @@
-"""A number or a rating for each task."""
+"""Numbers: how they are agreed on, scored and learned."""
 
 from collections.abc import Mapping, Sequence
 from statistics import median
@@ -13,8 +13,7 @@ from labelsift.kinds.numbers.model import Oracle
 from labelsift.media.corpus import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.extractor import Encoder
-from labelsift_connectors.label_studio.tasks import Vote
-from labelsift_connectors.labels import of_number
+from labelsift_connectors.labels import Vote, of_number
 
 FEWEST = 8
 CLOSE = 0.25  # an answer within this many of the labels' standard deviations counts as right
@@ -41,19 +40,19 @@ class Numbers(Kind):
         close = max(CLOSE * float(_values(labels).std()), 1e-300) if len(labels) else 1
         return np.asarray(close / np.maximum(_errors(answers, labels)[:, 0], close))
 
-    def fit(self, corpus: Corpus, training: TrainingSet) -> Model | None:
-        if len(training.rows) < FEWEST or len(np.unique(training.targets)) < 2:
+    def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
+        if len(training.rows) < FEWEST or len(np.unique(training.codes)) < 2:
             return None
-        return Oracle.fit(corpus, self.names, training.encoder, training.rows, _values(self.names(training.targets)))
+        return Oracle.fit(corpus, self.names, encoder, training.rows, _values(self.names(training.codes)))
 
     def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
         return Oracle(corpus, (), self.names, encoder, dict(weights))
 
-    def label_issues(self, model: Model, rows: Array, targets: Array) -> list[LabelIssue]:
+    def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, Oracle)
-        (expected, spread), answers = model.unseen(rows), model.held_back(rows, targets)
+        (expected, spread), answers = model.unseen(rows), model.held_back(rows, codes)
         tolerance = spread * model.stored["factor"]
-        ratios = abs(_values(self.names(targets)) - expected) / tolerance
+        ratios = abs(_values(self.names(codes)) - expected) / tolerance
         return [
             LabelIssue(
                 row,

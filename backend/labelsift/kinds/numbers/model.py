@@ -9,8 +9,8 @@ from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
 from labelsift.compute.vectors import unit
 from labelsift.core.types import Array
 from labelsift.media.corpus import Corpus
+from labelsift.models.base import StructuredModel
 from labelsift.models.head import folds_of
-from labelsift.models.structured import StructuredModel
 from labelsift.networks.extractor import Encoder
 from labelsift.outputs import Need
 
@@ -30,7 +30,7 @@ class Oracle(StructuredModel):
         from labelsift.compute import ensemble
 
         stored = {"output": peaks(values, OUTPUT_SETS)}
-        if corpus.modality == "record":
+        if corpus.tabular:
             stored |= vars(
                 Partition.fit(corpus.read(encoder, "cells", rows), min(max(round(len(rows) ** 0.33), 3), 24))
             )

@@ -8,7 +8,6 @@ from PIL import Image
 
 from labelsift.compute.threads import in_threads
 from labelsift.core.types import Array, Content
-from labelsift.media.content import ImageProfile
 
 DETAIL = 64  # pictures are measured at up to this side
 
@@ -17,33 +16,33 @@ DETAIL = 64  # pictures are measured at up to this side
 class ImageFeatures:
     """Gives `thumbnails`, and `traits`: the range of shades, the order among pixels, and their one-sidedness."""
 
-    look: ImageProfile
+    usual_side: int
+    grey: bool
 
     @property
     def side(self) -> int:
         """Colour costs SSIM three times as much, so it gets fewer pixels."""
-        return min(max(self.look.side, 16), 28 if self.look.grey else 24)
+        return min(max(self.usual_side, 16), 28 if self.grey else 24)
 
     @property
     def identity(self) -> str:
-        return f"picture surface 1 {self.side} {self.look.grey}"
+        return f"picture surface 1 {self.side} {self.grey}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        pictures = [item for item in contents if isinstance(item, Image.Image)]
-        small = in_threads(_reduced, pictures)
-        thumbnails = np.empty((len(small), self.side, self.side, 1 if self.look.grey else 3), np.uint8)
+        small = in_threads(_reduced, contents)
+        thumbnails = np.empty((len(small), self.side, self.side, 1 if self.grey else 3), np.uint8)
         traits = np.empty((len(small), 3), np.float32)
         for shape in {pixels.shape for pixels in small}:
             rows = [row for row, pixels in enumerate(small) if pixels.shape == shape]
             stack = np.stack([small[row] for row in rows])
             thumbnails[rows], traits[rows, 1:] = self._thumbnails(stack), _texture(stack.mean(3, dtype=np.float32))
-        traits[:, 0] = in_threads(_range, pictures)
+        traits[:, 0] = in_threads(_range, contents)
         return {"thumbnails": thumbnails, "traits": traits}
 
     def _thumbnails(self, stack: Array) -> Array:
         from skimage.transform import resize_local_mean
 
-        planes = stack.mean(3, keepdims=True, dtype=np.float32) if self.look.grey else stack.astype(np.float32)
+        planes = stack.mean(3, keepdims=True, dtype=np.float32) if self.grey else stack.astype(np.float32)
         if planes.shape[1:3] != (self.side, self.side):
             rows = np.moveaxis(planes, 0, 2).reshape(*planes.shape[1:3], -1)  # all at once, as channels
             rows = resize_local_mean(rows, (self.side, self.side), channel_axis=-1, preserve_range=True)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from labelsift.compute.edges import histograms
 from labelsift.core.types import Array, Content
@@ -22,6 +21,6 @@ class GradientEncoder:
     identity: str = "gradients 1"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        pictures = [item.convert("L").resize((SIDE, SIDE)) for item in contents if isinstance(item, Image.Image)]
+        pictures = [item.convert("L").resize((SIDE, SIDE)) for item in contents]
         grey = np.stack([np.asarray(picture, np.float32) / 255 for picture in pictures])
         return {"embeddings": histograms(grey).astype(np.float16)}

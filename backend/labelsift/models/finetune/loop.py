@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import save_model
 from torch import nn
 
 from labelsift.compute.vectors import at_most
 from labelsift.core.types import Array, Progress, no_progress
 from labelsift.models.head import folds_of
+from labelsift.networks.batches import train_mode
+from labelsift.networks.hub import save_pretrained
 
 BATCH = 32
 PATIENCE = 3
@@ -45,9 +49,25 @@ class Split:
         return np.concatenate([self.held_labelled, self.held_reference])
 
 
+@dataclass(frozen=True, eq=False)
+class Trainable:
+    """A copy of a model's network, with the loss to train it on."""
+
+    network: nn.Module
+    loss: Callable[[Array], torch.Tensor]
+    """The mean over a batch of rows."""
+    source: Path | None = None
+    """The folder of the encoder that it is a copy of. Of a user's network, only the weights are saved."""
+
+    def save(self, folder: Path) -> None:
+        if self.source:
+            save_pretrained(self.network.body, self.source, folder)
+        else:
+            save_model(self.network, str(folder / "model.safetensors"))
+
+
 def fine_tune(
-    network: nn.Module,
-    loss: Callable[[Array], torch.Tensor],
+    trainable: Trainable,
     split: Split,
     *,
     epochs: int,
@@ -55,10 +75,8 @@ def fine_tune(
     seed: int,
     progress: Progress = no_progress,
 ) -> int:
-    """Changes `network`; returns the best epoch, which is 0 if none helped.
-
-    `loss` gives the mean for a batch of rows.
-    """
+    """Changes its network, and returns the best epoch, which is 0 if none helped."""
+    network, loss = trainable.network, trainable.loss
     if not any(part.requires_grad for part in network.parameters()):  # frozen whole, as for inference
         network.requires_grad_()
     weights = [part for part in network.parameters() if part.requires_grad]
@@ -103,12 +121,6 @@ def fine_tune(
     network.load_state_dict(kept)
     network.eval()
     return best_epoch
-
-
-def train_mode(network: nn.Module) -> None:
-    """Dropout is on, and normalisation keeps its trained statistics, which small batches of hard tasks would spoil."""
-    for part in network.modules():
-        part.training = not isinstance(part, nn.modules.batchnorm._NormBase)
 
 
 def _batches(rows: Array) -> list[Array]:

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from labelsift.networks.user_network import runs_code
+from labelsift.networks.hub import runs_code
 from labelsift.project.installation import Installation
 from labelsift.server.api.arguments import Changes, Limit, Offset
 from labelsift.service import downloads, projects, status

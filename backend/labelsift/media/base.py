@@ -1,0 +1,102 @@
+"""What a stage may ask of a medium: one sort of input, such as an image or a text."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from labelsift.core.errors import InputError
+from labelsift.core.types import Content, Progress, Reads, no_progress
+from labelsift.media.corpus import Corpus, Handling
+from labelsift.networks.extractor import Encoder, Prepare
+
+
+@dataclass(frozen=True)
+class Medium:
+    """A subclass's fields are its profile: what the inputs at hand are typically like, such as their size."""
+
+    name: ClassVar[str]
+    tag: ClassVar[str] = ""
+    """The tag of a label config that shows it, in lower case."""
+    by_url: ClassVar[bool] = False
+    """A task's data always holds its address, not the input itself."""
+    pictured: ClassVar[bool] = False
+    """Its `preview` is a picture."""
+    corpus_type: ClassVar[type[Corpus]] = Corpus
+
+    @classmethod
+    def restored(cls, profile: Mapping[str, Any] | None) -> Self:
+        """From what `vars` gave of it."""
+        return cls(**{field.name: profile[field.name] for field in fields(cls) if profile})
+
+    def profiled(self, contents: Sequence[Content]) -> Self:
+        """This medium, with its profile measured on a sample."""
+        return self
+
+    @property
+    def parts(self) -> tuple["Medium", ...]:
+        """The medium of each of a task's inputs."""
+        return (self,)
+
+    @property
+    def handling(self) -> Handling:
+        return Handling(frozenset({"embeddings", "layers"}))
+
+    def decode(self, raw: Any) -> Content:
+        """The input as the annotator sees it, from its bytes or its value. Raises `UnreadableError`."""
+        return raw
+
+    def key(self, content: Content, reads: Reads = "whole") -> str:
+        """Equal for copies. Caches and audit membership hang on it, so it may never change."""
+        return hashlib.sha256(content).hexdigest()[:32]
+
+    def encoder(
+        self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
+    ) -> Encoder:
+        """The named encoder, or the default. Beside a user's model it gives only a second opinion."""
+        raise NotImplementedError
+
+    def preview(self, content: Content) -> Any:
+        """What the console shows: a string, or a Pillow image if the medium is `pictured`."""
+        return str(content)
+
+    def junk(self, like: Content, random: np.random.Generator, *, blacked_out: bool) -> Content:
+        """For `pollute`: made-up content of that size, or the content with two thirds blacked out."""
+        raise InputError("Only plain images or texts can be polluted. Leave out --pollute.")
+
+    @property
+    def signature(self) -> str:
+        """The profile, as part of the name of the cache of a user's network. Another string would empty that."""
+        return "Look(width=0, height=0, grey=False)"
+
+    def hub_task(self) -> str:
+        """What follows `AutoModelFor` in the name of Hugging Face's classifier for it."""
+        raise InputError(f"Tasks made of {self.name}s take no Hugging Face model. Leave out `model`.")
+
+    def hub_inputs(self, folder: Path, config: Any) -> Prepare:
+        """How contents become the inputs of such a classifier."""
+        raise NotImplementedError
+
+    def module_inputs(self, module: Any, device: str) -> Prepare:
+        """How they become the input of the user's own module, unless it has a `preprocess` method."""
+        return list
+
+    def corpus(
+        self,
+        keys: Sequence[str],
+        load: Callable[[int], Content],
+        encoder: Encoder,
+        cache: Path,
+        device: str = "auto",
+        progress: Progress = no_progress,
+    ) -> Corpus:
+        return self.corpus_type(self.handling, keys, load, encoder, cache, device, progress)
+
+
+def without_spacing(text: str) -> bytes:
+    """The same bytes for the same words, however they are spaced or composed."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).encode()

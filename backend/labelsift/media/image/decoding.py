@@ -1,0 +1,51 @@
+"""Decode an image as the annotator's browser shows it."""
+
+import io
+import threading
+import warnings
+from contextlib import nullcontext
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from labelsift.core.errors import UnreadableError
+
+MAX_PIXELS = 150_000_000
+LARGE_PIXELS = 16_000_000  # decoding may take 16 bytes a pixel, so threads take turns at larger pictures
+_ONE_AT_A_TIME = threading.Lock()
+LONGEST_SIDE = 1024
+# Formats that Pillow decodes by itself; EPS, for one, would start another program.
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit applies
+
+
+def decode_image(raw: bytes | Image.Image) -> Image.Image:
+    """Upright, in RGB, and no larger than `LONGEST_SIDE`."""
+    try:
+        if isinstance(raw, Image.Image):
+            return _as_displayed(raw)
+        picture = Image.open(io.BytesIO(raw), formats=FORMATS)
+        if picture.width * picture.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        picture.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
+        with _ONE_AT_A_TIME if picture.width * picture.height > LARGE_PIXELS else nullcontext():
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _as_displayed(picture)
+    except Image.DecompressionBombError:
+        raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
+    except UnidentifiedImageError:
+        raise UnreadableError("the file is not an image in a format that we read") from None
+    except Exception as error:  # decoders raise many types on damaged files
+        raise UnreadableError(f"the image is damaged ({error})") from None
+
+
+def _as_displayed(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith(("I", "F")):
+        values = np.nan_to_num(np.asarray(picture, dtype=np.float32))
+        top = next((limit for limit in (1, 255, 65535) if values.max() <= limit), values.max())
+        picture = Image.fromarray((values.clip(0) * (255 / top)).round().astype(np.uint8))
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    picture = picture.convert("RGB")
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return picture

@@ -1,0 +1,108 @@
+"""Images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from PIL import Image
+
+from labelsift.core.types import Reads
+from labelsift.media.base import Medium
+from labelsift.media.corpus import Handling
+from labelsift.media.image import gradients
+from labelsift.media.image.check_features import ImageFeatures
+from labelsift.media.image.decoding import decode_image
+from labelsift.networks.encoders import PretrainedEncoder
+from labelsift.networks.extractor import Encoder, Prepare
+
+if TYPE_CHECKING:
+    from labelsift.networks.encoder_network import Network
+
+DEFAULT_ENCODER = "facebook/dinov2-small"
+PATCH = 14
+SMALL = 40  # grey images up to this side are told apart well enough by their gradients
+
+
+class ImageEncoder(PretrainedEncoder):
+    def build(self) -> "Network":
+        from labelsift.media.image.networks import ImageNetwork
+
+        return ImageNetwork(self.folder, self.device, self.size)
+
+
+@dataclass(frozen=True)
+class Images(Medium):
+    width: int = 0
+    height: int = 0
+    grey: bool = False
+    name, tag, by_url, pictured = "image", "image", True, True
+
+    def profiled(self, contents: Sequence[Image.Image]) -> Self:
+        width, height = np.median([image.size for image in contents], axis=0)
+        coloured = [np.ptp(np.asarray(image.resize((16, 16))), axis=2).max() > 8 for image in contents]
+        return type(self)(int(width), int(height), bool(np.mean(coloured) < 0.5))
+
+    @property
+    def side(self) -> int:
+        return min(self.width, self.height)
+
+    @property
+    def handling(self) -> Handling:
+        features = ImageFeatures(self.side, self.grey)
+        return Handling(frozenset({"embeddings", "layers", "content", "images"}), features, chunk=128, large=True)
+
+    def decode(self, raw: bytes | Image.Image) -> Image.Image:
+        return decode_image(raw)
+
+    def key(self, content: Image.Image, reads: Reads = "whole") -> str:
+        """Equal for the same pixels in any file format."""
+        return super().key(f"{content.size}".encode() + content.tobytes())
+
+    def encoder(
+        self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
+    ) -> Encoder:
+        """The default size is three times the images' side, from 56 to 224: more costs time and shows nothing new."""
+        if name == gradients.NAME or (name is None and beside_model and self.grey and self.side <= SMALL):
+            return gradients.GradientEncoder()
+        usual = min(max(round(3 * self.side / PATCH) * PATCH, 56), 224)
+        return ImageEncoder(name or DEFAULT_ENCODER, size or usual, device)
+
+    def preview(self, content: Image.Image) -> Image.Image:
+        return content
+
+    def junk(self, like: Image.Image, random: np.random.Generator, *, blacked_out: bool) -> Image.Image:
+        """A black square over two thirds of the side; or else random pixels, one colour or stripes."""
+        if blacked_out:
+            width, height = (round(2 * side / 3) for side in like.size)
+            left, top = int(random.integers(like.width - width + 1)), int(random.integers(like.height - height + 1))
+            image = like.copy()
+            image.paste(0, (left, top, left + width, top + height))
+            return image
+        sort, pixels = random.integers(3), np.asarray(like)
+        shape = (*pixels.shape[:2], 3 if np.ptp(pixels, axis=2).any() else 1)
+        if sort == 0:
+            made = random.integers(0, 256, shape)
+        else:
+            down, across = np.indices(shape[:2])
+            along = (down, across, down + across)[random.integers(3)] // random.integers(1, max(min(shape[:2]) // 4, 2))
+            made = random.integers(0, 256, (2, shape[2]))[along % 2 * (sort == 2)]
+        return Image.fromarray(np.broadcast_to(made, pixels.shape).astype(np.uint8))
+
+    @property
+    def signature(self) -> str:
+        return f"Look(width={self.width}, height={self.height}, grey={self.grey})"
+
+    def hub_task(self) -> str:
+        return "ImageClassification"
+
+    def hub_inputs(self, folder: Path, config: Any) -> Prepare:
+        from labelsift.media.image.networks import hub_inputs
+
+        return hub_inputs(folder)
+
+    def module_inputs(self, module: Any, device: str) -> Prepare:
+        from labelsift.media.image.networks import module_inputs
+
+        return module_inputs(module, (self.height, self.width), self.grey, device)

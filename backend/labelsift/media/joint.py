@@ -1,0 +1,97 @@
+"""Several inputs as one medium, so that a stage need not know how many a task has.
+
+The content is a tuple, and the joint key lists the inputs' keys. So tasks are copies only if all their inputs are,
+while arrays are still cached for each input by itself.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+
+from labelsift.compute.vectors import unit
+from labelsift.core.types import Array, Content, Reads
+from labelsift.media.base import Medium
+from labelsift.media.corpus import Corpus
+from labelsift.networks.extractor import Encoder, Extractor
+
+AND = "+"
+
+
+@dataclass(frozen=True)
+class JointEncoder:
+    media: tuple[Medium, ...]
+    parts: tuple[Encoder, ...]
+
+    @property
+    def name(self) -> str:
+        return AND.join(part.name for part in self.parts)
+
+    @property
+    def size(self) -> int:
+        return max(part.size for part in self.parts)
+
+    @property
+    def identity(self) -> str:
+        return AND.join(part.identity for part in self.parts)
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        raise TypeError("Each input is encoded by its own corpus.")
+
+
+class JointCorpus(Corpus):
+    def encoded(self, rows: Array, encoder: Extractor) -> Array:
+        """Each input's embedding has length one, so that each counts as much."""
+        return np.hstack([unit(corpus.embeddings(rows, own)) for corpus, own in self._by_input(encoder)])
+
+    def holds(self, extractor: Extractor) -> Array:
+        return np.asarray(np.all([corpus.holds(own) for corpus, own in self._by_input(extractor)], axis=0))
+
+    def prepare(self, extractor: Extractor, rows: Array) -> None:
+        for corpus, own in self._by_input(extractor):
+            corpus.prepare(own, rows)
+
+    def _by_input(self, encoder: Extractor) -> list[tuple[Corpus, Encoder]]:
+        return list(zip(self._corpora, cast(JointEncoder, encoder).parts, strict=True))
+
+    @cached_property
+    def _corpora(self) -> list[Corpus]:
+        joint, keys = cast(JointEncoder, self.encoder), [key.split(AND) for key in self.keys]
+
+        def loader(n: int) -> Callable[[int], Content]:
+            return lambda row: self.load(row)[n]
+
+        return [
+            medium.corpus([key[n] for key in keys], loader(n), encoder, self.cache, self.device, self.progress)
+            for n, (medium, encoder) in enumerate(zip(joint.media, joint.parts, strict=True))
+        ]
+
+
+@dataclass(frozen=True)
+class Joint(Medium):
+    media: tuple[Medium, ...]
+    name, corpus_type = "joint", JointCorpus
+
+    def profiled(self, contents: Sequence[Content]) -> Self:
+        return type(self)(tuple(one.profiled([task[n] for task in contents]) for n, one in enumerate(self.media)))
+
+    @property
+    def parts(self) -> tuple[Medium, ...]:
+        return self.media
+
+    def decode(self, raw: Sequence[Any]) -> tuple[Content, ...]:
+        return tuple(medium.decode(own) for medium, own in zip(self.media, raw, strict=True))
+
+    def key(self, content: Sequence[Content], reads: Reads = "whole") -> str:
+        return AND.join(medium.key(own, reads) for medium, own in zip(self.media, content, strict=True))
+
+    def encoder(self, name: str | None, size: int | None, device: str, **how: Any) -> JointEncoder:
+        """`name` lists an encoder for each input; an empty one stands for that medium's default."""
+        named = zip(self.media, name.split(AND) if name else [""] * len(self.media), strict=True)
+        return JointEncoder(self.media, tuple(one.encoder(own or None, size, device, **how) for one, own in named))
+
+
+def joined(media: Sequence[Medium]) -> Medium:
+    return media[0] if len(media) == 1 else Joint(tuple(media))

@@ -1,0 +1,89 @@
+"""Texts. One that has a question is the question and the passage together, since a network reads them as one."""
+
+import json
+import string
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from labelsift.core.errors import InputError, UnreadableError
+from labelsift.core.types import Array, Content, Reads
+from labelsift.media.base import Medium, without_spacing
+from labelsift.media.corpus import Handling
+from labelsift.media.text.check_features import TextFeatures
+from labelsift.networks.encoders import PretrainedEncoder
+from labelsift.networks.extractor import Encoder, Prepare
+from labelsift.networks.hub import fingerprint
+from labelsift_connectors.labels import ASKS
+
+if TYPE_CHECKING:
+    from labelsift.networks.encoder_network import Network
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_LETTERS = 300_000
+
+
+class TextEncoder(PretrainedEncoder):
+    def build(self) -> "Network":
+        from labelsift.media.text.networks import TextNetwork
+
+        return TextNetwork(self.folder, self.device)
+
+
+class WordEncoder(TextEncoder):
+    """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
+
+    @cached_property
+    def identity(self) -> str:
+        return f"word encoder 1 {fingerprint(self.folder)}"
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        from labelsift.networks.span_networks import encode_words, in_groups
+
+        return in_groups(contents, partial(encode_words, self.network))
+
+
+class Texts(Medium):
+    name, tag = "text", "text"
+    handling = Handling(frozenset({"embeddings", "layers", "content", "texts"}), TextFeatures())
+
+    def decode(self, raw: bytes | str) -> str:
+        if isinstance(raw, bytes):
+            return raw.decode(json.detect_encoding(raw), "replace")
+        return raw.encode("utf-8", "replace").decode()  # JSON can carry lone surrogates; tokenizers cannot
+
+    def key(self, content: str, reads: Reads = "whole") -> str:
+        """Spacing counts only where offsets matter. Spans are sought in the whole text, so a huge one is refused."""
+        if reads != "whole" and len(content) > MAX_LETTERS:
+            raise UnreadableError(f"its text has more than {MAX_LETTERS:,} characters; split it into several tasks")
+        return super().key(without_spacing(content) if reads == "whole" else content.encode())
+
+    def encoder(
+        self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
+    ) -> Encoder:
+        if name == "gradients":
+            raise InputError("The encoder `gradients` does not encode texts. Set another `encoder`.")
+        return (WordEncoder if reads == "words" else TextEncoder)(name or DEFAULT_ENCODER, 0, device)
+
+    def preview(self, content: str) -> str:
+        return content.replace(ASKS, " — ")
+
+    def junk(self, like: str, random: np.random.Generator, *, blacked_out: bool) -> str:
+        """Two thirds of the text replaced; or else random letters, random characters or punctuation."""
+        if blacked_out:
+            size = 2 * len(like) // 3
+            start = random.integers(len(like) - size + 1)
+            return like[:start] + "\ufffd" * size + like[start + size :]
+        letters = (string.ascii_lowercase + " " * 4, string.printable[:95], "-.?!* ")[random.integers(3)]
+        return "".join(random.choice(list(letters), max(len(like), 1)))
+
+    def hub_task(self) -> str:
+        return "SequenceClassification"
+
+    def hub_inputs(self, folder: Path, config: Any) -> Prepare:
+        from labelsift.media.text.networks import hub_inputs
+
+        return hub_inputs(folder, config)

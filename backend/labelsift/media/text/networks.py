@@ -1,0 +1,47 @@
+"""Texts as the input of encoders and of Hugging Face classifiers."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from labelsift.core.errors import InputError
+from labelsift.core.types import Content
+from labelsift.networks.batches import Tokens, by_tokens, padded
+from labelsift.networks.encoder_network import Network, load_tokenizer
+from labelsift.networks.extractor import Prepare
+
+MAX_TOKENS = 512
+
+
+class TextNetwork(Network):
+    def __init__(self, folder: Path, device: str) -> None:
+        super().__init__(folder, device)
+        if self.body.main_input_name == "pixel_values":
+            raise InputError(f"The model in {folder} does not encode texts. Set another `encoder`.")
+        self.tokenizer = load_tokenizer(folder)
+        self.first_token = self.settings("1_Pooling/config.json").get("pooling_mode_cls_token", False)
+
+    def prepared(self, contents: Sequence[Content]) -> list[Tokens]:
+        columns = tokenize(self.tokenizer, self.body.config, contents)
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def batches(self, items: Sequence[Tokens]) -> list[list[int]]:
+        return by_tokens(items, self.device)
+
+    def inputs(self, batch: Sequence[Tokens]) -> dict[str, torch.Tensor]:
+        return padded(batch, self.tokenizer.pad_token_id, self.device)
+
+
+def hub_inputs(folder: Path, config: Any) -> Prepare:
+    tokenizer = load_tokenizer(folder)
+    if getattr(config, "pad_token_id", None) is None:
+        config.pad_token_id = tokenizer.pad_token_id
+    return partial(tokenize, tokenizer, config, padding=True, return_tensors="pt")
+
+
+def tokenize(tokenizer: Any, config: Any, texts: Sequence[Content], **options: Any) -> dict[str, Any]:
+    limit = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", MAX_TOKENS), MAX_TOKENS)
+    return dict(tokenizer([str(text)[: limit * 20] for text in texts], truncation=True, max_length=limit, **options))

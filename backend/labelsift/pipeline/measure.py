@@ -1,0 +1,60 @@
+"""Measure: a model's quality on labelled rows that it has not met, and its gain over an earlier one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from labelsift.core.types import Array
+from labelsift.evaluation.intervals import paired_change, share
+from labelsift.evaluation.report import ClassReport, Confusion, Figure, Measured, Report
+from labelsift.kinds.base import Kind
+from labelsift.models.base import Model
+from labelsift.pipeline.dataset import Dataset, Target
+
+
+def measure_model(
+    data: Dataset, target: Target, model: Model, rows: Array, weights: Array, before: Sequence[str] | None = None
+) -> Report:
+    """`weights` and `before` have an entry for each of `rows`: how much it counts, and the earlier model's answer."""
+    kind, training = target.kind, data.with_labels(target, data.labelled)
+    counts = zip(kind.classes, kind.members(data.names(target, training)).sum(0).tolist(), strict=True)
+    report = Report(
+        training_labels=len(training), classes=[ClassReport(name=name, training_labels=n) for name, n in counts]
+    )
+    if "model" in model.offers and len(rows):
+        labels, after = data.names(target, rows), model.answers(rows)[0]
+        headline, *report.other_metrics = (
+            Measured(
+                quality=Figure.of(metric.name, metric.estimate(after, labels, weights)),
+                gain=Figure.of(metric.name, metric.change(before, after, labels, weights)) if before else None,
+            )
+            for metric in kind.metrics
+        )
+        report.quality, report.gain = headline.quality, headline.gain
+        _by_class(kind, report, labels, before, after, weights)
+    return report
+
+
+def _by_class(
+    kind: Kind,
+    report: Report,
+    labels: Sequence[str],
+    before: Sequence[str] | None,
+    after: Sequence[str],
+    weights: Array,
+) -> None:
+    truth, then, now = (kind.members(answers) for answers in (labels, before or after, after))
+    for column, entry in enumerate(report.classes):
+        if (own := truth[:, column]).any():
+            entry.recall = Figure.of("recall", share(now[own, column].astype(float), weights[own]))
+            entry.gain = (
+                Figure.of("recall", paired_change(then[own, column], now[own, column], weights[own]))
+                if before
+                else None
+            )
+    classes = set(kind.classes)  # only where an answer is one class
+    mistakes = Counter(
+        pair for pair in zip(labels, after, strict=True) if pair[0] != pair[1] and classes.issuperset(pair)
+    )
+    report.confusions = [
+        Confusion(label=label, answer=answer, count=count) for (label, answer), count in mistakes.most_common(8)
+    ]

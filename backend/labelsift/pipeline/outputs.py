@@ -1,0 +1,48 @@
+"""Turn a dataset and a target's model into the `Outputs` that checks and selectors get."""
+
+import numpy as np
+
+from labelsift.core.types import NO_ROWS, Array
+from labelsift.models.base import Model
+from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
+from labelsift.pipeline.dataset import Dataset, Target
+
+
+def outputs_of(
+    data: Dataset, target: Target, model: Model, memory: Memory | None = None, *, recent: int = 0, seen: Array = NO_ROWS
+) -> Outputs:
+    """`seen` are labelled rows that the user's model was fine-tuned on, and so join its reference."""
+    kind, labels = target.kind, data.labels[target]
+    labelled, reference = data.with_labels(target, data.labelled), np.concatenate([data.reference, seen])
+    if model.is_users and len(reference):
+        labelled = labelled[~np.isin(model.keys(labelled), model.keys(reference))]  # they say nothing of its errors
+        labels, blank = labels.copy(), reference[labels[reference] < 0]
+        labels[blank] = kind.codes(model.answers(blank)[0])
+    else:
+        reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
+    known = Tasks(model, labelled, labels[labelled])
+    return Outputs(
+        unlabelled(model, data.pool),
+        known,
+        known if reference is labelled else Tasks(model, reference, labels[reference]),
+        kind.classes,
+        model.is_users,
+        target.source.options.seed,
+        model.corpus.device,
+        skipped=unlabelled(model, data.skipped),
+        recent=min(recent, len(labelled)),
+        memory=memory,
+        kind=kind.name,
+        wrong=lambda: kind.credit(model.held_back(known.rows, known.labels), kind.names(known.labels)) < 1,
+        readable=kind.readable,
+    )
+
+
+def unlabelled(model: Model, rows: Array) -> Tasks:
+    return Tasks(model, rows, np.full(len(rows), -1))
+
+
+def settled(before: int, labels: int, reference: int) -> int:
+    """How many labels the checks compare with. New ones join once they add a quarter, so that results are reused."""
+    steady = before + reference >= ENOUGH and before <= labels < max(1.25 * before, ENOUGH)
+    return before if steady else labels

@@ -1,0 +1,100 @@
+"""Select: rank the pool for each target, and merge those rankings into one."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from labelsift import selectors
+from labelsift.checks.base import Flag
+from labelsift.core.ranking_csv import Line
+from labelsift.core.types import Array
+from labelsift.models.base import Model
+from labelsift.options import RankOptions
+from labelsift.outputs import Outputs
+from labelsift.pipeline.dataset import Target
+from labelsift.pipeline.screen import Screened
+
+
+class Placed(NamedTuple):
+    """A task on its way into a ranking. The flag of one that no check stopped has a reason, but no name."""
+
+    id: int
+    flag: Flag
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Positions in the pool without the flagged ones, most urgent first, and their scores."""
+
+    order: Array
+    scores: Array
+    reason: Callable[[int], str]
+    """By place in `order`."""
+    selector: str
+    notes: list[str]
+
+    def placed(self, ids: Array) -> Iterator[Placed]:
+        """`ids` name the tasks of the pool."""
+        for n, (task, score) in enumerate(zip(ids[self.order].tolist(), self.scores.tolist(), strict=True)):
+            yield Placed(task, Flag("", self.reason(n)), score)
+
+
+def select(outputs: Mapping[Target, Outputs], screened: Screened) -> Ranked:
+    return _in_turns([select_for(own, screened, target.source.options) for target, own in outputs.items()])
+
+
+def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ranked:
+    kept, probes = screened.kept(len(outputs.pool)), list(screened.probes)
+    selector, notes = selectors.usable(options.chosen(own_model=outputs.own_model), outputs)
+    scores = selectors.run(selector, outputs.within(kept), options.of(selector.name, selector.options))
+    order = np.argsort(-scores.values, kind="stable")
+    top = scores.values.max() if len(kept) else 0.0
+
+    def reason(place: int) -> str:
+        if place < len(probes):
+            return (
+                f"one of {screened.probes[probes[place]]} alike tasks that match no label: label it, or skip it if junk"
+            )
+        return scores.reason(order.item(place - len(probes)))
+
+    values = np.concatenate([top + max(abs(top), 1) * 1e-3 * np.arange(len(probes), 0, -1), scores.values[order]])
+    return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)
+
+
+def _in_turns(rankings: Sequence[Ranked]) -> Ranked:
+    """Each target's first task, then each one's second, and so on. A task keeps only its earliest place."""
+    if len(rankings) == 1:
+        return rankings[0]
+    turns = np.column_stack([one.order for one in rankings]).ravel()
+    firsts = np.sort(np.unique(turns, return_index=True)[1])
+    places, whose = np.divmod(firsts, len(rankings))
+    return Ranked(
+        turns[firsts],
+        1 - np.arange(len(firsts)) / max(len(firsts), 1),
+        lambda n: rankings[whose[n]].reason(places[n]),
+        ", ".join(dict.fromkeys(one.selector for one in rankings)),
+        list(dict.fromkeys(note for one in rankings for note in one.notes)),
+    )
+
+
+def answers_by_id(model: Model, rows: Array, ids: Array) -> dict[int, tuple[str, float]]:
+    """The answer and the confidence for each of the rows, which `ids` name; nothing before there is a model."""
+    if "model" not in model.offers or not len(rows):
+        return {}
+    answers, confidences = model.answers(rows)
+    return dict(zip(ids.tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
+
+
+def as_lines(
+    queue: Iterable[Placed], answers: Mapping[int, tuple[str, float]], names: Sequence[int | str] | None = None
+) -> list[Line]:
+    """`names` stand in for the ids."""
+    lines = []
+    for rank, (task, flag, score) in enumerate(queue, 1):
+        answer, confidence = answers.get(task, (None, None))
+        name = task if names is None else names[task]
+        lines.append(Line(rank, name, score or 0.0, answer, confidence, flag.name, flag.reason))
+    return lines

@@ -1,0 +1,27 @@
+"""Where a target's answers come from. Stages ask the source, and name none."""
+
+from collections.abc import Mapping, Sequence
+
+from labelsift.core.types import Array
+from labelsift.kinds.base import Kind
+from labelsift.media.base import Medium
+from labelsift.options import RankOptions
+from labelsift.sources.base import ModelSource
+from labelsift.sources.given import GivenArrays
+from labelsift.sources.head import OurHead
+from labelsift.sources.network import UsersNetwork
+
+SOURCES: list[type[ModelSource]] = [UsersNetwork, GivenArrays, OurHead]
+
+
+def source_for(
+    kind: type[Kind],
+    medium: Medium,
+    options: RankOptions,
+    device: str,
+    class_order: Sequence[str] | None = None,
+    arrays: Mapping[str, Array] | None = None,
+) -> ModelSource:
+    """The first that applies."""
+    made = (source(kind, medium, options.for_kind(kind), device, class_order, arrays or {}) for source in SOURCES)
+    return next(source for source in made if source.applies)

@@ -1,0 +1,49 @@
+"""Our own model: a head that the kind fits on a pretrained encoder."""
+
+import shutil
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from labelsift.core.types import Array
+from labelsift.kinds.base import Kind, TrainingSet
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.networks.encoders import PretrainedEncoder
+from labelsift.networks.extractor import Encoder
+from labelsift.networks.hub import save_pretrained
+from labelsift.sources.base import ModelSource
+
+
+class OurHead(ModelSource):
+    learns = applies = True
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.head_encoder()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"encoder": self.encoder.name, "image_size": self.encoder.size}
+
+    def train(self, corpus: Corpus, kind: Kind, training: TrainingSet, tuned: Path | None = None) -> Model | None:
+        return kind.fit(corpus, self.head_encoder(tuned), training)
+
+    def restore(
+        self, corpus: Corpus, kind: Kind, settings: Mapping[str, Any], weights: Mapping[str, Array], tuned: Path | None
+    ) -> Model:
+        return kind.restore(corpus, weights, settings["classes"], self._encoder_of(settings, tuned))
+
+    def export(self, settings: Mapping[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
+        encoder = self._encoder_of(settings, tuned)
+        shutil.copyfile(head, out / head.name)
+        if has_weights := isinstance(encoder, PretrainedEncoder):
+            save_pretrained(encoder.network.body, encoder.folder, out / "encoder")
+        name = "encoder" if has_weights else encoder.name
+        return {"classes": settings["classes"], "encoder": name, "image_size": encoder.size}
+
+    def _encoder_of(self, settings: Mapping[str, Any], tuned: Path | None) -> Encoder:
+        """The one that a version was trained on, which the options may no longer name."""
+        name = str(tuned) if tuned else settings["encoder"]
+        return self.medium.encoder(name, settings["image_size"], self.device, reads=self.kind.reads)

@@ -1,0 +1,59 @@
+"""The user's own network, named by the option `model`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from labelsift.core.digest import digest
+from labelsift.core.errors import InputError
+from labelsift.core.types import Array
+from labelsift.kinds import made_for
+from labelsift.kinds.base import Kind
+from labelsift.media.corpus import Corpus
+from labelsift.models.base import Model
+from labelsift.networks.hub import save_pretrained
+from labelsift.networks.user_network import UserNetwork
+from labelsift.sources.base import ModelSource
+
+
+class UsersNetwork(ModelSource):
+    @property
+    def applies(self) -> bool:
+        return bool(self.options.model)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"model": self.options.model, "class_map": self.options.class_map}
+
+    def extractor(self, tuned: Path | None = None) -> UserNetwork:
+        model, weights = str(self.options.model), tuned / "model.safetensors" if tuned else None
+        if "content" not in self.medium.handling.offers or "probs" in self.arrays:
+            raise InputError(
+                "A `model` needs images or texts, and no `probs`. Leave it out to use the data's arrays; for fields,"
+                " set output_field."
+            )
+        if (made := made_for(model)) and made.reads not in ("whole", self.kind.reads):
+            raise InputError(
+                f"The model {model} is for tasks of the kind `{made.name}`, and these are not. Set another `model`."
+            )
+        return UserNetwork(model, self.medium, self.options.layer_names, self.device, self.kind.reads, weights)
+
+    def classes(self, corpus: Corpus, named: Sequence[str]) -> tuple[str, ...]:
+        return self.mapped(self.kind.outputs_of(corpus, self.extractor(), self.class_order))
+
+    def restore(
+        self, corpus: Corpus, kind: Kind, settings: Mapping[str, Any], weights: Mapping[str, Array], tuned: Path | None
+    ) -> Model:
+        return kind.user_model(corpus, self.extractor(tuned), self.class_order, self.options.class_map)
+
+    def origin(self, target: str, classes: Sequence[str]) -> str:
+        return digest(self.extractor().network.identity, self.options.class_map, sorted(classes))
+
+    def export(self, settings: Mapping[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
+        from safetensors.torch import save_model
+
+        if (network := self.extractor(tuned).network).folder:
+            save_pretrained(network.body, network.folder, out)
+        else:
+            save_model(network.body, str(out / "model.safetensors"))
+        return {"model": "folder" if network.folder else "factory", "outputs": self.class_order}
