@@ -1,13 +1,26 @@
 """A project's schedule: an interval or a cron line."""
 
 import re
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from apscheduler.triggers.cron import CronTrigger
+from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.interval import IntervalTrigger
+from croniter import CroniterBadDateError, croniter
+from tzlocal import get_localzone
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+
+
+@dataclass(frozen=True)
+class _Cron(BaseTrigger):  # type: ignore[misc]
+    """A cron line in local time. APScheduler's own trigger reads both day fields differently from cron."""
+
+    line: str
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> Any:
+        return croniter(self.line, (previous_fire_time or now).astimezone(get_localzone())).get_next(datetime)
 
 
 def trigger(schedule: str) -> Any:
@@ -16,17 +29,11 @@ def trigger(schedule: str) -> Any:
         return None
     if match := re.fullmatch(r"([1-9]\d{0,5}) ?([smhd])", schedule):
         return IntervalTrigger(seconds=int(match[1]) * _SECONDS[match[2]])
+    line = schedule.lower().replace("last", "l")  # the last day of a month, in either spelling
+    if len(line.split()) > 5 or not croniter.is_valid(line):  # croniter would take a sixth field for seconds
+        raise ValueError("give an interval such as 10m, a cron line such as '0 6 * * 1-5', or off")
     try:
-        minute, hour, day, month, weekday = schedule.split()
-        weekday = ",".join(_day_names(part) for part in weekday.split(","))
-        return CronTrigger(minute=minute, hour=hour, day=day, month=month, day_of_week=weekday)
-    except ValueError:
-        raise ValueError("give an interval such as 10m, a cron line such as '0 6 * * 1-5', or off") from None
-
-
-def _day_names(part: str) -> str:
-    """Cron counts days from Sunday and APScheduler from Monday, so numbers become names."""
-    if not (match := re.fullmatch(r"(?:\*|([0-7])(?:-([0-7]))?)(?:/([1-7]))?", part)):
-        return part
-    first, last = (int(match[1]), int(match[2] or match[1])) if match[1] else (0, 6)
-    return ",".join(_DAYS[day % 7] for day in range(first, last + 1, int(match[3] or 1)))
+        croniter(line).get_next()
+    except CroniterBadDateError:
+        raise ValueError("that day never comes; correct the day or the month") from None
+    return _Cron(line)
