@@ -1,12 +1,16 @@
 """CSV, JSON and JSON Lines, as people and spreadsheets save them, into plain records."""
 
-import codecs
 import csv
 import gzip
 import io
 import json
+import logging
+import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+
+import chardet
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
@@ -14,14 +18,16 @@ from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.rows import Records
 from labelsift_connectors.label_studio.export import flatten_export, is_export
 
+log = logging.getLogger("labelsift.files")
 MAX_BYTES = 2 * 2**30
 TITLE_ROWS = 20
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _DELIMITERS = (",", ";", "\t", "|")
 
 
 def read_records(path: Path, columns: Columns) -> tuple[Records, str | None]:
     """With the delimiter, if it is a CSV file."""
-    text = _text(path)
+    text = _text(_contents(path), path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("[", "{")):
         return _json(text, path, columns), None
@@ -30,7 +36,7 @@ def read_records(path: Path, columns: Columns) -> tuple[Records, str | None]:
     return _csv(text, path, delimiter, start), delimiter
 
 
-def _text(path: Path) -> str:
+def _contents(path: Path) -> bytes:
     with path.open("rb") as file:
         stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
         if stream.seekable() and file.seekable():  # measured first, so that a refusal takes no memory
@@ -38,20 +44,19 @@ def _text(path: Path) -> str:
             if stream.read(1):
                 raise InputError(f"{path} holds more than {MAX_BYTES >> 30} GB. Split it.")
             stream.seek(0)
-        data = stream.read()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif data[:200].count(0) > len(data[:200]) / 4:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            if "\0" not in (text := data.decode(encoding).rstrip("\x1a\0")):
-                return text
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        return stream.read()
+
+
+def _text(data: bytes, path: Path) -> str:
+    """Decode a table. Almost any bytes pass for Windows-1252, so that reading is announced with a sample to check."""
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    with suppress(UnicodeDecodeError):
+        if encoding and "\0" not in (text := data.decode(encoding).rstrip("\x1a\0")):
+            if encoding == "Windows-1252" and (odd := re.search(r"[^\0-\x7f]", text)):
+                sample = text[max(odd.start() - 15, 0) : odd.end() + 15]
+                log.warning("%s is read as Windows-1252: %r. If that looks wrong, save it as UTF-8.", path, sample)
+            return text
+    raise InputError(f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
 def _json(text: str, path: Path, columns: Columns) -> Records:
