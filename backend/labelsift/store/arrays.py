@@ -7,12 +7,13 @@ its block's number times `ROWS`, plus its row there.
 import hashlib
 import json
 import logging
+import math
 import sqlite3
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,13 +23,14 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 ROWS, BYTES = 256, 2**17  # the most in a block, unless one row is larger
-ASKED = 100_000
+ASKED = 100_000  # keys looked up in one query
 _SCHEMA = """
 PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16384;
 CREATE TABLE IF NOT EXISTS layouts (name TEXT PRIMARY KEY, dtype TEXT, shape TEXT);
 CREATE TABLE IF NOT EXISTS places (key TEXT PRIMARY KEY, place INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS blocks (number INTEGER, name TEXT, seal INTEGER, heads, data, PRIMARY KEY (number, name));
 """
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last: a column is missing
 _HEAD = np.dtype([("key", "<u4"), ("size", "<u8")])  # of each row: its key's checksum, and its count of values
 
 
@@ -68,7 +70,7 @@ class ArrayCache:
         return list(self._using(_layouts))
 
     def put(self, keys: Sequence[str], arrays: Mapping[str, Array]) -> None:
-        """`arrays` are all that this cache has for a key."""
+        """Store a row of each array under each key. Give all of a key's arrays at once: a later call replaces them."""
         sizes = {name: _sizes(array) for name, array in arrays.items()}
         widest = max(sizes[name].mean() * array[0].itemsize for name, array in arrays.items())
         step, heads = int(np.clip(BYTES // max(widest, 1), 1, ROWS)), np.zeros(len(keys), _HEAD)
@@ -116,11 +118,12 @@ class ArrayCache:
         return self._using(read)
 
     def _using(self, action: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `action` on the file. If the file turns out damaged, empty it and run `action` once more."""
         try:
             return self._run(action)
-        except (sqlite3.DatabaseError, DamagedError, ValueError, TypeError) as error:
+        except (sqlite3.DatabaseError, DamagedError) as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) % 256
-            if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            if isinstance(error, sqlite3.ProgrammingError) or code not in _DAMAGE_CODES:
                 raise
             log.warning("The cache %s is damaged and will be rebuilt.", self.path.name)
             self.delete()
@@ -133,6 +136,15 @@ class ArrayCache:
             return action(db)
 
 
+@contextmanager
+def _parsing() -> Iterator[None]:
+    """Around code that reads stored values only: if those do not parse, the file is at fault and not the caller."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise DamagedError from error
+
+
 def _places(db: sqlite3.Connection, keys: Sequence[str]) -> Array:
     """−1 for a key that is not stored. Keys and places travel as JSON, which is much quicker than row by row."""
     query = "SELECT json_group_array(asked.key), json_group_array(place) FROM json_each(?) AS asked"
@@ -140,13 +152,15 @@ def _places(db: sqlite3.Connection, keys: Sequence[str]) -> Array:
     for at in range(0, len(keys), ASKED):
         asked = json.dumps(keys[at : at + ASKED])
         rows, found = db.execute(f"{query} CROSS JOIN places ON places.key = asked.value", [asked]).fetchone()
-        places[at + np.array(json.loads(rows), int)] = json.loads(found)
+        with _parsing():
+            places[at + np.array(json.loads(rows), int)] = json.loads(found)
     return places
 
 
-def _layouts(db: sqlite3.Connection) -> dict[str, tuple[str, list[int]]]:
+@_parsing()
+def _layouts(db: sqlite3.Connection) -> dict[str, tuple[np.dtype[Any], list[int]]]:
     query = "SELECT name, dtype, shape FROM layouts ORDER BY rowid"
-    return {name: (dtype, json.loads(shape)) for name, dtype, shape in db.execute(query)}
+    return {name: (np.dtype(dtype), list(map(int, json.loads(shape)))) for name, dtype, shape in db.execute(query)}
 
 
 def _copy(db: sqlite3.Connection, name: str, keys: Sequence[str], places: Array, into: Array) -> None:
@@ -155,23 +169,25 @@ def _copy(db: sqlite3.Connection, name: str, keys: Sequence[str], places: Array,
     order = np.argsort(places)[np.count_nonzero(places < 0) :]
     numbers, starts = np.unique(places[order] // ROWS, return_index=True)
     for number, wanted in zip(numbers.tolist(), np.split(order, starts)[1:], strict=True):
-        (heads, values), rows = _block(db, number, name, dtype), places[wanted] % ROWS
+        (heads, values), rows = _block(db, number, name, dtype, shape), places[wanted] % ROWS
         if rows[-1] >= len(heads) or (heads["key"][rows] != checksums[wanted]).any():
             raise DamagedError
         if into.dtype == object:
-            ends = np.cumsum(heads["size"])[rows]
-            spans = zip(ends - heads["size"][rows], ends, strict=True)
-            into[wanted] = ragged([values[start:end].reshape(shape).copy() for start, end in spans])
+            lengths = heads["size"] // math.prod(shape[1:])
+            spans = zip(np.cumsum(lengths)[rows], lengths[rows], strict=True)
+            into[wanted] = ragged([values[end - length : end].copy() for end, length in spans])
         else:
-            into[wanted] = values.reshape(len(heads), *shape)[rows]
+            into[wanted] = values[rows]
 
 
-def _block(db: sqlite3.Connection, number: int, name: str, dtype: str) -> tuple[Array, Array]:
+@_parsing()
+def _block(db: sqlite3.Connection, number: int, name: str, dtype: Any, shape: list[int]) -> tuple[Array, Array]:
     query = "SELECT seal, heads, data FROM blocks WHERE number = ? AND name = ?"
     seal, heads, data = db.execute(query, (number, name)).fetchone() or (None, b"", b"")
     if zlib.crc32(data, zlib.crc32(heads)) != seal:
         raise DamagedError
-    return np.frombuffer(heads, _HEAD), np.frombuffer(data, dtype)
+    heads, values = np.frombuffer(heads, _HEAD), np.frombuffer(data, dtype)
+    return heads, values.reshape(shape if shape[:1] == [-1] else (len(heads), *shape))
 
 
 def _sizes(array: Array) -> Array:
