@@ -1,0 +1,16 @@
+from .core.errors import InputError as InputError
+from .core.errors import LabelsiftError as LabelsiftError
+from .core.options_base import Options as Options
+from .evaluation.failures import apfd as apfd
+from .evaluation.failures import detection_rate as detection_rate
+from .evaluation.failures import trc as trc
+from .offline.data import Data as Data
+from .offline.junk import pollute as pollute
+from .offline.load import load as load
+from .offline.rank import Ranking as Ranking
+from .offline.rank import rank as rank
+from .offline.simulate import Simulation as Simulation
+from .offline.simulate import simulate as simulate
+from .outputs import Outputs as Outputs
+from .outputs import Scores as Scores
+from .selectors.base import Selector as Selector
