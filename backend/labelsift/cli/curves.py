@@ -1,7 +1,11 @@
 """A simulation as tables, and as a picture."""
 
 from collections.abc import Mapping, Sequence
+from io import StringIO
 from pathlib import Path
+
+from rich.console import Console
+from rich.table import Column, Table
 
 from labelsift.offline.simulate import Simulation
 
@@ -12,25 +16,20 @@ def tables(result: Simulation) -> str:
         curves = {**result.curves, "random": result.baseline}
         saved = [result.labels_saved.get(name, 0) for name in curves]
         last = ["saved", *("never" if count is None else f"{count:,}" for count in saved)]
-        parts.append(_table(f"Test {result.metric}", result.labels, curves, last, shares=result.metric != "mae"))
+        parts.append(
+            _table(f"Test {result.metric}", result.labels, curves, last, ".5g" if result.metric == "mae" else ".1%")
+        )
         parts.append("saved: how many labels sooner it reaches random's final value.")
     if found := result.failures:
         last = ["APFD", *(f"{100 * one.apfd:.2f}" for one in found.values())]
-        parts.append(
-            _table(
-                "Failure-detection rate",
-                result.labels,
-                {name: one.detection_rate for name, one in found.items()},
-                last,
-            )
-        )
+        rates = {name: one.detection_rate for name, one in found.items()}
+        parts.append(_table("Failure-detection rate", result.labels, rates, last))
         parts.append(_table("TRC", result.labels, {name: one.trc for name, one in found.items()}))
     parts += result.notes
     if result.junk:
         parts.append(_table("Labels spent on junk and repeats", result.labels, result.junk))
-    return "\n\n".join(
-        [*(parts or ["The model makes no errors on this data."]), f"Simulated labels; means over {result.seeds} seeds."]
-    )
+    parts = parts or ["The model makes no errors on this data."]
+    return "\n\n".join([*parts, f"Simulated labels; means over {result.seeds} seeds."])
 
 
 def _table(
@@ -38,21 +37,17 @@ def _table(
     labels: Sequence[int],
     curves: Mapping[str, Sequence[float]],
     last: Sequence[str] = (),
-    *,
-    shares: bool = True,
+    form: str = ".1%",
 ) -> str:
-    rows = [
-        ["labels", *curves],
-        *(
-            [f"{count:,}", *(f"{curve[n]:.1%}" if shares else f"{curve[n]:.5g}" for curve in curves.values())]
-            for n, count in enumerate(labels)
-        ),
-    ]
-    widths = [max(len(name), 7) for name in rows[0]]
-    lines = (
-        "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in [*rows, last] if row
-    )
-    return "\n".join([title, *lines])
+    """A column for each curve, with values in the format `form`, and a row for each count of labels."""
+    columns = (Column(name, justify="right", min_width=7) for name in ("labels", *curves))
+    table, text = Table(*columns, box=None, pad_edge=False), StringIO()
+    for count, *values in zip(labels, *curves.values(), strict=False):
+        table.add_row(f"{count:,}", *(format(value, form) for value in values))
+    if last:
+        table.add_row(*last)
+    Console(file=text, width=10_000, color_system=None, markup=False).print(table)
+    return f"{title}\n{text.getvalue().rstrip()}"
 
 
 def draw(result: Simulation, file: Path) -> None:

@@ -3,16 +3,15 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import labelsift
 from labelsift.cli.arguments import AsJson, Model, Pairs, Reference, SelectorName, open_installation
 from labelsift.cli.terminal import progress_bar, say
 from labelsift.core.errors import InputError
-
-if TYPE_CHECKING:
-    from labelsift_connectors.files import Data
+from labelsift.core.ranking_csv import write_ranking
 
 Labeled = Annotated[Path | None, typer.Option("--labeled", "--labelled", help="Labelled data of the pool's kind.")]
 _READING = ("content_column", "label_column", "id_column", "fields", "output_field", "kind")
@@ -30,15 +29,13 @@ def rank(
 ) -> None:
     """Rank files, most urgent first, as CSV."""
     from labelsift import options
-    from labelsift.core.ranking_csv import write_ranking
-    from labelsift.offline import rank
 
     changes = options.from_pairs(pairs or [], selector=selector, model=model)
     options.for_ranking(changes, None)
     _check_output(out, pool, labeled, reference)
     tasks, known, trained_on = _read(changes, pool, labeled, reference, pool_first=True)
     with progress_bar() as progress:
-        ranking = rank.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
+        ranking = labelsift.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
     for note in ranking.notes:
         say(note)
     if out is None:
@@ -72,7 +69,6 @@ def simulate(
     """Replay labelling on a labelled set, and compare selectors."""
     from labelsift import options
     from labelsift.cli import curves
-    from labelsift.offline import simulate
 
     changes = options.from_pairs(pairs or [], model=model)
     _check_output(plot)
@@ -80,11 +76,9 @@ def simulate(
         raise InputError(f"--plot cannot write {plot.name}. Give a .png, .svg or .pdf file.")
     tasks, held_back, known, trained_on, foreign = _read(changes, train, test, labeled, reference, other)
     if pollute or other:
-        from labelsift.offline import junk
-
-        tasks = junk.pollute(tasks, pollute or "other", share=pollution, other=foreign)
+        tasks = labelsift.pollute(tasks, pollute or "other", share=pollution, other=foreign)
     with progress_bar() as progress:
-        result = simulate.simulate(
+        result = labelsift.simulate(
             tasks,
             held_back,
             selectors=selectors or (),
@@ -101,37 +95,30 @@ def simulate(
         curves.draw(result, plot)
 
 
-def _read(changes: dict[str, Any], *paths: Path | str | None, pool_first: bool = False) -> "list[Data | Any]":
-    """Files that do not show their kind are read as the kind that the others show."""
+def _read(changes: dict[str, Any], first: Path, *paths: Path | str | None, pool_first: bool = False) -> list[Any]:
+    """Read each file, with None for one not given. `first` may lack labels, so it takes its kind from the others."""
     from labelsift import options
     from labelsift_connectors.files import read_data
 
     installation, reading = open_installation(), {key: value for key, value in changes.items() if key in _READING}
     columns = replace(options.for_ranking(reading, None).columns, root=installation.settings.local_files_root)
 
-    def read(place: int) -> "Data | None":
-        path = paths[place]
-        return (
-            None
-            if path is None
-            else read_data(Path(path), replace(columns, pool=pool_first and not place), installation.downloader.fetch)
-        )
+    def read(path: Path | str, *, pool: bool = False) -> labelsift.Data:
+        return read_data(Path(path), replace(columns, pool=pool), installation.downloader.fetch)
 
-    others = [read(place) for place in range(1, len(paths))]
-    labelled = [
-        data
-        for data in others
-        if data is not None and data.labels is not None and any(label is not None for label in data.labels)
-    ]
-    if kind := columns.kind or next(
-        (data.kind for data in labelled if data.kind), "classes" if labelled and pool_first else None
-    ):
-        columns = replace(columns, kind=kind)
-    return [read(0), *others]
+    others = [None if path is None else read(path) for path in paths]
+    labelled = [data for data in others if data and _has_labels(data)]
+    shown = next((data.kind for data in labelled if data.kind), "classes" if labelled and pool_first else None)
+    columns = replace(columns, kind=columns.kind or shown)
+    return [read(first, pool=pool_first), *others]
+
+
+def _has_labels(data: "labelsift.Data") -> bool:
+    return data.labels is not None and any(label is not None for label in data.labels)
 
 
 def _check_output(out: Path | None, *inputs: Path | str | None) -> None:
-    """Before the work, so that none is lost."""
+    """Refuse a file that cannot be written before the work starts, rather than lose the result at its end."""
     if out is not None and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
     if out is not None and any(path and Path(path).resolve() == out.resolve() for path in inputs):

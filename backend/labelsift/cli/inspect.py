@@ -5,19 +5,17 @@ import sys
 
 import typer
 
+from labelsift.cli import services
 from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, open_installation
+from labelsift.cli.report import describe
 from labelsift.cli.terminal import say
 from labelsift.core.errors import LabelsiftError
+from labelsift.core.ranking_csv import write_ranking
 
 
-def queue(
-    project: ProjectId,
-    limit: Limit = None,
-) -> None:
+def queue(project: ProjectId, limit: Limit = None) -> None:
     """Print what annotators will get next, as CSV."""
-    from labelsift.core.ranking_csv import write_ranking
     from labelsift.project.sync import sync
-    from labelsift.service import status
 
     installation = open_installation()
     known = installation.store.project(project)
@@ -31,18 +29,14 @@ def queue(
                 installation.store.request_cycle(project)
         except LabelsiftError as error:
             say(f"This may list tasks that have been labelled since. {error}")
-    write_ranking(status.queue(installation, project, limit), sys.stdout)
+    write_ranking(services.status.queue(installation, project, limit), sys.stdout)
 
 
 def status(project: AnyProject = None, as_json: AsJson = False) -> None:
     """Show phase, counts, last error and gain."""
-    from labelsift.cli.report import describe
-    from labelsift.service import status
-
     installation = open_installation()
-    found = [
-        status.status(installation, number) for number in ([project] if project else status.project_ids(installation))
-    ]
+    numbers = [project] if project else services.status.project_ids(installation)
+    found = [services.status.status(installation, number) for number in numbers]
     if as_json:
         data = [one.model_dump(mode="json") for one in found]
         print(json.dumps(data[0] if project else data, indent=2))
@@ -52,10 +46,8 @@ def status(project: AnyProject = None, as_json: AsJson = False) -> None:
 
 def doctor(project: AnyProject = None) -> None:
     """Check the set-up, and name each fix."""
-    from labelsift.service.doctor import examine
-
     failed = False
-    for finding in examine(open_installation(), project):
+    for finding in services.doctor.examine(open_installation(), project):
         print(f"{finding.level:<8} {finding.subject}: {finding.message}", flush=True)
         failed |= finding.level == "problem"
     if failed:

@@ -7,23 +7,22 @@ from typing import Annotated
 
 import typer
 
+from labelsift.cli import services
 from labelsift.cli.arguments import AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.projects import take_effect
 from labelsift.cli.terminal import progress_bar, say
+from labelsift.core.ranking_csv import write_table
 
 
 def versions(project: ProjectId, limit: Limit = 30, as_json: AsJson = False) -> None:
     """List model versions, newest first."""
-    from labelsift.service.versions import list_versions
-
-    found = list_versions(open_installation(), project, limit or 30)
+    found = services.versions.list_versions(open_installation(), project, limit or 30)
     if as_json:
         print(json.dumps([one.model_dump(mode="json") for one in found], indent=2))
-    for one in [] if as_json else found:
-        print(
-            f"{one.id:>5}  {one.at.astimezone():%Y-%m-%d %H:%M}  {one.label_count:>7,} labels  {one.state} "
-            f" {one.refused or ''}".rstrip()
-        )
+        return
+    for one in found:
+        made = f"{one.at.astimezone():%Y-%m-%d %H:%M}"
+        print(f"{one.id:>5}  {made}  {one.label_count:>7,} labels  {one.state}  {one.refused or ''}".rstrip())
 
 
 def pin(
@@ -31,36 +30,29 @@ def pin(
     version: Annotated[int | None, typer.Argument(min=1, max=2**53, help="The serving one unless given.")] = None,
 ) -> None:
     """Serve one model version until `unpin`."""
-    from labelsift.service import versions
-
     installation = open_installation()
-    take_effect(installation, project, f"Version {versions.pin(installation, project, version)} is pinned.")
+    take_effect(installation, project, f"Version {services.versions.pin(installation, project, version)} is pinned.")
 
 
 def rollback(project: ProjectId) -> None:
     """Pin the version that served before this one."""
-    from labelsift.service import versions
-
     installation = open_installation()
-    take_effect(installation, project, f"Version {versions.roll_back(installation, project)} is pinned.")
+    take_effect(installation, project, f"Version {services.versions.roll_back(installation, project)} is pinned.")
 
 
 def unpin(project: ProjectId) -> None:
     """Let new labels train the model again."""
-    from labelsift.service import versions
-
-    versions.unpin(installation := open_installation(), project)
+    services.versions.unpin(installation := open_installation(), project)
     take_effect(installation, project, "No version is pinned.")
 
 
 def finetune(project: ProjectId) -> None:
     """Fine-tune your model, or our encoder, now."""
     from labelsift.cycle.tune import tune
-    from labelsift.service import projects
 
     installation = open_installation()
     with progress_bar() as progress:
-        projects.cycle_to_end(installation, project, progress)
+        services.projects.cycle_to_end(installation, project, progress)
         outcome = tune(installation, project, progress)
     take_effect(installation, project, outcome)
 
@@ -69,15 +61,11 @@ def export(
     project: ProjectId, out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 ) -> None:
     """Write the serving model, with a model card."""
-    from labelsift.service.export import export
-
-    say(f"Version {export(open_installation(), project, out)} is in {out}. Its README.md shows how to load it.")
+    version = services.export.export(open_installation(), project, out)
+    say(f"Version {version} is in {out}. Its README.md shows how to load it.")
 
 
 def second_look(project: ProjectId, limit: Limit = None) -> None:
     """Print the labels most likely to be wrong, as CSV."""
-    from labelsift.core.ranking_csv import write_table
-    from labelsift.service.second_look import Doubted, second_look
-
-    found = second_look(open_installation(), project, limit)
-    write_table(Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)
+    found = services.second_look.second_look(open_installation(), project, limit)
+    write_table(services.second_look.Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)

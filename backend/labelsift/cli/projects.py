@@ -1,14 +1,18 @@
-"""Commands that change a project. Each imports what it needs when it runs, so that `--help` is quick."""
+"""Commands that change a project."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from labelsift.cli import services
 from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, open_installation
+from labelsift.cli.report import describe
 from labelsift.cli.terminal import confirm, progress_bar, say
 
 if TYPE_CHECKING:
     from labelsift.project.installation import Installation
+
+RemoveRows = Annotated[bool, typer.Option("--remove-rows", help="Also delete our predictions, one by one.")]
 
 
 def connect(
@@ -22,13 +26,11 @@ def connect(
 ) -> None:
     """Take over a project's queue, or change its settings."""
     from labelsift import options
-    from labelsift.service import preflight, projects
 
     installation = open_installation()
-    plan = projects.plan_connect(
-        installation, project, options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
-    )
-    preflight.try_plan(installation, plan)
+    changes = options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
+    plan = services.projects.plan_connect(installation, project, changes)
+    services.preflight.try_plan(installation, plan)
     remote, control = plan.remote, plan.control
     print(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
     shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
@@ -40,76 +42,59 @@ def connect(
         return
     if plan.displaces:
         confirm(warning, yes=yes)
-    projects.connect(installation, plan)
+    services.projects.connect(installation, plan)
     if installation.store.project(project).state == "paused":
         say(f"Saved. The project is paused; run `labelsift resume {project}`.")
     elif installation.store.is_held("server"):
         say(f"Connected. The server is ranking it; follow with `labelsift status {project}`.")
     else:
-        with progress_bar() as progress:
-            projects.cycle_to_end(installation, project, progress)
+        _run_cycle(installation, project)
         say("Connected, and the queue is live. Run `labelsift serve` to keep it refilled and rescored.")
 
 
 def cycle(project: ProjectId) -> None:
     """Run one cycle now, to its end, with or without a server."""
-    from labelsift.cli.report import describe
-    from labelsift.service import projects, status
-
     installation = open_installation()
-    with progress_bar() as progress:
-        projects.cycle_to_end(installation, project, progress)
-    print(describe(status.status(installation, project)))
+    _run_cycle(installation, project)
+    print(describe(services.status.status(installation, project)))
 
 
 def release(
     project: ProjectId, tasks: Annotated[list[int], typer.Argument(min=1, max=2**53, help="Ids of flagged tasks.")]
 ) -> None:
     """Let flagged or skipped tasks back into the queue, for good."""
-    from labelsift.service import noise
-
     installation = open_installation()
-    take_effect(installation, project, f"Released {noise.release(installation, project, tasks):,}.")
+    take_effect(installation, project, f"Released {services.noise.release(installation, project, tasks):,}.")
 
 
 def take_effect(installation: "Installation", project: int, message: str) -> None:
-    """Without a server to run the next cycle, run it now."""
-    from labelsift.service import projects
-
+    """Report a change. If no server will run the cycle that applies it to the queue, run that cycle now."""
     if installation.store.project(project).state != "active" or installation.store.is_held("server"):
         say(f"{message} The queue follows at the next cycle.")
-        return
+    else:
+        _run_cycle(installation, project)
+        say(message)
+
+
+def _run_cycle(installation: "Installation", project: int) -> None:
     with progress_bar() as progress:
-        projects.cycle_to_end(installation, project, progress)
-    say(message)
+        services.projects.cycle_to_end(installation, project, progress)
 
 
 def pause(project: ProjectId) -> None:
     """Hand the queue back for a while, keeping all state."""
-    from labelsift.service import projects
-
-    projects.pause(open_installation(), project)
+    services.projects.pause(open_installation(), project)
     say(f"Project {project} is paused, and has its own settings again.")
 
 
 def resume(project: ProjectId) -> None:
     """Take the queue again after a pause."""
-    from labelsift.service import projects
-
-    projects.resume(open_installation(), project)
+    services.projects.resume(open_installation(), project)
     say(f"Project {project} is active again.")
 
 
-def disconnect(
-    project: ProjectId,
-    remove_rows: Annotated[
-        bool, typer.Option("--remove-rows", help="Also delete our predictions, one by one.")
-    ] = False,
-    yes: Yes = False,
-) -> None:
+def disconnect(project: ProjectId, remove_rows: RemoveRows = False, yes: Yes = False) -> None:
     """Give the project back as it was."""
-    from labelsift.service import projects
-
     installation = open_installation()
     installation.store.project(project)
     if remove_rows:
@@ -118,10 +103,7 @@ def disconnect(
             yes=yes,
         )
     with progress_bar() as progress:
-        removed = projects.disconnect(installation, project, remove_rows=remove_rows, progress=progress)
-    rows = (
-        f"{removed:,} rows were removed."
-        if remove_rows
-        else "Our predictions stay, unused; --remove-rows deletes them."
-    )
+        removed = services.projects.disconnect(installation, project, remove_rows=remove_rows, progress=progress)
+    kept = "Our predictions stay, unused; --remove-rows deletes them."
+    rows = f"{removed:,} rows were removed." if remove_rows else kept
     say(f"Project {project} is disconnected, and has its own settings again. {rows}")

@@ -1,27 +1,26 @@
 """A project's status in words."""
 
-from labelsift.service.status import Status
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from labelsift.service.status import Status
 
 
-def describe(status: Status) -> str:
+def describe(status: "Status") -> str:
     counts, audit = status.counts, status.audit
+    unread = f"; {counts.unread:,} not read yet" if counts.unread else ""
+    model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
+    quality = (now := status.quality) and f"{now.metric} {now.level()} on {now.n:,} {status.measured_on} tasks"
+    issues = status.second_look and f"{status.second_look:,} labels; see labelsift second-look {status.project}"
+    audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
+    if audit.outside_queue:
+        audited += f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
     lines = {
         "Phase": _phase(status),
         "Selector": status.selector,
-        "Tasks": (
-            f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged"
-            + (f"; {counts.unread:,} not read yet" if counts.unread else "")
-        ),
-        "Model": (
-            f"version {status.model_id}, {status.training_labels:,} training labels"
-            if status.model_id
-            else "none until there are enough labels"
-        ),
-        "Quality": (
-            f"{status.quality.metric} {status.quality.level()} on {status.quality.n:,} {status.measured_on} tasks"
-            if status.quality
-            else "unknown until there are a model and audit labels"
-        ),
+        "Tasks": f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged{unread}",
+        "Model": model or "none until there are enough labels",
+        "Quality": quality or "unknown until there are a model and audit labels",
         "Gain": status.gain and f"{status.gain.change()} since the first model",
         **{
             one.quality.metric: one.quality.level() + (f", gain {one.gain.change()}" if one.gain else "")
@@ -30,18 +29,9 @@ def describe(status: Status) -> str:
         "Errors": status.against_random and status.against_random.errors.message,
         "Learning": status.against_random and status.against_random.learning.message,
         "Stop?": status.stopping and status.stopping.message,
-        "Second look": (
-            status.second_look and f"{status.second_look:,} labels; see labelsift second-look {status.project}"
-        ),
+        "Second look": issues,
         "Fine-tuning": status.fine_tuning,
-        "Audit": (
-            f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
-            + (
-                f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
-                if audit.outside_queue
-                else ""
-            )
-        ),
+        "Audit": audited,
         "Last cycle": status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
         "Next cycle": status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
         "Last error": status.last_error,
@@ -51,7 +41,7 @@ def describe(status: Status) -> str:
     return "\n".join([head, *(f"  {name:<13}{text}" for name, text in rows if text)])
 
 
-def _phase(status: Status) -> str:
+def _phase(status: "Status") -> str:
     progress = status.progress
     if progress is None:
         return "idle" if status.server_running or status.state != "active" else "idle; no server is running"

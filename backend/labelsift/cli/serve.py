@@ -7,6 +7,7 @@ import typer
 
 from labelsift.cli.arguments import open_installation
 from labelsift.cli.terminal import say
+from labelsift.core.errors import LabelsiftError
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="labelsift's port.")]
 
@@ -15,7 +16,6 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1", port: Port = 9090
 ) -> None:
     """Run the server and its worker. Ctrl-C hands every queue back."""
-    from labelsift.core.errors import LabelsiftError
     from labelsift.server import app
     from labelsift.store.secrets import whereabouts
     from labelsift_connectors.label_studio.projects import check_token
@@ -25,14 +25,12 @@ def serve(
 
     def announce() -> None:
         say(f"labelsift is serving at http://{host}:{port} for {client.url}")
-        say(
-            "  Open that address and sign in with the admin secret, which /api/v1 takes too:"
-            f" {whereabouts(installation.settings, 'admin')}"
-        )
-        say(f"  Password for Settings > Model in Label Studio: {whereabouts(installation.settings, 'backend')}")
+        admin, backend = whereabouts(installation.settings, "admin"), whereabouts(installation.settings, "backend")
+        say(f"  Open that address and sign in with the admin secret, which /api/v1 takes too: {admin}")
+        say(f"  Password for Settings > Model in Label Studio: {backend}")
         try:
             check_token(client)
-        except LabelsiftError as error:  # it may only be starting too
+        except LabelsiftError as error:  # Label Studio may still be starting
             say(f"{error} We keep trying.")
 
     app.serve(installation, host, port, announce)
@@ -49,10 +47,8 @@ def demo(
     ] = None,
 ) -> None:
     """Start a local Label Studio and labelsift on sample data. A busy port gives way to a free one."""
-    from labelsift.core.settings import load_settings
     from labelsift.demo.run import run_demo
 
-    settings = load_settings()
-    run_demo(
-        settings, folder or settings.home / "demo", port=port, label_studio_port=label_studio_port, simulate=simulate
-    )
+    settings = open_installation().settings
+    folder = folder or settings.home / "demo"
+    run_demo(settings, folder, port=port, label_studio_port=label_studio_port, simulate=simulate)

@@ -33,13 +33,7 @@ def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _plain_lines()
         return
-    columns = (
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with bars.Progress(console=Console(stderr=True), transient=True) as bar:
 
         def show(phase: str, done: int, total: int) -> None:
             if not bar.tasks or (bar.tasks[0].description, bar.tasks[0].total) != (phase, total or None):
