@@ -4,13 +4,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import typer
 from rich import progress as bars
 from rich.console import Console
 
 from labelsift.core.errors import InputError
-from labelsift.core.types import Progress
+
+if TYPE_CHECKING:  # it imports NumPy, which must wait until `main` has set the thread limits
+    from labelsift.core.types import Progress
 
 PLAIN_SECONDS = 10
 
@@ -28,7 +31,7 @@ def confirm(warning: str, *, yes: bool) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator["Progress"]:
     """A bar on a terminal; elsewhere, a line now and then."""
     if not sys.stderr.isatty():
         yield _plain_lines()
@@ -45,7 +48,7 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def _plain_lines() -> Progress:
+def _plain_lines() -> "Progress":
     last = time.monotonic()
 
     def show(phase: str, done: int, total: int) -> None:
