@@ -1,5 +1,7 @@
 """Buttons. Each does its work and then sends the browser on to a page."""
 
+import re
+
 from fastapi import APIRouter, Request, Response
 
 from labelsift.console.sessions import Form
@@ -12,21 +14,17 @@ from labelsift.service.ids import Id
 def routes(installation: Installation, views: Views) -> APIRouter:
     router = APIRouter(prefix="/projects/{project_id}")
 
+    def ask(request: Request, action: str, title: str, warning: str, control: str = "") -> Response:
+        """A page that sends the same form again, with `confirmed`."""
+        return views.page(request, "confirm", action=action, title=title, warning=warning, control=control)
+
     @router.post("/connect")
     def connect(request: Request, project_id: Id, form: Form) -> Response:
-        plan = projects.plan_connect(
-            installation, project_id, {"control": form["control"]} if form.get("control") else {}
-        )
+        control = form.get("control", "")
+        plan = projects.plan_connect(installation, project_id, {"control": control} if control else {})
         if plan.displaces and not form.get("confirmed"):
             warning = f"While labelsift holds the queue, annotators do not get the pre-labels of “{plan.displaces}”."
-            return views.page(
-                request,
-                "confirm",
-                action="Connect",
-                title=plan.remote.title,
-                warning=warning,
-                control=form.get("control", ""),
-            )
+            return ask(request, "Connect", plan.remote.title, warning, control)
         projects.connect(installation, plan)
         return see(request, f"/projects/{project_id}", "Connected. The first queue is on its way.")
 
@@ -34,14 +32,7 @@ def routes(installation: Installation, views: Views) -> APIRouter:
     def disconnect(request: Request, project_id: Id, form: Form) -> Response:
         if not form.get("confirmed"):
             warning = "The project gets its own order back. Its labels, and its history here, are kept."
-            return views.page(
-                request,
-                "confirm",
-                action="Disconnect",
-                title=installation.store.project(project_id).title,
-                warning=warning,
-                control="",
-            )
+            return ask(request, "Disconnect", installation.store.project(project_id).title, warning)
         projects.disconnect(installation, project_id)
         return see(request, "/", "Disconnected. The project has its own settings again.")
 
@@ -62,26 +53,17 @@ def routes(installation: Installation, views: Views) -> APIRouter:
 
     @router.post("/release")
     def release(request: Request, project_id: Id, form: Form) -> Response:
-        chosen = [
-            int(task)
-            for task in form.getlist("only") or form.getlist("task")
-            if task.isascii() and task.isdigit() and len(task) < 16
-        ]
-        notice = (
-            f"Released {noise.release(installation, project_id, chosen):,}. The queue follows at the next cycle."
-            if chosen
-            else "Tick the tasks to release first."
-        )
+        ticked, notice = form.getlist("only") or form.getlist("task"), "Tick the tasks to release first."
+        if chosen := [int(task) for task in ticked if re.fullmatch("[0-9]{1,15}", task)]:
+            released = noise.release(installation, project_id, chosen)
+            notice = f"Released {released:,}. The queue follows at the next cycle."
         return see(request, f"/projects/{project_id}/noise", notice)
 
     @router.post("/pin/{version_id}")
     def pin(request: Request, project_id: Id, version_id: Id) -> Response:
         versions.pin(installation, project_id, version_id)
-        return see(
-            request,
-            f"/projects/{project_id}/history",
-            f"Version {version_id} serves from the next cycle, until you unpin it.",
-        )
+        notice = f"Version {version_id} serves from the next cycle, until you unpin it."
+        return see(request, f"/projects/{project_id}/history", notice)
 
     @router.post("/unpin")
     def unpin(request: Request, project_id: Id) -> Response:

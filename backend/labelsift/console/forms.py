@@ -34,7 +34,7 @@ def inputs(
     prefix: str = "",
     only: Iterable[str] = (),
 ) -> list[Input]:
-    """With `typed`, which is what a browser sent, values are kept as they were typed and are checked."""
+    """A checked field for each option. It shows what a browser sent (`typed`), else what is stored, else the default."""
     found = []
     for name in only or declared.model_fields:
         field, key = declared.model_fields[name], prefix + name
@@ -43,15 +43,8 @@ def inputs(
         if typed is not None:
             value = typed.get(key, "false" if switch else value).strip()
         choices = tuple(map(str, get_args(field.annotation))) if get_origin(field.annotation) is Literal else ()
-        one = Input(
-            key,
-            field.title or name.replace("_", " ").capitalize(),
-            field.description or "",
-            default,
-            value,
-            choices,
-            switch,
-        )
+        label = field.title or name.replace("_", " ").capitalize()
+        one = Input(key, label, field.description or "", default, value, choices, switch)
         try:
             options.merge({}, {key: one.change})
         except InputError as error:

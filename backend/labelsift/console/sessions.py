@@ -5,8 +5,8 @@ import hmac
 import secrets
 import time
 from dataclasses import dataclass, field
-from typing import Annotated
-from urllib.parse import parse_qsl, quote
+from typing import Annotated, cast
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.datastructures import ImmutableMultiDict
@@ -38,7 +38,7 @@ class Sessions(dict[str, Session]):
 async def _form(request: Request) -> ImmutableMultiDict[str, str]:
     if request.headers.get("sec-fetch-site", "same-origin") not in ("same-origin", "none"):
         raise HTTPException(403, "This form was sent from another site.")
-    return ImmutableMultiDict(parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True))
+    return cast(ImmutableMultiDict[str, str], await request.form(max_files=0))  # without files, all values are text
 
 
 Form = Annotated[ImmutableMultiDict[str, str], Depends(_form)]
@@ -67,7 +67,7 @@ def routes(installation: Installation, views: Views, admin_secret: str) -> APIRo
 
     @router.post("/sign-in")
     async def sign_in(request: Request, form: Form) -> Response:
-        async with one_at_a_time:  # so that guesses cannot be made side by side
+        async with one_at_a_time:  # parallel guesses would otherwise get round the pause after a wrong one
             if not _same(form.get("secret", "").strip(), admin_secret):
                 await asyncio.sleep(0.5)
                 return views.page(request, "sign_in", 401, next=form.get("next", "/"), wrong=True)
