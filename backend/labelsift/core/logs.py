@@ -11,14 +11,13 @@ class _Json(logging.Formatter):
         entry = {"time": datetime.fromtimestamp(record.created, UTC).isoformat(), "level": record.levelname.lower()}
         entry |= {"logger": record.name, "message": record.getMessage()}
         entry |= {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
-        project = (
-            record.args[0] if str(record.msg).startswith("Project %d") and isinstance(record.args, tuple) else None
-        )
+        about_project = str(record.msg).startswith("Project %d")
+        project = record.args[0] if about_project and isinstance(record.args, tuple) else None
         return json.dumps({**entry, "process": record.process, "project": project})
 
 
 def start_logging() -> None:
-    """Libraries log warnings only: httpx would otherwise write out signed addresses."""
+    """Log our own progress, but only warnings from libraries: httpx would otherwise write out signed addresses."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
     if os.environ.get("LABELSIFT_LOG_FORMAT") == "json":
         logging.root.handlers[0].setFormatter(_Json())

@@ -57,7 +57,7 @@ def create_app(installation: Installation, scheduler: Scheduler, supervisor: Sup
     @app.exception_handler(LabelsiftError)
     async def refuse(request: Request, error: LabelsiftError) -> Response:
         status = 404 if isinstance(error, NotConnectedError) else 400 if isinstance(error, InputError) else 502
-        if request.url.path.endswith(("/setup", "/webhook", "/train")):  # Label Studio shows only the status
+        if request.url.path.endswith(("/setup", "/webhook", "/train")):  # Label Studio hides our message
             log.warning("Refused %s: %s", request.url.path, error)
         return refusal(request, status, str(error))
 
@@ -67,7 +67,7 @@ def create_app(installation: Installation, scheduler: Scheduler, supervisor: Sup
 
     @app.exception_handler(RequestValidationError)
     async def correct(request: Request, error: RequestValidationError) -> Response:
-        """The input is not echoed: it may hold what JSON cannot."""
+        """Name each fault, but not the value sent, which may be one that JSON cannot write, such as NaN."""
         return refusal(request, 422, [{name: one[name] for name in ("loc", "msg", "type")} for one in error.errors()])
 
     return app
@@ -85,20 +85,11 @@ def serve(installation: Installation, host: str, port: int, on_ready: Callable[[
         warm_up()
         installation.serving = True
         scheduler, supervisor = Scheduler(installation), Supervisor(installation)
-        config = uvicorn.Config(
-            create_app(installation, scheduler, supervisor),
-            log_config=None,
-            access_log=False,
-            timeout_graceful_shutdown=5,
-        )
-        server = uvicorn.Server(config)
-        for name in (
-            "SIGINT",
-            "SIGTERM",
-            "SIGHUP",
-        ):  # uvicorn raises its signal again, which would cut the clean-up short
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: setattr(server, "should_exit", True))
+        app = create_app(installation, scheduler, supervisor)
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5))
+        # After it stops, uvicorn raises the signal again. Without a handler of ours, that would skip the clean-up.
+        for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+            signal.signal(signal.Signals[name], lambda *_: setattr(server, "should_exit", True))
         supervisor.start()
         scheduler.start()
         try:

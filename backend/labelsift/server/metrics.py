@@ -40,19 +40,16 @@ class _Projects(Collector):
 
     def _samples(self, now: status.Status) -> Iterator[tuple[str, float, *tuple[str, ...]]]:
         yield from (("tasks", count, state) for state, count in now.counts if state != "tasks")
-        yield from (
-            ("active", now.state == "active"),
-            ("holds_queue", now.holds_queue),
-            ("failing", bool(now.last_error)),
-        )
+        yield "active", now.state == "active"
+        yield "holds_queue", now.holds_queue
+        yield "failing", bool(now.last_error)
         if now.last_cycle:
             yield "last_cycle_timestamp_seconds", now.last_cycle.timestamp()
         for cycle in [cycle for cycle in status.history(self._installation, now.project, 2) if cycle.finished][:1]:
             yield from (("stage_seconds", seconds, stage) for stage, seconds in cycle.seconds.items())
         for name, figure in (("quality", now.quality), ("gain", now.gain)):
-            yield from (
-                (name, getattr(figure, part), figure.metric, part) for part in ("value", "low", "high") if figure
-            )
+            if figure:
+                yield from ((name, getattr(figure, part), figure.metric, part) for part in ("value", "low", "high"))
 
 
 def metric_routes(installation: Installation, worker_runs: Callable[[], bool]) -> APIRouter:
@@ -66,7 +63,7 @@ def metric_routes(installation: Installation, worker_runs: Callable[[], bool]) -
 
     @router.get("/ready")
     def ready() -> Response:
-        """Label Studio's state does not count: we are needed most while it comes back."""
+        """Whether our worker and database run. Label Studio is left out, so that its outage does not restart us."""
         parts = {"worker": worker_runs(), "database": True}
         try:
             status.project_ids(installation)

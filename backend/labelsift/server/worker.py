@@ -34,7 +34,7 @@ class Worker:
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
         self._owed: set[int] = set()
-        """Cycles whose failure could not be recorded, so that nothing else would repeat them."""
+        """Projects whose cycle ended on a database error. No retry could be stored, so `run` asks for one later."""
 
     def run(self) -> None:
         while True:
@@ -56,7 +56,7 @@ class Worker:
         return due is not None
 
     def _due(self, *conditions: ColumnElement[bool]) -> Iterator[int]:
-        """Previews are made first, since someone is waiting for them."""
+        """Projects whose cycle is due, longest waiting first. It first makes any previews, as someone is watching."""
         store = self._installation.store
         for [number] in store.rows(select(Project.id).where(Project.preview_options.is_not(None))):
             make_preview(self._installation, number)
@@ -79,9 +79,9 @@ class Worker:
         self._owed.discard(project_id)
 
     def _fairness(self) -> Progress:
-        """Between two chunks of a long read or encode, it runs other projects' cycles.
+        """A progress callback that runs other projects' cycles between the chunks of a long read or encode.
 
-        One that has much to encode itself first waits as long as its own turn may take.
+        A project with many unread tasks would hold this one up in turn, so it must first wait `LATER_SECONDS`.
         """
         unread = select(Task.id).where(Task.project_id == Project.id, Task.key.is_(None), Task.problem.is_(None))
         since = time.monotonic()
@@ -107,15 +107,16 @@ def fine_tune(installation: Installation, project_id: int) -> None:
 
 
 def _lower_priority(niceness: int) -> None:
-    """The server, and a Label Studio on the same machine, come first."""
+    """Leave the processor to the server, and to a Label Studio on the same machine, whenever they need it."""
     if hasattr(os, "nice"):
         os.nice(niceness)
-        with suppress(OSError):  # Linux may share the processor between sessions first, and this one is ours alone
+        with suppress(OSError):  # Linux ranks whole sessions before processes, so lower ours too if we lead it
             if os.getsid(0) == os.getpid():
                 Path("/proc/self/autogroup").write_text(str(niceness))
 
 
 def _end_with_server() -> None:
+    """Exit when standard input closes, which it does however the server ends."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 

@@ -19,6 +19,7 @@ class CheckCache:
     folder: Path
 
     def __call__(self, name: str, identity: str, keys: Sequence[str], compute: Callable[[Array], Array]) -> Array:
+        """A row for each key. `compute` gets the positions of the keys that are not cached yet."""
         cache = ArrayCache(self.folder / name, identity)
         self.folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder / f"{name}.lock")  # another run may drop this cache for its own

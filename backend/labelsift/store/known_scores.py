@@ -1,4 +1,4 @@
-"""The scores that our rows in Label Studio were left with. A large project has too many to read for each window."""
+"""A copy of the scores that we last wrote to Label Studio, so a large project need not read them for each window."""
 
 import json
 import time
@@ -15,7 +15,7 @@ class KnownScores:
         self._file, self._read_at = cache / "scores" / f"{project_id}.json", 0.0
 
     def take(self) -> dict[int, float] | None:
-        """They are forgotten until `keep`, so that a write that fails halfway leaves none to trust."""
+        """The scores by task, if recent. The copy is deleted until `keep`, as a failed write would make it untrue."""
         try:
             stored = json.loads(self._file.read_bytes())
             self._read_at, scores = float(stored["read_at"]), dict(stored["scores"])
