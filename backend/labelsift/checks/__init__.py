@@ -13,7 +13,5 @@ RULES = (
     copies.NEAR_DUPLICATE,
 )
 CALIBRATED = (pictures.COVERED, similarity.SSIM, similarity.EDGES, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
-CHECKS: dict[str, Rule | CalibratedCheck] = {
-    **{rule.name: rule for rule in RULES},
-    **{gauge.name: gauge for gauge in CALIBRATED},
-}
+_ALL: tuple[Rule | CalibratedCheck, ...] = (*RULES, *CALIBRATED)
+CHECKS = {check.name: check for check in _ALL}

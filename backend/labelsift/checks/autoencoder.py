@@ -35,23 +35,19 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     beside = options.encoder and outputs.own_model
 
     def watched(tasks: Tasks) -> list[Array]:
-        layers = (
-            [*tasks.layers, tasks.embeddings]
-            if beside and not np.array_equal(tasks.layers[-1], tasks.embeddings)
-            else tasks.layers
-        )
+        layers = tasks.layers
+        if beside and not np.array_equal(layers[-1], tasks.embeddings):
+            layers = [*layers, tasks.embeddings]
         return [unit(layer) for layer in layers] if options.directions else layers
 
     def measure(tasks: Tasks) -> Array:
         fit = outputs.basis.fit
         layers = watched(fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)))
         coders = [fit_autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
-        ratios = [
-            np.column_stack(
-                [losses(one, layer, outputs.device) for one, layer in zip(coders, watched(part), strict=True)]
-            )
-            for part in tasks.blocks()
-        ]
+        ratios = []
+        for part in tasks.blocks():
+            pairs = zip(coders, watched(part), strict=True)
+            ratios.append(np.column_stack([losses(coder, layer, outputs.device) for coder, layer in pairs]))
         return np.asarray(np.concatenate(ratios).clip(1e-6, 1e30))
 
     return outputs.recall(

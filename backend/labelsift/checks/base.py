@@ -25,7 +25,7 @@ class CheckOptions(Options):
 
 @dataclass(frozen=True)
 class Rule:
-    """A check that needs no labels. `find` gives reasons by position in the pool."""
+    """A check that needs no labels. `find` gives flags by position in the pool."""
 
     name: str
     when: str

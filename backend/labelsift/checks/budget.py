@@ -1,4 +1,4 @@
-"""One threshold for all gauges, set so that together they flag a given share of held-out labelled tasks."""
+"""One threshold for all calibrated checks, set so that together they flag a given share of held-out labelled tasks."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,10 @@ def _standard(values: Array, held: int, least_spread: float = 1e-6) -> Array:
 
 
 def allowed_alarms(held: int, false_alarms: float) -> int:
-    """How many held-out tasks may be flagged: a standard error short, as they are a sample. 0 if they are too few."""
+    """How many held-out tasks may be flagged, or 0 if they are too few to set a threshold.
+
+    They are only a sample, so this is one standard error below the share `false_alarms` of them.
+    """
     expected = false_alarms * (held + 1)
     return max(int(expected - expected**0.5), 1) if expected >= 1 else 0
 

@@ -18,7 +18,7 @@ def exact_copies(outputs: Outputs) -> dict[int, Flag]:
     pool, known, flags = outputs.pool, outputs.known, {}
     labelled = dict(zip(known.keys.tolist(), known.rows.tolist(), strict=True))
     seen: dict[str, int] = {}
-    if outputs.skipped:  # or each skip would bring up the next copy
+    if outputs.skipped:  # a skipped task counts as earlier, or each skip would bring up its next copy
         seen = dict(zip(outputs.skipped.keys.tolist(), outputs.skipped.rows.tolist(), strict=True))
     for position, (key, row) in enumerate(zip(pool.keys.tolist(), pool.rows.tolist(), strict=True)):
         if key in labelled:
@@ -29,7 +29,7 @@ def exact_copies(outputs: Outputs) -> dict[int, Flag]:
 
 
 def near_copies(outputs: Outputs) -> dict[int, Flag]:
-    """Only a task that stays can have copies, so a slowly changing series keeps one task for each stretch."""
+    """Flag tasks very close to an earlier, unflagged one. So a slowly changing series is thinned, not cut to one."""
     from labelsift.compute.neighbours import nearest
 
     settled = outputs.known + outputs.skipped if outputs.skipped else outputs.known
@@ -53,16 +53,15 @@ def near_copies(outputs: Outputs) -> dict[int, Flag]:
 
 
 def _picture_sketches(tasks: Tasks) -> Array:
-    """Coarse, so that resizing and compression change little, with brightness kept as one more value."""
+    """A vector for each picture: its pixels, so coarse that resizing changes little, its brightness and contrast."""
     side = tasks.thumbnails.shape[1]
     centres = (np.arange(COARSE) + 0.5) * side / COARSE - 0.5
     gather = np.maximum(1 - abs(np.arange(side) - centres[:, None]) * COARSE / side, 0).astype(np.float32)
     gather /= gather.sum(1, keepdims=True)
     parts = []
     for at in range(0, len(tasks), 8192):
-        coarse = (gather @ np.moveaxis(tasks.thumbnails[at : at + 8192], 3, 1) @ gather.T).reshape(
-            -1, COARSE**2 * tasks.thumbnails.shape[3]
-        )
+        planes = np.moveaxis(tasks.thumbnails[at : at + 8192], 3, 1)
+        coarse = (gather @ planes @ gather.T).reshape(len(planes), -1)
         level = coarse.mean(1, keepdims=True)
         contrast = np.log(coarse.std(1, keepdims=True) + 1)
         parts.append(np.hstack([unit(coarse, level), level / 255, contrast / 4]).astype(np.float16))

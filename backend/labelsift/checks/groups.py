@@ -1,4 +1,7 @@
-"""A class that has no labels yet looks like noise. So groups of flagged tasks are put to annotators."""
+"""Tell a new class from junk. Both get flagged, so annotators are asked about one task from each flagged group.
+
+Labels on a group's tasks release it, and skips leave it flagged.
+"""
 
 import warnings
 from dataclasses import dataclass, field
@@ -26,12 +29,12 @@ class Verdicts:
 
 
 def _views(outputs: Outputs, tasks: Tasks) -> list[Array]:
-    """Pictures must be alike in both ways, or a label that one view puts among junk by mistake would release it."""
+    """The vectors to group by. Pictures add edges, as embeddings alone can put a good picture among junk."""
     return [tasks.embeddings, edges_of(tasks)] if "images" in outputs.offers else [tasks.embeddings]
 
 
 def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
-    """`flagged` are the positions that novelty checks flagged. Nothing is stored: labels and skips are the memory."""
+    """Group the positions that novelty checks `flagged`, and judge each group afresh by the labels and skips in it."""
     from labelsift.compute.neighbours import nearest
 
     pool, verdicts = outputs.pool, Verdicts()
@@ -58,11 +61,12 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
         return verdicts
     from sklearn.cluster import KMeans  # slow to load, and a clean pool never needs it
 
-    count = min(max(len(pool) // 700, 2), 8, len(members) // SMALLEST)  # about 1% of the first tenth
-    with warnings.catch_warnings(action="ignore"):  # of fewer distinct tasks than groups
+    # Each group costs one probe, and probes should take about 1% of the queue's first tenth.
+    count = min(max(len(pool) // 700, 2), 8, len(members) // SMALLEST)
+    with warnings.catch_warnings(action="ignore"):  # KMeans warns if there are fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
     groups, lead = fitted.predict(vectors), np.zeros(count)
-    # Labels in the basis have had their say, and among so many a few lie beside any junk by chance.
+    # Only recent labels count. The checks already know the older ones, of which a few lie near any junk by chance.
     recent = outputs.labelled.take(np.arange(len(outputs.labelled) - outputs.recent, len(outputs.labelled)))
     for tasks, sign in ((recent, 1), (outputs.skipped, -1)):
         if tasks:

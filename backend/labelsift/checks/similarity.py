@@ -54,7 +54,7 @@ def edges_of(tasks: Tasks) -> Array:
 
 
 def by_edges(outputs: Outputs) -> tuple[Array, Array]:
-    """A pretrained encoder can put small pictures of quite different things close together; their edges differ."""
+    """As `by_ssim`, by edge histograms, which tell apart small pictures that a pretrained encoder confuses."""
     return _by_cosine(outputs, "edges", edges_of, [])
 
 
@@ -78,7 +78,7 @@ def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
     return float(similarity[: len(outputs.basis.held)].min() + margin) if len(outputs.basis.held) else -np.inf
 
 
-def _gauge(
+def _check(
     name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], measure: str, need: Need
 ) -> CalibratedCheck:
     def read(outputs: Outputs, options: SimilarityOptions) -> Reading:
@@ -93,10 +93,10 @@ def _gauge(
     return CalibratedCheck(name, when, read, (need,), SimilarityOptions)
 
 
-SSIM = _gauge("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")
-NEIGHBOURS = _gauge(
+SSIM = _check("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")
+NEIGHBOURS = _check(
     "neighbours", "A task whose embedding is far from all labelled ones.", by_embeddings, "similarity", "layers"
 )
-EDGES = _gauge(
+EDGES = _check(
     "edges", "A picture whose edges run unlike those of any labelled picture.", by_edges, "likeness of edges", "images"
 )

@@ -32,12 +32,10 @@ def approximate(queries: Array, base: Array, k: int, *, euclidean: bool, skip: A
             break
         index.nprobe += index.nprobe // 2
 
-    parts = [
-        index.search(np.ascontiguousarray(queries[at : at + BLOCK], np.float32), wanted)
-        for at in range(0, len(queries), BLOCK)
-    ]
+    blocks = (np.ascontiguousarray(queries[at : at + BLOCK], np.float32) for at in range(0, len(queries), BLOCK))
+    parts = [index.search(block, wanted) for block in blocks]
     values, rows = (np.concatenate(column) for column in zip(*parts, strict=True))
-    if (short := np.flatnonzero((rows < 0).any(1))).size:  # their lists held too few
+    if (short := np.flatnonzero((rows < 0).any(1))).size:  # too few were found, so search these exactly
         values[short], rows[short] = faiss.knn(np.ascontiguousarray(queries[short], np.float32), base, wanted, metric)
     if skip is not None:
         kept = np.argsort(rows == skip[:, None], axis=1, kind="stable")[:, :k]

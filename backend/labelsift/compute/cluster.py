@@ -1,6 +1,7 @@
 """A Dask cluster as an executor. Its workers get arrays, decoded content and model files, and no secret."""
 
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def _run(work: bytes) -> Any:
 
 
 class Cluster:
-    """Dask itself hands a lost worker's work to another."""
+    """An `Executor` on a Dask client. It has no retries of its own: Dask hands a lost worker's work to another."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
@@ -59,12 +60,10 @@ class Cluster:
             self._client.run(installer(), workers=lacking, on_error="ignore")
 
     def _submit(self, work: Callable[[], Any], **place: Any) -> Any:
-        """The work goes whole to the scheduler, which can then repeat it anywhere."""
-        import warnings
-
+        """Send the function together with its data, so that the scheduler can repeat it if its worker is lost."""
         from cloudpickle import dumps
 
-        with warnings.catch_warnings(action="ignore"):  # that the graph is large
+        with warnings.catch_warnings(action="ignore"):  # Dask warns of large arguments
             return self._client.submit(_run, dumps(work), pure=False, **place)
 
     def _result(self, future: Any) -> Any:
@@ -98,17 +97,10 @@ def connected(settings: Settings) -> Iterator[None]:
         raise InputError(
             'LABELSIFT_CLUSTER needs Dask. In the labelsift checkout, run: pip install ".[cluster]"'
         ) from None
-    files = {
-        "tls_ca_file": settings.cluster_ca,
-        "tls_client_cert": settings.cluster_cert,
-        "tls_client_key": settings.cluster_key,
-    }
+    files = {"ca_file": settings.cluster_ca, "client_cert": settings.cluster_cert, "client_key": settings.cluster_key}
+    tls = {f"tls_{name}": str(file) for name, file in files.items() if file}
     try:
-        security = (
-            Security(require_encryption=True, **{name: str(file) for name, file in files.items() if file})
-            if any(files.values())
-            else None
-        )
+        security = Security(require_encryption=True, **tls) if tls else None
         client = Client(settings.cluster, security=security, timeout=10, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         raise LabelsiftError(

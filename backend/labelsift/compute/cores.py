@@ -20,10 +20,10 @@ def cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 def thread_limits(*, beside_server: bool) -> dict[str, str]:
     """For the environment of a process that has not imported NumPy yet. OMP_NUM_THREADS, if set, wins.
 
-    With two cores the worker takes both, and its low priority leaves the server room.
+    Beside a server one core is left free, unless there are only two: then the worker's low priority has to do.
     """
     count = cores()
     threads = os.environ.get("OMP_NUM_THREADS") or str(count - (beside_server and count > 2))
-    # NumPy, SciPy and torch each have threads, and OpenBLAS's would spin for long on the cores that the others need.
+    # The short timeout puts idle OpenBLAS threads to sleep, or they would spin on the cores that torch needs.
     usual = dict.fromkeys(_VARIABLES, threads) | {"OPENBLAS_THREAD_TIMEOUT": "12"}
     return {name: os.environ.get(name, value) for name, value in usual.items()}

@@ -47,12 +47,10 @@ class Gaussian:
         return (_precise(points, device) - _precise(self.mean, device)) @ _precise(self.whiten, device)
 
     def squared_distance(self, points: Array, device: str) -> Array:
-        """Mahalanobis's."""
+        """The squared Mahalanobis distance of each point from the mean."""
         step = max(CELLS // points.shape[1], 1)
-        parts = [
-            self.whitened(points[at : at + step], device).square().sum(1).cpu() for at in range(0, len(points), step)
-        ]
-        return torch.cat(parts).numpy()
+        blocks = (self.whitened(points[at : at + step], device) for at in range(0, len(points), step))
+        return torch.cat([block.square().sum(1).cpu() for block in blocks]).numpy()
 
     @property
     def log_normaliser(self) -> float:

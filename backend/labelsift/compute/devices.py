@@ -24,13 +24,13 @@ def pick_device(name: str = "auto") -> torch.device:
 
 
 def to_device(array: Array, device: str) -> torch.Tensor:
-    """Single precision, which is all that MPS has."""
+    """As a tensor on the device, in single precision, since MPS has no double."""
     return torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(pick_device(device))
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For a long run of small steps. Threads wait for each other at every one, which is very slow on a busy machine."""
+    """Run torch on one thread. Over many small steps, threads mostly wait for each other if the machine is busy."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -37,38 +37,32 @@ def predict(weights: dict[str, Array], inputs: Array, device: str) -> Array:
 @heavy
 @one_thread()
 def train(inputs: Array, values: Array, folds: Array, device: str) -> dict[str, Array]:
-    """The loss is the absolute error, which wrong labels sway little. The step that does best out of fold is kept."""
+    """The weights of the step that did best out of fold. The loss is absolute error, which wrong labels sway little."""
     x, y, random = to_device(inputs, device), to_device(values, device), torch.Generator().manual_seed(0)
-    taught = to_device(folds != np.arange(MEMBERS)[:, None], device)
+    in_training = to_device(folds != np.arange(MEMBERS)[:, None], device)
     weights, sizes = {}, [x.shape[1], *[HIDDEN] * DEPTH, 2]
     for layer in range(DEPTH + 1):
-        start = (
-            torch.randn(MEMBERS, *sizes[layer : layer + 2], generator=random)
-            * (0.1 if layer == DEPTH else 1)
-            / sizes[layer] ** 0.5
-        )
-        weights[f"weight{layer}"] = start.to(x)
+        start = torch.randn(MEMBERS, sizes[layer], sizes[layer + 1], generator=random) * (0.1 if layer == DEPTH else 1)
+        weights[f"weight{layer}"] = (start / sizes[layer] ** 0.5).to(x)
         weights[f"bias{layer}"] = torch.zeros(MEMBERS, 1, sizes[layer + 1]).to(x)
     weights[f"bias{DEPTH}"] += torch.tensor([float(np.median(values)), -2.0]).to(x)
     steps = min(max(EPOCHS * len(x) // BATCH, FEWEST_STEPS), MOST_STEPS)
-    optimiser = torch.optim.AdamW(
-        [part.requires_grad_() for part in weights.values()], weight_decay=DECAY, fused=x.device.type != "mps"
-    )
+    learned = [part.requires_grad_() for part in weights.values()]
+    optimiser = torch.optim.AdamW(learned, weight_decay=DECAY, fused=x.device.type != "mps")
     rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.1)
     watched, best, kept = torch.randperm(len(x), generator=random)[:WATCHED], np.inf, dict[str, Array]()
     for step, batch in enumerate(torch.randint(len(x), (steps, BATCH), generator=random), 1):
         value, spread = _forward(weights, x[batch]).unbind(2)
         error = (value - y[batch]).abs()
-        honesty = ((error.detach() + 1e-4).log() - spread).square()
+        spread_loss = ((error.detach() + 1e-4).log() - spread).square()
         optimiser.zero_grad()
-        ((error + 0.02 * float(error.detach().mean()) * honesty) * taught[:, batch]).mean().backward()
+        ((error + 0.02 * float(error.detach().mean()) * spread_loss) * in_training[:, batch]).mean().backward()
         optimiser.step()
         rates.step()
         if step % (steps // LOOKS) == 0:
             with torch.no_grad():
-                loss = float(
-                    ((_forward(weights, x[watched])[..., 0] - y[watched]).abs() * (1 - taught[:, watched])).sum()
-                )
+                errors = (_forward(weights, x[watched])[..., 0] - y[watched]).abs()
+            loss = float((errors * (1 - in_training[:, watched])).sum())
             if loss < best or not kept:
                 best, kept = loss, {name: part.detach().cpu().numpy().copy() for name, part in weights.items()}
     return kept

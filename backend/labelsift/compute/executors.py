@@ -42,7 +42,7 @@ def using(executor: Executor | None) -> Iterator[None]:
 
 
 def heavy(function: Callable[P, T]) -> Callable[P, T]:
-    """For a function of plain arrays at the top of a module. A cluster's worker calls it there by name."""
+    """Run the function on the cluster, if one is in use. Workers import it by name, so define it at module level."""
 
     @wraps(function)
     def anywhere(*arguments: P.args, **named: P.kwargs) -> T:

@@ -16,14 +16,7 @@ BLOCK = 4096
 @heavy
 @torch.inference_mode()
 def kernel_scores(
-    asked: Array,
-    known: Array,
-    labels: Array,
-    *,
-    classes: int,
-    left_out: int,
-    seed: int,
-    device: str,
+    asked: Array, known: Array, labels: Array, *, classes: int, left_out: int, seed: int, device: str
 ) -> tuple[Array, Array]:
     """Class scores for `asked`, and for each of the first `left_out` of `known` as if it were not known.
 
@@ -40,12 +33,11 @@ def kernel_scores(
 
     # Normal equations square the conditioning, so the kernel is whitened before they are summed.
     own = kernel(landmarks).cpu().double()
-    root = torch.linalg.cholesky(own + 1e-3 * torch.eye(len(own)))
-    whiten = (
-        torch.linalg.solve_triangular(root, torch.eye(len(own)).double(), upper=False).T.float().to(landmarks.device)
-    )
+    identity = torch.eye(len(own))
+    root = torch.linalg.cholesky(own + 1e-3 * identity)
+    whiten = torch.linalg.solve_triangular(root, identity.double(), upper=False).T.to(landmarks)
     wanted = torch.nn.functional.one_hot(torch.as_tensor(labels), classes).to(landmarks)
-    gram, moment = RIDGE * torch.eye(len(own)).to(landmarks), torch.zeros(len(own), classes).to(landmarks)
+    gram, moment = RIDGE * identity.to(landmarks), torch.zeros(len(own), classes).to(landmarks)
     for part, targets in zip(blocks(known), wanted.split(BLOCK), strict=True):
         features = kernel(part) @ whiten
         gram.addmm_(features.T, features)

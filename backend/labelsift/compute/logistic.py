@@ -10,7 +10,7 @@ from labelsift.core.types import Array
 
 BLOCK = 4096
 MANY = 3000  # with fewer rows, threads and whitening cost more than they save
-STRETCH = 4  # of the weights' axes, or the bias would dwarf them
+STRETCH = 4  # steps in the weights are this much longer than in the bias, whose slope is far steeper
 CURVATURE = 0.1  # a rough p(1 - p) for a row's own class; it changes only the number of steps
 
 
@@ -44,7 +44,7 @@ def _objective(point: Array, features: Array, labels: Array, penalty: float) -> 
     slope = penalty * point
     slope[:, -1] = 0
     value = np.sum(slope * point, dtype=float) / 2
-    beyond = point[1:] - point[0]  # the first class follows from the others, which spares two classes most work
+    beyond = point[1:] - point[0]  # logits relative to the first class, which halves the work for two classes
     for at in range(0, len(labels), BLOCK):
         part = features[at : at + BLOCK]
         logits, own = np.zeros((len(point), len(part)), np.float32), (labels[at : at + BLOCK], np.arange(len(part)))

@@ -24,7 +24,7 @@ def close_pairs(vectors: Array, within: float, seed: int) -> Array:
         opens = np.flatnonzero(np.diff(codes, prepend=-1))
         places[order] = rows
         first = places[np.repeat(np.minimum.reduceat(order, opens), np.diff(opens, append=len(rows)))]
-        # Each is tried against its bucket's first, which stands for a flood, and against those beside it.
+        # Compare each vector with its bucket's earliest, which catches many copies of one, and with the two before it.
         for one, other in ((np.s_[:], first), (np.s_[1:], np.s_[:-1]), (np.s_[2:], np.s_[:-2])):
             gaps = table[one] - table[other]
             likely = np.einsum("ij,ij->i", gaps, gaps) / table.shape[1] < 2.5 * within**2  # an estimate of the distance

@@ -39,7 +39,7 @@ def _patches(pictures: Array, device: str) -> tuple[torch.Tensor, torch.Tensor, 
 
 @torch.inference_mode()
 def all_pairs(first: Array, second: Array, device: str = "auto") -> Array:
-    """`first` × `second`. At one position of the window, each factor of SSIM is a matrix product."""
+    """The SSIM of every pair, `first` × `second`. At each position of the window, its factors are matrix products."""
     result = np.empty((len(first), len(second)), np.float32)
     for column in range(0, len(second), 4 * ROWS):
         theirs, mean, variance = _patches(second[column : column + 4 * ROWS], device)
@@ -50,9 +50,8 @@ def all_pairs(first: Array, second: Array, device: str = "auto") -> Array:
             torch.cat([one, variance, square, square * variance], 2).mT,
         ]
         for row in range(0, len(first), ROWS):
-            result[row : row + ROWS, column : column + 4 * ROWS] = (
-                _block(first[row : row + ROWS], right, device).cpu().numpy()
-            )
+            block = _block(first[row : row + ROWS], right, device)
+            result[row : row + ROWS, column : column + 4 * ROWS] = block.cpu().numpy()
     return result
 
 

@@ -6,7 +6,7 @@ from labelsift.core.types import Array
 
 
 def single(values: Array) -> Array:
-    """In single precision. NumPy widens halves ten times as slowly as torch."""
+    """As float32. Large float16 arrays go through torch, which converts them ten times as fast as NumPy."""
     if values.dtype != np.float16 or values.size < 2**20:
         return np.asarray(values, np.float32)
     import torch

@@ -10,7 +10,7 @@ from labelsift.evaluation.intervals import Estimate, share
 from labelsift.evaluation.metrics import Metric
 from labelsift.evaluation.report import Comparison, Figure
 
-FEWEST = 30  # of each sort
+FEWEST = 30  # prioritised labels, and as many audit labels, before they are compared
 FOLDS = 5
 MOST = 1000
 
@@ -19,7 +19,7 @@ Learner = Callable[[Array, Array], Sequence[str]]
 
 
 def error_shares(prioritised: Array, audit: Array, *, audit_share: float) -> Comparison:
-    """Each array says for its tasks whether the model was wrong. The interval is Newcombe's."""
+    """Compare how often the model was wrong on each sort of task. The gap has Newcombe's interval."""
     if waiting := _too_few(len(prioritised), len(audit), audit_share):
         return waiting
     ours, theirs = (share(wrong.astype(float), np.ones(len(wrong))) for wrong in (prioritised, audit))
@@ -33,7 +33,10 @@ def error_shares(prioritised: Array, audit: Array, *, audit_share: float) -> Com
 def equal_labels(
     learn: Learner, metric: Metric, prioritised: Array, audit: Array, labels: Sequence[str], *, audit_share: float
 ) -> Comparison:
-    """Rows are in the order labelled, and `labels` are the audit rows'. No task scores a model that saw it."""
+    """Compare models trained on equally many prioritised and audit rows, on audit rows that they did not train on.
+
+    Rows are in the order labelled, and `labels` are the audit rows'.
+    """
     if waiting := _too_few(len(prioritised), len(audit), audit_share):
         return waiting
     audit, labels = audit[:MOST], labels[:MOST]

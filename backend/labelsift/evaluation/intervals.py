@@ -19,7 +19,7 @@ class Estimate:
 
 
 def effective_size(weights: Array) -> float:
-    """Kish's: the size of a plain random sample that would be as precise."""
+    """Kish's effective size: that of a plain random sample that would be as precise."""
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
@@ -32,7 +32,7 @@ def share(hits: Array, weights: Array) -> Estimate:
 
 
 def paired_change(before: Array, after: Array, weights: Array) -> Estimate:
-    """After minus before on the same tasks. Bonett and Price's interval: one more task won, and one lost."""
+    """After minus before on the same tasks, with Bonett and Price's interval, which adds one win and one loss."""
     n = effective_size(weights)
     won, lost = (float(np.average(changed, weights=weights)) for changed in (after > before, after < before))
     up, down = (won * n + 1) / (n + 2), (lost * n + 1) / (n + 2)
@@ -60,8 +60,8 @@ def cohort_weights(cohorts: Array, sizes: dict[int, int]) -> Array:
 
 
 def clearly_worse(before: Array, after: Array) -> bool:
-    """A one-sided paired test of each task's credit at about 0.5%, which lets a fall of under two points pass."""
+    """Whether the tasks' scores fell by over two points on average, in a one-sided paired test at about 0.5%."""
     fall = before - after
-    return bool(
-        len(fall) and fall.mean() > 0.02 and fall.sum() > 2.6 * np.sqrt(np.square(fall - fall.mean()).sum() + 1)
-    )
+    if not len(fall) or fall.mean() <= 0.02:
+        return False
+    return bool(fall.sum() > 2.6 * np.sqrt(np.square(fall - fall.mean()).sum() + 1))

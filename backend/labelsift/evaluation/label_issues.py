@@ -10,7 +10,7 @@ from labelsift.core.types import Array
 VOTERS, PEERS = 10, 5
 TRUSTED = 0.02  # a label that the model gives less does not vouch for others
 GAP_WEIGHT = 20
-LISTED = 0.35  # the queue brings hard tasks, many of which the model disputes a little
+LISTED = 0.35  # the lowest score listed; the model mildly disputes many right labels, as the queue picks hard tasks
 
 
 class LabelIssue(NamedTuple):
@@ -25,7 +25,7 @@ def class_issues(
 ) -> list[LabelIssue]:
     """Labels that neighbours and `probs`, which were made without them, contradict.
 
-    The doubt grows with how much further the nearest tasks of the same label are than the nearest of any.
+    The score grows with how much further the nearest tasks of the same label are than the nearest of any.
     """
     from labelsift.compute.neighbours import nearest
 

@@ -35,13 +35,11 @@ class Metric:
         return self._resampled(tallies, weights) if self.value else paired_change(tallies[0], tallies[1], weights)
 
     def _resampled(self, tallies: list[Array], weights: Array) -> Estimate:
-        """A Bayesian bootstrap. It has no width when all tasks agree, so Wilson's width for that case is the least."""
+        """An interval by Bayesian bootstrap. That has no width if all tasks agree, so it is widened to Wilson's."""
         assert self.value is not None
         random, values = np.random.default_rng(0), []
-        for draws in (
-            weights[None],
-            *(weights * random.exponential(size=(DRAWS // 10, len(weights))) for _ in range(10)),
-        ):
+        resampled = (weights * random.exponential(size=(DRAWS // 10, len(weights))) for _ in range(10))
+        for draws in (weights[None], *resampled):
             each = [self.value(draws @ tally / draws.sum(1, keepdims=True)) for tally in tallies]
             values.append(each[0] if len(each) == 1 else (each[1] - each[0]) * (-1 if self.error else 1))
         value, drawn, n = float(values[0][0]), np.concatenate(values[1:]), effective_size(weights)

@@ -25,19 +25,13 @@ def advise(
     facts = f" The last {labels:,} labels changed {moved.level()} of predictions" if moved else ""
     facts += f", for a gain of {per_100.change()} per 100 labels." if per_100 else facts and "."
     result = Stopping(verdict="can't tell yet", message="", gain_per_100=per_100, changed=moved, labels=labels)
-    sure = quality is not None and quality.n >= FEWEST
-    if (
-        sure
-        and quality
-        and target is not None
-        and (quality.low >= target if quality.is_share else quality.high <= target)
-    ):
+    reached = quality and target is not None and (quality.low >= target if quality.is_share else quality.high <= target)
+    flat = recent and recent.is_share and recent.high < FLAT and recent.low > -SETTLED
+    if reached and quality and quality.n >= FEWEST:
         result.verdict, head = "target reached", f"The target is reached: {quality.metric} is {quality.level()}."
     elif recent and recent.low > 0:
         result.verdict, head = "improving", "Labels are still improving the model."
-    elif (moved and moved.high < SETTLED) or (
-        recent and recent.is_share and recent.high < FLAT and recent.low > -SETTLED
-    ):
+    elif flat or (moved and moved.high < SETTLED):
         result.verdict, head = "flattened", "The gain has flattened; more labels will buy little."
     else:
         head = "Can't tell yet whether more labels will help."

@@ -64,15 +64,13 @@ def obstacle(selector: Selector, offers: frozenset[Need]) -> tuple[str, bool]:
         return "It waits for a first model; until then, coverage ranks.", True
     if lacking == {"reference"}:
         return "It waits for a reference or labels; until then, gini ranks.", True
-    return (
-        (f"It needs {' and '.join(sorted(lacking))}, which this model or data does not give.", False)
-        if lacking
-        else ("", True)
-    )
+    if lacking:
+        return f"It needs {' and '.join(sorted(lacking))}, which this model or data does not give.", False
+    return "", True
 
 
 def require_usable(selector: Selector, offers: frozenset[Need]) -> str:
-    """Returns what it waits for, if anything."""
+    """Refuse a selector that can never rank this data. Otherwise say what it still waits for, if anything."""
     words, passes = obstacle(selector, offers)
     words = words.replace("It", f"The selector {selector.name}", 1)
     if not passes:

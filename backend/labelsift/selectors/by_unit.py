@@ -32,14 +32,12 @@ class _UnitsAsTasks:
 
 def worst_unit(score: Callable[[Outputs, Any], Scores], outputs: Outputs, options: Any, *, reference: bool) -> Scores:
     """A task is as urgent as its most urgent part: one wrong word makes a wrong answer."""
-    values, names = [], []
+    values, names, by_unit = [], [], outputs
     if reference:
         sample = outputs.reference.take(at_most(len(outputs.reference), REFERENCE, outputs.seed))
-        outputs_by_part = replace(outputs, reference=_UnitsAsTasks.of(sample))
-    else:
-        outputs_by_part = outputs
+        by_unit = replace(outputs, reference=_UnitsAsTasks.of(sample))
     for block in outputs.pool.blocks(BLOCK):
-        found = score(replace(outputs_by_part, pool=_UnitsAsTasks.of(block)), options).values
+        found = score(replace(by_unit, pool=_UnitsAsTasks.of(block)), options).values
         worst = block.parts.worst(found)
         values.append(found[worst])
         names += [block.parts.name(part) for part in worst]

@@ -14,7 +14,7 @@ from labelsift.selectors.uncertainty import hesitation
 
 TARGETS = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
-NARROWED = 150  # the kernel narrows until there are this many labels: first the lie of the land, then its detail
+NARROWED = 150  # the kernel narrows up to this many labels, so early picks spread widely and later ones fill in
 COLD_CANDIDATES = 2_000
 
 
@@ -30,15 +30,11 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
     pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
     sample = at_most(len(pool), TARGETS, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
-    means = [
-        part.embeddings.mean(0) * count
-        for part, count in ((pool.take(sample), len(pool)), (covering, len(known)))
-        if count
-    ]
-    centre = sum(means) / (len(pool) + len(known))
+    parts = ((pool.take(sample), len(pool)), (covering, len(known)))
+    centre = sum(part.embeddings.mean(0) * count for part, count in parts if count) / (len(pool) + len(known))
     if trained:
         weights = rest = pool.doubt
-        among = at_most(len(pool), 2 * TARGETS, outputs.seed)  # the extreme of a huge pool is too narrow
+        among = at_most(len(pool), 2 * TARGETS, outputs.seed)  # a huge pool's most uncertain are all alike
         candidates = among[np.argsort(-weights[among], kind="stable")[: options.candidates]]
     else:
         weights, rest = np.ones(len(pool)), np.random.default_rng(outputs.seed).random(len(pool))
@@ -62,11 +58,9 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
     def reason(row: int) -> str:
         if values.item(row) <= 1:
             return hesitation(outputs, row) if trained else "tasks ahead of it cover the pool; drawn at random"
-        return (
-            f"stands for similar uncertain tasks; {hesitation(outputs, row)}"
-            if trained
-            else "stands for a part of the pool that has no label yet"
-        )
+        if trained:
+            return f"stands for similar uncertain tasks; {hesitation(outputs, row)}"
+        return "stands for a part of the pool that has no label yet"
 
     return Scores(values, reason)
 

@@ -23,7 +23,10 @@ class ErrorsOptions(Options):
 
 
 def fit_blend(signals: Array, wrong: Array, start: Array, *, caution: float) -> Array:
-    """Logistic weights, drawn towards `start`. None is negative: queue labels show only part of the range."""
+    """Logistic weights that predict `wrong`, drawn towards `start`.
+
+    None may be negative: labelled tasks were picked for high signals, so among them a good signal can look reversed.
+    """
     from scipy.optimize import minimize
     from scipy.special import expit
 
@@ -61,7 +64,7 @@ def score(outputs: Outputs, options: ErrorsOptions) -> Scores:
 
 
 def _score_parts(outputs: Outputs, options: ErrorsOptions) -> Scores:
-    """Our own head has trained on the labelled tasks, so only a user's model has a blend to learn."""
+    """For answers with parts. The blend is learned only for a user's model, as our head has trained on the labels."""
     learns, size = outputs.own_model and len(outputs.labelled) > 0, len(outputs.pool)
     signals = part_signals(outputs.pool + outputs.labelled if learns else outputs.pool)
     signals, weights = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6), np.array(PART_BLEND)

@@ -26,11 +26,9 @@ def score(outputs: Outputs, options: OracleOptions) -> Scores:
 
     def reason(row: int) -> str:
         oracle = f"the oracle expects {expected[row]:.6g} ± {limit[row]:.3g}"
-        return (
-            oracle
-            if np.isnan(given[row])
-            else f"{'suspect' if gaps[row] > 1 else 'passes'}: the output is {given[row]:.6g}, and {oracle}"
-        )
+        if np.isnan(given[row]):
+            return oracle
+        return f"{'suspect' if gaps[row] > 1 else 'passes'}: the output is {given[row]:.6g}, and {oracle}"
 
     return Scores(values, reason)
 

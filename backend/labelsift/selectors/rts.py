@@ -66,9 +66,8 @@ def score(outputs: Outputs, options: RtsOptions) -> Scores:
     for group in (~noise & ~confirmed, ~noise & confirmed, noise):
         if len(rows := np.flatnonzero(group)):
             probs = pool.probs[rows]
-            order += rows[
-                cover_tiers(tier_matrix(probs, options.tiers), -probs.max(1), outputs.places - len(order))
-            ].tolist()
+            picks = cover_tiers(tier_matrix(probs, options.tiers), -probs.max(1), outputs.places - len(order))
+            order += rows[picks].tolist()
 
     def reason(row: int) -> str:
         if noise[row]:

@@ -96,7 +96,5 @@ def part_signals(tasks: Tasks) -> Array:
     for parts in (block.parts for block in tasks.blocks(BLOCK)):
         doubt = np.maximum(1 - parts.probs.max(1), TINY)
         found = parts.total((parts.probs.argmax(1) > 0).astype(int))
-        columns.append(
-            np.log(np.column_stack([parts.total(doubt), doubt[parts.worst(doubt)], found + 0.5, parts.counts]))
-        )
-    return np.concatenate(columns)
+        columns.append(np.column_stack([parts.total(doubt), doubt[parts.worst(doubt)], found + 0.5, parts.counts]))
+    return np.asarray(np.log(np.concatenate(columns)))

@@ -78,14 +78,13 @@ def mmdsa(points: Array, reference: Array, scale: float, outputs: Outputs, optio
     best = max(fits, key=lambda fit: silhouette_score(judged, fit.predict(judged)))
     asked, members, values = best.predict(points), best.predict(reference), np.zeros(len(points))
     for cluster in np.unique(asked):
-        values[asked == cluster] = mdsa(
-            points[asked == cluster], reference[members == cluster], scale, outputs, options
-        )
+        inside = asked == cluster
+        values[inside] = mdsa(points[inside], reference[members == cluster], scale, outputs, options)
     return values
 
 
 def explained(outputs: Outputs, values: Array, *, per_class: bool) -> Scores:
-    """A NaN stands for a predicted class with no reference. Such tasks come first, the least confident ahead."""
+    """Add reasons. A NaN value means that the predicted class has no reference: those go first, least sure ahead."""
     unseen = np.isnan(values)
     top = values[~unseen].max(initial=0)
     values = np.where(unseen, top + max(abs(top), 1) * (2 - outputs.pool.probs.max(1)), values)
@@ -114,10 +113,9 @@ def _selector(
         for group in np.intersect1d(asked, groups):
             own = reference.activations[groups == group][:, alive]
             kept = np.sort(np.argsort(-own.var(0), kind="stable")[: options.features])
-            with warnings.catch_warnings(action="ignore"):  # of fits that stop early, which serve all the same
-                values[asked == group] = method(
-                    pool.activations[asked == group][:, alive[kept]], own[:, kept], scale, outputs, options
-                )
+            points = pool.activations[asked == group][:, alive[kept]]
+            with warnings.catch_warnings(action="ignore"):  # a fit that has not converged is still good enough
+                values[asked == group] = method(points, own[:, kept], scale, outputs, options)
         return explained(outputs, values, per_class=options.per_class)
 
     return Selector(method.__name__, when, score, declared, NEEDS, by_part=True)
