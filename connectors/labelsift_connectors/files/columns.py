@@ -32,7 +32,7 @@ LABEL = (
     "answer",
 )
 
-CODES = 12  # so many whole numbers may be names of categories
+CODES = 12  # a column with up to this many different whole numbers may hold names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+)?(\.\d+)?([eE][-+]?\d+)?")
 
@@ -53,7 +53,7 @@ class Columns:
     """A folder that images may lie in, beside the table's own."""
 
     def roles(self) -> dict[str, str]:
-        """What a column of each name that we know would be for."""
+        """The role, such as content or label, of each column name that we know."""
         usual = {
             "content": (self.content, *TEXT, *IMAGE, "context", "question"),
             "label": (self.label, *LABEL),
@@ -69,7 +69,7 @@ def pick(names: Sequence[str], given: str | None, usual: tuple[str, ...]) -> str
 
 
 def _tidied(cell: str) -> str:
-    """A spreadsheet's errors are blanks, and its ways to write a negative number become one."""
+    """Blank out a spreadsheet's errors, such as #DIV/0!, and write the negative numbers (5) and 5- as -5."""
     text = " ".join(unicodedata.normalize("NFKC", cell).replace("\u2212", "-").split())
     if re.fullmatch(r"#[A-Z/0]+[!?]|[-+]?(?i:inf|infinity)", text):
         return ""

@@ -36,10 +36,8 @@ def read_folder(folder: Path) -> Data:
         real = Path(parent).resolve()
         children[:] = [] if real in seen else sorted(children)  # links can form a loop
         seen.add(real)
-        files |= {
-            (Path(parent) / name).relative_to(folder).as_posix(): partial(read_file, Path(parent) / name)
-            for name in names
-        }
+        for file in (Path(parent, name) for name in names):
+            files[file.relative_to(folder).as_posix()] = partial(read_file, file)
     return _data(files, folder)
 
 

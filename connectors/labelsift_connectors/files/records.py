@@ -29,18 +29,16 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
     if tokenised := are_tokenised(records, columns):
         records = [untokenised(record, columns, path) for record in records]
     names = list(dict.fromkeys(name for record in records for name in record))
-    if columns.pool and (
-        lacking := [name for name in (columns.id, columns.output) if name and plain(name) not in names]
-    ):
+    lacking = [name for name in (columns.id, columns.output) if name and plain(name) not in names]
+    if columns.pool and lacking:
         raise InputError(f"{path} has no column {lacking[0]}, only: {', '.join(names)[:200]}. Correct that option.")
     id_name, exported = pick(names, columns.id, ("id",)), "annotation_id" in names
     output = pick(names, columns.output, fields.OUTPUTS)
     names = [name for name in names if name not in (id_name, *BOOKKEEPING)]
     asks = "question" in names and columns.kind in (None, "answers") and columns.content != "question"
     asks = asks and (columns.kind == "answers" or "context" in names or _has_spans(records, names))
-    content, label = _content_and_label(
-        records, [name for name in names if not (asks and name == "question")], columns, exported=exported
-    )
+    candidates = [name for name in names if not (asks and name == "question")]
+    content, label = _content_and_label(records, candidates, columns, exported=exported)
     if exported and id_name:
         records = one_row_a_task(records, id_name, label)
 
@@ -55,16 +53,11 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
         return with_numbers([shapes.unpacked(cell) for cell in column(name)], f"the column {name} of {path}", marks)
 
     ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
-    inputs = [plain(name) for name in columns.inputs] or [
-        name for name in names if content is None and name not in (label, output)
-    ]
+    unclaimed = [name for name in names if content is None and name not in (label, output)]
+    inputs = [plain(name) for name in columns.inputs] or unclaimed
+    may_be_numbers = inputs and not columns.content and set(inputs) <= set(names)
     found: dict[str, Any] = {}
-    if (
-        inputs
-        and not columns.content
-        and set(inputs) <= set(names)
-        and fields.are_inputs(cells := [numbers(name) for name in inputs])
-    ):
+    if may_be_numbers and fields.are_inputs(cells := [numbers(name) for name in inputs]):
         found["records"] = [dict(zip(inputs, row, strict=True)) for row in zip(*cells, strict=True)]
     elif content is None or columns.inputs:
         raise InputError(
@@ -98,20 +91,16 @@ def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | 
 
 
 def _has_spans(records: Records, names: list[str]) -> bool:
-    return any(
-        shapes.kind_shown([shapes.unpacked(record.get(name)) for record in records]) == "entities" for name in names
-    )
+    columns = ([shapes.unpacked(record.get(name)) for record in records] for name in names)
+    return any(shapes.kind_shown(cells) == "entities" for cells in columns)
 
 
 def _content_and_label(
     records: Records, names: list[str], columns: Columns, *, exported: bool
 ) -> tuple[str | None, str | None]:
-    """By their given or usual names, or by being the only column left."""
-    content = pick(
-        names,
-        columns.content,
-        ("context", "text", "image", *TEXT, *IMAGE) if "question" in records[0] else ("text", "image", *TEXT, *IMAGE),
-    )
+    """The columns of the content and the label: by their given or usual names, or by being the only one left."""
+    preferred = ("context", "text", "image") if "question" in records[0] else ("text", "image")
+    content = pick(names, columns.content, (*preferred, *TEXT, *IMAGE))
     label = pick(names, columns.label, LABEL)
     rest = [name for name in names if name not in (content, label)]
     if exported and label is None and not columns.label and len(rest) == (1 if content else 2):
@@ -139,7 +128,7 @@ def _class_names(values: list[Any], path: Path) -> list[str | None]:
 
 
 def _class_sets(values: list[Any]) -> list[Any]:
-    """A blank cell, or one of an odd shape, stays as it is."""
+    """Each cell as a list of class names. A blank cell, or one of an odd shape, stays as it is."""
     sets = {row: shapes.members(cell) for row, cell in enumerate(values) if isinstance(cell, str | list)}
     usual = _spellings([name for names in sets.values() for name in names])
     return [[usual[name] for name in sets[row]] if sets.get(row) else cell for row, cell in enumerate(values)]

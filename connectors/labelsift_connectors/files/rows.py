@@ -1,9 +1,9 @@
 """Bring records to one shape: flat, with text in place of tokens, and one row for each task."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import median, multimode
 from typing import Any
 
 from labelsift_connectors.errors import InputError
@@ -32,29 +32,27 @@ def flat(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def are_tokenised(records: Records, columns: Columns) -> bool:
-    """Tokens beside a text and a class are only one more column."""
+    """Whether the records are tokens to be tagged. With a `text` and no list of tags, `tokens` is just a column."""
     first = records[0]
     if not isinstance(first.get("tokens"), list) or columns.kind not in (None, "entities"):
         return False
-    return "text" not in first or isinstance(
-        first.get(pick(list(first), columns.label, ("tags", "ner_tags")) or ""), list
-    )
+    tags = first.get(pick(list(first), columns.label, ("tags", "ner_tags")) or "")
+    return "text" not in first or isinstance(tags, list)
 
 
 def untokenised(record: dict[str, Any], columns: Columns, path: Path) -> dict[str, Any]:
     """Tokens and their IOB tags become a text and its spans."""
     tokens = [str(token) for token in record["tokens"]] if isinstance(record.get("tokens"), list) else []
     tags = None if columns.pool else record.get(pick(list(record), columns.label, ("tags", "ner_tags", "labels")) or "")
-    if tags is not None and not (
-        isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
-    ):
+    fitting = isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
+    if tags is not None and not fitting:
         raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")
     label = None if tags is None else shapes.from_tags(tokens, tags)
     return record | {"text": " ".join(tokens), plain(columns.label or "label"): label}
 
 
 def one_row_a_task(records: Records, id_name: str, label: str | None) -> Records:
-    """An export has a row for each annotation."""
+    """Merge the rows of an export, which has one for each annotation, into one for each task."""
     rows: dict[str, Records] = defaultdict(list)
     for record in records:
         rows[cell_text(record.get(id_name))].append(record)
@@ -67,19 +65,10 @@ def one_row_a_task(records: Records, id_name: str, label: str | None) -> Records
 
 def _agreed(votes: list[Any]) -> Any:
     """The median of numbers; otherwise the whole label that most gave, and none for a tie."""
-    if len(votes) > 1 and all(
-        isinstance(shapes.unpacked(vote), int | float) and shapes.is_measure(vote) for vote in votes
-    ):
-        return [{"number": median(map(shapes.unpacked, votes))}]
-
-    def same(vote: Any) -> str:
-        return (
-            str(sorted(map(cell_text, value))) if isinstance(value := shapes.unpacked(vote), list) else cell_text(value)
-        )
-
-    top = Counter(map(same, votes)).most_common(2)
-    return (
-        next(vote for vote in votes if same(vote) == top[0][0])
-        if top and (len(top) == 1 or top[0][1] > top[1][1])
-        else None
-    )
+    values = [shapes.unpacked(vote) for vote in votes]
+    numeric = all(isinstance(value, int | float) for value in values)
+    if len(votes) > 1 and numeric and all(map(shapes.is_measure, votes)):
+        return [{"number": median(values)}]
+    keys = [str(sorted(map(cell_text, value))) if isinstance(value, list) else cell_text(value) for value in values]
+    winners = multimode(keys)
+    return votes[keys.index(winners[0])] if len(winners) == 1 else None

@@ -14,24 +14,18 @@ from labelsift_connectors.labels import KindName
 
 
 def unpacked(value: Any) -> Any:
-    """A table's cell may hold JSON or a Python list, and Label Studio wraps choices and numbers."""
+    """A cell's plain value: JSON or a Python list is parsed, and Label Studio's wrapping is taken off."""
     if isinstance(value, str) and re.match(r"""\s*(\[[]{"'[]|\[\d+,|\{")""", value):
         try:
             value = ast.literal_eval(value.strip()) if value.lstrip().startswith("['") else json.loads(value)
         except (ValueError, SyntaxError, RecursionError, MemoryError):
             return value
-    if (
-        isinstance(value, list)
-        and len(value) == 1
-        and isinstance(value[0], dict)
-        and value[0].keys() & {"number", "rating"}
-    ):
-        return value[0].get("number", value[0].get("rating"))
+    only = value[0] if isinstance(value, list) and len(value) == 1 else None
+    if isinstance(only, dict) and only.keys() & {"number", "rating"}:
+        return only.get("number", only.get("rating"))
     if isinstance(value, dict) and isinstance(value.get("text"), list):  # SQuAD as Hugging Face has it
-        return [
-            {"text": text, "start": start}
-            for text, start in zip(value["text"], value.get("answer_start", ()), strict=False)
-        ]
+        answers = zip(value["text"], value.get("answer_start", ()), strict=False)
+        return [{"text": text, "start": start} for text, start in answers]
     return value.get("choices", value) if isinstance(value, dict) else value
 
 
@@ -48,15 +42,10 @@ def kind_shown(values: Sequence[Any]) -> KindName | None:
 def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
     """Rows of zeros and ones, and lists of positions in `names`, as names. One-hot rows are single classes."""
     rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]
-    if (
-        not any(rows)
-        or len(rows) < len(values)
-        or not all(isinstance(item, Real | np.bool_) for row in rows for item in row)
-    ):
+    items = [item for row in rows for item in row]
+    if not items or len(rows) < len(values) or not all(isinstance(item, Real | np.bool_) for item in items):
         return list(values)
-    if {len(row) for row in rows} == {len(names or rows[0])} != {1} and all(
-        item in (0, 1) for row in rows for item in row
-    ):
+    if {len(row) for row in rows} == {len(names or rows[0])} != {1} and set(items) <= {0, 1}:
         rows = [[n for n, item in enumerate(row) if item] for row in rows]
         if all(len(row) == 1 for row in rows):
             return [row[0] for row in rows]
@@ -78,12 +67,9 @@ def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int
 
 
 def as_label(value: Any, kind: KindName, text: str | None) -> str | None:
-    """For any kind but `classes`. Raises `ValueError` or `TypeError` for a shape that does not suit it."""
-    if (
-        value is None
-        or (isinstance(value, str) and not value.strip())
-        or (kind == "numbers" and isinstance(value, list) and not value)
-    ):
+    """A cell as a label of any kind but `classes`. Raises `ValueError` or `TypeError` if its shape does not suit."""
+    empty = not value.strip() if isinstance(value, str) else kind == "numbers" and isinstance(value, list) and not value
+    if value is None or empty:
         return None
     if kind == "numbers":
         if (found := fields.number(value)) is None and not fields.is_blank(value):
@@ -110,9 +96,8 @@ def _span(item: Any, text: str, name: str | None) -> labels.Span:
     quoted = item.get("text")
     start = int(item.get("start", item.get("answer_start", text.find(quoted) if quoted else -1)))
     name = name or item.get("label") or next(iter(item.get("labels") or ()), None)
-    if not name or not (
-        span := labels.placed(start, int(item.get("end", start + len(quoted or ""))), str(name), quoted, text)
-    ):
+    end = int(item.get("end", start + len(quoted or "")))
+    if not name or not (span := labels.placed(start, end, str(name), quoted, text)):
         raise ValueError(item)
     return span
 

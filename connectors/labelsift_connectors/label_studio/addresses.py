@@ -19,7 +19,7 @@ def is_public(address: str) -> bool:
 
 
 def vetted_addresses(url: httpx.URL, allowed_hosts: Collection[str]) -> list[str]:
-    """What to connect to for `url`. Using the result keeps the name from resolving elsewhere later."""
+    """The host's addresses, if all are public or it is allowed. Connect to these: a second look-up could differ."""
     if url.host in allowed_hosts or url.netloc.decode() in allowed_hosts:
         return [url.host]
     try:

@@ -19,7 +19,7 @@ RETRY_PAUSES, LONGEST_WAIT = (0.5, 2.0), 20
 
 @cache
 def certificates() -> ssl.SSLContext:
-    """Loading them takes longer than most requests."""
+    """The trusted certificates, loaded once for all clients, since that takes longer than most requests."""
     return httpx.create_ssl_context()
 
 
@@ -49,9 +49,6 @@ class Client:
         self._hang_up = False
         self.traffic = Traffic(self._probe)
 
-    def close(self) -> None:
-        self._http.close()
-
     def get(self, path: str, **params: Any) -> Any:
         return self.send("GET", path, params=params).json()
 
@@ -66,7 +63,7 @@ class Client:
             time.sleep(max(pauses.pop(0), min(int(asked), LONGEST_WAIT) if asked.isdecimal() else 0))
 
     def headers(self, *, renew: bool = False) -> dict[str, str]:
-        """For requests to this Label Studio, and to nothing else."""
+        """Headers that carry the token. Send them to this Label Studio only."""
         return {"Authorization": self._authorization(renew), **self._connection()}
 
     def _connection(self) -> dict[str, str]:
@@ -145,7 +142,7 @@ class Client:
 
 
 def _base_url(url: str) -> str:
-    """With a closing slash, without which the SDK drops a path prefix."""
+    """The checked address, with a closing slash: without one the SDK drops a path prefix."""
     try:
         parsed = httpx.URL(url.strip())
     except httpx.InvalidURL:

@@ -1,4 +1,7 @@
-"""What rows cost to write. An import is one request, but makes Label Studio recount every scored or labelled task."""
+"""Estimate how long prediction rows take to write, to choose between one request a row and one import for all.
+
+An import is one request, but it makes Label Studio recount every scored or labelled task.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,8 +9,8 @@ from dataclasses import dataclass
 
 FAST_IMPORT = "fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short"
 RECOUNT = 0.0015  # seconds a task, as measured on SQLite; it stands in until an import has been timed here
-FLOOR = 0.3
-DOUBTED_AFTER = 3600  # seconds. A slow import may have been chance, and only another import can show that
+FLOOR = 0.3  # seconds that even the smallest import takes
+DOUBTED_AFTER = 3600  # seconds until a slow import, which may have been chance, no longer rules out another
 REMEMBERED = 30  # the mean pause is over about this many of the latest writes
 
 
@@ -22,7 +25,7 @@ class WriteCosts:
     """How many tasks that import had to recount."""
     imported_at: float = 0
     pause: float = 0
-    """What giving way adds to each single write or patch."""
+    """The mean wait for a lull before each single write or patch."""
 
     def import_seconds(self, recounted: int) -> float:
         usual = FLOOR + RECOUNT * recounted
@@ -33,7 +36,11 @@ class WriteCosts:
         return measured if time.time() - self.imported_at < DOUBTED_AFTER else min(measured, usual)
 
     def import_cost(self, recounted: int) -> float:
-        """Submits slip in between single writes, but wait for a whole recount: twice as long, twice as many wait."""
+        """An import's seconds, weighted by the delay to annotators.
+
+        A Submit waits for a whole recount. One that takes twice as long holds up twice as many Submits, each for twice
+        as long, so the cost grows with the square of the time.
+        """
         seconds = self.import_seconds(recounted)
         return seconds * max(seconds / FLOOR, 1) if recounted else seconds
 

@@ -46,9 +46,6 @@ class Downloader:
         self._base = httpx.URL(client.url if client else "http://label-studio.invalid/")
         self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10), verify=certificates())
 
-    def close(self) -> None:
-        self._http.close()
-
     def fetch(self, task_id: int, value: str) -> bytes:
         """Raises `UnreadableError` for this task's faults, and other errors if Label Studio is away."""
         value = value.strip()
@@ -135,14 +132,14 @@ class Downloader:
         raise UnreadableError("its address redirects too often")
 
     def _raise_if_away(self, url: httpx.URL, *, busy: bool = False) -> None:
-        """A download from Label Studio has failed. That is the task's fault only if other requests succeed."""
+        """After a failed download, raise if Label Studio itself is down or busy, so that the task is not blamed."""
         if self._client and self._path_inside(url) is not None:
             if busy:
                 raise RefusedError("Label Studio answered 429 to a download. It may be busy; see its log.", 429)
             check_token(self._client)
 
     def _open(self, url: httpx.URL) -> httpx.Response:
-        """Requests are built by hand so that none carries a cookie from another."""
+        """Start a download. Only Label Studio's own media paths are sent the token."""
         path = self._path_inside(url)
         if path is None:
             return self._open_elsewhere(url)
@@ -168,6 +165,7 @@ class Downloader:
         return self._send(url.copy_with(host=last), headers, url.raw_host.decode())
 
     def _send(self, url: httpx.URL, headers: dict[str, str], server_name: str | None = None) -> httpx.Response:
+        """The request is built by hand, so that it carries no cookie from an earlier reply."""
         extensions = {"timeout": self._http.timeout.as_dict(), "sni_hostname": server_name}
         request = httpx.Request("GET", url, headers={"User-Agent": "labelsift", **headers}, extensions=extensions)
         return self._http.send(request, stream=True)

@@ -103,7 +103,7 @@ def check_token(client: Client) -> str:
 
 
 def write_settings(client: Client, project_id: int, settings: QueueSettings) -> None:
-    """All three go together: `show_collab_predictions` alone would wipe the version."""
+    """Write all three settings at once: sent alone, `show_collab_predictions` would wipe the model version."""
     client.send("PATCH", f"api/projects/{project_id}/", vars(settings))
 
 

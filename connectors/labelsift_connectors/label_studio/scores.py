@@ -1,4 +1,4 @@
-"""Turn an order into prediction scores. Label Studio serves the lowest first: the one flip is here.
+"""Turn an order into prediction scores. Label Studio serves the lowest first, so here alone urgent means low.
 
 Rows are never deleted, so a new order takes a block of scores below all earlier ones. Old rows fall
 behind by themselves, and a drained window falls back on the order before it.
@@ -39,4 +39,5 @@ def plan_scores(held: Mapping[int, float], window: Sequence[int], demoted: Colle
 
 
 def _alone(served: list[tuple[float, int]], place: int) -> bool:
+    """Whether this row's score is below the next one's. Tied rows may be served in any order."""
     return served[place][0] < (served[place + 1][0] if place + 1 < len(served) else LAST)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 DELAYED = 0.005  # seconds: Python lets a busy thread run this long before another gets its turn
 REMEMBERED = 100  # probes, of which the quickest fifth are taken to have met no other request
 PAUSE = 0.3  # about one Submit and the next task; probing more often would itself slow them
-PATIENCE, SAVED = 0.25, 2  # seconds of waiting that a request brings, and the most that is kept for later ones
+PATIENCE, SAVED = 0.25, 2  # seconds that each request may wait, and the most unused waiting that carries over
 
 
 class Traffic:
@@ -19,7 +19,7 @@ class Traffic:
         self._patience = 0.0
 
     def await_lull(self) -> None:
-        """A server that is always busy delays our requests by about `PATIENCE` each, so the queue is still refilled."""
+        """Wait until a probe is answered promptly, but only `PATIENCE` on average, so that refills never stall."""
         self._patience = min(self._patience + PATIENCE, SAVED)
         while self._patience > 0:
             start = time.monotonic()
