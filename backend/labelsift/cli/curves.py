@@ -1,6 +1,6 @@
 """A simulation as tables, and as a picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from io import StringIO
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from rich.table import Column, Table
 
 from labelsift.offline.simulate import Simulation
 
+Curves = dict[str, list[float]]
+
 
 def tables(result: Simulation) -> str:
     parts = []
@@ -16,9 +18,8 @@ def tables(result: Simulation) -> str:
         curves = {**result.curves, "random": result.baseline}
         saved = [result.labels_saved.get(name, 0) for name in curves]
         last = ["saved", *("never" if count is None else f"{count:,}" for count in saved)]
-        parts.append(
-            _table(f"Test {result.metric}", result.labels, curves, last, ".5g" if result.metric == "mae" else ".1%")
-        )
+        form = ".5g" if result.metric == "mae" else ".1%"
+        parts.append(_table(f"Test {result.metric}", result.labels, curves, last, form))
         parts.append("saved: how many labels sooner it reaches random's final value.")
     if found := result.failures:
         last = ["APFD", *(f"{100 * one.apfd:.2f}" for one in found.values())]
@@ -32,13 +33,7 @@ def tables(result: Simulation) -> str:
     return "\n\n".join([*parts, f"Simulated labels; means over {result.seeds} seeds."])
 
 
-def _table(
-    title: str,
-    labels: Sequence[int],
-    curves: Mapping[str, Sequence[float]],
-    last: Sequence[str] = (),
-    form: str = ".1%",
-) -> str:
+def _table(title: str, labels: list[int], curves: Curves, last: Sequence[str] = (), form: str = ".1%") -> str:
     """A column for each curve, with values in the format `form`, and a row for each count of labels."""
     columns = (Column(name, justify="right", min_width=7) for name in ("labels", *curves))
     table, text = Table(*columns, box=None, pad_edge=False), StringIO()
@@ -54,7 +49,7 @@ def draw(result: Simulation, file: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
-    panels: dict[str, dict[str, list[float]]] = {
+    panels: dict[str, Curves] = {
         f"test {result.metric}": {**result.curves, "random": result.baseline} if result.curves else {},
         "failure-detection rate": {name: one.detection_rate for name, one in result.failures.items()},
     }

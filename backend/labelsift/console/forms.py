@@ -34,7 +34,7 @@ def inputs(
     prefix: str = "",
     only: Iterable[str] = (),
 ) -> list[Input]:
-    """A checked field for each option. It shows what a browser sent (`typed`), else what is stored, else the default."""
+    """A checked field for each option, with what a browser sent (`typed`), else what is stored, else the default."""
     found = []
     for name in only or declared.model_fields:
         field, key = declared.model_fields[name], prefix + name
