@@ -1,0 +1,41 @@
+from datetime import datetime
+
+import pytest
+
+from labelsift import options
+from labelsift.core.errors import InputError
+from labelsift.options.schedule import trigger
+
+TUESDAY = datetime(2027, 3, 2, 12).astimezone()
+
+
+def first_runs(line, count):
+    when, runs = trigger(line), [None]
+    for _ in range(count):
+        runs.append(when.get_next_fire_time(runs[-1], TUESDAY))
+    return [f"{run:%a %d %H:%M}" for run in runs[1:]]
+
+
+@pytest.mark.parametrize(
+    ("line", "runs"),
+    [
+        ("0 6 5 * 1", ["Fri 05 06:00", "Mon 08 06:00", "Mon 15 06:00"]),
+        ("0 6 * * sun-thu", ["Wed 03 06:00", "Thu 04 06:00", "Sun 07 06:00"]),
+        ("0 6 * * mon-fri/2", ["Wed 03 06:00", "Fri 05 06:00", "Mon 08 06:00"]),
+        ("0 6 * * mon-3", ["Wed 03 06:00", "Mon 08 06:00", "Tue 09 06:00"]),
+        ("0 6 last * *", ["Wed 31 06:00", "Fri 30 06:00"]),
+        ("*/60 * * * *", ["Tue 02 13:00", "Tue 02 14:00"]),
+        ("@daily", ["Wed 03 00:00", "Thu 04 00:00"]),
+    ],
+)
+def test_a_line_fires_when_cron_would(line, runs):
+    assert first_runs(line, len(runs)) == runs
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("0 6 30 2 *", "never comes"), ("* * * * * *", "cron line"), ("0 25 * * *", "cron line"), ("@often", "cron line")],
+)
+def test_a_line_that_cannot_work_is_refused(line, message):
+    with pytest.raises(InputError, match=message):
+        options.merge({}, {"schedule": line})
