@@ -1,11 +1,8 @@
 """A small autoencoder for one layer's activations."""
 
-import math
-
 import numpy as np
 import torch
 from torch import nn
-from torch.optim.adam import adam
 
 from labelsift.compute.devices import one_thread, pick_device, to_device
 from labelsift.compute.executors import heavy
@@ -44,26 +41,15 @@ def fit_autoencoder(activations: Array, *, seed: int, device: str) -> Autoencode
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         coder, batches = Autoencoder(activations).to(inputs.device), torch.randint(len(inputs), (steps, BATCH))
-    _descend(coder, inputs, batches.to(inputs.device))
+    optimiser = torch.optim.Adam(coder.parameters(), fused=inputs.device.type != "mps")
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1, final_div_factor=np.inf)
+    for batch in batches.to(inputs.device):
+        coder(inputs[batch]).mean().backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        rates.step()
     coder.usual_loss = max(float(coder(inputs).detach().mean()), 1e-9)
     return coder.cpu()
-
-
-def _descend(coder: Autoencoder, inputs: torch.Tensor, batches: torch.Tensor) -> None:
-    """Adam on a one-cycle schedule. Torch's classes for these load its compiler, which takes longer than the fit."""
-    weights: list[torch.Tensor] = list(coder.parameters())
-    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
-    fused, steps = inputs.device.type != "mps", len(batches)
-    counts = [torch.zeros((), device=inputs.device if fused else "cpu") for _ in weights]
-    phases = np.interp(np.arange(steps), [0, steps / 10 - 1, steps - 1], [0, 1, 2])
-    for batch, phase in zip(batches, phases.tolist(), strict=True):
-        height, floor = math.sin(math.pi * phase / 2) ** 2, 1 / 25 if phase < 1 else 0
-        slopes = list(torch.autograd.grad(coder(inputs[batch]).mean(), weights))
-        with torch.no_grad():
-            adam(
-                weights, slopes, means, squares, [], counts, fused=fused, lr=RATE * (floor + (1 - floor) * height),
-                beta1=0.95 - 0.1 * height, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
-            )  # fmt: skip
 
 
 @heavy
