@@ -50,9 +50,8 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
             ratios.append(np.column_stack([losses(coder, layer, outputs.device) for coder, layer in pairs]))
         return np.asarray(np.concatenate(ratios).clip(1e-6, 1e30))
 
-    return outputs.recall(
-        "autoencoder", (options.directions, beside), measure, of=["layers", "embeddings"] if beside else ["layers"]
-    )
+    sources: list[Literal["layers", "embeddings"]] = ["layers", "embeddings"] if beside else ["layers"]
+    return outputs.recall("autoencoder", (options.directions, beside), measure, of=sources)
 
 
 def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:

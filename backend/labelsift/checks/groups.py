@@ -44,9 +44,8 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     centres = [view.mean(0) for view in _views(outputs, pool.take(sample))]
 
     def placed(tasks: Tasks) -> Array:
-        return unit(
-            np.hstack([unit(view, centre) for view, centre in zip(_views(outputs, tasks), centres, strict=True)])
-        )
+        views = zip(_views(outputs, tasks), centres, strict=True)
+        return unit(np.hstack([unit(view, centre) for view, centre in views]))
 
     around, odd = placed(pool.take(sample)), np.isin(sample, flagged)
 

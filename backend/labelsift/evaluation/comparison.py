@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from labelsift.evaluation.report import Comparison, Figure
 FEWEST = 30  # prioritised labels, and as many audit labels, before they are compared
 FOLDS = 5
 MOST = 1000
+_VERDICTS = {"better": "Better than random", "worse": "Worse than random", "unclear": "No clear difference"}
 
 Learner = Callable[[Array, Array], Sequence[str]]
 """Trains on the first rows, and answers for the second."""
@@ -52,14 +54,9 @@ def equal_labels(
 
 def _compared(metric: str, ours: Estimate, theirs: Estimate, gap: Estimate, words: str) -> Comparison:
     prioritised, random, difference = (Figure.of(metric, estimate) for estimate in (ours, theirs, gap))
-    verdict = "Better than random" if gap.low > 0 else "Worse than random" if gap.high < 0 else "No clear difference"
-    return Comparison(
-        verdict="better" if gap.low > 0 else "worse" if gap.high < 0 else "unclear",
-        message=f"{verdict}: {words.format(prioritised.level(), random.level())}.",
-        prioritised=prioritised,
-        random=random,
-        difference=difference,
-    )
+    verdict: Literal["better", "worse", "unclear"] = "better" if gap.low > 0 else "worse" if gap.high < 0 else "unclear"
+    message = f"{_VERDICTS[verdict]}: {words.format(prioritised.level(), random.level())}."
+    return Comparison(verdict=verdict, message=message, prioritised=prioritised, random=random, difference=difference)
 
 
 def _too_few(prioritised: int, audit: int, audit_share: float) -> Comparison | None:
@@ -68,6 +65,5 @@ def _too_few(prioritised: int, audit: int, audit_share: float) -> Comparison | N
     if audit < FEWEST and not audit_share:
         return Comparison(verdict="too few", message="There are no audit tasks to compare with: audit_share is 0.")
     needed = math.ceil(max((FEWEST - prioritised) / (1 - audit_share), (FEWEST - audit) / (audit_share or 1)))
-    return Comparison(
-        verdict="too few", message=f"Too few labels to compare; it needs about {needed:,} more.", labels_needed=needed
-    )
+    message = f"Too few labels to compare; it needs about {needed:,} more."
+    return Comparison(verdict="too few", message=message, labels_needed=needed)

@@ -41,15 +41,11 @@ def class_issues(
             found = np.sort(np.where(peers[rows] == doubted[asked, None], -1, found))[:, -others:]
             gaps[asked] = cosines[asked, :others].mean(1) - found.mean(1)
     scores = 1 - np.exp((np.log(support[doubted] + 1e-9) - GAP_WEIGHT * gaps) / 10)
-    against = (labels[near] == answers[doubted, None]).sum(1)
-    return [
-        LabelIssue(
-            int(row),
-            float(scores[n]),
-            classes[answers[row]],
-            f"without this label the model gives it {support[row]:.0%}, and {against[n]} of {near.shape[1]} neighbours"
-            f" are {classes[answers[row]]}",
-        )
-        for n, row in enumerate(doubted)
-        if scores[n] > LISTED and 2 * (labels[near[n]] == labels[row]).sum() < near.shape[1]
-    ]
+    issues = []
+    for row, score, voters in zip(doubted.tolist(), scores.tolist(), labels[near], strict=True):
+        if score > LISTED and 2 * (voters == labels[row]).sum() < len(voters):
+            suggested, against = classes[answers[row]], (voters == answers[row]).sum()
+            votes = f"{against} of {len(voters)} neighbours are {suggested}"
+            reason = f"without this label the model gives it {support[row]:.0%}, and {votes}"
+            issues.append(LabelIssue(row, score, suggested, reason))
+    return issues

@@ -66,11 +66,9 @@ def _against_labels(outputs: Outputs, pool: Array, known: Array, predicted: Arra
 
     count, labels, device = len(outputs.labelled), outputs.known.labels, outputs.device
     k = min(SEARCHED, len(known) - 1)
-    found = (
-        nearest(pool, known, k, device=device),
-        nearest(known[:count], known, k, skip=np.arange(count), device=device),
-    )
-    cosines, rows = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    of_pool = nearest(pool, known, k, device=device)
+    of_labelled = nearest(known[:count], known, k, skip=np.arange(count), device=device)
+    cosines, rows = (np.concatenate(parts) for parts in zip(of_pool, of_labelled, strict=True))
     distances, agrees = np.sqrt(np.maximum(2 - 2 * cosines, 1e-4)), labels[rows] == predicted[:, None]
     same, other = (np.where(which, distances, distances[:, -1:]).min(1) for which in (agrees, ~agrees))
     second = kernel_scores(

@@ -10,6 +10,7 @@ _POLICY = (
     "default-src 'none'; img-src 'self'; style-src 'self'; script-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_DRAWING_POLICY = "default-src 'none'; style-src 'unsafe-inline'"  # matplotlib's SVG has its styles inline
 
 
 class Guards:
@@ -30,9 +31,7 @@ class Guards:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 drawing = headers.get("content-type", "").startswith("image/svg")
-                headers["Content-Security-Policy"] = (
-                    "default-src 'none'; style-src 'unsafe-inline'" if drawing else _POLICY
-                )
+                headers["Content-Security-Policy"] = _DRAWING_POLICY if drawing else _POLICY
                 headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
                 headers.setdefault("Cache-Control", "no-cache" if "etag" in headers else "no-store")
             await send(message)

@@ -58,13 +58,12 @@ def one_row_a_task(records: Records, id_name: str, label: str | None) -> Records
         rows[cell_text(record.get(id_name))].append(record)
     if label is None:
         return [own[0] for own in rows.values()]
-    return [
-        own[0] | {label: _agreed([one[label] for one in own if cell_text(one.get(label))])} for own in rows.values()
-    ]
+    return [own[0] | {label: _agreed([one.get(label) for one in own])} for own in rows.values()]
 
 
 def _agreed(votes: list[Any]) -> Any:
     """The median of numbers; otherwise the whole label that most gave, and none for a tie."""
+    votes = [vote for vote in votes if cell_text(vote)]
     values = [shapes.unpacked(vote) for vote in votes]
     numeric = all(isinstance(value, int | float) for value in values)
     if len(votes) > 1 and numeric and all(map(shapes.is_measure, votes)):

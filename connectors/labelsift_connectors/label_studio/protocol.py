@@ -50,11 +50,8 @@ def secure_webhook(client: Client, project_id: int, backend_url: str, secret: st
     Its payload is turned off: Submit waits while it is built, and we read labels ourselves.
     """
     headers = {"Authorization": f"Bearer {secret}", PROJECT_HEADER: str(project_id)}
-    hooks = [
-        hook
-        for hook in client.get("api/webhooks/", project=project_id)
-        if hook["project"] == project_id and hook["url"] == f"{backend_url.rstrip('/')}/webhook"
-    ]
+    ours = (project_id, f"{backend_url.rstrip('/')}/webhook")
+    hooks = [hook for hook in client.get("api/webhooks/", project=project_id) if (hook["project"], hook["url"]) == ours]
     for hook in hooks:
         if hook["headers"] != headers:
             client.send("PATCH", f"api/webhooks/{hook['id']}/", {"headers": headers, "send_payload": False})

@@ -16,9 +16,8 @@ _REFUSALS = {
 
 
 def api_routes(installation: Installation) -> APIRouter:
-    router = APIRouter(
-        prefix="/api/v1", responses={status: {"description": words} for status, words in _REFUSALS.items()}
-    )
+    responses: dict[int | str, dict[str, str]] = {status: {"description": words} for status, words in _REFUSALS.items()}
+    router = APIRouter(prefix="/api/v1", responses=responses)
     for resource in (catalogue, projects, queues, models):
         router.include_router(resource.routes(installation))
     return router
