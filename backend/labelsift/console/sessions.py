@@ -5,8 +5,8 @@ import hmac
 import secrets
 import time
 from dataclasses import dataclass, field
-from typing import Annotated, cast
-from urllib.parse import quote
+from typing import Annotated
+from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.datastructures import ImmutableMultiDict
@@ -38,7 +38,7 @@ class Sessions(dict[str, Session]):
 async def _form(request: Request) -> ImmutableMultiDict[str, str]:
     if request.headers.get("sec-fetch-site", "same-origin") not in ("same-origin", "none"):
         raise HTTPException(403, "This form was sent from another site.")
-    return cast(ImmutableMultiDict[str, str], await request.form(max_files=0))  # without files, all values are text
+    return ImmutableMultiDict(parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True))
 
 
 Form = Annotated[ImmutableMultiDict[str, str], Depends(_form)]
