@@ -67,7 +67,7 @@ def routes(installation: Installation, views: Views, admin_secret: str) -> APIRo
 
     @router.post("/sign-in")
     async def sign_in(request: Request, form: Form) -> Response:
-        async with one_at_a_time:  # so that guesses cannot be made side by side
+        async with one_at_a_time:  # parallel guesses would otherwise get round the pause after a wrong one
             if not _same(form.get("secret", "").strip(), admin_secret):
                 await asyncio.sleep(0.5)
                 return views.page(request, "sign_in", 401, next=form.get("next", "/"), wrong=True)

@@ -10,7 +10,7 @@ from labelsift.core.types import Array
 VOTERS, PEERS = 10, 5
 TRUSTED = 0.02  # a label that the model gives less does not vouch for others
 GAP_WEIGHT = 20
-LISTED = 0.35  # the queue brings hard tasks, many of which the model disputes a little
+LISTED = 0.35  # the lowest score listed; the model mildly disputes many right labels, as the queue picks hard tasks
 
 
 class LabelIssue(NamedTuple):
@@ -25,7 +25,7 @@ def class_issues(
 ) -> list[LabelIssue]:
     """Labels that neighbours and `probs`, which were made without them, contradict.
 
-    The doubt grows with how much further the nearest tasks of the same label are than the nearest of any.
+    The score grows with how much further the nearest tasks of the same label are than the nearest of any.
     """
     from labelsift.compute.neighbours import nearest
 
@@ -41,15 +41,11 @@ def class_issues(
             found = np.sort(np.where(peers[rows] == doubted[asked, None], -1, found))[:, -others:]
             gaps[asked] = cosines[asked, :others].mean(1) - found.mean(1)
     scores = 1 - np.exp((np.log(support[doubted] + 1e-9) - GAP_WEIGHT * gaps) / 10)
-    against = (labels[near] == answers[doubted, None]).sum(1)
-    return [
-        LabelIssue(
-            int(row),
-            float(scores[n]),
-            classes[answers[row]],
-            f"without this label the model gives it {support[row]:.0%}, and {against[n]} of {near.shape[1]} neighbours"
-            f" are {classes[answers[row]]}",
-        )
-        for n, row in enumerate(doubted)
-        if scores[n] > LISTED and 2 * (labels[near[n]] == labels[row]).sum() < near.shape[1]
-    ]
+    issues = []
+    for row, score, voters in zip(doubted.tolist(), scores.tolist(), labels[near], strict=True):
+        if score > LISTED and 2 * (voters == labels[row]).sum() < len(voters):
+            suggested, against = classes[answers[row]], (voters == answers[row]).sum()
+            votes = f"{against} of {len(voters)} neighbours are {suggested}"
+            reason = f"without this label the model gives it {support[row]:.0%}, and {votes}"
+            issues.append(LabelIssue(row, score, suggested, reason))
+    return issues
