@@ -1,12 +1,13 @@
 """Type names shared across the backend."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+Weights: TypeAlias = Mapping[str, Array]
 Reads: TypeAlias = Literal["whole", "words", "answers"]
 """What a network gives its outputs for. Only with `whole` do offsets into a text not matter."""
 Content: TypeAlias = Any

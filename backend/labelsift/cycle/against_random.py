@@ -9,7 +9,7 @@ from labelsift.compute.vectors import at_most
 from labelsift.core.types import Array
 from labelsift.evaluation.comparison import equal_labels, error_shares
 from labelsift.evaluation.report import AgainstRandom, Comparison
-from labelsift.kinds.base import TrainingSet
+from labelsift.kinds import TrainingSet
 from labelsift.project.snapshot import Snapshot
 from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import LedgerEntry

@@ -3,7 +3,6 @@
 import shutil
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from labelsift.core.types import Array, Progress, no_progress
 from labelsift.cycle.run import require_active
 from labelsift.cycle.train import labels_of, settings_of
 from labelsift.evaluation.intervals import clearly_worse
-from labelsift.kinds.base import TrainingSet
+from labelsift.kinds import TrainingSet
 from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split
 from labelsift.models.finetune.run import run_fine_tune
@@ -69,16 +68,8 @@ def _tune(data: Snapshot, target: ProjectTarget, progress: Progress) -> str:
 
     shutil.rmtree(target.version_folder(0), ignore_errors=True)
     (draft := target.version_folder(0) / "tuned").mkdir(parents=True)
-    epoch = run_fine_tune(
-        _model(data, target, split, None),
-        partial(target.kind.trainable, codes=codes),
-        split,
-        draft,
-        epochs=chosen.finetune_epochs,
-        rate=chosen.finetune_rate,
-        seed=chosen.seed,
-        progress=progress,
-    )
+    how = {"epochs": chosen.finetune_epochs, "rate": chosen.finetune_rate, "seed": chosen.seed}
+    epoch = run_fine_tune(_model(data, target, split, None), codes, split, draft, progress, **how)
     candidate, taught = _model(data, target, split, 0), labels_of(data, target, split.labelled)
     version = ModelVersion(trained_from=trained_from, settings=settings, complete=True, labels=taught)
     version.refused = (

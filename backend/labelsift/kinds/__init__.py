@@ -2,7 +2,7 @@
 
 from labelsift.core.errors import InputError
 from labelsift.kinds.answers.kind import Answers
-from labelsift.kinds.base import Kind
+from labelsift.kinds.base import Kind, TrainingSet, last_votes
 from labelsift.kinds.classes.kind import Classes
 from labelsift.kinds.entities.kind import Entities
 from labelsift.kinds.multi_label.kind import MultiLabel
@@ -11,6 +11,7 @@ from labelsift.networks.hub import declared_purpose
 from labelsift.selectors import registry
 from labelsift.selectors.base import Selector
 
+__all__ = ["KINDS", "Kind", "TrainingSet", "last_votes", "made_for", "require_suited"]
 KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Classes, MultiLabel, Entities, Answers, Numbers)}
 
 

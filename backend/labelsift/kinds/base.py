@@ -3,25 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from labelsift.core.errors import InputError, listed
-from labelsift.core.types import Array, Reads
+from labelsift.core.types import Array, Reads, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, same
 from labelsift.kinds.class_map import output_names
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.extractor import Encoder
 from labelsift.networks.user_network import UserNetwork
 from labelsift.outputs import Need
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.loop import Trainable
 
 T = TypeVar("T")
 
@@ -80,9 +77,11 @@ class Kind:
         return []
 
     @classmethod
-    def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
-        """The classes of a user's model. `ordered` may name those of one that does not."""
-        return output_names(network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1], ordered)
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
+        """The classes of a user's model."""
+        return output_names(
+            network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1], network.class_order
+        )
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
@@ -115,13 +114,11 @@ class Kind:
         """A model of these labels, if they are enough."""
         return None
 
-    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+    def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         """The model whose `weights` were stored when the project had `classes`."""
         raise NotImplementedError
 
-    def user_model(
-        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
-    ) -> Model:
+    def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         raise InputError(
             f"Tasks of the kind `{self.name}` take no `model`. Put its outputs in a field, and set output_field."
         )
@@ -129,10 +126,6 @@ class Kind:
     def given_model(self, corpus: Corpus, probs: Array, activations: Array | None) -> Model:
         """A model made of the outputs that the user's gave elsewhere."""
         raise InputError(f"Tasks of the kind `{self.name}` take no `probs`. Leave them out, and give --model.")
-
-    def trainable(self, model: Model, codes: Array) -> "Trainable":
-        """A copy of the model's network to fine-tune; `codes` has an entry for each row of the corpus."""
-        raise InputError("This model cannot be fine-tuned. Set finetune=off.")
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         """How right each answer is: 1 if wholly, and less the further off it is."""

@@ -12,7 +12,7 @@ import numpy as np
 from labelsift.core.errors import InputError
 from labelsift.core.types import Content, Progress, Reads, no_progress
 from labelsift.media.corpus import Corpus, Handling
-from labelsift.networks.extractor import Encoder, Prepare
+from labelsift.networks.extractor import Encoder
 
 
 @dataclass(frozen=True)
@@ -73,17 +73,9 @@ class Medium:
         """The profile, as part of the name of the cache of a user's network. Another string would empty that."""
         return "Look(width=0, height=0, grey=False)"
 
-    def hub_task(self) -> str:
-        """What follows `AutoModelFor` in the name of Hugging Face's classifier for it."""
-        raise InputError(f"Tasks made of {self.name}s take no Hugging Face model. Leave out `model`.")
-
-    def hub_inputs(self, folder: Path, config: Any) -> Prepare:
-        """How contents become the inputs of such a classifier."""
-        raise NotImplementedError
-
-    def module_inputs(self, module: Any, device: str) -> Prepare:
-        """How they become the input of the user's own module, unless it has a `preprocess` method."""
-        return list
+    def network_type(self) -> Any:
+        """Its subclass of `Network`. Import that here and not at the top, since the server may not load torch."""
+        raise InputError(f"No network reads {self.name}s. Leave out `model` and `encoder`.")
 
     def corpus(
         self,

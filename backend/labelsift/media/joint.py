@@ -23,15 +23,9 @@ AND = "+"
 @dataclass(frozen=True)
 class JointEncoder:
     media: tuple[Medium, ...]
-    parts: tuple[Encoder, ...]
-
-    @property
-    def name(self) -> str:
-        return AND.join(part.name for part in self.parts)
-
-    @property
-    def size(self) -> int:
-        return max(part.size for part in self.parts)
+    parts: list[Encoder]
+    name: str
+    size: int
 
     @property
     def identity(self) -> str:
@@ -90,7 +84,8 @@ class Joint(Medium):
     def encoder(self, name: str | None, size: int | None, device: str, **how: Any) -> JointEncoder:
         """`name` lists an encoder for each input; an empty one stands for that medium's default."""
         named = zip(self.media, name.split(AND) if name else [""] * len(self.media), strict=True)
-        return JointEncoder(self.media, tuple(one.encoder(own or None, size, device, **how) for one, own in named))
+        parts = [medium.encoder(own or None, size, device, **how) for medium, own in named]
+        return JointEncoder(self.media, parts, AND.join(one.name for one in parts), max(one.size for one in parts))
 
 
 def joined(media: Sequence[Medium]) -> Medium:

@@ -2,16 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeVar, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 
+from labelsift.core.errors import InputError
 from labelsift.core.types import Array
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.outputs import Need, Source
+
+if TYPE_CHECKING:
+    import torch
 
 BLOCK = 2000
 T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Trainable:
+    """A copy of a model's network, with the loss to fine-tune it on."""
+
+    network: "torch.nn.Module"
+    loss: Callable[[Array], "torch.Tensor"]
+    """The mean over a batch of rows."""
+    source: Path | None = None
+    """The folder of the encoder that it is a copy of. Of a user's network, only the weights are saved."""
 
 
 @dataclass(eq=False)
@@ -50,6 +66,10 @@ class Model(Source):
     def weights(self) -> dict[str, Array]:
         """What a version must store, beside its network."""
         return {}
+
+    def trainable(self, codes: Array) -> Trainable:
+        """`codes` has an entry for each row of the corpus."""
+        raise InputError("This model cannot be fine-tuned. Set finetune=off.")
 
 
 @dataclass(eq=False)

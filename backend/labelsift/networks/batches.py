@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 TASKS = {"cpu": 32}  # in one batch; on a GPU, 128
 TOKENS = {"cpu": 768}  # padding included; on a GPU, 16,384
+Prepare: TypeAlias = Callable[[Sequence[Content]], Any]
 Tokens: TypeAlias = dict[str, list[int]]
 
 

@@ -1,11 +1,12 @@
 """Run a user's classifier, and watch its layers without altering it."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -13,8 +14,7 @@ from torch import nn
 
 from labelsift.core.errors import InputError, explain, listed
 from labelsift.core.types import Array, Content
-from labelsift.networks.batches import by_count, half_precision, in_batches, out_of_memory, pooled, train_mode
-from labelsift.networks.extractor import Prepare
+from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, out_of_memory, pooled, train_mode
 
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
 
@@ -31,6 +31,9 @@ class Classifier:
 
     def __post_init__(self) -> None:
         self.body.to(self.device).eval()
+
+    def copied(self) -> Self:
+        return replace(self, body=copy.deepcopy(self.body))
 
     def inputs(self, contents: Sequence[Content]) -> Any:
         try:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ import transformers
 from labelsift.compute.devices import pick_device
 from labelsift.core.errors import InputError, explain
 from labelsift.core.types import Array, Content
-from labelsift.networks.batches import by_count, half_precision, in_batches, pooled
+from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, pooled
 
 
 def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
@@ -37,14 +37,26 @@ def load_tokenizer(folder: Path) -> Any:
 class Network(torch.nn.Module):
     """A pretrained encoder in memory. A subclass for each medium says how contents become its inputs."""
 
+    hub_task: ClassVar[str]
+    """What follows `AutoModelFor` in the name of Hugging Face's classifier for the medium."""
     first_token = False
     """The first token's state stands for the whole input; otherwise the mean of all does."""
 
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str, size: int) -> None:
         super().__init__()
-        self.folder, self.device = folder, pick_device(device)
+        self.folder, self.device, self.size = folder, pick_device(device), size
         self.body = from_folder(transformers.AutoModel, folder, use_safetensors=True, dtype=torch.float32)
         self.body.to(self.device).eval()
+
+    @staticmethod
+    def hub_inputs(folder: Path, config: Any) -> Prepare:
+        """How contents become the inputs of the user's Hugging Face classifier."""
+        raise NotImplementedError
+
+    @staticmethod
+    def module_inputs(module: torch.nn.Module, medium: Any, device: str) -> Prepare:
+        """How they become the input of the user's own module, unless it has a `preprocess` method."""
+        return list
 
     def prepared(self, contents: Sequence[Content]) -> Sequence[Any]:
         """The work that comes before batching, such as tokenising."""

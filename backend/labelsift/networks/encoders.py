@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from labelsift.core.types import Array, Content
+from labelsift.networks.extractor import Feed
 from labelsift.networks.hub import fingerprint, locate
-
-if TYPE_CHECKING:
-    from labelsift.networks.encoder_network import Network
 
 
 @dataclass(frozen=True)
 class PretrainedEncoder:
-    """Gives `embeddings`, and `layer/N` for two earlier layers. A medium's subclass builds its network."""
+    """Gives `embeddings`, and `layer/N` for two earlier layers."""
 
+    medium: Feed
     name: str
     size: int
     device: str
@@ -29,19 +28,19 @@ class PretrainedEncoder:
     def identity(self) -> str:
         return f"encoder 1 {fingerprint(self.folder)} {self.size}"
 
-    def build(self) -> "Network":
-        """A fresh copy, which may be trained."""
-        raise NotImplementedError
+    def build(self) -> Any:
+        """A fresh `Network`, which may be trained."""
+        return self.medium.network_type()(self.folder, self.device, self.size)
 
     @property
-    def network(self) -> "Network":
+    def network(self) -> Any:
         """The shared copy, which stays loaded until its files change."""
         return _loaded(self, self.identity)
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        return self.network.encode(contents)
+        return dict(self.network.encode(contents))
 
 
 @lru_cache(maxsize=3)
-def _loaded(encoder: PretrainedEncoder, identity: str) -> "Network":
+def _loaded(encoder: PretrainedEncoder, identity: str) -> Any:
     return encoder.build()

@@ -1,8 +1,7 @@
 """What turns content into arrays. Results are cached by content key and `identity`."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 from labelsift.core.types import Array, Content
 
@@ -26,20 +25,12 @@ class Encoder(Extractor, Protocol):
     def size(self) -> int: ...
 
 
-Prepare: TypeAlias = Callable[[Sequence[Content]], Any]
-"""Turns a batch of contents into what a network takes."""
-
-
 class Feed(Protocol):
-    """What the user's network needs of a medium. `Medium` explains each part."""
+    """What a network needs of a medium. `Medium` explains both parts."""
 
     @property
     def signature(self) -> str: ...
 
-    def hub_task(self) -> str: ...
-
-    def hub_inputs(self, folder: Path, config: Any) -> Prepare: ...
-
-    def module_inputs(self, module: Any, device: str) -> Prepare: ...
+    def network_type(self) -> Any: ...
 
     def __hash__(self) -> int: ...

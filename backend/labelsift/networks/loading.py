@@ -40,8 +40,8 @@ def _from_hub(folder: Path, identity: str, medium: Feed, device: str, reads: Rea
     from labelsift.networks.encoder_network import from_folder, load_tokenizer
     from labelsift.networks.span_networks import SPAN_NETWORKS
 
-    spans = SPAN_NETWORKS.get(reads)
-    auto = getattr(transformers, f"AutoModelFor{spans.hub_task if spans else medium.hub_task()}")
+    spans, reader = SPAN_NETWORKS.get(reads), medium.network_type()
+    auto = getattr(transformers, f"AutoModelFor{(spans or reader).hub_task}")
     body, report = from_folder(auto, folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True)
     if any(word in name for name in report["missing_keys"] for word in ("classif", "score", "head", "qa_outputs")):
         raise InputError(
@@ -50,15 +50,14 @@ def _from_hub(folder: Path, identity: str, medium: Feed, device: str, reads: Rea
     names = [str(name) for _, name in sorted(body.config.id2label.items())]
     if spans:
         return spans(body, list, names, identity, pick_device(device), folder, load_tokenizer(folder))
-    return Classifier(body, medium.hub_inputs(folder, body.config), names, identity, pick_device(device), folder)
+    return Classifier(body, reader.hub_inputs(folder, body.config), names, identity, pick_device(device), folder)
 
 
 @lru_cache(maxsize=2)
 def _from_factory(file: Path, factory: str, files: str, medium: Feed, device: str) -> Classifier:
     body = _build(file, factory)
-    prepare, preprocess = medium.module_inputs(body, device), getattr(body, "preprocess", None)
-    if callable(preprocess):
-        prepare = preprocess
+    if not callable(prepare := getattr(body, "preprocess", None)):
+        prepare = medium.network_type().module_inputs(body, medium, device)
     digest = hashlib.sha256(file.read_bytes() + factory.encode())  # weights may come from anywhere, so they count too
     for value in body.state_dict().values():
         if isinstance(value, torch.Tensor):

@@ -58,7 +58,7 @@ class ModelBundle:
         return replace(self, files={name: file.read_bytes() for name, file in self.sources.items()})
 
     def unpacked(self) -> Extractor | None:
-        """On a worker. None if the files are neither here nor in the parcel."""
+        """On a worker. None if the files are neither here nor in the bundle."""
         root = Path(_worker_folder().name)
         if not (folder := root / self.name).is_dir():
             if self.files is None:

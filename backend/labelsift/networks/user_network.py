@@ -25,6 +25,9 @@ class UserNetwork:
     reads: Reads = "whole"
     weights: Path | None = None
     """Fine-tuned ones, in place of its own."""
+    class_order: Sequence[str] | None = None
+    """Names for its outputs, if it has none of its own."""
+    class_map: str | None = None
 
     @cached_property
     def network(self) -> "Classifier":

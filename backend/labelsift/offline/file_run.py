@@ -8,10 +8,8 @@ import numpy as np
 from labelsift.core.errors import InputError
 from labelsift.core.settings import Settings
 from labelsift.core.types import NO_ROWS, Array, Progress
-from labelsift.kinds import KINDS, made_for
-from labelsift.kinds.base import Kind, TrainingSet
-from labelsift.media import MEDIA
-from labelsift.media.base import Medium
+from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
+from labelsift.media import MEDIA, Medium
 from labelsift.models.base import Model
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from labelsift.core.types import Array
-from labelsift.kinds.base import TrainingSet
+from labelsift.kinds import TrainingSet
 from labelsift.models.base import Model
 from labelsift.offline.file_run import FileRun
 from labelsift.options import RankOptions

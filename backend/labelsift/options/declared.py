@@ -9,8 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from labelsift import selectors
 from labelsift.core.errors import InputError
 from labelsift.core.options_base import Options
-from labelsift.kinds import KINDS
-from labelsift.kinds.base import Kind
+from labelsift.kinds import KINDS, Kind
 from labelsift.options.periods import periods
 from labelsift.options.schedule import trigger
 from labelsift.selectors.base import Selector

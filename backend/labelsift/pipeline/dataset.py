@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from labelsift.core.types import NO_ROWS, Array
-from labelsift.kinds.base import Kind, TrainingSet
-from labelsift.media.corpus import Corpus, distinct
-from labelsift.sources.base import ModelSource
+from labelsift.kinds import Kind, TrainingSet
+from labelsift.media import Corpus, distinct
+from labelsift.sources import ModelSource
 
 
 @dataclass(eq=False)

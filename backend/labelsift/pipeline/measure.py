@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from labelsift.core.types import Array
 from labelsift.evaluation.intervals import paired_change, share
 from labelsift.evaluation.report import ClassReport, Confusion, Figure, Measured, Report
-from labelsift.kinds.base import Kind
+from labelsift.kinds import Kind
 from labelsift.models.base import Model
 from labelsift.pipeline.dataset import Dataset, Target
 

@@ -8,9 +8,8 @@ from labelsift.compute.threads import in_threads
 from labelsift.compute.vectors import at_most
 from labelsift.core.errors import InputError, UnreadableError, listed
 from labelsift.core.types import Array, Content, Progress, Reads, no_progress
-from labelsift.kinds.base import Kind
-from labelsift.media import MEDIA
-from labelsift.media.base import Medium
+from labelsift.kinds import Kind
+from labelsift.media import MEDIA, Medium
 from labelsift_connectors.files import Data
 
 PROFILED = 64  # tasks

@@ -9,9 +9,7 @@ from typing import Any
 
 from labelsift.core.errors import InputError, UnreadableError
 from labelsift.core.types import Content, Reads
-from labelsift.media import MEDIA
-from labelsift.media.base import Medium
-from labelsift.media.joint import joined
+from labelsift.media import MEDIA, Medium, joined
 from labelsift.networks.hub import fingerprint
 from labelsift.pipeline.readable import ReadableData, readable
 from labelsift.project.installation import Installation

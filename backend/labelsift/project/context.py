@@ -10,9 +10,7 @@ from sqlalchemy import select
 from labelsift import options
 from labelsift.core.types import Content, Progress, no_progress
 from labelsift.kinds import KINDS
-from labelsift.media.base import Medium
-from labelsift.media.corpus import Corpus
-from labelsift.media.joint import joined
+from labelsift.media import Corpus, Medium, joined
 from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import ContentReader
 from labelsift.project.controls import controls_of
@@ -49,9 +47,8 @@ class ProjectContext:
     @cached_property
     def profiles(self) -> dict[str, Any]:
         """By input. Encoders choose their working size by these."""
-        query = select(InputState.name, InputState.profile).where(InputState.project_id == self.project.id)
-        with self.store.session() as session:
-            return {name: profile for name, profile in session.execute(query)}
+        query = select(InputState).filter_by(project_id=self.project.id)
+        return {one.name: one.profile for one in self.store.all(query)}
 
     @property
     def is_profiled(self) -> bool:

@@ -78,9 +78,7 @@ class CycleLog:
 def close_abandoned(store: Store, project_id: int, cause: str, *, retry: bool = False) -> None:
     """End the record of a cycle whose process died. Call it only while none runs for this project."""
     unfinished = update(Cycle).where(Cycle.project_id == project_id, Cycle.finished.is_(None))
-    with store.session() as session:
-        found = session.connection().execute(unfinished.values(finished=time.time(), error=cause)).rowcount
-    if found and retry:
+    if store.write(unfinished.values(finished=time.time(), error=cause)) and retry:
         _fail(store, project_id, cause)
 
 

@@ -137,8 +137,7 @@ def write_costs(installation: Installation, project: Project) -> WriteCosts:
 def recount(installation: Installation, remote: RemoteProject) -> int:
     """About how many tasks an import would recount. Label Studio's own count of labels leaves out imported ones."""
     query = select(func.count()).where(Task.project_id == remote.id, Task.answered == true())
-    with installation.store.session() as session:
-        labelled = session.scalar(query) or 0
+    labelled = installation.store.first(query) or 0
     return 0 if installation.settings.fast_import else min(max(remote.predictions, labelled), remote.tasks)
 
 

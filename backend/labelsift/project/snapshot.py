@@ -10,8 +10,8 @@ from sqlalchemy import func, literal, select, update
 
 from labelsift.core.errors import InputError, UnreadableError
 from labelsift.core.types import Array, Content
-from labelsift.kinds.base import last_votes
-from labelsift.media.corpus import Corpus
+from labelsift.kinds import last_votes
+from labelsift.media import Corpus
 from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
@@ -156,11 +156,9 @@ def _corpus(context: ProjectContext, tasks: list[_Task]) -> Corpus:
 def _load(context: ProjectContext, task_id: int) -> Content:
     """A task that was readable and no longer is gets marked, so the cycle can start again without it."""
     this = (Task.project_id == context.project.id, Task.id == task_id)
-    with context.store.session() as session:
-        values = session.scalar(select(Task.inputs).where(*this))
+    values = context.store.first(select(Task.inputs).where(*this))
     try:
         return context.reader.read(task_id, values)
     except UnreadableError as error:
-        with context.store.session() as session:
-            session.execute(update(Task).where(*this).values(unreadable(error, tries=1)))
+        context.store.write(update(Task).where(*this).values(unreadable(error, tries=1)))
         raise

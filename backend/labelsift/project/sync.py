@@ -57,8 +57,9 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
             mirror.save(page)
             done += len(page)
             progress("sync", done, 0 if since else remote.tasks)
-        if mirror.count() != remote.tasks:
-            there, known = tasks.task_ids(installation.client, project_id), mirror.ids()
+        if store.first(select(func.count()).where(mirror.ours)) != remote.tasks:
+            there = tasks.task_ids(installation.client, project_id)
+            known = set(store.all(select(Task.id).where(mirror.ours)))
             mirror.forget(sorted(known - there))
             for page in tasks.tasks_by_id(installation.client, project_id, controls, sorted(there - known)):
                 mirror.save(page)
@@ -76,14 +77,6 @@ class _Mirror:
         self.store, self.synced = store, synced
         self.project_id, self.cohort = project.id, project.revision
         self.ours = Task.project_id == project.id
-
-    def count(self) -> int:
-        with self.store.session() as session:
-            return session.scalar(select(func.count()).where(self.ours)) or 0
-
-    def ids(self) -> set[int]:
-        with self.store.session() as session:
-            return set(session.scalars(select(Task.id).where(self.ours)))
 
     def save(self, page: list[tasks.RemoteTask]) -> None:
         with self.store.session() as session:
@@ -108,6 +101,5 @@ class _Mirror:
 
     def forget(self, ids: list[int]) -> None:
         for start in range(0, len(ids), 900):
-            with self.store.session() as session:
-                session.execute(delete(Task).where(self.ours, Task.id.in_(ids[start : start + 900])))
+            self.store.write(delete(Task).where(self.ours, Task.id.in_(ids[start : start + 900])))
             self.synced.reshaped = True

@@ -19,7 +19,7 @@ from sqlalchemy import delete, select, update
 
 from labelsift.core.errors import LabelsiftError
 from labelsift.core.types import Array
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.project.targets import ProjectTarget
 from labelsift.store.arrays import ArrayCache
@@ -74,8 +74,7 @@ def alike(one: ModelVersion, other: ModelVersion) -> bool:
 
 def stored(target: ProjectTarget, version: ModelVersion, column: Any) -> dict[str, Any]:
     """One of the large columns, which are not read with the row."""
-    with target.store.session() as session:
-        return dict(session.scalar(select(column).where(ModelVersion.id == version.id)) or {})
+    return dict(target.store.first(select(column).where(ModelVersion.id == version.id)) or {})
 
 
 def load_version(target: ProjectTarget, corpus: Corpus, version: ModelVersion | None) -> Model:
@@ -119,10 +118,9 @@ def prune(target: ProjectTarget) -> None:
     kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
     _drop(target, [version.id for version in everything if version.id not in kept])
     gone = select(ModelVersion.id).where(ModelVersion.project_id == target.project_id, ModelVersion.pruned)
-    with target.store.session() as session:
-        session.execute(
-            delete(ModelVersion).where(ModelVersion.id.in_(gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)))
-        )
+    target.store.write(
+        delete(ModelVersion).where(ModelVersion.id.in_(gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)))
+    )
 
 
 def forget_arrays(target: ProjectTarget, version_id: int) -> None:
@@ -134,15 +132,13 @@ def forget_arrays(target: ProjectTarget, version_id: int) -> None:
 
 def _unpruned(target: ProjectTarget) -> list[ModelVersion]:
     ours = ModelVersion.project_id == target.project_id, ModelVersion.target == target.name, ~ModelVersion.pruned
-    with target.store.session() as session:
-        return list(session.scalars(select(ModelVersion).where(*ours).order_by(ModelVersion.id)))
+    return target.store.all(select(ModelVersion).where(*ours).order_by(ModelVersion.id))
 
 
 def _drop(target: ProjectTarget, ids: list[int]) -> None:
-    with target.store.session() as session:
-        session.execute(
-            update(ModelVersion).where(ModelVersion.id.in_(ids)).values(pruned=True, labels={}, held_back={})
-        )
+    target.store.write(
+        update(ModelVersion).where(ModelVersion.id.in_(ids)).values(pruned=True, labels={}, held_back={})
+    )
     for number in ids:
         forget_arrays(target, number)
         shutil.rmtree(target.version_folder(number), ignore_errors=True)

@@ -64,8 +64,7 @@ class Scheduler:
             watched.poller.wake(webhook=webhook)
 
     def _projects(self) -> list[Project]:
-        with self._installation.store.session() as session:
-            return list(session.scalars(select(Project)))
+        return self._installation.store.all(select(Project))
 
     def _tick(self) -> None:
         for project in self._projects():

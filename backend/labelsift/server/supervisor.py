@@ -52,8 +52,7 @@ class Supervisor:
         due = select(Project.id).where(Project.state == "active", Project.tune_due_at.is_not(None))
         while not self._stopped.wait(RESTART_SECONDS):
             with suppress(SQLAlchemyError):  # the pollers report a database that fails
-                with self._installation.store.session() as session:
-                    project_id = session.scalar(due.order_by(Project.tune_due_at))
+                project_id = self._installation.store.first(due.order_by(Project.tune_due_at))
                 if project_id is not None:
                     self._run("Tuner", str(project_id))
 

@@ -24,16 +24,13 @@ def flagged(
 ) -> list[Flagged]:
     installation.store.project(project_id)
     query = open_flagged(project_id).where(*[Place.flag == flag] if flag else [])
-    with installation.store.session() as session:
-        places = session.scalars(query.limit(limit).offset(offset))
-        return [Flagged.model_validate(place, from_attributes=True) for place in places]
+    places = installation.store.all(query.limit(limit).offset(offset))
+    return [Flagged.model_validate(place, from_attributes=True) for place in places]
 
 
 def flag_counts(installation: Installation, project_id: int) -> dict[str, int]:
     query = open_flagged(project_id).with_only_columns(Place.flag, func.count())
-    with installation.store.session() as session:
-        counts = session.execute(query.group_by(Place.flag).order_by(None).order_by(func.count().desc()))
-        return {name: count for name, count in counts}
+    return dict(installation.store.rows(query.group_by(Place.flag).order_by(None).order_by(func.count().desc())))
 
 
 def release(installation: Installation, project_id: int, task_ids: Sequence[int]) -> int:

@@ -24,8 +24,7 @@ def second_look(
 ) -> list[Doubted]:
     target = installation.store.targets(project_id)[0]
     query = select(SecondLook).filter_by(project_id=project_id, target=target.name).order_by(SecondLook.rank)
-    with installation.store.session() as session:
-        return [
-            Doubted(**vars(one), link=task_link(installation.settings.link_url, project_id, one.task_id))
-            for one in session.scalars(query.limit(limit).offset(offset))
-        ]
+    return [
+        Doubted(**vars(one), link=task_link(installation.settings.link_url, project_id, one.task_id))
+        for one in installation.store.all(query.limit(limit).offset(offset))
+    ]

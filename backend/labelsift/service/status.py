@@ -67,8 +67,7 @@ class Status(Report):
 
 
 def project_ids(installation: Installation) -> list[int]:
-    with installation.store.session() as session:
-        return list(session.scalars(select(Project.id).order_by(Project.id)))
+    return installation.store.all(select(Project.id).order_by(Project.id))
 
 
 def status(installation: Installation, project_id: int) -> Status:
@@ -77,8 +76,7 @@ def status(installation: Installation, project_id: int) -> Status:
     running = project.progress if project.progress and store.is_held("cycle", project_id) else None
     serving = installation.serving or store.is_held("server")
     ended = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
-    with store.session() as session:
-        last = session.scalar(ended.limit(1))
+    last = store.first(ended.limit(1))
     tuning = project.tune_outcome and (
         "Fine-tuning is under way." if store.is_held("tune", project_id) else project.tune_outcome
     )
@@ -111,8 +109,7 @@ def history(installation: Installation, project_id: int, limit: int, offset: int
     """Newest first."""
     installation.store.project(project_id)
     query = select(Cycle).where(Cycle.project_id == project_id).order_by(Cycle.id.desc()).limit(limit).offset(offset)
-    with installation.store.session() as session:
-        return [CycleRecord.model_validate(cycle, from_attributes=True) for cycle in session.scalars(query)]
+    return [CycleRecord.model_validate(cycle, from_attributes=True) for cycle in installation.store.all(query)]
 
 
 def curve(installation: Installation, project_id: int) -> list[Point]:
@@ -146,6 +143,5 @@ def _counts(installation: Installation, project_id: int) -> Counts:
         ours.where(Task.key.is_(None), Task.problem.is_(None)),
         flagged,
     )
-    with installation.store.session() as session:
-        tasks, labelled, unread, flags = (session.scalar(query) or 0 for query in queries)
+    tasks, labelled, unread, flags = (installation.store.first(query) or 0 for query in queries)
     return Counts(tasks=tasks, labelled=labelled, pool=tasks - labelled, flagged=flags, unread=unread)

@@ -50,8 +50,7 @@ def task_previews(installation: Installation, project_id: int, task_ids: Sequenc
 def thumbnail(installation: Installation, project_id: int, task_id: int) -> bytes:
     """Always a picture of our own making, never the task's file."""
     context = ProjectContext(installation, installation.store.project(project_id))
-    with installation.store.session() as session:
-        values = session.scalar(select(Task.inputs).where(Task.project_id == project_id, Task.id == task_id))
+    values = installation.store.first(select(Task.inputs).where(Task.project_id == project_id, Task.id == task_id))
     try:
         picture = context.reader.medium.preview(context.reader.read(task_id, values))
     except UnreadableError as error:

@@ -35,11 +35,10 @@ def list_versions(installation: Installation, project_id: int, limit: int, offse
     targets = installation.store.targets(project_id)
     serving, pinned = {one.model_id for one in targets}, {one.pinned_id for one in targets}
     query = select(ModelVersion).where(ModelVersion.project_id == project_id).order_by(ModelVersion.id.desc())
-    with installation.store.session() as session:
-        return [
-            Version(**vars(one), serving=one.id in serving, pinned=one.id in pinned)
-            for one in session.scalars(query.limit(limit).offset(offset))
-        ]
+    return [
+        Version(**vars(one), serving=one.id in serving, pinned=one.id in pinned)
+        for one in installation.store.all(query.limit(limit).offset(offset))
+    ]
 
 
 def pin(installation: Installation, project_id: int, version_id: int | None = None) -> int:
@@ -68,9 +67,8 @@ def roll_back(installation: Installation, project_id: int) -> int:
     target = installation.store.targets(project_id)[0]
     usable = select(ModelVersion.id).filter_by(project_id=project_id, target=target.name, refused=None, pruned=False)
     query = usable.where(ModelVersion.id < (target.pinned_id or target.model_id or 0)).order_by(ModelVersion.id.desc())
-    with installation.store.session() as session:
-        if not (earlier := session.scalar(query)):
-            raise InputError(f"Project {project_id} has no earlier version. See: labelsift versions {project_id}")
+    if not (earlier := installation.store.first(query)):
+        raise InputError(f"Project {project_id} has no earlier version. See: labelsift versions {project_id}")
     return pin(installation, project_id, earlier)
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from labelsift.core.types import Array
-from labelsift.kinds.base import Kind
-from labelsift.media.base import Medium
+from labelsift.kinds import Kind
+from labelsift.media import Medium
 from labelsift.options import RankOptions
 from labelsift.sources.base import ModelSource
 from labelsift.sources.given import GivenArrays
 from labelsift.sources.head import OurHead
 from labelsift.sources.network import UsersNetwork
 
+__all__ = ["SOURCES", "ModelSource", "source_for"]
 SOURCES: list[type[ModelSource]] = [UsersNetwork, GivenArrays, OurHead]
 
 

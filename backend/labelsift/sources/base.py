@@ -9,11 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from labelsift.core.types import Array
-from labelsift.kinds.base import Kind, TrainingSet
+from labelsift.core.types import Array, Weights
+from labelsift.kinds import Kind, TrainingSet
 from labelsift.kinds.class_map import parse_map
-from labelsift.media.base import Medium
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus, Medium
 from labelsift.models.base import Model
 from labelsift.networks.extractor import Encoder, Extractor
 from labelsift.options import RankOptions
@@ -65,7 +64,7 @@ class ModelSource:
         return {}
 
     def restore(
-        self, corpus: Corpus, kind: Kind, settings: Mapping[str, Any], weights: Mapping[str, Array], tuned: Path | None
+        self, corpus: Corpus, kind: Kind, settings: dict[str, Any], weights: Weights, tuned: Path | None
     ) -> Model:
         raise NotImplementedError
 
@@ -73,7 +72,7 @@ class ModelSource:
         """Versions can be compared only within one origin. It is stored: another string would hide them all."""
         return f"{target} {self.medium.name}"
 
-    def export(self, settings: Mapping[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
+    def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
         """Write a version's weights into `out`, and return what `labelsift.load` must know of them."""
         raise NotImplementedError
 

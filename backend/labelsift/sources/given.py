@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from labelsift.kinds.base import Kind, TrainingSet
+from labelsift.kinds import Kind, TrainingSet
 from labelsift.kinds.class_map import class_matrix, output_names
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.sources.base import ModelSource
 

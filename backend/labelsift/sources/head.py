@@ -1,14 +1,13 @@
 """Our own model: a head that the kind fits on a pretrained encoder."""
 
 import shutil
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from labelsift.core.types import Array
-from labelsift.kinds.base import Kind, TrainingSet
-from labelsift.media.corpus import Corpus
+from labelsift.core.types import Weights
+from labelsift.kinds import Kind, TrainingSet
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.encoders import PretrainedEncoder
 from labelsift.networks.extractor import Encoder
@@ -31,11 +30,11 @@ class OurHead(ModelSource):
         return kind.fit(corpus, self.head_encoder(tuned), training)
 
     def restore(
-        self, corpus: Corpus, kind: Kind, settings: Mapping[str, Any], weights: Mapping[str, Array], tuned: Path | None
+        self, corpus: Corpus, kind: Kind, settings: dict[str, Any], weights: Weights, tuned: Path | None
     ) -> Model:
         return kind.restore(corpus, weights, settings["classes"], self._encoder_of(settings, tuned))
 
-    def export(self, settings: Mapping[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
+    def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
         encoder = self._encoder_of(settings, tuned)
         shutil.copyfile(head, out / head.name)
         if has_weights := isinstance(encoder, PretrainedEncoder):
@@ -43,7 +42,7 @@ class OurHead(ModelSource):
         name = "encoder" if has_weights else encoder.name
         return {"classes": settings["classes"], "encoder": name, "image_size": encoder.size}
 
-    def _encoder_of(self, settings: Mapping[str, Any], tuned: Path | None) -> Encoder:
+    def _encoder_of(self, settings: dict[str, Any], tuned: Path | None) -> Encoder:
         """The one that a version was trained on, which the options may no longer name."""
         name = str(tuned) if tuned else settings["encoder"]
         return self.medium.encoder(name, settings["image_size"], self.device, reads=self.kind.reads)

@@ -1,15 +1,14 @@
 """The user's own network, named by the option `model`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from labelsift.core.digest import digest
 from labelsift.core.errors import InputError
-from labelsift.core.types import Array
-from labelsift.kinds import made_for
-from labelsift.kinds.base import Kind
-from labelsift.media.corpus import Corpus
+from labelsift.core.types import Weights
+from labelsift.kinds import Kind, made_for
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.hub import save_pretrained
 from labelsift.networks.user_network import UserNetwork
@@ -36,20 +35,21 @@ class UsersNetwork(ModelSource):
             raise InputError(
                 f"The model {model} is for tasks of the kind `{made.name}`, and these are not. Set another `model`."
             )
-        return UserNetwork(model, self.medium, self.options.layer_names, self.device, self.kind.reads, weights)
+        layers, names = self.options.layer_names, (self.class_order, self.options.class_map)
+        return UserNetwork(model, self.medium, layers, self.device, self.kind.reads, weights, *names)
 
     def classes(self, corpus: Corpus, named: Sequence[str]) -> tuple[str, ...]:
-        return self.mapped(self.kind.outputs_of(corpus, self.extractor(), self.class_order))
+        return self.mapped(self.kind.outputs_of(corpus, self.extractor()))
 
     def restore(
-        self, corpus: Corpus, kind: Kind, settings: Mapping[str, Any], weights: Mapping[str, Array], tuned: Path | None
+        self, corpus: Corpus, kind: Kind, settings: dict[str, Any], weights: Weights, tuned: Path | None
     ) -> Model:
-        return kind.user_model(corpus, self.extractor(tuned), self.class_order, self.options.class_map)
+        return kind.user_model(corpus, self.extractor(tuned))
 
     def origin(self, target: str, classes: Sequence[str]) -> str:
         return digest(self.extractor().network.identity, self.options.class_map, sorted(classes))
 
-    def export(self, settings: Mapping[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
+    def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
         from safetensors.torch import save_model
 
         if (network := self.extractor(tuned).network).folder:

@@ -13,15 +13,15 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Select, create_engine, event, func, select
+from sqlalchemy import URL, Delete, Select, Update, create_engine, event, func, select
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from labelsift.core.errors import InputError, NotConnectedError
-from labelsift.store.tables import Base, Project, TargetState
+from labelsift.store.tables import Project, TargetState
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
-Row = TypeVar("Row", bound=Base)
+T = TypeVar("T")
 
 
 class Store:
@@ -56,14 +56,25 @@ class Store:
         with Session(self.engine, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def all(self, query: Select[T]) -> list[T]:
+        with self.session() as session:
+            return list(session.scalars(query))
+
+    def first(self, query: Select[T]) -> T | None:
+        return next(iter(self.all(query.limit(1))), None)
+
+    def write(self, statement: Update | Delete) -> int:
+        """Returns how many rows it changed."""
+        with self.engine.begin() as connection:
+            return connection.execute(statement).rowcount
+
     def rows(self, query: Select[*tuple[Any, ...]]) -> list[tuple[Any, ...]]:
         """As SQLite holds them, with JSON as text and truth as numbers. For a whole project, that is far quicker."""
         with self.engine.connect() as connection, connection.execute(query) as result:
             return list(result.cursor.fetchall())
 
     def find(self, project_id: int) -> Project | None:
-        with self.session() as session:
-            return session.get(Project, project_id)
+        return self.first(select(Project).filter_by(id=project_id))
 
     def project(self, project_id: int) -> Project:
         if (project := self.find(project_id)) is None:
@@ -74,11 +85,10 @@ class Store:
         """Those that are served, in order. A connected project has at least one."""
         self.project(project_id)
         served = select(TargetState).where(TargetState.project_id == project_id, TargetState.position.is_not(None))
-        with self.session() as session:
-            return list(session.scalars(served.order_by(TargetState.position)))
+        return self.all(served.order_by(TargetState.position))
 
     @contextmanager
-    def changing(self, table: type[Row], *key: int | str) -> Iterator[Row]:
+    def changing(self, table: type[T], *key: int | str) -> Iterator[T]:
         """One row, freshly read. Only the columns that the block changes are written."""
         with self.session() as session:
             yield session.get_one(table, key)

@@ -36,19 +36,15 @@ def open_flagged(project_id: int) -> Select[Place]:
 def upcoming(store: Store, project_id: int, limit: int | None = None, offset: int = 0) -> list[Place]:
     """What annotators get next. A task that someone skipped goes to the end at once."""
     end = None if limit is None else offset + limit
-    with store.session() as session:
-        places = list(session.scalars(open_places(project_id).where(~SKIPPED).limit(end)))
-        if end is None or len(places) < end:
-            skipped = list(session.scalars(open_places(project_id).where(SKIPPED)))
-            session.expunge_all()
-            for place in skipped:
-                place.flag, place.reason = "skipped", "an annotator skipped it"
-            places += skipped
+    places = store.all(open_places(project_id).where(~SKIPPED).limit(end))
+    if end is None or len(places) < end:
+        for place in store.all(open_places(project_id).where(SKIPPED)):
+            place.flag, place.reason = "skipped", "an annotator skipped it"
+            places.append(place)
     return places[offset:end]
 
 
 def demoted(store: Store, project_id: int) -> set[int]:
     """Tasks whose rows belong behind all others."""
-    with store.session() as session:
-        flagged = session.scalars(select(Place.task_id).where(Place.project_id == project_id, Place.flag > ""))
-        return {*flagged, *session.scalars(select(Task.id).where(Task.project_id == project_id, SKIPPED))}
+    flagged = store.all(select(Place.task_id).where(Place.project_id == project_id, Place.flag > ""))
+    return {*flagged, *store.all(select(Task.id).where(Task.project_id == project_id, SKIPPED))}

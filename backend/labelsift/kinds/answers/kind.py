@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,13 +12,10 @@ from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric
 from labelsift.kinds.answers.model import Answerer
 from labelsift.kinds.base import Kind, last_votes
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.user_network import UserNetwork
 from labelsift_connectors.labels import Vote, as_spans, of_spans
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.loop import Trainable
 
 PRETRAINED = "distilbert/distilbert-base-cased-distilled-squad"
 
@@ -59,7 +55,7 @@ class Answers(Kind):
         return ", ".join(f"“{span.text}”" for span in as_spans(label)) or "nothing"
 
     @classmethod
-    def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
         return ["Answer"]
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
@@ -72,16 +68,8 @@ class Answers(Kind):
     def members(self, labels: Sequence[str]) -> Array:
         return np.ones((len(labels), 1), bool)
 
-    def user_model(
-        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
-    ) -> Model:
+    def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         return Answerer(corpus, self.classes, self.names, network)
-
-    def trainable(self, model: Model, codes: Array) -> "Trainable":
-        from labelsift.kinds.answers import losses
-
-        assert isinstance(model, Answerer)
-        return losses.trainable_reader(model, codes)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         answers, sure = model.answers(rows)

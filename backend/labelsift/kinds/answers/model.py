@@ -1,15 +1,15 @@
 """A question-answering model's outputs."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from labelsift.core.types import Array
-from labelsift.models.base import StructuredModel
+from labelsift.models.base import StructuredModel, Trainable
 from labelsift.networks.user_network import UserNetwork
 from labelsift.outputs import AnswerUnits, Need
-from labelsift_connectors.labels import Span, of_spans
+from labelsift_connectors.labels import Span, as_spans, of_spans
 
 
 @dataclass(eq=False)
@@ -37,3 +37,20 @@ class Answerer(StructuredModel):
             for (start, end), text in zip(spans.tolist(), texts, strict=True)
         ]
         return answers, self.parts(rows).probs[:, 0]
+
+    def trainable(self, codes: Array) -> Trainable:
+        import torch
+
+        reader: Any = self.model.network.copied()
+
+        def loss(rows: Array) -> torch.Tensor:
+            """Any of a label's answers will do."""
+            texts, losses = reader.read([self.corpus.load(row) for row in rows]), []
+            for text, states, label in zip(texts, reader.states(texts), self.labels_of(codes[rows]), strict=True):
+                spans, logits = np.array([span[:2] for span in as_spans(label)]), states[:, :2].log_softmax(0)
+                firsts = np.searchsorted(text.offsets[:, 1], spans[:, 0], "right").clip(max=len(logits) - 1)
+                lasts = (np.searchsorted(text.offsets[:, 0], spans[:, 1]) - 1).clip(0)
+                losses.append(-(logits[firsts, 0] + logits[lasts, 1]).logsumexp(0))
+            return torch.stack(losses).mean()
+
+        return Trainable(reader.body, loss)

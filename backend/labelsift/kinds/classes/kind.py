@@ -1,27 +1,23 @@
 """Single choices: how they are agreed on, scored and learned."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core.types import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue, class_issues
 from labelsift.evaluation.metrics import Metric, class_counts, macro_f1, same
 from labelsift.kinds.base import Kind, TrainingSet, last_votes, mismatch
 from labelsift.kinds.class_map import class_matrix, match, one_spelling
 from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifier
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
 from labelsift.networks.extractor import Encoder
 from labelsift.networks.user_network import UserNetwork
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.loop import Trainable
 
 
 class Classes(Kind):
@@ -88,14 +84,12 @@ class Classes(Kind):
         factor = calibration(out_of_fold(others, embeddings, folds)[fair], codes[fair])
         return HeadModel(corpus, self.classes, (head, *others), encoder, factor)
 
-    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+    def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         heads = tuple(head.renamed(classes, self.classes) for head in HeadModel.heads_in(weights))
         return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]))
 
-    def user_model(
-        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
-    ) -> Model:
-        matrix = class_matrix(self.outputs_of(corpus, network, ordered), self.classes, class_map)
+    def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
+        matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)
         return UserClassifier(corpus, self.classes, network, matrix)
 
     def given_model(self, corpus: Corpus, probs: Array, activations: Array | None) -> Model:
@@ -103,14 +97,6 @@ class Classes(Kind):
 
     def members(self, labels: Sequence[str]) -> Array:
         return np.asarray(self.codes(labels)[:, None] == np.arange(len(self.classes)))
-
-    def trainable(self, model: Model, codes: Array) -> "Trainable":
-        from labelsift.kinds.classes import losses
-
-        if isinstance(model, HeadModel):
-            return losses.trainable_encoder(model, codes)
-        assert isinstance(model, UserClassifier)
-        return losses.trainable_classifier(model, codes)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         probs = model.held_out(rows, codes)

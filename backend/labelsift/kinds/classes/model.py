@@ -1,15 +1,16 @@
 """Models that give each task one class: our head, the user's classifier, or arrays that it made elsewhere."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from labelsift.core.types import Array
-from labelsift.models.base import Model
+from labelsift.core.errors import InputError
+from labelsift.core.types import Array, Weights
+from labelsift.models.base import Model, Trainable
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
+from labelsift.networks.encoders import PretrainedEncoder
 from labelsift.networks.extractor import Encoder
 from labelsift.networks.user_network import DropoutPasses, UserNetwork
 from labelsift.outputs import BLOCK, Need
@@ -48,7 +49,7 @@ class HeadModel(ChoiceModel):
     """One over the temperature."""
 
     @staticmethod
-    def heads_in(weights: Mapping[str, Array]) -> list[Head]:
+    def heads_in(weights: Weights) -> list[Head]:
         return [
             Head(weights["centre"], weight, bias)
             for weight, bias in zip(weights["weight"], weights["bias"], strict=True)
@@ -90,6 +91,28 @@ class HeadModel(ChoiceModel):
         stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
         return stacked | {"centre": self.head.centre, "factor": np.array([self.factor])}
 
+    def trainable(self, codes: Array) -> Trainable:
+        """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""
+        import torch
+
+        if not isinstance(encoder := self.encoder, PretrainedEncoder):
+            raise InputError(f"The encoder {encoder.name} has no weights to fine-tune. Set another `encoder`.")
+        network = encoder.build()
+        centre, weight, bias = (
+            torch.as_tensor(np.float32(part), device=network.device) for part in vars(self.head).values()
+        )
+
+        def loss(rows: Array) -> torch.Tensor:
+            features = torch.nn.functional.normalize(
+                network([self.corpus.load(row) for row in rows])["embeddings"] - centre
+            )
+            losses = torch.nn.functional.cross_entropy(
+                features @ weight.T + bias, torch.as_tensor(codes[rows], device=network.device), reduction="none"
+            )
+            return losses.clamp(max=50).mean()  # a held-back label may be of a class that the head has not met
+
+        return Trainable(network, loss, encoder.folder)
+
 
 @dataclass(eq=False)
 class UserClassifier(ChoiceModel):
@@ -122,6 +145,20 @@ class UserClassifier(ChoiceModel):
 
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.model.identity if of == "layers" else super().identity(of)
+
+    def trainable(self, codes: Array) -> Trainable:
+        import torch
+
+        classifier, used = self.model.network.copied(), self.matrix.any(1)
+        belongs = torch.as_tensor(self.matrix[used].T > 0, device=classifier.device)
+
+        def loss(rows: Array) -> torch.Tensor:
+            inputs = classifier.inputs([self.corpus.load(row) for row in rows])
+            logits = classifier.logits(inputs)[:, torch.as_tensor(used)]
+            own = logits.masked_fill(~belongs[torch.as_tensor(codes[rows])], -1e4)
+            return (logits.logsumexp(1) - own.logsumexp(1)).mean()
+
+        return Trainable(classifier.body, loss)
 
     def _mapped(self, logits: Array) -> Array:
         used = self.matrix.any(1)

@@ -1,26 +1,22 @@
 """Entities: how they are agreed on, scored and learned."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core.types import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.entities.model import TagHead, TagModel, UserTagger, fit_words, tags_of
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
 from labelsift.networks.extractor import Encoder
 from labelsift.networks.user_network import UserNetwork
 from labelsift_connectors.labels import Vote, as_spans, of_spans
-
-if TYPE_CHECKING:
-    from labelsift.models.finetune.loop import Trainable
 
 DOUBTED = 0.03
 _MARK = re.compile(r"^[BIESLU]-")
@@ -48,7 +44,7 @@ class Entities(Kind):
         return sorted({span.name for label in labels for span in as_spans(label)})
 
     @classmethod
-    def outputs_of(cls, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None) -> list[str]:
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
         return list(dict.fromkeys(_MARK.sub("", tag) for tag in network.network.names or () if tag != "O"))
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
@@ -69,17 +65,15 @@ class Entities(Kind):
         head = fit_words(corpus, encoder, training.rows, labels, self.classes)
         return TagHead(corpus, self.classes, self.names, encoder, head)
 
-    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+    def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         return TagHead(
             corpus, self.classes, self.names, encoder, Head(**weights).renamed(["", *classes], ["", *self.classes])
         )
 
-    def user_model(
-        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
-    ) -> Model:
+    def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         """A class that `class_map` leaves out counts as no entity."""
-        outputs, tags = self.outputs_of(corpus, network, ordered), network.network.names or []
-        by_output = class_matrix(outputs, self.classes, class_map, fewest=1)
+        outputs, tags = self.outputs_of(corpus, network), network.network.names or []
+        by_output = class_matrix(outputs, self.classes, network.class_map, fewest=1)
         matrix = np.array(
             [
                 by_output[outputs.index(_MARK.sub("", tag))] if tag != "O" else np.zeros(len(self.classes))
@@ -89,13 +83,6 @@ class Entities(Kind):
         opens = np.array([tag.startswith(("B-", "S-", "U-")) for tag in tags])
         return UserTagger(
             corpus, self.classes, self.names, network, np.column_stack([1 - matrix.sum(1), matrix]), opens
-        )
-
-    def trainable(self, model: Model, codes: Array) -> "Trainable":
-        from labelsift.kinds.entities import losses
-
-        return (
-            losses.trainable_tagger(model, codes) if isinstance(model, UserTagger) else super().trainable(model, codes)
         )
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:

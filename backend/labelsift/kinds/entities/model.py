@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from labelsift.core.types import Array
-from labelsift.media.corpus import Corpus
-from labelsift.models.base import BLOCK, StructuredModel, kept
+from labelsift.media import Corpus
+from labelsift.models.base import BLOCK, StructuredModel, Trainable, kept
 from labelsift.models.head import Head, fit_head, folds_of, softmax
 from labelsift.networks.extractor import Extractor
 from labelsift.networks.user_network import UserNetwork
@@ -143,3 +143,23 @@ class UserTagger(TagModel):
 
     def openings(self, rows: Array) -> list[Array] | None:
         return [self.opens[logits.argmax(1)] for logits in self.corpus.read(self.extractor, "logits", rows)]
+
+    def trainable(self, codes: Array) -> Trainable:
+        import torch
+
+        tagger: Any = self.extractor.network.copied()
+        belongs, opens = (torch.as_tensor(part, device=tagger.device) for part in (self.matrix.T > 0, self.opens))
+
+        def loss(rows: Array) -> torch.Tensor:
+            texts, losses = tagger.read([self.corpus.load(row) for row in rows]), []
+            for text, states, label in zip(texts, tagger.states(texts), self.labels_of(codes[rows]), strict=True):
+                tags = torch.as_tensor(tags_of(text.words, label, self.classes), device=tagger.device)
+                first = torch.as_tensor(
+                    np.isin(text.words[:, 0], [span.start for span in as_spans(label)]), device=tagger.device
+                )
+                right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
+                logits = states[text.word_starts, : len(opens)]
+                losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])
+            return torch.cat(losses).mean()
+
+        return Trainable(tagger.body, loss)

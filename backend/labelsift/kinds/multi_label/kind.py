@@ -1,16 +1,16 @@
 """Sets of classes: how they are agreed on, scored and learned."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core.types import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_units, members
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
 from labelsift.networks.extractor import Encoder
@@ -59,13 +59,11 @@ class MultiLabel(Kind):
         head = fit_units(embeddings, applies, corpus.centre(training.centring_rows, encoder))
         return SetHead(corpus, self.classes, self.names, head, encoder)
 
-    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+    def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         return SetHead(corpus, self.classes, self.names, Head(**weights).renamed(classes, self.classes), encoder)
 
-    def user_model(
-        self, corpus: Corpus, network: UserNetwork, ordered: Sequence[str] | None, class_map: str | None
-    ) -> Model:
-        matrix = class_matrix(self.outputs_of(corpus, network, ordered), self.classes, class_map)
+    def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
+        matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)
         return UserSets(corpus, self.classes, self.names, network, matrix)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:

@@ -1,16 +1,16 @@
 """Numbers: how they are agreed on, scored and learned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core.types import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric
 from labelsift.kinds.base import Kind, TrainingSet, last_votes
 from labelsift.kinds.numbers.model import Oracle
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.extractor import Encoder
 from labelsift_connectors.labels import Vote, of_number
@@ -45,7 +45,7 @@ class Numbers(Kind):
             return None
         return Oracle.fit(corpus, self.names, encoder, training.rows, _values(self.names(training.codes)))
 
-    def restore(self, corpus: Corpus, weights: Mapping[str, Array], classes: Sequence[str], encoder: Encoder) -> Model:
+    def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         return Oracle(corpus, (), self.names, encoder, dict(weights))
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:

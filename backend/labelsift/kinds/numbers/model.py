@@ -8,7 +8,7 @@ import numpy as np
 from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
 from labelsift.compute.vectors import unit
 from labelsift.core.types import Array
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
 from labelsift.models.head import folds_of
 from labelsift.networks.extractor import Encoder

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image
@@ -15,21 +14,11 @@ from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image
 from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Encoder, Prepare
-
-if TYPE_CHECKING:
-    from labelsift.networks.encoder_network import Network
+from labelsift.networks.extractor import Encoder
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
 PATCH = 14
 SMALL = 40  # grey images up to this side are told apart well enough by their gradients
-
-
-class ImageEncoder(PretrainedEncoder):
-    def build(self) -> "Network":
-        from labelsift.media.image.networks import ImageNetwork
-
-        return ImageNetwork(self.folder, self.device, self.size)
 
 
 @dataclass(frozen=True)
@@ -67,7 +56,7 @@ class Images(Medium):
         if name == gradients.NAME or (name is None and beside_model and self.grey and self.side <= SMALL):
             return gradients.GradientEncoder()
         usual = min(max(round(3 * self.side / PATCH) * PATCH, 56), 224)
-        return ImageEncoder(name or DEFAULT_ENCODER, size or usual, device)
+        return PretrainedEncoder(self, name or DEFAULT_ENCODER, size or usual, device)
 
     def preview(self, content: Image.Image) -> Image.Image:
         return content
@@ -94,15 +83,7 @@ class Images(Medium):
     def signature(self) -> str:
         return f"Look(width={self.width}, height={self.height}, grey={self.grey})"
 
-    def hub_task(self) -> str:
-        return "ImageClassification"
+    def network_type(self) -> Any:
+        from labelsift.media.image.network import ImageNetwork
 
-    def hub_inputs(self, folder: Path, config: Any) -> Prepare:
-        from labelsift.media.image.networks import hub_inputs
-
-        return hub_inputs(folder)
-
-    def module_inputs(self, module: Any, device: str) -> Prepare:
-        from labelsift.media.image.networks import module_inputs
-
-        return module_inputs(module, (self.height, self.width), self.grey, device)
+        return ImageNetwork

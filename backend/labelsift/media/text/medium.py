@@ -4,8 +4,7 @@ import json
 import string
 from collections.abc import Sequence
 from functools import cached_property, partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,25 +14,15 @@ from labelsift.media.base import Medium, without_spacing
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
 from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Encoder, Prepare
+from labelsift.networks.extractor import Encoder
 from labelsift.networks.hub import fingerprint
 from labelsift_connectors.labels import ASKS
-
-if TYPE_CHECKING:
-    from labelsift.networks.encoder_network import Network
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_LETTERS = 300_000
 
 
-class TextEncoder(PretrainedEncoder):
-    def build(self) -> "Network":
-        from labelsift.media.text.networks import TextNetwork
-
-        return TextNetwork(self.folder, self.device)
-
-
-class WordEncoder(TextEncoder):
+class WordEncoder(PretrainedEncoder):
     """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
 
     @cached_property
@@ -66,7 +55,7 @@ class Texts(Medium):
     ) -> Encoder:
         if name == "gradients":
             raise InputError("The encoder `gradients` does not encode texts. Set another `encoder`.")
-        return (WordEncoder if reads == "words" else TextEncoder)(name or DEFAULT_ENCODER, 0, device)
+        return (WordEncoder if reads == "words" else PretrainedEncoder)(self, name or DEFAULT_ENCODER, 0, device)
 
     def preview(self, content: str) -> str:
         return content.replace(ASKS, " — ")
@@ -80,10 +69,7 @@ class Texts(Medium):
         letters = (string.ascii_lowercase + " " * 4, string.printable[:95], "-.?!* ")[random.integers(3)]
         return "".join(random.choice(list(letters), max(len(like), 1)))
 
-    def hub_task(self) -> str:
-        return "SequenceClassification"
+    def network_type(self) -> Any:
+        from labelsift.media.text.network import TextNetwork
 
-    def hub_inputs(self, folder: Path, config: Any) -> Prepare:
-        from labelsift.media.text.networks import hub_inputs
-
-        return hub_inputs(folder, config)
+        return TextNetwork

@@ -11,6 +11,7 @@ from torch import nn
 
 from labelsift.compute.vectors import at_most
 from labelsift.core.types import Array, Progress, no_progress
+from labelsift.models.base import Trainable
 from labelsift.models.head import folds_of
 from labelsift.networks.batches import train_mode
 from labelsift.networks.hub import save_pretrained
@@ -49,33 +50,17 @@ class Split:
         return np.concatenate([self.held_labelled, self.held_reference])
 
 
-@dataclass(frozen=True, eq=False)
-class Trainable:
-    """A copy of a model's network, with the loss to train it on."""
-
-    network: nn.Module
-    loss: Callable[[Array], torch.Tensor]
-    """The mean over a batch of rows."""
-    source: Path | None = None
-    """The folder of the encoder that it is a copy of. Of a user's network, only the weights are saved."""
-
-    def save(self, folder: Path) -> None:
-        if self.source:
-            save_pretrained(self.network.body, self.source, folder)
-        else:
-            save_model(self.network, str(folder / "model.safetensors"))
-
-
 def fine_tune(
     trainable: Trainable,
     split: Split,
+    folder: Path,
     *,
     epochs: int,
     rate: float | None,
     seed: int,
     progress: Progress = no_progress,
 ) -> int:
-    """Changes its network, and returns the best epoch, which is 0 if none helped."""
+    """Saves the weights of the best epoch in `folder`, and returns that epoch, which is 0 if none helped."""
     network, loss = trainable.network, trainable.loss
     if not any(part.requires_grad for part in network.parameters()):  # frozen whole, as for inference
         network.requires_grad_()
@@ -119,7 +104,10 @@ def fine_tune(
             elif epoch - best_epoch >= PATIENCE:
                 break
     network.load_state_dict(kept)
-    network.eval()
+    if trainable.source:
+        save_pretrained(network.body, trainable.source, folder)
+    else:
+        save_model(network, str(folder / "model.safetensors"))
     return best_epoch
 
 

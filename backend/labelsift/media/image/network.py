@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,13 +13,15 @@ from labelsift.compute.devices import pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core.errors import InputError
 from labelsift.core.types import Array, Content
+from labelsift.networks.batches import Prepare
 from labelsift.networks.encoder_network import Network, from_folder
-from labelsift.networks.extractor import Prepare
 
 
 class ImageNetwork(Network):
+    hub_task = "ImageClassification"
+
     def __init__(self, folder: Path, device: str, size: int) -> None:
-        super().__init__(folder, device)
+        super().__init__(folder, device, size)
         if self.body.main_input_name != "pixel_values":
             raise InputError(f"The model in {folder} does not encode images. Set another `encoder`.")
         own, timm = self.settings("preprocessor_config.json"), self.settings("config.json").get("pretrained_cfg", {})
@@ -27,7 +30,6 @@ class ImageNetwork(Network):
             for name in ("mean", "std")
         )
         self.first_token = any("cls_token" in name for name, _ in self.body.named_parameters())
-        self.size = size
         try:
             self.encode([Image.new("RGB", (8, 8))])
         except (ValueError, RuntimeError, AssertionError):  # this network takes only the size it was trained on
@@ -36,20 +38,20 @@ class ImageNetwork(Network):
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
         return {"pixel_values": (pixels(batch, (self.size, self.size), "RGB", self.device) - self.mean) / self.std}
 
+    @staticmethod
+    def hub_inputs(folder: Path, config: Any) -> Prepare:
+        from transformers import AutoImageProcessor
 
-def hub_inputs(folder: Path) -> Prepare:
-    from transformers import AutoImageProcessor
+        return partial(from_folder(AutoImageProcessor, folder), return_tensors="pt")
 
-    return partial(from_folder(AutoImageProcessor, folder), return_tensors="pt")
-
-
-def module_inputs(module: torch.nn.Module, usual: tuple[int, int], grey: bool, device: str) -> Prepare:
-    """At the module's `input_size` and in its first layer's channels; else at the images' `usual` height and width."""
-    size = getattr(module, "input_size", None) or usual
-    height, width = (size, size) if isinstance(size, int) else size[-2:]
-    first = next((part for part in module.modules() if isinstance(part, torch.nn.Conv2d)), None)
-    grey = grey if first is None else first.in_channels == 1
-    return partial(pixels, size=(width, height), mode="L" if grey else "RGB", device=pick_device(device))
+    @staticmethod
+    def module_inputs(module: torch.nn.Module, medium: Any, device: str) -> Prepare:
+        """At the module's `input_size` and in its first layer's channels, or else as the images usually are."""
+        size = getattr(module, "input_size", None) or (medium.height, medium.width)
+        height, width = (size, size) if isinstance(size, int) else size[-2:]
+        first = next((part for part in module.modules() if isinstance(part, torch.nn.Conv2d)), None)
+        grey = medium.grey if first is None else first.in_channels == 1
+        return partial(pixels, size=(width, height), mode="L" if grey else "RGB", device=pick_device(device))
 
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:

@@ -9,16 +9,17 @@ import torch
 
 from labelsift.core.errors import InputError
 from labelsift.core.types import Content
-from labelsift.networks.batches import Tokens, by_tokens, padded
+from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded
 from labelsift.networks.encoder_network import Network, load_tokenizer
-from labelsift.networks.extractor import Prepare
 
 MAX_TOKENS = 512
 
 
 class TextNetwork(Network):
-    def __init__(self, folder: Path, device: str) -> None:
-        super().__init__(folder, device)
+    hub_task = "SequenceClassification"
+
+    def __init__(self, folder: Path, device: str, size: int) -> None:
+        super().__init__(folder, device, size)
         if self.body.main_input_name == "pixel_values":
             raise InputError(f"The model in {folder} does not encode texts. Set another `encoder`.")
         self.tokenizer = load_tokenizer(folder)
@@ -34,12 +35,12 @@ class TextNetwork(Network):
     def inputs(self, batch: Sequence[Tokens]) -> dict[str, torch.Tensor]:
         return padded(batch, self.tokenizer.pad_token_id, self.device)
 
-
-def hub_inputs(folder: Path, config: Any) -> Prepare:
-    tokenizer = load_tokenizer(folder)
-    if getattr(config, "pad_token_id", None) is None:
-        config.pad_token_id = tokenizer.pad_token_id
-    return partial(tokenize, tokenizer, config, padding=True, return_tensors="pt")
+    @staticmethod
+    def hub_inputs(folder: Path, config: Any) -> Prepare:
+        tokenizer = load_tokenizer(folder)
+        if getattr(config, "pad_token_id", None) is None:
+            config.pad_token_id = tokenizer.pad_token_id
+        return partial(tokenize, tokenizer, config, padding=True, return_tensors="pt")
 
 
 def tokenize(tokenizer: Any, config: Any, texts: Sequence[Content], **options: Any) -> dict[str, Any]:
