@@ -4,12 +4,16 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from labelsift import Outputs, options
 from labelsift.core.settings import load_settings
 from labelsift.core.types import no_progress
+from labelsift.models.base import Model
 from labelsift.offline.file_run import FileRun, prepare_run
 from labelsift_connectors.files import Data, read_data
 
@@ -75,7 +79,11 @@ def run_of(model: str | None = None, class_map: str | None = None, **sets: Data)
     )
 
 
+def train_on(run: FileRun, rows: np.ndarray, *, quick: bool = False) -> Model:
+    return replace(run, labelled=rows).train(quick=quick)
+
+
 def outputs_of(pool: Data, reference: Data, model: str) -> Outputs:
     """What `rank` hands to checks and selectors."""
     file_run = run_of(model, pool=pool, reference=reference)
-    return file_run.outputs(file_run.fixed, file_run.rows["pool"], file_run.rows["labeled"], 0)
+    return file_run.outputs(file_run.fixed)

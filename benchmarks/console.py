@@ -3,6 +3,7 @@
 A fifth of the tasks are labelled, a twentieth are flagged, and there has been a cycle for every hundred labels.
 """
 
+import json
 import time
 from collections.abc import Iterator
 
@@ -13,10 +14,11 @@ from sqlalchemy import insert
 from benchmarks.common import load, print_table
 from benchmarks.studio import label_config, label_studio, server
 from labelsift.evaluation.report import Figure, Report
+from labelsift.project.controls import find_control
 from labelsift.project.installation import Installation
 from labelsift.store.queue import replace_queue
 from labelsift.store.secrets import secret
-from labelsift.store.tables import Cycle, ModelVersion, Project, SecondLook, Task
+from labelsift.store.tables import Cycle, ModelVersion, Project, SecondLook, TargetState, Task
 from labelsift_connectors.label_studio import local
 
 PAGES = ("", "/queue", "/queue?page=20", "/noise", "/second-look", "/settings", "/history")
@@ -30,12 +32,12 @@ def fill(installation: Installation, count: int) -> int:
     reports = [
         Report(training_labels=labels, quality=figure, gain=figure).model_dump() for labels in range(0, labelled, 100)
     ]
-    ours = {"project_id": number}
-    said = {"predicted": data.labels[0], "confidence": 0.5, "reason": "a reason", "score": 0.5}
-    task = {"votes": [], "skips": 0, "cohort": 0, "fresh": True}
+    ours = {"project_id": number, "target": (control := find_control(config)).target}
+    said = {"answers": json.dumps({control.target: [data.labels[0], 0.5, 1]}), "reason": "a reason", "score": 0.5}
+    task = {"votes": {}, "skips": 0, "cohort": 0, "fresh": True}
     rows = {
         Task: [
-            task | {"id": n, "answered": n < labelled, "key": f"{n:032}", "value": data.texts[n % len(data)]}
+            task | {"id": n, "answered": n < labelled, "key": f"{n:032}", "inputs": [data.texts[n % len(data)]]}
             for n in range(count)
         ],
         Cycle: [{"started": time.time(), "finished": time.time(), "report": report} for report in reports],
@@ -48,17 +50,16 @@ def fill(installation: Installation, count: int) -> int:
         ],
     }
     with installation.store.session() as session:
-        session.add(Project(id=number, salt="", state="paused", label_config=config, report=reports[-1]))
+        session.add(Project(id=number, salt="", state="paused", label_config=config))
+        session.add(
+            TargetState(project_id=number, name=control.target, kind=control.kind, position=0, report=reports[-1])
+        )
         session.flush()
         for table, values in rows.items():
             session.connection().execute(insert(table), [ours | row for row in values])
-    said |= {"audit": False, "selector": "coverage"}
-    replace_queue(
-        installation.store,
-        number,
-        [said | {"task_id": n, "flag": "neighbours" * (n > 0.95 * count)} for n in range(labelled, count)],
-        ranked_from="",
-    )
+        said |= {"audit": False, "selector": "coverage"}
+        flags = {n: "neighbours" * (n > 0.95 * count) for n in range(labelled, count)}
+        replace_queue(session, number, [said | {"task_id": n, "flag": flag} for n, flag in flags.items()])
     return number
 
 

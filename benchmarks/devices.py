@@ -4,17 +4,17 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 import labelsift
-from benchmarks.common import load, print_table, run_of, take, timed
+from benchmarks.common import load, print_table, run_of, take, timed, train_on
 from labelsift.compute.devices import pick_device
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.ssim import all_pairs
 from labelsift.compute.vectors import unit
 from labelsift.models.finetune.loop import Split, fine_tune
-from labelsift.offline.file_run import NONE
 
 
 def ranking(name: str, labels: int) -> Callable[[str], float]:
@@ -25,9 +25,10 @@ def ranking(name: str, labels: int) -> Callable[[str], float]:
 
 def fine_tuning(device: str) -> float:
     file_run = run_of(pool=load("banking77/test.jsonl.gz"))
-    split = Split.of(file_run.train(NONE).keys, file_run.rows["pool"], NONE)
-    student = file_run.train(split.labelled, quick=True).student(file_run.labels)
-    return timed(lambda: fine_tune(student.network, student.loss, split, epochs=2, rate=None, seed=0))[1]
+    split = Split.of(file_run.corpus.keys_of, file_run.pool, file_run.reference)
+    trainable = train_on(file_run, split.labelled, quick=True).trainable(file_run.codes)
+    with tempfile.TemporaryDirectory() as folder:
+        return timed(lambda: fine_tune(trainable, split, Path(folder), epochs=2, rate=None, seed=0))[1]
 
 
 def rows() -> Iterator[list[object]]:

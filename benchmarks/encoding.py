@@ -11,11 +11,8 @@ import torch
 from benchmarks.common import data_file, load, print_table, take, timed
 from labelsift import Data
 from labelsift.compute.devices import pick_device
-from labelsift.media.corpus import Corpus
 from labelsift.networks.batches import half_precision
-from labelsift.networks.encoder_networks import load_encoder
-from labelsift.networks.encoders import choose_encoder
-from labelsift.pipeline.readable import modality_of, read_part
+from labelsift.pipeline.readable import readable
 from labelsift_connectors.files import read_data
 
 ROUNDS = 3
@@ -23,11 +20,10 @@ ROUNDS = 3
 
 def row(title: str, data: Data) -> list[object]:
     """Ours reads, decodes and hashes each task, encodes it, and stores the result. Each side's best round counts."""
-    look = (part := read_part(data, "whole")).look()
-    encoder = choose_encoder(None, modality_of(data), look=look, size=None, device="auto")
-    network = load_encoder(encoder)
-    items = network._prepared([part.load(row) for row in range(len(part))])
-    ready = [network._inputs([items[row] for row in batch]) for batch in network._batches(items)]
+    medium = (part := readable(data, "whole")).medium()
+    network = (encoder := medium.encoder(None, None, "auto")).network
+    items = network.prepared([part.load(row) for row in range(len(part))])
+    ready = [network.inputs([items[row] for row in batch]) for batch in network.batches(items)]
 
     @torch.inference_mode()
     def bare() -> None:
@@ -36,8 +32,8 @@ def row(title: str, data: Data) -> list[object]:
 
     def ours() -> None:
         with tempfile.TemporaryDirectory() as cache:
-            part = read_part(data, "whole")
-            corpus = Corpus(modality_of(data), part.keys, part.load, encoder, Path(cache), look)
+            part = readable(data, "whole")
+            corpus = medium.corpus(part.keys, part.load, encoder, Path(cache))
             corpus.prepare(encoder, np.arange(len(part)))
 
     theirs, seconds = np.min([(timed(bare)[1], timed(ours)[1]) for _ in range(ROUNDS)], axis=0)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.common import load, print_table, run_of
+from benchmarks.common import load, print_table, run_of, train_on
 from labelsift import options
 from labelsift.evaluation import stopping
 from labelsift.evaluation.comparison import equal_labels, error_shares
@@ -29,12 +29,12 @@ def file_run(name: str) -> FileRun:
 def split(name: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray], list[float]]:
     """One run of `coverage`: test labels; then at each point, test answers, answers on watched tasks, and ECE."""
     data, tested, watched, errors = file_run(name), [], [], []
-    labels = np.array(data.kind.names(data.labels[data.rows["test"]]))
-    sample = np.random.default_rng(0).choice(data.rows["pool"], 2000, replace=False)
+    labels = np.array(data.target.kind.names(data.codes[data.test]))
+    sample = np.random.default_rng(0).choice(data.pool, 2000, replace=False)
     for _, model in replay(
         data, options.for_ranking({"screen": False}, None), points=[*POINTS, POINTS[-1] + 1], seed=0
     ):
-        answers, confidence = model.answers(data.rows["test"])
+        answers, confidence = model.answers(data.test)
         tested.append(np.array(answers))
         watched.append(np.array(model.answers(sample)[0]))
         gaps = np.bincount((confidence * 10).astype(int), confidence - (tested[-1] == labels))
@@ -45,7 +45,7 @@ def split(name: str) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray], li
 def interval_rows() -> Iterator[list[object]]:
     for name in SETS:
         labels, tested, _, errors = split(name)
-        accuracy, random = file_run(name).kind.metrics[0], np.random.default_rng(0)
+        accuracy, random = file_run(name).target.kind.metrics[0], np.random.default_rng(0)
         for point in (300, 1000, 2500):
             before, after, size = tested[0], tested[POINTS.index(point)], round(point * AUDIT / (1 - AUDIT))
             truth = np.array([np.mean(after == labels), np.mean(after == labels) - np.mean(before == labels)])
@@ -61,13 +61,13 @@ def interval_rows() -> Iterator[list[object]]:
 
 def claims(data: FileRun, seed: int) -> list[tuple[bool, bool]]:
     """With the `random` selector: whether each comparison says "better", at each of eight cycles."""
-    random, kind = np.random.default_rng(seed), data.kind
-    order = random.permutation(data.with_labels(data.rows["pool"]))[:1000]
+    random, kind = np.random.default_rng(seed), data.target.kind
+    order = random.permutation(data.with_labels(data.target, data.pool))[:1000]
     audit, wrong, said = random.random(len(order)) < AUDIT, np.zeros(len(order), bool), []
-    labels = np.array(kind.names(data.labels[order]))
+    labels = np.array(kind.names(data.codes[order]))
 
     def learn(taught: np.ndarray, asked: np.ndarray) -> list[str]:
-        return data.train(taught, quick=True).answers(asked)[0]
+        return train_on(data, taught, quick=True).answers(asked)[0]
 
     for end in range(200, 1001, 100):
         batch, done, judged = slice(end - 100, end), np.arange(len(order)) < end, np.arange(len(order)) >= 100
@@ -89,13 +89,13 @@ def stop_rows() -> Iterator[list[object]]:
     for name in SETS:
         labels, tested, watched, _ = split(name)
         data, random, notices = file_run(name), np.random.default_rng(0), []
-        everything = data.train(data.rows["pool"], quick=True).answers(data.rows["test"])[0]
+        everything = train_on(data, data.pool, quick=True).answers(data.test)[0]
         curve = [np.mean(answers == labels) for answers in tested]
         best = max(*curve, same(everything, labels).mean())
         for dealt in random.integers(len(labels), size=(RUNS, POINTS[-1])):
             for now, point in enumerate(POINTS[1:], 1):
                 then, rows = (point - stopping.stretch(point)) // 100 - 1, dealt[: round(point * AUDIT / (1 - AUDIT))]
-                recent = data.kind.metrics[0].change(
+                recent = data.target.kind.metrics[0].change(
                     tested[then][rows], tested[now][rows], labels[rows], np.ones(len(rows))
                 )
                 advice = stopping.advise(

@@ -11,11 +11,11 @@ import httpx
 
 from benchmarks.common import data_file, print_table, timed
 from benchmarks.studio import label_config, label_studio, post, server
+from labelsift.project.controls import find_control
 from labelsift.project.installation import Installation
 from labelsift.service import projects, status
 from labelsift.store.secrets import secret
 from labelsift_connectors.label_studio import local
-from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.tasks import task_ids
 
 

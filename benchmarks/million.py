@@ -7,19 +7,19 @@ import multiprocessing
 import resource
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import join, load, print_table, run_of, timed
+from benchmarks.common import join, load, print_table, run_of, timed, train_on
 from labelsift import Data, options
 from labelsift.compute.approximate import approximate
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.vectors import unit
-from labelsift.media.corpus import Corpus
-from labelsift.offline.file_run import NONE, FileRun
-from labelsift.pipeline import ranking
+from labelsift.media.corpus import Corpus, Handling
 from labelsift.pipeline.screen import screen
+from labelsift.pipeline.select import select_for
 from labelsift.store.arrays import ArrayCache
 
 LABELS = 2000
@@ -28,7 +28,7 @@ LABELS = 2000
 def stages(count: int) -> list[float]:
     """Runs in a process of its own, so that the peak of memory is this size's."""
     real, random = run_of(pool=load("banking77/train.jsonl.gz")), np.random.default_rng(0)
-    vectors = unit(real.corpus.embeddings(real.rows["pool"]))
+    vectors = unit(real.corpus.embeddings(real.pool))
     with tempfile.TemporaryDirectory() as folder:
         keys, source = [f"{row:032x}" for row in range(count)], random.integers(len(vectors), size=count)
         cache = ArrayCache(Path(folder), real.corpus.encoder.identity)
@@ -36,18 +36,23 @@ def stages(count: int) -> list[float]:
             own = vectors[source[part]]
             blends = own + 0.3 * random.permutation(own) + 0.01 * random.standard_normal(own.shape, np.float32)
             cache.put([keys[row] for row in part], {"embeddings": blends.astype(np.float16)})
-        corpus = Corpus(None, keys, real.corpus.load, real.corpus.encoder, Path(folder))
-        rows = {"pool": np.arange(LABELS, count), "labeled": np.arange(LABELS), "reference": NONE}
-        file_run, chosen = (
-            FileRun(corpus, real.kind, {}, rows, real.labels[source], None),
-            options.for_ranking({}, None),
+        file_run = replace(
+            real,
+            corpus=Corpus(
+                Handling(frozenset({"embeddings", "layers"})), keys, real.corpus.load, real.corpus.encoder, Path(folder)
+            ),
+            labels={real.target: real.codes[source]},
+            pool=np.arange(LABELS, count),
+            labelled=np.arange(LABELS),
+            centring_rows=np.arange(count),
         )
-        real.train(np.arange(300))  # imports are not timed
+        chosen = options.for_ranking({}, None)
+        train_on(real, np.arange(300))  # imports are not timed
         nearest(vectors[:9], vectors[:9], 1)
-        model, training = timed(lambda: file_run.train(rows["labeled"]))
-        outputs = file_run.outputs(model, rows["pool"], rows["labeled"], 0)
+        model, training = timed(file_run.train)
+        outputs = file_run.outputs(model)
         screened, screening = timed(lambda: screen(outputs, chosen))
-        _, selecting = timed(lambda: ranking.select(outputs, screened, chosen))
+        _, selecting = timed(lambda: select_for(outputs, screened, chosen))
     return [
         training,
         screening,
@@ -79,7 +84,7 @@ def recall_rows() -> Iterator[list[object]]:
         ("CIFAR-10, DINOv2", pictures),
     ):
         file_run = run_of(pool=data)
-        vectors, own = unit(file_run.corpus.embeddings(file_run.rows["pool"])), file_run.rows["pool"]
+        vectors, own = unit(file_run.corpus.embeddings(file_run.pool)), file_run.pool
         found = approximate(vectors, vectors, 10, euclidean=False, skip=own)[1]
         exact = nearest(vectors, vectors, 10, skip=own)[1]
         yield [title, f"{len(own):,}", f"{(found[:, :, None] == exact[:, None]).any(2).mean():.3f}"]

@@ -5,8 +5,10 @@ Name pools as arguments to run only those.
 """
 
 import sys
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,8 +19,8 @@ from labelsift import options
 from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.offline.junk import WAYS
 from labelsift.options import ProjectOptions
-from labelsift.pipeline import ranking
 from labelsift.pipeline.screen import screen
+from labelsift.pipeline.select import select_for
 
 SHARES = (0.025, 0.1)
 # Selector, screened, and the paper's Table 6.
@@ -41,19 +43,18 @@ def gains(experiment: Experiment, pool: str) -> Iterator[list[float]]:
             (torch.cat([network(part).argmax(1) for part in images.split(256)]) == labels).float().mean()
         )
 
-    before, rows = accuracy(file_run.fixed.model.network.body), file_run.rows["pool"]
-    outputs = replace(
-        file_run.outputs(file_run.fixed, rows, file_run.rows["labeled"], 0), places=round(SHARES[-1] * len(rows))
-    )
+    before, rows = accuracy(file_run.fixed.model.network.body), file_run.pool
+    outputs = replace(file_run.outputs(file_run.fixed), places=round(SHARES[-1] * len(rows)))
     for selector, screened, _ in ROWS:
         chosen, found = options.for_ranking({"screen": screened}, selector), []
-        order = rows[ranking.select(outputs, screen(outputs, chosen), chosen).order]
+        order = rows[select_for(outputs, screen(outputs, chosen), chosen).order]
         for share in SHARES:
-            picked = file_run.with_labels(order[: round(share * len(rows))])
-            student = file_run.fixed.student(file_run.labels)
-            split = Split.of(file_run.fixed.keys, picked, file_run.rows["reference"])
-            fine_tune(student.network, student.loss, split, epochs=ProjectOptions().finetune_epochs, rate=None, seed=0)
-            found.append(accuracy(student.network) - before)
+            picked = file_run.with_labels(file_run.target, order[: round(share * len(rows))])
+            trainable = file_run.fixed.trainable(file_run.codes)
+            split = Split.of(file_run.fixed.keys, picked, file_run.reference)
+            with tempfile.TemporaryDirectory() as folder:
+                fine_tune(trainable, split, Path(folder), epochs=ProjectOptions().finetune_epochs, rate=None, seed=0)
+            found.append(accuracy(trainable.network.eval()) - before)
         yield [*found, before]
 
 

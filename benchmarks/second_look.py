@@ -8,7 +8,7 @@ from cleanlab.rank import get_label_quality_scores
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
-from benchmarks.common import load, print_table, run_of
+from benchmarks.common import load, print_table, run_of, train_on
 from labelsift.compute.vectors import unit
 from labelsift.models.head import STRENGTH
 
@@ -18,17 +18,17 @@ METHODS = ("self_confidence", "normalized_margin", "confidence_weighted_entropy"
 def rows(name: str) -> Iterator[list[object]]:
     file_run = run_of(pool=load(name))
     tasks, truth, count = (
-        file_run.with_labels(file_run.rows["pool"]),
-        file_run.labels.copy(),
-        len(file_run.kind.classes),
+        file_run.with_labels(file_run.target, file_run.pool),
+        file_run.codes.copy(),
+        len(file_run.target.kind.classes),
     )
     vectors = unit(embeddings := file_run.corpus.embeddings(tasks), embeddings.mean(0))
     for seed in range(3):
         random = np.random.default_rng(seed)
         flipped = random.permutation(len(tasks)) < round(0.05 * len(tasks))
-        file_run.labels[tasks] = labels = (truth[tasks] + flipped * random.integers(1, count, len(tasks))) % count
+        file_run.codes[tasks] = labels = (truth[tasks] + flipped * random.integers(1, count, len(tasks))) % count
         label_issues = sorted(
-            file_run.kind.label_issues(file_run.train(tasks), tasks, labels), key=lambda doubt: -doubt.score
+            file_run.target.kind.label_issues(train_on(file_run, tasks), tasks, labels), key=lambda doubt: -doubt.score
         )
         probs = cross_val_predict(LogisticRegression(C=STRENGTH, max_iter=200), vectors, labels, method="predict_proba")
         orders = [[doubt.position for doubt in label_issues]]

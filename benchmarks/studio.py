@@ -18,10 +18,10 @@ import numpy as np
 
 from benchmarks.common import HOME, load
 from labelsift.core.settings import Settings
+from labelsift.project.controls import find_control
 from labelsift.project.installation import Installation
 from labelsift_connectors.label_studio import local
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.costs import FAST_IMPORT
 from labelsift_connectors.label_studio.tasks import task_ids
 

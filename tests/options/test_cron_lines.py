@@ -4,16 +4,16 @@ import pytest
 
 from labelsift import options
 from labelsift.core.errors import InputError
-from labelsift.options.schedule import trigger
+from labelsift.options.schedule import next_time
 
 TUESDAY = datetime(2027, 3, 2, 12).astimezone()
 
 
 def first_runs(line, count):
-    when, runs = trigger(line), [None]
+    runs = [TUESDAY.timestamp()]
     for _ in range(count):
-        runs.append(when.get_next_fire_time(runs[-1], TUESDAY))
-    return [f"{run:%a %d %H:%M}" for run in runs[1:]]
+        runs.append(next_time(line, runs[-1]))
+    return [f"{datetime.fromtimestamp(run):%a %d %H:%M}" for run in runs[1:]]
 
 
 @pytest.mark.parametrize(

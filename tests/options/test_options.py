@@ -4,7 +4,7 @@ import pytest
 
 from labelsift import options
 from labelsift.core.errors import InputError
-from labelsift.options.schedule import trigger
+from labelsift.options.schedule import next_time
 
 
 def test_changes_are_typed_and_kept_for_each_selector():
@@ -38,4 +38,4 @@ def test_a_bad_option_is_named(pair, message):
 @pytest.mark.parametrize(("day", "name"), [("0", "Sunday"), ("7", "Sunday"), ("1-5", "Monday"), ("wed", "Wednesday")])
 def test_cron_days_count_from_sunday(day, name):
     saturday = datetime(2027, 1, 2, 12).astimezone()
-    assert f"{trigger(f'0 6 * * {day}').get_next_fire_time(None, saturday):%A}" == name
+    assert f"{datetime.fromtimestamp(next_time(f'0 6 * * {day}', saturday.timestamp())):%A}" == name

@@ -8,8 +8,8 @@ from safetensors.torch import save_file
 
 from labelsift.core.settings import load_settings
 from labelsift.core.types import no_progress
+from labelsift.media.text.medium import DEFAULT_ENCODER
 from labelsift.models.finetune.loop import Split, fine_tune
-from labelsift.networks.encoders import DEFAULTS
 from labelsift.networks.hub import locate
 from labelsift.offline.file_run import prepare_run
 from labelsift.options import for_ranking
@@ -75,7 +75,7 @@ def small_bert(folder, kind):
     head = {"classes": "SequenceClassification", "entities": "TokenClassification", "answers": "QuestionAnswering"}
     torch.manual_seed(0)
     getattr(transformers, f"BertFor{head[kind]}")(config).save_pretrained(folder)
-    transformers.AutoTokenizer.from_pretrained(locate(DEFAULTS["text"])).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(locate(DEFAULT_ENCODER)).save_pretrained(folder)
     return str(folder)
 
 
@@ -86,9 +86,7 @@ def run_of(data, **options):
 def quality_after_fine_tuning(data, folder):
     """Fine-tunes the model in `folder` in place, and measures it on the rows held back."""
     before = run_of(data, model=str(folder))
-    split = Split.of(before.fixed.keys, before.rows["pool"], before.rows["reference"])
-    student = before.fixed.student(before.labels)
-    fine_tune(student.network, student.loss, split, epochs=15, rate=0.01, seed=0)
-    student.save(Path(folder))
+    split = Split.of(before.fixed.keys, before.pool, before.reference)
+    fine_tune(before.fixed.trainable(before.codes), split, Path(folder), epochs=15, rate=0.01, seed=0)
     after = run_of(data, model=str(folder))
-    return after.kind.metrics[0].of(after.fixed.answers(split.held)[0], after.kind.names(after.labels[split.held]))
+    return after.target.kind.metrics[0].of(after.fixed.answers(split.held)[0], after.names(after.target, split.held))

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
 
 TRAINED_ON = 10_000

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from labelsift.checks.base import Flag, Reading
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 
 def _standard(values: Array, held: int, least_spread: float = 1e-6) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from labelsift.checks.base import Flag, Rule
 from labelsift.compute.lookalikes import close_pairs
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
 
 # Between sketches of length one: the most that a near copy differs, and that as a share of the usual gap to a

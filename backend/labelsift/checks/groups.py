@@ -10,7 +10,7 @@ import numpy as np
 
 from labelsift.checks.similarity import edges_of
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
 
 NEIGHBOURS, AMID = 10, 0.6  # a task lies amid flagged ones if this share of its neighbours is flagged

@@ -3,7 +3,7 @@
 import numpy as np
 
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading, Rule, flags_where
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Outputs
 
 FLAT_RANGE = 6  # of 255 shades; JPEG alone can make this much of one colour

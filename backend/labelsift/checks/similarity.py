@@ -11,7 +11,7 @@ from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.edges import histograms
 from labelsift.compute.executors import spread
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Need, Outputs, Tasks
 
 K = 5

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from labelsift.project.installation import Installation
+    from labelsift.project import Installation
 
 _PROJECT = typer.Argument(metavar="PROJECT", min=1, max=2**53, help="The number after /projects/ in Label Studio.")
 ProjectId = Annotated[int, _PROJECT]
@@ -27,6 +27,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def open_installation() -> "Installation":
     from labelsift.core.settings import load_settings
-    from labelsift.project.installation import Installation
+    from labelsift.project import Installation
 
     return Installation(load_settings())

@@ -10,7 +10,7 @@ import typer
 import labelsift
 from labelsift.cli.arguments import AsJson, Model, Pairs, Reference, SelectorName, open_installation
 from labelsift.cli.terminal import progress_bar, say
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.core.ranking_csv import write_ranking
 
 Labeled = Annotated[Path | None, typer.Option("--labeled", "--labelled", help="Labelled data of the pool's kind.")]

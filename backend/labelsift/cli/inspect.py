@@ -9,7 +9,7 @@ from labelsift.cli import services
 from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.report import describe
 from labelsift.cli.terminal import say
-from labelsift.core.errors import LabelsiftError
+from labelsift.core import LabelsiftError
 from labelsift.core.ranking_csv import write_ranking
 
 

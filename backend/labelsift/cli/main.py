@@ -11,7 +11,7 @@ import typer
 from labelsift.cli import files, inspect, models, projects, serve
 from labelsift.cli.terminal import say
 from labelsift.compute.cores import thread_limits
-from labelsift.core.errors import InputError, explain
+from labelsift.core import InputError, explain
 from labelsift.core.logs import start_logging
 
 COMMANDS = (

@@ -10,7 +10,7 @@ from labelsift.cli.report import describe
 from labelsift.cli.terminal import confirm, progress_bar, say
 
 if TYPE_CHECKING:
-    from labelsift.project.installation import Installation
+    from labelsift.project import Installation
 
 RemoveRows = Annotated[bool, typer.Option("--remove-rows", help="Also delete our predictions, one by one.")]
 

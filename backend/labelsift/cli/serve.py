@@ -7,7 +7,7 @@ import typer
 
 from labelsift.cli.arguments import open_installation
 from labelsift.cli.terminal import say
-from labelsift.core.errors import LabelsiftError
+from labelsift.core import LabelsiftError
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="labelsift's port.")]
 

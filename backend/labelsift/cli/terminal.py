@@ -10,10 +10,10 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 
 if TYPE_CHECKING:  # it imports NumPy, which must wait until `main` has set the thread limits
-    from labelsift.core.types import Progress
+    from labelsift.core import Progress
 
 PLAIN_SECONDS = 10
 

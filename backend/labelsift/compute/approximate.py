@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 RECALL = 0.98  # aimed for on a sample, so that the whole stays above 0.95
 TRIED = 500

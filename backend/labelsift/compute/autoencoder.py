@@ -6,7 +6,7 @@ from torch import nn
 
 from labelsift.compute.devices import one_thread, pick_device, to_device
 from labelsift.compute.executors import heavy
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 BATCH, EPOCHS = 128, 40
 FEWEST_STEPS, MOST_STEPS = 150, 1200

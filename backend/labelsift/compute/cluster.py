@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from labelsift.compute.executors import using
-from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.core import InputError, LabelsiftError
 from labelsift.core.settings import Settings
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ import torch
 
 from labelsift.compute.devices import pick_device
 from labelsift.compute.executors import heavy
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 CELLS = 2**22
 FLOOR = 1e-5  # no direction counts as narrower than this share of the mean variance

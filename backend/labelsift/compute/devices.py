@@ -7,8 +7,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array
+from labelsift.core import Array, InputError
 
 
 @cache

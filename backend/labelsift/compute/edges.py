@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 CELL, DIRECTIONS = 4, 12
 BLOCK = 512

@@ -8,7 +8,7 @@ import torch
 
 from labelsift.compute.devices import one_thread, to_device
 from labelsift.compute.executors import heavy
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 MEMBERS, HIDDEN, DEPTH = 4, 96, 3
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 128, 60, 300, 6000

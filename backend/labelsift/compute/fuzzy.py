@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 CATEGORIES = 32
 

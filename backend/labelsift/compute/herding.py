@@ -5,7 +5,7 @@ import torch
 
 from labelsift.compute.devices import one_thread, to_device
 from labelsift.compute.executors import heavy
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 RECHECK = 12
 

@@ -6,7 +6,7 @@ import torch
 from labelsift.compute.devices import to_device
 from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 LANDMARKS = 2000
 RIDGE = 0.05

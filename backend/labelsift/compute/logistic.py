@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 BLOCK = 4096
 MANY = 3000  # with fewer rows, threads and whitening cost more than they save

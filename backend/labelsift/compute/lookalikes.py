@@ -3,7 +3,7 @@
 import numpy as np
 
 from labelsift.compute.vectors import single
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 TABLES, BITS = 10, 14
 BLOCK = 8192

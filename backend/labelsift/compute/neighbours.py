@@ -6,7 +6,7 @@ import torch
 from labelsift.compute.approximate import approximate
 from labelsift.compute.devices import pick_device, to_device
 from labelsift.compute.executors import heavy
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 EXACT = 100_000  # where both sets are larger, a CPU searches approximately; a GPU, from ten times that
 GROUP = 32

@@ -6,7 +6,7 @@ import torch
 from labelsift.compute.devices import to_device
 from labelsift.compute.ssim import all_pairs, chosen_pairs
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 SAMPLED = 100  # reference pictures that stand for the classes, in all
 SHORTLIST = 0.3

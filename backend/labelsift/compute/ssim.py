@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import to_device
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 WINDOW, SIGMA = 11, 1.5
 C1, C2 = 0.01**2, 0.03**2

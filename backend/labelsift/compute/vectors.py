@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 
 def single(values: Array) -> Array:

@@ -7,7 +7,7 @@ from fastapi.staticfiles import StaticFiles
 
 from labelsift.console import actions, pages, sessions, settings
 from labelsift.console.views import Views
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 
 
 def add_console(app: FastAPI, installation: Installation, admin_secret: str) -> Views:

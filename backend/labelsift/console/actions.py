@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from labelsift.console.sessions import Form
 from labelsift.console.views import Views, see
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.service import noise, projects, versions
 from labelsift.service.ids import Id
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
 from labelsift import options
-from labelsift.core.errors import InputError
-from labelsift.core.options_base import Options
+from labelsift.core import InputError, Options
 
 
 @dataclass

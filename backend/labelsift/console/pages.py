@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from labelsift.checks import CHECKS
 from labelsift.console.chart import learning_curve
 from labelsift.console.views import Page, PageNumber, Views
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.service import catalogue, doctor, downloads, noise, status, task_previews, versions
 from labelsift.service.ids import Id
 from labelsift.service.second_look import second_look

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.datastructures import ImmutableMultiDict
 
 from labelsift.console.views import Views, local_path, see
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 
 COOKIE = "labelsift_session"
 LIFETIME = 12 * 3600

@@ -11,9 +11,9 @@ from labelsift.checks import CHECKS
 from labelsift.console.forms import Input, inputs
 from labelsift.console.sessions import Form
 from labelsift.console.views import Views, see
-from labelsift.core.errors import LabelsiftError
+from labelsift.core import LabelsiftError
 from labelsift.kinds import KINDS
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.service import preview, projects, status, task_previews
 from labelsift.service.ids import Id
 from labelsift.store.database import Store

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from labelsift.kinds import KINDS
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift_connectors.label_studio.projects import project_link, task_link
 
 T = TypeVar("T")

@@ -22,5 +22,4 @@ def start_logging() -> None:
     if os.environ.get("LABELSIFT_LOG_FORMAT") == "json":
         logging.root.handlers[0].setFormatter(_Json())
     logging.getLogger("labelsift").setLevel(logging.INFO)
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

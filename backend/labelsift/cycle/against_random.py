@@ -6,12 +6,11 @@ import numpy as np
 from sqlalchemy import func, select
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.evaluation.comparison import equal_labels, error_shares
 from labelsift.evaluation.report import AgainstRandom, Comparison
 from labelsift.kinds import TrainingSet
-from labelsift.project.snapshot import Snapshot
-from labelsift.project.targets import ProjectTarget
+from labelsift.project import ProjectTarget, Snapshot
 from labelsift.store.tables import LedgerEntry
 
 NO_HEAD = Comparison(verdict="unclear", message="This kind of task has no quick model to compare labels with.")

@@ -13,13 +13,10 @@ from sqlalchemy.dialects.sqlite import insert
 
 from labelsift.compute.executors import cluster
 from labelsift.compute.threads import ahead, in_threads
-from labelsift.core.errors import UnreadableError
-from labelsift.core.types import Content
-from labelsift.networks.extractor import Extractor
-from labelsift.project import audit, versions
+from labelsift.core import Content, UnreadableError
+from labelsift.networks import Extractor
+from labelsift.project import ProjectContext, ProjectTarget, audit, versions
 from labelsift.project.content_reader import unreadable
-from labelsift.project.context import ProjectContext
-from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import InputState, Membership, Task
 
 SAMPLE = 1000

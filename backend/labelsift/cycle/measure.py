@@ -6,9 +6,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.digest import digest
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array
+from labelsift.core import Array, InputError, digest
 from labelsift.cycle.against_random import against_random
 from labelsift.cycle.second_look import list_label_issues
 from labelsift.evaluation import stopping
@@ -16,9 +14,7 @@ from labelsift.evaluation.intervals import cohort_weights
 from labelsift.evaluation.report import AuditCounts, Figure, Report, Stopping
 from labelsift.models.base import Model
 from labelsift.pipeline.measure import measure_model
-from labelsift.project import versions
-from labelsift.project.snapshot import Snapshot
-from labelsift.project.targets import ProjectTarget
+from labelsift.project import ProjectTarget, Snapshot, versions
 from labelsift.store.tables import LedgerEntry, Membership, ModelVersion, Task
 
 log = logging.getLogger(__name__)

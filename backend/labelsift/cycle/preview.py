@@ -3,14 +3,11 @@
 from itertools import islice
 from typing import Any
 
-from labelsift.core.errors import explain
+from labelsift.core import explain
 from labelsift.cycle import stored_queue
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import answers_by_id, as_lines, select
-from labelsift.project import versions
-from labelsift.project.context import ProjectContext
-from labelsift.project.installation import Installation
-from labelsift.project.snapshot import take_snapshot
+from labelsift.project import Installation, ProjectContext, take_snapshot, versions
 from labelsift.store.tables import Project
 
 PLACES = 10

@@ -3,19 +3,16 @@
 import gc
 
 from labelsift.compute.cluster import connected
-from labelsift.core.errors import InputError, UnreadableError
-from labelsift.core.types import Progress, no_progress
+from labelsift.core import InputError, Progress, UnreadableError, no_progress
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
 from labelsift.cycle.train import train
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select
-from labelsift.project.context import ProjectContext
+from labelsift.project import Installation, ProjectContext, take_snapshot
 from labelsift.project.cycle_log import CycleLog
-from labelsift.project.installation import Installation
 from labelsift.project.publish import publish
-from labelsift.project.snapshot import take_snapshot
 from labelsift.project.sync import sync
 from labelsift.store.tables import Project
 

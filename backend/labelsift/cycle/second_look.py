@@ -6,8 +6,7 @@ Audit labels are never doubted: mending only those that the model disputes would
 from sqlalchemy import delete
 
 from labelsift.models.base import Model
-from labelsift.project.snapshot import Snapshot
-from labelsift.project.targets import ProjectTarget
+from labelsift.project import ProjectTarget, Snapshot
 from labelsift.store.tables import SecondLook
 
 FEWEST = 20

@@ -9,18 +9,14 @@ import numpy as np
 from sqlalchemy import select
 
 from labelsift.checks.base import Flag
-from labelsift.core.digest import digest
-from labelsift.core.types import Array
+from labelsift.core import Array, digest
 from labelsift.models.base import Model
 from labelsift.outputs import Outputs
 from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.outputs import outputs_of, settled, unlabelled
 from labelsift.pipeline.screen import Screened, screen_audit, with_neighbours
 from labelsift.pipeline.select import Placed, Ranked, answers_by_id
-from labelsift.project import audit, versions
-from labelsift.project.context import ProjectContext
-from labelsift.project.snapshot import Snapshot
-from labelsift.project.targets import ProjectTarget
+from labelsift.project import ProjectContext, ProjectTarget, Snapshot, audit, versions
 from labelsift.store.check_cache import CheckCache
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import ModelVersion, Place, Project

@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.core.digest import digest
-from labelsift.core.types import Array
+from labelsift.core import Array, digest
 from labelsift.evaluation.intervals import clearly_worse
 from labelsift.models.base import Model
-from labelsift.project import versions
-from labelsift.project.snapshot import Snapshot
-from labelsift.project.targets import ProjectTarget
+from labelsift.project import ProjectTarget, Snapshot, versions
 from labelsift.store.tables import ModelVersion
 
 RIVALS = 5  # earlier versions to compare with, so that many small steps down add up

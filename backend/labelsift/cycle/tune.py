@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from labelsift.compute.cluster import connected
-from labelsift.core.digest import digest
-from labelsift.core.errors import InputError, UnreadableError, explain
-from labelsift.core.types import Array, Progress, no_progress
+from labelsift.core import Array, InputError, Progress, UnreadableError, digest, explain, no_progress
 from labelsift.cycle.run import require_active
 from labelsift.cycle.train import labels_of, settings_of
 from labelsift.evaluation.intervals import clearly_worse
@@ -17,11 +15,7 @@ from labelsift.kinds import TrainingSet
 from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split
 from labelsift.models.finetune.run import run_fine_tune
-from labelsift.project import versions
-from labelsift.project.context import ProjectContext
-from labelsift.project.installation import Installation
-from labelsift.project.snapshot import Snapshot, take_snapshot
-from labelsift.project.targets import ProjectTarget
+from labelsift.project import Installation, ProjectContext, ProjectTarget, Snapshot, take_snapshot, versions
 from labelsift.store.database import Store
 from labelsift.store.tables import ModelVersion, Project
 

@@ -3,10 +3,10 @@
 import logging
 import threading
 
-from labelsift.core.errors import LabelsiftError
+from labelsift.core import LabelsiftError
 from labelsift.demo.data import LABEL_CONFIG, sample_images
+from labelsift.project import Installation
 from labelsift.project.controls import find_control
-from labelsift.project.installation import Installation
 from labelsift.service.status import status
 from labelsift_connectors.label_studio.local import submit_label, take_next_task
 

@@ -6,7 +6,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 _CHOICES = "".join(f'<Choice value="{digit}" hotkey="{digit}"/>' for digit in range(10))
 LABEL_CONFIG = f"""<View>

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.core.settings import Settings
 from labelsift.demo import annotator
 from labelsift.demo.data import LABEL_CONFIG, sample_images
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.server.app import serve
 from labelsift.service import projects, status
 from labelsift.store.database import Store, write_whole

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.evaluation.intervals import Estimate, share
 from labelsift.evaluation.metrics import Metric
 from labelsift.evaluation.report import Comparison, Figure

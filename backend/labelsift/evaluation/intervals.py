@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 Z = 1.959964
 SMALLEST_STRATUM = 5

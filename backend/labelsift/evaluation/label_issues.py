@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelsift.compute.vectors import unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 VOTERS, PEERS = 10, 5
 TRUSTED = 0.02  # a label that the model gives less does not vouch for others

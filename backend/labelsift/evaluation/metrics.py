@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.evaluation.intervals import Estimate, Z, effective_size, paired_change, share
 
 DRAWS = 1000

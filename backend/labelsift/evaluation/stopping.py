@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.evaluation.intervals import share
 from labelsift.evaluation.report import Figure, Stopping
 

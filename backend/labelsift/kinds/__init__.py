@@ -1,6 +1,6 @@
 """What a label is: its model, metrics, agreement and readable form. Stages ask the kind, and name none."""
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.kinds.answers.kind import Answers
 from labelsift.kinds.base import Kind, TrainingSet, last_votes
 from labelsift.kinds.classes.kind import Classes

@@ -7,15 +7,13 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from labelsift.core.errors import InputError, listed
-from labelsift.core.types import Array, Reads, Weights
+from labelsift.core import Array, InputError, Reads, Weights, listed
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, same
 from labelsift.kinds.class_map import output_names
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import Encoder, UserNetwork
 from labelsift.outputs import Need
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelsift.core.errors import InputError, listed
-from labelsift.core.types import Array
+from labelsift.core import Array, InputError, listed
 
 
 def output_names(own: Sequence[str] | None, count: int, ordered: Sequence[str] | None) -> list[str]:

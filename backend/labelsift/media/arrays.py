@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content, InputError
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
 

@@ -9,10 +9,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Content, Progress, Reads, no_progress
+from labelsift.core import Content, InputError, Progress, Reads, no_progress
 from labelsift.media.corpus import Corpus, Handling
-from labelsift.networks.extractor import Encoder
+from labelsift.networks import Encoder
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import numpy as np
 from labelsift.compute.executors import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, single
-from labelsift.core.types import Array, Content, Progress, no_progress
-from labelsift.networks.extractor import Encoder, Extractor
+from labelsift.core import Array, Content, Progress, no_progress
+from labelsift.networks import Encoder, Extractor
 from labelsift.networks.remote import extract_all
 from labelsift.outputs import Need
 from labelsift.store.arrays import ArrayCache

@@ -12,10 +12,10 @@ from typing import Any, Self, cast
 import numpy as np
 
 from labelsift.compute.vectors import unit
-from labelsift.core.types import Array, Content, Reads
+from labelsift.core import Array, Content, Reads
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Corpus
-from labelsift.networks.extractor import Encoder, Extractor
+from labelsift.networks import Encoder, Extractor
 
 AND = "+"
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from labelsift.compute.fuzzy import Partition
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array, Content, Reads
+from labelsift.core import Array, Content, Reads
 from labelsift.media.base import Medium, without_spacing
 from labelsift.media.corpus import Corpus, Handling
-from labelsift.networks.extractor import Extractor
+from labelsift.networks import Extractor
 from labelsift.store.arrays import ragged
 
 

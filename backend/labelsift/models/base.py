@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array
+from labelsift.core import Array, InputError
 from labelsift.media import Corpus
 from labelsift.outputs import Need, Source
 

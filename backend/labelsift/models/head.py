@@ -9,7 +9,7 @@ import numpy as np
 from labelsift.compute.executors import heavy
 from labelsift.compute.logistic import fit_logistic
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import torch
 
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -12,8 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from labelsift.core.errors import InputError, explain, listed
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content, InputError, explain, listed
 from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, out_of_memory, pooled, train_mode
 
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged

@@ -10,8 +10,7 @@ import torch
 import transformers
 
 from labelsift.compute.devices import pick_device
-from labelsift.core.errors import InputError, explain
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content, InputError, explain
 from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, pooled
 
 

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 from labelsift.networks.extractor import Feed
 from labelsift.networks.hub import fingerprint, locate
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 
 
 class Extractor(Protocol):

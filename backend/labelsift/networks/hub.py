@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 
 # Weights come only as safetensors, and no Python files: neither can then run code.
 _WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors"]

@@ -13,8 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 
 from labelsift.compute.devices import pick_device
-from labelsift.core.errors import InputError, explain
-from labelsift.core.types import Reads
+from labelsift.core import InputError, Reads, explain
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.extractor import Feed
 from labelsift.networks.hub import fingerprint, folder_of, runs_code

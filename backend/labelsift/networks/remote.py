@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from labelsift.compute.executors import cluster
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 from labelsift.networks.encoders import PretrainedEncoder
 from labelsift.networks.extractor import Extractor
 from labelsift.networks.user_network import DropoutPasses, UserNetwork

@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content, InputError
 from labelsift.networks.batches import half_precision
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.token_windows import Windowed, by_token, windowed

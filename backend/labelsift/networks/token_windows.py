@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array
+from labelsift.core import Array, InputError
 from labelsift.networks.batches import Tokens, by_tokens, halving, padded
 
 WIDTH, OVERLAP = 384, 96

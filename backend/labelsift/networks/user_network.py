@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labelsift.core.types import Array, Content, Reads
+from labelsift.core import Array, Content, Reads
 from labelsift.networks.extractor import Feed
 from labelsift.networks.hub import fingerprint
 

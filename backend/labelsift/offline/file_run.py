@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labelsift.core.errors import InputError
+from labelsift.core import NO_ROWS, Array, InputError, Progress
 from labelsift.core.settings import Settings
-from labelsift.core.types import NO_ROWS, Array, Progress
 from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
 from labelsift.media import MEDIA, Medium
 from labelsift.models.base import Model

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from labelsift.core.errors import InputError, UnreadableError
+from labelsift.core import InputError, UnreadableError
 from labelsift.media import MEDIA
 from labelsift.pipeline.readable import content_of
 from labelsift_connectors.files import Data

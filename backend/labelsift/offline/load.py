@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.kinds import KINDS
 from labelsift.media import MEDIA
 from labelsift.options import RankOptions

@@ -8,9 +8,9 @@ import numpy as np
 
 from labelsift import options as declared
 from labelsift.checks.base import Flag
+from labelsift.core import Array, Progress, no_progress
 from labelsift.core.ranking_csv import Line
 from labelsift.core.settings import load_settings
-from labelsift.core.types import Array, Progress, no_progress
 from labelsift.kinds import require_suited
 from labelsift.offline.file_run import kind_of, prepare_run
 from labelsift.pipeline.screen import screen

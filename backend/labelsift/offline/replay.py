@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.kinds import TrainingSet
 from labelsift.models.base import Model
 from labelsift.offline.file_run import FileRun

@@ -8,9 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from labelsift import options as declared
-from labelsift.core.errors import InputError
+from labelsift.core import Array, InputError, Progress, no_progress
 from labelsift.core.settings import load_settings
-from labelsift.core.types import Array, Progress, no_progress
 from labelsift.evaluation.failures import apfd, detection_rate, trc
 from labelsift.kinds import require_suited
 from labelsift.offline.file_run import FileRun, kind_of, prepare_run

@@ -1,17 +1,17 @@
 """Every option of a ranking or a project, with its default and its meaning."""
 
 import difflib
+import time
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
 from labelsift import selectors
-from labelsift.core.errors import InputError
-from labelsift.core.options_base import Options
+from labelsift.core import InputError, Options
 from labelsift.kinds import KINDS, Kind
 from labelsift.options.periods import periods
-from labelsift.options.schedule import trigger
+from labelsift.options.schedule import next_time
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
 from labelsift_connectors.labels import Vote
@@ -144,7 +144,7 @@ class ProjectOptions(RankOptions):
     @field_validator("schedule", "finetune")
     @classmethod
     def _runs(cls, schedule: str) -> str:
-        trigger(schedule)
+        next_time(schedule, time.time())
         return schedule
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from labelsift import selectors
 from labelsift.checks import CHECKS
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.kinds import KINDS
 from labelsift.options.declared import ProjectOptions, RankOptions, validated
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 
 @dataclass(frozen=True, eq=False)

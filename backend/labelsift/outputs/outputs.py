@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs.task_arrays import Need, Tasks
 
 Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]

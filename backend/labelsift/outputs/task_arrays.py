@@ -7,8 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from labelsift.core.errors import LabelsiftError
-from labelsift.core.types import Array
+from labelsift.core import Array, LabelsiftError
 from labelsift.outputs.answer_units import AnswerUnits
 
 Need: TypeAlias = Literal[

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from labelsift.core.types import NO_ROWS, Array
+from labelsift.core import NO_ROWS, Array
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus, distinct
 from labelsift.sources import ModelSource

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.evaluation.intervals import paired_change, share
 from labelsift.evaluation.report import ClassReport, Confusion, Figure, Measured, Report
 from labelsift.kinds import Kind

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelsift.core.types import NO_ROWS, Array
+from labelsift.core import NO_ROWS, Array
 from labelsift.models.base import Model
 from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
 from labelsift.pipeline.dataset import Dataset, Target

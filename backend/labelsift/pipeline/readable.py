@@ -6,8 +6,7 @@ import numpy as np
 
 from labelsift.compute.threads import in_threads
 from labelsift.compute.vectors import at_most
-from labelsift.core.errors import InputError, UnreadableError, listed
-from labelsift.core.types import Array, Content, Progress, Reads, no_progress
+from labelsift.core import Array, Content, InputError, Progress, Reads, UnreadableError, listed, no_progress
 from labelsift.kinds import Kind
 from labelsift.media import MEDIA, Medium
 from labelsift_connectors.files import Data

@@ -11,7 +11,7 @@ from labelsift.checks.base import CalibratedCheck, Flag, Rule
 from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.options import RankOptions
 from labelsift.outputs import ENOUGH, Outputs
 

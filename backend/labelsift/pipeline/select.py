@@ -8,8 +8,8 @@ import numpy as np
 
 from labelsift import selectors
 from labelsift.checks.base import Flag
+from labelsift.core import Array
 from labelsift.core.ranking_csv import Line
-from labelsift.core.types import Array
 from labelsift.models.base import Model
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs

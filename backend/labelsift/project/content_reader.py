@@ -7,8 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from labelsift.core.errors import InputError, UnreadableError
-from labelsift.core.types import Content, Reads
+from labelsift.core import Content, InputError, Reads, UnreadableError
 from labelsift.media import MEDIA, Medium, joined
 from labelsift.networks.hub import fingerprint
 from labelsift.pipeline.readable import ReadableData, readable

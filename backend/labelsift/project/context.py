@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 
 from labelsift import options
-from labelsift.core.types import Content, Progress, no_progress
+from labelsift.core import Content, Progress, no_progress
 from labelsift.kinds import KINDS
 from labelsift.media import Corpus, Medium, joined
 from labelsift.pipeline.readable import ReadableData

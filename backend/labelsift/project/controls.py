@@ -6,7 +6,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from labelsift import options
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.media import MEDIA
 from labelsift.project.installation import Installation
 from labelsift.store.tables import Project, TargetState

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import delete, func, select, update
 
-from labelsift.core.errors import explain
-from labelsift.core.types import Progress
+from labelsift.core import Progress, explain
 from labelsift.store.database import Store
 from labelsift.store.tables import Cycle, Project, TargetState
 

@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import func, select, true
 
 from labelsift import options
-from labelsift.core.types import Progress, no_progress
+from labelsift.core import Progress, no_progress
 from labelsift.project.controls import controls_of
 from labelsift.project.installation import Installation
 from labelsift.project.sync import read_same_project

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import func, literal, select, update
 
-from labelsift.core.errors import InputError, UnreadableError
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content, InputError, UnreadableError
 from labelsift.kinds import last_votes
 from labelsift.media import Corpus
 from labelsift.pipeline.dataset import Dataset, Target

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import delete, func, select, update
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Progress, no_progress
+from labelsift.core import InputError, Progress, no_progress
 from labelsift.project.controls import controls_of, find_fields, serve_targets
 from labelsift.project.installation import Installation
 from labelsift.store.database import Store
@@ -47,7 +46,7 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
         project.label_config = remote.label_config
         find_fields(installation, project)
         controls = controls_of(project)
-        mirror = _Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(controls)))
+        mirror = Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(controls)))
         since = None
         if project.read_until and not mirror.synced.reshaped:
             since = datetime.fromtimestamp(project.read_until - OVERLAP_SECONDS, UTC)
@@ -72,7 +71,7 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
         return mirror.synced
 
 
-class _Mirror:
+class Mirror:
     def __init__(self, store: Store, project: Project, synced: Synced) -> None:
         self.store, self.synced = store, synced
         self.project_id, self.cohort = project.id, project.revision

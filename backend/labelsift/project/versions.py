@@ -17,8 +17,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 from sqlalchemy import delete, select, update
 
-from labelsift.core.errors import LabelsiftError
-from labelsift.core.types import Array
+from labelsift.core import Array, LabelsiftError
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.project.targets import ProjectTarget

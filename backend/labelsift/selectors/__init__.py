@@ -6,8 +6,7 @@ from importlib.metadata import entry_points
 
 import numpy as np
 
-from labelsift.core.errors import InputError, LabelsiftError, explain
-from labelsift.core.options_base import Options
+from labelsift.core import InputError, LabelsiftError, Options, explain
 from labelsift.outputs import Need, Outputs, Scores
 from labelsift.selectors import coverage, dropout, dsa, errors, mnlp, nns, oracle, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Need, Outputs, Scores
 
 

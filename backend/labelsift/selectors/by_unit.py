@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Outputs, Scores, Source, Tasks
 
 BLOCK = 4000

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core.options_base import Options
+from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector, picks_first
 from labelsift.selectors.uncertainty import hesitation

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from pydantic import Field
 
-from labelsift.core.options_base import Options
+from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.uncertainty import entropy

@@ -5,8 +5,7 @@ A task's distance to the nearest reference task of its predicted class, over tha
 
 import numpy as np
 
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.surprise import NEEDS, explained

@@ -6,8 +6,7 @@ It starts as a fixed blend, and moves away from that as far as the labels justif
 import numpy as np
 from pydantic import Field
 
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.signals import gather_signals, part_signals

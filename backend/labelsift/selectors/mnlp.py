@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelsift.core.options_base import Options
+from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.by_unit import BLOCK

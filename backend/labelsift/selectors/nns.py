@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.compute.vectors import unit
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 from labelsift.selectors.uncertainty import MEASURES, Measure

@@ -4,7 +4,7 @@ with Fuzzy Inference System"."""
 import numpy as np
 from pydantic import Field
 
-from labelsift.core.options_base import Options
+from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 

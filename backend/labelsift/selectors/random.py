@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from labelsift.core.options_base import Options
+from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 

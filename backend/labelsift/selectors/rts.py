@@ -9,8 +9,7 @@ from pydantic import Field
 
 from labelsift.checks.similarity import PAPER_MARGIN, K, by_embeddings, by_ssim, paper_limit
 from labelsift.compute.vectors import unit
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsift.compute.vectors import compact
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
 from labelsift.selectors.by_unit import BLOCK
 from labelsift.selectors.dsa import distance_surprise

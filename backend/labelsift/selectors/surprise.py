@@ -13,8 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Need, Outputs, Scores
 from labelsift.selectors.base import Selector
 

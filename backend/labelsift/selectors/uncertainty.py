@@ -8,8 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from labelsift.core.options_base import Options
-from labelsift.core.types import Array
+from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores
 from labelsift.selectors.base import Selector
 

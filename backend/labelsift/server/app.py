@@ -14,8 +14,8 @@ from filelock import Timeout
 from starlette.exceptions import HTTPException
 
 from labelsift.console import add_console
-from labelsift.core.errors import InputError, LabelsiftError, NotConnectedError
-from labelsift.project.installation import Installation
+from labelsift.core import InputError, LabelsiftError, NotConnectedError
+from labelsift.project import Installation
 from labelsift.server.api import api_routes
 from labelsift.server.auth import require
 from labelsift.server.guards import Guards

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.service import status
 
 _GAUGES = {

@@ -7,9 +7,8 @@ import time
 from collections import deque
 
 from labelsift import options
-from labelsift.core.errors import explain
-from labelsift.project import publish
-from labelsift.project.installation import Installation
+from labelsift.core import explain
+from labelsift.project import Installation, publish
 from labelsift.project.sync import Synced, sync
 from labelsift.store.secrets import secret
 from labelsift.store.tables import Project

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.server.scheduler import Scheduler
 from labelsift.service import projects
 from labelsift_connectors.label_studio import protocol

@@ -1,101 +1,73 @@
-"""When things happen: each project's schedule, and the poll that refills and repairs its queue."""
+"""When things happen: each project's schedules, and the poll that refills and repairs its queue."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import UTC
-from typing import Any
 
-from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy import select
-from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift import options
-from labelsift.core.errors import LabelsiftError, explain
-from labelsift.options.schedule import trigger
-from labelsift.project import publish
-from labelsift.project.installation import Installation
+from labelsift.core import LabelsiftError, explain
+from labelsift.options.schedule import next_time
+from labelsift.project import Installation, publish
 from labelsift.server.poller import Poller
+from labelsift.store.database import Store
 from labelsift.store.tables import Project
 
 log = logging.getLogger(__name__)
-TICK_SECONDS = 0.5
-
-
-@dataclass
-class _Watched:
-    poller: Poller
-    jobs: dict[str, tuple[str, Any]] = field(default_factory=dict)
-    """By option: the schedule, and its job."""
+TICK_SECONDS, STUCK_SECONDS = 0.5, 5
 
 
 class Scheduler:
     """It follows the database, so what the command line changes takes effect within a second."""
 
     def __init__(self, installation: Installation) -> None:
-        self._installation = installation
-        self._watched: dict[int, _Watched] = {}
-        self._jobs = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+        self._installation, self._store = installation, installation.store
+        self._pollers: dict[int, Poller] = {}
+        self._stopped, self._thread = threading.Event(), threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
-        for project in self._projects():
-            if project.state == "active":
-                self._installation.store.request_cycle(project.id)
-        self._jobs.add_job(self._tick, "interval", seconds=TICK_SECONDS)
-        self._jobs.start()
+        for project_id in self._store.all(select(Project.id).filter_by(state="active")):
+            self._store.request_cycle(project_id)
+        self._thread.start()
 
     def stop(self) -> None:
-        self._jobs.pause()
-        for watched in list(self._watched.values()):
-            watched.poller.stop()
-        self._jobs.shutdown(wait=False)
-        for project in self._projects():
+        self._stopped.set()
+        self._thread.join()
+        for poller in self._pollers.values():
+            poller.stop()
+        for number in self._store.all(select(Project.id)):
             try:
-                publish.hand_back(self._installation, project.id)
+                publish.hand_back(self._installation, number)
             except LabelsiftError as error:
-                log.error(
-                    "Project %d still has our settings; run `labelsift pause %d`. %s", project.id, project.id, error
-                )
+                log.error("Project %d still has our settings; run `labelsift pause %d`. %s", number, number, error)
 
     def wake(self, project_id: int, *, webhook: bool = False) -> None:
         """Poll soon. `webhook` asks for our secret to be put on the project's webhook too."""
-        if watched := self._watched.get(project_id):
-            watched.poller.wake(webhook=webhook)
+        if poller := self._pollers.get(project_id):
+            poller.wake(webhook=webhook)
 
-    def _projects(self) -> list[Project]:
-        return self._installation.store.all(select(Project))
-
-    def _tick(self) -> None:
-        for project in self._projects():
-            if project.id not in self._watched:
-                self._watched[project.id] = _Watched(Poller(self._installation, project.id))
+    def _run(self) -> None:
+        while not self._stopped.wait(TICK_SECONDS):
             try:
-                self._follow(project, self._watched[project.id])
-            except Exception as error:
-                log.error("Project %d cannot be scheduled: %s", project.id, explain(error))
-                time.sleep(5)
-
-    def _follow(self, project: Project, watched: _Watched) -> None:
-        chosen, store = options.parse(project.options), self._installation.store
-        for option, request in (("schedule", store.request_cycle), ("finetune", store.request_fine_tune)):
-            schedule = getattr(chosen, option) if project.state == "active" else "off"
-            before, job = watched.jobs.get(option, ("off", None))
-            if schedule != before and job:
-                job.remove()
-            if schedule != before or option not in watched.jobs:
-                when = trigger(schedule)
-                watched.jobs[option] = schedule, when and self._jobs.add_job(_ask, when, args=[request, project.id])
-        job = watched.jobs["schedule"][1]
-        job = job and self._jobs.get_job(job.id)
-        next_time = job.next_run_time.timestamp() if job and job.next_run_time else None
-        if next_time != project.next_scheduled:
-            with store.changing(Project, project.id) as stored:
-                stored.next_scheduled = next_time
+                for project in self._store.all(select(Project)):
+                    if project.id not in self._pollers:
+                        self._pollers[project.id] = Poller(self._installation, project.id)
+                    follow_schedules(self._store, project, time.time())
+            except Exception as error:  # our own database, as when the disk is full
+                log.error("The schedules cannot be followed: %s", explain(error))
+                self._stopped.wait(STUCK_SECONDS)
 
 
-def _ask(request: Callable[[int], None], project_id: int) -> None:
-    try:
-        request(project_id)
-    except SQLAlchemyError as error:
-        log.error("Project %d missed its schedule: %s", project_id, explain(error))
+def follow_schedules(store: Store, project: Project, now: float) -> None:
+    """Ask for what is due. The next times are stored, so one that fell while the server was down fires once."""
+    chosen, times = options.parse(project.options), {}
+    for option, request in (("schedule", store.request_cycle), ("finetune", store.request_fine_tune)):
+        schedule = getattr(chosen, option) if project.state == "active" else "off"
+        planned, at = (project.next_scheduled or {}).get(option, (None, None))
+        if due := planned == schedule and at is not None and at <= now:
+            request(project.id)
+        times[option] = [schedule, next_time(schedule, now) if due or planned != schedule else at]
+    if times != project.next_scheduled:
+        with store.changing(Project, project.id) as stored:
+            stored.next_scheduled = times

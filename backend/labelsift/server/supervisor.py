@@ -11,8 +11,8 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift.compute.cores import thread_limits
+from labelsift.project import Installation
 from labelsift.project.cycle_log import close_abandoned
-from labelsift.project.installation import Installation
 from labelsift.service.status import project_ids
 from labelsift.store.tables import Project
 

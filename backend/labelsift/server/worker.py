@@ -15,14 +15,13 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from labelsift.core.errors import LabelsiftError, explain
+from labelsift.core import LabelsiftError, Progress, explain
 from labelsift.core.logs import start_logging
 from labelsift.core.settings import load_settings
-from labelsift.core.types import Progress
 from labelsift.cycle.encode import LATER_SECONDS, SAMPLE
 from labelsift.cycle.preview import make_preview
 from labelsift.cycle.run import run_cycle
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.store.tables import Project, Task
 
 log = logging.getLogger("labelsift.worker")

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.core import InputError, LabelsiftError
+from labelsift.project import Installation
 from labelsift.project.controls import servable
-from labelsift.project.installation import Installation
 from labelsift.service.status import Status, project_ids, status
 from labelsift_connectors.label_studio.projects import list_remote
 

@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from labelsift import options
 from labelsift.compute.cluster import connected
-from labelsift.core.errors import InputError, LabelsiftError
+from labelsift.core import InputError, LabelsiftError
 from labelsift.cycle.run import require_tasks
-from labelsift.project.context import ProjectContext
+from labelsift.project import Installation, ProjectContext
 from labelsift.project.controls import find_fields
-from labelsift.project.installation import Installation
 from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
 from labelsift.project.sync import read_same_project
 from labelsift.service.preflight import sample_content, try_model

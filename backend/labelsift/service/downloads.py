@@ -4,8 +4,8 @@ import io
 from typing import Literal, TypeAlias
 
 from labelsift.core.ranking_csv import write_ranking, write_table
+from labelsift.project import Installation
 from labelsift.project.cycle_log import KEPT_CYCLES
-from labelsift.project.installation import Installation
 from labelsift.service import status
 
 Table: TypeAlias = Literal["ranking", "history"]

@@ -5,13 +5,11 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.evaluation.report import Report
 from labelsift.networks.hub import runs_code
 from labelsift.offline.load import ABOUT, FORMAT
-from labelsift.project import versions
-from labelsift.project.context import ProjectContext
-from labelsift.project.installation import Installation
+from labelsift.project import Installation, ProjectContext, versions
 from labelsift.store.tables import ModelVersion
 from labelsift_connectors.fields import plain
 

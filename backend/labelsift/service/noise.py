@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 from sqlalchemy import func, select, update
 
-from labelsift.core.errors import InputError
-from labelsift.project.installation import Installation
+from labelsift.core import InputError
+from labelsift.project import Installation
 from labelsift.store.queue import open_flagged
 from labelsift.store.tables import Place, Task
 

@@ -3,11 +3,9 @@
 import numpy as np
 
 from labelsift import selectors
-from labelsift.core.errors import InputError, UnreadableError
-from labelsift.core.types import Content
-from labelsift.project.context import ProjectContext
+from labelsift.core import Content, InputError, UnreadableError
+from labelsift.project import Installation, ProjectContext
 from labelsift.project.controls import find_fields
-from labelsift.project.installation import Installation
 from labelsift.service.projects import Plan
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio.tasks import changed_tasks

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from labelsift import options
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.core.ranking_csv import Line
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.store.tables import Project
 
 # A preview trains and encodes nothing, so it keeps these as they are.

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from labelsift import options, selectors
-from labelsift.core.errors import InputError, LabelsiftError
-from labelsift.core.types import Progress, no_progress
+from labelsift.core import InputError, LabelsiftError, Progress, no_progress
 from labelsift.cycle.run import require_active, require_tasks, run_cycle
 from labelsift.kinds import require_suited
 from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
-from labelsift.project import publish
+from labelsift.project import Installation, publish
 from labelsift.project.controls import find_control, serve_targets
-from labelsift.project.installation import Installation
 from labelsift.project.sync import read_same_project
 from labelsift.store.tables import Project, State
 from labelsift_connectors.label_studio.controls.base import Control

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.store.tables import SecondLook
 from labelsift_connectors.label_studio.projects import task_link
 

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 from sqlalchemy import func, select, true
 
 from labelsift import options
-from labelsift.core.errors import DISK_FULL
+from labelsift.core import DISK_FULL
 from labelsift.core.ranking_csv import Line
 from labelsift.evaluation.report import Figure, Report
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.store.queue import open_flagged, upcoming
 from labelsift.store.tables import Cycle, Project, State, Task
 
@@ -81,7 +81,7 @@ def status(installation: Installation, project_id: int) -> Status:
         "Fine-tuning is under way." if store.is_held("tune", project_id) else project.tune_outcome
     )
     full = shutil.disk_usage(store.home).free < 2**20  # an error that could not have been stored
-    due = [at for at in (project.due_at, project.next_scheduled) if at is not None]
+    due = [at for at in (project.due_at, project.next_scheduled and project.next_scheduled["schedule"][1]) if at]
     return Status(
         **(target.report or {}),
         project=project.id,

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from PIL import Image
 from sqlalchemy import null, select
 
-from labelsift.core.errors import LabelsiftError, NotConnectedError, UnreadableError
+from labelsift.core import LabelsiftError, NotConnectedError, UnreadableError
 from labelsift.kinds import KINDS
-from labelsift.project.context import ProjectContext
-from labelsift.project.installation import Installation
+from labelsift.project import Installation, ProjectContext
 from labelsift.store.tables import Task
 
 LETTERS = 280

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from labelsift.core.errors import InputError
+from labelsift.core import InputError
 from labelsift.cycle.run import require_active
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.store.tables import ModelVersion, TargetState
 
 

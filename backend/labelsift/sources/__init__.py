@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.kinds import Kind
 from labelsift.media import Medium
 from labelsift.options import RankOptions

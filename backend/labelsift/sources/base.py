@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from labelsift.core.types import Array, Weights
+from labelsift.core import Array, Weights
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.kinds.class_map import parse_map
 from labelsift.media import Corpus, Medium
 from labelsift.models.base import Model
-from labelsift.networks.extractor import Encoder, Extractor
+from labelsift.networks import Encoder, Extractor
 from labelsift.options import RankOptions
 
 

@@ -5,12 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from labelsift.core.types import Weights
+from labelsift.core import Weights
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Encoder
+from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.hub import save_pretrained
 from labelsift.sources.base import ModelSource
 

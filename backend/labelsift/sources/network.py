@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from labelsift.core.digest import digest
-from labelsift.core.errors import InputError
-from labelsift.core.types import Weights
+from labelsift.core import InputError, Weights, digest
 from labelsift.kinds import Kind, made_for
 from labelsift.media import Corpus
 from labelsift.models.base import Model
+from labelsift.networks import UserNetwork
 from labelsift.networks.hub import save_pretrained
-from labelsift.networks.user_network import UserNetwork
 from labelsift.sources.base import ModelSource
 
 

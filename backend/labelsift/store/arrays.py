@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

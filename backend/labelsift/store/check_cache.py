@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.store.arrays import ArrayCache
 
 

@@ -17,7 +17,7 @@ from sqlalchemy import URL, Delete, Select, Update, create_engine, event, func, 
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
-from labelsift.core.errors import InputError, NotConnectedError
+from labelsift.core import InputError, NotConnectedError
 from labelsift.store.tables import Project, TargetState
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]

@@ -45,7 +45,8 @@ class Project(Base):
 
     due_at: Mapped[float | None]
     """When the worker should run a cycle. All triggers set this one field, so they make one cycle."""
-    next_scheduled: Mapped[float | None]
+    next_scheduled: Mapped[dict[str, Any] | None]
+    """For `schedule` and `finetune`: the value of that option, and when it next fires."""
     failures: Mapped[int] = mapped_column(default=0)
     progress: Mapped[dict[str, Any] | None]
     cycle_error: Mapped[str | None]

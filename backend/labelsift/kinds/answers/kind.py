@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric
 from labelsift.kinds.answers.model import Answerer
 from labelsift.kinds.base import Kind, last_votes
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import UserNetwork
 from labelsift_connectors.labels import Vote, as_spans, of_spans
 
 PRETRAINED = "distilbert/distilbert-base-cased-distilled-squad"

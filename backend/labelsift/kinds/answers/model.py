@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.models.base import StructuredModel, Trainable
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import UserNetwork
 from labelsift.outputs import AnswerUnits, Need
 from labelsift_connectors.labels import Span, as_spans, of_spans
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array, Weights
+from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue, class_issues
 from labelsift.evaluation.metrics import Metric, class_counts, macro_f1, same
 from labelsift.kinds.base import Kind, TrainingSet, last_votes, mismatch
@@ -14,8 +14,7 @@ from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifie
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
-from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
 

@@ -6,13 +6,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array, Weights
+from labelsift.core import Array, InputError, Weights
 from labelsift.models.base import Model, Trainable
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
-from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import DropoutPasses, UserNetwork
+from labelsift.networks import DropoutPasses, Encoder, PretrainedEncoder, UserNetwork
 from labelsift.outputs import BLOCK, Need
 from labelsift.selectors.uncertainty import margin
 

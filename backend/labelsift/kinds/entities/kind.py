@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array, Weights
+from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
@@ -14,8 +14,7 @@ from labelsift.kinds.entities.model import TagHead, TagModel, UserTagger, fit_wo
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
-from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.labels import Vote, as_spans, of_spans
 
 DOUBTED = 0.03

@@ -6,12 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.base import BLOCK, StructuredModel, Trainable, kept
 from labelsift.models.head import Head, fit_head, folds_of, softmax
-from labelsift.networks.extractor import Extractor
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import Extractor, UserNetwork
 from labelsift.outputs import AnswerUnits, Need
 from labelsift_connectors.labels import Span, as_spans, of_spans
 

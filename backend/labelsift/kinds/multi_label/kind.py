@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from labelsift.core.types import Array, Weights
+from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
@@ -13,8 +13,7 @@ from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_u
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
-from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.labels import Vote, as_set, of_set
 
 DOUBTED = 0.2

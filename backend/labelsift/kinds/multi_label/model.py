@@ -8,11 +8,10 @@ from scipy.special import expit
 
 from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.models.base import StructuredModel, kept
 from labelsift.models.head import STRENGTH, Head, folds_of
-from labelsift.networks.extractor import Encoder
-from labelsift.networks.user_network import UserNetwork
+from labelsift.networks import Encoder, UserNetwork
 from labelsift.outputs import AnswerUnits, Need
 from labelsift_connectors import labels as strings
 

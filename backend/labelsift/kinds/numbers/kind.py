@@ -5,14 +5,14 @@ from statistics import median
 
 import numpy as np
 
-from labelsift.core.types import Array, Weights
+from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric
 from labelsift.kinds.base import Kind, TrainingSet, last_votes
 from labelsift.kinds.numbers.model import Oracle
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.networks.extractor import Encoder
+from labelsift.networks import Encoder
 from labelsift_connectors.labels import Vote, of_number
 
 FEWEST = 8

@@ -7,11 +7,11 @@ import numpy as np
 
 from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
 from labelsift.compute.vectors import unit
-from labelsift.core.types import Array
+from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
 from labelsift.models.head import folds_of
-from labelsift.networks.extractor import Encoder
+from labelsift.networks import Encoder
 from labelsift.outputs import Need
 
 OUTPUT_SETS = 5

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from labelsift.compute.threads import in_threads
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 
 DETAIL = 64  # pictures are measured at up to this side
 

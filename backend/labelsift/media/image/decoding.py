@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from labelsift.core.errors import UnreadableError
+from labelsift.core import UnreadableError
 
 MAX_PIXELS = 150_000_000
 LARGE_PIXELS = 16_000_000  # decoding may take 16 bytes a pixel, so threads take turns at larger pictures

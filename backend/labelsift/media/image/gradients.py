@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsift.compute.edges import histograms
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 
 NAME = "gradients"
 SIDE = 28

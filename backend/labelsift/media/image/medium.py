@@ -7,14 +7,13 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 
-from labelsift.core.types import Reads
+from labelsift.core import Reads
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image
-from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Encoder
+from labelsift.networks import Encoder, PretrainedEncoder
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
 PATCH = 14

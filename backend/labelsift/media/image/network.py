@@ -11,8 +11,7 @@ from PIL import Image
 
 from labelsift.compute.devices import pick_device
 from labelsift.compute.threads import in_threads
-from labelsift.core.errors import InputError
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content, InputError
 from labelsift.networks.batches import Prepare
 from labelsift.networks.encoder_network import Network, from_folder
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from labelsift.core.types import Array, Content
+from labelsift.core import Array, Content
 
 WIDTH = 256
 MEASURED = 2000

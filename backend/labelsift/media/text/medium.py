@@ -8,13 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.core.errors import InputError, UnreadableError
-from labelsift.core.types import Array, Content, Reads
+from labelsift.core import Array, Content, InputError, Reads, UnreadableError
 from labelsift.media.base import Medium, without_spacing
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
-from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Encoder
+from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.hub import fingerprint
 from labelsift_connectors.labels import ASKS
 

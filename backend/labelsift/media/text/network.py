@@ -7,8 +7,7 @@ from typing import Any
 
 import torch
 
-from labelsift.core.errors import InputError
-from labelsift.core.types import Content
+from labelsift.core import Content, InputError
 from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded
 from labelsift.networks.encoder_network import Network, load_tokenizer
 

@@ -10,7 +10,7 @@ from safetensors.torch import save_model
 from torch import nn
 
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array, Progress, no_progress
+from labelsift.core import Array, Progress, no_progress
 from labelsift.models.base import Trainable
 from labelsift.models.head import folds_of
 from labelsift.networks.batches import train_mode

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelsift.compute.executors import cluster
 from labelsift.compute.vectors import at_most
-from labelsift.core.types import Array, Progress
+from labelsift.core import Array, Progress
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split, fine_tune

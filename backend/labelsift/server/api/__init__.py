@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.server.api import catalogue, models, projects, queues
 
 _REFUSALS = {

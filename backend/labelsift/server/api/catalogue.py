@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from labelsift import selectors
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.service import catalogue
 
 

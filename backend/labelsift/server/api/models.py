@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.server.api.arguments import Limit, Offset
 from labelsift.service import status, versions
 from labelsift.service.ids import Id

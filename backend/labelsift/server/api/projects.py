@@ -3,7 +3,7 @@
 from fastapi import APIRouter, HTTPException, Response
 
 from labelsift.networks.hub import runs_code
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.server.api.arguments import Changes, Limit, Offset
 from labelsift.service import downloads, projects, status
 from labelsift.service.ids import Id

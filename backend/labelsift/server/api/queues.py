@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from labelsift.core.ranking_csv import Line
-from labelsift.project.installation import Installation
+from labelsift.project import Installation
 from labelsift.server.api.arguments import Changes, Limit, Offset
 from labelsift.service import noise, preview, status
 from labelsift.service.ids import Id

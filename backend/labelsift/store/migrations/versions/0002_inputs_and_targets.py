@@ -32,7 +32,9 @@ def upgrade() -> None:
     )
     for project in op.get_bind().exec_driver_sql("SELECT * FROM projects").all():
         _split(project)
+    op.execute("UPDATE projects SET next_scheduled = NULL")
     with op.batch_alter_table("projects") as table:
+        table.alter_column("next_scheduled", type_=JSON)
         table.alter_column("inputs", new_column_name="fields")
         for name in (*MOVED, "model_notes", "kind", "look"):
             table.drop_column(name)
@@ -57,11 +59,13 @@ def _create(name: str, *columns: sa.Column[Any]) -> None:
 def _add(name: str, column: str, kind: Any, value: str, drop: tuple[str, ...] = (), *, key: bool = False) -> None:
     op.add_column(name, sa.Column(column, kind))
     op.execute(f"UPDATE {name} SET {column} = {value.format(name)}")
-    with op.batch_alter_table(name, table_kwargs={"sqlite_autoincrement": name == "models"}) as table:
+    kept = {"sqlite_autoincrement": name == "models"}
+    with op.batch_alter_table(name, table_kwargs=kept, naming_convention={"pk": "pk_%(table_name)s"}) as table:
         table.alter_column(column, nullable=False)
         for old in drop:
             table.drop_column(old)
         if key:
+            table.drop_constraint(f"pk_{name}")
             table.create_primary_key(f"pk_{name}", ["project_id", column, "rank"])
 
 

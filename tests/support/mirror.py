@@ -1,0 +1,94 @@
+"""A project that exists only in the state folder, so that a test can run one stage at a time."""
+
+from types import SimpleNamespace
+
+from labelsift import options
+from labelsift.core.settings import load_settings
+from labelsift.cycle import stored_queue
+from labelsift.cycle.encode import encode
+from labelsift.cycle.measure import measure
+from labelsift.cycle.train import train
+from labelsift.pipeline.screen import screen
+from labelsift.pipeline.select import select
+from labelsift.project.context import ProjectContext
+from labelsift.project.controls import controls_of, serve_targets
+from labelsift.project.installation import Installation
+from labelsift.project.snapshot import take_snapshot
+from labelsift.project.sync import Mirror, Synced
+from labelsift.service import status
+from labelsift.store import ledger, queue
+from labelsift.store.tables import Project
+from labelsift_connectors.label_studio.tasks import parse_task
+from tests.support import samples
+
+
+class MirroredProject:
+    """`tasks` holds each task as Label Studio's API gives it, and `truth` its right label."""
+
+    def __init__(self, config, pairs, **chosen):
+        self.installation, self.tasks, self.truth = Installation(load_settings()), {}, {}
+        self.store = self.installation.store
+        with self.store.session() as session:
+            session.add(Project(id=1, salt="salt", label_config=config))
+        self.add(pairs)
+        self.change(**chosen)
+
+    @classmethod
+    def of_digits(cls, count, **chosen):
+        return cls(samples.config("image", "0123456789"), samples.digit_uris(count), encoder="gradients", **chosen)
+
+    def add(self, pairs):
+        for value, label in pairs:
+            number = len(self.tasks) + 1
+            self.tasks[number], self.truth[number] = {"id": number, "data": {"item": value}, "annotations": []}, label
+
+    def change(self, config=None, **chosen):
+        with self.store.changing(Project, 1) as project:
+            project.options = options.merge(project.options, chosen)
+            project.label_config = config or project.label_config
+        self.sync()
+
+    def sync(self):
+        project = self.store.project(1)
+        with self.store.session() as session:
+            serve_targets(session, 1, controls := controls_of(project))
+        Mirror(self.store, project, Synced(None)).save([parse_task(task, controls) for task in self.tasks.values()])
+
+    def label(self, tasks, label_of=None, annotator=1):
+        [control] = controls_of(self.store.project(1))
+        for task in tasks:
+            result = control.write((label_of or self.truth.get)(task))
+            self.tasks[task]["annotations"].append({"result": result, "completed_by": annotator})
+        self.sync()
+
+    def label_next(self, count, **how):
+        """The head of the queue enters the ledger, as when it is published, and is then labelled."""
+        places = queue.upcoming(self.store, 1, count)
+        ledger.record(self.store, self.store.project(1), places, {place.task_id: {} for place in places})
+        self.label(tasks := [place.task_id for place in places], **how)
+        return tasks
+
+    def encoded(self):
+        context = ProjectContext(self.installation, self.store.project(1))
+        data = take_snapshot(context, encode(context))
+        return SimpleNamespace(context=context, data=data, target=context.targets[0])
+
+    def trained(self):
+        run = self.encoded()
+        run.model = train(run.data, run.target)
+        return run
+
+    def cycle(self):
+        """All the stages between sync and publish."""
+        run = self.trained()
+        measure(run.data, run.target, run.model)
+        outputs = stored_queue.outputs_for(run.context, run.data, models := {run.target: run.model})
+        screened = screen(outputs[run.target], run.context.options)
+        stored_queue.store_queue(run.context, run.data, models, outputs, screened, select(outputs, screened))
+        return self.status()
+
+    def status(self):
+        return status.status(self.installation, 1)
+
+    def queue(self):
+        return status.queue(self.installation, 1)
