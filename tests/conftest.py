@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import signal
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from tests.support.studio import Studio
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+gc.set_threshold(200_000)  # as a cycle does. With the default, much of an import of torch is spent collecting
 
 
 @pytest.fixture(autouse=True)
@@ -39,39 +42,60 @@ def migrated_folder(request):
     return folder
 
 
-def run_studio(migrated_folder, folder, **environment):
+@pytest.fixture(scope="session")
+def studio(migrated_folder, tmp_path_factory):
+    """With its default guards, so it refuses to call us."""
+    folder = tmp_path_factory.mktemp("studio")
     shutil.copytree(migrated_folder, folder / "data")
     (folder / "files").mkdir()
     files = {"LOCAL_FILES_SERVING_ENABLED": "true", "LOCAL_FILES_DOCUMENT_ROOT": str(folder / "files")}
-    studio = Studio(folder / "data", files | environment)
+    studio = Studio(folder / "data", files)
     studio.files = folder / "files"
     studio.start()
     yield studio
     studio.stop()
 
 
-@pytest.fixture(scope="session")
-def studio(migrated_folder, tmp_path_factory):
-    """With its default guards, so it refuses to call us."""
-    yield from run_studio(migrated_folder, tmp_path_factory.mktemp("studio"))
+@pytest.fixture
+def open_studio(studio):
+    """The same one, which for this test may call backends and buckets on loopback."""
+    (switch := studio.folder / "guards-off").touch()
+    yield studio
+    switch.unlink()
 
 
 @pytest.fixture(scope="session")
-def open_studio(migrated_folder, tmp_path_factory):
-    """May call backends and buckets on loopback."""
-    guards = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
-    yield from run_studio(migrated_folder, tmp_path_factory.mktemp("open-studio"), **guards)
+def encoded_sentences(tmp_path_factory):
+    import labelsift
+    from tests.support import samples
+
+    home = tmp_path_factory.mktemp("warm")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LABELSIFT_HOME", str(home))
+        patch.chdir(home)
+        labelsift.rank(labelsift.Data(texts=[text for text, _ in samples.sentences(260)]))
+    return home / "cache" / "arrays"
+
+
+@pytest.fixture
+def warm(encoded_sentences, tmp_path):
+    """The state folder starts with its own copy of a cache that holds the sample sentences."""
+    shutil.copytree(encoded_sentences, tmp_path / "home" / "cache" / "arrays")
 
 
 @pytest.fixture
 def product(monkeypatch, capsys, tmp_path):
     product = Product(monkeypatch, capsys, tmp_path)
     yield product
-    product.stop()
+    product.stop(signal.SIGKILL)
 
 
 @pytest.fixture
-def sift(product, studio):
+def sift(product, studio, monkeypatch):
+    """Commands wait for no lull in Label Studio, which on a busy machine seldom comes. Servers do."""
+    from tests.support import internals
+
+    internals.limit(monkeypatch, seconds_for_a_lull=0)
     return product.use(studio)
 
 

@@ -62,11 +62,19 @@ def on_both(monkeypatch, tmp_path):
     return rank
 
 
-def assert_alike(cpu, gpu, order=0.95):
+def assert_same_answers(cpu, gpu):
     for name in ("predicted", "flag"):
         assert np.mean([getattr(one, name) == getattr(other, name) for one, other in zip(cpu, gpu, strict=True)]) > 0.97
     assert [line.confidence for line in gpu] == pytest.approx([line.confidence for line in cpu], abs=0.03)
-    assert spearmanr([line.rank for line in cpu], [line.rank for line in gpu]).statistic > order
+
+
+def assert_same_order(cpu, gpu, least):
+    assert spearmanr([line.rank for line in cpu], [line.rank for line in gpu]).statistic > least
+
+
+def assert_alike(cpu, gpu, order=0.95):
+    assert_same_answers(cpu, gpu)
+    assert_same_order(cpu, gpu, order)
 
 
 @pytest.mark.parametrize("selector", samples.selectors_for("classes"))
@@ -98,8 +106,10 @@ def test_our_heads_on_texts(on_both, kind):
 def test_a_users_transformer_learns_in_mixed_precision_and_then_answers_alike(on_both, tmp_path, kind):
     model = small_bert(tmp_path / "model", kind)
     assert quality_after_fine_tuning(kinds.data_of(kind, 0, 400), model) > 0.9
-    cpu, gpu = on_both(kinds.data_of(kind, 400, 500), options={"model": model})
-    assert_alike(cpu, gpu, order=-1)  # it is sure of all, so rounding decides their order
+    assert_same_answers(*on_both(kinds.data_of(kind, 400, 500), options={"model": model}))
+    # It is so sure of those that rounding decides their order, so the order is compared on tasks that leave doubt.
+    options = {"model": model, "screen": False}
+    assert_same_order(*on_both(kinds.scrambled(kind, 100), selector="maxp", options=options), least=0.8)
 
 
 def test_our_encoder_learns_in_mixed_precision(tmp_path):

@@ -15,16 +15,32 @@ from tests.support.kinds import data_of
 from tests.support.models import quality_after_fine_tuning, small_bert
 
 TAGGER = "dslim/bert-base-NER"
+STRANGE = [
+    "Orange and Jordan sold Phoenix to Victoria.",
+    "Invoices fall due on Washington Day, says Sydney.",
+    "Does Florence know Chelsea or Austin?",
+    "Quarterly Lincoln audits puzzle Georgia.",
+]
+
+
+def with_four_odd_tasks(kind):
+    """Eight tasks like those with labels, and then four that a selector should prefer."""
+    usual = data_of(kind, 0, 12)
+    if kind == "numbers":
+        odd = [{"km": km, "bags": 9, "time": "dawn"} for km in (60, 90, -40, 150)]
+        return Data(records=[*usual.records[:8], *odd], outputs=[*usual.labels[:8], -99, -99, -99, -99], kind=kind)
+    return Data(texts=[*usual.texts[:8], *STRANGE], questions=usual.questions, kind=kind)
 
 
 @pytest.mark.parametrize("kind", [name for name in KINDS if name != "classes"])
 def test_every_selector_that_suits_a_kind_ranks_it(kind):
-    pool, labeled = data_of(kind, 0, 12), data_of(kind, 12, 32)
+    pool, labeled = with_four_odd_tasks(kind), data_of(kind, 12, 72 if kind == "multi-label" else 32)
     for selector in samples.selectors_for(kind):
         ranking = labelsift.rank(pool, labeled=labeled, selector=selector)
         assert (ranking.selector, sorted(ranking.order)) == (selector, list(range(12)))
         assert np.isfinite(ranking.scores).all()
         assert all(line.reason and line.predicted and 0 <= line.confidence <= 1 for line in ranking)
+        assert selector == "random" or labelsift.apfd(list(ranking.order >= 8)) > 0.6, selector
     assert len(labelsift.rank(pool)) == 12
     with pytest.raises(labelsift.InputError, match="does not suit"):
         labelsift.rank(pool, selector="nns")

@@ -2,10 +2,12 @@
 
 import json
 
-from labelsift import selectors
-from labelsift.kinds.classes.kind import Classes
-from tests.support import samples
+import pytest
+
+from tests.support import internals, samples
 from tests.support.studio import result
+
+pytestmark = pytest.mark.usefixtures("warm")
 
 
 def test_no_audit_label_or_copy_reaches_a_model_or_a_selector(sift, studio, monkeypatch):
@@ -15,19 +17,7 @@ def test_no_audit_label_or_copy_reaches_a_model_or_a_selector(sift, studio, monk
     audit = {int(line["id"]) for line in sift.table("queue", project) if line["reason"].startswith("audit")}
     texts = dict(zip(project.truth, (text for text, _ in pairs), strict=False))
 
-    met, fit, run = set(), Classes.fit, selectors.run
-
-    def watch_fit(kind, corpus, training):
-        if not training.quick:  # the quick ones are those of the comparison with random, which never serve
-            met.update(corpus.load(row) for row in (*training.rows, *training.around))
-        return fit(kind, corpus, training)
-
-    def watch_selector(selector, outputs, options):
-        met.update(outputs.pool._source.corpus.load(row) for row in (outputs.pool + outputs.known).rows)
-        return run(selector, outputs, options)
-
-    monkeypatch.setattr(Classes, "fit", watch_fit)
-    monkeypatch.setattr(selectors, "run", watch_selector)
+    met = internals.watch_contents(monkeypatch)
     annotations = {task: project.submit(task) for task in sift.queue(project, 115)}
     copies = [(texts[task], project.truth[task]) for task in sorted(audit)]
     sift.connect(project, audit_share=0, window=10)

@@ -26,10 +26,10 @@ def finished(sift, project):
     return [cycle for cycle in sift.cycles(project) if cycle["finished"]]
 
 
-def test_adding_our_url_connects_the_project(product, open_studio):
-    studio, sift = open_studio, product.use(open_studio).set(LABELSIFT_POLL_SECONDS=50)
-    project = studio.text_project(260)
-    sift.serve()
+def test_adding_our_url_connects_the_project(product, open_studio, warm):
+    studio, sift = open_studio, product.use(open_studio)
+    project = studio.text_project(210)
+    sift.serve(polls=False)
     assert not add_backend(sift, studio, project, password="wrong").is_success
     several = studio.project(samples.config("text", "ab", perRegion="true"))
     assert not add_backend(sift, studio, several).is_success
@@ -37,7 +37,12 @@ def test_adding_our_url_connects_the_project(product, open_studio):
 
     backend = add_backend(sift, studio, project).json()["id"]
     until(lambda: project.settings()[1] == VERSION and finished(sift, project))
-    until(lambda: sift.secret("backend") in str(studio.call("GET", "webhooks/", project=project.id)))
+
+    def webhook_is_signed():
+        studio.call("GET", "ml/", project=project.id)  # listing calls /setup, after which we look for the webhook
+        return sift.secret("backend") in str(studio.call("GET", "webhooks/", project=project.id))
+
+    until(webhook_is_signed)
     assert studio.call("GET", f"ml/{backend}/versions")["versions"] == [VERSION]
 
     before = len(finished(sift, project))
@@ -49,10 +54,10 @@ def test_adding_our_url_connects_the_project(product, open_studio):
     studio.call("GET", f"tasks/{outside}/", project=project.id)
     assert outside not in {row["task"] for row in project.predictions()}
 
-    # The poll is slow here, so only the webhook can tell us this soon.
+    # This server does not poll, so only the webhook can tell it.
     for task in list(project.truth)[:8]:
         project.submit(task)
-    until(lambda: sift.status(project)["counts"]["labelled"] == 8, seconds=30)
+    until(lambda: sift.status(project)["counts"]["labelled"] == 8)
     assert sift.status(project)["model_id"] is None
     studio.call("POST", f"ml/{backend}/train", {})
     until(lambda: sift.status(project)["model_id"])
@@ -91,14 +96,17 @@ def test_every_route_but_health_needs_its_own_secret(sift):
 
 
 def test_the_admin_api_runs_a_project(sift, studio):
-    project = studio.text_project(40)
+    project = studio.image_project(40)
     sift.serve()
     path = f"/api/v1/projects/{project}"
     assert sift.http("GET", path).status_code == 404
     assert "no selector" in sift.http("PUT", path, {"options": {"selector": "best"}}).json()["detail"]
-    assert sift.http("PUT", path, {"options": {"selector": "nns", "k": 3}}).json()["options"] == {
+    assert sift.http("PUT", path, {"options": {"selector": "nns", "k": 3, "encoder": "gradients"}}).json()[
+        "options"
+    ] == {
         "selector": "nns",
         "nns.k": 3,
+        "encoder": "gradients",
     }
     until(lambda: finished(sift, project))
     assert [line["id"] for line in sift.http("GET", f"{path}/queue?limit=5&offset=2").json()] == sift.queue(project)[

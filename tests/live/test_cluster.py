@@ -9,9 +9,8 @@ import pytest
 from distributed import Client, Security
 
 from labelsift.compute import cluster
-from labelsift.media import corpus
 from labelsift_connectors.label_studio.local import free_port
-from tests.support import samples
+from tests.support import internals, samples
 from tests.support.product import until
 
 pytestmark = pytest.mark.slow
@@ -74,7 +73,7 @@ def test_a_cluster_ranks_as_the_local_worker_does_though_a_worker_dies(sift, stu
     client, workers, settings = dask
     project = studio.image_project(300)
     project.add(samples.digit_uris(510)[300:], labelled=True)
-    monkeypatch.setitem(corpus.CHUNK, "image", 16)
+    internals.limit(monkeypatch, image_chunk=16)
     sift.connect(project, audit_share=0, window=10, selector="margin", finetune_epochs=1)
     local = {line["id"]: (line["flag"], float(line["score"])) for line in sift.table("queue", project)}
     sift("disconnect", project)

@@ -16,9 +16,8 @@ def idle(sift, project):
 
 
 def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):
-    project = studio.image_project(60, title="Console digits")
+    project = studio.image_project(42, labelled=25, title="Console digits")
     [blank] = project.add([(samples.data_uri(samples.encoded(Image.new("L", (8, 8), 90))), "0")])
-    project.label(list(project.truth)[:25])
     sift.serve()
     with console.signed_in(browser, sift) as page:
         console.press(page, "Connect Console digits")
@@ -51,9 +50,9 @@ def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):
         assert project.label_next(3) == expected
 
         for tab in console.TABS:
+            page.goto(f"/projects/{project}{tab}")
             for width in (1280, 375):
                 page.set_viewport_size({"width": width, "height": 800})
-                page.goto(f"/projects/{project}{tab}")
                 assert console.serious_faults(page) == [], (tab, width)
         console.press(page, "Noise")
         assert page.get_by_alt_text(f"Picture of task {blank}").evaluate("image => image.decode().then(() => true)")
@@ -74,8 +73,9 @@ def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):
 def test_nothing_is_given_out_without_a_session_and_hostile_text_stays_text(sift, studio):
     markup, formula = "<script>alert(1)</script>", "=HYPERLINK(1)"
     pairs = [(f"{markup} {text}", markup if label == "food" else formula) for text, label in samples.sentences(40)]
-    project = studio.project(samples.config("text", [escape(markup), formula]), [*pairs, pairs[0]], title="<b>bold")
-    project.label(list(project.truth)[:15])
+    project = studio.project(
+        samples.config("text", [escape(markup), formula]), [*pairs, pairs[0]], labelled=15, title="<b>bold"
+    )
     sift.connect(project, window=10)
     sift.serve()
     base, admin = f"/projects/{project}", httpx.Client(base_url=sift.url)

@@ -9,11 +9,12 @@ import sys
 import httpx
 import pytest
 
-from tests.support import editor
+from tests.support import editor, samples
 from tests.support.product import until
 
 
-def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, migrated_folder, tmp_path):
+@pytest.mark.parametrize("encoder", ["gradients", pytest.param(None, marks=pytest.mark.slow)])
+def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, migrated_folder, tmp_path, encoder):
     folder, log = tmp_path / "demo", tmp_path / "demo.log"
     shutil.copytree(migrated_folder, folder / "label-studio")
     with log.open("w") as output:
@@ -21,11 +22,16 @@ def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, 
             [sys.executable, "-m", "labelsift", "demo", "--folder", folder], stdout=output, stderr=output
         )
     try:
+        until(lambda: demo.poll() is not None or (folder / ".env").exists())
+        assert demo.poll() is None, log.read_text()
+        product.monkeypatch.delenv("LABELSIFT_HOME")
+        product.monkeypatch.chdir(folder)
+        if encoder:  # while the worker starts, as its own encoder would take a minute
+            until(lambda: product.status(1)["server_running"])
+            product.connect(1, encoder=encoder)
         until(lambda: demo.poll() is not None or "The queue is live" in log.read_text())
         url, project = re.search(r"Label Studio +(\S+)/projects/(\d+)", log.read_text()).groups()
         email, password = (re.search(rf"{name} +(\S+)", log.read_text())[1] for name in ("Email", "Password"))
-        product.monkeypatch.delenv("LABELSIFT_HOME")
-        product.monkeypatch.chdir(folder)
         until(lambda: (status := product.status(project))["phase"] == "idle" and not status["counts"]["unread"])
         product("connect", project, "--set", "schedule=off")  # so that no retrain comes between the five
         until(lambda: product.rests(project))
@@ -44,10 +50,8 @@ def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, 
 
 
 @pytest.mark.parametrize("prefill", [pytest.param(False, marks=pytest.mark.slow), True])
-def test_a_task_held_open_across_cycles_still_submits(sift, studio, browser, prefill):
-    project = studio.text_project(80)
-    for task in list(project.truth)[:12]:
-        project.submit(task)
+def test_a_task_held_open_across_cycles_still_submits(sift, studio, browser, prefill, warm):
+    project = studio.text_project(80, labelled=12)
     sift.connect(project, window=15, prefill=prefill, audit_share=0)
     first = sift.table("queue", project, "--limit", 1)[0]
     with editor.signed_in(browser, studio.url, studio.email, studio.password) as page:
@@ -57,7 +61,8 @@ def test_a_task_held_open_across_cycles_still_submits(sift, studio, browser, pre
         for _ in range(3):
             project.label_next(4, other)
             sift("cycle", project)
-        assert page.locator("input[type=checkbox]:checked, input[type=radio]:checked").count() >= prefill
+        ticked = [name for name in samples.SUBJECTS if page.locator(f'input[name="{name}"]').is_checked()]
+        assert ticked == ([first["predicted"]] if prefill else [])
         saved, _ = editor.submit(page, None if prefill else "food")
     assert saved["task"] == held
     assert saved["result"][0]["value"]["choices"] == [first["predicted"] if prefill else "food"]

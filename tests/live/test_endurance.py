@@ -8,43 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from labelsift.service.downloads import STAGES
-from tests.support import samples
-from tests.support.faults import faulty, is_in_order
+from tests.support import internals, samples
+from tests.support.faults import Killer, faulty, is_in_order
 from tests.support.product import until
 from tests.support.studio import result
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
-# Python imports this into the worker. The file `kill` says when to kill, and whom: just before a stage would end,
-# or when a model or a batch of the cache is written but not yet in place.
-KILLER = """
-import os, pathlib, sys, time
-if "labelsift.server.worker" in sys.orig_argv:
-    from contextlib import contextmanager
-    from labelsift.project.cycle_log import CycleLog
-    from labelsift.store.arrays import ArrayCache
-    stage, run, replace = CycleLog.stage, ArrayCache._run, pathlib.Path.replace
-    order = pathlib.Path(__file__).with_name("kill")
-    def reach(moment):
-        if order.exists() and (words := order.read_text().split())[0] == moment:
-            order.unlink()
-            os.kill(os.getppid() if words[1] == "server" else os.getpid(), 9)
-            time.sleep(9)
-    @contextmanager
-    def fatal(self, name):
-        with stage(self, name):
-            yield
-            reach(name)
-    CycleLog.stage = fatal
-    ArrayCache._run = lambda self, action: run(self, lambda db: (action(db), db.in_transaction and reach("cache"))[0])
-    pathlib.Path.replace = lambda self, file: reach(pathlib.Path(file).name) or replace(self, file)
-"""
 
-
-def start(sift, studio, count=200):
-    project = studio.image_project(count)
-    project.label(list(project.truth)[:20])
+def start(sift, studio, count=200, labelled=20):
+    project = studio.image_project(count, labelled=labelled)
     sift.connect(project, encoder="gradients", window=20, schedule="off", after_labels=0, audit_share=0)
     return project
 
@@ -63,30 +36,28 @@ def worker(sift):
 
 
 @pytest.mark.parametrize("victim", ["worker", "server"])
-def test_a_kill_in_each_stage_and_halfway_through_a_window(sift, studio, tmp_path, victim):
-    (tmp_path / "sitecustomize.py").write_text(KILLER)
-    sift.set(PYTHONPATH=os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")]))
-    project, order, labels, writes = start(sift, studio), tmp_path / "kill", 20, []
+def test_a_kill_in_each_stage_and_halfway_through_a_window(sift, studio, victim):
+    project, killer, labels, writes = start(sift, studio), Killer(sift), 20, []
 
     def kill_halfway(request):
         if request.command == "PATCH" and "predictions" in request.path and (writes.append(1) or len(writes) == 3):
             os.kill(sift.server.pid if victim == "server" else worker(sift), 9)
-            order.unlink()
+            killer.order.unlink()
 
     with faulty(sift, studio) as proxy:
         sift.serve()
-        moments = ("cache", "head.safetensors", f"{project}.json", *STAGES, "halfway")
+        moments = ("cache", "head.safetensors", f"{project}.json", *internals.STAGES, "halfway")
         for moment in moments:
             recovered(sift, project, labels)
             project.label(sift.queue(project, 3))
             labels += 3
-            order.write_text(f"{moment} {victim}")
+            killer.arm(moment, victim)
             proxy.fault = kill_halfway if moment == "halfway" else None
             if moment == "cache":
                 project.add(samples.digit_uris(210)[200:])
             else:
                 sift.http("POST", f"/api/v1/projects/{project}/cycles")
-            until(lambda: not order.exists())
+            until(killer.has_struck)
             if victim == "server":
                 sift.server.wait()
                 sift.serve()
@@ -156,8 +127,7 @@ def test_the_disk_fills(sift, studio):
 
 
 def test_memory_files_and_disk_level_off_over_200_cycles(sift, studio):
-    project = start(sift, studio, 400)
-    project.label(list(project.truth)[20:230])
+    project = start(sift, studio, 400, labelled=230)
     annotation = project.submit(list(project.truth)[230])
     sift.connect(project, window=10)
     sift.set(LABELSIFT_POLL_SECONDS=10).serve()

@@ -2,22 +2,20 @@
 
 import json
 import re
+import threading
 import time
 
 import httpx
 import pytest
 
-from labelsift.pipeline import ranking
-from labelsift.store.database import Store
-from labelsift_connectors.label_studio import client
+from tests.support import internals
 from tests.support.faults import faulty, is_in_order
 from tests.support.web import forward
 
 
 @pytest.fixture
-def project(sift, studio):
-    project = studio.text_project(60)
-    project.label(list(project.truth)[:8])
+def project(sift, studio, warm):
+    project = studio.text_project(60, labelled=8)
     sift.connect(project, window=12)
     return project
 
@@ -37,20 +35,22 @@ def test_the_last_good_queue_stays_and_retries_back_off(sift, studio, project, m
         if reply == "another":
             status, headers, body = forward(studio, request)
             return status, headers, re.sub(rb'"created_at": ?"20\d\d', b'"created_at":"2001', body)
-        return time.sleep(2) if reply == "hang" else reply
+        return over.wait() and (504, {}, b"") if reply == "hang" else reply
 
-    rows, waits = project.predictions(), []
+    rows, over = project.predictions(), threading.Event()
     project.label(list(project.truth)[8:12])
     with faulty(sift, studio) as proxy, monkeypatch.context() as patch:
-        patch.setattr(client, "TIMEOUT", httpx.Timeout(0.5 if reply == "hang" else 60))
-        patch.setattr(client, "RETRY_PAUSES", (0, 0))
+        internals.limit(patch, timeout=httpx.Timeout(60, read=0.1 if reply == "hang" else 60), retry_pauses=(0, 0))
         proxy.fault = fault
-        for _ in range(3):
-            assert cause in sift.attempt("cycle", project).err
-            waits.append(Store(sift.home).project(project.id).due_at - time.time())
+        try:
+            for wait in (5, 10, 20):
+                started = time.time()
+                assert cause in sift.attempt("cycle", project).err
+                assert started <= internals.due_at(project) - wait <= time.time()
+        finally:
+            over.set()
         assert cause in sift.status(project)["last_error"]
         assert {request.command for request in proxy.seen} == {"GET"}
-    assert waits == pytest.approx([5, 10, 20], abs=2.4)
     assert project.predictions() == rows
     sift("cycle", project)
     assert sift.status(project)["last_error"] is None
@@ -61,9 +61,9 @@ def test_the_last_good_queue_stays_and_retries_back_off(sift, studio, project, m
     "write", ["POST /api/predictions", "PATCH /api/predictions", "POST /api/dm/views", "PATCH /api/projects"]
 )
 def test_a_reply_lost_after_the_write_went_through(sift, studio, project, monkeypatch, write):
-    monkeypatch.setattr(client, "RETRY_PAUSES", ())
+    internals.limit(monkeypatch, retry_pauses=())
     sift("pause", project)
-    Store(sift.home).update(project.id, state="active", write_costs={"single": 0, "fast": False})
+    internals.resume_with_single_writes(project)
     project.label(list(project.truth)[8:20])
     with faulty(sift, studio) as proxy:
         proxy.fault = lambda request: (
@@ -89,10 +89,7 @@ def test_tasks_and_then_the_project_are_deleted_in_mid_cycle(sift, studio, proje
         assert proxy.fault is None
     assert is_in_order(sift, project, 20)
 
-    select = ranking.select
-    monkeypatch.setattr(
-        ranking, "select", lambda *given: studio.call("DELETE", f"projects/{project}/") or select(*given)
-    )
+    internals.before(monkeypatch, "select", lambda *_: studio.call("DELETE", f"projects/{project}/"))
     assert "if it was deleted" in sift.refusal("connect", project, "--selector", "gini")
     assert "no project" in sift.status(project)["last_error"]
     sift("disconnect", project)

@@ -9,12 +9,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from labelsift.core.errors import UnreadableError
-from labelsift.core.settings import load_settings
-from labelsift.project.installation import Installation
-from labelsift.server.app import create_app
-from labelsift.server.scheduler import Scheduler
-from labelsift.server.supervisor import Supervisor
-from labelsift_connectors.label_studio import downloader
+from tests.support import internals
 from tests.support.faults import faulty
 from tests.support.product import until
 from tests.support.web import web_server
@@ -26,20 +21,19 @@ def test_task_data_reaches_no_file_outside_the_folder(sift, studio, tmp_path):
     (private := tmp_path / "private.png").write_bytes(b"private")
     (root / "link.png").symlink_to(private)
     sift.set(LABELSIFT_LOCAL_FILES_ROOT=root)
-    fetch = Installation(load_settings()).downloader.fetch
-    assert fetch(1, "/data/local-files/?d=inside.png") == b"inside"
+    assert internals.fetch("/data/local-files/?d=inside.png") == b"inside"
     for name in ("../private.png", "%2e%2e/private.png", "link.png", private):
         with pytest.raises(UnreadableError):
-            fetch(1, f"/data/local-files/?d={name}")
+            internals.fetch(f"/data/local-files/?d={name}")
     for value in (f"file://{private}", str(private), "/api/current-user/token"):
         with pytest.raises(UnreadableError):
-            fetch(1, value)
+            internals.fetch(value)
 
 
 @pytest.mark.parametrize("step", ["..", "%2e%2e", "%252e%252e", "upload/%2e%2e/%2e%2e", "..%5c", "..;"])
 def test_the_token_goes_only_to_media_paths(sift, studio, step):
     with faulty(sift, studio) as proxy, pytest.raises(UnreadableError):
-        Installation(load_settings()).downloader.fetch(1, f"/data/{step}/api/current-user/token")
+        internals.fetch(f"/data/{step}/api/current-user/token")
     assert [request.headers["authorization"] for request in proxy.seen if request.path.endswith("token")] == [None]
 
 
@@ -47,19 +41,18 @@ def test_a_redirect_leads_to_no_private_address_and_drops_the_token(sift, studio
     with web_server(lambda request: (200, {}, b"x" * 2000)) as (other, seen), faulty(sift, studio) as proxy:
         proxy.fault = lambda request: (302, {"location": f"{other}/signed?key=1"}, b"")
         with pytest.raises(UnreadableError, match="LABELSIFT_ALLOWED_HOSTS"):
-            Installation(load_settings()).downloader.fetch(1, "s3://bucket/a.png")
+            internals.fetch("s3://bucket/a.png")
         assert not seen
         sift.set(LABELSIFT_ALLOWED_HOSTS=other.removeprefix("http://"))
-        assert Installation(load_settings()).downloader.fetch(1, "s3://bucket/a.png")
+        assert internals.fetch("s3://bucket/a.png")
         assert ("authorization" in proxy.seen[-1].headers, "authorization" in seen[0].headers) == (True, False)
-        monkeypatch.setattr(downloader, "MAX_BYTES", 1000)
+        internals.limit(monkeypatch, largest_download=1000)
         with pytest.raises(UnreadableError, match="larger than"):
-            Installation(load_settings()).downloader.fetch(1, "s3://bucket/b.png")
+            internals.fetch("s3://bucket/b.png")
 
 
 def test_no_secret_shows_in_logs_files_exports_or_replies(sift, studio, tmp_path):
-    project = studio.image_project(40)
-    project.label(list(project.truth)[:20])
+    project = studio.image_project(40, labelled=20)
     sift.connect(project, encoder="gradients", window=10)
     sift("export", project, "--out", "model")
     with faulty(sift, studio) as proxy:
@@ -88,13 +81,11 @@ def test_no_secret_shows_in_logs_files_exports_or_replies(sift, studio, tmp_path
     ]
 
 
-def test_the_admin_api_keeps_to_its_schema(sift, studio):
+def test_the_admin_api_keeps_to_its_schema(sift, studio, warm):
     """No worker runs here, so nothing that is made up for an option is ever fetched or loaded."""
-    project = studio.text_project(40)
-    project.label(list(project.truth)[:20])
+    project = studio.text_project(40, labelled=20)
     sift.connect(project, window=10)
-    installation = Installation(load_settings())
-    app = create_app(installation, Scheduler(installation), Supervisor(installation))
+    app = internals.app_without_worker()
     headers = {"Authorization": f"Bearer {sift.secret('admin')}"}
     schema = schemathesis.openapi.from_asgi("/api/v1/openapi.json", app, headers=headers)
     operations = [found.ok() for found in schema.get_all_operations()]

@@ -21,18 +21,15 @@ from tests.support import editor, kinds
 )
 def test_the_loop_runs_and_the_editor_shows_the_prediction(sift, studio, browser, tmp_path, name, metric, least):
     sample = getattr(kinds, name)(90)
-    project = studio.project(sample.config, sample.tasks)
+    project = studio.project(sample.config)
+    project.add(sample.tasks[:25], labelled=True, result=lambda values: kinds.result(sample, values))
+    project.add(sample.tasks[25:])
     data = dict(zip(project.truth, (one for one, _ in sample.tasks), strict=True))
 
-    def submit(task):
-        project.submit(task, result=kinds.result(sample, project.truth[task]))
-
-    for task in list(project.truth)[:25]:
-        submit(task)
     sift.connect(project, audit_share=0.3, window=20, prefill=True)
     for expected in sift.queue(project, 15):
         assert project.next_task()["id"] == expected
-        submit(expected)
+        project.submit(expected, result=kinds.result(sample, project.truth[expected]))
     sift("cycle", project)
     status = sift.status(project)
     assert status["quality"]["metric"] == status["gain"]["metric"] == metric

@@ -1,10 +1,14 @@
 """The main job, with a running server that only polls."""
 
 import pytest
+from scipy.stats import binomtest
 
 from labelsift_connectors.label_studio.projects import VERSION
+from tests.support.faults import is_in_order
 from tests.support.product import until
 from tests.support.studio import result
+
+pytestmark = pytest.mark.usefixtures("warm")
 
 OURS = ("Uncertainty sampling", VERSION, False)
 
@@ -23,9 +27,10 @@ def settle(sift, project, labelled):
 def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality):
     project = getattr(studio, f"{modality}_project")(250)
     sift.serve()
-    sift.connect(project, schedule="3s", after_labels=0, window=30, audit_share=0.2)
+    encoder = "gradients" if modality == "image" else ""
+    sift.connect(project, encoder=encoder, schedule="2s", after_labels=0, window=20, audit_share=0.2)
     until(lambda: project.settings() == OURS)
-    models, labelled = set(), 0
+    models, labelled, annotators = set(), 0, [studio.new_annotator() for _ in range(3)]
     for _ in range(3):
         before = sift.queue(project)
         for task in before[:15]:
@@ -35,7 +40,6 @@ def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality
         after = sift.queue(project)
         assert after[:10] != before[15:25]
         # Open tasks without submitting, since a label could bring another ranking in between.
-        annotators = [studio.new_annotator() for _ in range(3)]
         assert [project.next_task(annotator)["id"] for annotator in annotators] == after[:3]
         rows = project.our_rows()
         assert sorted(set(rows) & set(after), key=lambda task: rows[task]["score"])[:15] == after[:15]
@@ -44,7 +48,9 @@ def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality
         settle(sift, project, labelled := labelled + 3)
     assert len(models - {None}) == 3
     status = sift.status(project)
-    assert status["quality"]["low"] <= status["quality"]["value"] <= status["quality"]["high"]
+    quality = status["quality"]
+    wilson = binomtest(round(quality["value"] * quality["n"]), quality["n"]).proportion_ci(method="wilson")
+    assert (quality["low"], quality["high"]) == pytest.approx(wilson, abs=1e-3)
     assert status["gain"]["n"] == status["quality"]["n"] >= 8
 
 
@@ -71,7 +77,7 @@ def test_three_annotators_keep_getting_prioritised_tasks_without_a_retrain(sift,
 def test_new_labels_start_a_cycle_and_drift_is_repaired_and_shutdown_restores(sift, studio):
     project = studio.text_project(80, sampling="Uniform sampling")
     own = project.settings()
-    sift.connect(project, schedule="0 0 1 1 *", after_labels=10, window=20)
+    sift.connect(project, schedule="0 0 1 1 *", after_labels=10, window=12)
     sift.serve()
     until(lambda: len([cycle for cycle in sift.cycles(project) if cycle["finished"]]) == 2)
     assert sift.status(project)["next_cycle"] is not None
@@ -81,11 +87,12 @@ def test_new_labels_start_a_cycle_and_drift_is_repaired_and_shutdown_restores(si
     for drift in ({"show_collab_predictions": False}, {"sampling": "Sequential sampling"}):
         project.change(**drift)
         until(lambda: project.settings() == OURS)
+    deleted = {row["id"] for row in project.predictions()}
     studio.call("DELETE", f"projects/{project}/model-versions/", {"model_version": VERSION})
-    until(lambda: project.settings() == OURS)
-    assert project.label_next(2) != sift.queue(project, 2)
-    expected = sift.queue(project, 3)
-    assert project.label_next(3) == expected
+    until(lambda: is_in_order(sift, project))
+    assert not deleted & {row["id"] for row in project.predictions()}
+    expected = sift.queue(project, 5)
+    assert project.label_next(5) == expected
 
     assert sift.stop() == 0
     assert project.settings() == own
@@ -108,7 +115,7 @@ def test_other_predictions_are_untouched_and_their_version_comes_back(sift, stud
     assert "'theirs'" in sift.refusal("connect", project)
     assert "Nothing was changed" in sift("connect", project, "--dry-run")
     assert (project.predictions(), project.settings()) == (before, own)
-    sift.connect(project, window=20)
+    sift.connect(project, window=10)
     for _ in range(3):
         expected = sift.queue(project, 6)
         assert project.label_next(6) == expected

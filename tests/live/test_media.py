@@ -5,9 +5,8 @@ from urllib.parse import quote
 import boto3
 from moto.server import ThreadedMotoServer
 
-from labelsift_connectors.label_studio import client
 from labelsift_connectors.label_studio.local import free_port
-from tests.support import samples
+from tests.support import internals, samples
 from tests.support.faults import faulty
 from tests.support.studio import checked
 from tests.support.web import forward, web_server
@@ -87,7 +86,7 @@ def test_a_token_that_expires_during_downloads_is_renewed(sift, studio):
 
 
 def test_a_download_that_fails_is_the_tasks_fault_only_while_label_studio_is_well(sift, studio, monkeypatch):
-    monkeypatch.setattr(client, "RETRY_PAUSES", ())
+    internals.limit(monkeypatch, retry_pauses=())
     project = studio.project(CONFIG)
     for name, (png, _) in zip("ab", samples.digits(2), strict=True):
         checked(studio.http.post(f"/api/projects/{project}/import", files={"file": (f"{name}.png", png)}))

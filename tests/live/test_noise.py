@@ -6,7 +6,7 @@ from tests.support import samples
 def test_flagged_tasks_are_served_last_and_a_released_one_returns(sift, studio):
     project = studio.image_project(14)
     [blank] = project.add([(samples.data_uri(samples.encoded(Image.new("L", (8, 8), 90))), "0")])
-    sift.connect(project, selector="random", audit_share=0, window=20, screen=False)
+    sift.connect(project, selector="random", audit_share=0, window=20, encoder="gradients", screen=False)
     unscreened = sift.queue(project)
     sift.connect(project, screen=True)
     assert sift.queue(project) == [*(task for task in unscreened if task != blank), blank]

@@ -10,9 +10,7 @@ from tests.support.product import until
 @pytest.mark.slow
 def test_each_selector_orders_a_live_queue(sift, studio, tmp_path):
     model, reference = models.digit_model(tmp_path / "model")
-    project = studio.image_project(140)
-    for task in list(project.truth)[:20]:
-        project.submit(task)
+    project = studio.image_project(140, labelled=20)
     sift.connect(project, model="model/model.py:build", reference="model/train.npz", window=10, audit_share=0.2)
     status = sift.status(project)
     assert (status["selector"], status["options"]["model"], status["options"]["reference"]) == (
@@ -20,14 +18,23 @@ def test_each_selector_orders_a_live_queue(sift, studio, tmp_path):
         model,
         str(reference),
     )
-    orders = set()
+    orders = {}
     for name in samples.selectors_for("classes"):
         sift("connect", project, "--selector", name)
         assert not any("until then" in note for note in sift.status(project)["notes"])
-        expected = sift.queue(project, 2)
-        orders.add(tuple(sift.queue(project)))
-        assert project.label_next(2) == expected, name
-    assert len(orders) >= len(samples.selectors_for("classes")) - 1  # with one part, mnlp is maxp
+        lines = sift.table("queue", project, "--limit", 140)
+        orders[name] = tuple(line["id"] for line in lines if not line["reason"].startswith("audit"))
+        annotations = []
+        for line in lines[:2]:
+            assert project.next_task()["id"] == int(line["id"]), name
+            annotations.append(project.submit(int(line["id"])))
+        for annotation in annotations:  # so that every selector ranks the same tasks
+            studio.call("DELETE", f"annotations/{annotation}/")
+    assert len({frozenset(order) for order in orders.values()}) == 1
+    assert orders.pop("mnlp") == orders["maxp"]  # with one part, they are the same
+    assert len(set(orders.values())) == len(orders)
+    project.label(sift.queue(project, 30))
+    sift("cycle", project)
     assert sift.status(project)["quality"]["n"] >= 4
 
 

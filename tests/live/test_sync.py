@@ -2,21 +2,15 @@
 
 from urllib.parse import unquote
 
-from sqlalchemy import select
+import pytest
 
 from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.project import sync
-from labelsift.store.database import Store
-from labelsift.store.tables import LedgerEntry, ModelVersion
-from tests.support import samples
+from tests.support import internals, samples
+from tests.support.internals import trained_on
 from tests.support.studio import result
 from tests.support.web import forward, web_server
 
-
-def trained_on(sift, project):
-    with Store(sift.home).session() as session:
-        version = session.get(ModelVersion, sift.status(project)["model_id"])
-        return {int(task): label for task, label in version.labels.items()}
+pytestmark = pytest.mark.usefixtures("warm")
 
 
 def test_edits_deletions_skips_and_votes(sift, studio):
@@ -56,7 +50,7 @@ def test_edits_deletions_skips_and_votes(sift, studio):
 
 def test_after_the_first_cycle_only_changes_are_read_and_nothing_is_written(sift, studio, monkeypatch):
     project = studio.text_project(60)
-    monkeypatch.setattr(sync, "OVERLAP_SECONDS", -1)
+    internals.limit(monkeypatch, seconds_of_overlap=-1)
 
     def behind_prefix(request):
         assert request.path.count("/studio/") == 1
@@ -96,10 +90,8 @@ def test_a_lost_reply_to_an_import_makes_no_second_row(sift, studio):
 
 
 def test_audit_tasks_on_a_half_labelled_project(sift, studio):
-    project = studio.text_project(160)
+    project = studio.text_project(160, labelled=80)
     before = list(project.truth)[:80]
-    for task in before:
-        project.submit(task)
     copies = project.add(samples.sentences(20))
     sift.connect(project, audit_share=0.3, window=40, prefill=True)
     assert sift.status(project)["quality"] is None
@@ -117,8 +109,7 @@ def test_audit_tasks_on_a_half_labelled_project(sift, studio):
     status = sift.status(project)
     assert status["quality"]["n"] == len(audit & set(served))
     assert status["quality"]["value"] > 0.8
-    with Store(sift.home).session() as session:
-        ledger = {entry.task_id: entry for entry in session.scalars(select(LedgerEntry))}
+    ledger = internals.ledger_entries()
     for task in served:
         entry = ledger[task]
         assert (entry.selector, entry.audit, entry.prefilled) == ("coverage", task in audit, task not in audit)

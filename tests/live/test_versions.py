@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import labelsift
-from labelsift.project import versions
-from tests.support import models, samples
+from tests.support import internals, models, samples
 from tests.support.product import until
 
 WRONG = {"food": "sport", "sport": "weather", "weather": "food"}
@@ -19,13 +18,14 @@ def predictions(sift, project):
     return {int(line["id"]): (line["predicted"], float(line["confidence"])) for line in sift.table("queue", project)}
 
 
-def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, studio, monkeypatch):
-    project, careless = studio.text_project(150), studio.new_annotator()
-    tasks = iter(project.truth)
-    project.label(next(tasks) for _ in range(45))
+def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, studio, monkeypatch, warm):
+    project, careless = studio.text_project(90, labelled=45), studio.new_annotator()
+    tasks = iter(list(project.truth)[45:])
     sift.connect(project, audit_share=0, window=10)
     good = sift.status(project)["model_id"]
-    for count in (60, 2, 2):
+    culprit, more = careless.get("/api/current-user/whoami").json()["id"], samples.sentences(150)[90:]
+    project.add([(text, WRONG[label]) for text, label in more], labelled=True, completed_by=culprit)
+    for count in (0, 2, 2):
         for task in [next(tasks) for _ in range(count)]:
             project.submit(task, WRONG[project.truth[task]], careless)
         sift("cycle", project)
@@ -44,8 +44,8 @@ def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, st
     assert sift.status(project)["model_id"] == good
     sift("unpin", project)
 
-    monkeypatch.setattr(versions, "NEWEST", 1)
-    sift.connect(project, exclude_annotators=careless.get("/api/current-user/whoami").json()["id"])
+    internals.limit(monkeypatch, versions_kept=1)
+    sift.connect(project, exclude_annotators=culprit)
     status = sift.status(project)
     assert (status["training_labels"], status["model_id"] > listed[0]["id"]) == (46, True)
     assert all(project.truth[task] == answer for task, (answer, _) in predictions(sift, project).items())
@@ -56,15 +56,14 @@ def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, st
     assert (sift.status(project)["training_labels"], sift.status(project)["model_id"]) == (0, None)
 
 
-def test_our_encoder_is_fine_tuned_and_exported(sift, studio, tmp_path):
+def test_our_encoder_is_fine_tuned_and_exported(sift, studio, tmp_path, warm):
     """The classes are the sentences' endings, which a frozen encoder hardly tells apart."""
     pairs = [
         (text, "early" if text.endswith(tuple(samples.ENDINGS[:2])) else "late") for text, _ in samples.sentences(150)
     ]
-    project = studio.project(samples.config("text", ["early", "late"]), pairs[:110])
+    project = studio.project(samples.config("text", ["early", "late"]), pairs[:110], labelled=70)
     (tmp_path / "test.csv").write_text("text,label\n" + "".join(f"{text},{label}\n" for text, label in pairs[60:]))
     assert "not connected" in sift.refusal("export", project, "--out", "model")
-    project.label(list(project.truth)[:70])
     sift.connect(project, audit_share=0, window=10, test="test.csv", finetune_epochs=3, finetune_rate=1e-4)
     frozen = predictions(sift, project)
     assert "passed" in sift.attempt("finetune", project).err

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -111,7 +112,7 @@ def test_past_a_limit_comes_a_refusal_that_takes_little_memory(tmp_path):
             [sys.executable, "-c", capped, "rank", name],
             capture_output=True,
             text=True,
-            env={"HOME": tmp_path, "OMP_NUM_THREADS": "1"},
+            env={"HOME": tmp_path, "OMP_NUM_THREADS": "1", "PYTHONPATH": os.environ.get("PYTHONPATH", "")},
         )
         said = without_progress(run.stderr)
         assert (run.returncode, said.count("\n"), cause in said) == (2, 1, True), run.stderr

@@ -40,7 +40,9 @@ def by_class(make, per_class, pool=POOL, reference=REFERENCE):
 
 
 def test_dsa():
-    theirs = surprise.DSA(REFERENCE.activations, REFERENCE.probs.argmax(1))(POOL.activations, POOL.probs.argmax(1))
+    whole = len(POOL)  # it collects garbage after each batch, which takes long
+    fitted = surprise.DSA(REFERENCE.activations, REFERENCE.probs.argmax(1), badge_size=whole)
+    theirs = fitted(POOL.activations, POOL.probs.argmax(1))
     assert ours("dsa") == pytest.approx(theirs, rel=1e-4)
 
 

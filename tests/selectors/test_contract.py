@@ -65,12 +65,24 @@ def test_scores_are_finite_in_hard_cases(name, case):
 
 
 @pytest.mark.parametrize(
-    "name", ["errors", "nns", "dsa", "gini", "maxp", "margin", "entropy", "bald", "variation-ratio", "coverage"]
+    "name",
+    [name for name in samples.selectors_for("classes") if name not in ("random", "lsa", "mdsa", "mlsa", "mmdsa")],
 )
 def test_higher_means_more_likely_wrong(name):
     pool = embedded(600, 0, spread=1.2)
     ranking = checked(name, pool, embedded(300, 1, spread=1.2), **({"candidates": 100} if name == "coverage" else {}))
     assert labelsift.apfd([line.predicted != str(pool.labels[line.id]) for line in ranking]) > 0.57
+
+
+@pytest.mark.parametrize("name", [name for name in samples.selectors_for("classes") if name != "random"])
+def test_higher_means_more_likely_wrong_where_mistakes_come_from_noisy_tasks(name):
+    """Surprise finds these, though not the mistakes that lie between two classes."""
+    clean, noisy = embedded(300, 0, spread=0.5), embedded(300, 2, spread=2)
+    pool = Data(
+        **{part: np.concatenate([getattr(clean, part), getattr(noisy, part)]) for part in ("embeddings", "labels")}
+    )
+    ranking = checked(name, pool, embedded(300, 1, spread=1.2), **({"candidates": 100} if name == "coverage" else {}))
+    assert labelsift.apfd([line.predicted != str(pool.labels[line.id]) for line in ranking]) > 0.6
 
 
 def test_a_selector_says_what_the_data_lacks():

@@ -106,3 +106,10 @@ def data_of(name, start, end):
     return Data(
         texts=items, labels=values, questions=[data["question"] for data, _ in tasks] if name == "answers" else None
     )
+
+
+def scrambled(name, count):
+    """Texts made of that kind's words in random order."""
+    usual, draw = data_of(name, 0, count), random.Random(0)
+    words = " ".join(usual.texts).split()
+    return Data(texts=[" ".join(draw.choices(words, k=8)) for _ in range(count)], questions=usual.questions, kind=name)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -13,8 +14,6 @@ import httpx
 import pytest
 
 from labelsift.cli.main import main
-from labelsift.core.settings import load_settings
-from labelsift.store.database import Store
 from labelsift_connectors.label_studio.local import free_port
 from tests.support.web import plain_client
 
@@ -23,10 +22,10 @@ Run = namedtuple("Run", "code out err")
 
 def until(condition, seconds=300):
     """The limit only ends a test that hangs, so it is far above what a slow machine needs."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.03
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.3)
+        time.sleep(pause := min(1.5 * pause, 0.3))
     return value
 
 
@@ -78,13 +77,14 @@ class Product:
     def queue(self, project, limit=100_000):
         return [int(line["id"]) for line in self.table("queue", project, "--limit", limit)]
 
-    def serve(self):
-        port = free_port()
+    def serve(self, polls=True):
+        """Without `polls`, it looks at a project once, and then only when Label Studio calls."""
+        from tests.support import internals
+
+        port, program = free_port(), ["-m", "labelsift"] if polls else ["-c", internals.SERVE_WITHOUT_POLLS]
         self.url = f"http://127.0.0.1:{port}"
         with self.log.open("ab") as log:
-            self.server = subprocess.Popen(
-                [sys.executable, "-m", "labelsift", "serve", "--port", str(port)], stderr=log
-            )
+            self.server = subprocess.Popen([sys.executable, *program, "serve", "--port", str(port)], stderr=log)
         until(self._answers)
 
     def _answers(self):
@@ -103,16 +103,17 @@ class Product:
             return http.request(method, self.url + path, json=body)
 
     def rests(self, project):
-        """No cycle is due or running. A cycle takes its lock before it clears `due_at`, and may set that as it ends."""
-        store, number = Store(load_settings().home), int(str(project))
-        return not any(store.project(number).due_at is not None or store.is_held("cycle", number) for _ in range(2))
+        """No cycle is due or running."""
+        from tests.support import internals
+
+        return internals.rests(int(str(project)))
 
     def cycles(self, project, limit=100):
         return self.http("GET", f"/api/v1/projects/{project}/cycles?limit={limit}").json()
 
-    def stop(self):
+    def stop(self, by=signal.SIGTERM):
         if self.server is not None:
-            self.server.terminate()
+            self.server.send_signal(by)
             code, self.server = self.server.wait(60), None
             print(self.log.read_text())
             return code

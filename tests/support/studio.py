@@ -1,7 +1,9 @@
 """A real Label Studio, and people who use it. This talks to its API directly, not through our connector."""
 
+import os
 import uuid
 from collections import Counter
+from pathlib import Path
 
 from labelsift_connectors.label_studio.local import LocalLabelStudio, free_port
 from labelsift_connectors.label_studio.projects import VERSION
@@ -18,26 +20,33 @@ def result(label):
     return [{"from_name": "label", "to_name": "item", "type": "choices", "value": {"choices": [label]}}]
 
 
+def python_path(name):
+    """PYTHONPATH, with that folder of ours in front."""
+    return os.pathsep.join(filter(None, [str(Path(__file__).with_name(name)), os.environ.get("PYTHONPATH")]))
+
+
 class Studio(LocalLabelStudio):
     def __init__(self, folder, environment=None):
+        quick = {"DJANGO_SETTINGS_MODULE": "quick_settings", "PYTHONPATH": python_path("studio_path")}
         super().__init__(
             folder,
             free_port(),
             email="admin@example.com",
             password="test-password-1",
             token="a1b2" * 10,
-            environment=environment,
+            environment=quick | (environment or {}),
         )
         self.http = plain_client(base_url=self.url, headers={"Authorization": f"Token {self.token}"})
 
     def call(self, method, path, body=None, **params):
         return checked(self.http.request(method, f"/api/{path}", json=body, params=params))
 
-    def project(self, label_config, pairs=(), **settings):
-        """`pairs` are (value, true label)."""
+    def project(self, label_config, pairs=(), labelled=0, **settings):
+        """`pairs` are (value, true label). The first `labelled` are imported with their labels."""
         body = {"title": "Test project", "label_config": label_config, **settings}
         project = Project(self, self.call("POST", "projects/", body)["id"])
-        project.add(pairs)
+        project.add(pairs[:labelled], labelled=True)
+        project.add(pairs[labelled:])
         return project
 
     def text_project(self, count, **settings):
@@ -72,13 +81,14 @@ class Project:
     def __str__(self):
         return str(self.id)
 
-    def add(self, pairs, labelled=False):
+    def add(self, pairs, labelled=False, result=result, **annotation):
+        """`result` turns a label into what the editor would save."""
         if not pairs:
             return []
         data = [value if isinstance(value, dict) else {"item": value} for value, _ in pairs]
         if labelled:
             data = [
-                {"data": one, "annotations": [{"result": result(pair[1])}]}
+                {"data": one, "annotations": [{"result": result(pair[1]), "ground_truth": False} | annotation]}
                 for one, pair in zip(data, pairs, strict=True)
             ]
         ids = self.studio.call("POST", f"projects/{self.id}/import", data, return_task_ids="true")["task_ids"]

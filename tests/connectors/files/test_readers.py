@@ -8,6 +8,7 @@ import pytest
 from labelsift import Data
 from labelsift.core.errors import InputError
 from labelsift_connectors.files import Columns, read_data
+from labelsift_connectors.files import arrays as array_files
 from tests.support import samples
 
 CLEAN = 'id,text,label\n007,"café, please",NA\n08,two; three,None\n9,third,NA\n'
@@ -195,7 +196,7 @@ def test_letter_case_does_not_split_one_of_several_classes(tmp_path):
 
 
 def test_an_npz_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr("labelsift_connectors.files.arrays.MAX_BYTES", 2**20)
+    monkeypatch.setattr(array_files, "MAX_BYTES", 2**20)
     np.savez_compressed(tmp_path / "a.npz", embeddings=np.zeros((2**10, 2**8)))
     with pytest.raises(InputError, match="unpacks to more than"):
         read_data(tmp_path / "a.npz")

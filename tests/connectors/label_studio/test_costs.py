@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from labelsift_connectors.label_studio import costs as costs_module
 from labelsift_connectors.label_studio.costs import DOUBTED_AFTER, WriteCosts
 
 
@@ -36,7 +37,7 @@ def test_rows_are_written_the_cheaper_way():
 
 def test_waiting_makes_writes_dearer_but_is_not_part_of_their_time(monkeypatch):
     events, clock = [], iter(np.cumsum([0, 0.3, 0.06, 0, 0.3, 0.14]))
-    monkeypatch.setattr("labelsift_connectors.label_studio.costs.time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(costs_module, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     measured = WriteCosts()
     assert measured.give_way([lambda: events.append("write")] * 2, lambda: events.append("wait")) == pytest.approx(0.1)
     assert events == ["wait", "write"] * 2

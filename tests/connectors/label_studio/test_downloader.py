@@ -1,6 +1,7 @@
 """The limits on a download, against a web server of our own."""
 
 import gzip
+import os
 import tracemalloc
 
 import pytest
@@ -64,3 +65,14 @@ def test_a_label_studio_that_has_stopped_is_not_the_tasks_fault(tmp_path):
         files = downloader.Downloader(Client(url, "token"), tmp_path, limit=2**20)
     with pytest.raises(InputError, match="cannot reach Label Studio"):
         files.fetch(1, "/data/upload/1/a.png")
+
+
+def test_the_media_cache_drops_what_was_used_longest_ago(tmp_path):
+    with web_server(lambda request: (200, {}, os.urandom(1000))) as (url, seen):
+        media = downloader.Downloader(None, tmp_path / "media", limit=3500, allowed_hosts=["127.0.0.1"])
+        for name in "abcadeaa":
+            media.fetch(1, f"{url}/{name}")
+            for file in (tmp_path / "media").glob("*/*"):  # an hour passes
+                os.utime(file, (file.stat().st_atime - 3600, file.stat().st_mtime - 3600))
+    assert [request.path[1:] for request in seen] == list("abcde")
+    assert len(list((tmp_path / "media").glob("*/*"))) == 3

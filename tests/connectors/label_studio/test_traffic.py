@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from labelsift_connectors.label_studio import traffic as traffic_module
 from labelsift_connectors.label_studio.traffic import PATIENCE, PAUSE, SAVED, Traffic
 
 IDLE, BUSY = 0.012, 0.03
@@ -13,7 +14,7 @@ def waits(monkeypatch):
     """How long each of `count` requests is held back, when the probes take these seconds."""
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now, probes=None)
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
-    monkeypatch.setattr("labelsift_connectors.label_studio.traffic.time", clock)
+    monkeypatch.setattr(traffic_module, "time", clock)
     traffic = Traffic(lambda: clock.sleep(next(clock.probes)))
 
     def wait():
