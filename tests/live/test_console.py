@@ -16,7 +16,7 @@ def idle(sift, project):
 
 
 def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):
-    project = studio.image_project(42, labelled=25, title="Console digits")
+    project = studio.image_project(60, labelled=25, title="Console digits")
     [blank] = project.add([(samples.data_uri(samples.encoded(Image.new("L", (8, 8), 90))), "0")])
     sift.serve()
     with console.signed_in(browser, sift) as page:

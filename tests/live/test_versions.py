@@ -19,11 +19,11 @@ def predictions(sift, project):
 
 
 def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, studio, monkeypatch, warm):
-    project, careless = studio.text_project(90, labelled=45), studio.new_annotator()
-    tasks = iter(list(project.truth)[45:])
+    project, careless = studio.text_project(45, labelled=45), studio.new_annotator()
+    tasks = iter(project.add(samples.sentences(150)[105:]))
     sift.connect(project, audit_share=0, window=10)
     good = sift.status(project)["model_id"]
-    culprit, more = careless.get("/api/current-user/whoami").json()["id"], samples.sentences(150)[90:]
+    culprit, more = careless.get("/api/current-user/whoami").json()["id"], samples.sentences(105)[45:]
     project.add([(text, WRONG[label]) for text, label in more], labelled=True, completed_by=culprit)
     for count in (0, 2, 2):
         for task in [next(tasks) for _ in range(count)]:

@@ -84,6 +84,18 @@ def claimed_png(side):
     return data[:12] + header + zlib.crc32(header).to_bytes(4) + data[33:]
 
 
+RANK_EACH_IN_LITTLE_MEMORY = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (2**29,) * 2)
+from labelsift.cli.main import main
+for name in sys.argv[1:]:
+    try:
+        main(["rank", name])
+    except SystemExit as stopped:
+        print(stopped.code)
+"""
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory")
 def test_past_a_limit_comes_a_refusal_that_takes_little_memory(tmp_path):
     (tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(b"a" * 2**24, 1) * 130)
@@ -103,19 +115,15 @@ def test_past_a_limit_comes_a_refusal_that_takes_little_memory(tmp_path):
         "pixels13000": "pixels",
         "pixels90000": "pixels",
     }
-    capped = (
-        "import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**29,) * 2); from labelsift.cli.main import main;"
-        " main()"
+    run = subprocess.run(
+        [sys.executable, "-c", RANK_EACH_IN_LITTLE_MEMORY, *causes],
+        capture_output=True,
+        text=True,
+        env={"HOME": tmp_path, "OMP_NUM_THREADS": "1", "PYTHONPATH": os.environ.get("PYTHONPATH", "")},
     )
-    for name, cause in causes.items():
-        run = subprocess.run(
-            [sys.executable, "-c", capped, "rank", name],
-            capture_output=True,
-            text=True,
-            env={"HOME": tmp_path, "OMP_NUM_THREADS": "1", "PYTHONPATH": os.environ.get("PYTHONPATH", "")},
-        )
-        said = without_progress(run.stderr)
-        assert (run.returncode, said.count("\n"), cause in said) == (2, 1, True), run.stderr
+    assert run.stdout.split() == ["2"] * len(causes), run.stderr
+    for cause, line in zip(causes.values(), without_progress(run.stderr).splitlines(), strict=True):
+        assert cause in line
 
 
 def test_pickled_weights_and_a_models_own_code_are_never_run(product, tmp_path):

@@ -10,14 +10,12 @@ def signed_in(browser, url, email, password):
     context.set_default_timeout(90_000)
     # Nothing leaves loopback, and Label Studio itself would call out for its tips.
     context.route(re.compile(r"^(?!http://127\.0\.0\.1:)|/heidi-tips"), lambda route: route.abort())
-    page = context.new_page()
-    page.goto(f"{url}/user/login/")
-    page.fill("#email", email)
-    page.fill("#password", password)
-    page.get_by_role("button", name="Log in").click()
-    page.wait_for_url(lambda address: "login" not in address)
+    context.request.get(f"{url}/user/login/")  # without a page, which would go on to load the whole app
+    token = next(cookie["value"] for cookie in context.cookies() if cookie["name"] == "csrftoken")
+    form = {"email": email, "password": password, "csrfmiddlewaretoken": token}
+    assert context.request.post(f"{url}/user/login/", form=form, max_redirects=0).status == 302
     try:
-        yield page
+        yield context.new_page()
     finally:
         context.close()
 
