@@ -13,7 +13,7 @@ import labelsift
 from labelsift import Data
 from labelsift.checks import CALIBRATED
 from labelsift.compute import retrieval
-from labelsift.media.content import ImageProfile
+from labelsift.media import MEDIA
 from labelsift.networks.loading import load_classifier
 from tests.support import models, samples
 from tests.support.arrays import blobs
@@ -124,7 +124,7 @@ def test_the_budget_sets_the_false_alarms():
 
 def test_the_papers_thresholds_are_there_and_the_model_is_left_alone(tmp_path):
     model, _ = models.digit_model(tmp_path / "model")
-    body = load_classifier(model, "image", ImageProfile(8, 8, True), "auto").body
+    body = load_classifier(model, MEDIA["image"](8, 8, True), "auto").body
     before = {name: value.clone() for name, value in body.state_dict().items()}
     images, labels = samples.digit_arrays(900)
     pool, reference = Data(images=[*images[:100], *(255 - images[:20])]), Data(images=images[100:], labels=labels[100:])

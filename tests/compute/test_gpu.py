@@ -9,10 +9,8 @@ import labelsift
 from labelsift import Data
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.ssim import all_pairs
-from labelsift.media.content import ImageProfile, decode
+from labelsift.media import MEDIA
 from labelsift.models.finetune.loop import Split, fine_tune
-from labelsift.networks.encoders import choose_encoder
-from labelsift.offline.file_run import NONE
 from tests.support import kinds, samples
 from tests.support.arrays import blobs
 from tests.support.models import digit_model, quality_after_fine_tuning, run_of, small_bert
@@ -26,11 +24,14 @@ DEVICES = ("cpu", "auto")
 
 @pytest.mark.parametrize(("modality", "reads"), [("image", "whole"), ("text", "whole"), ("text", "words")])
 def test_encoders_in_half_precision(modality, reads):
-    contents = [decode(modality, item) for item, _ in (samples.digits if modality == "image" else samples.sentences)(8)]
+    contents = [
+        MEDIA[modality]().decode(item) for item, _ in (samples.digits if modality == "image" else samples.sentences)(8)
+    ]
     cpu, gpu = (
-        choose_encoder(None, modality, look=ImageProfile(16, 16), size=None, device=device, reads=reads)(contents)[
-            "embeddings"
-        ].astype(float)
+        MEDIA[modality]
+        .restored({"width": 16, "height": 16, "grey": False})
+        .encoder(None, None, device, reads=reads)(contents)["embeddings"]
+        .astype(float)
         for device in DEVICES
     )
     assert (np.linalg.norm(cpu - gpu, axis=1) < 0.02 * np.linalg.norm(cpu, axis=1)).all()
@@ -114,19 +115,18 @@ def test_a_users_transformer_learns_in_mixed_precision_and_then_answers_alike(on
 
 def test_our_encoder_learns_in_mixed_precision(tmp_path):
     file_run = run_of(digits(400))
-    split = Split.of(file_run.train(NONE).keys, file_run.rows["pool"], NONE)
-    student = file_run.train(split.labelled).student(file_run.labels)
-    before = student.loss(split.held).item()
-    assert fine_tune(student.network, student.loss, split, epochs=10, rate=None, seed=0) > 0
-    assert student.loss(split.held).item() < before
-    student.save(tmp_path / "tuned")
+    split = Split.of(file_run.corpus.keys_of, file_run.pool, file_run.reference)
+    trainable = file_run.after(split.labelled, split.held).train().trainable(file_run.codes)
+    before = trainable.loss(split.held).item()
+    assert fine_tune(trainable, split, tmp_path / "tuned", epochs=10, rate=None, seed=0) > 0
+    assert trainable.loss(split.held).item() < before
     assert np.isfinite(run_of(digits(8), encoder=str(tmp_path / "tuned")).corpus.embeddings(np.arange(8))).all()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_a_batch_that_does_not_fit_in_the_gpus_memory_is_halved():
-    encoder = choose_encoder(None, "image", look=ImageProfile(224, 224), size=None, device="cuda")
-    pictures = [decode("image", png) for png, _ in samples.digits(128)]
+    encoder = MEDIA["image"].restored({"width": 224, "height": 224, "grey": False}).encoder(None, None, "cuda")
+    pictures = [MEDIA["image"]().decode(png) for png, _ in samples.digits(128)]
     whole = encoder(pictures)["embeddings"].astype(float)
     torch.cuda.empty_cache()
     failures, room = torch.cuda.memory_stats()["num_ooms"], torch.cuda.memory_reserved() + 300 * 2**20

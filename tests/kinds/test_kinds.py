@@ -8,8 +8,8 @@ import pytest
 import labelsift
 from labelsift import Data
 from labelsift.kinds import KINDS
+from labelsift.project.controls import find_control
 from labelsift_connectors import labels
-from labelsift_connectors.label_studio.config import find_control
 from tests.support import kinds, samples
 from tests.support.kinds import data_of
 from tests.support.models import quality_after_fine_tuning, small_bert
@@ -82,8 +82,8 @@ def test_span_models_learn_from_fine_tuning(kind, tmp_path):
 def test_offsets_counted_another_way_are_mended(start, end):
     text, control = "🎉🎉\r\nin Paris or Paris", find_control(kinds.entities(0).config)
     result = kinds.result(kinds.entities(0), [{"start": start, "end": end, "text": "Paris", "labels": ["LOC"]}])
-    assert labels.as_spans(control.read(result, text)) == [(7, 12, "LOC", "Paris")]
-    assert control.read([], text) == "[]"
+    assert labels.as_spans(control.read(result, {"item": text})) == [(7, 12, "LOC", "Paris")]
+    assert control.read([], {"item": text}) == "[]"
 
 
 def test_annotators_agree_part_by_part():

@@ -113,8 +113,8 @@ def test_audit_tasks_on_a_half_labelled_project(sift, studio):
     for task in served:
         entry = ledger[task]
         assert (entry.selector, entry.audit, entry.prefilled) == ("coverage", task in audit, task not in audit)
-        assert entry.predicted in samples.SUBJECTS
-        assert entry.model_id == 1
+        answer, _, version = entry.answers["label classes"]
+        assert (answer in samples.SUBJECTS, version) == (True, 1)
 
     sift.connect(project, prefill=False)
     assert not any(row["result"] for task, row in project.our_rows().items() if task not in served)

@@ -16,7 +16,7 @@ from sklearn.datasets import load_sample_images
 
 import labelsift
 from labelsift import Data
-from labelsift.media.content import decode
+from labelsift.media import MEDIA
 from tests.support import samples
 from tests.support.product import without_progress
 
@@ -41,7 +41,7 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_a_picture_looks_as_it_does_in_a_browser(name):
     expected, file = FORMS[name]
-    seen = np.asarray(decode("image", file).resize(PHOTO.size), float)
+    seen = np.asarray(MEDIA["image"]().decode(file).resize(PHOTO.size), float)
     assert abs(seen - np.asarray(expected.convert("RGB"))).mean() < 6
 
 

@@ -4,21 +4,23 @@ import torch
 from PIL import Image
 
 from labelsift.core.errors import UnreadableError
-from labelsift.media.content import ImageProfile, content_key, decode
+from labelsift.media import MEDIA
 from labelsift.networks.batches import by_count, in_batches
-from labelsift.networks.encoders import choose_encoder
 from labelsift.networks.hub import locate
 from tests.support import samples
 
 
 def encode(name, modality, contents, device="cpu"):
-    return choose_encoder(name, modality, look=ImageProfile(16, 16), size=None, device=device)(contents)[
-        "embeddings"
-    ].astype(float)
+    return (
+        MEDIA[modality]
+        .restored({"width": 16, "height": 16, "grey": False})
+        .encoder(name, None, device)(contents)["embeddings"]
+        .astype(float)
+    )
 
 
 def pictures():
-    return [decode("image", png) for png, _ in samples.digits(3)]
+    return [MEDIA["image"]().decode(png) for png, _ in samples.digits(3)]
 
 
 def test_a_text_gets_the_same_embedding_in_any_batch_and_from_a_folder():
@@ -65,7 +67,9 @@ def test_we_see_what_the_annotator_sees():
         samples.encoded(upright.convert("RGBA"), "WEBP", lossless=True),
         samples.encoded(Image.fromarray(np.asarray(upright).astype(np.uint16) * 257), "TIFF"),
     ]
-    assert {content_key(decode("image", form)) for form in forms} == {content_key(decode("image", upright))}
-    assert decode("image", samples.encoded(Image.new("RGBA", (1, 1)))).getpixel((0, 0)) == (255, 255, 255)
+    assert {MEDIA["image"]().key(MEDIA["image"]().decode(form)) for form in forms} == {
+        MEDIA["image"]().key(MEDIA["image"]().decode(upright))
+    }
+    assert MEDIA["image"]().decode(samples.encoded(Image.new("RGBA", (1, 1)))).getpixel((0, 0)) == (255, 255, 255)
     with pytest.raises(UnreadableError, match="damaged"):
-        decode("image", samples.encoded(upright.resize((200, 200)), "JPEG")[:-500])
+        MEDIA["image"]().decode(samples.encoded(upright.resize((200, 200)), "JPEG")[:-500])

@@ -71,7 +71,7 @@ def test_a_large_column_is_read_in_one_pass_however_it_is_asked_for(tmp_path, mo
     ArrayCache(tmp_path, encoder.identity).put(keys(order), {"embeddings": np.float32(order)[:, None]})
     block = arrays._block
     monkeypatch.setattr(arrays, "_block", lambda *which: read.append(which) or block(*which))
-    tasks = corpus.Corpus("image", keys(range(5000)), None, encoder, tmp_path)
+    tasks = corpus.Corpus(corpus.Handling(frozenset()), keys(range(5000)), None, encoder, tmp_path)
     found = [tasks.embeddings(rows) for rows in np.split(np.arange(5000), 125)]
     assert np.concatenate(found)[:, 0].tolist() == list(range(5000))
     assert len(read) <= 1 + 2 * 20  # of 20 blocks

@@ -6,11 +6,10 @@ from sqlalchemy import select
 
 from labelsift import selectors
 from labelsift.core.settings import load_settings
-from labelsift.cycle import encode
+from labelsift.cycle import encode, run
 from labelsift.kinds.classes.kind import Classes
 from labelsift.media import corpus
 from labelsift.media.image.gradients import GradientEncoder
-from labelsift.pipeline import ranking
 from labelsift.project import publish, sync, versions
 from labelsift.project.installation import Installation
 from labelsift.server import poller, worker
@@ -21,13 +20,13 @@ from labelsift.service import projects
 from labelsift.service.downloads import STAGES as STAGES
 from labelsift.service.status import status
 from labelsift.store import known_scores, ledger
-from labelsift.store.tables import LedgerEntry, ModelVersion, Task
+from labelsift.store.tables import LedgerEntry, ModelVersion, Project, Task
 from labelsift_connectors.label_studio import client, downloader, tasks, traffic
 from labelsift_connectors.label_studio.projects import read_project
 
 LIMITS = {
     "first_sample": (encode, "SAMPLE"),
-    "image_chunk": (corpus.CHUNK, "image"),
+    "image_chunk": (corpus.Handling, "chunk_size"),
     "large_for_a_turn": (worker, "SAMPLE"),
     "seconds_before_a_large_turn": (worker, "LATER_SECONDS"),
     "seconds_of_a_turn": (worker, "FAIR_SECONDS"),
@@ -54,7 +53,7 @@ def limit(monkeypatch, **values):
     """Change the constants that `LIMITS` names, in this process."""
     for name, value in values.items():
         home, key = LIMITS[name]
-        (monkeypatch.setitem if isinstance(home, dict) else monkeypatch.setattr)(home, key, value)
+        monkeypatch.setattr(home, key, value)
 
 
 def installation():
@@ -104,12 +103,14 @@ def window(project):
 
 
 def pretend_failures(project, count, *, retry_at):
-    installation().store.update(project.id, failures=count, due_at=retry_at)
+    with installation().store.changing(Project, project.id) as stored:
+        stored.failures, stored.due_at = count, retry_at
 
 
 def resume_with_single_writes(project):
     """Without publishing, and as if rows cost nothing to write one at a time."""
-    installation().store.update(project.id, state="active", write_costs={"single": 0, "fast": False})
+    with installation().store.changing(Project, project.id) as stored:
+        stored.state, stored.write_costs = "active", {"single": 0, "fast": False}
 
 
 def as_if_served():
@@ -144,7 +145,7 @@ def trained_on(sift, project):
 def before(monkeypatch, step, action):
     """Call `action` with the arguments of each such step, and then take the step."""
     home, name = {
-        "select": (ranking, "select"),
+        "select": (run, "select"),
         "publish": (publish, "publish"),
         "gradients": (GradientEncoder, "__call__"),
     }[step]
@@ -156,10 +157,10 @@ def watch_contents(monkeypatch):
     """A set that gathers every content shown to a model that may serve, or to a selector."""
     met, fit, run = set(), Classes.fit, selectors.run
 
-    def watch_fit(kind, corpus, training):
+    def watch_fit(kind, corpus, encoder, training):
         if not training.quick:  # the quick ones are those of the comparison with random, which never serve
-            met.update(corpus.load(row) for row in (*training.rows, *training.around))
-        return fit(kind, corpus, training)
+            met.update(corpus.load(row) for row in (*training.rows, *training.centring_rows))
+        return fit(kind, corpus, encoder, training)
 
     def watch_selector(selector, outputs, options):
         met.update(outputs.pool._source.corpus.load(row) for row in (outputs.pool + outputs.known).rows)

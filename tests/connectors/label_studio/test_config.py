@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelsift.core.errors import InputError
+from labelsift.project.controls import find_control
 from labelsift_connectors.label_studio.addresses import is_public
-from labelsift_connectors.label_studio.config import find_control
 from labelsift_connectors.label_studio.tasks import parse_task
 from tests.support import kinds
 from tests.support.samples import config
@@ -76,21 +76,21 @@ def test_other_controls_are_left_alone_and_a_second_choice_must_be_named():
 
 
 def test_where_a_task_keeps_its_text():
-    control = find_control(TEXT)
-    assert control.value({"$undefined$": "uploaded early"}) == "uploaded early"
-    assert control.value({"item": 42}) == "42"
-    assert control.value({"other": "x"}) is None
-    assert find_control(TEXT.replace("$item", "$meta.body")).value({"meta": {"body": "nested"}}) == "nested"
+    [text] = find_control(TEXT).inputs
+    assert text.value({"$undefined$": "uploaded early"}) == "uploaded early"
+    assert text.value({"item": 42}) == "42"
+    assert text.value({"other": "x"}) is None
+    assert find_control(TEXT.replace("$item", "$meta.body")).inputs[0].value({"meta": {"body": "nested"}}) == "nested"
 
 
 @pytest.mark.parametrize("label_config", CONFIGS)
 @given(data=JSON | st.fixed_dictionaries({"item": st.text()}), result=RESULT)
 def test_no_result_or_data_stops_a_read_and_what_is_read_can_be_written(label_config, data, result):
     control = find_control(label_config)
-    task = parse_task({"id": 1, "data": data, "annotations": [{"id": 1, "result": result}]}, control)
+    task = parse_task({"id": 1, "data": data, "annotations": [{"id": 1, "result": result}]}, [control])
     assert task.answered
-    for vote in task.votes if control.kind != "numbers" else ():
-        assert control.read(control.write(vote["label"]), task.value) == vote["label"]
+    for vote in task.votes.get(control.target, ()) if control.kind != "numbers" else ():
+        assert control.read(control.write(vote["label"]), data) == vote["label"]
 
 
 @given(TAGS, ATTRIBUTES, TAGS, ATTRIBUTES, st.lists(st.builds(tag, TAGS, ATTRIBUTES), max_size=3))
