@@ -29,15 +29,13 @@ def plain(name: str) -> str:
 
 def record(fields: Mapping[str, Any]) -> str:
     """The content of such a task: the same string for the same values, however they were written."""
-    cells = {
-        plain(str(name)): None
-        if is_blank(value)
-        else str(value).strip().casefold()
-        if number(value) is None
-        else number(value)
-        for name, value in fields.items()
-    }
-    return json.dumps(cells, sort_keys=True)
+    return json.dumps({plain(str(name)): _cell(value) for name, value in fields.items()}, sort_keys=True)
+
+
+def _cell(value: Any) -> float | str | None:
+    if is_blank(value):
+        return None
+    return str(value).strip().casefold() if (found := number(value)) is None else found
 
 
 def are_inputs(columns: Sequence[Sequence[Any]]) -> bool:

@@ -6,9 +6,8 @@ A class is its name; a set of classes, a sorted JSON list; a number, its digits;
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias, TypedDict
+from typing import NamedTuple, TypedDict
 
-KindName: TypeAlias = str
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
 
 
@@ -58,14 +57,10 @@ def placed(start: int, end: int, name: str, quoted: str | None, text: str | None
         return Span(start, end, name, quoted or "") if 0 <= start < end else None
     if quoted and _squeezed(text[start:end]) != _squeezed(quoted):
         for wide, carriage in ((2, 1), (1, 0), (2, 0)):
-            places = [
-                n
-                for n, letter in enumerate(text)
-                for _ in range(wide if letter > "\uffff" else carriage if letter == "\r" else 1)
-            ]
-            if 0 <= start < end <= len(places) and _squeezed(text[places[start] : places[end - 1] + 1]) == _squeezed(
-                quoted
-            ):
+            widths = (wide if letter > "\uffff" else carriage if letter == "\r" else 1 for letter in text)
+            places = [n for n, width in enumerate(widths) for _ in range(width)]
+            fits = 0 <= start < end <= len(places)
+            if fits and _squeezed(text[places[start] : places[end - 1] + 1]) == _squeezed(quoted):
                 start, end = places[start], places[end - 1] + 1
                 break
     if not 0 <= start < end <= len(text) or not (inside := text[start:end]).strip():

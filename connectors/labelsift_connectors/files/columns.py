@@ -10,27 +10,12 @@ from typing import Any
 from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
-from labelsift_connectors.labels import KindName
 
 TEXT = ("text", "sentence", "content", "body", "message", "review", "utterance", "comment", "$undefined$")
 IMAGE = ("image", "img", "image_url", "image_path", "path", "file", "filename", "file_name")
-LABEL = (
-    "label",
-    "labels",
-    "class",
-    "category",
-    "choice",
-    "intent",
-    "sentiment",
-    "target",
-    "expected",
-    "rating",
-    "tags",
-    "ner_tags",
-    "entities",
-    "answers",
-    "answer",
-)
+CLASS = ("label", "labels", "class", "category", "choice", "intent", "sentiment", "target")
+TAGS = ("tags", "ner_tags")
+LABEL = (*CLASS, "expected", "rating", *TAGS, "entities", "answers", "answer")
 
 CODES = 12  # a column with up to this many different whole numbers may hold names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
@@ -46,7 +31,7 @@ class Columns:
     id: str | None = None
     inputs: tuple[str, ...] = ()
     output: str | None = None
-    kind: KindName | None = None
+    kind: str | None = None
     pool: bool = False
     """The file is one to rank, so its labels are not read."""
     root: Path | None = None

@@ -13,7 +13,7 @@ from PIL import Image
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain, record
 from labelsift_connectors.files import shapes
-from labelsift_connectors.labels import KindName, with_question
+from labelsift_connectors.labels import with_question
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
@@ -33,7 +33,7 @@ class Data:
     """Named fields: numbers, categories and None."""
     outputs: Sequence[float | None] | NDArray[Any] | None = None
     """The numbers that a program under test gave."""
-    kind: KindName | None = None
+    kind: str | None = None
     """Found from the labels unless given."""
     labels: Sequence[Any] | NDArray[Any] | None = None
     """Class names, or positions in `class_names`. None and −1 mean no label.
@@ -67,15 +67,12 @@ class Data:
             self._check_probs(self.probs)
         if self.labels is not None and self.kind in (None, "classes", "multi-label"):
             self.labels = self._by_name(self.labels)
-        if self.kind is None:
-            labels = [] if self.labels is None else list(self.labels)
-            self.kind = (
-                "answers"
-                if self.questions is not None
-                else "numbers"
-                if self.outputs is not None and self.records is not None
-                else shapes.kind_shown(labels)
-            )
+        if self.kind is None and self.questions is not None:
+            self.kind = "answers"
+        elif self.kind is None and self.outputs is not None and self.records is not None:
+            self.kind = "numbers"
+        elif self.kind is None and self.labels is not None:
+            self.kind = shapes.kind_shown(list(self.labels))
 
     def __len__(self) -> int:
         return next(len(part) for name in (*CONTENTS, *ARRAYS) if (part := getattr(self, name)) is not None)
@@ -117,7 +114,7 @@ class Data:
             )
         return image
 
-    def label_names(self, kind: KindName | None = None) -> list[str | None]:
+    def label_names(self, kind: str | None = None) -> list[str | None]:
         """The labels as the strings that answers are compared with."""
         kind = kind or self.kind or "classes"
         if self.labels is None or kind == "classes":
@@ -158,9 +155,8 @@ class Data:
         array = np.asarray(values)
         if array.ndim < 2 or array.dtype.kind not in "fiub" or 0 in array.shape[1:]:
             raise InputError(f"`{name}` of {self.name} must have a row of numbers for each task.")
-        array = array.reshape(len(array), int(np.prod(array.shape[1:]))).astype(
-            float if name == "probs" else np.float32, copy=False
-        )
+        dtype = float if name == "probs" else np.float32
+        array = array.reshape(len(array), int(np.prod(array.shape[1:]))).astype(dtype, copy=False)
         if len(bad := np.flatnonzero(~np.isfinite(array).all(1))):
             raise InputError(f"Row {bad[0]} of `{name}` in {self.name} holds NaN or infinity. Mend or drop that row.")
         return array

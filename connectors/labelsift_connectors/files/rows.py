@@ -9,7 +9,7 @@ from typing import Any
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.columns import LABEL, TEXT, Columns, pick
+from labelsift_connectors.files.columns import LABEL, TAGS, TEXT, Columns, pick
 
 Records = list[dict[str, Any]]
 
@@ -36,14 +36,14 @@ def are_tokenised(records: Records, columns: Columns) -> bool:
     first = records[0]
     if not isinstance(first.get("tokens"), list) or columns.kind not in (None, "entities"):
         return False
-    tags = first.get(pick(list(first), columns.label, ("tags", "ner_tags")) or "")
+    tags = first.get(pick(list(first), columns.label, TAGS) or "")
     return "text" not in first or isinstance(tags, list)
 
 
 def untokenised(record: dict[str, Any], columns: Columns, path: Path) -> dict[str, Any]:
     """Tokens and their IOB tags become a text and its spans."""
     tokens = [str(token) for token in record["tokens"]] if isinstance(record.get("tokens"), list) else []
-    tags = None if columns.pool else record.get(pick(list(record), columns.label, ("tags", "ner_tags", "labels")) or "")
+    tags = None if columns.pool else record.get(pick(list(record), columns.label, (*TAGS, "labels")) or "")
     fitting = isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
     if tags is not None and not fitting:
         raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")

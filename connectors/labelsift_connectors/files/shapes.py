@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from labelsift_connectors import fields, labels
-from labelsift_connectors.labels import KindName
 
 
 def unpacked(value: Any) -> Any:
@@ -29,7 +28,7 @@ def unpacked(value: Any) -> Any:
     return value.get("choices", value) if isinstance(value, dict) else value
 
 
-def kind_shown(values: Sequence[Any]) -> KindName | None:
+def kind_shown(values: Sequence[Any]) -> str | None:
     """What the labels' shapes say of the kind, if anything."""
     lists = [value for value in values if isinstance(value, list | tuple | set)]
     if any(isinstance(item, dict | list | tuple) for value in lists for item in value):
@@ -66,7 +65,7 @@ def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int
     return spans
 
 
-def as_label(value: Any, kind: KindName, text: str | None) -> str | None:
+def as_label(value: Any, kind: str, text: str | None) -> str | None:
     """A cell as a label of any kind but `classes`. Raises `ValueError` or `TypeError` if its shape does not suit."""
     empty = not value.strip() if isinstance(value, str) else kind == "numbers" and isinstance(value, list) and not value
     if value is None or empty:

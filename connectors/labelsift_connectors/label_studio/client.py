@@ -46,7 +46,7 @@ class Client:
             raise self._bad_token()
         self._http = httpx.Client(timeout=TIMEOUT, verify=certificates())
         self._sdk: SyncClientWrapper | None = None
-        self._hang_up = False
+        self._connection: dict[str, str] = {}
         self.traffic = Traffic(self._probe)
 
     def get(self, path: str, **params: Any) -> Any:
@@ -64,22 +64,12 @@ class Client:
 
     def headers(self, *, renew: bool = False) -> dict[str, str]:
         """Headers that carry the token. Send them to this Label Studio only."""
-        return {"Authorization": self._authorization(renew), **self._connection()}
-
-    def _connection(self) -> dict[str, str]:
-        return {"Connection": "close"} if self._hang_up else {}
-
-    def _probe(self) -> None:
-        with suppress(httpx.HTTPError):  # the request that follows will name the cause
-            self._http.get(self.url + "health/", headers=self._connection(), timeout=1)
-
-    def _authorization(self, renew: bool) -> str:
         try:
             if renew or self._sdk is None:
                 self._sdk = SyncClientWrapper(
                     api_key=self._token, base_url=self.url, httpx_client=self._http, max_retries=0
                 )
-            return str(self._sdk.get_headers()["Authorization"])
+            return {"Authorization": self._sdk.get_headers()["Authorization"], **self._connection}
         except ApiError as error:
             if error.status_code in (400, 401, 403):
                 raise self._bad_token() from None
@@ -88,6 +78,10 @@ class Client:
             raise self._not_label_studio() from None
         except httpx.TransportError as error:
             raise self.unreachable(error) from None
+
+    def _probe(self) -> None:
+        with suppress(httpx.HTTPError):  # the request that follows will name the cause
+            self._http.get(self.url + "health/", headers=self._connection, timeout=1)
 
     def unreachable(self, error: httpx.HTTPError) -> LabelsiftError:
         if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
@@ -110,7 +104,8 @@ class Client:
             except httpx.TransportError as error:
                 raise self.unreachable(error) from None
             # On a connection that is kept open, the server of `label-studio start` stalls each reply for 40 ms.
-            self._hang_up = response.headers.get("server", "").startswith("WSGIServer")
+            stalls = response.headers.get("server", "").startswith("WSGIServer")
+            self._connection = {"Connection": "close"} if stalls else {}
             if response.status_code != 401:
                 return response
         raise self._bad_token(legacy_off="legacy" in response.text.lower())

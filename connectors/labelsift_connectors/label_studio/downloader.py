@@ -55,8 +55,8 @@ class Downloader:
                 raw = unquote_to_bytes(data)
                 return base64.b64decode(raw + b"==") if header.endswith(";base64") else raw
             url = self._address(task_id, value)
-            if file := self._local_file(url):
-                return _read(file)
+            if (content := self._read_local(url)) is not None:
+                return content
             with suppress(FileNotFoundError):
                 os.utime(self._cached(value))
                 return self._cached(value).read_bytes()
@@ -106,13 +106,17 @@ class Downloader:
         same = (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
         return url.path.removeprefix(self._base.path) if same and url.path.startswith(self._base.path) else None
 
-    def _local_file(self, url: httpx.URL) -> Path | None:
+    def _read_local(self, url: httpx.URL) -> bytes | None:
         if self._local_root is None or self._path_inside(url) != "data/local-files/":
             return None
         name = parse_qs(url.query.decode()).get("d", [""])[0]
         file = (self._local_root / name.lstrip("/")).resolve()
-        inside = file.is_relative_to(self._local_root.resolve())
-        return file if inside and file.is_file() and file.stat().st_size <= MAX_BYTES else None
+        if not (file.is_relative_to(self._local_root.resolve()) and file.is_file()) or file.stat().st_size > MAX_BYTES:
+            return None
+        try:
+            return file.read_bytes()
+        except OSError as error:
+            raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
 
     def _download(self, url: httpx.URL) -> bytes:
         deadline = time.monotonic() + MAX_SECONDS
@@ -158,10 +162,8 @@ class Downloader:
         headers = {"Host": url.netloc.decode(), "Connection": "close"}
         *others, last = vetted_addresses(url, self._allowed_hosts)
         for address in others:
-            try:
+            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
                 return self._send(url.copy_with(host=address), headers, url.raw_host.decode())
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                continue
         return self._send(url.copy_with(host=last), headers, url.raw_host.decode())
 
     def _send(self, url: httpx.URL, headers: dict[str, str], server_name: str | None = None) -> httpx.Response:
@@ -186,10 +188,3 @@ def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
         if time.monotonic() > deadline:
             raise UnreadableError(f"its download took more than {MAX_SECONDS} s")
     return bytes(content)
-
-
-def _read(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,11 +79,9 @@ class LocalLabelStudio:
             )
         deadline = time.monotonic() + START_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
-            try:
+            with suppress(httpx.TransportError):
                 if httpx.get(f"{self.url}/health/", trust_env=False, verify=certificates()).is_success:
                     return
-            except httpx.TransportError:
-                pass
             time.sleep(0.3)
         self.stop()
         raise LabelsiftError(f"Label Studio did not start. See {self.folder / LOG}.")
@@ -103,9 +102,8 @@ def create_project(client: Client, title: str, label_config: str, data: list[dic
 
 def submit_label(client: Client, task_id: int, control: Control, label: str | None) -> None:
     """Submit as the token's owner; without a label, skip."""
-    client.send(
-        "POST", f"api/tasks/{task_id}/annotations/", {"result": control.write(label), "was_cancelled": label is None}
-    )
+    annotation = {"result": control.write(label), "was_cancelled": label is None}
+    client.send("POST", f"api/tasks/{task_id}/annotations/", annotation)
 
 
 def take_next_task(client: Client, project_id: int) -> tuple[int, dict[str, Any]]:

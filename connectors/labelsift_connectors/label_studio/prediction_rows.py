@@ -39,11 +39,7 @@ class Writer:
 
     def add(self, rows: list[dict[str, Any]]) -> None:
         if rows and self.costs.favour_import(len(rows), self.recounted):
-            self.client.traffic.await_lull()
-            start = time.monotonic()
-            _import(self.client, self.project_id, rows)
-            self.costs.imported, self.costs.recounted = time.monotonic() - start, self.recounted
-            self.costs.imported_at = time.time()
+            self._import(rows)
         elif rows:
             post = partial(self.client.send, "POST", "api/predictions/")
             writes = [partial(post, row | {"project": self.project_id}) for row in rows]
@@ -53,6 +49,16 @@ class Writer:
         if changes:
             writes = [partial(_unless_gone, self.client, "PATCH", *change) for change in changes]
             self.costs.patch = self.costs.give_way(writes, self.client.traffic.await_lull)
+
+    def _import(self, rows: list[dict[str, Any]]) -> None:
+        self.client.traffic.await_lull()
+        start = time.monotonic()
+        created = self.client.send("POST", f"api/projects/{self.project_id}/import/predictions", rows).json()["created"]
+        if created != len(rows):
+            hint = "If the label config has just changed, the next cycle mends this."
+            raise RefusedError(f"Label Studio kept {created} of our {len(rows)} rows. {hint}", 400)
+        self.costs.imported, self.costs.recounted = time.monotonic() - start, self.recounted
+        self.costs.imported_at = time.time()
 
 
 class Written(NamedTuple):
@@ -110,16 +116,17 @@ def write_window(
     for task in dict.fromkeys([*order, *held]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
-            if task in window or not prefill:
-                result = result_of(task)
-                if bool(row.result) != bool(result) or any(
-                    one.read(row.result) != one.read(result) for one in controls
-                ):
-                    change["result"] = result
+            if (task in window or not prefill) and not _says(row, result := result_of(task), controls):
+                change["result"] = result
             if change:
                 changes.append((row, change))
     writer.change(changes)
     return Written(len(new), unread | held | scores, known is None)
+
+
+def _says(row: Row, result: list[dict[str, Any]], controls: Sequence[Control]) -> bool:
+    """Whether the row already holds the answers in `result`."""
+    return bool(row.result) == bool(result) and all(one.read(row.result) == one.read(result) for one in controls)
 
 
 def _open_rows(writer: Writer) -> dict[int, list[Row]]:
@@ -129,7 +136,7 @@ def _open_rows(writer: Writer) -> dict[int, list[Row]]:
 
 
 def _rows_of(writer: Writer, ids: list[int]) -> dict[int, list[Row]]:
-    """Without deleted tasks, which would spoil an import, or those with a row that were labelled a moment ago."""
+    """Our rows on these tasks. Leaves out deleted tasks, which would fail an import, and labelled ones with a row."""
     pages = list(scan_ids(writer.client, writer.project_id, f"{_FIELDS},total_annotations", ids))
     labelled = {task["id"] for page in pages for task in page if task["total_annotations"]}
     return {task: rows for task, rows in _rows(pages).items() if not (rows and task in labelled)}
@@ -155,16 +162,6 @@ def _rows(pages: Iterable[list[dict[str, Any]]]) -> dict[int, list[Row]]:
         for page in pages
         for task in page
     }
-
-
-def _import(client: Client, project_id: int, rows: list[dict[str, Any]]) -> None:
-    created = client.send("POST", f"api/projects/{project_id}/import/predictions", rows).json()["created"]
-    if created != len(rows):
-        raise RefusedError(
-            f"Label Studio kept {created} of our {len(rows)} rows. If the label config has just changed, "
-            "the next cycle mends this.",
-            400,
-        )
 
 
 def _unless_gone(client: Client, method: str, row: Row, body: dict[str, Any] | None = None) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.label_studio.client import Client, RefusedError
@@ -32,12 +33,16 @@ class QueueSettings:
 
 
 @dataclass(frozen=True)
-class RemoteProject:
+class Listed:
     id: int
     title: str
-    created: int
-    label_config: str
     tasks: int
+    label_config: str
+
+
+@dataclass(frozen=True)
+class RemoteProject(Listed):
+    created: int
     predictions: int
     queue: QueueSettings
     read_at: datetime
@@ -63,23 +68,12 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
     body, date = response.json(), response.headers.get("date")
     now = parsedate_to_datetime(date) if date else datetime.now(UTC) - timedelta(minutes=5)
     return RemoteProject(
-        id=project_id,
-        title=body["title"] or "",
+        **vars(_listed(body)),
         created=int(datetime.fromisoformat(body["created_at"]).timestamp()),
-        label_config=body["label_config"] or "",
-        tasks=body["task_number"] or 0,
         predictions=body["total_predictions_number"] or 0,
         queue=QueueSettings(body["sampling"], body["model_version"] or "", body["show_collab_predictions"]),
         read_at=now - response.elapsed,
     )
-
-
-@dataclass(frozen=True)
-class Listed:
-    id: int
-    title: str
-    tasks: int
-    label_config: str
 
 
 def list_remote(client: Client, page: int, size: int) -> tuple[list[Listed], bool]:
@@ -90,11 +84,11 @@ def list_remote(client: Client, page: int, size: int) -> tuple[list[Listed], boo
         if error.status != 404:
             raise
         return [], False
-    found = [
-        Listed(one["id"], one["title"] or "", one["task_number"] or 0, one["label_config"] or "")
-        for one in body["results"]
-    ]
-    return found, bool(body["next"])
+    return [_listed(one) for one in body["results"]], bool(body["next"])
+
+
+def _listed(body: dict[str, Any]) -> Listed:
+    return Listed(body["id"], body["title"] or "", body["task_number"] or 0, body["label_config"] or "")
 
 
 def check_token(client: Client) -> str:

@@ -86,7 +86,7 @@ def first_data(client: Client, project_id: int) -> list[Any]:
 
 
 def task_ids(client: Client, project_id: int) -> set[int]:
-    """Deleted tasks show in no other way."""
+    """The ids of all the project's tasks. Comparing them with ours is the only way to see deletions."""
     return {task["id"] for page in scan(client, project_id, "id") for task in page}
 
 

@@ -21,19 +21,16 @@ class Tag:
     input: Input
     """What it labels. Its `field` is empty if that tag does not show exactly one."""
     classes: Mapping[str, str]
-    """Each as results hold it, where an alias replaces its value; and as annotators see it."""
+    """From the name that results hold (the alias, if there is one) to the name that annotators see."""
     others: Mapping[str, Input]
     """The config's other inputs, by the name of their tag."""
     config: str
 
     def control(self, kind: str, input: Input | None = None) -> dict[str, Any]:
         """The arguments that every `Control` takes."""
-        common = {"kind": kind, "type": self.type, "name": self.name, "to_name": self.to_name}
-        return common | {
-            "inputs": (input or self.input,),
-            "classes": tuple(self.classes.values()),
-            "stored_as": tuple(self.classes),
-        }
+        names = {"type": self.type, "name": self.name, "to_name": self.to_name}
+        classes = {"classes": tuple(self.classes.values()), "stored_as": tuple(self.classes)}
+        return {"kind": kind, "inputs": (input or self.input,), **names, **classes}
 
 
 @dataclass(frozen=True)
@@ -50,14 +47,13 @@ class Control:
 
     @property
     def target(self) -> str:
-        """What its votes, answers and models are stored under. Under another kind they would mean nothing."""
+        """The name that its votes and models are stored under. It holds the kind, so a new kind starts afresh."""
         return f"{self.name} {self.kind}"
 
     @property
     def about(self) -> str:
-        return f"the control {self.name!r} is of the kind `{self.kind}`" + (
-            f", with {len(self.classes)} classes" if self.classes[1:] else ""
-        )
+        classes = f", with {len(self.classes)} classes" if len(self.classes) > 1 else ""
+        return f"the control {self.name!r} is of the kind `{self.kind}`{classes}"
 
     def find_fields(
         self, sample: Sequence[Any], inputs: Sequence[str], output: str | None
@@ -79,10 +75,8 @@ class Control:
 
     def write(self, answer: str | None) -> list[dict[str, Any]]:
         """A prediction's result. An empty one orders the queue without pre-filling."""
-        common, own = (
-            {"from_name": self.name, "to_name": self.to_name, "type": self.type},
-            zlib.crc32(self.name.encode()),
-        )
+        common = {"from_name": self.name, "to_name": self.to_name, "type": self.type}
+        own = zlib.crc32(self.name.encode())  # keeps the ids of different controls apart
         values = [] if answer is None else self.values_of(answer)
         return [{"id": f"labelsift-{own}-{n}", **common, "value": value} for n, value in enumerate(values)]
 

@@ -26,6 +26,5 @@ def parse(tag: Tag) -> Control | str:
         return "labels a tag that does not show one field of the task"
     if len(tag.classes) < 2:
         return "has fewer than two choices"
-    return Choices(
-        **tag.control("multi-label" if tag.attributes.get("choice", "").lower() == "multiple" else "classes")
-    )
+    kind = "multi-label" if tag.attributes.get("choice", "").lower() == "multiple" else "classes"
+    return Choices(**tag.control(kind))

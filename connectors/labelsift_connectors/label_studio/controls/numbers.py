@@ -28,11 +28,8 @@ class Number(Control):
             raise InputError(f"The tasks have no field {lacking[0]!r}. They have: {', '.join(names)[:300]}.")
         output = output or next((name for name in names if name.rpartition(".")[2].casefold() in OUTPUTS), None)
         shown = [name for name in names if name != output and {name, name.partition(".")[0]} & set(self.fields)]
-        tabular = own.medium == "record" or (
-            own.medium == "text"
-            and not own.by_url
-            and are_inputs([[at(data, name) for data in tasks] for name in shown])
-        )
+        cells = [[at(data, name) for data in tasks] for name in shown]
+        tabular = own.medium == "record" or (own.medium == "text" and not own.by_url and are_inputs(cells))
         return list(inputs or (shown if tabular else ())), output
 
     def with_fields(self, inputs: Sequence[str], output: str | None) -> Self:
@@ -52,9 +49,8 @@ def parse(tag: Tag) -> Control | str:
     if not tag.input.field and tag.input.medium != "text":
         return "labels a tag that does not show one field of the task"
     own = tag.attributes
-    low, high = map(
-        number, ("1", own.get("maxrating", "5")) if tag.type == "rating" else (own.get("min"), own.get("max"))
-    )
+    bounds = ("1", own.get("maxrating", "5")) if tag.type == "rating" else (own.get("min"), own.get("max"))
+    low, high = map(number, bounds)
     return Number(
         **tag.control("numbers", tag.input if tag.input.field else Input("record", "")),
         low=-1e300 if low is None else low,
@@ -64,9 +60,8 @@ def parse(tag: Tag) -> Control | str:
 
 
 def _names(data: dict[str, Any]) -> list[str]:
-    """A table's cells are `field.cell`."""
-    return [
-        path
-        for name, value in data.items()
-        for path in ([f"{name}.{cell}" for cell in value] if isinstance(value, dict) else [name])
-    ]
+    """The names of a task's fields. A table's cells are called `field.cell`."""
+    names: list[str] = []
+    for name, value in data.items():
+        names += [f"{name}.{cell}" for cell in value] if isinstance(value, dict) else [name]
+    return names
