@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from labelsift.checks import CHECKS
-from labelsift.core.options_base import Options
+from labelsift.core.types import Options
 from labelsift.kinds import KINDS
 from labelsift.options import ProjectOptions, RankOptions
 from labelsift.selectors import registry

@@ -1,6 +1,6 @@
 from .core.errors import InputError as InputError
 from .core.errors import LabelsiftError as LabelsiftError
-from .core.options_base import Options as Options
+from .core.types import Options as Options
 from .evaluation.failures import apfd as apfd
 from .evaluation.failures import detection_rate as detection_rate
 from .evaluation.failures import trc as trc

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import labelsift
-from labelsift.cli import services
+from labelsift import service
 
 
 def test_the_command_line_starts_without_heavy_libraries():
@@ -13,6 +13,6 @@ def test_the_command_line_starts_without_heavy_libraries():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
 
 
-@pytest.mark.parametrize("module", [labelsift, services])
+@pytest.mark.parametrize("module", [labelsift, service])
 def test_every_name_that_is_imported_on_first_use_exists(module):
     assert all(getattr(module, name) for name in module.__all__)

@@ -1,6 +1,7 @@
 """Commands that work on files, with no Label Studio."""
 
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,11 +39,8 @@ def rank(
         ranking = labelsift.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
     for note in ranking.notes:
         say(note)
-    if out is None:
-        write_ranking(ranking, sys.stdout)
-    else:
-        with out.open("w", encoding="utf-8", newline="") as file:
-            write_ranking(ranking, file)
+    with out.open("w", encoding="utf-8", newline="") if out else nullcontext(sys.stdout) as file:
+        write_ranking(ranking, file)
 
 
 def simulate(

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from labelsift.cli import services
+from labelsift import service
 from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.report import describe
 from labelsift.cli.terminal import say
@@ -29,14 +29,14 @@ def queue(project: ProjectId, limit: Limit = None) -> None:
                 installation.store.request_cycle(project)
         except LabelsiftError as error:
             say(f"This may list tasks that have been labelled since. {error}")
-    write_ranking(services.status.queue(installation, project, limit), sys.stdout)
+    write_ranking(service.status.queue(installation, project, limit), sys.stdout)
 
 
 def status(project: AnyProject = None, as_json: AsJson = False) -> None:
     """Show phase, counts, last error and gain."""
     installation = open_installation()
-    numbers = [project] if project else services.status.project_ids(installation)
-    found = [services.status.status(installation, number) for number in numbers]
+    numbers = [project] if project else service.status.project_ids(installation)
+    found = [service.status.status(installation, number) for number in numbers]
     if as_json:
         data = [one.model_dump(mode="json") for one in found]
         print(json.dumps(data[0] if project else data, indent=2))
@@ -47,7 +47,7 @@ def status(project: AnyProject = None, as_json: AsJson = False) -> None:
 def doctor(project: AnyProject = None) -> None:
     """Check the set-up, and name each fix."""
     failed = False
-    for finding in services.doctor.examine(open_installation(), project):
+    for finding in service.doctor.examine(open_installation(), project):
         print(f"{finding.level:<8} {finding.subject}: {finding.message}", flush=True)
         failed |= finding.level == "problem"
     if failed:

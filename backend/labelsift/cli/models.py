@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import services
+from labelsift import service
 from labelsift.cli.arguments import AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.projects import take_effect
 from labelsift.cli.terminal import progress_bar, say
@@ -16,7 +16,7 @@ from labelsift.core.ranking_csv import write_table
 
 def versions(project: ProjectId, limit: Limit = 30, as_json: AsJson = False) -> None:
     """List model versions, newest first."""
-    found = services.versions.list_versions(open_installation(), project, limit or 30)
+    found = service.versions.list_versions(open_installation(), project, limit or 30)
     if as_json:
         print(json.dumps([one.model_dump(mode="json") for one in found], indent=2))
         return
@@ -31,18 +31,18 @@ def pin(
 ) -> None:
     """Serve one model version until `unpin`."""
     installation = open_installation()
-    take_effect(installation, project, f"Version {services.versions.pin(installation, project, version)} is pinned.")
+    take_effect(installation, project, f"Version {service.versions.pin(installation, project, version)} is pinned.")
 
 
 def rollback(project: ProjectId) -> None:
     """Pin the version that served before this one."""
     installation = open_installation()
-    take_effect(installation, project, f"Version {services.versions.roll_back(installation, project)} is pinned.")
+    take_effect(installation, project, f"Version {service.versions.roll_back(installation, project)} is pinned.")
 
 
 def unpin(project: ProjectId) -> None:
     """Let new labels train the model again."""
-    services.versions.unpin(installation := open_installation(), project)
+    service.versions.unpin(installation := open_installation(), project)
     take_effect(installation, project, "No version is pinned.")
 
 
@@ -52,7 +52,7 @@ def finetune(project: ProjectId) -> None:
 
     installation = open_installation()
     with progress_bar() as progress:
-        services.projects.cycle_to_end(installation, project, progress)
+        service.projects.cycle_to_end(installation, project, progress)
         outcome = tune(installation, project, progress)
     take_effect(installation, project, outcome)
 
@@ -61,11 +61,11 @@ def export(
     project: ProjectId, out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 ) -> None:
     """Write the serving model, with a model card."""
-    version = services.export.export(open_installation(), project, out)
+    version = service.export.export(open_installation(), project, out)
     say(f"Version {version} is in {out}. Its README.md shows how to load it.")
 
 
 def second_look(project: ProjectId, limit: Limit = None) -> None:
     """Print the labels most likely to be wrong, as CSV."""
-    found = services.second_look.second_look(open_installation(), project, limit)
-    write_table(services.second_look.Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)
+    found = service.second_look.second_look(open_installation(), project, limit)
+    write_table(service.second_look.Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)

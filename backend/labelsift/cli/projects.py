@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labelsift.cli import services
+from labelsift import service
 from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, open_installation
 from labelsift.cli.report import describe
 from labelsift.cli.terminal import confirm, progress_bar, say
@@ -29,8 +29,8 @@ def connect(
 
     installation = open_installation()
     changes = options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
-    plan = services.projects.plan_connect(installation, project, changes)
-    services.preflight.try_plan(installation, plan)
+    plan = service.projects.plan_connect(installation, project, changes)
+    service.preflight.try_plan(installation, plan)
     remote, control = plan.remote, plan.control
     print(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
     shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
@@ -42,7 +42,7 @@ def connect(
         return
     if plan.displaces:
         confirm(warning, yes=yes)
-    services.projects.connect(installation, plan)
+    service.projects.connect(installation, plan)
     if installation.store.project(project).state == "paused":
         say(f"Saved. The project is paused; run `labelsift resume {project}`.")
     elif installation.store.is_held("server"):
@@ -56,7 +56,7 @@ def cycle(project: ProjectId) -> None:
     """Run one cycle now, to its end, with or without a server."""
     installation = open_installation()
     _run_cycle(installation, project)
-    print(describe(services.status.status(installation, project)))
+    print(describe(service.status.status(installation, project)))
 
 
 def release(
@@ -64,7 +64,7 @@ def release(
 ) -> None:
     """Let flagged or skipped tasks back into the queue, for good."""
     installation = open_installation()
-    take_effect(installation, project, f"Released {services.noise.release(installation, project, tasks):,}.")
+    take_effect(installation, project, f"Released {service.noise.release(installation, project, tasks):,}.")
 
 
 def take_effect(installation: "Installation", project: int, message: str) -> None:
@@ -78,18 +78,18 @@ def take_effect(installation: "Installation", project: int, message: str) -> Non
 
 def _run_cycle(installation: "Installation", project: int) -> None:
     with progress_bar() as progress:
-        services.projects.cycle_to_end(installation, project, progress)
+        service.projects.cycle_to_end(installation, project, progress)
 
 
 def pause(project: ProjectId) -> None:
     """Hand the queue back for a while, keeping all state."""
-    services.projects.pause(open_installation(), project)
+    service.projects.pause(open_installation(), project)
     say(f"Project {project} is paused, and has its own settings again.")
 
 
 def resume(project: ProjectId) -> None:
     """Take the queue again after a pause."""
-    services.projects.resume(open_installation(), project)
+    service.projects.resume(open_installation(), project)
     say(f"Project {project} is active again.")
 
 
@@ -98,12 +98,10 @@ def disconnect(project: ProjectId, remove_rows: RemoveRows = False, yes: Yes = F
     installation = open_installation()
     installation.store.project(project)
     if remove_rows:
-        confirm(
-            "Removing the row of a task that someone has open can lose their Submit. Wait until nobody is labelling.",
-            yes=yes,
-        )
+        risk = "Removing the row of a task that someone has open can lose their Submit."
+        confirm(f"{risk} Wait until nobody is labelling.", yes=yes)
     with progress_bar() as progress:
-        removed = services.projects.disconnect(installation, project, remove_rows=remove_rows, progress=progress)
+        removed = service.projects.disconnect(installation, project, remove_rows=remove_rows, progress=progress)
     kept = "Our predictions stay, unused; --remove-rows deletes them."
     rows = f"{removed:,} rows were removed." if remove_rows else kept
     say(f"Project {project} is disconnected, and has its own settings again. {rows}")

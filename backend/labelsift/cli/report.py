@@ -1,12 +1,9 @@
 """A project's status in words."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from labelsift.service.status import Status
+from labelsift import service
 
 
-def describe(status: "Status") -> str:
+def describe(status: "service.status.Status") -> str:
     counts, audit = status.counts, status.audit
     unread = f"; {counts.unread:,} not read yet" if counts.unread else ""
     model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
@@ -41,7 +38,7 @@ def describe(status: "Status") -> str:
     return "\n".join([head, *(f"  {name:<13}{text}" for name, text in rows if text)])
 
 
-def _phase(status: "Status") -> str:
+def _phase(status: "service.status.Status") -> str:
     progress = status.progress
     if progress is None:
         return "idle" if status.server_running or status.state != "active" else "idle; no server is running"

@@ -5,18 +5,17 @@ from pathlib import Path
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from labelsift.console import actions, pages, sessions, settings
-from labelsift.console.views import Views
+from labelsift.console import actions, pages, sessions, settings, views
 from labelsift.project import Installation
 
 
-def add_console(app: FastAPI, installation: Installation, admin_secret: str) -> Views:
+def add_console(app: FastAPI, installation: Installation, admin_secret: str) -> None:
     """Only the sign-in page and the style sheet and script are open to all."""
-    views, inside = Views(installation), APIRouter(dependencies=[Depends(sessions.signed_in)])
-    app.state.sessions = sessions.Sessions()
-    for routes in (pages.routes, actions.routes, settings.routes):
-        inside.include_router(routes(installation, views))
+    app.state.installation, app.state.sessions = installation, {}
+    app.state.templates = views.templates(installation.settings.link_url)
+    inside = APIRouter(dependencies=[Depends(sessions.signed_in)])
+    for part in (pages, actions, settings):
+        part.add_routes(inside, installation)
     app.include_router(inside, include_in_schema=False)
-    app.include_router(sessions.routes(installation, views, admin_secret), include_in_schema=False)
+    app.include_router(sessions.routes(admin_secret), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    return views

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -11,12 +12,12 @@ from urllib.parse import parse_qsl, quote
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.datastructures import ImmutableMultiDict
 
-from labelsift.console.views import Views, local_path, see
-from labelsift.project import Installation
+from labelsift.console.views import render, see
 
 COOKIE = "labelsift_session"
 LIFETIME = 12 * 3600
 MOST_SESSIONS = 200
+_OUR_PAGE = re.compile(r"/projects/\d+(/[a-z-]+)?")  # signing in leads on to these pages only, never to another site
 
 
 @dataclass
@@ -25,14 +26,6 @@ class Session:
     ends: float = field(default_factory=lambda: time.time() + LIFETIME)
     notice: str = ""
     """Shown once, on the next page."""
-
-
-class Sessions(dict[str, Session]):
-    def open(self) -> str:
-        while len(self) >= MOST_SESSIONS:
-            del self[next(iter(self))]
-        self[key := secrets.token_urlsafe(32)] = Session()
-        return key
 
 
 async def _form(request: Request) -> ImmutableMultiDict[str, str]:
@@ -58,22 +51,26 @@ async def signed_in(request: Request) -> None:
         raise HTTPException(403, "This form is out of date. Go back, reload the page, and try again.")
 
 
-def routes(installation: Installation, views: Views, admin_secret: str) -> APIRouter:
+def routes(admin_secret: str) -> APIRouter:
     router, one_at_a_time = APIRouter(), asyncio.Lock()
 
     @router.get("/sign-in")
     def sign_in_page(request: Request, next: str = "/") -> Response:
-        return views.page(request, "sign_in", next=next)
+        return render(request, "sign_in", next=next)
 
     @router.post("/sign-in")
     async def sign_in(request: Request, form: Form) -> Response:
         async with one_at_a_time:  # parallel guesses would otherwise get round the pause after a wrong one
             if not _same(form.get("secret", "").strip(), admin_secret):
                 await asyncio.sleep(0.5)
-                return views.page(request, "sign_in", 401, next=form.get("next", "/"), wrong=True)
-        response = see(request, local_path(form.get("next", "/")))
+                return render(request, "sign_in", 401, next=form.get("next", "/"), wrong=True)
+        sessions, key = request.app.state.sessions, secrets.token_urlsafe(32)
+        sessions[key] = Session()
+        if len(sessions) > MOST_SESSIONS:
+            del sessions[next(iter(sessions))]  # the oldest
+        response = see(request, form["next"] if _OUR_PAGE.fullmatch(form.get("next", "")) else "/")
         secure = request.headers.get("x-forwarded-proto", request.url.scheme) == "https"
-        response.set_cookie(COOKIE, request.app.state.sessions.open(), LIFETIME, httponly=True, secure=secure)
+        response.set_cookie(COOKIE, key, LIFETIME, httponly=True, secure=secure)
         return response
 
     @router.post("/sign-out", dependencies=[Depends(signed_in)])

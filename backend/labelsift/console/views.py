@@ -1,23 +1,22 @@
 """Render pages, and page through lists."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from labelsift.kinds import KINDS
-from labelsift.project import Installation
+from labelsift.service.status import status
+from labelsift.service.task_previews import task_previews
 from labelsift_connectors.label_studio.projects import project_link, task_link
 
 T = TypeVar("T")
-PageNumber = Annotated[int, Query(ge=1, le=10**9)]
 
 
 @dataclass(frozen=True)
@@ -33,51 +32,52 @@ class Page(Generic[T]):
         return cls(items[:size], number, len(items) > size)
 
 
-class Views:
-    def __init__(self, installation: Installation) -> None:
-        self._templates = Environment(
-            loader=PackageLoader("labelsift.console"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        address = installation.settings.link_url
-        self._templates.globals |= {
-            "task_link": partial(task_link, address),
-            "project_link": partial(project_link, address),
-        }
-        self._templates.filters |= {
-            "count": "{:,}".format,
-            "percent": "{:.0%}".format,
-            "moment": _moment,
-            "span": _span,
-            "readable": lambda label, kind: KINDS[kind].readable(label),
-            "breakable": _breakable,
-        }
+def templates(label_studio_url: str) -> Environment:
+    """The console's templates, with links that lead to that Label Studio."""
+    environment = Environment(
+        loader=PackageLoader("labelsift.console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["task_link"] = partial(task_link, label_studio_url)
+    environment.globals["project_link"] = partial(project_link, label_studio_url)
+    environment.filters |= {
+        "count": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "moment": _moment,
+        "span": _span,
+        "readable": lambda label, kind: KINDS[kind].readable(label),
+        "breakable": _breakable,
+    }
+    return environment
 
-    def page(self, request: Request, name: str, code: int = 200, /, **values: Any) -> Response:
-        session, notice = getattr(request.state, "session", None), ""
-        if session and not name.startswith("_"):
-            notice, session.notice = session.notice, ""
-        common = {
-            "request": request,
-            "root": request.scope["root_path"],
-            "token": session and session.token,
-            "notice": notice,
-        }
-        return HTMLResponse(self._templates.get_template(f"{name}.html").render(common | values), code)
+
+def render(request: Request, name: str, code: int = 200, /, **values: Any) -> Response:
+    """A page, or a fragment of one if `name` starts with an underscore. Only a page shows the session's notice."""
+    session, notice = getattr(request.state, "session", None), ""
+    if session and not name.startswith("_"):
+        notice, session.notice = session.notice, ""
+    template, root = request.app.state.templates.get_template(f"{name}.html"), request.scope["root_path"]
+    html = template.render(request=request, root=root, token=session and session.token, notice=notice, **values)
+    return HTMLResponse(html, code)
+
+
+def render_project(
+    request: Request, name: str, project_id: int, code: int = 200, tasks: Sequence[int] = (), **values: Any
+) -> Response:
+    """A page about a connected project. Its template also gets the `status`, and previews of `tasks` as `shown`."""
+    installation = request.app.state.installation
+    shown = task_previews(installation, project_id, tasks)
+    return render(request, name, code, status=status(installation, project_id), shown=shown, **values)
 
 
 def see(request: Request, path: str, notice: str = "") -> Response:
+    """Send the browser on to a page, which shows `notice` once."""
     if notice:
         request.state.session.notice = notice
     return RedirectResponse(request.scope["root_path"] + path, 303)
-
-
-def local_path(path: str) -> str:
-    """A page of ours to go on to; anything else becomes the first page."""
-    return path if re.fullmatch(r"/projects/\d+(/[a-z-]+)?", path) else "/"
 
 
 def _moment(at: datetime) -> str:

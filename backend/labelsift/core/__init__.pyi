@@ -1,23 +1,18 @@
-from .digests import digest
-from .errors import DISK_FULL, InputError, LabelsiftError, NotConnectedError, UnreadableError, explain, listed
-from .options_base import Options
-from .types import NO_ROWS, Array, Content, Progress, Reads, Weights, no_progress
-
-__all__ = [
-    "DISK_FULL",
-    "NO_ROWS",
-    "Array",
-    "Content",
-    "InputError",
-    "LabelsiftError",
-    "NotConnectedError",
-    "Options",
-    "Progress",
-    "Reads",
-    "UnreadableError",
-    "Weights",
-    "digest",
-    "explain",
-    "listed",
-    "no_progress",
-]
+from .digests import digest as digest
+from .errors import DISK_FULL as DISK_FULL
+from .errors import InputError as InputError
+from .errors import LabelsiftError as LabelsiftError
+from .errors import NotFoundError as NotFoundError
+from .errors import UnreadableError as UnreadableError
+from .errors import explain as explain
+from .errors import listed as listed
+from .types import NO_ROWS as NO_ROWS
+from .types import Array as Array
+from .types import Content as Content
+from .types import Id as Id
+from .types import Options as Options
+from .types import PageNumber as PageNumber
+from .types import Progress as Progress
+from .types import Reads as Reads
+from .types import Weights as Weights
+from .types import no_progress as no_progress

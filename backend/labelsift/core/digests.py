@@ -4,5 +4,5 @@ import hashlib
 
 
 def digest(*inputs: object) -> str:
-    """Tells whether a stage's inputs have changed. Give it plain lists, since NumPy abbreviates arrays."""
+    """A hash of the values' reprs, to tell whether they have changed. Give lists: NumPy abbreviates arrays."""
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]

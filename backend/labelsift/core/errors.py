@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableError
 
-__all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotConnectedError", "UnreadableError", "explain", "listed"]
+__all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotFoundError", "UnreadableError", "explain", "listed"]
 
 DISK_FULL = "The disk is full. Make room; the folder `cache` in the state folder may be deleted."
 
 
-class NotConnectedError(InputError):
-    """We know nothing of this project."""
+class NotFoundError(InputError):
+    """What was asked for is not there, such as a project that is not connected. The server answers 404."""
 
 
 def explain(error: BaseException) -> str:

@@ -20,19 +20,12 @@ class Line:
 
 
 def write_ranking(lines: Iterable[Line], out: TextIO, *, for_spreadsheets: bool = False) -> None:
-    rows = (
-        (
-            line.rank,
-            line.id,
-            float(f"{line.score:.10g}"),
-            line.predicted,
-            line.confidence and float(f"{line.confidence:.6g}"),
-            line.flag,
-            line.reason,
-        )
-        for line in lines
-    )
-    write_table((column.name for column in fields(Line)), rows, out, for_spreadsheets=for_spreadsheets)
+    write_table((column.name for column in fields(Line)), map(_rounded, lines), out, for_spreadsheets=for_spreadsheets)
+
+
+def _rounded(line: Line) -> Iterable[object]:
+    score, confidence = float(f"{line.score:.10g}"), line.confidence and float(f"{line.confidence:.6g}")
+    return line.rank, line.id, score, line.predicted, confidence, line.flag, line.reason
 
 
 def write_table(
@@ -45,8 +38,5 @@ def write_table(
 
 
 def _inert(cell: object) -> object:
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r"))
-        else cell
-    )
+    is_formula = isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r"))
+    return f"'{cell}" if is_formula else cell

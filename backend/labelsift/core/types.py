@@ -1,10 +1,11 @@
-"""Type names shared across the backend."""
+"""Types shared across the backend."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
 
 Array: TypeAlias = NDArray[Any]
 Weights: TypeAlias = Mapping[str, Array]
@@ -14,7 +15,16 @@ Content: TypeAlias = Any
 """One input as its medium decodes it: a Pillow image, say, or a string."""
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with the phase, the work done and the work in all (0 when unknown)."""
+Id: TypeAlias = Annotated[int, Field(ge=1, lt=2**53)]
+"""The id of a project, task or version, as routes accept it."""
+PageNumber: TypeAlias = Annotated[int, Field(ge=1, le=10**9)]
 NO_ROWS: Array = np.zeros(0, int)
+
+
+class Options(BaseModel):
+    """Subclass this, with a default and a description for each field."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 def no_progress(phase: str, done: int, total: int) -> None:

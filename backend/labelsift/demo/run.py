@@ -25,7 +25,8 @@ EMAIL = "demo@example.com"
 
 def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: int, simulate: bool) -> None:
     folder = folder.resolve()
-    if Store(folder / "labelsift").is_held("server"):
+    home = folder / "labelsift"
+    if Store(home).is_held("server"):
         raise InputError(f"A demo is already running in {folder}. Stop it, or give another --folder.")
     password, token = _login(folder)
     studio = LocalLabelStudio(
@@ -36,14 +37,10 @@ def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: 
     try:
         print("Starting Label Studio; the first time takes a minute or two.", file=sys.stderr, flush=True)
         studio.start()
-        own = {
-            "label_studio_url": studio.url,
-            "label_studio_api_key": SecretStr(studio.token),
-            "home": folder / "labelsift",
-        }
+        own = {"label_studio_url": studio.url, "label_studio_api_key": SecretStr(token), "home": home}
         installation = Installation(settings.model_copy(update=own))
         project_id, port = _project(installation), free_port(port)
-        variables = {"LABEL_STUDIO_URL": studio.url, "LABEL_STUDIO_API_KEY": token, "LABELSIFT_HOME": own["home"]}
+        variables = {"LABEL_STUDIO_URL": studio.url, "LABEL_STUDIO_API_KEY": token, "LABELSIFT_HOME": home}
         write_whole(folder / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()).encode())
 
         def announce() -> None:
@@ -80,11 +77,8 @@ def _login(folder: Path) -> tuple[str, str]:
 def _project(installation: Installation) -> int:
     if known := status.project_ids(installation):
         return known[0]
-    project_id = create_project(
-        installation.client, "Digits", LABEL_CONFIG, [{"image": uri} for uri, _ in sample_images()]
-    )
-    projects.connect(
-        installation,
-        projects.plan_connect(installation, project_id, {"schedule": "1m", "after_labels": 20, "window": 60}),
-    )
+    tasks = [{"image": uri} for uri, _ in sample_images()]
+    project_id = create_project(installation.client, "Digits", LABEL_CONFIG, tasks)
+    lively = {"schedule": "1m", "after_labels": 20, "window": 60}
+    projects.connect(installation, projects.plan_connect(installation, project_id, lively))
     return project_id

@@ -10,8 +10,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from labelsift import selectors
 from labelsift.core import InputError, Options
 from labelsift.kinds import KINDS, Kind
-from labelsift.options.periods import periods
-from labelsift.options.schedule import next_time
+from labelsift.options.schedule import next_time, periods
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
 from labelsift_connectors.labels import Vote
@@ -69,9 +68,8 @@ class RankOptions(Options):
 
     def for_kind(self, kind: type[Kind]) -> Self:
         """With that kind's defaults for what is not set."""
-        return self.model_copy(
-            update={"kind": kind.name} | {key: value for key, value in kind.defaults if getattr(self, key) is None}
-        )
+        unset = {key: value for key, value in kind.defaults if getattr(self, key) is None}
+        return self.model_copy(update={"kind": kind.name} | unset)
 
     @property
     def field_names(self) -> tuple[str, ...]:

@@ -14,11 +14,11 @@ from filelock import Timeout
 from starlette.exceptions import HTTPException
 
 from labelsift.console import add_console
-from labelsift.core import InputError, LabelsiftError, NotConnectedError
+from labelsift.console.views import render
+from labelsift.core import InputError, LabelsiftError, NotFoundError
 from labelsift.project import Installation
 from labelsift.server.api import api_routes
-from labelsift.server.auth import require
-from labelsift.server.guards import Guards
+from labelsift.server.guards import Guards, require
 from labelsift.server.metrics import metric_routes
 from labelsift.server.protocol import protocol_routes
 from labelsift.server.scheduler import Scheduler
@@ -41,22 +41,19 @@ def create_app(installation: Installation, scheduler: Scheduler, supervisor: Sup
     async def health() -> dict[str, str]:
         return HEALTH_REPLY
 
-    @app.get("/api/v1/openapi.json", dependencies=[admin], include_in_schema=False)
-    def schema() -> dict[str, Any]:
-        return app.openapi()
-
-    views = add_console(app, installation, secret(installation.settings, "admin"))
+    app.add_api_route("/api/v1/openapi.json", app.openapi, dependencies=[admin], include_in_schema=False)
+    add_console(app, installation, secret(installation.settings, "admin"))
     app.add_middleware(Guards)
 
     def refusal(request: Request, status: int, message: Any, headers: Mapping[str, str] | None = None) -> Response:
         if status != 303 and "text/html" in request.headers.get("accept", "") and "/api/" not in request.url.path:
             words = message if isinstance(message, str) else "This address is not one of the console's."
-            return views.page(request, "error", status, message=words)
+            return render(request, "error", status, message=words)
         return Response(json.dumps({"detail": message}), status, headers, "application/json")
 
     @app.exception_handler(LabelsiftError)
     async def refuse(request: Request, error: LabelsiftError) -> Response:
-        status = 404 if isinstance(error, NotConnectedError) else 400 if isinstance(error, InputError) else 502
+        status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 502
         if request.url.path.endswith(("/setup", "/webhook", "/train")):  # Label Studio hides our message
             log.warning("Refused %s: %s", request.url.path, error)
         return refusal(request, status, str(error))

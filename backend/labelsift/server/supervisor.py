@@ -23,7 +23,13 @@ RESTART_SECONDS = 1
 class Supervisor:
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
-        self._threads_allowed = thread_limits(beside_server=True)
+        self._environment = {
+            **os.environ,
+            **thread_limits(beside_server=True),
+            "LABELSIFT_HOME": str(installation.settings.home),
+            "LABEL_STUDIO_URL": installation.settings.label_studio_url,
+            "LABEL_STUDIO_API_KEY": installation.settings.label_studio_api_key.get_secret_value(),
+        }
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._stopped = threading.Event()
         self._threads = [threading.Thread(target=run, daemon=True) for run in (self._keep_worker, self._start_tuners)]
@@ -59,23 +65,13 @@ class Supervisor:
     def _run(self, name: str, *arguments: str) -> int:
         # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
         command = [sys.executable, "-P", "-m", "labelsift.server.worker", *arguments]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment(), start_new_session=True) as child:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment, start_new_session=True) as child:
             self._children[name] = child
             log.info("%s %d started.", name, child.pid)
             while child.poll() is None and not self._stopped.wait(0.2):
                 pass
             child.kill()
         return child.returncode
-
-    def _environment(self) -> dict[str, str]:
-        settings = self._installation.settings
-        return {
-            **os.environ,
-            **self._threads_allowed,
-            "LABELSIFT_HOME": str(settings.home),
-            "LABEL_STUDIO_URL": settings.label_studio_url,
-            "LABEL_STUDIO_API_KEY": settings.label_studio_api_key.get_secret_value(),
-        }
 
     def _record_death(self, code: int) -> None:
         cause = f"The worker died with status {code}." + (" The machine may be short of memory." if code == -9 else "")

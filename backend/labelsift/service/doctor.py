@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from sqlalchemy import select
+
 from labelsift import options
 from labelsift.compute.cluster import connected
 from labelsift.core import InputError, LabelsiftError
@@ -13,7 +15,6 @@ from labelsift.project.controls import find_fields
 from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
 from labelsift.project.sync import read_same_project
 from labelsift.service.preflight import sample_content, try_model
-from labelsift.service.status import project_ids
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio import projects
 from labelsift_connectors.label_studio.costs import FAST_IMPORT
@@ -30,11 +31,7 @@ class Finding(NamedTuple):
 def examine(installation: Installation, project_id: int | None = None, *, run_model: bool = True) -> Iterator[Finding]:
     """The installation, then the given project or all connected ones. It changes nothing in Label Studio."""
     yield (folder := _try("State folder", lambda: _folder(installation)))
-    yield (
-        link := _try(
-            "Label Studio", lambda: f"{installation.client.url}, as {projects.check_token(installation.client)}"
-        )
-    )
+    yield (link := _try("Label Studio", lambda: _link(installation)))
     if folder.level == "problem":
         return
     if installation.store.is_held("server"):
@@ -44,10 +41,8 @@ def examine(installation: Installation, project_id: int | None = None, *, run_mo
     if installation.settings.cluster and run_model:
         yield _try("Cluster", lambda: _cluster(installation))
     if link.level == "ok":
-        ours = [
-            number for number in project_ids(installation) if installation.store.project(number).state != "disconnected"
-        ]
-        for number in ours if project_id is None else [project_id]:
+        ours = select(Project.id).where(Project.state != "disconnected").order_by(Project.id)
+        for number in installation.store.all(ours) if project_id is None else [project_id]:
             try:
                 yield from _project(installation, number, run_model)
             except LabelsiftError as error:
@@ -55,10 +50,15 @@ def examine(installation: Installation, project_id: int | None = None, *, run_mo
 
 
 def _try(subject: str, check: Callable[[], str]) -> Finding:
+    """`check` says what works, or raises an error that names the fix."""
     try:
         return Finding("ok", subject, check())
     except LabelsiftError as error:
         return Finding("problem", subject, str(error))
+
+
+def _link(installation: Installation) -> str:
+    return f"{installation.client.url}, as {projects.check_token(installation.client)}"
 
 
 def _cluster(installation: Installation) -> str:
@@ -67,12 +67,10 @@ def _cluster(installation: Installation) -> str:
 
 
 def _folder(installation: Installation) -> str:
-    free = shutil.disk_usage(installation.store.home).free
-    if free < LOW_DISK:
-        raise InputError(
-            f"{installation.store.home} has {free >> 20} MB free. Make room; its folder `cache` may be deleted."
-        )
-    return f"{installation.store.home}, {free >> 30} GB free"
+    home = installation.store.home
+    if (free := shutil.disk_usage(home).free) < LOW_DISK:
+        raise InputError(f"{home} has {free >> 20} MB free. Make room; its folder `cache` may be deleted.")
+    return f"{home}, {free >> 30} GB free"
 
 
 def _project(installation: Installation, project_id: int, run_model: bool) -> Iterator[Finding]:
@@ -89,19 +87,14 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
     importing = write_costs(installation, project).import_cost(recount(installation, remote))
     if not installation.settings.fast_import and importing > WRITING_SECONDS:
         fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
-        yield Finding(
-            "warning",
-            f"{name} speed",
-            f"Imports are slow at this size, so windows are short and their rows are written one by one. {fix}",
-        )
+        cause = "Imports are slow at this size, so windows are short and their rows are written one by one."
+        yield Finding("warning", f"{name} speed", f"{cause} {fix}")
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)
 
     if project.state != "active":
-        command = "resume" if project.state == "paused" else "connect"
-        yield Finding(
-            "warning", f"{name} queue", f"Label Studio's own order applies. Run: labelsift {command} {project_id}"
-        )
+        fix = f"Run: labelsift {'resume' if project.state == 'paused' else 'connect'} {project_id}"
+        yield Finding("warning", f"{name} queue", f"Label Studio's own order applies. {fix}")
     elif remote.queue != projects.QueueSettings.ours(prefill=options.parse(project.options).prefill):
         fix = f"Run `labelsift serve`, or `labelsift cycle {project_id}`."
         yield Finding("warning", f"{name} queue", f"Annotators do not get our order at the moment. {fix}")

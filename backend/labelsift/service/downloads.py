@@ -10,7 +10,7 @@ from labelsift.service import status
 
 Table: TypeAlias = Literal["ranking", "history"]
 STAGES = ("sync", "encode", "train", "measure", "screen", "select", "publish")
-_ENDS = ("value", "low", "high")
+_FIGURES = [(name, end) for name in ("quality", "gain") for end in ("value", "low", "high")]
 
 
 def as_csv(installation: Installation, project_id: int, table: Table) -> str:
@@ -18,19 +18,8 @@ def as_csv(installation: Installation, project_id: int, table: Table) -> str:
     if table == "ranking":
         write_ranking(status.queue(installation, project_id), out, for_spreadsheets=True)
     else:
-        figures = [f"{name}_{end}" for name in ("quality", "gain") for end in _ENDS]
-        header = [
-            "cycle",
-            "started",
-            "model",
-            "training_labels",
-            *figures,
-            *(f"{stage}_seconds" for stage in STAGES),
-            "error",
-        ]
-        write_table(
-            header, map(_row, status.history(installation, project_id, KEPT_CYCLES)), out, for_spreadsheets=True
-        )
+        cycles = status.history(installation, project_id, KEPT_CYCLES)
+        write_table(_header(), map(_row, cycles), out, for_spreadsheets=True)
     return out.getvalue()
 
 
@@ -41,16 +30,13 @@ def headers(project_id: int, table: Table) -> dict[str, str]:
     }
 
 
+def _header() -> list[str]:
+    figures, seconds = [f"{name}_{end}" for name, end in _FIGURES], [f"{stage}_seconds" for stage in STAGES]
+    return ["cycle", "started", "model", "training_labels", *figures, *seconds, "error"]
+
+
 def _row(cycle: status.CycleRecord) -> list[object]:
-    report = cycle.report
-    figures = [getattr(getattr(report, name, None), end, None) for name in ("quality", "gain") for end in _ENDS]
+    labels = cycle.report and cycle.report.training_labels
+    figures = [getattr(getattr(cycle.report, name, None), end, None) for name, end in _FIGURES]
     seconds = [cycle.seconds.get(stage) for stage in STAGES]
-    return [
-        cycle.id,
-        cycle.started.isoformat(),
-        cycle.model_id,
-        report and report.training_labels,
-        *figures,
-        *seconds,
-        cycle.error,
-    ]
+    return [cycle.id, cycle.started.isoformat(), cycle.model_id, labels, *figures, *seconds, cycle.error]

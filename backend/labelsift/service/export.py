@@ -15,7 +15,7 @@ from labelsift_connectors.fields import plain
 
 
 def export(installation: Installation, project_id: int, out: Path) -> int:
-    """Returns the version. The folder appears whole or not at all."""
+    """Export the serving version, and return its id. The folder appears whole or not at all."""
     context = ProjectContext(installation, installation.store.project(project_id))
     has_model = installation.store.targets(project_id)[0].model_id
     if not has_model or not (version := versions.serving_version(context.targets[0])):

@@ -14,7 +14,7 @@ SAMPLE = 8
 
 
 def try_plan(installation: Installation, plan: Plan) -> None:
-    """So that a model that cannot work is refused before it replaces one that does."""
+    """Run the planned model and files on a few tasks, so that broken ones are refused before they are saved."""
     project = Project(id=plan.remote.id, options=plan.options, label_config=plan.remote.label_config)
     find_fields(installation, project)
     context = ProjectContext(installation, project)
@@ -23,7 +23,7 @@ def try_plan(installation: Installation, plan: Plan) -> None:
 
 
 def sample_content(context: ProjectContext) -> dict[str, Content]:
-    """By key."""
+    """The decoded content of the project's first few tasks, by key."""
     tasks = next(changed_tasks(context.installation.client, context.project.id, context.controls, None), [])[:SAMPLE]
     reader, contents, cause = context.reader, {}, "there are none"
     for task in tasks:

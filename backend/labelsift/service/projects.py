@@ -35,12 +35,8 @@ class Plan:
 def plan_connect(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
     project = installation.store.find(project_id)
     merged = options.merge(project.options if project else {}, changes)
-    # The worker runs in another folder.
-    merged |= {
-        key: absolute(merged[key])
-        for key in ("model", "encoder", "reference", "test")
-        if key in changes and key in merged
-    }
+    for key in merged.keys() & changes.keys() & {"model", "encoder", "reference", "test"}:
+        merged[key] = absolute(merged[key])  # the worker runs in another folder
     remote = read_same_project(installation, project) if project else read_project(installation.client, project_id)
     control = find_control(remote.label_config, options.parse(merged).control)
     require_suited(options.parse(merged, control.kind).chosen(), control.kind)
@@ -62,7 +58,7 @@ def connect(installation: Installation, plan: Plan) -> None:
 
 
 def change_options(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> None:
-    """For options that need no look at Label Studio. The project keeps its state."""
+    """Save options without asking Label Studio, so not `control`. A paused or disconnected project stays so."""
     with installation.store.lock("options"):
         project = installation.store.project(project_id)
         merged = options.merge(project.options, changes)

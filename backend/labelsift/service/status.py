@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import func, select, true
+from sqlalchemy import ColumnElement, func, select, true
 
 from labelsift import options
 from labelsift.core import DISK_FULL
@@ -116,11 +116,8 @@ def curve(installation: Installation, project_id: int) -> list[Point]:
     """For each count of training labels, the latest measurement."""
     labels, quality = Cycle.report["training_labels"].as_integer(), Cycle.report["quality"]
     measured = (Cycle.project_id == project_id, Cycle.report[("quality", "n")].as_integer().is_not(None))
-    latest = (
-        select(func.max(Cycle.id))
-        .where(*measured, Cycle.target == installation.store.targets(project_id)[0].name)
-        .group_by(labels)
-    )
+    target = installation.store.targets(project_id)[0].name
+    latest = select(func.max(Cycle.id)).where(*measured, Cycle.target == target).group_by(labels)
     with installation.store.session() as session:
         found = session.execute(select(labels, quality).where(Cycle.id.in_(latest)).order_by(labels))
         return [Point(labels=count, quality=figure) for count, figure in found]
@@ -135,13 +132,10 @@ def queue(installation: Installation, project_id: int, limit: int | None = None,
 
 
 def _counts(installation: Installation, project_id: int) -> Counts:
-    ours = select(func.count()).where(Task.project_id == project_id)
-    flagged = open_flagged(project_id).with_only_columns(func.count()).order_by(None)
-    queries = (
-        ours,
-        ours.where(Task.answered == true()),
-        ours.where(Task.key.is_(None), Task.problem.is_(None)),
-        flagged,
-    )
-    tasks, labelled, unread, flags = (installation.store.first(query) or 0 for query in queries)
-    return Counts(tasks=tasks, labelled=labelled, pool=tasks - labelled, flagged=flags, unread=unread)
+    def count(*conditions: ColumnElement[bool]) -> int:
+        return installation.store.first(select(func.count()).where(Task.project_id == project_id, *conditions)) or 0
+
+    tasks, labelled = count(), count(Task.answered == true())
+    unread = count(Task.key.is_(None), Task.problem.is_(None))
+    flagged = installation.store.first(open_flagged(project_id).with_only_columns(func.count()).order_by(None)) or 0
+    return Counts(tasks=tasks, labelled=labelled, pool=tasks - labelled, flagged=flagged, unread=unread)

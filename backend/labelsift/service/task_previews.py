@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PIL import Image
 from sqlalchemy import null, select
 
-from labelsift.core import LabelsiftError, NotConnectedError, UnreadableError
+from labelsift.core import LabelsiftError, NotFoundError, UnreadableError
 from labelsift.kinds import KINDS
 from labelsift.project import Installation, ProjectContext
 from labelsift.store.tables import Task
@@ -53,9 +53,9 @@ def thumbnail(installation: Installation, project_id: int, task_id: int) -> byte
     try:
         picture = context.reader.medium.preview(context.reader.read(task_id, values))
     except UnreadableError as error:
-        raise NotConnectedError(f"Task {task_id} has no picture: {error}.") from None
+        raise NotFoundError(f"Task {task_id} has no picture: {error}.") from None
     if not isinstance(picture, Image.Image):
-        raise NotConnectedError(f"Task {task_id} is not a picture.")
+        raise NotFoundError(f"Task {task_id} is not a picture.")
     picture.thumbnail((SIDE, SIDE))
     picture.save(file := io.BytesIO(), "WEBP", lossless=max(picture.size) <= 64, method=1)
     return file.getvalue()

@@ -49,12 +49,9 @@ def pin(installation: Installation, project_id: int, version_id: int | None = No
         if version is None or version.project_id != project_id or version.pruned:
             raise InputError(f"Project {project_id} has no such stored version. See: labelsift versions {project_id}")
         target = session.get(TargetState, (project_id, version.target))
-        current = session.get(ModelVersion, target.model_id or version.id) if target else None
-        if (
-            not target
-            or target.position is None
-            or (current or version).settings["origin"] != version.settings["origin"]
-        ):
+        current = session.get(ModelVersion, target.model_id) if target and target.model_id else None
+        same_origin = current is None or current.settings["origin"] == version.settings["origin"]
+        if target is None or target.position is None or not same_origin:
             raise InputError(f"Version {version.id} comes from another `model` or `control`. Set that back instead.")
         target.pinned_id, target.tuned_id = version.id, version.settings.get("tuned")
         version.refused, version.chosen = None, True

@@ -17,7 +17,7 @@ from sqlalchemy import URL, Delete, Select, Update, create_engine, event, func, 
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
-from labelsift.core import InputError, NotConnectedError
+from labelsift.core import InputError, NotFoundError
 from labelsift.store.tables import Project, TargetState
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
@@ -78,7 +78,7 @@ class Store:
 
     def project(self, project_id: int) -> Project:
         if (project := self.find(project_id)) is None:
-            raise NotConnectedError(f"Project {project_id} is not connected. Run: labelsift connect {project_id}")
+            raise NotFoundError(f"Project {project_id} is not connected. Run: labelsift connect {project_id}")
         return project
 
     def targets(self, project_id: int) -> list[TargetState]:

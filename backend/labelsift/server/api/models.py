@@ -2,40 +2,36 @@
 
 from fastapi import APIRouter
 
+from labelsift.core import Id
 from labelsift.project import Installation
 from labelsift.server.api.arguments import Limit, Offset
 from labelsift.service import status, versions
-from labelsift.service.ids import Id
 from labelsift.service.second_look import Doubted, second_look
 
 
-def routes(installation: Installation) -> APIRouter:
-    router = APIRouter(prefix="/projects/{project_id}")
-
-    @router.get("/second-look")
+def add_routes(router: APIRouter, installation: Installation) -> None:
+    @router.get("/projects/{project_id}/second-look")
     def list_label_issues(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[Doubted]:
         return second_look(installation, project_id, limit, offset)
 
-    @router.get("/versions")
+    @router.get("/projects/{project_id}/versions")
     def list_versions(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[versions.Version]:
         return versions.list_versions(installation, project_id, limit, offset)
 
-    @router.put("/pin/{version_id}")
+    @router.put("/projects/{project_id}/pin/{version_id}")
     def pin(project_id: Id, version_id: Id) -> dict[str, int]:
         return {"pinned": versions.pin(installation, project_id, version_id)}
 
-    @router.post("/rollback")
+    @router.post("/projects/{project_id}/rollback")
     def roll_back(project_id: Id) -> dict[str, int]:
         """Pin the version that served before this one."""
         return {"pinned": versions.roll_back(installation, project_id)}
 
-    @router.delete("/pin", status_code=204)
+    @router.delete("/projects/{project_id}/pin", status_code=204)
     def unpin(project_id: Id) -> None:
         versions.unpin(installation, project_id)
 
-    @router.post("/fine-tunes", status_code=202)
+    @router.post("/projects/{project_id}/fine-tunes", status_code=202)
     def request_fine_tune(project_id: Id) -> status.Status:
         versions.request_fine_tune(installation, project_id)
         return status.status(installation, project_id)
-
-    return router

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
+from labelsift.core import Id, PageNumber
 from labelsift.networks.hub import runs_code
 from labelsift.project import Installation
 from labelsift.server.api.arguments import Changes, Limit, Offset
-from labelsift.service import downloads, projects, status
-from labelsift.service.ids import Id
+from labelsift.service import catalogue, downloads, projects, status
 
 
 class Connection(Changes):
@@ -14,8 +14,11 @@ class Connection(Changes):
     """Go ahead even if annotators lose another model's pre-labels."""
 
 
-def routes(installation: Installation) -> APIRouter:
-    router = APIRouter()
+def add_routes(router: APIRouter, installation: Installation) -> None:
+    @router.get("/catalogue")
+    def list_all_projects(page: PageNumber = 1) -> catalogue.Catalogue:
+        """Label Studio's projects, connected or not."""
+        return catalogue.list_projects(installation, page)
 
     @router.get("/projects")
     def list_projects() -> list[status.Status]:
@@ -67,5 +70,3 @@ def routes(installation: Installation) -> APIRouter:
     )
     def download(project_id: Id, table: downloads.Table) -> Response:
         return Response(downloads.as_csv(installation, project_id, table), headers=downloads.headers(project_id, table))
-
-    return router

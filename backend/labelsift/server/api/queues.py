@@ -1,13 +1,23 @@
-"""A project's queue, its flags, and previews of it."""
+"""A project's queue: the selectors that can rank it, its flags, and previews of it."""
+
+from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from labelsift import selectors
+from labelsift.core import Id
 from labelsift.core.ranking_csv import Line
 from labelsift.project import Installation
 from labelsift.server.api.arguments import Changes, Limit, Offset
 from labelsift.service import noise, preview, status
-from labelsift.service.ids import Id
+
+
+class SelectorInfo(BaseModel):
+    name: str
+    when: str
+    needs: list[str]
+    options: dict[str, Any]
 
 
 class Release(BaseModel):
@@ -16,33 +26,37 @@ class Release(BaseModel):
     tasks: list[Id] = Field(max_length=10_000)
 
 
-def routes(installation: Installation) -> APIRouter:
-    router = APIRouter(prefix="/projects/{project_id}")
+def add_routes(router: APIRouter, installation: Installation) -> None:
+    @router.get("/selectors")
+    def list_selectors() -> list[SelectorInfo]:
+        """Each selector, with the JSON Schema of its options."""
+        return [
+            SelectorInfo(name=one.name, when=one.when, needs=list(one.needs), options=one.options.model_json_schema())
+            for one in selectors.registry().values()
+        ]
 
-    @router.get("/queue")
+    @router.get("/projects/{project_id}/queue")
     def queue(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[Line]:
         return status.queue(installation, project_id, limit, offset)
 
-    @router.get("/flags")
+    @router.get("/projects/{project_id}/flags")
     def list_flags(
         project_id: Id, flag: str | None = None, limit: Limit = 100, offset: Offset = 0
     ) -> list[noise.Flagged]:
         """Open flagged tasks, all or those of one check."""
         return noise.flagged(installation, project_id, flag, limit, offset)
 
-    @router.post("/releases")
+    @router.post("/projects/{project_id}/releases")
     def release(project_id: Id, release: Release) -> dict[str, int]:
         """Let tasks through the screen. They take their places at the next cycle, which this asks for."""
         return {"released": noise.release(installation, project_id, release.tasks)}
 
-    @router.put("/preview", status_code=202)
+    @router.put("/projects/{project_id}/preview", status_code=202)
     def request_preview(project_id: Id, changes: Changes) -> preview.Preview:
         """Rank under other options without saving them. Ask again with GET until `waiting` is false."""
         preview.request_preview(installation, project_id, changes.options)
         return preview.preview(installation, project_id)
 
-    @router.get("/preview")
+    @router.get("/projects/{project_id}/preview")
     def get_preview(project_id: Id) -> preview.Preview:
         return preview.preview(installation, project_id)
-
-    return router
