@@ -24,15 +24,10 @@ DEVICES = ("cpu", "auto")
 
 @pytest.mark.parametrize(("modality", "reads"), [("image", "whole"), ("text", "whole"), ("text", "words")])
 def test_encoders_in_half_precision(modality, reads):
-    contents = [
-        MEDIA[modality]().decode(item) for item, _ in (samples.digits if modality == "image" else samples.sentences)(8)
-    ]
+    medium = MEDIA[modality].restored({"width": 16, "height": 16, "grey": False})
+    contents = [medium.decode(item) for item, _ in (samples.digits if modality == "image" else samples.sentences)(8)]
     cpu, gpu = (
-        MEDIA[modality]
-        .restored({"width": 16, "height": 16, "grey": False})
-        .encoder(None, None, device, reads=reads)(contents)["embeddings"]
-        .astype(float)
-        for device in DEVICES
+        medium.encoder(None, None, device, reads=reads)(contents)["embeddings"].astype(float) for device in DEVICES
     )
     assert (np.linalg.norm(cpu - gpu, axis=1) < 0.02 * np.linalg.norm(cpu, axis=1)).all()
 

@@ -10,6 +10,9 @@ from labelsift.networks.hub import locate
 from tests.support import samples
 
 
+IMAGES = MEDIA["image"]()
+
+
 def encode(name, modality, contents, device="cpu"):
     return (
         MEDIA[modality]
@@ -20,7 +23,7 @@ def encode(name, modality, contents, device="cpu"):
 
 
 def pictures():
-    return [MEDIA["image"]().decode(png) for png, _ in samples.digits(3)]
+    return [IMAGES.decode(png) for png, _ in samples.digits(3)]
 
 
 def test_a_text_gets_the_same_embedding_in_any_batch_and_from_a_folder():
@@ -67,9 +70,7 @@ def test_we_see_what_the_annotator_sees():
         samples.encoded(upright.convert("RGBA"), "WEBP", lossless=True),
         samples.encoded(Image.fromarray(np.asarray(upright).astype(np.uint16) * 257), "TIFF"),
     ]
-    assert {MEDIA["image"]().key(MEDIA["image"]().decode(form)) for form in forms} == {
-        MEDIA["image"]().key(MEDIA["image"]().decode(upright))
-    }
-    assert MEDIA["image"]().decode(samples.encoded(Image.new("RGBA", (1, 1)))).getpixel((0, 0)) == (255, 255, 255)
+    assert {IMAGES.key(IMAGES.decode(form)) for form in forms} == {IMAGES.key(IMAGES.decode(upright))}
+    assert IMAGES.decode(samples.encoded(Image.new("RGBA", (1, 1)))).getpixel((0, 0)) == (255, 255, 255)
     with pytest.raises(UnreadableError, match="damaged"):
-        MEDIA["image"]().decode(samples.encoded(upright.resize((200, 200)), "JPEG")[:-500])
+        IMAGES.decode(samples.encoded(upright.resize((200, 200)), "JPEG")[:-500])

@@ -70,11 +70,10 @@ def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     """Tasks to read, in the order to read them, and how many are ready."""
     columns = select(Task.key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
     tasks = context.store.rows(columns.where(Task.project_id == context.project.id, Task.retry_at <= time.time()))
-    keys = [key or "" for key, *_ in tasks]
-    held = np.zeros(len(keys), bool)
-    if context.is_profiled and any(keys):
-        corpus = context.corpus(keys, keys.__getitem__)
-        held = np.all([corpus.holds(_extractor(target)) for target in context.targets], axis=0)
+    held, read = np.zeros(len(tasks), bool), [row for row, task in enumerate(tasks) if task[0]]
+    if context.is_profiled and read:
+        corpus = context.corpus([tasks[row][0] for row in read], tasks.__getitem__)
+        held[read] = np.all([corpus.holds(_extractor(target)) for target in context.targets], axis=0)
     pending = [Pending(*tasks[row][1:]) for row in np.flatnonzero(~held)]
     pending.sort(key=lambda task: audit.draw(context.project.salt, "read", str(task.id)))
     labelled, pool = [task for task in pending if task.answered], [task for task in pending if not task.answered]
