@@ -1,92 +1,38 @@
-"""Record what this release writes and promises, in a folder named for its version: python -m tests.releases.record"""
+"""Record what this release writes and promises, in a folder named for its version: python -m tests.releases.record
 
-import inspect
-import json
+Files that are already there stay as they are.
+"""
+
 import os
-import shutil
-import sqlite3
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-import typer
-
-import labelsift
-from labelsift.checks import CHECKS
-from labelsift.cli.main import build
-from labelsift.installation import Installation
-from labelsift.options import ProjectOptions
-from labelsift.selectors import registry
-from labelsift.server.app import create_app
-from labelsift.server.scheduler import Scheduler
-from labelsift.server.supervisor import Supervisor
-from labelsift.service import export, noise, projects, status
-from labelsift.settings import Settings, load_settings
-from tests.support import samples
-from tests.support.studio import Studio
+from tests.releases import files
+from tests.releases.compare import arithmetic
+from tests.releases.promises import promises
+from tests.releases.record_networks import record_networks
+from tests.releases.record_projects import record_projects
+from tests.releases.record_results import record_results
 
 
-def promises():
-    """Everything public, a line each."""
-    found = []
-    for name, command in typer.main.get_command(build()).commands.items():
-        found += [f"command {name}", *(f"command {name} {flag}" for part in command.params for flag in part.opts)]
-    here = Installation(load_settings())
-    schema = create_app(here, Scheduler(here), Supervisor(here)).openapi()
-    for path, methods in schema["paths"].items():
-        found += [f"route {method} {path}" for method in methods]
-        found += [
-            f"route {method} {path} {part['name']}"
-            for method, one in methods.items()
-            for part in one.get("parameters", ())
-        ]
-    found += [
-        f"body {name}.{field}"
-        for name, body in schema["components"]["schemas"].items()
-        for field in body.get("properties", ())
-    ]
-    for name in labelsift.__all__:
-        thing = getattr(labelsift, name)
-        arguments = (
-            () if isinstance(thing, type) and issubclass(thing, Exception) else inspect.signature(thing).parameters
-        )
-        found += [f"python {name}", *(f"python {name}({argument})" for argument in arguments)]
-    found += [f"option {name}" for name in ProjectOptions.model_fields] + [
-        f"setting {name}" for name in Settings.model_fields
-    ]
-    for name, part in {**registry(), **CHECKS}.items():
-        found += [f"selector or check {name}", *(f"option {name}.{option}" for option in part.options.model_fields)]
-    return sorted(found)
-
-
-def record(out, scratch):
-    studio = Studio(scratch / "studio")
-    studio.start()
-    try:
-        os.environ.update(
-            LABEL_STUDIO_URL=studio.url, LABEL_STUDIO_API_KEY=studio.token, LABELSIFT_HOME=str(scratch / "home")
-        )
-        here, project = Installation(load_settings()), studio.image_project(50)
-        copies = project.add(samples.digit_uris(2))
-        chosen = {"encoder": "gradients", "selector": "nns", "nns.k": 3, "audit_share": 0.3, "window": 20}
-        projects.connect(here, projects.plan_connect(here, project.id, chosen))
-        projects.cycle_to_end(here, project.id)
-        project.label_next(20)
-        noise.release(here, project.id, copies[:1])
-        projects.cycle_to_end(here, project.id)
-    finally:
-        studio.stop()
-    export.export(here, project.id, out / "export")
-    shutil.copytree(scratch / "home/models", out / "home/models")
-    (out / "home/labelsift.sql").write_text("\n".join(sqlite3.connect(scratch / "home/labelsift.db").iterdump()) + "\n")
-    seen = {
-        "status": status.status(here, project.id).model_dump(mode="json"),
-        "queue": [vars(line) for line in status.queue(here, project.id)],
-    }
-    (out / "seen.json").write_text(json.dumps(seen) + "\n")
-    (out / "promises.txt").write_text("\n".join(promises()) + "\n")
+def record(release, scratch):
+    release.mkdir(exist_ok=True)
+    os.chdir(scratch)
+    os.environ.update(LABELSIFT_HOME=str(scratch / "home"), LABELSIFT_DEVICE="cpu")
+    if not (release / "promises.txt").exists():
+        (release / "promises.txt").write_text("\n".join(promises()) + "\n")
+    if not (release / files.NETWORKS).exists():
+        record_networks(release, scratch / "new-networks")
+    networks = files.unpack(release / files.NETWORKS, scratch / "networks")
+    if not (release / files.RESULTS).exists():
+        record_results(release, networks)
+    if not (release / files.ARITHMETIC).exists():
+        (release / files.ARITHMETIC).write_text(arithmetic() + "\n")
+    if not (release / files.PROJECTS).exists():
+        record_projects(release, networks, scratch / "projects")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        record(Path(__file__).with_name(version("labelsift")), Path(folder))
+        record(files.RELEASES / version("labelsift"), Path(folder).resolve())

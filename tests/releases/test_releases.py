@@ -4,26 +4,27 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 import labelsift
-from tests.releases.record import promises
+from tests.releases.compare import assert_holds
+from tests.releases.files import releases_with
+from tests.releases.promises import promises
 from tests.support import samples
 
-every_release = pytest.mark.parametrize(
-    "release", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name
-)
+
+def every_release_with(file):
+    return pytest.mark.parametrize("release", releases_with(file), ids=lambda folder: folder.name)
 
 
-@every_release
+@every_release_with("seen.json")
 def test_its_state_folder_opens_whole(product, release):
     shutil.copytree(release / "home", product.home)
     with closing(sqlite3.connect(product.home / "labelsift.db")) as database:
         database.executescript((product.home / "labelsift.sql").read_text())
     seen = json.loads((release / "seen.json").read_text())
-    assert seen["status"].items() <= product.status(1).items()
+    assert_holds(product.status(1), seen["status"])
     lines = product.table("queue", 1)
     assert [(int(line["id"]), line["reason"]) for line in lines] == [
         (line["id"], line["reason"]) for line in seen["queue"]
@@ -36,6 +37,6 @@ def test_its_state_folder_opens_whole(product, release):
         assert [one.answer for one in found] == [line["predicted"] for line in seen["queue"]]
 
 
-@every_release
+@every_release_with("promises.txt")
 def test_its_commands_routes_options_and_python_names_are_all_there(release):
     assert set((release / "promises.txt").read_text().splitlines()) - set(promises()) == set()
