@@ -1,0 +1,129 @@
+"""Projects that earlier releases ran open whole, and go on where they were."""
+
+import json
+from datetime import datetime
+from itertools import compress
+
+import pytest
+from safetensors.numpy import load_file
+
+from tests.releases import files, formulas, observe, state
+from tests.releases.compare import assert_holds, assert_order, rounding_of
+
+KEPT_TABLES = ("memberships", "models", "cycles")
+
+
+def every_project(*names):
+    projects = [
+        pytest.param(release, name, id=f"{release.name}-{name}")
+        for release in files.releases_with(files.PROJECTS)
+        for name in names or files.read_json(release / files.PROJECTS)
+    ]
+    return pytest.mark.parametrize(("release", "name"), projects)
+
+
+@pytest.fixture
+def recorded(release, name, tmp_path):
+    return files.read_json(release / files.PROJECTS, tmp_path / "networks")[name]
+
+
+@pytest.fixture
+def live(studio, release, recorded, tmp_path):
+    """A copy of the project in Label Studio, and the state folder restored for it. `ids` maps recorded tasks to it."""
+    project = studio.project(recorded["config"])
+    project.ids = dict(zip(recorded["ids"], add(project, recorded["tasks"]), strict=True))
+    created = datetime.fromisoformat(studio.call("GET", f"projects/{project}/")["created_at"])
+    state.restore(release, tmp_path, state.Move(recorded["id"], project.id, int(created.timestamp()), project.ids))
+    return project
+
+
+def add(project, tasks):
+    """Skips are sent apart, since an import takes them for labels."""
+    skipped = [any(one.get("was_cancelled") for one in task.get("annotations", ())) for task in tasks]
+    given = [{"data": task["data"]} if skip else task for task, skip in zip(tasks, skipped, strict=True)]
+    ids = project.studio.call("POST", f"projects/{project}/import", given, return_task_ids="true")["task_ids"]
+    for task in compress(ids, skipped):
+        project.studio.call("POST", f"tasks/{task}/annotations/", {"result": [], "was_cancelled": True})
+    return ids
+
+
+def kept_rows(home, project):
+    return {table: state.rows(home, table, project) for table in KEPT_TABLES}
+
+
+def shapes(file):
+    return {name: (weights.dtype, weights.shape) for name, weights in load_file(file).items()}
+
+
+def without(values, *names):
+    return {name: value for name, value in values.items() if name not in names}
+
+
+@every_project()
+def test_it_opens_with_its_labels_audit_tasks_versions_pin_and_history(product, release, recorded, tmp_path):
+    state.restore(release, tmp_path)
+    before = kept_rows(product.home, recorded["id"])
+    assert all(before.values())
+    assert any(member["audit"] for member in before["memberships"])
+    assert_holds(observe.project(product, recorded["id"]), recorded["seen"])
+    before["models"] = [without(version, "trained_from") for version in before["models"]]
+    assert_holds(kept_rows(product.home, recorded["id"]), before)
+
+
+@every_project()
+def test_its_export_and_a_fresh_one_give_its_answers(product, release, name, recorded, tmp_path):
+    state.restore(release, tmp_path)
+    old, new, export = tmp_path / "exports" / name, tmp_path / "fresh", recorded["export"]
+    product("export", recorded["id"], "--out", new)
+    for folder in (old, new):
+        assert_holds(
+            observe.answers(folder, export["factory"], export["data"]), export["answers"], rounding_of(release)
+        )
+    assert_holds(*(json.loads((folder / "labelsift.json").read_text()) for folder in (new, old)))
+    for file in old.rglob("*.safetensors"):
+        assert shapes(new / file.relative_to(old)) == shapes(file)
+
+
+@every_project()
+def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live, recorded):
+    caches, before, seen = state.cached(sift.home), kept_rows(sift.home, live.id), recorded["seen"]
+    sift("cycle", live)
+    assert state.cached(sift.home) == caches
+
+    found, after = observe.project(sift, live.id), kept_rows(sift.home, live.id)
+    assert_holds(found["status"], without(seen["status"], "project", "last_cycle"), rounding_of(release))
+    assert_holds(found["versions"], seen["versions"])
+    assert_holds(after["memberships"], before["memberships"])
+    assert_holds(after["cycles"][:-1], before["cycles"])
+    for table, key in (("queue", "id"), ("second_look", "task_id")):
+        lines = [without(line, "rank", "reason") | {key: live.ids[line[key]]} for line in seen[table]]
+        assert_order(release, found[table], lines, key)
+
+    assert list(live.settings()) == recorded["settings"]["ours"]
+    assert live.next_task()["id"] == found["queue"][0]["id"]
+    sift("disconnect", live)
+    assert list(live.settings()) == recorded["settings"]["own"]
+
+
+@every_project("classes", "entities", "numbers")
+def test_new_tasks_and_labels_are_stored_as_its_own_were(sift, live, recorded):
+    """The audit draw, a version's settings with their origin, label strings, and the names of weights."""
+    with state.database(sift.home / "labelsift.db") as db:
+        [salt] = db.execute("SELECT salt FROM projects WHERE id = ?", [live.id]).fetchone()
+        db.execute("UPDATE projects SET read_until = 1")  # so that all labels are read from Label Studio again
+    before, later = kept_rows(sift.home, live.id), recorded["later_tasks"]
+    add(live, [*later[:2], *({"data": task["data"]} for task in later[2:])])
+    sift("unpin", live)
+    after = kept_rows(sift.home, live.id)
+
+    known = {member["key"] for member in before["memberships"]}
+    share = recorded["seen"]["status"]["options"]["audit_share"]
+    drawn = [one for one in after["memberships"] if one["key"] not in known and one["cohort"] is not None]
+    assert len(drawn) == len(later) - 2
+    assert [one["audit"] for one in drawn] == [formulas.is_audit(salt, one["key"], share) for one in drawn]
+
+    old, new = before["models"][-1], after["models"][-1]
+    assert new["label_count"] == old["label_count"] + 2
+    assert_holds(new, {name: old[name] for name in ("settings", "labels")})
+    heads = [load_file(sift.home / f"models/{live}/{version['id']}/head.safetensors") for version in (old, new)]
+    assert heads[0].keys() == heads[1].keys()

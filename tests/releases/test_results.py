@@ -1,0 +1,55 @@
+"""`rank` and `simulate` return what earlier releases did, for the same data and networks."""
+
+from functools import cache
+
+import pytest
+
+from tests.releases import files, observe
+from tests.releases.compare import assert_holds, assert_order, rounding_of, rounds_alike
+
+WITH_EVERY_SELECTOR = ("classes", "multi-label", "entities", "answers", "own-image-model")
+USUAL = {"numbers": "oracle", "ratings": "oracle", "no-labels": "coverage", "polluted-images": "rts"}
+
+
+def every_recorded(call, quick):
+    """`quick` tells by case and selector which belong in the default run."""
+    calls = [
+        pytest.param(
+            release,
+            name,
+            selector,
+            id=f"{release.name}-{name}-{selector}",
+            marks=() if quick(name, selector) else pytest.mark.slow,
+        )
+        for release in files.releases_with(files.RESULTS)
+        for name, case in files.read_json(release / files.RESULTS).items()
+        for selector in case[call]
+    ]
+    return pytest.mark.parametrize(("release", "name", "selector"), calls)
+
+
+@pytest.fixture(scope="module")
+def cases_of(tmp_path_factory):
+    @cache
+    def unpacked(release):
+        networks = files.unpack(release / files.NETWORKS, tmp_path_factory.mktemp("networks"))
+        return files.read_json(release / files.RESULTS, networks)
+
+    return unpacked
+
+
+@every_recorded("rank", lambda name, selector: name in WITH_EVERY_SELECTOR or selector == USUAL.get(name, "errors"))
+def test_the_ranking_is_the_same(cases_of, release, name, selector):
+    case = cases_of(release)[name]
+    found, recorded = observe.ranking(case, selector), case["rank"][selector]
+    assert found["selector"] == recorded["selector"]
+    assert_order(release, found["lines"], recorded["lines"])
+
+
+@every_recorded("simulate", lambda name, selector: name in ("classes", "entities", "arrays") and selector == "coverage")
+def test_the_curves_are_the_same(cases_of, release, name, selector):
+    case = cases_of(release)[name]
+    recorded = case["simulate"][selector]
+    if not rounds_alike(release):
+        recorded = {part: recorded[part] for part in ("metric", "labels", "curves", "baseline")}
+    assert_holds(observe.simulation(case, selector), recorded, rounding_of(release))
