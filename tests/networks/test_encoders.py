@@ -9,7 +9,6 @@ from labelsift.networks.batches import by_count, in_batches
 from labelsift.networks.hub import locate
 from tests.support import samples
 
-
 IMAGES = MEDIA["image"]()
 
 
