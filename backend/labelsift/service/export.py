@@ -41,7 +41,7 @@ def _write(context: ProjectContext, version: ModelVersion, folder: Path) -> None
         "format": FORMAT,
         "kind": target.kind.name,
         "modality": context.medium.name,
-        "look": vars(context.medium),
+        "look": {"width": 0, "height": 0, "grey": False} | vars(context.medium),  # as format 1 has it for any medium
         "fields": [plain(name) for name in context.reader.inputs[0].cells],
         "classes": list(target.kind.classes),
         "class_map": target.options.class_map,
