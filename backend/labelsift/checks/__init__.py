@@ -1,17 +1,10 @@
 """The registry of noise checks: pure functions that flag tasks not worth a label. The first to fire names the flag."""
 
-from labelsift.checks import autoencoder, copies, pictures, similarity, texts
+from labelsift.checks import autoencoder, copies, images, similarity, texts
 from labelsift.checks.base import CalibratedCheck, Rule
+from labelsift.outputs import declared_in
 
-RULES = (
-    pictures.BLANK,
-    pictures.NOISE,
-    pictures.STRIPES,
-    texts.EMPTY,
-    texts.GARBLED,
-    copies.DUPLICATE,
-    copies.NEAR_DUPLICATE,
-)
-CALIBRATED = (pictures.COVERED, similarity.SSIM, similarity.EDGES, similarity.NEIGHBOURS, autoencoder.AUTOENCODER)
+RULES = declared_in(Rule, images, texts, copies)
+CALIBRATED = declared_in(CalibratedCheck, images, similarity, autoencoder)
 _ALL: tuple[Rule | CalibratedCheck, ...] = (*RULES, *CALIBRATED)
 CHECKS = {check.name: check for check in _ALL}

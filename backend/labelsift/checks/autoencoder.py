@@ -9,7 +9,7 @@ from pydantic import Field
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs, Tasks, declare
 
 TRAINED_ON = 10_000
 
@@ -54,7 +54,9 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     return outputs.recall("autoencoder", (options.directions, beside), measure, of=sources)
 
 
-def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
+@declare(CalibratedCheck, ("layers",), AutoencoderOptions)
+def autoencoder(outputs: Outputs, options: AutoencoderOptions) -> Reading:
+    """A task whose activations are unlike those of labelled tasks."""
     layers = loss_ratios(outputs, options)
     ratios = layers.max(1) if options.assertion == "strict" else layers.mean(1)
     return Reading(
@@ -62,12 +64,3 @@ def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
         lambda row: f"its activations are unusual: {ratios[row]:.1f} times the autoencoders' training loss",
         float(np.log(options.delta)) if options.threshold == "paper" else None,
     )
-
-
-AUTOENCODER = CalibratedCheck(
-    "autoencoder",
-    "A task whose activations are unlike those of labelled tasks.",
-    _read,
-    ("layers",),
-    AutoencoderOptions,
-)

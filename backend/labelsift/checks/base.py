@@ -60,5 +60,10 @@ class CalibratedCheck:
     """What it flags may be a new class."""
 
 
-def flags_where(mask: Array, name: str, reason: str) -> dict[int, Flag]:
-    return dict.fromkeys(np.flatnonzero(mask).tolist(), Flag(name, reason))
+def trait_rule(name: str, when: str, test: Callable[[Array], Array], need: Need, reason: str) -> Rule:
+    """A rule that flags the tasks whose `traits` meet the test."""
+
+    def find(outputs: Outputs) -> dict[int, Flag]:
+        return dict.fromkeys(np.flatnonzero(test(outputs.pool.traits)).tolist(), Flag(name, reason))
+
+    return Rule(name, when, find, (need,))

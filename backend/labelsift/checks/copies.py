@@ -6,15 +6,17 @@ from labelsift.checks.base import Flag, Rule
 from labelsift.compute.lookalikes import close_pairs
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs, Tasks, declare
 
 # Between sketches of length one: the most that a near copy differs, and that as a share of the usual gap to a
 # nearest neighbour. The second protects sets whose tasks all look alike, such as scans of one form.
-PICTURES, TEXTS = (0.07, 0.2), (0.32, 0.4)
+IMAGES, TEXTS = (0.07, 0.2), (0.32, 0.4)
 COARSE = 12
 
 
-def exact_copies(outputs: Outputs) -> dict[int, Flag]:
+@declare(Rule, alone=False)
+def duplicate(outputs: Outputs) -> dict[int, Flag]:
+    """The same pixels or words as a labelled or earlier task."""
     pool, known, flags = outputs.pool, outputs.known, {}
     labelled = dict(zip(known.keys.tolist(), known.rows.tolist(), strict=True))
     seen: dict[str, int] = {}
@@ -28,31 +30,32 @@ def exact_copies(outputs: Outputs) -> dict[int, Flag]:
     return flags
 
 
-def near_copies(outputs: Outputs) -> dict[int, Flag]:
-    """Flag tasks very close to an earlier, unflagged one. So a slowly changing series is thinned, not cut to one."""
+@declare(Rule, ("content",), alone=False)
+def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
+    """A picture saved again, or a text that differs only in case, punctuation, numbers or a word in thirty."""
     from labelsift.compute.neighbours import nearest
 
     settled = outputs.known + outputs.skipped if outputs.skipped else outputs.known
     everyone, start = settled + outputs.pool, len(settled)
     if len(everyone) < 2:
         return {}
-    pictures = "images" in outputs.offers
-    vectors = _picture_sketches(everyone) if pictures else everyone.sketches
+    images = "images" in outputs.offers
+    vectors = _image_sketches(everyone) if images else everyone.sketches
     sample = vectors[at_most(len(vectors), 5000, outputs.seed)]
     asked = at_most(len(sample), 300, outputs.seed)
     gaps, _ = nearest(sample[asked], sample, 1, euclidean=True, skip=asked, device=outputs.device)
-    most, share = PICTURES if pictures else TEXTS
+    most, share = IMAGES if images else TEXTS
     flags: dict[int, Flag] = {}
     within = max(min(most, share * float(np.quantile(gaps, 0.9))), 1e-4)
     for later, earlier in close_pairs(vectors, within, outputs.seed).tolist():
-        if later >= start and earlier - start not in flags:
+        if later >= start and earlier - start not in flags:  # so a slowly changing series is thinned, not cut to one
             original = "a labelled task" if earlier < len(outputs.known) else "an earlier task"
             flag = Flag("near-duplicate", f"nearly a copy of {original}", int(everyone.rows[earlier]))
             flags.setdefault(later - start, flag)
     return flags
 
 
-def _picture_sketches(tasks: Tasks) -> Array:
+def _image_sketches(tasks: Tasks) -> Array:
     """A vector for each picture: its pixels, so coarse that resizing changes little, its brightness and contrast."""
     side = tasks.thumbnails.shape[1]
     centres = (np.arange(COARSE) + 0.5) * side / COARSE - 0.5
@@ -66,13 +69,3 @@ def _picture_sketches(tasks: Tasks) -> Array:
         contrast = np.log(coarse.std(1, keepdims=True) + 1)
         parts.append(np.hstack([unit(coarse, level), level / 255, contrast / 4]).astype(np.float16))
     return np.concatenate(parts)
-
-
-DUPLICATE = Rule("duplicate", "The same pixels or words as a labelled or earlier task.", exact_copies, alone=False)
-NEAR_DUPLICATE = Rule(
-    "near-duplicate",
-    "A picture saved again, or a text that differs only in case, punctuation, numbers or a word in thirty.",
-    near_copies,
-    ("content",),
-    alone=False,
-)

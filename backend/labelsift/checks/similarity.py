@@ -94,9 +94,9 @@ def _check(
 
 
 SSIM = _check("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")
-NEIGHBOURS = _check(
-    "neighbours", "A task whose embedding is far from all labelled ones.", by_embeddings, "similarity", "layers"
-)
 EDGES = _check(
     "edges", "A picture whose edges run unlike those of any labelled picture.", by_edges, "likeness of edges", "images"
+)
+NEIGHBOURS = _check(
+    "neighbours", "A task whose embedding is far from all labelled ones.", by_embeddings, "similarity", "layers"
 )

@@ -1,16 +1,17 @@
 """Texts that say nothing."""
 
-from labelsift.checks.base import Rule, flags_where
+from labelsift.checks.base import trait_rule
+from labelsift.core import Array
+from labelsift.outputs import declare
 
-EMPTY = Rule(
-    "empty",
-    "A text without a letter, digit or emoji.",
-    lambda outputs: flags_where(outputs.pool.traits[:, 0] == 0, "empty", "the text has no words"),
-    ("texts",),
-)
-GARBLED = Rule(
-    "garbled",
-    "A text of random characters, or read in the wrong encoding.",
-    lambda outputs: flags_where(outputs.pool.traits[:, 1] >= 1, "garbled", "the text is not readable words"),
-    ("texts",),
-)
+
+@declare(trait_rule, "texts", "the text has no words")
+def empty(traits: Array) -> Array:
+    """A text without a letter, digit or emoji."""
+    return traits[:, 0] < 1
+
+
+@declare(trait_rule, "texts", "the text is not readable words")
+def garbled(traits: Array) -> Array:
+    """A text of random characters, or read in the wrong encoding."""
+    return traits[:, 1] >= 1

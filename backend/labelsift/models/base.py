@@ -51,9 +51,9 @@ class Model(Source):
         earlier = self.corpus.layers(self.corpus.encoder, rows) if self.corpus.given is None else []
         return [*earlier, self.embeddings(rows)]
 
-    def check_features(self, name: str, rows: Array) -> Array:
+    def check_features(self, rows: Array, name: str) -> Array:
         extractor = self.corpus.handling.check_features
-        return self.corpus.column(extractor, name, rows) if extractor else super().check_features(name, rows)
+        return self.corpus.column(extractor, name, rows) if extractor else super().check_features(rows, name)
 
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.corpus.encoder.identity if self.corpus.given is None and not self.corpus.tabular else None

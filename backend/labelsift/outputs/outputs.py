@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -109,4 +109,4 @@ class Scores:
     """One value for each task of the pool; higher is more urgent. `reason` puts a task's value into words."""
 
     values: Array
-    reason: Callable[[int], str] = field(default=lambda row: "")
+    reason: Callable[[int], str] = lambda row: ""

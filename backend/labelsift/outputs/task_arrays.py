@@ -1,20 +1,43 @@
 """A set of tasks as selectors and checks see it: arrays, filled on demand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from labelsift.core import Array, LabelsiftError
-from labelsift.outputs.answer_units import AnswerUnits
 
 Need: TypeAlias = Literal[
     "model", "reference", "embeddings", "layers", "content", "images", "texts",
     "probs", "parts", "classes", "activations", "dropout", "numbers",
 ]  # fmt: skip
 BLOCK = 50_000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerUnits:
+    """The units of answers, each with probabilities of its own: words, or classes that are on or off."""
+
+    probs: Array
+    """Units × outcomes, task after task. Outcome 0 is "nothing here" where there is such a thing."""
+    counts: Array
+    """How many units each task has; at least one."""
+    name: Callable[[int], str] = lambda unit: ""
+
+    @property
+    def starts(self) -> Array:
+        return np.asarray(np.cumsum(self.counts) - self.counts)
+
+    def total(self, values: Array) -> Array:
+        return np.add.reduceat(values, self.starts)
+
+    def worst(self, values: Array) -> Array:
+        """For each task, which unit has its highest value."""
+        owners = np.repeat(np.arange(len(self.counts)), self.counts)
+        return np.asarray(np.lexsort((-values, owners))[self.starts])
 
 
 class Source:
@@ -39,7 +62,7 @@ class Source:
     def layers(self, rows: Array) -> list[Array]:
         return [self.activations(rows)]
 
-    def check_features(self, name: str, rows: Array) -> Array:
+    def check_features(self, rows: Array, name: str) -> Array:
         raise _lacking("content")
 
     def answers(self, rows: Array) -> tuple[list[str], Array]:
@@ -69,16 +92,43 @@ class Source:
 
 
 def _lacking(need: Need) -> LabelsiftError:
-    return LabelsiftError(f"`{need}` is not to be had here. A selector that uses it must list it among its needs.")
+    return LabelsiftError(f"`{need}` is not available here. A selector that uses it must list it among its needs.")
+
+
+def _on_demand(method: Callable[..., T], *arguments: str) -> "cached_property[T]":
+    """An attribute of `Tasks` that is fetched on first use, by that method of its source."""
+    return cached_property(lambda tasks: getattr(tasks._source, method.__name__)(tasks.rows, *arguments))
 
 
 @dataclass(frozen=True, eq=False)
 class Tasks:
-    """Some tasks, seen through their arrays. `labels` holds class numbers, and −1 where there is none."""
+    """Some tasks, seen through their arrays. `labels` holds codes, and −1 where there is none."""
 
     _source: Source
     rows: Array
     labels: Array
+
+    keys = _on_demand(Source.keys)
+    """Equal for tasks with the same content."""
+    embeddings = _on_demand(Source.embeddings)
+    """The pretrained encoder's view, which owes nothing to the labels."""
+    activations = _on_demand(Source.activations)
+    """The model's own view, from the layers that the user chose."""
+    answers = _on_demand(Source.answers)
+    """The model's answers, and its confidence in each."""
+    parts = _on_demand(Source.parts)
+    traces = _on_demand(Source.traces)
+    """Activations, with a row for each of `parts`."""
+    expectations = _on_demand(Source.expectations)
+    """Of numbers, tasks × 3: the expected value, its tolerance, and the output under test or NaN."""
+    layers = _on_demand(Source.layers)
+    """Activations of a few late layers, earliest first."""
+    thumbnails = _on_demand(Source.check_features, "thumbnails")
+    """Of images: uint8, tasks × side × side × channels."""
+    sketches = _on_demand(Source.check_features, "sketches")
+    """Of texts: vectors that are close for like wording."""
+    traits = _on_demand(Source.check_features, "traits")
+    """Measures of the content itself, for the checks that need no labels."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,7 +137,7 @@ class Tasks:
         return Tasks(self._source, np.concatenate([self.rows, other.rows]), np.concatenate([self.labels, other.labels]))
 
     def blocks(self, size: int = BLOCK) -> Iterator["Tasks"]:
-        """Parts whose arrays fit in memory however many tasks there are."""
+        """Blocks whose arrays fit in memory however many tasks there are."""
         for start in range(0, len(self), size):
             yield self.take(np.arange(start, min(start + size, len(self))))
 
@@ -95,23 +145,11 @@ class Tasks:
         return Tasks(self._source, self.rows[which], self.labels[which])
 
     @cached_property
-    def keys(self) -> Array:
-        """Equal for tasks with the same content."""
-        return self._source.keys(self.rows)
-
-    @cached_property
-    def embeddings(self) -> Array:
-        """The pretrained encoder's view, which owes nothing to the labels."""
-        return self._source.embeddings(self.rows)
-
-    @cached_property
     def probs(self) -> Array:
         """Tasks × classes."""
-        return (
-            np.concatenate([self._source.probs(part.rows) for part in self.blocks()])
-            if len(self) > BLOCK
-            else self._source.probs(self.rows)
-        )
+        if len(self) <= BLOCK:
+            return self._source.probs(self.rows)
+        return np.concatenate([self._source.probs(block.rows) for block in self.blocks()])
 
     @cached_property
     def predicted(self) -> Array:
@@ -124,58 +162,14 @@ class Tasks:
         return np.asarray(others.argmax(1))
 
     @cached_property
-    def activations(self) -> Array:
-        """The model's own view, from the layers that the user chose."""
-        return self._source.activations(self.rows)
-
-    @cached_property
     def held_out(self) -> Array:
         """For labelled tasks: probabilities from the model as it is without that task's label."""
         return self._source.held_out(self.rows, self.labels)
 
     @cached_property
-    def answers(self) -> tuple[list[str], Array]:
-        """The model's answers, and its confidence in each."""
-        return self._source.answers(self.rows)
-
-    @cached_property
     def doubt(self) -> Array:
         """From 0 to 1, for any kind of task."""
-        return np.concatenate([self._source.doubt(part.rows) for part in self.blocks()])
-
-    @cached_property
-    def parts(self) -> AnswerUnits:
-        return self._source.parts(self.rows)
-
-    @cached_property
-    def traces(self) -> Array:
-        """Activations, with a row for each of `parts`."""
-        return self._source.traces(self.rows)
-
-    @cached_property
-    def expectations(self) -> Array:
-        """Of numbers, tasks × 3: the expected value, its tolerance, and the output under test or NaN."""
-        return self._source.expectations(self.rows)
-
-    @cached_property
-    def layers(self) -> list[Array]:
-        """Activations of a few late layers, earliest first."""
-        return self._source.layers(self.rows)
-
-    @cached_property
-    def thumbnails(self) -> Array:
-        """Of images: uint8, tasks × side × side × channels."""
-        return self._source.check_features("thumbnails", self.rows)
-
-    @cached_property
-    def sketches(self) -> Array:
-        """Of texts: vectors that are close for like wording."""
-        return self._source.check_features("sketches", self.rows)
-
-    @cached_property
-    def traits(self) -> Array:
-        """Measures of the content itself, for the checks that need no labels."""
-        return self._source.check_features("traits", self.rows)
+        return np.concatenate([self._source.doubt(block.rows) for block in self.blocks()])
 
     def dropout(self, samples: int, seed: int) -> Array:
         """Tasks × samples × classes, with dropout on. Ask for a few thousand tasks at a time."""

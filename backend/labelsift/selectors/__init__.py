@@ -7,39 +7,20 @@ from importlib.metadata import entry_points
 import numpy as np
 
 from labelsift.core import InputError, LabelsiftError, Options, explain
-from labelsift.outputs import Need, Outputs, Scores
+from labelsift.outputs import Need, Outputs, Scores, declared_in
 from labelsift.selectors import coverage, dropout, dsa, errors, mnlp, nns, oracle, random, rts, surprise, uncertainty
 from labelsift.selectors.base import Selector
 from labelsift.selectors.by_unit import worst_unit
 
 log = logging.getLogger(__name__)
 ENTRY_POINTS = "labelsift.selectors"
-_BUILT_IN = (
-    coverage.COVERAGE,
-    errors.ERRORS,
-    nns.NNS,
-    rts.RTS,
-    dsa.DSA,
-    surprise.LSA,
-    surprise.MDSA,
-    surprise.MLSA,
-    surprise.MMDSA,
-    uncertainty.GINI,
-    uncertainty.MAXP,
-    uncertainty.MARGIN,
-    uncertainty.ENTROPY,
-    dropout.BALD,
-    dropout.VARIATION_RATIO,
-    mnlp.MNLP,
-    oracle.ORACLE,
-    random.RANDOM,
-)
+_MODULES = coverage, errors, nns, rts, dsa, surprise, uncertainty, dropout, mnlp, oracle, random
 
 
 @cache
 def registry() -> dict[str, Selector]:
     """Ours, and other packages'. A broken one is left out with a warning, and none can replace ours."""
-    found = {selector.name: selector for selector in _BUILT_IN}
+    found = {selector.name: selector for selector in declared_in(Selector, *_MODULES)}
     for entry in entry_points(group=ENTRY_POINTS):
         try:
             if not isinstance(selector := entry.load(), Selector):
@@ -81,7 +62,7 @@ def usable(selector: Selector, outputs: Outputs) -> tuple[Selector, list[str]]:
     """The selector, or one that stands in until there are labels, with a note that says so."""
     if not (waiting := require_usable(selector, outputs.offers)):
         return selector, []
-    return uncertainty.GINI if "model" in outputs.offers else coverage.COVERAGE, [waiting]
+    return find("gini" if "model" in outputs.offers else "coverage"), [waiting]
 
 
 def run(selector: Selector, outputs: Outputs, options: Options) -> Scores:

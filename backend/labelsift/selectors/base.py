@@ -23,7 +23,7 @@ class Selector:
     needs: tuple[Need, ...] = ("model", "probs")
     """Until there is a model and a reference, `coverage` stands in for a selector that needs them."""
     by_part: bool = False
-    """It can score each word or other part of an answer as if that were a task."""
+    """It can score each word or other answer unit as if that were a task."""
     learns: bool = False
     """Its order depends on the labelled tasks even when the model is fixed."""
 

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector, picks_first
 from labelsift.selectors.uncertainty import hesitation
 
-TARGETS = 10_000  # a larger pool is judged by a sample of this size
+JUDGED = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
 NARROWED = 150  # the kernel narrows up to this many labels, so early picks spread widely and later ones fill in
 COLD_CANDIDATES = 2_000
@@ -23,31 +23,33 @@ class CoverageOptions(Options):
     sharpness: float = Field(1.0, gt=0, le=20, description="Higher makes a label cover only closer tasks.")
 
 
-def score(outputs: Outputs, options: CoverageOptions) -> Scores:
+@declare(Selector, CoverageOptions, needs=("embeddings",), learns=True)
+def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
+    """The most accuracy per label: uncertain tasks that stand for many others."""
     from labelsift.compute.herding import herd
     from labelsift.compute.neighbours import nearest
 
     pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
-    sample = at_most(len(pool), TARGETS, outputs.seed)
+    sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))
     centre = sum(part.embeddings.mean(0) * count for part, count in parts if count) / (len(pool) + len(known))
     if trained:
         weights = rest = pool.doubt
-        among = at_most(len(pool), 2 * TARGETS, outputs.seed)  # a huge pool's most uncertain are all alike
+        among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
         candidates = among[np.argsort(-weights[among], kind="stable")[: options.candidates]]
     else:
         weights, rest = np.ones(len(pool)), np.random.default_rng(outputs.seed).random(len(pool))
         candidates = at_most(len(pool), COLD_CANDIDATES, outputs.seed)
-    targets = np.union1d(sample, candidates)
+    judged = np.union1d(sample, candidates)
 
-    vectors = unit(pool.take(targets).embeddings, centre)
+    vectors = unit(pool.take(judged).embeddings, centre)
     cosines, _ = nearest(vectors, unit(covering.embeddings, centre), 1, device=outputs.device)
-    closest = cosines[:, 0] if len(known) else np.full(len(targets), -np.inf)
+    closest = cosines[:, 0] if len(known) else np.full(len(judged), -np.inf)
     picks = herd(
-        vectors[np.searchsorted(targets, candidates)],
+        vectors[np.searchsorted(judged, candidates)],
         vectors,
-        weights[targets],
+        weights[judged],
         closest,
         picks=outputs.places,
         sharpness=options.sharpness * (1 + min(len(known) / NARROWED, 1)),
@@ -63,13 +65,3 @@ def score(outputs: Outputs, options: CoverageOptions) -> Scores:
         return "stands for a part of the pool that has no label yet"
 
     return Scores(values, reason)
-
-
-COVERAGE = Selector(
-    "coverage",
-    "The most accuracy per label: uncertain tasks that stand for many others.",
-    score,
-    CoverageOptions,
-    needs=("embeddings",),
-    learns=True,
-)

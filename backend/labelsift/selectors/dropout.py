@@ -3,16 +3,15 @@
 Each sample is a whole pass of the model, so they cost `samples` times as much as the plain measures.
 """
 
-from functools import partial
-
 import numpy as np
 from pydantic import Field
 
 from labelsift.core import Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Need, Outputs, Scores, declare
 from labelsift.selectors.base import Selector
 from labelsift.selectors.uncertainty import entropy
 
+NEEDS: tuple[Need, ...] = ("model", "probs", "dropout")
 CELLS = 2**23
 
 
@@ -35,13 +34,13 @@ def _score(outputs: Outputs, options: DropoutOptions, *, information: bool) -> S
     return Scores(values, reason)
 
 
-def _selector(name: str, when: str, *, information: bool) -> Selector:
-    return Selector(name, when, partial(_score, information=information), DropoutOptions, ("model", "probs", "dropout"))
+@declare(Selector, DropoutOptions, NEEDS)
+def bald(outputs: Outputs, options: DropoutOptions) -> Scores:
+    """Find tasks where the model's own variants disagree; it needs dropout layers."""
+    return _score(outputs, options, information=True)
 
 
-BALD = _selector(
-    "bald", "Find tasks where the model's own variants disagree; it needs dropout layers.", information=True
-)
-VARIATION_RATIO = _selector(
-    "variation-ratio", "As `bald`, by counting changed answers; most tasks tie at zero.", information=False
-)
+@declare(Selector, DropoutOptions, NEEDS)
+def variation_ratio(outputs: Outputs, options: DropoutOptions) -> Scores:
+    """As `bald`, by counting changed answers; most tasks tie at zero."""
+    return _score(outputs, options, information=False)

@@ -6,7 +6,7 @@ A task's distance to the nearest reference task of its predicted class, over tha
 import numpy as np
 
 from labelsift.core import Array, Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector
 from labelsift.selectors.surprise import NEEDS, explained
 
@@ -25,18 +25,11 @@ def distance_surprise(points: Array, classes: Array, reference: Array, groups: A
     return values
 
 
-def score(outputs: Outputs, options: Options) -> Scores:
+@declare(Selector, needs=(*NEEDS, "classes"), by_part=True)
+def dsa(outputs: Outputs, options: Options) -> Scores:
+    """Find errors near a class boundary when the model's confidence cannot be trusted."""
     pool, reference = outputs.pool, outputs.reference
     values = distance_surprise(
         pool.activations, pool.predicted, reference.activations, reference.predicted, device=outputs.device
     )
     return explained(outputs, values, per_class=True)
-
-
-DSA = Selector(
-    "dsa",
-    "Find errors near a class boundary when the model's confidence cannot be trusted.",
-    score,
-    needs=(*NEEDS, "classes"),
-    by_part=True,
-)

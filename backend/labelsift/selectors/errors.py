@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from labelsift.core import Array, Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector
-from labelsift.selectors.signals import gather_signals, part_signals
+from labelsift.selectors.signals import gather_signals, unit_signals
 from labelsift.selectors.uncertainty import hesitation
 
 FIXED_BLEND = {"own": 0.8, "nns": 0.6, "votes": 0.1, "distance": 0.2, "second": 0.6, "dsa": 0.1}
-PART_BLEND = (1.0, 0.1, 0.5, 0.1)
+UNIT_BLEND = (1.0, 0.1, 0.5, 0.1)
 TRUSTED_PER_CLASS = 20  # with this many labels a class, signals that rest on labels get half their weight
 
 
@@ -39,18 +39,17 @@ def fit_blend(signals: Array, wrong: Array, start: Array, *, caution: float) -> 
     return np.asarray(minimize(loss, np.concatenate([[0], start]), jac=True, bounds=bounds).x[1:])
 
 
-def score(outputs: Outputs, options: ErrorsOptions) -> Scores:
+@declare(Selector, ErrorsOptions, needs=("model", "parts"), learns=True)
+def errors(outputs: Outputs, options: ErrorsOptions) -> Scores:
+    """The most failures per label: learns which signs give this model's errors away."""
     if "probs" not in outputs.offers:
-        return _score_parts(outputs, options)
+        return _score_units(outputs, options)
     found, size = gather_signals(outputs), len(outputs.pool)
     signals = np.column_stack(list(found.columns.values())).astype(np.float64)
-    signals = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6)
     kinds = [name.partition(":")[0] for name in found.columns]
     trust = len(outputs.known) / (len(outputs.known) + TRUSTED_PER_CLASS * len(outputs.classes))
     weights = np.array([FIXED_BLEND[kind] * (1 if kind in ("own", "nns") else trust) for kind in kinds])
     wrong = found.predicted[size:] != outputs.labelled.labels
-    if wrong.any() and not wrong.all():
-        weights = fit_blend(signals[size:], wrong, weights, caution=options.caution)
 
     def reason(row: int) -> str:
         if found.votes is None:
@@ -59,24 +58,21 @@ def score(outputs: Outputs, options: ErrorsOptions) -> Scores:
         most = outputs.classes[counts.argmax()]
         return f"{outputs.says(row)}, {counts.max()} of {counts.sum()} labelled neighbours are {most}"
 
-    return Scores(signals[:size] @ np.maximum(weights, 1e-3), reason)
+    return Scores(_blended(signals, wrong, weights, options), reason)
 
 
-def _score_parts(outputs: Outputs, options: ErrorsOptions) -> Scores:
-    """For answers with parts. The blend is learned only for a user's model, as our head has trained on the labels."""
-    learns, size = outputs.own_model and len(outputs.labelled) > 0, len(outputs.pool)
-    signals = part_signals(outputs.pool + outputs.labelled if learns else outputs.pool)
-    signals, weights = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6), np.array(PART_BLEND)
-    if learns and (wrong := outputs.wrong()).any() and not wrong.all():
+def _score_units(outputs: Outputs, options: ErrorsOptions) -> Scores:
+    """For answers of several units. The blend is learned only for a user's model: our head has seen the labels."""
+    if outputs.own_model and len(outputs.labelled):
+        tasks, wrong = outputs.pool + outputs.labelled, outputs.wrong()
+    else:
+        tasks, wrong = outputs.pool, np.zeros(0, bool)
+    return Scores(_blended(unit_signals(tasks), wrong, np.array(UNIT_BLEND), options), outputs.says)
+
+
+def _blended(signals: Array, wrong: Array, weights: Array, options: ErrorsOptions) -> Array:
+    """A value for each task of the pool. The last rows of `signals` are the labelled tasks, which `wrong` describes."""
+    signals, size = (signals - signals.mean(0)) / np.maximum(signals.std(0), 1e-6), len(signals) - len(wrong)
+    if wrong.any() and not wrong.all():
         weights = fit_blend(signals[size:], wrong, weights, caution=options.caution)
-    return Scores(signals[:size] @ np.maximum(weights, 1e-3), outputs.says)
-
-
-ERRORS = Selector(
-    "errors",
-    "The most failures per label: learns which signs give this model's errors away.",
-    score,
-    ErrorsOptions,
-    needs=("model", "parts"),
-    learns=True,
-)
+    return np.asarray(signals[:size] @ np.maximum(weights, 1e-3))

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector
 from labelsift.selectors.uncertainty import MEASURES, Measure
 
@@ -31,7 +31,9 @@ def neighbourhood(probs: Array, vectors: Array, *, k: int, device: str) -> Array
     return np.asarray(sum(probs[column] for column in rows.T) / rows.shape[1]) if rows.size else probs
 
 
-def score(outputs: Outputs, options: NnsOptions) -> Scores:
+@declare(Selector, NnsOptions, needs=("model", "probs", "activations"))
+def nns(outputs: Outputs, options: NnsOptions) -> Scores:
+    """Find errors without labels, also confident ones that similar tasks contradict."""
     pool = outputs.pool
     vectors = pool.activations if options.representation == "model" else pool.embeddings
     around = neighbourhood(pool.probs, vectors, k=options.k, device=outputs.device)
@@ -41,12 +43,3 @@ def score(outputs: Outputs, options: NnsOptions) -> Scores:
         return f"{outputs.says(row)}, similar tasks lean to {outputs.classes[best]} ({around[row, best]:.0%})"
 
     return Scores(MEASURES[options.measure](options.alpha * pool.probs + (1 - options.alpha) * around), reason)
-
-
-NNS = Selector(
-    "nns",
-    "Find errors without labels, also confident ones that similar tasks contradict.",
-    score,
-    NnsOptions,
-    needs=("model", "probs", "activations"),
-)

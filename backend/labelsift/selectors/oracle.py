@@ -1,11 +1,11 @@
 """A learned test oracle for numbers: Monsefi et al., "Performing Software Test Oracle Based on Deep Neural Network
-with Fuzzy Inference System"."""
+with Fuzzy Inference System". Suspect outputs come first, then tasks without an output, then outputs that pass."""
 
 import numpy as np
 from pydantic import Field
 
 from labelsift.core import Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector
 
 
@@ -17,8 +17,9 @@ class OracleOptions(Options):
     )
 
 
-def score(outputs: Outputs, options: OracleOptions) -> Scores:
-    """Suspect outputs come first, then tasks without an output, then outputs that pass."""
+@declare(Selector, OracleOptions, needs=("model", "numbers"))
+def oracle(outputs: Outputs, options: OracleOptions) -> Scores:
+    """Numbers: outputs that disagree with what the labels predict, or else the least certain tasks."""
     expected, tolerance, given = outputs.pool.expectations.T
     limit = tolerance if options.threshold is None else np.full(len(expected), options.threshold)
     gaps, doubt = abs(given - expected) / limit, outputs.pool.doubt
@@ -31,12 +32,3 @@ def score(outputs: Outputs, options: OracleOptions) -> Scores:
         return f"{'suspect' if gaps[row] > 1 else 'passes'}: the output is {given[row]:.6g}, and {oracle}"
 
     return Scores(values, reason)
-
-
-ORACLE = Selector(
-    "oracle",
-    "Numbers: outputs that disagree with what the labels predict, or else the least certain tasks.",
-    score,
-    OracleOptions,
-    ("model", "numbers"),
-)

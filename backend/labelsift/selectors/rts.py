@@ -10,7 +10,7 @@ from pydantic import Field
 from labelsift.checks.similarity import PAPER_MARGIN, K, by_embeddings, by_ssim, paper_limit
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Options
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector
 
 
@@ -49,7 +49,9 @@ def cover_tiers(matrix: Array, doubt: Array, places: int) -> Array:
     return np.asarray(by_doubt[np.concatenate([np.array(picks, int), np.flatnonzero(waiting)])])
 
 
-def score(outputs: Outputs, options: RtsOptions) -> Scores:
+@declare(Selector, RtsOptions, needs=("model", "probs", "reference", "embeddings"))
+def rts(outputs: Outputs, options: RtsOptions) -> Scores:
+    """Find varied errors in a pool that holds junk; it needs a large reference."""
     from labelsift.compute.neighbours import nearest
 
     pool, fit, held = outputs.pool, outputs.basis.fit, len(outputs.basis.held)
@@ -74,12 +76,3 @@ def score(outputs: Outputs, options: RtsOptions) -> Scores:
         return f"{outputs.says(row)}, and {agrees[row].sum()} of {votes.shape[1]} labelled neighbours agree"
 
     return Scores(1 - np.argsort(order) / len(order), reason)
-
-
-RTS = Selector(
-    "rts",
-    "Find varied errors in a pool that holds junk; it needs a large reference.",
-    score,
-    RtsOptions,
-    ("model", "probs", "reference", "embeddings"),
-)

@@ -88,11 +88,11 @@ def _lead(scores: Array, predicted: Array) -> Array:
     return np.asarray(np.where(chosen, -np.inf, scores).max(1) - scores[chosen])
 
 
-def part_signals(tasks: Tasks) -> Array:
-    """Where answers have parts, tasks × 4: the doubt in all, the worst doubt, how much was found, and the length."""
+def unit_signals(tasks: Tasks) -> Array:
+    """Where answers have several units, tasks × 4: the doubt in all, the worst doubt, how much was found, and the length."""
     columns = []
-    for parts in (block.parts for block in tasks.blocks(BLOCK)):
-        doubt = np.maximum(1 - parts.probs.max(1), TINY)
-        found = parts.total((parts.probs.argmax(1) > 0).astype(int))
-        columns.append(np.column_stack([parts.total(doubt), doubt[parts.worst(doubt)], found + 0.5, parts.counts]))
+    for units in (block.parts for block in tasks.blocks(BLOCK)):
+        doubt = np.maximum(1 - units.probs.max(1), TINY)
+        found = units.total((units.probs.argmax(1) > 0).astype(int))
+        columns.append(np.column_stack([units.total(doubt), doubt[units.worst(doubt)], found + 0.5, units.counts]))
     return np.asarray(np.log(np.concatenate(columns)))

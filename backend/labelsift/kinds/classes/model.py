@@ -10,7 +10,8 @@ from labelsift.core import Array, InputError, Weights
 from labelsift.models.base import Model, Trainable
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
 from labelsift.networks import DropoutPasses, Encoder, PretrainedEncoder, UserNetwork
-from labelsift.outputs import BLOCK, Need
+from labelsift.outputs import Need
+from labelsift.outputs.task_arrays import BLOCK
 from labelsift.selectors.uncertainty import margin
 
 DROPOUT = 0.25

@@ -2,13 +2,31 @@
 
 import numpy as np
 
-from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading, Rule, flags_where
+from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading, trait_rule
 from labelsift.core import Array
-from labelsift.outputs import Outputs
+from labelsift.outputs import Outputs, declare
 
 FLAT_RANGE = 6  # of 255 shades; JPEG alone can make this much of one colour
 NOISE_ORDER = 0.2
 STRIPES_COHERENCE = 0.998
+
+
+@declare(trait_rule, "images", "the picture is of one colour")
+def blank(traits: Array) -> Array:
+    """A picture of one colour."""
+    return traits[:, 0] <= FLAT_RANGE
+
+
+@declare(trait_rule, "images", "the picture is random pixels")
+def noise(traits: Array) -> Array:
+    """A picture whose neighbouring pixels are unrelated."""
+    return traits[:, 1] < NOISE_ORDER
+
+
+@declare(trait_rule, "images", "the picture is only stripes")
+def stripes(traits: Array) -> Array:
+    """A picture that changes in one direction only."""
+    return traits[:, 2] > STRIPES_COHERENCE
 
 
 def flat_square(thumbnails: Array) -> Array:
@@ -25,35 +43,12 @@ def flat_square(thumbnails: Array) -> Array:
     return np.asarray(sides / thumbnails.shape[1])
 
 
-def _covered(outputs: Outputs, options: CheckOptions) -> Reading:
+@declare(CalibratedCheck, ("images",), novelty=False)
+def covered(outputs: Outputs, options: CheckOptions) -> Reading:
+    """A larger square of one colour than labelled pictures have."""
     shares = flat_square(outputs.judged.thumbnails)
     return Reading(
         np.maximum(shares, 1 / 3),
         lambda row: f"a square of one colour covers {shares[row]:.0%} of its side",
         least_spread=0.05,
     )
-
-
-BLANK = Rule(
-    "blank",
-    "A picture of one colour.",
-    lambda outputs: flags_where(outputs.pool.traits[:, 0] <= FLAT_RANGE, "blank", "the picture is of one colour"),
-    ("images",),
-)
-NOISE = Rule(
-    "noise",
-    "A picture whose neighbouring pixels are unrelated.",
-    lambda outputs: flags_where(outputs.pool.traits[:, 1] < NOISE_ORDER, "noise", "the picture is random pixels"),
-    ("images",),
-)
-STRIPES = Rule(
-    "stripes",
-    "A picture that changes in one direction only.",
-    lambda outputs: flags_where(
-        outputs.pool.traits[:, 2] > STRIPES_COHERENCE, "stripes", "the picture is only stripes"
-    ),
-    ("images",),
-)
-COVERED = CalibratedCheck(
-    "covered", "A larger square of one colour than labelled pictures have.", _covered, ("images",), novelty=False
-)
