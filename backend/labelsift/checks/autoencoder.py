@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
@@ -30,8 +31,6 @@ class AutoencoderOptions(CheckOptions):
 
 def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     """`outputs.judged` × layers: each loss over that layer's mean training loss."""
-    from labelsift.compute.autoencoder import fit_autoencoder, losses
-
     beside = options.encoder and outputs.own_model
 
     def watched(tasks: Tasks) -> list[Array]:
@@ -43,11 +42,11 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     def measure(tasks: Tasks) -> Array:
         fit = outputs.basis.fit
         layers = watched(fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)))
-        coders = [fit_autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
+        coders = [compute.autoencoder.fit(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
         ratios = []
-        for part in tasks.blocks():
-            pairs = zip(coders, watched(part), strict=True)
-            ratios.append(np.column_stack([losses(coder, layer, outputs.device) for coder, layer in pairs]))
+        for block in tasks.blocks():
+            pairs = zip(coders, watched(block), strict=True)
+            ratios.append(np.column_stack([compute.autoencoder.losses(*pair, outputs.device) for pair in pairs]))
         return np.asarray(np.concatenate(ratios).clip(1e-6, 1e30))
 
     sources: list[Literal["layers", "embeddings"]] = ["layers", "embeddings"] if beside else ["layers"]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.checks.base import Flag, Rule
 from labelsift.compute.lookalikes import close_pairs
-from labelsift.compute.vectors import at_most, unit
+from labelsift.compute.vectors import at_most, blocks, unit
 from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks, declare
 
@@ -33,8 +34,6 @@ def duplicate(outputs: Outputs) -> dict[int, Flag]:
 @declare(Rule, ("content",), alone=False)
 def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
     """A picture saved again, or a text that differs only in case, punctuation, numbers or a word in thirty."""
-    from labelsift.compute.neighbours import nearest
-
     settled = outputs.known + outputs.skipped if outputs.skipped else outputs.known
     everyone, start = settled + outputs.pool, len(settled)
     if len(everyone) < 2:
@@ -43,7 +42,7 @@ def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
     vectors = _image_sketches(everyone) if images else everyone.sketches
     sample = vectors[at_most(len(vectors), 5000, outputs.seed)]
     asked = at_most(len(sample), 300, outputs.seed)
-    gaps, _ = nearest(sample[asked], sample, 1, euclidean=True, skip=asked, device=outputs.device)
+    gaps, _ = compute.nearest(sample[asked], sample, 1, euclidean=True, skip=asked, device=outputs.device)
     most, share = IMAGES if images else TEXTS
     flags: dict[int, Flag] = {}
     within = max(min(most, share * float(np.quantile(gaps, 0.9))), 1e-4)
@@ -62,8 +61,8 @@ def _image_sketches(tasks: Tasks) -> Array:
     gather = np.maximum(1 - abs(np.arange(side) - centres[:, None]) * COARSE / side, 0).astype(np.float32)
     gather /= gather.sum(1, keepdims=True)
     parts = []
-    for at in range(0, len(tasks), 8192):
-        planes = np.moveaxis(tasks.thumbnails[at : at + 8192], 3, 1)
+    for block in blocks(tasks.thumbnails, 8192):
+        planes = np.moveaxis(block, 3, 1)
         coarse = (gather @ planes @ gather.T).reshape(len(planes), -1)
         level = coarse.mean(1, keepdims=True)
         contrast = np.log(coarse.std(1, keepdims=True) + 1)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.checks.similarity import edges_of
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
@@ -35,8 +36,6 @@ def _views(outputs: Outputs, tasks: Tasks) -> list[Array]:
 
 def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     """Group the positions that novelty checks `flagged`, and judge each group afresh by the labels and skips in it."""
-    from labelsift.compute.neighbours import nearest
-
     pool, verdicts = outputs.pool, Verdicts()
     if len(flagged) < SMALLEST:
         return verdicts
@@ -50,7 +49,7 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     around, odd = placed(pool.take(sample)), np.isin(sample, flagged)
 
     def amid(vectors: Array) -> Array:
-        _, rows = nearest(vectors, around, NEIGHBOURS, device=outputs.device)
+        _, rows = compute.nearest(vectors, around, NEIGHBOURS, device=outputs.device)
         return np.asarray(odd[rows].mean(1) >= AMID)
 
     vectors = placed(pool.take(flagged))

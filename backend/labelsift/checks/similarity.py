@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
+from labelsift.compute.cluster import cluster
 from labelsift.compute.edges import histograms
-from labelsift.compute.executors import spread
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.outputs import Need, Outputs, Tasks
@@ -29,16 +30,20 @@ class SimilarityOptions(CheckOptions):
 
 def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
     """For each of `outputs.judged`: the mean SSIM of its neighbours, and their positions in the basis."""
-    from labelsift.compute.retrieval import ssim_neighbours
-
     fit = outputs.basis.fit
     labels = fit.labels * ("probs" in outputs.offers)  # other kinds of label do not group pictures
 
     def search(tasks: Tasks) -> Array:
         neighbours = partial(
-            ssim_neighbours, reference=fit.thumbnails, labels=labels, k=K, seed=outputs.seed, device=outputs.device
+            compute.ssim_neighbours,
+            reference=fit.thumbnails,
+            labels=labels,
+            k=K,
+            seed=outputs.seed,
+            device=outputs.device,
         )
-        return np.concatenate(list(spread(neighbours, (part.thumbnails for part in tasks.blocks(SPREAD)))))
+        spread = executor.spread if (executor := cluster()) else map
+        return np.concatenate(list(spread(neighbours, (block.thumbnails for block in tasks.blocks(SPREAD)))))
 
     found = outputs.recall("ssim", (fit.thumbnails.shape[1:], labels.tolist()), search)
     return found[:, 0].mean(1), found[:, 1].astype(int)
@@ -61,13 +66,11 @@ def by_edges(outputs: Outputs) -> tuple[Array, Array]:
 def _by_cosine(
     outputs: Outputs, name: str, view: Callable[[Tasks], Array], of: list[Literal["embeddings"]]
 ) -> tuple[Array, Array]:
-    from labelsift.compute.neighbours import nearest
-
     sample = at_most(len(outputs.basis.fit), COMPARED, outputs.seed)
 
     def search(tasks: Tasks) -> Array:
         known = unit(view(outputs.basis.fit.take(sample)))
-        parts = [nearest(unit(view(part)), known, K, device=outputs.device) for part in tasks.blocks()]
+        parts = [compute.nearest(unit(view(part)), known, K, device=outputs.device) for part in tasks.blocks()]
         return np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
 
     found = outputs.recall(name, (), search, of=of)

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import one_thread, pick_device, to_device
-from labelsift.compute.executors import heavy
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 
 BATCH, EPOCHS = 128, 40
@@ -35,7 +36,7 @@ class Autoencoder(nn.Module):
 
 @heavy
 @one_thread()
-def fit_autoencoder(activations: Array, *, seed: int, device: str) -> Autoencoder:
+def fit(activations: Array, *, seed: int, device: str) -> Autoencoder:
     inputs = to_device(activations, device)
     steps = min(max(EPOCHS * len(activations) // BATCH, FEWEST_STEPS), MOST_STEPS)
     with torch.random.fork_rng(devices=[]):
@@ -56,5 +57,5 @@ def fit_autoencoder(activations: Array, *, seed: int, device: str) -> Autoencode
 @torch.no_grad()
 def losses(coder: Autoencoder, activations: Array, device: str) -> Array:
     coder.to(pick_device(device))
-    parts = [coder(to_device(activations[at : at + BLOCK], device)).cpu() for at in range(0, len(activations), BLOCK)]
+    parts = [coder(to_device(block, device)).cpu() for block in blocks(activations, BLOCK)]
     return np.asarray(np.nan_to_num(torch.cat(parts).numpy(), nan=1e30, posinf=1e30))

@@ -1,20 +1,41 @@
-"""A Dask cluster as an executor. Its workers get arrays, decoded content and model files, and no secret."""
+"""Where heavy steps run: in this process, or on a Dask cluster if one is set.
+
+Its workers get arrays, decoded content and model files, and no secret.
+"""
 
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
-from labelsift.compute.executors import using
 from labelsift.core import InputError, LabelsiftError
 from labelsift.core.settings import Settings
 
+P = ParamSpec("P")
 T = TypeVar("T")
 U = TypeVar("U")
 PATIENCE = 15  # seconds without any worker, before the cycle gives up
+_CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+
+
+def cluster() -> "Cluster | None":
+    """The one in use, inside `connected`."""
+    return _CLUSTER.get()
+
+
+def heavy(function: Callable[P, T]) -> Callable[P, T]:
+    """Run the function on the cluster, if one is in use. Workers import it by name, so define it at module level."""
+
+    @wraps(function)
+    def anywhere(*arguments: P.args, **named: P.kwargs) -> T:
+        executor = cluster()
+        return executor.call(anywhere, *arguments, **named) if executor else function(*arguments, **named)
+
+    return anywhere
 
 
 def _has_gpu() -> bool:
@@ -30,7 +51,7 @@ def _run(work: bytes) -> Any:
 
 
 class Cluster:
-    """An `Executor` on a Dask client. It has no retries of its own: Dask hands a lost worker's work to another."""
+    """Runs functions through a Dask client. It has no retries of its own: Dask hands a lost worker's work to another."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
@@ -42,11 +63,13 @@ class Cluster:
         return max(len(self._client.nthreads()), 1)
 
     def call(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
+        """On one worker, which has a GPU if any does."""
         place = {"workers": self._gpus, "allow_other_workers": True} if self._gpus else {}
         result: T = self._result(self._submit(partial(function, *arguments, **named), **place))
         return result
 
     def spread(self, function: Callable[[U], T], items: Iterable[U]) -> Iterator[T]:
+        """Over all workers. Results come in order, and `items` is read only a little ahead."""
         running, most = deque[Any](), 2 * self.size
         for item in items:
             running.append(self._submit(partial(function, item)))
@@ -56,6 +79,7 @@ class Cluster:
             yield self._result(running.popleft())
 
     def install(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
+        """Run what `installer` gives on each worker where `has` is false."""
         if lacking := [name for name, found in self._client.run(has, on_error="ignore").items() if not found]:
             self._client.run(installer(), workers=lacking, on_error="ignore")
 
@@ -107,5 +131,9 @@ def connected(settings: Settings) -> Iterator[None]:
             f"The Dask scheduler at {settings.cluster} cannot be reached ({error}). Check LABELSIFT_CLUSTER and its TLS"
             " files."
         ) from None
-    with client, using(Cluster(client, settings.cluster)):
-        yield
+    with client:
+        before = _CLUSTER.set(Cluster(client, settings.cluster))
+        try:
+            yield
+        finally:
+            _CLUSTER.reset(before)

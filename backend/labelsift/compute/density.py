@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import pick_device
-from labelsift.compute.executors import heavy
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 
 CELLS = 2**22
@@ -48,9 +49,8 @@ class Gaussian:
 
     def squared_distance(self, points: Array, device: str) -> Array:
         """The squared Mahalanobis distance of each point from the mean."""
-        step = max(CELLS // points.shape[1], 1)
-        blocks = (self.whitened(points[at : at + step], device) for at in range(0, len(points), step))
-        return torch.cat([block.square().sum(1).cpu() for block in blocks]).numpy()
+        parts = (self.whitened(block, device) for block in blocks(points, max(CELLS // points.shape[1], 1)))
+        return torch.cat([part.square().sum(1).cpu() for part in parts]).numpy()
 
     @property
     def log_normaliser(self) -> float:
@@ -67,8 +67,8 @@ def kernel_log_density(points: Array, reference: Array, *, scale: float, device:
     bandwidth = count ** (-1 / (width + 4))
     shape = Gaussian.fit(reference, scale=scale, ddof=1)
     centres = shape.whitened(reference, device) / bandwidth
-    bias, step, parts = -centres.square().sum(1) / 2, max(CELLS // count, 16), []
-    for at in range(0, len(points), step):
-        part = shape.whitened(points[at : at + step], device) / bandwidth
+    bias, parts = -centres.square().sum(1) / 2, []
+    for block in blocks(points, max(CELLS // count, 16)):
+        part = shape.whitened(block, device) / bandwidth
         parts.append((torch.addmm(bias, part, centres.T).logsumexp(1) - part.square().sum(1) / 2).cpu())
     return np.asarray(torch.cat(parts).numpy() + shape.log_normaliser - width * math.log(bandwidth) - math.log(count))

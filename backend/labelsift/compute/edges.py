@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 
 CELL, DIRECTIONS = 4, 12
@@ -10,7 +11,7 @@ BLOCK = 512
 
 def histograms(grey: Array) -> Array:
     """For square pictures in [0, 1]: each cell's edges by direction, and its brightness."""
-    return np.concatenate([_histograms(grey[at : at + BLOCK]) for at in range(0, len(grey), BLOCK)])
+    return np.concatenate([_histograms(block) for block in blocks(grey, BLOCK)])
 
 
 def _histograms(grey: Array) -> Array:

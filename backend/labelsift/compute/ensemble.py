@@ -6,8 +6,8 @@ Each gives a value in about [0, 1], and the logarithm of the error to expect in 
 import numpy as np
 import torch
 
+from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import one_thread, to_device
-from labelsift.compute.executors import heavy
 from labelsift.core import Array
 
 MEMBERS, HIDDEN, DEPTH = 4, 96, 3

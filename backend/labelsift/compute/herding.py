@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import one_thread, to_device
-from labelsift.compute.executors import heavy
 from labelsift.core import Array
 
 RECHECK = 12
@@ -14,17 +14,17 @@ RECHECK = 12
 @one_thread()
 @torch.inference_mode()
 def herd(
-    candidates: Array, targets: Array, weights: Array, closest: Array, *, picks: int, sharpness: float, device: str
+    candidates: Array, points: Array, weights: Array, closest: Array, *, picks: int, sharpness: float, device: str
 ) -> Array:
     """Rows of `candidates` in the order picked. All vectors have length one.
 
-    `closest` is each target's highest cosine with anything already covered.
+    `closest` is each point's highest cosine with anything already covered.
     """
 
     def kernel(cosine: torch.Tensor) -> torch.Tensor:
         return cosine.sub_(1).mul_(2 * sharpness).exp_()
 
-    reach = kernel(to_device(candidates, device) @ to_device(targets, device).T)
+    reach = kernel(to_device(candidates, device) @ to_device(points, device).T)
     covered, weight = kernel(to_device(closest, device).clone()), to_device(weights, device)
 
     def gain(rows: torch.Tensor) -> torch.Tensor:

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import to_device
-from labelsift.compute.executors import heavy
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
 
@@ -38,18 +38,18 @@ def kernel_scores(
     whiten = torch.linalg.solve_triangular(root, identity.double(), upper=False).T.to(landmarks)
     wanted = torch.nn.functional.one_hot(torch.as_tensor(labels), classes).to(landmarks)
     gram, moment = RIDGE * identity.to(landmarks), torch.zeros(len(own), classes).to(landmarks)
-    for part, targets in zip(blocks(known), wanted.split(BLOCK), strict=True):
+    for part, truth in zip(blocks(known), wanted.split(BLOCK), strict=True):
         features = kernel(part) @ whiten
         gram.addmm_(features.T, features)
-        moment.addmm_(features.T, targets)
+        moment.addmm_(features.T, truth)
     inverse = torch.linalg.inv(gram.cpu().double()).float().to(landmarks.device)
     weights = whiten @ (inverse @ moment)
 
     held = []
-    for part, targets in zip(blocks(known[:left_out]), wanted[:left_out].split(BLOCK), strict=True):
+    for part, truth in zip(blocks(known[:left_out]), wanted[:left_out].split(BLOCK), strict=True):
         near = kernel(part)
         features = near @ whiten
         leverage = ((features @ inverse) * features).sum(1, keepdim=True).clamp(max=0.999)
-        held.append((near @ weights - leverage * targets) / (1 - leverage))
+        held.append((near @ weights - leverage * truth) / (1 - leverage))
     scores = torch.cat([kernel(part) @ weights for part in blocks(asked)])
     return np.asarray(scores.cpu()), np.asarray(torch.cat(held).cpu())

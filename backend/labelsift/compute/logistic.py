@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.compute.vectors import at_most
+from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 
 BLOCK = 4096
@@ -45,9 +45,8 @@ def _objective(point: Array, features: Array, labels: Array, penalty: float) -> 
     slope[:, -1] = 0
     value = np.sum(slope * point, dtype=float) / 2
     beyond = point[1:] - point[0]  # logits relative to the first class, which halves the work for two classes
-    for at in range(0, len(labels), BLOCK):
-        part = features[at : at + BLOCK]
-        logits, own = np.zeros((len(point), len(part)), np.float32), (labels[at : at + BLOCK], np.arange(len(part)))
+    for part, codes in zip(blocks(features, BLOCK), blocks(labels, BLOCK), strict=True):
+        logits, own = np.zeros((len(point), len(part)), np.float32), (codes, np.arange(len(part)))
         logits[1:] = beyond[:, :-1] @ part.T + beyond[:, -1:]
         logits -= logits.max(0)
         value -= logits[own].sum(dtype=float)

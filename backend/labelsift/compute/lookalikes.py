@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelsift.compute.vectors import single
+from labelsift.compute.vectors import blocks, single
 from labelsift.core import Array
 
 TABLES, BITS = 10, 14
@@ -13,7 +13,7 @@ def close_pairs(vectors: Array, within: float, seed: int) -> Array:
     """Rows of (later, earlier), sorted, for vectors less than `within` apart. It misses a few near that limit."""
     random, rows = np.random.default_rng(seed), np.arange(len(vectors))
     planes = random.standard_normal((vectors.shape[1], TABLES * (BITS + 2)), dtype=np.float32)
-    sides = np.concatenate([single(vectors[at : at + BLOCK]) @ planes for at in rows[::BLOCK]])
+    sides = np.concatenate([single(block) @ planes for block in blocks(vectors, BLOCK)])
     sides -= sides.mean(0)
     found, places = [np.zeros(0, int)], np.empty_like(rows)
     for table in np.split(sides, TABLES, axis=1):

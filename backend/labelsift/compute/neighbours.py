@@ -3,14 +3,16 @@
 import numpy as np
 import torch
 
-from labelsift.compute.approximate import approximate
+from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import pick_device, to_device
-from labelsift.compute.executors import heavy
+from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 
 EXACT = 100_000  # where both sets are larger, a CPU searches approximately; a GPU, from ten times that
 GROUP = 32
 CELLS = {"cpu": 2**23}  # similarities held at once; on a GPU, 2**27
+RECALL, TRIED = 0.98, 500  # an approximate search aims for this on so many queries, so the whole stays above 0.95
+BLOCK = 65_536
 
 
 @heavy
@@ -65,3 +67,33 @@ def top_k(scores: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
     columns = (best[:, :, None] + groups * torch.arange(GROUP, device=scores.device)).flatten(1)
     top = scores.gather(1, columns).topk(k)
     return top.values, columns.gather(1, top.indices)
+
+
+def approximate(queries: Array, base: Array, k: int, *, euclidean: bool, skip: Array | None) -> tuple[Array, Array]:
+    """As `nearest`, by a faiss inverted-file index. It searches as many lists as a sample of the queries needs."""
+    import faiss
+
+    base, wanted = np.ascontiguousarray(base, np.float32), k + (skip is not None)
+    metric, lists = faiss.METRIC_L2 if euclidean else faiss.METRIC_INNER_PRODUCT, int(2 * len(base) ** 0.5)
+    index = faiss.index_factory(base.shape[1], f"IVF{lists},Flat", metric)
+    index.cp.niter, index.cp.min_points_per_centroid = 8, 1
+    index.train(base[at_most(len(base), 40 * lists, 0)])
+    index.add(base)
+
+    sample = np.ascontiguousarray(queries[at_most(len(queries), TRIED, 0)], np.float32)
+    exact, sign = faiss.knn(sample, base, wanted, metric)[0], 1 if euclidean else -1
+    index.nprobe = 4
+    while index.nprobe < lists:
+        found = index.search(sample, wanted)[0][:, wanted - k :]
+        if np.mean(sign * found <= sign * exact[:, -1:] + 1e-5 * (1 + abs(exact[:, -1:]))) >= RECALL:
+            break
+        index.nprobe += index.nprobe // 2
+
+    parts = [index.search(np.ascontiguousarray(block, np.float32), wanted) for block in blocks(queries, BLOCK)]
+    values, rows = (np.concatenate(column) for column in zip(*parts, strict=True))
+    if (short := np.flatnonzero((rows < 0).any(1))).size:  # too few were found, so search these exactly
+        values[short], rows[short] = faiss.knn(np.ascontiguousarray(queries[short], np.float32), base, wanted, metric)
+    if skip is not None:
+        kept = np.argsort(rows == skip[:, None], axis=1, kind="stable")[:, :k]
+        values, rows = np.take_along_axis(values, kept, 1), np.take_along_axis(rows, kept, 1)
+    return np.sqrt(np.maximum(values, 0)) if euclidean else values, rows

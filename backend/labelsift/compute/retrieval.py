@@ -5,51 +5,49 @@ import torch
 
 from labelsift.compute.devices import to_device
 from labelsift.compute.ssim import all_pairs, chosen_pairs
-from labelsift.compute.vectors import at_most
+from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 
-SAMPLED = 100  # reference pictures that stand for the classes, in all
+SAMPLED = 100  # reference images that stand for the classes, in all
 SHORTLIST = 0.3
 FINALISTS = 30  # our addition: of the shortlist, only those nearest by pixels get an SSIM
 BLOCK = 1024
 
 
-def hashes(pictures: Array) -> Array:
+def hashes(images: Array) -> Array:
     """The 64-bit DCT hash, as ±1: whether each of the lowest frequencies is above their median."""
     from scipy.fft import dctn
 
-    low = dctn(pictures.mean(3, dtype=np.float32), axes=(1, 2))[:, :8, :8].reshape(len(pictures), 64)
+    low = dctn(images.mean(3, dtype=np.float32), axes=(1, 2))[:, :8, :8].reshape(len(images), 64)
     return np.where(low > np.median(low, axis=1, keepdims=True), 1, -1).astype(np.float32)
 
 
-def ssim_neighbours(pictures: Array, reference: Array, labels: Array, *, k: int, seed: int, device: str) -> Array:
-    """Pictures × 2 × `k`: SSIM values, best first, and their rows of `reference`. A small class repeats its last."""
+def ssim_neighbours(images: Array, reference: Array, labels: Array, *, k: int, seed: int, device: str) -> Array:
+    """Images × 2 × `k`: SSIM values, best first, and their rows of `reference`. A small class repeats its last."""
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     samples = [rows[at_most(len(rows), max(SAMPLED // len(classes), 1), seed)] for rows in classes]
     sizes = np.array([len(rows) for rows in samples])
-    likeness = all_pairs(pictures, reference[np.concatenate(samples)], device)
+    likeness = all_pairs(images, reference[np.concatenate(samples)], device)
     likeliest = (np.add.reduceat(likeness, np.cumsum(sizes) - sizes, axis=1) / sizes).argmax(1)
 
-    found = np.zeros((len(pictures), 2, k), np.float32)
+    found = np.zeros((len(images), 2, k), np.float32)
     for number in np.unique(likeliest):
         rows, asked = classes[number], np.flatnonzero(likeliest == number)
-        chosen = _finalists(pictures[asked], reference[rows], device)
-        for at in range(0, len(asked), BLOCK):
-            part, theirs = asked[at : at + BLOCK], rows[chosen[at : at + BLOCK]]
-            values = chosen_pairs(pictures[part], reference, theirs, device)
+        chosen = _finalists(images[asked], reference[rows], device)
+        for part, theirs in zip(blocks(asked, BLOCK), blocks(rows[chosen], BLOCK), strict=True):
+            values = chosen_pairs(images[part], reference, theirs, device)
             best = np.argsort(-values, axis=1)[:, np.minimum(np.arange(k), values.shape[1] - 1)]
             found[part] = np.stack([np.take_along_axis(array, best, 1) for array in (values, theirs)], axis=1)
     return found
 
 
 @torch.inference_mode()
-def _finalists(pictures: Array, members: Array, device: str) -> Array:
+def _finalists(images: Array, members: Array, device: str) -> Array:
     count = min(FINALISTS, len(members))
     listed = max(round(SHORTLIST * len(members)), count)
     theirs, their_hashes = to_device(members, device).flatten(1) / 255, to_device(hashes(members), device)
     bias, parts = -theirs.square().sum(1) / 2, []
-    for at in range(0, len(pictures), BLOCK):
-        part = pictures[at : at + BLOCK]
+    for part in blocks(images, BLOCK):
         agreement = (to_device(hashes(part), device) @ their_hashes.T).cpu().numpy().astype(np.int8)
         outside = agreement < np.partition(agreement, -listed, axis=1)[:, -listed, None]
         closeness = torch.addmm(bias, to_device(part, device).flatten(1) / 255, theirs.T)

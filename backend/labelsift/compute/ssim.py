@@ -1,6 +1,6 @@
 """Structural similarity (Wang et al., 2004) in batches, with an 11×11 Gaussian window of σ 1.5.
 
-Pictures are uint8, N×H×W×C. Results are those of scikit-image's `structural_similarity` with
+Images are uint8, N×H×W×C. Results are those of scikit-image's `structural_similarity` with
 `gaussian_weights=True, use_sample_covariance=False`.
 """
 
@@ -21,14 +21,14 @@ def _window(like: torch.Tensor) -> torch.Tensor:
     return (weights / weights.sum()).to(like)
 
 
-def _planes(pictures: Array, device: str) -> torch.Tensor:
+def _planes(images: Array, device: str) -> torch.Tensor:
     """N×C×H×W in [0, 1]."""
-    return (to_device(pictures, device) / 255).permute(0, 3, 1, 2).contiguous()
+    return (to_device(images, device) / 255).permute(0, 3, 1, 2).contiguous()
 
 
-def _patches(pictures: Array, device: str) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """Positions × pictures × values: the window's pixels, centred and weighted; their mean; their variance."""
-    planes = _planes(pictures, device)
+def _patches(images: Array, device: str) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Positions × images × values: the window's pixels, centred and weighted; their mean; their variance."""
+    planes = _planes(images, device)
     weights = torch.outer(_window(planes), _window(planes)).flatten()
     patches = planes.unfold(2, WINDOW, 1).unfold(3, WINDOW, 1).permute(1, 2, 3, 0, 4, 5)
     patches = patches.reshape(-1, len(planes), WINDOW**2)
@@ -55,11 +55,11 @@ def all_pairs(first: Array, second: Array, device: str = "auto") -> Array:
     return result
 
 
-def _block(pictures: Array, right: list[torch.Tensor], device: str) -> torch.Tensor:
-    ours, mean, variance = _patches(pictures, device)
+def _block(images: Array, right: list[torch.Tensor], device: str) -> torch.Tensor:
+    ours, mean, variance = _patches(images, device)
     one, light, contrast = torch.ones_like(mean), mean.square() + C1, variance + C2
     left = [ours, torch.cat([mean, one], 2), torch.cat([light * contrast, light, contrast, one], 2)]
-    total = ours.new_zeros(len(pictures), right[0].shape[2])
+    total = ours.new_zeros(len(images), right[0].shape[2])
     step = max(CELLS.get(ours.device.type, 2**26) // total.numel(), 1)
     for at in range(0, len(ours), step):
         structure, brightness, below = (
@@ -71,7 +71,7 @@ def _block(pictures: Array, right: list[torch.Tensor], device: str) -> torch.Ten
 
 @torch.inference_mode()
 def chosen_pairs(first: Array, second: Array, chosen: Array, device: str = "auto") -> Array:
-    """Each picture of `first` against the rows of `second` that its row of `chosen` names."""
+    """Each image of `first` against the rows of `second` that its row of `chosen` names."""
     used, chosen = np.unique(chosen, return_inverse=True)
     ours, theirs = _planes(first, device), _planes(second[used], device)
     down, across = (_blur(size, ours) for size in ours.shape[2:])
@@ -80,7 +80,7 @@ def chosen_pairs(first: Array, second: Array, chosen: Array, device: str = "auto
         return (planes @ across).mT @ down
 
     def moments(planes: torch.Tensor) -> list[torch.Tensor]:
-        """Pixels are centred, or variances would lose their precision in bright pictures."""
+        """Pixels are centred, or variances would lose their precision in bright images."""
         level = planes.mean((2, 3), keepdim=True)
         offset = blurred(centred := planes - level)
         return [centred, offset, offset + level, blurred(centred.square()) - offset.square()]

@@ -28,6 +28,11 @@ def at_most(count: int, limit: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).choice(count, limit, replace=False))
 
 
+def blocks(rows: Array, size: int) -> list[Array]:
+    """Consecutive slices of up to `size` rows."""
+    return [rows[at : at + size] for at in range(0, len(rows), size)]
+
+
 def compact(parts: list[Array], *, width: int, seed: int) -> list[Array]:
     """The parts, centred together, cut to their `width` main directions, and scaled to length one."""
     filled = [part for part in parts if len(part)]

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import String, bindparam, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from labelsift.compute.executors import cluster
+from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.core import Content, UnreadableError
 from labelsift.networks import Extractor

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
 
@@ -27,16 +28,14 @@ def class_issues(
 
     The score grows with how much further the nearest tasks of the same label are than the nearest of any.
     """
-    from labelsift.compute.neighbours import nearest
-
     support, answers = probs[np.arange(len(labels)), labels], probs.argmax(1)
     lone = np.bincount(labels)[labels] < VOTERS  # a class's first labels have nothing to agree with
     doubted, vectors = np.flatnonzero((answers != labels) & ~lone), unit(embeddings, embeddings.mean(0))
-    cosines, near = nearest(vectors[doubted], vectors, VOTERS, skip=doubted, device=device)
+    cosines, near = compute.nearest(vectors[doubted], vectors, VOTERS, skip=doubted, device=device)
     gaps = np.zeros(len(doubted))
     for label in np.unique(labels[doubted]):
         asked, peers = labels[doubted] == label, np.flatnonzero((labels == label) & (support > TRUSTED))
-        found, rows = nearest(vectors[doubted[asked]], vectors[peers], PEERS + 1, device=device)
+        found, rows = compute.nearest(vectors[doubted[asked]], vectors[peers], PEERS + 1, device=device)
         if others := max(min(len(peers) - 1, PEERS), 0):
             found = np.sort(np.where(peers[rows] == doubted[asked, None], -1, found))[:, -others:]
             gaps[asked] = cosines[asked, :others].mean(1) - found.mean(1)

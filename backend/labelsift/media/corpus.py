@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from labelsift.compute.executors import cluster
+from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
-from labelsift.compute.vectors import at_most, single
+from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, no_progress
 from labelsift.networks import Encoder, Extractor
 from labelsift.networks.remote import extract_all
@@ -115,7 +115,7 @@ class Corpus:
             # Tasks are encoded in random order, so any large share of them touches nearly every block of the cache.
             known |= ArrayCache(self.cache, extractor.identity).fill(name, self.keys, values)
             wanted = rows[~known[rows]]
-        for part in (wanted[at : at + BLOCK] for at in range(0, len(wanted), BLOCK)):
+        for part in blocks(wanted, BLOCK):
             values[part], known[part] = self.read(extractor, name, part), True
         return np.asarray(values[rows])
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array, InputError
 from labelsift.media import Corpus
 from labelsift.outputs import Need, Source
@@ -79,7 +80,7 @@ class StructuredModel(Model):
     """Turns the numbers of labels back into labels."""
 
     def answers(self, rows: Array) -> tuple[list[str], Array]:
-        found = [self.answer_block(rows[at : at + BLOCK]) for at in range(0, len(rows), BLOCK)]
+        found = [self.answer_block(block) for block in blocks(rows, BLOCK)]
         confidences = np.concatenate([np.zeros(0), *(sure for _, sure in found)])
         return [one for answers, _ in found for one in answers], confidences
 

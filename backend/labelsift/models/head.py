@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelsift.compute.executors import heavy
+from labelsift.compute.cluster import heavy
 from labelsift.compute.logistic import fit_logistic
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from labelsift.compute.executors import cluster
+from labelsift.compute.cluster import cluster
 from labelsift.core import Array, Content
 from labelsift.networks.encoders import PretrainedEncoder
 from labelsift.networks.extractor import Extractor

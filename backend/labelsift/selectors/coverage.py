@@ -6,6 +6,7 @@ The idea is that of MaxHerding (arXiv 2407.12212) and UHerding (arXiv 2412.20644
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores, declare
@@ -26,9 +27,6 @@ class CoverageOptions(Options):
 @declare(Selector, CoverageOptions, needs=("embeddings",), learns=True)
 def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     """The most accuracy per label: uncertain tasks that stand for many others."""
-    from labelsift.compute.herding import herd
-    from labelsift.compute.neighbours import nearest
-
     pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
@@ -44,9 +42,9 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     judged = np.union1d(sample, candidates)
 
     vectors = unit(pool.take(judged).embeddings, centre)
-    cosines, _ = nearest(vectors, unit(covering.embeddings, centre), 1, device=outputs.device)
+    cosines, _ = compute.nearest(vectors, unit(covering.embeddings, centre), 1, device=outputs.device)
     closest = cosines[:, 0] if len(known) else np.full(len(judged), -np.inf)
-    picks = herd(
+    picks = compute.herd(
         vectors[np.searchsorted(judged, candidates)],
         vectors,
         weights[judged],

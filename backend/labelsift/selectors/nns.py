@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores, declare
@@ -24,10 +25,8 @@ class NnsOptions(Options):
 
 def neighbourhood(probs: Array, vectors: Array, *, k: int, device: str) -> Array:
     """The mean probabilities of each row's `k` nearest other rows by cosine; its own if it is alone."""
-    from labelsift.compute.neighbours import nearest
-
     vectors = unit(vectors)
-    _, rows = nearest(vectors, vectors, k, skip=np.arange(len(vectors)), device=device)
+    _, rows = compute.nearest(vectors, vectors, k, skip=np.arange(len(vectors)), device=device)
     return np.asarray(sum(probs[column] for column in rows.T) / rows.shape[1]) if rows.size else probs
 
 

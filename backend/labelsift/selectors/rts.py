@@ -7,6 +7,7 @@ picked for how many new tiers of probability it covers. Text has embedding neigh
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.checks.similarity import PAPER_MARGIN, K, by_embeddings, by_ssim, paper_limit
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Options
@@ -52,11 +53,9 @@ def cover_tiers(matrix: Array, doubt: Array, places: int) -> Array:
 @declare(Selector, RtsOptions, needs=("model", "probs", "reference", "embeddings"))
 def rts(outputs: Outputs, options: RtsOptions) -> Scores:
     """Find varied errors in a pool that holds junk; it needs a large reference."""
-    from labelsift.compute.neighbours import nearest
-
     pool, fit, held = outputs.pool, outputs.basis.fit, len(outputs.basis.held)
     similarity, alike = (by_ssim if "images" in outputs.offers else by_embeddings)(outputs)
-    _, akin = nearest(unit(pool.probs), unit(fit.probs), K, device=outputs.device)
+    _, akin = compute.nearest(unit(pool.probs), unit(fit.probs), K, device=outputs.device)
     votes = fit.labels[np.hstack([alike[held:], akin])]
     counts = (votes[:, :, None] == votes[:, None]).sum(2)
     agrees = votes == pool.predicted[:, None]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.compute.vectors import compact
 from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
@@ -61,17 +62,14 @@ def _views(outputs: Outputs) -> dict[str, list[Array]]:
 
 
 def _against_labels(outputs: Outputs, pool: Array, known: Array, predicted: Array) -> tuple[dict[str, Array], Array]:
-    from labelsift.compute.kernel import kernel_scores
-    from labelsift.compute.neighbours import nearest
-
     count, labels, device = len(outputs.labelled), outputs.known.labels, outputs.device
     k = min(SEARCHED, len(known) - 1)
-    of_pool = nearest(pool, known, k, device=device)
-    of_labelled = nearest(known[:count], known, k, skip=np.arange(count), device=device)
+    of_pool = compute.nearest(pool, known, k, device=device)
+    of_labelled = compute.nearest(known[:count], known, k, skip=np.arange(count), device=device)
     cosines, rows = (np.concatenate(parts) for parts in zip(of_pool, of_labelled, strict=True))
     distances, agrees = np.sqrt(np.maximum(2 - 2 * cosines, 1e-4)), labels[rows] == predicted[:, None]
     same, other = (np.where(which, distances, distances[:, -1:]).min(1) for which in (agrees, ~agrees))
-    second = kernel_scores(
+    second = compute.kernel_scores(
         pool, known, labels, classes=len(outputs.classes), left_out=count, seed=outputs.seed, device=device
     )
     columns = {

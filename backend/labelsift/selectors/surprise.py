@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, Options
 from labelsift.outputs import Need, Outputs, Scores
@@ -36,31 +37,25 @@ class ClusterOptions(SurpriseOptions):
 
 
 def lsa(points: Array, reference: Array, scale: float, outputs: Outputs, options: SurpriseOptions) -> Array:
-    from labelsift.compute.density import kernel_log_density
-
-    return -kernel_log_density(points, reference, scale=scale, device=outputs.device)
+    return -compute.density.kernel_log_density(points, reference, scale=scale, device=outputs.device)
 
 
 def mdsa(points: Array, reference: Array, scale: float, outputs: Outputs, options: SurpriseOptions) -> Array:
-    from labelsift.compute.density import Gaussian
-
-    return np.sqrt(Gaussian.fit(reference, scale=scale).squared_distance(points, outputs.device))
+    return np.sqrt(compute.density.Gaussian.fit(reference, scale=scale).squared_distance(points, outputs.device))
 
 
 def mlsa(points: Array, reference: Array, scale: float, outputs: Outputs, options: MixtureOptions) -> Array:
     from sklearn.mixture import GaussianMixture
 
-    from labelsift.compute.density import FLOOR, Gaussian
-
     count = min(options.components, len(reference) // (2 * reference.shape[1]))
     if count < 2:
-        return -Gaussian.fit(reference, scale=scale).log_density(points, outputs.device)
+        return -compute.density.Gaussian.fit(reference, scale=scale).log_density(points, outputs.device)
     sample = reference[at_most(len(reference), FIT_LIMIT, outputs.seed)].astype(np.float64)
-    mixture = GaussianMixture(count, reg_covar=FLOOR * scale, random_state=outputs.seed).fit(sample)
-    parts = [
-        np.log(weight) + Gaussian.of(mean, covariance, scale=scale).log_density(points, outputs.device)
-        for weight, mean, covariance in zip(mixture.weights_, mixture.means_, mixture.covariances_, strict=True)
-    ]
+    mixture = GaussianMixture(count, reg_covar=compute.density.FLOOR * scale, random_state=outputs.seed).fit(sample)
+    parts = []
+    for weight, mean, covariance in zip(mixture.weights_, mixture.means_, mixture.covariances_, strict=True):
+        gaussian = compute.density.Gaussian.of(mean, covariance, scale=scale)
+        parts.append(np.log(weight) + gaussian.log_density(points, outputs.device))
     return np.asarray(-np.logaddexp.reduce(parts))
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.base import BLOCK, StructuredModel, Trainable, kept
@@ -33,9 +34,7 @@ def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[
     tags = [tags_of(own, label, classes) for own, label in zip(words, labels, strict=True)]
     share = min(MOST_PLAIN / max(sum(int((own == 0).sum()) for own in tags), 1), 1)
     used = [(own > 0) | (random.random(len(own)) < share) for own in tags]
-    stored = (
-        own for at in range(0, len(rows), BLOCK) for own in corpus.read(encoder, "vectors", rows[at : at + BLOCK])
-    )
+    stored = (own for block in blocks(rows, BLOCK) for own in corpus.read(encoder, "vectors", block))
     vectors = np.concatenate([own[which] for own, which in zip(stored, used, strict=True)], dtype=np.float32)
     wanted = np.concatenate([own[which] for own, which in zip(tags, used, strict=True)])
     head = fit_head(vectors, wanted, classes=len(classes) + 1, centre=vectors.mean(0))
@@ -75,9 +74,9 @@ class TagModel(StructuredModel):
         return np.concatenate(list(self.corpus.read(self.extractor, "vectors", rows)), dtype=np.float32)
 
     def doubt(self, rows: Array) -> Array:
-        """For the effort that a task takes."""
-        blocks = (self.word_probs(rows[at : at + BLOCK]) for at in range(0, len(rows), BLOCK))
-        values = np.array([(1 - probs.max(1)).sum() / (len(probs) + OVERHEAD) for block in blocks for probs in block])
+        """The expected number of wrong words for each word of reading, scaled to at most 1."""
+        by_task = (probs for block in blocks(rows, BLOCK) for probs in self.word_probs(block))
+        values = np.array([(1 - probs.max(1)).sum() / (len(probs) + OVERHEAD) for probs in by_task])
         return np.asarray(values / max(values.max(initial=0), 1e-12))
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:

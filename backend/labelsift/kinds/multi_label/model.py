@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy.special import expit
 
-from labelsift.compute.executors import heavy
+from labelsift.compute.cluster import heavy
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
 from labelsift.models.base import StructuredModel, kept

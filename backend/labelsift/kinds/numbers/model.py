@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
@@ -27,8 +28,6 @@ class Oracle(StructuredModel):
     def fit(
         cls, corpus: Corpus, labels_of: Callable[[Array], list[str]], encoder: Encoder, rows: Array, values: Array
     ) -> "Oracle":
-        from labelsift.compute import ensemble
-
         stored = {"output": peaks(values, OUTPUT_SETS)}
         if corpus.tabular:
             stored |= vars(
@@ -37,7 +36,7 @@ class Oracle(StructuredModel):
         else:
             stored["centre"] = corpus.centre(rows, encoder)
         oracle = cls(corpus, (), labels_of, encoder, stored)
-        stored |= ensemble.train(
+        stored |= compute.ensemble.train(
             oracle._inputs(rows), fuzzify(values, stored["output"]), oracle._folds(rows), corpus.device
         )
         expected, spread = oracle.unseen(rows)
@@ -83,10 +82,8 @@ class Oracle(StructuredModel):
         return defuzzify(middle, knots), spread + 1e-9 * max(np.nanmax(abs(knots)), 1e-9)
 
     def _outputs(self, rows: Array) -> Array:
-        from labelsift.compute import ensemble
-
         layers = {name: part for name, part in self.stored.items() if name.startswith(("weight", "bias"))}
-        return ensemble.predict(layers, self._inputs(rows), self.corpus.device)
+        return compute.ensemble.predict(layers, self._inputs(rows), self.corpus.device)
 
     def _inputs(self, rows: Array) -> Array:
         if "centre" in self.stored:
@@ -95,9 +92,7 @@ class Oracle(StructuredModel):
         return partition.encode(self.corpus.read(self.encoder, "cells", rows))
 
     def _folds(self, rows: Array) -> Array:
-        from labelsift.compute.ensemble import MEMBERS
-
-        return folds_of(self.corpus.keys_of(rows), MEMBERS)
+        return folds_of(self.corpus.keys_of(rows), compute.ensemble.MEMBERS)
 
 
 def _worded(values: Array, spreads: Array) -> list[str]:

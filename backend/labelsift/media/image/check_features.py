@@ -1,4 +1,4 @@
-"""What checks look at in a picture: a thumbnail, and a few measures of its pixels."""
+"""What checks look at in an image: a thumbnail, and a few measures of its pixels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from PIL import Image
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content
 
-DETAIL = 64  # pictures are measured at up to this side
+DETAIL = 64  # images are measured at up to this side
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,15 @@ class ImageFeatures:
         return np.asarray(planes.round().clip(0, 255), np.uint8)
 
 
-def _reduced(picture: Image.Image) -> Array:
+def _reduced(image: Image.Image) -> Array:
     """By whole factors, which keep noise uncorrelated."""
-    factors = tuple(-(-side // DETAIL) for side in picture.size)
-    return np.asarray(picture if factors == (1, 1) else picture.reduce((factors[0], factors[1])))
+    factors = tuple(-(-side // DETAIL) for side in image.size)
+    return np.asarray(image if factors == (1, 1) else image.reduce((factors[0], factors[1])))
 
 
-def _range(picture: Image.Image) -> float:
-    """Of the whole picture, since one small mark makes it more than blank."""
-    return float(np.ptp(picture.getextrema(), axis=1).max())
+def _range(image: Image.Image) -> float:
+    """Of the whole image, since one small mark makes it more than blank."""
+    return float(np.ptp(image.getextrema(), axis=1).max())
 
 
 def _texture(grey: Array) -> Array:

@@ -1,4 +1,4 @@
-"""An encoder without weights, for small grey pictures: histograms of gradients, and coarse brightness."""
+"""An encoder without weights, for small grey images: histograms of gradients, and coarse brightness."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +21,6 @@ class GradientEncoder:
     identity: str = "gradients 1"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        pictures = [item.convert("L").resize((SIDE, SIDE)) for item in contents]
-        grey = np.stack([np.asarray(picture, np.float32) / 255 for picture in pictures])
+        images = [item.convert("L").resize((SIDE, SIDE)) for item in contents]
+        grey = np.stack([np.asarray(image, np.float32) / 255 for image in images])
         return {"embeddings": histograms(grey).astype(np.float16)}

@@ -54,11 +54,11 @@ class ImageNetwork(Network):
 
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
-    """Whole pictures, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
+    """Whole images, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
 
-    def resized(picture: Image.Image) -> Array:
-        picture = picture if picture.mode == mode else picture.convert(mode)
-        return np.atleast_3d(np.asarray(picture.resize(size, Image.Resampling.BICUBIC)))
+    def resized(image: Image.Image) -> Array:
+        image = image if image.mode == mode else image.convert(mode)
+        return np.atleast_3d(np.asarray(image.resize(size, Image.Resampling.BICUBIC)))
 
     stack = np.stack(in_threads(resized, contents))
     return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255

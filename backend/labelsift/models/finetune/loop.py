@@ -1,5 +1,6 @@
 """Fine-tune a network, with mixed precision on CUDA, and keep the epoch that does best on held-back rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import torch
 from safetensors.torch import save_model
 from torch import nn
 
-from labelsift.compute.vectors import at_most
+from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Progress, no_progress
 from labelsift.models.base import Trainable
 from labelsift.models.head import folds_of
@@ -35,7 +36,7 @@ class Split:
 
     @classmethod
     def of(cls, keys: Callable[[Array], list[str]], labelled: Array, reference: Array) -> "Split":
-        """By content, so that what one fine-tune held back, all do."""
+        """Split by content, so that every fine-tune holds back the same tasks."""
         ours, theirs = (folds_of(keys(rows), HELD_BACK) == 0 for rows in (labelled, reference))
         watched = reference[theirs]
         return cls(
@@ -73,11 +74,11 @@ def fine_tune(
     @torch.no_grad()
     def held_loss() -> float:
         network.eval()
-        return sum(float(loss(batch)) * len(batch) for batch in _batches(split.held))
+        return sum(float(loss(batch)) * len(batch) for batch in blocks(split.held, BATCH))
 
     best, best_epoch, kept = held_loss(), 0, _copied(network)
     replayed = min(len(split.reference), max(REPLAY * len(split.labelled), LEAST_REPLAY))
-    steps = len(_batches(np.arange(len(split.labelled) + replayed)))
+    steps = math.ceil((len(split.labelled) + replayed) / BATCH)
     rates = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 10, 1 - step / (epochs * steps + 1))
     )
@@ -86,7 +87,7 @@ def fine_tune(
         for epoch in range(1, epochs + 1):
             train_mode(network)
             rows = np.concatenate([split.labelled, random.choice(split.reference, replayed, replace=False)])
-            for step, batch in enumerate(_batches(random.permutation(rows))):
+            for step, batch in enumerate(blocks(random.permutation(rows), BATCH)):
                 progress("fine-tune", (epoch - 1) * steps + step, epochs * steps)
                 optimiser.zero_grad()
                 with torch.autocast("cuda", torch.float16, enabled=cuda):
@@ -109,10 +110,6 @@ def fine_tune(
     else:
         save_model(network, str(folder / "model.safetensors"))
     return best_epoch
-
-
-def _batches(rows: Array) -> list[Array]:
-    return [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)]
 
 
 def _copied(network: nn.Module) -> dict[str, torch.Tensor]:

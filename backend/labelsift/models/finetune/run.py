@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.compute.executors import cluster
+from labelsift.compute.cluster import cluster
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, Progress
 from labelsift.media import Corpus
