@@ -1,6 +1,6 @@
 """Metrics of a model's answers against labels, each with its interval. Both are strings, as a kind writes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,7 +67,7 @@ def macro_f1(counts: Array) -> Array:
     return np.asarray((f1(by_class) * occurs).sum(-1) / np.maximum(occurs.sum(-1), 1))
 
 
-def class_counts(answered: Array, labelled: Array) -> Array:
-    """The tally for `macro_f1`, from tasks × classes of truth values."""
-    counts = np.stack([answered & labelled, answered.astype(int) + labelled], axis=2)
-    return counts.reshape(len(answered), -1).astype(np.float32)
+def membership(sets: Iterable[Collection[str]], classes: Sequence[str]) -> Array:
+    """Tasks × classes: whether each task's set holds that class."""
+    rows = [[name in own for name in classes] for own in sets]
+    return np.array(rows, bool).reshape(len(rows), len(classes))

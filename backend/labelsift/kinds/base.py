@@ -1,4 +1,4 @@
-"""What a stage may ask of a kind of task. A label, and a model's answer, is a string of the kind's making."""
+"""What a stage may ask of a kind of task. A label, and a model's answer, is a string in the kind's own format."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from labelsift.core import Array, InputError, Reads, Weights, listed
 from labelsift.evaluation.label_issues import LabelIssue
-from labelsift.evaluation.metrics import Metric, same
+from labelsift.evaluation.metrics import Metric, membership, same
 from labelsift.kinds.class_map import output_names
 from labelsift.media import Corpus
 from labelsift.models.base import Model
@@ -49,11 +49,11 @@ class Kind:
     defaults: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Options that it sets unless the user does."""
     hub_purpose: ClassVar[str] = ""
-    """Stands in the config of a Hugging Face model that was made for this kind."""
+    """A phrase in the config of a Hugging Face model that was made for this kind."""
 
     def __init__(self, classes: tuple[str, ...]) -> None:
         self.classes = classes
-        self._numbers: dict[str, int] = {}
+        self._codes: dict[str, int] = {}
 
     @classmethod
     def suits(cls, needs: Iterable[Need]) -> bool:
@@ -93,7 +93,7 @@ class Kind:
     def codes(self, labels: Sequence[str | None]) -> Array:
         """A code for each label, the same for equal ones; −1 for none."""
         return np.array(
-            [-1 if label is None else self._numbers.setdefault(label, len(self._numbers)) for label in labels], int
+            [-1 if label is None else self._codes.setdefault(label, len(self._codes)) for label in labels], int
         )
 
     def codes_of(self, data: Data) -> Array:
@@ -105,7 +105,7 @@ class Kind:
 
     def names(self, codes: Array) -> list[str]:
         """The labels behind such codes."""
-        labels = list(self._numbers)
+        labels = list(self._codes)
         return [labels[code] for code in codes]
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
@@ -131,7 +131,13 @@ class Kind:
 
     def members(self, labels: Sequence[str]) -> Array:
         """Tasks × classes: whether a label holds that class."""
-        return np.zeros((len(labels), len(self.classes)), bool)
+        return membership((self.classes_in([label]) for label in labels), self.classes)
+
+    def class_counts(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
+        """The tally for `macro_f1`."""
+        answered, labelled = self.members(answers), self.members(labels)
+        counts = np.stack([answered & labelled, answered.astype(int) + labelled], axis=2)
+        return counts.reshape(len(answered), -1).astype(np.float32)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         """The labels that look wrong."""
@@ -152,11 +158,11 @@ def last_votes(votes: Sequence[Vote]) -> list[str]:
 
 
 def by_majority(
-    votes: Sequence[Vote], parts: Callable[[str], Iterable[T]], whole: Callable[[Iterable[T]], str]
+    votes: Sequence[Vote], units: Callable[[str], Iterable[T]], whole: Callable[[Iterable[T]], str]
 ) -> str | None:
-    """The parts that most annotators gave; a tie on any is no label."""
+    """The answer units that most annotators gave; a tie on any is no label."""
     said = last_votes(votes)
-    counts = Counter(part for label in said for part in parts(label))
+    counts = Counter(unit for label in said for unit in units(label))
     if not said or any(2 * count == len(said) for count in counts.values()):
         return None
-    return whole(part for part, count in counts.items() if 2 * count > len(said))
+    return whole(unit for unit, count in counts.items() if 2 * count > len(said))

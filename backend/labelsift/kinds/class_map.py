@@ -21,14 +21,14 @@ def parse_map(names: Sequence[str], class_map: str | None) -> list[str | None]:
         return list(names)
     mapped: list[str | None] = [None] * len(names)
     for pair in class_map.split(","):
-        output, _, target = (part.strip() for part in pair.partition(":"))
+        output, _, wanted = (part.strip() for part in pair.partition(":"))
         numbers = [n for n, name in enumerate(names) if output.casefold() == name.casefold()]
         numbers = numbers or [n for n in range(len(names)) if output in (str(n), f"LABEL_{n}")]
-        if not numbers or not target:
+        if not numbers or not wanted:
             raise InputError(
                 f"class_map has {pair.strip()!r}, which is not OUTPUT:CLASS. The model's outputs are {listed(names)}."
             )
-        mapped[numbers[0]] = target
+        mapped[numbers[0]] = wanted
     return mapped
 
 
@@ -47,12 +47,8 @@ def class_matrix(names: Sequence[str], classes: Sequence[str], class_map: str | 
 
 
 def loose(name: str) -> str:
-    """Single letters keep their case, which may be all that tells two classes apart."""
+    """The name without case and separators. A single letter keeps its case, which may tell two classes apart."""
     return " ".join(name.casefold().replace("_", " ").split()) if len(name) > 1 else name
-
-
-def one_spelling(names: Sequence[str]) -> list[str]:
-    return list({loose(name): name for name in names}.values())
 
 
 def match(names: Sequence[str | None], classes: Sequence[str]) -> Array:

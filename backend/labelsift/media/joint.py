@@ -12,7 +12,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from labelsift.compute.vectors import unit
-from labelsift.core import Array, Content, Reads
+from labelsift.core import Array, Content, InputError, Reads
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Corpus
 from labelsift.networks import Encoder, Extractor
@@ -83,8 +83,12 @@ class Joint(Medium):
 
     def encoder(self, name: str | None, size: int | None, device: str, **how: Any) -> JointEncoder:
         """`name` lists an encoder for each input; an empty one stands for that medium's default."""
-        named = zip(self.media, name.split(AND) if name else [""] * len(self.media), strict=True)
-        parts = [medium.encoder(own or None, size, device, **how) for medium, own in named]
+        names = name.split(AND) if name else [""] * len(self.media)
+        if len(names) != len(self.media):
+            raise InputError(f"A task has {len(self.media)} inputs. Name an `encoder` for each, joined by {AND}.")
+        parts = [one.encoder(own or None, size, device, **how) for one, own in zip(self.media, names, strict=True)]
+        if not size and (size := max(one.size for one in parts)):  # a version stores one size, so all must use it
+            return self.encoder(name, size, device, **how)
         return JointEncoder(self.media, parts, AND.join(one.name for one in parts), max(one.size for one in parts))
 
 

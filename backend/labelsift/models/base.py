@@ -10,6 +10,7 @@ import numpy as np
 from labelsift.compute.vectors import blocks
 from labelsift.core import Array, InputError
 from labelsift.media import Corpus
+from labelsift.networks import UserNetwork
 from labelsift.outputs import Need, Source
 
 if TYPE_CHECKING:
@@ -37,10 +38,12 @@ class Model(Source):
     corpus: Corpus
     classes: tuple[str, ...]
     is_users: ClassVar[bool] = False
+    gives: ClassVar[frozenset[Need]] = frozenset()
+    """What it offers beyond what the content does."""
 
     @property
     def offers(self) -> frozenset[Need]:
-        return self.corpus.offers
+        return self.corpus.offers | self.gives
 
     def keys(self, rows: Array) -> Array:
         return np.array(self.corpus.keys_of(rows), dtype=str)
@@ -59,7 +62,7 @@ class Model(Source):
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.corpus.encoder.identity if self.corpus.given is None and not self.corpus.tabular else None
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
         """Answers for labelled rows, as the model gives them without their labels."""
         return self.answers(rows)[0]
 
@@ -77,7 +80,7 @@ class StructuredModel(Model):
     """One whose answer is more than a class, such as a set of spans. It answers a block of tasks at a time."""
 
     labels_of: Callable[[Array], list[str]]
-    """Turns the numbers of labels back into labels."""
+    """Turns codes back into labels."""
 
     def answers(self, rows: Array) -> tuple[list[str], Array]:
         found = [self.answer_block(block) for block in blocks(rows, BLOCK)]
@@ -88,12 +91,27 @@ class StructuredModel(Model):
         raise NotImplementedError
 
 
-def kept(method: Callable[[Any, Array, Array], T]) -> Callable[[Any, Array, Array], T]:
-    """Keeps the last result. Out-of-fold answers take several fits, and two stages ask for them."""
+@dataclass(eq=False)
+class UserModel(Model):
+    """The user's classifier of whole inputs. `matrix` maps its outputs to our classes."""
 
-    def remembering(model: Model, rows: Array, labels: Array) -> T:
-        if (last := vars(model).get("_unseen")) is None or not np.array_equal(last[0], rows):
-            last = vars(model)["_unseen"] = rows, method(model, rows, labels)
+    model: UserNetwork
+    matrix: Array
+    is_users = True
+
+    def layers(self, rows: Array) -> list[Array]:
+        return self.corpus.layers(self.model, rows)
+
+    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
+        return self.model.identity if of == "layers" else super().identity(of)
+
+
+def keeps_last(method: Callable[[Any, Array, Array], T]) -> Callable[[Any, Array, Array], T]:
+    """Reuse the last result for the same rows and codes. Out-of-fold answers take several fits; two stages ask."""
+
+    def remembering(model: Model, rows: Array, codes: Array) -> T:
+        if (last := vars(model).get("_unseen")) is None or not np.array_equal(last[0], [rows, codes]):
+            last = vars(model)["_unseen"] = np.array([rows, codes]), method(model, rows, codes)
         return cast(T, last[1])
 
     return remembering

@@ -38,9 +38,6 @@ class Head:
         rows = np.array([own.index(name) if name in own else -1 for name in wanted])
         return Head(self.centre, self.weight[rows] * (rows >= 0)[:, None], np.where(rows >= 0, self.bias[rows], ABSENT))
 
-    def scaled(self, factor: float) -> "Head":
-        return Head(self.centre, self.weight * factor, self.bias * factor)
-
 
 def softmax(logits: Array) -> Array:
     """In double precision, so that very confident tasks still differ."""
@@ -49,19 +46,19 @@ def softmax(logits: Array) -> Array:
 
 
 @heavy
-def fit_head(embeddings: Array, labels: Array, *, classes: int, centre: Array, start: Head | None = None) -> Head:
-    """`labels` are class numbers. If they are all one class, the head always says that.
+def fit_head(embeddings: Array, codes: Array, *, classes: int, centre: Array, start: Head | None = None) -> Head:
+    """If the `codes` are all of one class, the head always says that.
 
     With many labels, `start` saves most of the time. It must not have met a label that this head is to be judged on.
     """
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
-    bias[labels] = 0
-    present, places = np.unique(labels, return_inverse=True)
+    bias[codes] = 0
+    present, places = np.unique(codes, return_inverse=True)
     if len(present) > 1:
         if (
             start is not None
             and start.weight.shape == weight.shape
-            and len(labels) > MANY
+            and len(codes) > MANY
             and (start.bias[present] > ABSENT / 2).all()
         ):
             weight[present], bias[present] = start.weight[present], start.bias[present]
@@ -84,13 +81,13 @@ def out_of_fold(heads: Sequence[Head], embeddings: Array, folds: Array) -> Array
     return logits
 
 
-def calibration(logits: Array, labels: Array) -> float:
-    """The factor on held-out `logits` that makes `labels` likeliest: one over the temperature."""
+def calibration(logits: Array, codes: Array) -> float:
+    """The factor on held-out `logits` that makes `codes` likeliest: one over the temperature."""
     from scipy.optimize import minimize_scalar
     from scipy.special import logsumexp
 
-    sample = at_most(len(labels), CALIBRATED_ON, 0)
-    logits, own = logits[sample], logits[sample, labels[sample]]
+    sample = at_most(len(codes), CALIBRATED_ON, 0)
+    logits, own = logits[sample], logits[sample, codes[sample]]
     gaps = (logits - own[:, None])[own > ABSENT / 2].astype(np.float64)
 
     def loss(log_factor: float) -> float:

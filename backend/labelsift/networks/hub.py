@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +42,12 @@ def _complete(folder: Path) -> bool:
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    def fetch(offline: bool) -> Path:
-        return Path(
-            snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=offline)
-        )
-
-    try:
-        if _complete(folder := fetch(offline=True)):
+    fetch = partial(snapshot_download, name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+    with suppress(OSError, ValueError):
+        if _complete(folder := Path(fetch(local_files_only=True))):
             return folder
-    except (OSError, ValueError):
-        pass
     try:
-        return fetch(offline=False)
+        return Path(fetch(local_files_only=False))
     except Exception as error:  # the hub raises its own, httpx's and the system's errors
         raise InputError(
             f"The model {name!r} is not a folder here and could not be downloaded from Hugging Face "
@@ -88,14 +84,11 @@ def declared_purpose(source: str) -> str:
 
 def save_pretrained(body: Any, source: Path, folder: Path) -> None:
     """A Hugging Face folder: the weights of `body`, and the other files of the folder that it came from."""
-    shutil.copytree(
-        source,
-        folder,
-        dirs_exist_ok=True,
-        ignore=lambda parent, names: [name for name in names if not _beside_weights(Path(parent, name))],
-    )
+    shutil.copytree(source, folder, dirs_exist_ok=True, ignore=_not_copied)
     body.save_pretrained(folder)
 
 
-def _beside_weights(file: Path) -> bool:
-    return file.name == "1_Pooling" or (file.suffix in (".json", ".txt", ".model") and "safetensors" not in file.name)
+def _not_copied(parent: str, names: list[str]) -> set[str]:
+    """All but the settings and vocabularies."""
+    copied = {name for name in names if Path(name).suffix in (".json", ".txt", ".model") and "safetensors" not in name}
+    return set(names) - copied - {"1_Pooling"}

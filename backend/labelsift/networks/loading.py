@@ -1,6 +1,5 @@
 """Load a user's classifier: from Hugging Face or timm, by name or folder, or from `file.py:factory`."""
 
-import copy
 import hashlib
 import importlib.util
 import sys
@@ -89,11 +88,11 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
 @lru_cache(maxsize=2)
 def with_weights(original: Classifier, file: Path, identity: str) -> Classifier:
     """A fine-tuned copy."""
-    body = copy.deepcopy(original.body)
+    tuned = original.copied()
     try:
-        load_model(body, file)
+        load_model(tuned.body, file)
     except (RuntimeError, OSError, SafetensorError) as error:
         raise InputError(
             f"{file} does not fit the model ({explain(error)}). Use the model that it came from."
         ) from None
-    return replace(original, body=body, identity=f"{original.identity} {identity}")
+    return replace(tuned, identity=f"{original.identity} {identity}")

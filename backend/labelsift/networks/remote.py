@@ -47,12 +47,7 @@ class ModelBundle:
         sources = {f"model/{file.relative_to(folder).as_posix()}": file for file in files if file.suffix in _SENT}
         if isinstance(network, UserNetwork) and network.weights:
             sources["tuned.safetensors"] = network.weights
-        bare = (
-            replace(extractor, model=replace(extractor.model))
-            if isinstance(extractor, DropoutPasses)
-            else replace(network)
-        )
-        return cls(bare, hashlib.sha256(network.identity.encode()).hexdigest()[:24], sources)
+        return cls(_moved(extractor, Path()), hashlib.sha256(network.identity.encode()).hexdigest()[:24], sources)
 
     def filled(self) -> "ModelBundle":
         return replace(self, files={name: file.read_bytes() for name, file in self.sources.items()})
@@ -75,17 +70,14 @@ class ModelBundle:
 
 
 def _moved(extractor: Extractor, folder: Path) -> Extractor:
+    """A copy that has nothing loaded, and finds its files in `folder`."""
     if isinstance(extractor, PretrainedEncoder):
         return replace(extractor, name=str(folder / "model"), device="auto")
     if isinstance(extractor, DropoutPasses):
         return replace(extractor, model=_moved(extractor.model, folder))  # type: ignore[arg-type]
     assert isinstance(extractor, UserNetwork)
-    return replace(
-        extractor,
-        source=str(folder / "model"),
-        weights=extractor.weights and folder / "tuned.safetensors",
-        device="auto",
-    )
+    weights = extractor.weights and folder / "tuned.safetensors"
+    return replace(extractor, source=str(folder / "model"), weights=weights, device="auto")
 
 
 def _extract(job: tuple[ModelBundle, Sequence[Content]]) -> dict[str, Array] | None:

@@ -19,7 +19,7 @@ CANDIDATES, LONGEST_ANSWER = 10, 30
 
 
 def in_groups(contents: Sequence[Content], run: Callable[[Sequence[Content]], dict[str, Array]]) -> dict[str, Array]:
-    """So many letters at a time, since every token's state is held until its text is done."""
+    """Run on about `LETTERS` letters at a time, since every token's state is held until its text is done."""
     groups = np.cumsum([len(str(item)) for item in contents]) // LETTERS
     results = [run([contents[n] for n in np.flatnonzero(groups == group)]) for group in np.unique(groups)]
     return {name: np.concatenate([result[name] for result in results]) for name in results[0]}
@@ -120,26 +120,24 @@ class Reader(SpanNetwork):
 
     def outputs(self, contents: Sequence[Content]) -> dict[str, Array]:
         """`probs` of the likeliest spans; of the best, its `span`, its `text` and the states at its two ends."""
-        texts, found = self.read(contents), []
-        for text, states in zip(texts, self.states(texts), strict=True):
-            starts, ends = states[:, :2].log_softmax(0).cpu().T
-            following = torch.nn.functional.pad(ends, (0, LONGEST_ANSWER - 1), value=-torch.inf).unfold(
-                0, LONGEST_ANSWER, 1
-            )
-            top = (starts[:, None] + following).flatten().topk(CANDIDATES)
-            first, length = divmod(int(top.indices[0]), LONGEST_ANSWER)
-            span = np.array([text.offsets[first, 0], text.offsets[first + length, 1]])
-            answer = np.frombuffer(text.text[span[0] : span[1]].encode(), np.uint8)
-            found.append(
-                (top.values.exp().numpy(), span, states[[first, first + length], 2:].flatten().cpu().numpy(), answer)
-            )
-        probs, spans, joined, answers = zip(*found, strict=True)
+        texts = self.read(contents)
+        probs, spans, ends, answers = zip(*map(_best_answer, texts, self.states(texts)), strict=True)
         return {
             "probs": np.stack(probs),
             "span": np.stack(spans),
-            "layer/answer": np.stack(joined),
+            "layer/answer": np.stack(ends),
             "text": ragged(answers),
         }
+
+
+def _best_answer(text: Windowed, states: torch.Tensor) -> tuple[Array, Array, Array, Array]:
+    starts, ends = states[:, :2].log_softmax(0).cpu().T
+    ends = torch.nn.functional.pad(ends, (0, LONGEST_ANSWER - 1), value=-torch.inf)
+    top = (starts[:, None] + ends.unfold(0, LONGEST_ANSWER, 1)).flatten().topk(CANDIDATES)
+    first, length = divmod(int(top.indices[0]), LONGEST_ANSWER)
+    span = np.array([text.offsets[first, 0], text.offsets[first + length, 1]])
+    answer = np.frombuffer(text.text[span[0] : span[1]].encode(), np.uint8)
+    return top.values.exp().numpy(), span, states[[first, first + length], 2:].flatten().cpu().numpy(), answer
 
 
 SPAN_NETWORKS: dict[str, type[SpanNetwork]] = {"words": Tagger, "answers": Reader}

@@ -17,22 +17,15 @@ QUESTION = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
-    inputs: Tokens
-    first: int
-    """Where the text's own tokens begin among `inputs`."""
-    tokens: range
-    """Which of the text's tokens it holds."""
-
-
-@dataclass(frozen=True, eq=False)
 class Windowed:
     text: str
     offsets: Array
     """Tokens × 2, in code points. Combining marks, which some tokenizers drop, count with the token before them."""
     word_starts: Array
     """The tokens that begin a word."""
-    windows: list[Window]
+    windows: list[Tokens]
+    shares: list[slice]
+    """For each window, the tokens that are read from it. Where two overlap, each gives the half nearer its middle."""
 
     @property
     def words(self) -> Array:
@@ -57,16 +50,15 @@ def windowed(tokenizer: Any, text: str, question: str | None = None) -> Windowed
     offsets = [_widened(text, *pair) if written is text else (0, 0) for pair in whole.pop("offset_mapping")[first:last]]
     room = min(WIDTH, tokenizer.model_max_length) - (len(words) - len(own))
     step = max(room - OVERLAP, room // 2)
-    windows = []
-    for start in range(0, max(len(own) - room, 0) + step, step):
-        kept = range(start, min(start + room, len(own)))
-        inputs = {
-            name: [*row[:first], *row[first + kept.start : first + kept.stop], *row[last:]]
-            for name, row in whole.items()
-        }
-        windows.append(Window(inputs, first, kept))
+    spans = [range(at, min(at + room, len(own))) for at in range(0, max(len(own) - room, 0) + step, step)]
+    cuts = [0, *((one.stop + after.start) // 2 for one, after in pairwise(spans)), len(own)]
+    windows, shares = [], []
+    for span, (start, stop) in zip(spans, pairwise(cuts), strict=True):
+        inside = slice(first + span.start, first + span.stop)
+        windows.append({name: [*row[:first], *row[inside], *row[last:]] for name, row in whole.items()})
+        shares.append(slice(first + start - span.start, first + stop - span.start))
     starts = [n - first for n in own if n == first or words[n] != words[n - 1] or _breaks(text, offsets, n - first)]
-    return Windowed(text, np.array(offsets, int), np.array(starts, int), windows)
+    return Windowed(text, np.array(offsets, int), np.array(starts, int), windows, shares)
 
 
 def _widened(text: str, start: int, end: int) -> tuple[int, int]:
@@ -90,26 +82,11 @@ def _wordy(letter: str) -> bool:
 def by_token(
     texts: Sequence[Windowed], run: Callable[[dict[str, torch.Tensor]], torch.Tensor], pad: int, device: torch.device
 ) -> list[torch.Tensor]:
-    """For each text, tokens × what `run` gives for a token.
-
-    Where windows overlap, each gives the half nearer its middle.
-    """
+    """For each text, tokens × what `run` gives for a token."""
     windows = [window for text in texts for window in text.windows]
     found: dict[int, torch.Tensor] = {}
-    for part in by_tokens([window.inputs for window in windows], device):
-        halves = halving([windows[n].inputs for n in part], lambda some: run(padded(some, pad, device)))
-        for n, states in zip(part, chain(*halves), strict=True):
-            found[n] = states[windows[n].first : windows[n].first + len(windows[n].tokens)]
-    results, at = [], 0
-    for text in texts:
-        spans = [window.tokens for window in text.windows]
-        cuts = [
-            0,
-            *((one.stop + after.start) // 2 for one, after in pairwise(spans)),
-            spans[-1].stop,
-        ]
-        results.append(
-            torch.cat([found[at + n][cuts[n] - own.start : cuts[n + 1] - own.start] for n, own in enumerate(spans)])
-        )
-        at += len(spans)
-    return results
+    for batch in by_tokens(windows, device):
+        halves = halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))
+        found |= zip(batch, chain(*halves), strict=True)
+    in_order = (found[n] for n in range(len(windows)))
+    return [torch.cat([next(in_order)[share] for share in text.shares]) for text in texts]

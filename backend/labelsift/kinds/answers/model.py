@@ -1,7 +1,7 @@
 """A question-answering model's outputs."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from labelsift_connectors.labels import Span, as_spans, of_spans
 
 @dataclass(eq=False)
 class Answerer(StructuredModel):
-    """Each task has one part, whose outcomes are the likeliest spans."""
+    """Each task has one answer unit, whose outcomes are the likeliest spans."""
 
     model: UserNetwork
-    is_users: ClassVar[bool] = True
+    is_users = True
 
     @property
     def offers(self) -> frozenset[Need]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue, class_issues
-from labelsift.evaluation.metrics import Metric, class_counts, macro_f1, same
+from labelsift.evaluation.metrics import Metric, macro_f1, same
 from labelsift.kinds.base import Kind, TrainingSet, last_votes, mismatch
-from labelsift.kinds.class_map import class_matrix, match, one_spelling
+from labelsift.kinds.class_map import class_matrix, loose, match
 from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifier
 from labelsift.media import Corpus
 from labelsift.models.base import Model
@@ -25,14 +25,11 @@ class Classes(Kind):
 
     @classmethod
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
-        return one_spelling(sorted(set(labels)))
+        return list({loose(name): name for name in sorted(set(labels))}.values())  # one spelling of each
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        def counts(answers: Sequence[str], labels: Sequence[str]) -> Array:
-            return class_counts(self.members(answers), self.members(labels))
-
-        return Metric("accuracy", same), Metric("macro-F1", counts, macro_f1)
+        return Metric("accuracy", same), Metric("macro-F1", self.class_counts, macro_f1)
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """The majority's; a tie is no label."""
@@ -42,14 +39,14 @@ class Classes(Kind):
         return top[0][0] if len(top) == 1 or top[0][1] > top[1][1] else None
 
     def codes(self, labels: Sequence[str | None]) -> Array:
-        number: dict[str | None, int] = {name: n for n, name in enumerate(self.classes)}
-        return np.array([number.get(label, -1) for label in labels], int)
+        code: dict[str | None, int] = {name: n for n, name in enumerate(self.classes)}
+        return np.array([code.get(label, -1) for label in labels], int)
 
     def codes_of(self, data: Data) -> Array:
         """By name; bare numbers that match no names are positions."""
         names = data.label_names()
-        numbers = match(names, self.classes)
-        strays = sorted({name for name, number in zip(names, numbers, strict=True) if name and number < 0})
+        codes = match(names, self.classes)
+        strays = sorted({name for name, code in zip(names, codes, strict=True) if name and code < 0})
         if (
             strays
             and data.class_names is None
@@ -58,7 +55,7 @@ class Classes(Kind):
             return np.array([int(name or -1) for name in names], int)
         if strays:
             raise mismatch(data.name, strays, self.classes)
-        return numbers
+        return codes
 
     def names(self, codes: Array) -> list[str]:
         return [self.classes[code] for code in codes.tolist()]

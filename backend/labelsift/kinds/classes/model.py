@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
 from labelsift.core import Array, InputError, Weights
-from labelsift.models.base import Model, Trainable
+from labelsift.models.base import Model, Trainable, UserModel
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
-from labelsift.networks import DropoutPasses, Encoder, PretrainedEncoder, UserNetwork
+from labelsift.networks import DropoutPasses, Encoder, PretrainedEncoder
 from labelsift.outputs import Need
 from labelsift.outputs.task_arrays import BLOCK
 from labelsift.selectors.uncertainty import margin
@@ -20,17 +20,15 @@ DROPOUT = 0.25
 class ChoiceModel(Model):
     """Its answers follow from its `probs`."""
 
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "probs", "parts", "classes"}
+    gives = frozenset({"model", "probs", "parts", "classes"})
 
     def answers(self, rows: Array) -> tuple[list[str], Array]:
         blocks = [self.probs(block) for block in np.array_split(rows, len(rows) // BLOCK + 1)]
         best = np.concatenate([probs.argmax(1) for probs in blocks])
         return [self.classes[one] for one in best.tolist()], np.concatenate([probs.max(1) for probs in blocks])
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
-        return [self.classes[best] for best in self.held_out(rows, labels).argmax(1)]
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
+        return [self.classes[best] for best in self.held_out(rows, codes).argmax(1)]
 
     def doubt(self, rows: Array) -> Array:
         return margin(self.probs(rows))
@@ -41,10 +39,11 @@ class HeadModel(ChoiceModel):
     """A head, on the encoder that it was trained with."""
 
     heads: tuple[Head, ...]
-    """Of all the labels, and then without each fold."""
+    """The first is fitted on all the labels, and each other one without one fold."""
     encoder: Encoder
     factor: float = 1.0
     """One over the temperature."""
+    gives = ChoiceModel.gives | {"activations", "dropout"}
 
     @staticmethod
     def heads_in(weights: Weights) -> list[Head]:
@@ -55,20 +54,17 @@ class HeadModel(ChoiceModel):
 
     @cached_property
     def head(self) -> Head:
-        return self.heads[0].scaled(self.factor)
-
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"activations", "dropout"}
+        return Head(self.heads[0].centre, self.heads[0].weight * self.factor, self.heads[0].bias * self.factor)
 
     def probs(self, rows: Array) -> Array:
-        logits, known = self._worked_out
+        logits, known = self._logit_cache
         if len(new := rows[~known[rows]]):
             logits[new], known[new] = self.head.logits(self.head.features(self.activations(new))), True
         return softmax(logits[rows])
 
     @cached_property
-    def _worked_out(self) -> tuple[Array, Array]:
+    def _logit_cache(self) -> tuple[Array, Array]:
+        """Logits for each row of the corpus, and which of them are filled in."""
         count = len(self.corpus.keys)
         return np.zeros((count, len(self.classes)), np.float32), np.zeros(count, bool)
 
@@ -81,7 +77,7 @@ class HeadModel(ChoiceModel):
         masks = (np.random.default_rng(seed).random((samples, features.shape[1])) >= DROPOUT) / np.float32(1 - DROPOUT)
         return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
 
-    def held_out(self, rows: Array, labels: Array) -> Array:
+    def held_out(self, rows: Array, codes: Array) -> Array:
         folds = folds_of(self.corpus.keys_of(rows))
         return softmax(self.factor * out_of_fold(self.heads[1:] or self.heads * FOLDS, self.activations(rows), folds))
 
@@ -112,14 +108,7 @@ class HeadModel(ChoiceModel):
         return Trainable(network, loss, encoder.folder)
 
 
-@dataclass(eq=False)
-class UserClassifier(ChoiceModel):
-    """`matrix` maps the model's outputs to our classes."""
-
-    model: UserNetwork
-    matrix: Array
-    is_users: ClassVar[bool] = True
-
+class UserClassifier(UserModel, ChoiceModel):
     @property
     def offers(self) -> frozenset[Need]:
         return super().offers | ({"activations", "dropout"} if self._has_dropout else {"activations"})
@@ -137,12 +126,6 @@ class UserClassifier(ChoiceModel):
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
         return self._mapped(self.corpus.read(DropoutPasses(self.model, samples, seed), "logits", rows))
-
-    def layers(self, rows: Array) -> list[Array]:
-        return self.corpus.layers(self.model, rows)
-
-    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
-        return self.model.identity if of == "layers" else super().identity(of)
 
     def trainable(self, codes: Array) -> Trainable:
         import torch
@@ -169,7 +152,7 @@ class GivenOutputs(ChoiceModel):
 
     given_probs: Array
     given_activations: Array | None
-    is_users: ClassVar[bool] = True
+    is_users = True
 
     @property
     def offers(self) -> frozenset[Need]:

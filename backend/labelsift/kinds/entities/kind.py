@@ -7,7 +7,7 @@ import numpy as np
 
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
-from labelsift.evaluation.metrics import Metric, f1
+from labelsift.evaluation.metrics import Metric, f1, membership
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.entities.model import TagHead, TagModel, UserTagger, fit_words, tags_of
@@ -52,12 +52,6 @@ class Entities(Kind):
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))
 
-    def members(self, labels: Sequence[str]) -> Array:
-        found = [{span.name for span in as_spans(label)} for label in labels]
-        return np.array([[name in own for name in self.classes] for own in found], bool).reshape(
-            len(found), len(self.classes)
-        )
-
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         if not self.members(labels := self.names(training.codes)).any():
             return None
@@ -65,24 +59,17 @@ class Entities(Kind):
         return TagHead(corpus, self.classes, self.names, encoder, head)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
-        return TagHead(
-            corpus, self.classes, self.names, encoder, Head(**weights).renamed(["", *classes], ["", *self.classes])
-        )
+        head = Head(**weights).renamed(["", *classes], ["", *self.classes])
+        return TagHead(corpus, self.classes, self.names, encoder, head)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         """A class that `class_map` leaves out counts as no entity."""
         outputs, tags = self.outputs_of(corpus, network), network.network.names or []
         by_output = class_matrix(outputs, self.classes, network.class_map, fewest=1)
-        matrix = np.array(
-            [
-                by_output[outputs.index(_MARK.sub("", tag))] if tag != "O" else np.zeros(len(self.classes))
-                for tag in tags
-            ]
-        )
+        matrix = membership(([_MARK.sub("", tag)] if tag != "O" else [] for tag in tags), outputs) @ by_output
+        matrix = np.column_stack([1 - matrix.sum(1), matrix])
         opens = np.array([tag.startswith(("B-", "S-", "U-")) for tag in tags])
-        return UserTagger(
-            corpus, self.classes, self.names, network, np.column_stack([1 - matrix.sum(1), matrix]), opens
-        )
+        return UserTagger(corpus, self.classes, self.names, network, matrix, opens)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, TagModel)

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 from labelsift.media import Corpus
-from labelsift.models.base import BLOCK, StructuredModel, Trainable, kept
+from labelsift.models.base import BLOCK, StructuredModel, Trainable, keeps_last
 from labelsift.models.head import Head, fit_head, folds_of, softmax
 from labelsift.networks import Extractor, UserNetwork
-from labelsift.outputs import AnswerUnits, Need
+from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import Span, as_spans, of_spans
 
 MOST_PLAIN = 30_000  # words outside entities that a head learns from
@@ -45,16 +45,13 @@ def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[
 @dataclass(eq=False)
 class TagModel(StructuredModel):
     extractor: Extractor
-
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "parts", "activations", "classes"}
+    gives = frozenset({"model", "parts", "activations", "classes"})
 
     def word_probs(self, rows: Array) -> list[Array]:
         """For each task, words × (no entity, and then the classes)."""
         raise NotImplementedError
 
-    def unseen_probs(self, rows: Array, labels: Array) -> list[Array]:
+    def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
         return self.word_probs(rows)
 
     def openings(self, rows: Array) -> list[Array] | None:
@@ -83,8 +80,8 @@ class TagModel(StructuredModel):
         probs = self.word_probs(rows)
         return self.worded(rows, probs), np.array([own.max(1).prod() for own in probs])
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
-        return self.worded(rows, self.unseen_probs(rows, labels))
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
+        return self.worded(rows, self.unseen_probs(rows, codes))
 
     def worded(self, rows: Array, probs: list[Array]) -> list[str]:
         answers, openings = [], self.openings(rows)
@@ -112,13 +109,13 @@ class TagHead(TagModel):
     def word_probs(self, rows: Array, head: Head | None = None) -> list[Array]:
         return [(head or self.head).probs(own) for own in self.corpus.read(self.extractor, "vectors", rows)]
 
-    @kept
-    def unseen_probs(self, rows: Array, labels: Array) -> list[Array]:
+    @keeps_last
+    def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
         folds, found = folds_of(self.corpus.keys_of(rows)), dict[int, Array]()
         for fold in np.unique(folds):
             head, own = self.head, np.flatnonzero(folds == fold)
             if (others := folds != fold).any():
-                taught = self.labels_of(labels[others])
+                taught = self.labels_of(codes[others])
                 head = fit_words(self.corpus, self.extractor, rows[others], taught, self.classes)
             found |= zip(own.tolist(), self.word_probs(rows[own], head), strict=True)
         return [found[n] for n in range(len(rows))]
@@ -134,7 +131,7 @@ class UserTagger(TagModel):
     """The model's tags × (no entity, and then our classes)."""
     opens: Array
     """Which of its tags begin an entity."""
-    is_users: ClassVar[bool] = True
+    is_users = True
 
     def word_probs(self, rows: Array) -> list[Array]:
         return [softmax(logits) @ self.matrix for logits in self.corpus.read(self.extractor, "logits", rows)]

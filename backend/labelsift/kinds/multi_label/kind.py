@@ -6,10 +6,10 @@ import numpy as np
 
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
-from labelsift.evaluation.metrics import Metric, class_counts, f1, macro_f1
+from labelsift.evaluation.metrics import Metric, f1, macro_f1
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
-from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_units, members
+from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_each_class
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
@@ -26,13 +26,10 @@ class MultiLabel(Kind):
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        def counts(answers: Sequence[str], labels: Sequence[str]) -> Array:
-            return class_counts(self.members(answers), self.members(labels))
-
         def pooled(answers: Sequence[str], labels: Sequence[str]) -> Array:
-            return np.asarray(counts(answers, labels).reshape(len(labels), len(self.classes), 2).sum(1))
+            return np.asarray(self.class_counts(answers, labels).reshape(len(labels), len(self.classes), 2).sum(1))
 
-        return Metric("micro-F1", pooled, f1), Metric("macro-F1", counts, macro_f1)
+        return Metric("micro-F1", pooled, f1), Metric("macro-F1", self.class_counts, macro_f1)
 
     @classmethod
     def readable(cls, label: str) -> str:
@@ -45,17 +42,11 @@ class MultiLabel(Kind):
     def agree(self, votes: Sequence[Vote]) -> str | None:
         return by_majority(votes, as_set, of_set)
 
-    def members(self, labels: Sequence[str]) -> Array:
-        return members(list(labels), self.classes)
-
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         if len(np.unique(training.codes)) < 2:
             return None
-        embeddings, applies = (
-            corpus.embeddings(training.rows, encoder),
-            self.members(self.names(training.codes)),
-        )
-        head = fit_units(embeddings, applies, corpus.centre(training.centring_rows, encoder))
+        embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
+        head = fit_each_class(embeddings, applies, corpus.centre(training.centring_rows, encoder))
         return SetHead(corpus, self.classes, self.names, head, encoder)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:

@@ -1,7 +1,6 @@
-"""Models that say for each class whether it applies: a head of logistic units, or the user's classifier."""
+"""Models that say for each class whether it applies: a logistic head, or the user's classifier."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
 
 import numpy as np
 from scipy.special import expit
@@ -9,15 +8,16 @@ from scipy.special import expit
 from labelsift.compute.cluster import heavy
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
-from labelsift.models.base import StructuredModel, kept
+from labelsift.evaluation.metrics import membership
+from labelsift.models.base import StructuredModel, UserModel, keeps_last
 from labelsift.models.head import STRENGTH, Head, folds_of
-from labelsift.networks import Encoder, UserNetwork
-from labelsift.outputs import AnswerUnits, Need
-from labelsift_connectors import labels as strings
+from labelsift.networks import Encoder
+from labelsift.outputs import AnswerUnits
+from labelsift_connectors.labels import as_set, of_set
 
 
 @heavy
-def fit_units(embeddings: Array, applies: Array, centre: Array) -> Head:
+def fit_each_class(embeddings: Array, applies: Array, centre: Array) -> Head:
     """One logistic regression a class, solved together. `applies` is tasks × classes."""
     from scipy.optimize import minimize
 
@@ -40,38 +40,31 @@ def fit_units(embeddings: Array, applies: Array, centre: Array) -> Head:
     return Head(centre.astype(np.float32), weights[:-1].T, 3 * weights[-1])
 
 
-def members(labels: list[str], classes: tuple[str, ...]) -> Array:
-    sets = [set(strings.as_set(label)) for label in labels]
-    return np.array([[name in chosen for name in classes] for chosen in sets], bool).reshape(len(sets), len(classes))
-
-
 class SetModel(StructuredModel):
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "parts"}
+    gives = frozenset({"model", "parts"})
 
     def chances(self, rows: Array) -> Array:
         """Tasks × classes."""
         raise NotImplementedError
 
-    def unseen_chances(self, rows: Array, labels: Array) -> Array:
+    def unseen_chances(self, rows: Array, codes: Array) -> Array:
         return self.chances(rows)
 
     def parts(self, rows: Array) -> AnswerUnits:
         chances, count = self.chances(rows).ravel(), len(self.classes)
         return AnswerUnits(
-            np.column_stack([1 - chances, chances]), np.full(len(rows), count), lambda part: self.classes[part % count]
+            np.column_stack([1 - chances, chances]), np.full(len(rows), count), lambda n: self.classes[n % count]
         )
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
         chances = self.chances(rows)
         return self.worded(chances), np.maximum(chances, 1 - chances).prod(1)
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
-        return self.worded(self.unseen_chances(rows, labels))
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
+        return self.worded(self.unseen_chances(rows, codes))
 
     def worded(self, chances: Array) -> list[str]:
-        return [strings.of_set(self.classes[n] for n in np.flatnonzero(row)) for row in chances > 0.5]
+        return [of_set(self.classes[n] for n in np.flatnonzero(row)) for row in chances > 0.5]
 
 
 @dataclass(eq=False)
@@ -83,12 +76,13 @@ class SetHead(SetModel):
         head = head or self.head
         return np.asarray(expit(head.logits(head.features(self.corpus.embeddings(rows, self.encoder))), dtype=float))
 
-    @kept
-    def unseen_chances(self, rows: Array, labels: Array) -> Array:
-        embeddings, applies = self.corpus.embeddings(rows, self.encoder), members(self.labels_of(labels), self.classes)
+    @keeps_last
+    def unseen_chances(self, rows: Array, codes: Array) -> Array:
+        embeddings = self.corpus.embeddings(rows, self.encoder)
+        applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
-            head = fit_units(embeddings[folds != fold], applies[folds != fold], self.head.centre)
+            head = fit_each_class(embeddings[folds != fold], applies[folds != fold], self.head.centre)
             chances[folds == fold] = self.chances(rows[folds == fold], head)
         return chances
 
@@ -97,19 +91,9 @@ class SetHead(SetModel):
 
 
 @dataclass(eq=False)
-class UserSets(SetModel):
-    """The model gives a logit for each output; `matrix` maps outputs to our classes."""
-
-    model: UserNetwork
-    matrix: Array
-    is_users: ClassVar[bool] = True
+class UserSets(UserModel, SetModel):
+    """The user's model gives a logit for each output."""
 
     def chances(self, rows: Array) -> Array:
         outputs = expit(self.corpus.column(self.model, "logits", rows), dtype=float)
         return np.column_stack([outputs[:, own > 0].max(1, initial=0) for own in self.matrix.T])
-
-    def layers(self, rows: Array) -> list[Array]:
-        return self.corpus.layers(self.model, rows)
-
-    def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
-        return self.model.identity if of == "layers" else super().identity(of)

@@ -13,7 +13,6 @@ from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
 from labelsift.models.head import folds_of
 from labelsift.networks import Encoder
-from labelsift.outputs import Need
 
 OUTPUT_SETS = 5
 FALSE_ALARMS = 0.005  # the share of held-out labels that lie outside the tolerance
@@ -23,6 +22,7 @@ FALSE_ALARMS = 0.005  # the share of held-out labels that lie outside the tolera
 class Oracle(StructuredModel):
     encoder: Encoder
     stored: dict[str, Array]
+    gives = frozenset({"model", "numbers"})
 
     @classmethod
     def fit(
@@ -30,9 +30,8 @@ class Oracle(StructuredModel):
     ) -> "Oracle":
         stored = {"output": peaks(values, OUTPUT_SETS)}
         if corpus.tabular:
-            stored |= vars(
-                Partition.fit(corpus.read(encoder, "cells", rows), min(max(round(len(rows) ** 0.33), 3), 24))
-            )
+            sets = min(max(round(len(rows) ** 0.33), 3), 24)
+            stored |= vars(Partition.fit(corpus.read(encoder, "cells", rows), sets))
         else:
             stored["centre"] = corpus.centre(rows, encoder)
         oracle = cls(corpus, (), labels_of, encoder, stored)
@@ -45,10 +44,6 @@ class Oracle(StructuredModel):
         stored["factor"] = np.array([max(min(np.quantile(ratios, 1 - FALSE_ALARMS), 4 * np.quantile(ratios, 0.9)), 1)])
         stored["usual"] = np.array([np.median(spread)])
         return oracle
-
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "numbers"}
 
     def weights(self) -> dict[str, Array]:
         return self.stored
@@ -63,7 +58,7 @@ class Oracle(StructuredModel):
         expected, spread = self._expected(rows)
         return _worded(expected, spread), self.stored["usual"] / (self.stored["usual"] + spread)
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
         return _worded(*self.unseen(rows))
 
     def unseen(self, rows: Array) -> tuple[Array, Array]:
@@ -96,6 +91,6 @@ class Oracle(StructuredModel):
 
 
 def _worded(values: Array, spreads: Array) -> list[str]:
-    """With no more digits than mean something."""
+    """As labels, rounded to the second significant digit of their spread."""
     places = (1 - np.floor(np.log10(spreads))).astype(int).tolist()
     return [f"{round(value, digits) + 0:.15g}" for value, digits in zip(values.tolist(), places, strict=True)]
