@@ -51,7 +51,7 @@ def _run(work: bytes) -> Any:
 
 
 class Cluster:
-    """Runs functions through a Dask client. It has no retries of its own: Dask hands a lost worker's work to another."""
+    """Runs functions through a Dask client. It never retries: Dask hands a lost worker's work to another."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address

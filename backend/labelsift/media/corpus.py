@@ -64,6 +64,11 @@ class Corpus:
     def offers(self) -> frozenset[Need]:
         return self.handling.offers or frozenset(() if self.given is None else ("embeddings", "layers"))
 
+    @property
+    def steady(self) -> bool:
+        """A task's embedding depends only on its content and the encoder, so what rests on it may be cached."""
+        return self.given is None and not self.tabular
+
     def keys_of(self, rows: Array) -> list[str]:
         return list(map(self.keys.__getitem__, rows.tolist()))
 

@@ -36,6 +36,10 @@ class JointEncoder:
 
 
 class JointCorpus(Corpus):
+    @property
+    def steady(self) -> bool:
+        return super().steady and all(corpus.steady for corpus in self._corpora)
+
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
         """Each input's embedding has length one, so that each counts as much."""
         return np.hstack([unit(corpus.embeddings(rows, own)) for corpus, own in self._by_input(encoder)])

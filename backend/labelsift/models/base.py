@@ -60,7 +60,7 @@ class Model(Source):
         return self.corpus.column(extractor, name, rows) if extractor else super().check_features(rows, name)
 
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
-        return self.corpus.encoder.identity if self.corpus.given is None and not self.corpus.tabular else None
+        return self.corpus.encoder.identity if self.corpus.steady else None
 
     def held_back(self, rows: Array, codes: Array) -> list[str]:
         """Answers for labelled rows, as the model gives them without their labels."""

@@ -87,7 +87,7 @@ def _lead(scores: Array, predicted: Array) -> Array:
 
 
 def unit_signals(tasks: Tasks) -> Array:
-    """Where answers have several units, tasks × 4: the doubt in all, the worst doubt, how much was found, and the length."""
+    """Tasks × 4, over answer units: the doubt in all, the worst doubt, how much was found, and the length."""
     columns = []
     for units in (block.parts for block in tasks.blocks(BLOCK)):
         doubt = np.maximum(1 - units.probs.max(1), TINY)

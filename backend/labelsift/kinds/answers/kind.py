@@ -73,13 +73,8 @@ class Answers(Kind):
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         answers, sure = model.answers(rows)
-        apart = np.flatnonzero((word_f1(answers, self.names(codes))[:, 0] == 0) & (sure > 0.5)).tolist()
-        return [
-            LabelIssue(
-                row,
-                float(sure[row]),
-                answers[row],
-                f"the model is {sure[row]:.0%} sure of an answer with no word in common",
-            )
-            for row in apart
-        ]
+        apart, issues = word_f1(answers, self.names(codes))[:, 0] == 0, []
+        for row in np.flatnonzero(apart & (sure > 0.5)).tolist():
+            reason = f"the model is {sure[row]:.0%} sure of an answer with no word in common"
+            issues.append(LabelIssue(row, float(sure[row]), answers[row], reason))
+        return issues

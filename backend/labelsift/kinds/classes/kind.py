@@ -47,15 +47,12 @@ class Classes(Kind):
         names = data.label_names()
         codes = match(names, self.classes)
         strays = sorted({name for name, code in zip(names, codes, strict=True) if name and code < 0})
-        if (
-            strays
-            and data.class_names is None
-            and all(name.isdecimal() and int(name) < len(self.classes) for name in filter(None, names))
-        ):
+        if not strays:
+            return codes
+        positions = all(name.isdecimal() and int(name) < len(self.classes) for name in filter(None, names))
+        if positions and data.class_names is None:
             return np.array([int(name or -1) for name in names], int)
-        if strays:
-            raise mismatch(data.name, strays, self.classes)
-        return codes
+        raise mismatch(data.name, strays, self.classes)
 
     def names(self, codes: Array) -> list[str]:
         return [self.classes[code] for code in codes.tolist()]
@@ -68,9 +65,8 @@ class Classes(Kind):
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
         def head_of(which: Array) -> Head:
-            return fit_head(
-                embeddings[which], codes[which], classes=len(self.classes), centre=centre, start=next(starts, None)
-            )
+            start = next(starts, None)
+            return fit_head(embeddings[which], codes[which], classes=len(self.classes), centre=centre, start=start)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
         if training.quick:

@@ -47,10 +47,8 @@ class HeadModel(ChoiceModel):
 
     @staticmethod
     def heads_in(weights: Weights) -> list[Head]:
-        return [
-            Head(weights["centre"], weight, bias)
-            for weight, bias in zip(weights["weight"], weights["bias"], strict=True)
-        ]
+        pairs = zip(weights["weight"], weights["bias"], strict=True)
+        return [Head(weights["centre"], weight, bias) for weight, bias in pairs]
 
     @cached_property
     def head(self) -> Head:
@@ -97,12 +95,10 @@ class HeadModel(ChoiceModel):
         )
 
         def loss(rows: Array) -> torch.Tensor:
-            features = torch.nn.functional.normalize(
-                network([self.corpus.load(row) for row in rows])["embeddings"] - centre
-            )
-            losses = torch.nn.functional.cross_entropy(
-                features @ weight.T + bias, torch.as_tensor(codes[rows], device=network.device), reduction="none"
-            )
+            embeddings = network([self.corpus.load(row) for row in rows])["embeddings"]
+            logits = torch.nn.functional.normalize(embeddings - centre) @ weight.T + bias
+            wanted = torch.as_tensor(codes[rows], device=network.device)
+            losses = torch.nn.functional.cross_entropy(logits, wanted, reduction="none")
             return losses.clamp(max=50).mean()  # a held-back label may be of a class that the head has not met
 
         return Trainable(network, loss, encoder.folder)

@@ -73,14 +73,12 @@ class Entities(Kind):
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, TagModel)
-        probs, labels, found = model.unseen_probs(rows, codes), self.names(codes), []
+        probs, labels, issues = model.unseen_probs(rows, codes), self.names(codes), []
         answers = model.worded(rows, probs)
         for row, (text, words) in enumerate(model.located(rows)):
             support = probs[row][np.arange(len(words)), tags_of(words, labels[row], self.classes)]
             if support[worst := support.argmin()] < DOUBTED:
-                reason = (
-                    f"without this label the model takes “{text[slice(*words[worst])]}” for"
-                    f" {('no entity', *self.classes)[probs[row][worst].argmax()]}"
-                )
-                found.append(LabelIssue(row, float(1 - support[worst]), answers[row], reason))
-        return found
+                word, name = text[slice(*words[worst])], ("no entity", *self.classes)[probs[row][worst].argmax()]
+                reason = f"without this label the model takes “{word}” for {name}"
+                issues.append(LabelIssue(row, float(1 - support[worst]), answers[row], reason))
+        return issues

@@ -89,12 +89,8 @@ class TagModel(StructuredModel):
             tags, spans = probs[n].argmax(1), list[list[int]]()
             for word in np.flatnonzero((tags > 0) & (words[:, 1] > words[:, 0])).tolist():
                 gap = text[words[word - 1, 1] : words[word, 0]]
-                if (
-                    spans
-                    and tags[word - 1] == tags[word]
-                    and "\n" not in gap
-                    and not (gap and openings and openings[n][word])
-                ):
+                parted = "\n" in gap or (gap and openings and openings[n][word])
+                if spans and tags[word - 1] == tags[word] and not parted:
                     spans[-1][1] = int(words[word, 1])
                 else:
                     spans.append([*words[word].tolist(), int(tags[word]) - 1])
@@ -149,9 +145,8 @@ class UserTagger(TagModel):
             texts, losses = tagger.read([self.corpus.load(row) for row in rows]), []
             for text, states, label in zip(texts, tagger.states(texts), self.labels_of(codes[rows]), strict=True):
                 tags = torch.as_tensor(tags_of(text.words, label, self.classes), device=tagger.device)
-                first = torch.as_tensor(
-                    np.isin(text.words[:, 0], [span.start for span in as_spans(label)]), device=tagger.device
-                )
+                starts = [span.start for span in as_spans(label)]
+                first = torch.as_tensor(np.isin(text.words[:, 0], starts), device=tagger.device)
                 right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
                 logits = states[text.word_starts, : len(opens)]
                 losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])

@@ -61,13 +61,9 @@ class MultiLabel(Kind):
         chances, given = model.unseen_chances(rows, codes), self.members(self.names(codes))
         support, answers = np.where(given, chances, 1 - chances), model.worded(chances)
         support[:, given.sum(0) < 5] = 1  # a class's first labels have nothing to agree with
-        return [
-            LabelIssue(
-                row,
-                float(1 - support[row, worst]),
-                answers[row],
-                f"without this label the model gives {self.classes[worst]} {chances[row, worst]:.0%}",
-            )
-            for row, worst in enumerate(support.argmin(1))
-            if support[row, worst] < DOUBTED
-        ]
+        issues = []
+        for row, worst in enumerate(support.argmin(1)):
+            if support[row, worst] < DOUBTED:
+                reason = f"without this label the model gives {self.classes[worst]} {chances[row, worst]:.0%}"
+                issues.append(LabelIssue(row, float(1 - support[row, worst]), answers[row], reason))
+        return issues

@@ -29,13 +29,8 @@ def fit_each_class(embeddings: Array, applies: Array, centre: Array) -> Head:
         value = (np.logaddexp(0, logits) - applies * logits).sum(dtype=float) + flat @ flat / (2 * STRENGTH)
         return value, (features.T @ (expit(logits) - applies)).ravel() + flat / STRENGTH
 
-    found = minimize(
-        loss,
-        np.zeros(features.shape[1] * applies.shape[1]),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": 100, "ftol": 1e-6},
-    )
+    start = np.zeros(features.shape[1] * applies.shape[1])
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6})
     weights = found.x.reshape(-1, applies.shape[1]).astype(np.float32)
     return Head(centre.astype(np.float32), weights[:-1].T, 3 * weights[-1])
 

@@ -53,12 +53,8 @@ class Numbers(Kind):
         (expected, spread), answers = model.unseen(rows), model.held_back(rows, codes)
         tolerance = spread * model.stored["factor"]
         ratios = abs(_values(self.names(codes)) - expected) / tolerance
-        return [
-            LabelIssue(
-                row,
-                float(ratios[row] / (1 + ratios[row])),
-                answers[row],
-                f"without this label the oracle expects {answers[row]} ± {tolerance[row]:.3g}",
-            )
-            for row in np.flatnonzero(ratios > 1).tolist()
-        ]
+        issues = []
+        for row in np.flatnonzero(ratios > 1).tolist():
+            reason = f"without this label the oracle expects {answers[row]} ± {tolerance[row]:.3g}"
+            issues.append(LabelIssue(row, float(ratios[row] / (1 + ratios[row])), answers[row], reason))
+        return issues

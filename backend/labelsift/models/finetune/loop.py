@@ -39,12 +39,8 @@ class Split:
         """Split by content, so that every fine-tune holds back the same tasks."""
         ours, theirs = (folds_of(keys(rows), HELD_BACK) == 0 for rows in (labelled, reference))
         watched = reference[theirs]
-        return cls(
-            labelled[~ours],
-            reference[~theirs],
-            labelled[ours],
-            watched[at_most(len(watched), max(REPLAY * int(ours.sum()), 300), 0)],
-        )
+        sample = at_most(len(watched), max(REPLAY * int(ours.sum()), 300), 0)
+        return cls(labelled[~ours], reference[~theirs], labelled[ours], watched[sample])
 
     @property
     def held(self) -> Array:
