@@ -1,6 +1,6 @@
 import pytest
 
-from labelsift.compute.cores import cores
+from labelsift.compute.threads import cores
 
 
 @pytest.mark.parametrize(

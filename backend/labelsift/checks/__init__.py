@@ -6,5 +6,4 @@ from labelsift.outputs import declared_in
 
 RULES = declared_in(Rule, images, texts, copies)
 CALIBRATED = declared_in(CalibratedCheck, images, similarity, autoencoder)
-_ALL: tuple[Rule | CalibratedCheck, ...] = (*RULES, *CALIBRATED)
-CHECKS = {check.name: check for check in _ALL}
+CHECKS = {check.name: check for check in RULES + CALIBRATED}

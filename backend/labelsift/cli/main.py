@@ -10,7 +10,7 @@ import typer
 
 from labelsift.cli import files, inspect, models, projects, serve
 from labelsift.cli.terminal import say
-from labelsift.compute.cores import thread_limits
+from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
 from labelsift.core.logs import start_logging
 

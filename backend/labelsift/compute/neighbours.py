@@ -1,5 +1,7 @@
 """Nearest neighbours in blocks, so memory does not grow with the product of the two sets."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -75,7 +77,7 @@ def approximate(queries: Array, base: Array, k: int, *, euclidean: bool, skip: A
 
     base, wanted = np.ascontiguousarray(base, np.float32), k + (skip is not None)
     metric, lists = faiss.METRIC_L2 if euclidean else faiss.METRIC_INNER_PRODUCT, int(2 * len(base) ** 0.5)
-    index = faiss.index_factory(base.shape[1], f"IVF{lists},Flat", metric)
+    index: Any = faiss.index_factory(base.shape[1], f"IVF{lists},Flat", metric)
     index.cp.niter, index.cp.min_points_per_centroid = 8, 1
     index.train(base[at_most(len(base), 40 * lists, 0)])
     index.add(base)

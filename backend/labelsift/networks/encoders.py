@@ -1,19 +1,48 @@
-"""Frozen pretrained encoders. Weights load only when something is not in the cache."""
+"""Encoders and other extractors turn content into arrays, which are cached by content key and `identity`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from labelsift.core import Array, Content
-from labelsift.networks.extractor import Feed
 from labelsift.networks.hub import fingerprint, locate
+
+
+class Extractor(Protocol):
+    @property
+    def identity(self) -> str:
+        """Changes whenever the same content would give other arrays."""
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        """Named arrays, each with one row for each content."""
+
+
+class Encoder(Extractor, Protocol):
+    """Gives `embeddings`. Its name and size are enough to make it again."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+
+class Feed(Protocol):
+    """What a network needs of a medium. `Medium` explains both parts."""
+
+    @property
+    def signature(self) -> str: ...
+
+    def network_type(self) -> Any: ...
+
+    def __hash__(self) -> int: ...
 
 
 @dataclass(frozen=True)
 class PretrainedEncoder:
-    """Gives `embeddings`, and `layer/N` for two earlier layers."""
+    """Gives `embeddings`, and `layer/N` for two earlier layers. Weights load only when the cache lacks something."""
 
     medium: Feed
     name: str

@@ -14,7 +14,7 @@ from safetensors.torch import load_model
 from labelsift.compute.devices import pick_device
 from labelsift.core import InputError, Reads, explain
 from labelsift.networks.classifier import Classifier
-from labelsift.networks.extractor import Feed
+from labelsift.networks.encoders import Feed
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
 
 

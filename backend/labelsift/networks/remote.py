@@ -14,8 +14,7 @@ from pathlib import Path
 
 from labelsift.compute.cluster import cluster
 from labelsift.core import Array, Content
-from labelsift.networks.encoders import PretrainedEncoder
-from labelsift.networks.extractor import Extractor
+from labelsift.networks.encoders import Extractor, PretrainedEncoder
 from labelsift.networks.user_network import DropoutPasses, UserNetwork
 
 KEPT = 6  # models on a worker's disk

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from labelsift.core import Array, Content, InputError
-from labelsift.networks.batches import half_precision
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.token_windows import Windowed, by_token, windowed
 from labelsift.store.arrays import ragged
@@ -58,8 +57,7 @@ def encode_words(network: Any, contents: Sequence[Content]) -> dict[str, Array]:
         return torch.stack([torch.nn.functional.normalize(later, dim=2), states[-1]], 2)
 
     texts = [windowed(network.tokenizer, str(item)) for item in contents]
-    with half_precision(network.device):
-        states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
+    states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
     vectors = [
         np.hstack([own[:, 0], 0.3 * _shapes(text)]).astype(np.float16)
         for text, own in zip(texts, _words(texts, states), strict=True)
@@ -90,8 +88,7 @@ class SpanNetwork(Classifier):
             logits = output.logits if "logits" in output else torch.stack([output.start_logits, output.end_logits], 2)
             return torch.cat([logits, output.hidden_states[-1]], 2).float()
 
-        with half_precision(self.device):
-            return by_token(texts, run, self.tokenizer.pad_token_id, self.device)
+        return by_token(texts, run, self.tokenizer.pad_token_id, self.device)
 
 
 class Tagger(SpanNetwork):

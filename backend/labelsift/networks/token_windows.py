@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from labelsift.core import Array, InputError
-from labelsift.networks.batches import Tokens, by_tokens, halving, padded
+from labelsift.networks.batches import Tokens, by_tokens, half_precision, halving, padded
 
 WIDTH, OVERLAP = 384, 96
 QUESTION = 64
@@ -86,7 +86,8 @@ def by_token(
     windows = [window for text in texts for window in text.windows]
     found: dict[int, torch.Tensor] = {}
     for batch in by_tokens(windows, device):
-        halves = halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))
+        with half_precision(device):
+            halves = halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))
         found |= zip(batch, chain(*halves), strict=True)
     in_order = (found[n] for n in range(len(windows)))
     return [torch.cat([next(in_order)[share] for share in text.shares]) for text in texts]

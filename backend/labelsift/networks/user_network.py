@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labelsift.core import Array, Content, Reads
-from labelsift.networks.extractor import Feed
+from labelsift.networks.encoders import Feed
 from labelsift.networks.hub import fingerprint
 
 if TYPE_CHECKING:

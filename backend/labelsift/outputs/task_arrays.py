@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array, LabelsiftError
 
 Need: TypeAlias = Literal[
@@ -138,8 +139,7 @@ class Tasks:
 
     def blocks(self, size: int = BLOCK) -> Iterator["Tasks"]:
         """Blocks whose arrays fit in memory however many tasks there are."""
-        for start in range(0, len(self), size):
-            yield self.take(np.arange(start, min(start + size, len(self))))
+        return map(self.take, blocks(np.arange(len(self)), size))
 
     def take(self, which: Array) -> "Tasks":
         return Tasks(self._source, self.rows[which], self.labels[which])

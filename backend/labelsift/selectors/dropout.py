@@ -6,6 +6,7 @@ Each sample is a whole pass of the model, so they cost `samples` times as much a
 import numpy as np
 from pydantic import Field
 
+from labelsift.compute.vectors import blocks
 from labelsift.core import Options
 from labelsift.outputs import Need, Outputs, Scores, declare
 from labelsift.selectors.base import Selector
@@ -23,7 +24,7 @@ def _score(outputs: Outputs, options: DropoutOptions, *, information: bool) -> S
     """By mutual information, or else by the share of passes that disagree with the plain prediction."""
     pool, samples = outputs.pool, options.samples
     step, values, ratios = max(CELLS // (samples * len(outputs.classes)), 1), np.empty(len(pool)), np.empty(len(pool))
-    for rows in np.split(np.arange(len(pool)), range(step, len(pool), step)):
+    for rows in blocks(np.arange(len(pool)), step):
         probs = pool.take(rows).dropout(samples, outputs.seed)
         ratios[rows] = (probs.argmax(2) != pool.predicted[rows, None]).mean(1)
         values[rows] = entropy(probs.mean(1)) - entropy(probs).mean(1) if information else ratios[rows]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
-from labelsift.compute.cores import thread_limits
+from labelsift.compute.threads import thread_limits
 from labelsift.project import Installation
 from labelsift.project.cycle_log import close_abandoned
 from labelsift.service.status import project_ids

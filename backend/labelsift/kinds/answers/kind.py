@@ -34,11 +34,8 @@ def word_f1(answers: Sequence[str], labels: Sequence[str]) -> Array:
     def one(ours: list[str], theirs: list[str]) -> float:
         return 1.0 if ours == theirs else 2 * (Counter(ours) & Counter(theirs)).total() / (len(ours) + len(theirs))
 
-    best = [
-        max(one(_words(answer)[0], gold) for gold in _words(label))
-        for answer, label in zip(answers, labels, strict=True)
-    ]
-    return np.array(best)[:, None]
+    pairs = zip(map(_words, answers), map(_words, labels), strict=True)
+    return np.array([max(one(ours[0], gold) for gold in theirs) for ours, theirs in pairs])[:, None]
 
 
 class Answers(Kind):

@@ -47,9 +47,8 @@ class SetModel(StructuredModel):
 
     def parts(self, rows: Array) -> AnswerUnits:
         chances, count = self.chances(rows).ravel(), len(self.classes)
-        return AnswerUnits(
-            np.column_stack([1 - chances, chances]), np.full(len(rows), count), lambda n: self.classes[n % count]
-        )
+        off_and_on = np.column_stack([1 - chances, chances])
+        return AnswerUnits(off_and_on, np.full(len(rows), count), lambda n: self.classes[n % count])
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
         chances = self.chances(rows)

@@ -24,9 +24,8 @@ def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progre
     if not (executor := cluster()) or not bundles or not all(bundles.values()):
         return fine_tune(model.trainable(codes), split, folder, progress=progress, **settings)
     split = replace(split, reference=split.reference[at_most(len(split.reference), REFERENCE_SENT, settings["seed"])])
-    contents = {
-        int(row): model.corpus.load(row) for row in np.concatenate([split.labelled, split.reference, split.held])
-    }
+    rows = np.concatenate([split.labelled, split.reference, split.held]).tolist()
+    contents = {row: model.corpus.load(row) for row in rows}
     filled = {name: bundle.filled() for name, bundle in bundles.items() if bundle}
     unloaded: dict[str, Any] = {name: bundle.extractor for name, bundle in filled.items()}
     # The model's own corpus can reach Label Studio, so one that holds only these contents goes in its place.
