@@ -10,9 +10,8 @@ from PIL import Image
 from sklearn.datasets import load_sample_images
 
 import labelsift
-from labelsift import Data
+from labelsift import Data, compute
 from labelsift.checks import CALIBRATED
-from labelsift.compute import retrieval
 from labelsift.media import MEDIA
 from labelsift.networks.loading import load_classifier
 from tests.support import models, samples
@@ -142,9 +141,9 @@ def test_the_papers_thresholds_are_there_and_the_model_is_left_alone(tmp_path):
 
 
 def test_ssim_is_worked_out_once_for_each_task(monkeypatch):
-    searched, search = [], retrieval.ssim_neighbours
+    searched, search = [], compute.ssim_neighbours
     monkeypatch.setattr(
-        retrieval,
+        compute,
         "ssim_neighbours",
         lambda asked, *rest, **more: searched.append(len(asked)) or search(asked, *rest, **more),
     )

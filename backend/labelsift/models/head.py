@@ -30,6 +30,9 @@ class Head:
     def logits(self, features: Array) -> Array:
         return np.asarray(features @ self.weight.T + self.bias)
 
+    def probs(self, embeddings: Array) -> Array:
+        return softmax(self.logits(self.features(embeddings)))
+
     def renamed(self, own: Sequence[str], wanted: Sequence[str]) -> "Head":
         """The head for another list of classes, matched by name."""
         rows = np.array([own.index(name) if name in own else -1 for name in wanted])

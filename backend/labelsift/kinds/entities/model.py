@@ -103,8 +103,7 @@ class TagHead(TagModel):
     head: Head
 
     def word_probs(self, rows: Array, head: Head | None = None) -> list[Array]:
-        head = head or self.head
-        return [softmax(head.logits(head.features(own))) for own in self.corpus.read(self.extractor, "vectors", rows)]
+        return [(head or self.head).probs(own) for own in self.corpus.read(self.extractor, "vectors", rows)]
 
     @keeps_last
     def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
