@@ -14,8 +14,7 @@ import numpy as np
 
 from benchmarks.common import join, load, print_table, run_of, timed, train_on
 from labelsift import Data, options
-from labelsift.compute.approximate import approximate
-from labelsift.compute.neighbours import nearest
+from labelsift.compute.neighbours import approximate, nearest
 from labelsift.compute.vectors import unit
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.pipeline.screen import screen
