@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import join, load, outputs_of, print_table, timed
 from benchmarks.pollution import with_lenet
-from labelsift.checks.autoencoder import AUTOENCODER, AutoencoderOptions
+from labelsift.checks.autoencoder import AutoencoderOptions, autoencoder
 from labelsift.compute.ssim import all_pairs
 
 GAUSSIAN = {"gaussian_weights": True, "use_sample_covariance": False, "data_range": 255}
@@ -31,7 +31,7 @@ def sanedl_rows() -> Iterator[list[object]]:
     foreign = np.arange(len(outputs.pool)) >= len(case.pool)
     paper = {"directions": False, "encoder": False}
     for title, chosen in (("summed", paper), ("strict", paper | {"assertion": "strict"}), ("our defaults", {})):
-        reading = AUTOENCODER.read(outputs, AutoencoderOptions(threshold="paper", **chosen))
+        reading = autoencoder.read(outputs, AutoencoderOptions(threshold="paper", **chosen))
         values = reading.values[len(outputs.basis.held) :]
         caught, alarms = (100 * float(np.mean(values[which] > reading.limit)) for which in (foreign, ~foreign))
         yield [title, f"{roc_auc_score(foreign, values):.4f}", caught, alarms]
