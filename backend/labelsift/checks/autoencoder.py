@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from labelsift import compute
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
-from labelsift.outputs import Outputs, Tasks
+from labelsift.outputs import Outputs, Tasks, declare
 
 TRAINED_ON = 10_000
 
@@ -30,8 +31,6 @@ class AutoencoderOptions(CheckOptions):
 
 def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     """`outputs.judged` × layers: each loss over that layer's mean training loss."""
-    from labelsift.compute.autoencoder import fit_autoencoder, losses
-
     beside = options.encoder and outputs.own_model
 
     def watched(tasks: Tasks) -> list[Array]:
@@ -43,18 +42,20 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
     def measure(tasks: Tasks) -> Array:
         fit = outputs.basis.fit
         layers = watched(fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)))
-        coders = [fit_autoencoder(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
+        coders = [compute.autoencoder.fit(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
         ratios = []
-        for part in tasks.blocks():
-            pairs = zip(coders, watched(part), strict=True)
-            ratios.append(np.column_stack([losses(coder, layer, outputs.device) for coder, layer in pairs]))
+        for block in tasks.blocks():
+            pairs = zip(coders, watched(block), strict=True)
+            ratios.append(np.column_stack([compute.autoencoder.losses(*pair, outputs.device) for pair in pairs]))
         return np.asarray(np.concatenate(ratios).clip(1e-6, 1e30))
 
     sources: list[Literal["layers", "embeddings"]] = ["layers", "embeddings"] if beside else ["layers"]
     return outputs.recall("autoencoder", (options.directions, beside), measure, of=sources)
 
 
-def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
+@declare(CalibratedCheck, ("layers",), AutoencoderOptions)
+def autoencoder(outputs: Outputs, options: AutoencoderOptions) -> Reading:
+    """A task whose activations are unlike those of labelled tasks."""
     layers = loss_ratios(outputs, options)
     ratios = layers.max(1) if options.assertion == "strict" else layers.mean(1)
     return Reading(
@@ -62,12 +63,3 @@ def _read(outputs: Outputs, options: AutoencoderOptions) -> Reading:
         lambda row: f"its activations are unusual: {ratios[row]:.1f} times the autoencoders' training loss",
         float(np.log(options.delta)) if options.threshold == "paper" else None,
     )
-
-
-AUTOENCODER = CalibratedCheck(
-    "autoencoder",
-    "A task whose activations are unlike those of labelled tasks.",
-    _read,
-    ("layers",),
-    AutoencoderOptions,
-)

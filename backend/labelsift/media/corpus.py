@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from labelsift.compute.executors import cluster
+from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
-from labelsift.compute.vectors import at_most, single
+from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, no_progress
 from labelsift.networks import Encoder, Extractor
 from labelsift.networks.remote import extract_all
@@ -63,6 +63,11 @@ class Corpus:
     @property
     def offers(self) -> frozenset[Need]:
         return self.handling.offers or frozenset(() if self.given is None else ("embeddings", "layers"))
+
+    @property
+    def steady(self) -> bool:
+        """A task's embedding depends only on its content and the encoder, so what rests on it may be cached."""
+        return self.given is None and not self.tabular
 
     def keys_of(self, rows: Array) -> list[str]:
         return list(map(self.keys.__getitem__, rows.tolist()))
@@ -115,7 +120,7 @@ class Corpus:
             # Tasks are encoded in random order, so any large share of them touches nearly every block of the cache.
             known |= ArrayCache(self.cache, extractor.identity).fill(name, self.keys, values)
             wanted = rows[~known[rows]]
-        for part in (wanted[at : at + BLOCK] for at in range(0, len(wanted), BLOCK)):
+        for part in blocks(wanted, BLOCK):
             values[part], known[part] = self.read(extractor, name, part), True
         return np.asarray(values[rows])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.compute.vectors import compact
 from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
@@ -61,17 +62,14 @@ def _views(outputs: Outputs) -> dict[str, list[Array]]:
 
 
 def _against_labels(outputs: Outputs, pool: Array, known: Array, predicted: Array) -> tuple[dict[str, Array], Array]:
-    from labelsift.compute.kernel import kernel_scores
-    from labelsift.compute.neighbours import nearest
-
     count, labels, device = len(outputs.labelled), outputs.known.labels, outputs.device
     k = min(SEARCHED, len(known) - 1)
-    of_pool = nearest(pool, known, k, device=device)
-    of_labelled = nearest(known[:count], known, k, skip=np.arange(count), device=device)
+    of_pool = compute.nearest(pool, known, k, device=device)
+    of_labelled = compute.nearest(known[:count], known, k, skip=np.arange(count), device=device)
     cosines, rows = (np.concatenate(parts) for parts in zip(of_pool, of_labelled, strict=True))
     distances, agrees = np.sqrt(np.maximum(2 - 2 * cosines, 1e-4)), labels[rows] == predicted[:, None]
     same, other = (np.where(which, distances, distances[:, -1:]).min(1) for which in (agrees, ~agrees))
-    second = kernel_scores(
+    second = compute.kernel_scores(
         pool, known, labels, classes=len(outputs.classes), left_out=count, seed=outputs.seed, device=device
     )
     columns = {
@@ -88,11 +86,11 @@ def _lead(scores: Array, predicted: Array) -> Array:
     return np.asarray(np.where(chosen, -np.inf, scores).max(1) - scores[chosen])
 
 
-def part_signals(tasks: Tasks) -> Array:
-    """Where answers have parts, tasks × 4: the doubt in all, the worst doubt, how much was found, and the length."""
+def unit_signals(tasks: Tasks) -> Array:
+    """Tasks × 4, over answer units: the doubt in all, the worst doubt, how much was found, and the length."""
     columns = []
-    for parts in (block.parts for block in tasks.blocks(BLOCK)):
-        doubt = np.maximum(1 - parts.probs.max(1), TINY)
-        found = parts.total((parts.probs.argmax(1) > 0).astype(int))
-        columns.append(np.column_stack([parts.total(doubt), doubt[parts.worst(doubt)], found + 0.5, parts.counts]))
+    for units in (block.parts for block in tasks.blocks(BLOCK)):
+        doubt = np.maximum(1 - units.probs.max(1), TINY)
+        found = units.total((units.probs.argmax(1) > 0).astype(int))
+        columns.append(np.column_stack([units.total(doubt), doubt[units.worst(doubt)], found + 0.5, units.counts]))
     return np.asarray(np.log(np.concatenate(columns)))

@@ -34,11 +34,8 @@ def word_f1(answers: Sequence[str], labels: Sequence[str]) -> Array:
     def one(ours: list[str], theirs: list[str]) -> float:
         return 1.0 if ours == theirs else 2 * (Counter(ours) & Counter(theirs)).total() / (len(ours) + len(theirs))
 
-    best = [
-        max(one(_words(answer)[0], gold) for gold in _words(label))
-        for answer, label in zip(answers, labels, strict=True)
-    ]
-    return np.array(best)[:, None]
+    pairs = zip(map(_words, answers), map(_words, labels), strict=True)
+    return np.array([max(one(ours[0], gold) for gold in theirs) for ours, theirs in pairs])[:, None]
 
 
 class Answers(Kind):
@@ -73,13 +70,8 @@ class Answers(Kind):
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         answers, sure = model.answers(rows)
-        apart = np.flatnonzero((word_f1(answers, self.names(codes))[:, 0] == 0) & (sure > 0.5)).tolist()
-        return [
-            LabelIssue(
-                row,
-                float(sure[row]),
-                answers[row],
-                f"the model is {sure[row]:.0%} sure of an answer with no word in common",
-            )
-            for row in apart
-        ]
+        apart, issues = word_f1(answers, self.names(codes))[:, 0] == 0, []
+        for row in np.flatnonzero(apart & (sure > 0.5)).tolist():
+            reason = f"the model is {sure[row]:.0%} sure of an answer with no word in common"
+            issues.append(LabelIssue(row, float(sure[row]), answers[row], reason))
+        return issues

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 from labelsift.media import Corpus
-from labelsift.models.base import BLOCK, StructuredModel, Trainable, kept
+from labelsift.models.base import BLOCK, StructuredModel, Trainable, keeps_last
 from labelsift.models.head import Head, fit_head, folds_of, softmax
 from labelsift.networks import Extractor, UserNetwork
-from labelsift.outputs import AnswerUnits, Need
+from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import Span, as_spans, of_spans
 
 MOST_PLAIN = 30_000  # words outside entities that a head learns from
@@ -33,9 +34,7 @@ def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[
     tags = [tags_of(own, label, classes) for own, label in zip(words, labels, strict=True)]
     share = min(MOST_PLAIN / max(sum(int((own == 0).sum()) for own in tags), 1), 1)
     used = [(own > 0) | (random.random(len(own)) < share) for own in tags]
-    stored = (
-        own for at in range(0, len(rows), BLOCK) for own in corpus.read(encoder, "vectors", rows[at : at + BLOCK])
-    )
+    stored = (own for block in blocks(rows, BLOCK) for own in corpus.read(encoder, "vectors", block))
     vectors = np.concatenate([own[which] for own, which in zip(stored, used, strict=True)], dtype=np.float32)
     wanted = np.concatenate([own[which] for own, which in zip(tags, used, strict=True)])
     head = fit_head(vectors, wanted, classes=len(classes) + 1, centre=vectors.mean(0))
@@ -46,16 +45,13 @@ def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[
 @dataclass(eq=False)
 class TagModel(StructuredModel):
     extractor: Extractor
-
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "parts", "activations", "classes"}
+    gives = frozenset({"model", "parts", "activations", "classes"})
 
     def word_probs(self, rows: Array) -> list[Array]:
         """For each task, words × (no entity, and then the classes)."""
         raise NotImplementedError
 
-    def unseen_probs(self, rows: Array, labels: Array) -> list[Array]:
+    def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
         return self.word_probs(rows)
 
     def openings(self, rows: Array) -> list[Array] | None:
@@ -75,17 +71,17 @@ class TagModel(StructuredModel):
         return np.concatenate(list(self.corpus.read(self.extractor, "vectors", rows)), dtype=np.float32)
 
     def doubt(self, rows: Array) -> Array:
-        """For the effort that a task takes."""
-        blocks = (self.word_probs(rows[at : at + BLOCK]) for at in range(0, len(rows), BLOCK))
-        values = np.array([(1 - probs.max(1)).sum() / (len(probs) + OVERHEAD) for block in blocks for probs in block])
+        """The expected number of wrong words for each word of reading, scaled to at most 1."""
+        by_task = (probs for block in blocks(rows, BLOCK) for probs in self.word_probs(block))
+        values = np.array([(1 - probs.max(1)).sum() / (len(probs) + OVERHEAD) for probs in by_task])
         return np.asarray(values / max(values.max(initial=0), 1e-12))
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
         probs = self.word_probs(rows)
         return self.worded(rows, probs), np.array([own.max(1).prod() for own in probs])
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
-        return self.worded(rows, self.unseen_probs(rows, labels))
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
+        return self.worded(rows, self.unseen_probs(rows, codes))
 
     def worded(self, rows: Array, probs: list[Array]) -> list[str]:
         answers, openings = [], self.openings(rows)
@@ -93,12 +89,8 @@ class TagModel(StructuredModel):
             tags, spans = probs[n].argmax(1), list[list[int]]()
             for word in np.flatnonzero((tags > 0) & (words[:, 1] > words[:, 0])).tolist():
                 gap = text[words[word - 1, 1] : words[word, 0]]
-                if (
-                    spans
-                    and tags[word - 1] == tags[word]
-                    and "\n" not in gap
-                    and not (gap and openings and openings[n][word])
-                ):
+                parted = "\n" in gap or (gap and openings and openings[n][word])
+                if spans and tags[word - 1] == tags[word] and not parted:
                     spans[-1][1] = int(words[word, 1])
                 else:
                     spans.append([*words[word].tolist(), int(tags[word]) - 1])
@@ -113,13 +105,13 @@ class TagHead(TagModel):
     def word_probs(self, rows: Array, head: Head | None = None) -> list[Array]:
         return [(head or self.head).probs(own) for own in self.corpus.read(self.extractor, "vectors", rows)]
 
-    @kept
-    def unseen_probs(self, rows: Array, labels: Array) -> list[Array]:
+    @keeps_last
+    def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
         folds, found = folds_of(self.corpus.keys_of(rows)), dict[int, Array]()
         for fold in np.unique(folds):
             head, own = self.head, np.flatnonzero(folds == fold)
             if (others := folds != fold).any():
-                taught = self.labels_of(labels[others])
+                taught = self.labels_of(codes[others])
                 head = fit_words(self.corpus, self.extractor, rows[others], taught, self.classes)
             found |= zip(own.tolist(), self.word_probs(rows[own], head), strict=True)
         return [found[n] for n in range(len(rows))]
@@ -135,7 +127,7 @@ class UserTagger(TagModel):
     """The model's tags × (no entity, and then our classes)."""
     opens: Array
     """Which of its tags begin an entity."""
-    is_users: ClassVar[bool] = True
+    is_users = True
 
     def word_probs(self, rows: Array) -> list[Array]:
         return [softmax(logits) @ self.matrix for logits in self.corpus.read(self.extractor, "logits", rows)]
@@ -153,9 +145,8 @@ class UserTagger(TagModel):
             texts, losses = tagger.read([self.corpus.load(row) for row in rows]), []
             for text, states, label in zip(texts, tagger.states(texts), self.labels_of(codes[rows]), strict=True):
                 tags = torch.as_tensor(tags_of(text.words, label, self.classes), device=tagger.device)
-                first = torch.as_tensor(
-                    np.isin(text.words[:, 0], [span.start for span in as_spans(label)]), device=tagger.device
-                )
+                starts = [span.start for span in as_spans(label)]
+                first = torch.as_tensor(np.isin(text.words[:, 0], starts), device=tagger.device)
                 right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
                 logits = states[text.word_starts, : len(opens)]
                 losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labelsift import compute
 from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
@@ -12,7 +13,6 @@ from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
 from labelsift.models.head import folds_of
 from labelsift.networks import Encoder
-from labelsift.outputs import Need
 
 OUTPUT_SETS = 5
 FALSE_ALARMS = 0.005  # the share of held-out labels that lie outside the tolerance
@@ -22,22 +22,20 @@ FALSE_ALARMS = 0.005  # the share of held-out labels that lie outside the tolera
 class Oracle(StructuredModel):
     encoder: Encoder
     stored: dict[str, Array]
+    gives = frozenset({"model", "numbers"})
 
     @classmethod
     def fit(
         cls, corpus: Corpus, labels_of: Callable[[Array], list[str]], encoder: Encoder, rows: Array, values: Array
     ) -> "Oracle":
-        from labelsift.compute import ensemble
-
         stored = {"output": peaks(values, OUTPUT_SETS)}
         if corpus.tabular:
-            stored |= vars(
-                Partition.fit(corpus.read(encoder, "cells", rows), min(max(round(len(rows) ** 0.33), 3), 24))
-            )
+            sets = min(max(round(len(rows) ** 0.33), 3), 24)
+            stored |= vars(Partition.fit(corpus.read(encoder, "cells", rows), sets))
         else:
             stored["centre"] = corpus.centre(rows, encoder)
         oracle = cls(corpus, (), labels_of, encoder, stored)
-        stored |= ensemble.train(
+        stored |= compute.ensemble.train(
             oracle._inputs(rows), fuzzify(values, stored["output"]), oracle._folds(rows), corpus.device
         )
         expected, spread = oracle.unseen(rows)
@@ -46,10 +44,6 @@ class Oracle(StructuredModel):
         stored["factor"] = np.array([max(min(np.quantile(ratios, 1 - FALSE_ALARMS), 4 * np.quantile(ratios, 0.9)), 1)])
         stored["usual"] = np.array([np.median(spread)])
         return oracle
-
-    @property
-    def offers(self) -> frozenset[Need]:
-        return super().offers | {"model", "numbers"}
 
     def weights(self) -> dict[str, Array]:
         return self.stored
@@ -64,7 +58,7 @@ class Oracle(StructuredModel):
         expected, spread = self._expected(rows)
         return _worded(expected, spread), self.stored["usual"] / (self.stored["usual"] + spread)
 
-    def held_back(self, rows: Array, labels: Array) -> list[str]:
+    def held_back(self, rows: Array, codes: Array) -> list[str]:
         return _worded(*self.unseen(rows))
 
     def unseen(self, rows: Array) -> tuple[Array, Array]:
@@ -83,10 +77,8 @@ class Oracle(StructuredModel):
         return defuzzify(middle, knots), spread + 1e-9 * max(np.nanmax(abs(knots)), 1e-9)
 
     def _outputs(self, rows: Array) -> Array:
-        from labelsift.compute import ensemble
-
         layers = {name: part for name, part in self.stored.items() if name.startswith(("weight", "bias"))}
-        return ensemble.predict(layers, self._inputs(rows), self.corpus.device)
+        return compute.ensemble.predict(layers, self._inputs(rows), self.corpus.device)
 
     def _inputs(self, rows: Array) -> Array:
         if "centre" in self.stored:
@@ -95,12 +87,10 @@ class Oracle(StructuredModel):
         return partition.encode(self.corpus.read(self.encoder, "cells", rows))
 
     def _folds(self, rows: Array) -> Array:
-        from labelsift.compute.ensemble import MEMBERS
-
-        return folds_of(self.corpus.keys_of(rows), MEMBERS)
+        return folds_of(self.corpus.keys_of(rows), compute.ensemble.MEMBERS)
 
 
 def _worded(values: Array, spreads: Array) -> list[str]:
-    """With no more digits than mean something."""
+    """As labels, rounded to the second significant digit of their spread."""
     places = (1 - np.floor(np.log10(spreads))).astype(int).tolist()
     return [f"{round(value, digits) + 0:.15g}" for value, digits in zip(values.tolist(), places, strict=True)]
