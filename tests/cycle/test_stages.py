@@ -85,8 +85,7 @@ def test_pruning_keeps_the_first_the_pinned_and_the_newest(project, monkeypatch)
 
 def test_the_queue_is_current_until_something_that_may_move_it_changes(project):
     def is_current():
-        run = project.trained()
-        return stored_queue.is_current(run.context, run.data)
+        return stored_queue.is_current(project.trained().data)
 
     project.change(window=50, schedule="1h")
     assert is_current()

@@ -50,6 +50,8 @@ def test_the_ranking_is_the_same(cases_of, release, name, selector):
 def test_the_curves_are_the_same(cases_of, release, name, selector):
     case = cases_of(release)[name]
     recorded = case["simulate"][selector]
+    if "own" in name:  # dropout's masks depend on the batch, and were cached by this ranking when it was recorded
+        observe.ranking(case, selector)
     if not rounds_alike(release):
         recorded = {part: recorded[part] for part in ("metric", "labels", "curves", "baseline")}
     assert_holds(observe.simulation(case, selector), recorded, rounding_of(release))

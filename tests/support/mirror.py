@@ -14,7 +14,7 @@ from labelsift.project.context import ProjectContext
 from labelsift.project.controls import controls_of, serve_targets
 from labelsift.project.installation import Installation
 from labelsift.project.snapshot import take_snapshot
-from labelsift.project.sync import Mirror, Synced
+from labelsift.project.sync import Mirror
 from labelsift.service import status
 from labelsift.store import ledger, queue
 from labelsift.store.tables import Project
@@ -52,7 +52,7 @@ class MirroredProject:
         project = self.store.project(1)
         with self.store.session() as session:
             serve_targets(session, 1, controls := controls_of(project))
-        Mirror(self.store, project, Synced(None)).save([parse_task(task, controls) for task in self.tasks.values()])
+        Mirror(self.store, project).save([parse_task(task, controls) for task in self.tasks.values()])
 
     def label(self, tasks, label_of=None, annotator=1):
         [control] = controls_of(self.store.project(1))
@@ -82,9 +82,9 @@ class MirroredProject:
         """All the stages between sync and publish."""
         run = self.trained()
         measure(run.data, run.target, run.model)
-        outputs = stored_queue.outputs_for(run.context, run.data, models := {run.target: run.model})
+        outputs = stored_queue.outputs_for(run.data, models := {run.target: run.model})
         screened = screen(outputs[run.target], run.context.options)
-        stored_queue.store_queue(run.context, run.data, models, outputs, screened, select(outputs, screened))
+        stored_queue.store_queue(run.data, models, outputs, screened, select(outputs, screened))
         return self.status()
 
     def status(self):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import String, bindparam, select, update
@@ -61,9 +61,11 @@ def encode(context: ProjectContext) -> set[int]:
 
 
 def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
+    these = Task.project_id == context.project.id, Task.id.in_([task.id for task in part])
+    tasks = context.store.rows(select(Task.id, Task.inputs).where(*these))
     if not any(one.by_url for one in context.reader.inputs):
-        return [_read(context, *item) for item in _values(context, part)]
-    return in_threads(lambda item: _read(context, *item), _values(context, part), at_least=READERS)
+        return [_read(context, *task) for task in tasks]
+    return in_threads(lambda task: _read(context, *task), tasks, at_least=READERS)
 
 
 def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
@@ -81,11 +83,6 @@ def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     if head and len(labelled) > head:  # the first queue needs some of each
         return [*labelled[:head], *pool[:head], *labelled[head:], *pool[head:]], len(tasks) - len(pending)
     return labelled + pool, len(tasks) - len(pending)
-
-
-def _values(context: ProjectContext, part: Sequence[Pending]) -> list[tuple[Any, ...]]:
-    these = Task.project_id == context.project.id, Task.id.in_([task.id for task in part])
-    return context.store.rows(select(Task.id, Task.inputs).where(*these))
 
 
 def _read(context: ProjectContext, task_id: int, stored: str) -> Read:
@@ -119,26 +116,20 @@ def _store(context: ProjectContext, part: Sequence[Pending], read: list[Read]) -
     project, keys = context.project, {one.task_id: one.key for one in read if one.key}
     if keys:
         _cache(context, list(keys.values()), [one.content for one in read if one.key])
-    tasks = {task.id: task for task in part}
-    members = [
-        audit.membership(
-            keys[task.id],
-            salt=project.salt,
-            share=context.options.audit_share,
-            cohort=task.cohort if task.fresh else None,
-        )
-        | {"project_id": project.id}
-        for task in sorted(part, key=lambda task: task.fresh)
-        if task.id in keys
-    ]
+    members, share = [], context.options.audit_share
+    for task in sorted((task for task in part if task.id in keys), key=lambda task: task.fresh):
+        cohort = task.cohort if task.fresh else None
+        members.append(audit.membership(keys[task.id], salt=project.salt, share=share, cohort=cohort))
+    tries = {task.id: task.tries for task in part}
     found = [
-        {"task": task_id, "read": value}
-        | ({**READABLE, "key": key} if key else unreadable(content, tasks[task_id].tries))
-        for task_id, value, content, key in read
+        {"task": task, "read": inputs} | ({**READABLE, "key": key} if key else unreadable(content, tries[task]))
+        for task, inputs, content, key in read
     ]
     same = Task.id == bindparam("task"), Task.inputs == bindparam("read", type_=String)  # unless edited meanwhile
     with context.store.session() as session:
         if members:
-            session.connection().execute(insert(Membership).on_conflict_do_nothing(), members)
+            session.connection().execute(
+                insert(Membership).values(project_id=project.id).on_conflict_do_nothing(), members
+            )
         if found:
             session.connection().execute(update(Task).where(Task.project_id == project.id, *same), found)

@@ -43,17 +43,16 @@ def measure(data: Snapshot, target: ProjectTarget, model: Model) -> None:
 
 
 def _report(data: Snapshot, target: ProjectTarget, model: Model, audited: Array) -> Report:
-    known, test = versions.all_versions(target), data.test[data.labels[target][data.test] >= 0]
+    test = data.test[data.labels[target][data.test] >= 0]
     rows = test if len(test) else audited
     weights = np.ones(len(test)) if len(test) else cohort_weights(data.cohorts[audited], _cohort_sizes(target))
     if "model" not in model.offers:
         return measure_model(data, target, model, rows, weights)
-    report = measure_model(
-        data, target, model, rows, weights, _answers_of(data, target, versions.first_version(known), rows)
-    )
+    before = _answers_of(data, target, versions.first_version(target), rows)
+    report = measure_model(data, target, model, rows, weights, before)
     report.measured_on = "test" if len(test) else "audit"
     report.against_random = against_random(data, target, audited)
-    report.stopping = _stopping(data, target, model, known, report.quality, rows, weights)
+    report.stopping = _stopping(data, target, model, report.quality, rows, weights)
     return report
 
 
@@ -67,15 +66,10 @@ def _answers_of(data: Snapshot, target: ProjectTarget, version: ModelVersion | N
 
 
 def _stopping(
-    data: Snapshot,
-    target: ProjectTarget,
-    model: Model,
-    known: list[ModelVersion],
-    quality: Figure | None,
-    rows: Array,
-    weights: Array,
+    data: Snapshot, target: ProjectTarget, model: Model, quality: Figure | None, rows: Array, weights: Array
 ) -> Stopping:
     """Compares the serving version with the latest that had a stretch of labels fewer."""
+    known = versions.all_versions(target)
     serving = next(one for one in known if one.id == target.state.model_id)
     now, metric, aim = serving.label_count, target.kind.metrics[0], target.options.target
     # Fine-tuning is how a user's model learns from labels; under our head, it is another encoder.

@@ -28,10 +28,9 @@ def make_preview(installation: Installation, project_id: int) -> None:
 def _top(context: ProjectContext) -> dict[str, Any]:
     data, first = take_snapshot(context), context.targets[0]
     models = {one: versions.load_version(one, data.corpus, versions.serving_version(one)) for one in context.targets}
-    outputs = stored_queue.outputs_for(context, data, models, cache="previews")
+    outputs = stored_queue.outputs_for(data, models, cache="previews")
     ranked = select(outputs, screen(outputs[first], context.options, data.released.nonzero()[0].tolist()))
     rows = data.pool[ranked.order[:PLACES]]
-    lines = as_lines(
-        islice(ranked.placed(data.ids[data.pool]), PLACES), answers_by_id(models[first], rows, data.ids[rows])
-    )
+    top = islice(ranked.placed(data.ids[data.pool]), PLACES)
+    lines = as_lines(top, answers_by_id(models[first], rows, data.ids[rows]))
     return {"selector": ranked.selector, "lines": list(map(vars, lines)), "notes": ranked.notes}

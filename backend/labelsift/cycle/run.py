@@ -21,7 +21,8 @@ COLLECT_AFTER = 200_000  # new objects between garbage collections. At the defau
 
 def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
     with log.stage("sync"):
-        require_tasks(project_id, sync(installation, project_id, log.progress).remote.tasks)
+        sync(installation, project_id, log.progress)
+        require_tasks(project_id, installation.store.count_tasks(project_id))
         with installation.store.changing(Project, project_id) as project:
             project.new_labels = 0
         context = ProjectContext(installation, project, log.progress)
@@ -34,12 +35,12 @@ def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
         for target, model in models.items():
             measure(data, target, model)
         log.record(context.targets[0].state)
-    if not stored_queue.is_current(context, data):
-        outputs = stored_queue.outputs_for(context, data, models)
+    if not stored_queue.is_current(data):
+        outputs = stored_queue.outputs_for(data, models)
         with log.stage("screen"):
             screened = screen(outputs[context.targets[0]], context.options, data.released.nonzero()[0].tolist())
         with log.stage("select"):
-            stored_queue.store_queue(context, data, models, outputs, screened, select(outputs, screened))
+            stored_queue.store_queue(data, models, outputs, screened, select(outputs, screened))
     with log.stage("publish"):
         publish(installation, project_id)
     return not waiting

@@ -16,28 +16,27 @@ from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.outputs import outputs_of, settled, unlabelled
 from labelsift.pipeline.screen import Screened, screen_audit, with_neighbours
 from labelsift.pipeline.select import Placed, Ranked, answers_by_id
-from labelsift.project import ProjectContext, ProjectTarget, Snapshot, audit, versions
+from labelsift.project import ProjectTarget, Snapshot, audit, versions
 from labelsift.store.check_cache import CheckCache
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import ModelVersion, Place, Project
 
+Models = Mapping[ProjectTarget, Model]
 _NO_BEARING = ("schedule", "after_labels", "window", "prefill", "test", "target", "finetune")
 """Options that start so cannot change a ranking."""
 
 
-def outputs_for(
-    context: ProjectContext, data: Snapshot, models: Mapping[ProjectTarget, Model], cache: str = "checks"
-) -> dict[Target, Outputs]:
-    memory = CheckCache(context.store.cache / cache / str(context.project.id))
-    recent = len(data.training(context.targets[0])) - _baseline_labels(context, data)
+def outputs_for(data: Snapshot, models: Models, cache: str = "checks") -> dict[Target, Outputs]:
+    memory = CheckCache(data.context.store.cache / cache / str(data.context.project.id))
+    recent = len(data.training(data.context.targets[0])) - _baseline_labels(data)
     return {
         target: outputs_of(data, target, model, memory, recent=recent, seen=_tuned_on(data, target))
         for target, model in models.items()
     }
 
 
-def _baseline_labels(context: ProjectContext, data: Snapshot) -> int:
-    return settled(context.project.basis_labels, len(data.training(context.targets[0])), len(data.reference))
+def _baseline_labels(data: Snapshot) -> int:
+    return settled(data.context.project.basis_labels, len(data.training(data.context.targets[0])), len(data.reference))
 
 
 def _tuned_on(data: Snapshot, target: ProjectTarget) -> Array:
@@ -47,24 +46,19 @@ def _tuned_on(data: Snapshot, target: ProjectTarget) -> Array:
     return training[np.isin(data.ids[training], tasks)]
 
 
-def is_current(context: ProjectContext, data: Snapshot) -> bool:
+def is_current(data: Snapshot) -> bool:
     """Whether ranking again would only repeat the stored queue."""
-    if context.project.ranked_from != _inputs(context, data):
+    if data.context.project.ranked_from != _inputs(data):
         return False
-    placed = context.store.rows(select(Place.task_id).where(Place.project_id == context.project.id))
+    placed = data.context.store.rows(select(Place.task_id).where(Place.project_id == data.context.project.id))
     return bool(np.isin(data.ids[~data.answered], placed).all())
 
 
 def store_queue(
-    context: ProjectContext,
-    data: Snapshot,
-    models: Mapping[ProjectTarget, Model],
-    outputs: Mapping[Target, Outputs],
-    screened: Screened,
-    ranked: Ranked,
+    data: Snapshot, models: Models, outputs: Mapping[Target, Outputs], screened: Screened, ranked: Ranked
 ) -> None:
-    first, open_rows = context.targets[0], np.flatnonzero(~data.answered)
-    queue = _queue(context, data, models[first], outputs[first], screened, ranked)
+    first, open_rows = data.context.targets[0], np.flatnonzero(~data.answered)
+    queue = _queue(data, models[first], outputs[first], screened, ranked)
     said = [
         (one.name, one.state.model_id, answers_by_id(model, open_rows, data.ids[open_rows]))
         for one, model in models.items()
@@ -85,57 +79,53 @@ def store_queue(
         }
         for task, flag, own in queue
     ]
-    with context.store.session() as session:
-        project = session.get_one(Project, context.project.id)
-        project.ranked_from, project.basis_labels = _inputs(context, data), _baseline_labels(context, data)
+    with data.context.store.session() as session:
+        project = session.get_one(Project, data.context.project.id)
+        project.ranked_from, project.basis_labels = _inputs(data), _baseline_labels(data)
         project.offers, project.notes = sorted(outputs[first].offers), screened.notes + ranked.notes
         replace_queue(session, project.id, places)
 
 
-def _queue(
-    context: ProjectContext, data: Snapshot, model: Model, outputs: Outputs, screened: Screened, ranked: Ranked
-) -> list[Placed]:
-    audit_rows, flags = _open_audit(context, data, model, outputs)
+def _queue(data: Snapshot, model: Model, outputs: Outputs, screened: Screened, ranked: Ranked) -> list[Placed]:
+    audit_rows, flags = _open_audit(data, model, outputs)
     flags = {int(data.pool[n]): flag for n, flag in with_neighbours(outputs, screened.flags).items()} | flags
     skipped = np.flatnonzero(~data.answered & data.was_skipped).tolist()
     flags |= dict.fromkeys(skipped, Flag("skipped", "an annotator skipped it"))
     queue = audit.deal(
         ranked.placed(data.ids[data.pool]),
         [Placed(task, Flag("", "audit task, drawn at random")) for task in data.ids[audit_rows].tolist()],
-        share=context.options.audit_share,
-        start=int((data.answered & data.fresh).sum()) + 1000 * audit.draw(context.project.salt, "start"),
+        share=data.context.options.audit_share,
+        start=int((data.answered & data.fresh).sum()) + 1000 * audit.draw(data.context.project.salt, "start"),
     )
     queue += [Placed(task, Flag("", "not read yet")) for task in data.waiting]
     queue += [Placed(int(data.ids[row]), flag) for row, flag in flags.items()]
     return queue + [Placed(task, Flag("unreadable", cause)) for task, cause in data.unreadable.items()]
 
 
-def _open_audit(
-    context: ProjectContext, data: Snapshot, model: Model, outputs: Outputs
-) -> tuple[Array, dict[int, Flag]]:
+def _open_audit(data: Snapshot, model: Model, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:
     """Open audit rows in their random order, and those removed by checks that cannot bias an estimate."""
-    has_label = data.labels[context.targets[0]][: len(data.ids)] >= 0
+    has_label = data.labels[data.context.targets[0]][: len(data.ids)] >= 0
     pool, labelled, skipped = (
         unlabelled(model, np.flatnonzero(data.audit & which))
         for which in (~data.answered & ~data.was_skipped, has_label, data.was_skipped)
     )
     among_audit = replace(outputs, pool=pool, labelled=labelled, reference=labelled, skipped=skipped)
-    flags = {int(pool.rows[n]): flag for n, flag in screen_audit(among_audit, context.options).items()}
+    flags = {int(pool.rows[n]): flag for n, flag in screen_audit(among_audit, data.context.options).items()}
     flags = {row: flag for row, flag in flags.items() if not data.released[row]}
     kept = set(pool.rows.tolist()) - set(flags)
-    order = sorted(kept, key=lambda row: (audit.draw(context.project.salt, "order", data.corpus.keys[row]), row))
+    order = sorted(kept, key=lambda row: (audit.draw(data.context.project.salt, "order", data.corpus.keys[row]), row))
     return np.array(order, int), flags
 
 
-def _inputs(context: ProjectContext, data: Snapshot) -> str:
+def _inputs(data: Snapshot) -> str:
     """Audit labels are not among them: they may not move the ranking."""
     rows = np.concatenate([data.pool, data.skipped, data.labelled])
     return digest(
         [
             (one.name, one.state.model_id, one.kind.classes, data.names(one, data.training_set(one).rows))
-            for one in context.targets
+            for one in data.context.targets
         ],
-        sorted(item for item in context.project.options.items() if not item[0].startswith(_NO_BEARING)),
+        sorted(item for item in data.context.project.options.items() if not item[0].startswith(_NO_BEARING)),
         data.ids[rows].tolist(),
         data.corpus.keys_of(np.concatenate([rows, data.reference])),
         None if data.corpus.outputs is None else data.corpus.outputs.tobytes(),

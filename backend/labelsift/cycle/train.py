@@ -14,6 +14,10 @@ from labelsift.store.tables import ModelVersion
 
 RIVALS = 5  # earlier versions to compare with, so that many small steps down add up
 NOTICE_AFTER = 3
+REFUSED = (
+    f"The last {NOTICE_AFTER} or more models were refused for doing worse, so recent labels may be wrong. See"
+    " `labelsift second-look`; then mend them, set exclude_annotators or exclude_periods, or pin the newest version."
+)
 
 
 def train(data: Snapshot, target: ProjectTarget) -> Model:
@@ -24,14 +28,14 @@ def train(data: Snapshot, target: ProjectTarget) -> Model:
         if target.source.learns:
             version, model = _refit(data, target, known)
         else:
-            original = next((one for one in known if "tuned" not in one.settings), None) or _original(target)
+            original = _original(target, known)
             version = _tuned(target, known) or original
     known = versions.all_versions(target)
     with target.changing() as state:
         state.model_id = version.id if version else None
         if len(data.ids) and state.pinned_id not in (None, *(one.id for one in known)):  # it is of another model
             state.pinned_id = None
-        state.notes = [*_notices(target, known), *filter(None, [data.lost])]
+        state.notes = [note for note in (_notice(target, known), data.lost) if note]
     versions.prune(target)
     return model or versions.load_version(target, data.corpus, version)
 
@@ -39,17 +43,14 @@ def train(data: Snapshot, target: ProjectTarget) -> Model:
 def _tuned(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion | None:
     """Fine-tuned weights lapse with a change of encoder, or of whose labels count."""
     tuned, settings = next((one for one in known if one.id == target.state.tuned_id), None), settings_of(target)
-    return (
-        tuned
-        if tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"})
-        else None
-    )
+    holds = tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"})
+    return tuned if holds else None
 
 
-def _original(target: ProjectTarget) -> ModelVersion:
-    return versions.add_version(
-        target, ModelVersion(trained_from="", settings=settings_of(target), complete=True, labels={}), {}
-    )
+def _original(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion:
+    """The version that stands for the user's model as it came."""
+    new = ModelVersion(trained_from="", settings=settings_of(target), complete=True, labels={})
+    return next((one for one in known if "tuned" not in one.settings), None) or versions.add_version(target, new, {})
 
 
 def settings_of(target: ProjectTarget) -> dict[str, Any]:
@@ -85,13 +86,8 @@ def _refit(
         return None, None
     labels = labels_of(data, target, own := data.training(target))
     answers = model.held_back(own, data.labels[target][own]) if labels else []
-    version = ModelVersion(
-        trained_from=trained_from,
-        settings=settings,
-        complete=data.complete,
-        labels=labels,
-        held_back=dict(zip(labels, answers, strict=True)),
-    )
+    version = ModelVersion(trained_from=trained_from, settings=settings, complete=data.complete, labels=labels)
+    version.held_back = dict(zip(labels, answers, strict=True))
     if serving and versions.alike(serving, version):  # an admin's change of settings is not ours to refuse
         version.refused = _objection(target, version, [one for one in served if one.id <= serving.id][::-1])
     versions.add_version(target, version, model.weights())
@@ -113,20 +109,10 @@ def _objection(target: ProjectTarget, candidate: ModelVersion, served: list[Mode
     return None
 
 
-def _notices(target: ProjectTarget, known: list[ModelVersion]) -> list[str]:
-    if target.state.pinned_id and target.state.pinned_id == target.state.model_id:
-        return [
-            f"Version {target.state.pinned_id} is pinned, so new labels train nothing. To go on: labelsift unpin"
-            f" {target.project_id}"
-        ]
+def _notice(target: ProjectTarget, known: list[ModelVersion]) -> str | None:
+    if (pinned := target.state.pinned_id) and pinned == target.state.model_id:
+        return f"Version {pinned} is pinned, so new labels train nothing. To go on: labelsift unpin {target.project_id}"
     if not target.source.learns and target.options.finetune == "off" and not target.state.tuned_id:
-        return [
-            "Labels improve this model only through fine-tuning. To turn that on, set `finetune`, for example to 1d."
-        ]
-    if len(known) >= NOTICE_AFTER and all(one.refused for one in known[-NOTICE_AFTER:]):
-        return [
-            f"The last {NOTICE_AFTER} or more models were refused for doing worse, so recent labels may be wrong. See"
-            " `labelsift second-look`; then mend them, set exclude_annotators or exclude_periods, or pin the newest"
-            " version."
-        ]
-    return []
+        return "Labels improve this model only through fine-tuning. To turn that on, set `finetune`, for example to 1d."
+    refused = len(known) >= NOTICE_AFTER and all(one.refused for one in known[-NOTICE_AFTER:])
+    return REFUSED if refused else None

@@ -16,7 +16,6 @@ from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split
 from labelsift.models.finetune.run import run_fine_tune
 from labelsift.project import Installation, ProjectContext, ProjectTarget, Snapshot, take_snapshot, versions
-from labelsift.store.database import Store
 from labelsift.store.tables import ModelVersion, Project
 
 FEWEST = 30
@@ -27,26 +26,24 @@ def tune(installation: Installation, project_id: int, progress: Progress = no_pr
     store = installation.store
     require_active(store.project(project_id))
     with store.lock("tune", project_id):
+        outcome = "The last fine-tune was interrupted."
         with store.changing(Project, project_id) as project:
-            project.tune_due_at, project.tune_outcome = None, "The last fine-tune was interrupted."
+            project.tune_due_at, project.tune_outcome = None, outcome
         try:
             with connected(installation.settings):
                 data = take_snapshot(context := ProjectContext(installation, project, progress))
-                outcome = " ".join(_tune(data, target, progress) for target in context.targets)
+                outcome = " ".join(_tune(data, target) for target in context.targets)
         except Exception as error:
-            _record(store, project_id, f"The last fine-tune failed: {explain(error)}")
+            outcome = f"The last fine-tune failed: {explain(error)}"
             raise
-        _record(store, project_id, outcome)
+        finally:
+            with store.changing(Project, project_id) as project:
+                project.tune_outcome = outcome
         store.request_cycle(project_id)
         return outcome
 
 
-def _record(store: Store, project_id: int, outcome: str) -> None:
-    with store.changing(Project, project_id) as project:
-        project.tune_outcome = outcome
-
-
-def _tune(data: Snapshot, target: ProjectTarget, progress: Progress) -> str:
+def _tune(data: Snapshot, target: ProjectTarget) -> str:
     serving, training, chosen = versions.serving_version(target), data.training(target), target.options
     if serving is None or len(training) < FEWEST:
         return f"Fine-tuning waits for a model and {FEWEST} training labels."
@@ -63,7 +60,7 @@ def _tune(data: Snapshot, target: ProjectTarget, progress: Progress) -> str:
     shutil.rmtree(target.version_folder(0), ignore_errors=True)
     (draft := target.version_folder(0) / "tuned").mkdir(parents=True)
     how = {"epochs": chosen.finetune_epochs, "rate": chosen.finetune_rate, "seed": chosen.seed}
-    epoch = run_fine_tune(_model(data, target, split, None), codes, split, draft, progress, **how)
+    epoch = run_fine_tune(_model(data, target, split, None), codes, split, draft, data.context.progress, **how)
     candidate, taught = _model(data, target, split, 0), labels_of(data, target, split.labelled)
     version = ModelVersion(trained_from=trained_from, settings=settings, complete=True, labels=taught)
     version.refused = (
@@ -102,11 +99,8 @@ def _objection(
     as_serving = replace(split, labelled=split.labelled[known]) if known.any() else split
     rival = _model(data, target, as_serving, serving.settings.get("tuned"))
     earlier: Array = split.held_labelled[data.labelled_at[split.held_labelled] <= serving.at]
-    for name, rows in (
-        ("earlier labels", earlier),
-        ("reference tasks", split.held_reference),
-        ("labels", split.held),
-    ):
+    judged = {"earlier labels": earlier, "reference tasks": split.held_reference, "labels": split.held}
+    for name, rows in judged.items():
         if len(rows):
             labels = data.names(target, rows)
             if clearly_worse(*(target.kind.credit(model.answers(rows)[0], labels) for model in (rival, candidate))):

@@ -12,7 +12,7 @@ from labelsift.core import Array, InputError, Progress, no_progress
 from labelsift.core.settings import load_settings
 from labelsift.evaluation.failures import apfd, detection_rate, trc
 from labelsift.kinds import require_suited
-from labelsift.offline.file_run import FileRun, kind_of, prepare_run
+from labelsift.offline.file_run import kind_of, prepare_run
 from labelsift.offline.replay import failures, junk, quality_on_test, replay
 from labelsift_connectors.files import Data
 
@@ -93,7 +93,15 @@ def simulate(
         wasted[name].append([float(junk(file_run, order[:point]).mean()) for point in points])
         if file_run.fixed is not None:
             found[name].append(failures(file_run, order))
-    result = _summary(file_run, points, seeds, asked, curves, found)
+    metric, baseline = file_run.target.kind.metrics[0], np.mean(curves["random"], 0).tolist()
+    result = Simulation(metric=metric.name, labels=points, seeds=seeds, baseline=baseline)
+    for name in asked:
+        if baseline:
+            result.curves[name] = np.mean(curves[name], 0).tolist()
+            result.spread[name] = np.std(curves[name], 0).tolist()
+            result.labels_saved[name] = _labels_saved(points, result.curves[name], baseline, -1 if metric.error else 1)
+        if any(failed.any() for failed in found[name]):
+            result.failures[name] = _failures(found[name], points)
     if test is not None and file_run.fixed is not None and not {"probs", "activations"} <= file_run.fixed.offers:
         result.notes.append("This model is not retrained here, so its curves are flat. Compare the failures found.")
     if junk(file_run, file_run.pool).any():
@@ -101,39 +109,17 @@ def simulate(
     return result
 
 
-def _summary(
-    file_run: FileRun,
-    points: list[int],
-    seeds: int,
-    asked: list[str],
-    curves: dict[str, list[list[float]]],
-    found: dict[str, list[Array]],
-) -> Simulation:
-    result = Simulation(
-        metric=file_run.target.kind.metrics[0].name,
-        labels=points,
-        seeds=seeds,
-        baseline=np.mean(curves["random"], 0).tolist(),
-    )
-    sign = -1 if file_run.target.kind.metrics[0].error else 1
-    for name in asked:
-        if result.baseline:
-            result.curves[name] = np.mean(curves[name], 0).tolist()
-            result.spread[name] = np.std(curves[name], 0).tolist()
-            needed = [
-                labels_to_reach(points, [sign * value for value in curve], sign * result.baseline[-1])
-                for curve in (result.baseline, result.curves[name])
-            ]
-            result.labels_saved[name] = None if needed[0] is None or needed[1] is None else needed[0] - needed[1]
-        if any(failed.any() for failed in found[name]):
-            result.failures[name] = Failures(
-                apfd=float(np.mean([apfd(failed) for failed in found[name]])),
-                trc=np.mean([[trc(failed, point) for point in points] for failed in found[name]], 0).tolist(),
-                detection_rate=np.mean(
-                    [[detection_rate(failed, point) for point in points] for failed in found[name]], 0
-                ).tolist(),
-            )
-    return result
+def _failures(found: list[Array], points: list[int]) -> Failures:
+    """The mean over the seeds. `found` says for each seed which tasks failed, in the order they were picked."""
+    rates = [[(trc(failed, point), detection_rate(failed, point)) for point in points] for failed in found]
+    trcs, detected = np.mean(rates, 0).T.tolist()
+    return Failures(apfd=float(np.mean([apfd(failed) for failed in found])), trc=trcs, detection_rate=detected)
+
+
+def _labels_saved(points: list[int], curve: list[float], baseline: list[float], sign: int) -> int | None:
+    """`sign` is -1 for a metric where lower is better."""
+    slow, fast = (labels_to_reach(points, [sign * at for at in one], sign * baseline[-1]) for one in (baseline, curve))
+    return None if slow is None or fast is None else slow - fast
 
 
 def labels_to_reach(points: Sequence[int], curve: Sequence[float], target: float) -> int | None:

@@ -51,22 +51,17 @@ class CycleLog:
 
     def close(self, error: BaseException | None = None) -> None:
         self.cycle.finished, self.cycle.error = time.time(), explain(error) if error else None
-        ours = Cycle.project_id == self._project_id
         with self._store.session() as session:
             session.merge(self.cycle)
-            session.flush()
-            newest = select(Cycle.id).where(ours).order_by(Cycle.id.desc())
-            points = (
-                select(func.max(Cycle.id))
-                .where(ours, Cycle.error.is_(None))
-                .group_by(Cycle.target, Cycle.report["training_labels"].as_integer())
-            )
-            kept = (
-                newest.limit(RECENT),
-                newest.where(Cycle.error.is_not(None)).limit(FAILURES),
-                newest.where(Cycle.id.in_(points)).limit(POINTS),
-            )
-            session.connection().execute(delete(Cycle).where(ours, *map(Cycle.id.not_in, kept)))
+        ours, failed = Cycle.project_id == self._project_id, Cycle.error.is_not(None)
+        newest, labels = select(Cycle.id).where(ours).order_by(Cycle.id.desc()), Cycle.report["training_labels"]
+        points = select(func.max(Cycle.id)).where(ours, ~failed).group_by(Cycle.target, labels.as_integer())
+        kept = (
+            newest.limit(RECENT),
+            newest.where(failed).limit(FAILURES),
+            newest.where(Cycle.id.in_(points)).limit(POINTS),
+        )
+        self._store.write(delete(Cycle).where(ours, *map(Cycle.id.not_in, kept)))
         if self.cycle.error:
             _fail(self._store, self._project_id, self.cycle.error)
         else:

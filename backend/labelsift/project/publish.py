@@ -14,17 +14,10 @@ from labelsift.project.sync import read_same_project
 from labelsift.store import ledger, queue
 from labelsift.store.known_scores import KnownScores
 from labelsift.store.tables import Place, Project, Task
-from labelsift_connectors.label_studio import tab
+from labelsift_connectors.label_studio import projects, tab
 from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.prediction_rows import Writer, remove_rows, write_window
-from labelsift_connectors.label_studio.projects import (
-    VERSION,
-    MissingProjectError,
-    QueueSettings,
-    RemoteProject,
-    restore_settings,
-    write_settings,
-)
+from labelsift_connectors.label_studio.projects import VERSION, MissingProjectError, QueueSettings, RemoteProject
 from labelsift_connectors.label_studio.protocol import secure_webhook
 
 WRITING_SECONDS, HURRIED_SECONDS = 2, 8  # the second is for annotators who would outrun a window of the first
@@ -88,7 +81,7 @@ def publish(installation: Installation, project_id: int, plan: RefillPlan | None
         affordable = partial(writer.costs.affordable, [one.task_id in dealt for one in places[kept:]], writer.recounted)
         hurried = 0 if plan.brief else min(plan.at_least, kept + affordable(HURRIED_SECONDS))
         wanted = min(max(least, kept + affordable(WRITING_SECONDS), hurried), most)
-        _write(installation, project, remote, writer, places[: kept if intact else wanted], prefill=chosen.prefill)
+        _write(installation, project, remote, writer, places[: kept if intact else wanted])
 
 
 def _has_drifted(project: Project, remote: RemoteProject, ours: QueueSettings) -> bool:
@@ -96,15 +89,10 @@ def _has_drifted(project: Project, remote: RemoteProject, ours: QueueSettings) -
 
 
 def _write(
-    installation: Installation,
-    project: Project,
-    remote: RemoteProject,
-    writer: Writer,
-    places: list[Place],
-    *,
-    prefill: bool,
+    installation: Installation, project: Project, remote: RemoteProject, writer: Writer, places: list[Place]
 ) -> None:
-    store, ours = installation.store, QueueSettings.ours(prefill=prefill)
+    store, prefill = installation.store, options.parse(project.options).prefill
+    ours = QueueSettings.ours(prefill=prefill)
     answers = {
         place.task_id: {target: said[0] for target, said in place.answers.items() if prefill and not place.audit}
         for place in places
@@ -121,7 +109,7 @@ def _write(
     written = write_window(writer, controls_of(project), answers, demoted=demoted, prefill=prefill, known=known)
     scores.keep(written.scores, read_all=written.read_all)
     if remote.queue != ours:
-        write_settings(installation.client, project.id, ours)
+        projects.write_settings(installation.client, project.id, ours)
     tab.ensure_tab(installation.client, project.id)
     costs = vars(writer.costs) | {"fast": installation.settings.fast_import}
     with store.changing(Project, project.id) as stored:
@@ -136,8 +124,7 @@ def write_costs(installation: Installation, project: Project) -> WriteCosts:
 
 def recount(installation: Installation, remote: RemoteProject) -> int:
     """About how many tasks an import would recount. Label Studio's own count of labels leaves out imported ones."""
-    query = select(func.count()).where(Task.project_id == remote.id, Task.answered == true())
-    labelled = installation.store.first(query) or 0
+    labelled = installation.store.count_tasks(remote.id, Task.answered == true())
     return 0 if installation.settings.fast_import else min(max(remote.predictions, labelled), remote.tasks)
 
 
@@ -148,7 +135,7 @@ def hand_back(installation: Installation, project_id: int) -> None:
         if project.own_settings is not None:
             try:
                 read_same_project(installation, project)
-                restore_settings(installation.client, project_id, QueueSettings(**project.own_settings))
+                projects.restore_settings(installation.client, project_id, QueueSettings(**project.own_settings))
                 tab.remove_tab(installation.client, project_id)
             except MissingProjectError:
                 if project.state != "disconnected":  # until an admin says so, it may only be hidden from this token

@@ -24,6 +24,7 @@ class Snapshot(Dataset):
     The arrays here have an entry for each of those tasks.
     """
 
+    context: ProjectContext
     ids: Array
     answered: Array
     was_skipped: Array
@@ -102,6 +103,7 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
     test = np.arange(len(ready) + len(reference), len(corpus.keys))
     learned = in_reference.union(corpus.keys_of(labelled)) if len(test) else set()
     return Snapshot(
+        context=context,
         corpus=corpus,
         labels=labels,
         pool=np.flatnonzero(~answered & ~audit & ~skipped),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, select, update
 
 from labelsift.core import InputError, Progress, no_progress
 from labelsift.project.controls import controls_of, find_fields, serve_targets
@@ -18,12 +18,46 @@ OVERLAP_SECONDS = 15
 
 
 @dataclass
-class Synced:
-    remote: RemoteProject
+class Mirror:
+    """Stores what one sync reads, and counts what changed."""
+
+    store: Store
+    project: Project
     reshaped: bool = False
     """Tasks came, went or changed, or the classes did."""
     answered: int = 0
     """How many open tasks have been submitted."""
+
+    def __post_init__(self) -> None:
+        self.ours = Task.project_id == self.project.id
+
+    def save(self, page: list[tasks.RemoteTask]) -> None:
+        with self.store.session() as session:
+            found = session.scalars(select(Task).where(self.ours, Task.id.in_([task.id for task in page])))
+            known, labels = {task.id: task for task in found}, 0
+            for new in page:
+                task = known.get(new.id)
+                if task is None:
+                    task = Task(
+                        project_id=self.project.id, id=new.id, cohort=self.project.revision, fresh=not new.answered
+                    )
+                    session.add(task)
+                if new.id not in known or task.inputs != new.inputs:
+                    task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
+                    self.reshaped = True
+                self.reshaped |= task.output != new.output
+                task.output = new.output
+                labels += new.id in known and task.votes != new.votes
+                self.answered += new.id in known and new.answered and not task.answered
+                task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
+            if session.new or any(session.is_modified(task) for task in known.values()):
+                counts = {"revision": Project.revision + 1, "new_labels": Project.new_labels + labels}
+                session.execute(update(Project).where(Project.id == self.project.id).values(counts))
+
+    def forget(self, ids: list[int]) -> None:
+        for start in range(0, len(ids), 900):
+            self.store.write(delete(Task).where(self.ours, Task.id.in_(ids[start : start + 900])))
+            self.reshaped = True
 
 
 def read_same_project(installation: Installation, project: Project) -> RemoteProject:
@@ -36,7 +70,7 @@ def read_same_project(installation: Installation, project: Project) -> RemotePro
     return remote
 
 
-def sync(installation: Installation, project_id: int, progress: Progress = no_progress) -> Synced:
+def sync(installation: Installation, project_id: int, progress: Progress = no_progress) -> Mirror:
     """A full read the first time, and then only changes."""
     store = installation.store
     with store.lock("sync", project_id):
@@ -46,9 +80,9 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
         project.label_config = remote.label_config
         find_fields(installation, project)
         controls = controls_of(project)
-        mirror = Mirror(store, project, Synced(remote, reshaped=project.read_with != repr(controls)))
+        mirror = Mirror(store, project, reshaped=project.read_with != repr(controls))
         since = None
-        if project.read_until and not mirror.synced.reshaped:
+        if project.read_until and not mirror.reshaped:
             since = datetime.fromtimestamp(project.read_until - OVERLAP_SECONDS, UTC)
 
         done = 0
@@ -56,7 +90,7 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
             mirror.save(page)
             done += len(page)
             progress("sync", done, 0 if since else remote.tasks)
-        if store.first(select(func.count()).where(mirror.ours)) != remote.tasks:
+        if store.count_tasks(project_id) != remote.tasks:
             there = tasks.task_ids(installation.client, project_id)
             known = set(store.all(select(Task.id).where(mirror.ours)))
             mirror.forget(sorted(known - there))
@@ -68,37 +102,4 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
             stored.fields, stored.read_with = project.fields, repr(controls)
             stored.read_until = remote.read_at.timestamp()
             serve_targets(session, project_id, controls)
-        return mirror.synced
-
-
-class Mirror:
-    def __init__(self, store: Store, project: Project, synced: Synced) -> None:
-        self.store, self.synced = store, synced
-        self.project_id, self.cohort = project.id, project.revision
-        self.ours = Task.project_id == project.id
-
-    def save(self, page: list[tasks.RemoteTask]) -> None:
-        with self.store.session() as session:
-            found = session.scalars(select(Task).where(self.ours, Task.id.in_([task.id for task in page])))
-            known, labels = {task.id: task for task in found}, 0
-            for new in page:
-                task = known.get(new.id)
-                if task is None:
-                    task = Task(project_id=self.project_id, id=new.id, cohort=self.cohort, fresh=not new.answered)
-                    session.add(task)
-                if new.id not in known or task.inputs != new.inputs:
-                    task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
-                    self.synced.reshaped = True
-                self.synced.reshaped |= task.output != new.output
-                task.output = new.output
-                labels += new.id in known and task.votes != new.votes
-                self.synced.answered += new.id in known and new.answered and not task.answered
-                task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
-            if session.new or any(session.is_modified(task) for task in known.values()):
-                counts = {"revision": Project.revision + 1, "new_labels": Project.new_labels + labels}
-                session.execute(update(Project).where(Project.id == self.project_id).values(counts))
-
-    def forget(self, ids: list[int]) -> None:
-        for start in range(0, len(ids), 900):
-            self.store.write(delete(Task).where(self.ours, Task.id.in_(ids[start : start + 900])))
-            self.synced.reshaped = True
+        return mirror

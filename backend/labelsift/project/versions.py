@@ -61,9 +61,9 @@ def serving_version(target: ProjectTarget) -> ModelVersion | None:
     return next((one for one in known if one.id == target.state.model_id), None)
 
 
-def first_version(versions: list[ModelVersion]) -> ModelVersion | None:
+def first_version(target: ProjectTarget) -> ModelVersion | None:
     """The user's original model, or our first that had all the labels there were. Gain is counted from it."""
-    return next((version for version in versions if version.complete and not version.refused), None)
+    return next((version for version in all_versions(target) if version.complete and not version.refused), None)
 
 
 def alike(one: ModelVersion, other: ModelVersion) -> bool:
@@ -104,7 +104,7 @@ def prune(target: ProjectTarget) -> None:
     everything = _unpruned(target)
     origins = list(dict.fromkeys(version.settings["origin"] for version in reversed(everything)))[:ORIGINS]
     versions = [one for one in everything if one.settings["origin"] == target.origin]
-    first, own = first_version(all_versions(target)), [one for one in versions if one.settings.get("tuned") == one.id]
+    first, own = first_version(target), [one for one in versions if one.settings.get("tuned") == one.id]
     tuned = [target.state.tuned_id, *[one.id for one in own if not one.refused][-TUNED:]]
     kept = {target.state.model_id, target.state.pinned_id, first and first.id, *tuned, *(one.id for one in own[-1:])}
     kept |= {one.id for one in everything if one.settings["origin"] in origins and one not in versions}
@@ -117,9 +117,8 @@ def prune(target: ProjectTarget) -> None:
     kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
     _drop(target, [version.id for version in everything if version.id not in kept])
     gone = select(ModelVersion.id).where(ModelVersion.project_id == target.project_id, ModelVersion.pruned)
-    target.store.write(
-        delete(ModelVersion).where(ModelVersion.id.in_(gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)))
-    )
+    oldest = gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)
+    target.store.write(delete(ModelVersion).where(ModelVersion.id.in_(oldest)))
 
 
 def forget_arrays(target: ProjectTarget, version_id: int) -> None:
@@ -135,9 +134,8 @@ def _unpruned(target: ProjectTarget) -> list[ModelVersion]:
 
 
 def _drop(target: ProjectTarget, ids: list[int]) -> None:
-    target.store.write(
-        update(ModelVersion).where(ModelVersion.id.in_(ids)).values(pruned=True, labels={}, held_back={})
-    )
+    these = update(ModelVersion).where(ModelVersion.id.in_(ids))
+    target.store.write(these.values(pruned=True, labels={}, held_back={}))
     for number in ids:
         forget_arrays(target, number)
         shutil.rmtree(target.version_folder(number), ignore_errors=True)

@@ -9,7 +9,7 @@ from collections import deque
 from labelsift import options
 from labelsift.core import explain
 from labelsift.project import Installation, publish
-from labelsift.project.sync import Synced, sync
+from labelsift.project.sync import Mirror, sync
 from labelsift.store.secrets import secret
 from labelsift.store.tables import Project
 
@@ -81,7 +81,7 @@ class Poller:
             done = publish.sign_webhook(installation, project, secret(installation.settings, "backend"))
             self._webhook_tries = 0 if done else self._webhook_tries - 1
 
-    def _refill(self, project: Project, synced: Synced) -> None:
+    def _refill(self, project: Project, synced: Mirror) -> None:
         installation = self._installation
         now, after = installation.store.project(project.id), options.parse(project.options).after_labels
         labelled = 0 < after <= now.new_labels and not now.failures  # a project that fails keeps its pause

@@ -2,10 +2,11 @@
 
 import shutil
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, func, select, true
+from sqlalchemy import func, select, true
 
 from labelsift import options
 from labelsift.core import DISK_FULL
@@ -132,9 +133,7 @@ def queue(installation: Installation, project_id: int, limit: int | None = None,
 
 
 def _counts(installation: Installation, project_id: int) -> Counts:
-    def count(*conditions: ColumnElement[bool]) -> int:
-        return installation.store.first(select(func.count()).where(Task.project_id == project_id, *conditions)) or 0
-
+    count = partial(installation.store.count_tasks, project_id)
     tasks, labelled = count(), count(Task.answered == true())
     unread = count(Task.key.is_(None), Task.problem.is_(None))
     flagged = installation.store.first(open_flagged(project_id).with_only_columns(func.count()).order_by(None)) or 0

@@ -13,12 +13,12 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Delete, Select, Update, create_engine, event, func, select
+from sqlalchemy import URL, ColumnElement, Delete, Select, Update, create_engine, event, func, select
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from labelsift.core import InputError, NotFoundError
-from labelsift.store.tables import Project, TargetState
+from labelsift.store.tables import Project, TargetState, Task
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
 T = TypeVar("T")
@@ -62,6 +62,9 @@ class Store:
 
     def first(self, query: Select[T]) -> T | None:
         return next(iter(self.all(query.limit(1))), None)
+
+    def count_tasks(self, project_id: int, *conditions: ColumnElement[bool]) -> int:
+        return self.first(select(func.count()).where(Task.project_id == project_id, *conditions)) or 0
 
     def write(self, statement: Update | Delete) -> int:
         """Returns how many rows it changed."""

@@ -13,8 +13,7 @@ _COPIED = ("task_id", "selector", "answers", "audit", "flag")
 
 def dealt(store: Store, project_id: int) -> set[int]:
     """The tasks that have ever been in a window, and so have a row."""
-    query = select(LedgerEntry.task_id).where(LedgerEntry.project_id == project_id).distinct()
-    return {task_id for [task_id] in store.rows(query)}
+    return set(store.all(select(LedgerEntry.task_id).filter_by(project_id=project_id).distinct()))
 
 
 def record(store: Store, project: Project, places: Sequence[Place], prefills: Mapping[int, Mapping[str, str]]) -> None:
@@ -33,7 +32,6 @@ def record(store: Store, project: Project, places: Sequence[Place], prefills: Ma
         if entries:
             session.connection().execute(insert(LedgerEntry), entries)
             these = (LedgerEntry.project_id == project.id, LedgerEntry.task_id.in_(prefills))
-            ends = (
-                select(end(LedgerEntry.id)).where(*these).group_by(LedgerEntry.task_id) for end in (func.min, func.max)
-            )
+            by_task = select(LedgerEntry.id).where(*these).group_by(LedgerEntry.task_id)
+            ends = (by_task.with_only_columns(end(LedgerEntry.id)) for end in (func.min, func.max))
             session.execute(delete(LedgerEntry).where(*these, *(LedgerEntry.id.not_in(kept) for kept in ends)))
