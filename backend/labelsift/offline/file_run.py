@@ -42,9 +42,8 @@ class FileRun(Dataset):
 
     def after(self, taken: Array, rest: Array) -> "FileRun":
         """Once rows of the pool have been labelled, in that order. One without a label to replay was skipped."""
-        return replace(
-            self, pool=rest, labelled=np.concatenate([self.labelled, taken]), skipped=taken[self.codes[taken] < 0]
-        )
+        labelled = np.concatenate([self.labelled, taken])
+        return replace(self, pool=rest, labelled=labelled, skipped=taken[self.codes[taken] < 0])
 
 
 def kind_of(sets: Iterable[Data | None], options: RankOptions) -> type[Kind]:
@@ -117,9 +116,7 @@ def _medium(files: dict[str, ReadableData], *, has_arrays: bool) -> Medium:
     pool = files["pool"].data
     odd = [file.data for file in files.values() if file.data.medium != pool.medium]
     if odd and not has_arrays:
-        raise InputError(
-            f"{pool.name} holds {pool.medium}s and {odd[0].name} does not. Give the same kind of data in both."
-        )
+        raise InputError(f"{pool.name} holds {pool.medium}s and {odd[0].name} does not. Give the same in both.")
     return MEDIA["arrays"]() if odd else files["pool"].medium()
 
 

@@ -1,10 +1,9 @@
 """Publish: the only code that writes to Label Studio. It needs no torch and never waits for a cycle."""
 
-import json
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import func, select, true
+from sqlalchemy import select, true
 
 from labelsift import options
 from labelsift.core import Progress, no_progress
@@ -13,7 +12,7 @@ from labelsift.project.installation import Installation
 from labelsift.project.sync import read_same_project
 from labelsift.store import ledger, queue
 from labelsift.store.known_scores import KnownScores
-from labelsift.store.tables import Place, Project, Task
+from labelsift.store.tables import Place, Project, Task, among
 from labelsift_connectors.label_studio import projects, tab
 from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.prediction_rows import Writer, remove_rows, write_window
@@ -160,7 +159,5 @@ def sign_webhook(installation: Installation, project: Project, secret: str) -> b
 
 def _still_open(installation: Installation, project_id: int, tasks: list[int]) -> list[int]:
     """Those that nobody has submitted. With overlap, only these are left for the fastest annotator."""
-    listed = select(func.json_each(json.dumps(tasks)).table_valued("value"))
-    query = select(Task.id).where(Task.project_id == project_id, Task.id.in_(listed), ~Task.answered)
-    untouched = {task_id for [task_id] in installation.store.rows(query)}
+    untouched = set(installation.store.all(select(Task.id).where(among(project_id, tasks), ~Task.answered)))
     return [task_id for task_id in tasks if task_id in untouched]

@@ -9,7 +9,7 @@ from labelsift.core import InputError, Progress, no_progress
 from labelsift.project.controls import controls_of, find_fields, serve_targets
 from labelsift.project.installation import Installation
 from labelsift.store.database import Store
-from labelsift.store.tables import Project, Task
+from labelsift.store.tables import Project, Task, among
 from labelsift_connectors.label_studio import tasks
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
 
@@ -27,21 +27,17 @@ class Mirror:
     """Tasks came, went or changed, or the classes did."""
     answered: int = 0
     """How many open tasks have been submitted."""
-
-    def __post_init__(self) -> None:
-        self.ours = Task.project_id == self.project.id
+    read: int = 0
 
     def save(self, page: list[tasks.RemoteTask]) -> None:
+        self.read += len(page)
         with self.store.session() as session:
-            found = session.scalars(select(Task).where(self.ours, Task.id.in_([task.id for task in page])))
+            found = session.scalars(select(Task).where(among(self.project.id, [task.id for task in page])))
             known, labels = {task.id: task for task in found}, 0
             for new in page:
-                task = known.get(new.id)
-                if task is None:
-                    task = Task(
-                        project_id=self.project.id, id=new.id, cohort=self.project.revision, fresh=not new.answered
-                    )
-                    session.add(task)
+                task = known.get(new.id) or Task(id=new.id, cohort=self.project.revision, fresh=not new.answered)
+                task.project_id = self.project.id
+                session.add(task)
                 if new.id not in known or task.inputs != new.inputs:
                     task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
                     self.reshaped = True
@@ -55,9 +51,7 @@ class Mirror:
                 session.execute(update(Project).where(Project.id == self.project.id).values(counts))
 
     def forget(self, ids: list[int]) -> None:
-        for start in range(0, len(ids), 900):
-            self.store.write(delete(Task).where(self.ours, Task.id.in_(ids[start : start + 900])))
-            self.reshaped = True
+        self.reshaped |= self.store.write(delete(Task).where(among(self.project.id, ids))) > 0
 
 
 def read_same_project(installation: Installation, project: Project) -> RemoteProject:
@@ -81,18 +75,15 @@ def sync(installation: Installation, project_id: int, progress: Progress = no_pr
         find_fields(installation, project)
         controls = controls_of(project)
         mirror = Mirror(store, project, reshaped=project.read_with != repr(controls))
-        since = None
-        if project.read_until and not mirror.reshaped:
-            since = datetime.fromtimestamp(project.read_until - OVERLAP_SECONDS, UTC)
+        read_until = None if mirror.reshaped else project.read_until
+        since = datetime.fromtimestamp(read_until - OVERLAP_SECONDS, UTC) if read_until else None
 
-        done = 0
         for page in tasks.changed_tasks(installation.client, project_id, controls, since):
             mirror.save(page)
-            done += len(page)
-            progress("sync", done, 0 if since else remote.tasks)
+            progress("sync", mirror.read, 0 if since else remote.tasks)
         if store.count_tasks(project_id) != remote.tasks:
             there = tasks.task_ids(installation.client, project_id)
-            known = set(store.all(select(Task.id).where(mirror.ours)))
+            known = set(store.all(select(Task.id).filter_by(project_id=project_id)))
             mirror.forget(sorted(known - there))
             for page in tasks.tasks_by_id(installation.client, project_id, controls, sorted(there - known)):
                 mirror.save(page)

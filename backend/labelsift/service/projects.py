@@ -85,9 +85,7 @@ def connect_backend(installation: Installation, setup: Setup, backend_url: str) 
             session.add(project)
             serve_targets(session, project.id, [find_control(setup.label_config)])
         elif None not in (project.created, setup.created) and project.created != setup.created:
-            raise InputError(
-                f"This labelsift serves another Label Studio's project {project.id}. Start one of its own."
-            )
+            raise InputError(f"This labelsift serves another Label Studio's project {project.id}. Start a second one.")
         project.backend_url = backend_url
 
 

@@ -1,8 +1,9 @@
 """Our own state. Times are seconds since 1970. A change here needs a migration."""
 
+import json
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, ForeignKey, Index, String, func
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, String, func, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 State = Literal["active", "paused", "disconnected"]
@@ -134,6 +135,12 @@ class Task(Base):
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index
+
+
+def among(project_id: int, task_ids: list[int]) -> ColumnElement[bool]:
+    """For any number of tasks: SQLite limits how many values a plain IN may have."""
+    listed = select(func.json_each(json.dumps(task_ids)).table_valued("value"))
+    return (Task.project_id == project_id) & Task.id.in_(listed)
 
 
 class Membership(Base):
