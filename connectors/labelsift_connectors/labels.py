@@ -6,7 +6,7 @@ A class is its name; a set of classes, a sorted JSON list; a number, its digits;
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
 
@@ -18,6 +18,10 @@ class Vote(TypedDict):
     annotator: int | None
     ground_truth: bool
     at: float
+    imported: NotRequired[bool]
+    """It came with its task. Label Studio puts such annotations down to the importer, whoever made them."""
+    unstated: NotRequired[bool]
+    """The annotation answers other controls, and says nothing of this one."""
 
 
 class Span(NamedTuple):

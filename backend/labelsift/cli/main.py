@@ -26,6 +26,7 @@ COMMANDS = (
     projects.pause,
     projects.resume,
     projects.disconnect,
+    projects.forget,
     models.second_look,
     models.versions,
     models.pin,

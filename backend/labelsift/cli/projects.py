@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from labelsift.project import Installation
 
 RemoveRows = Annotated[bool, typer.Option("--remove-rows", help="Also delete our predictions, one by one.")]
+ReadAll = Annotated[bool, typer.Option("--read-all", help="Read every task from Label Studio again.")]
 
 
 def connect(
@@ -36,11 +37,12 @@ def connect(
     shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
     print("Settings:", ", ".join(f"{key}={value}" for key, value in shown.items()))
     warning = f"While labelsift holds the queue, annotators do not get the pre-labels of {plan.displaces!r}."
+    warning = service.projects.TAKING_OVER if plan.held_elsewhere else plan.displaces and warning
     if dry_run:
         print("Connecting sets the project's sampling and model version, and adds predictions and a Data Manager tab.")
-        print(f"{warning} Nothing was changed." if plan.displaces else "Nothing was changed.")
+        print(f"{warning} Nothing was changed." if warning else "Nothing was changed.")
         return
-    if plan.displaces:
+    if warning:
         confirm(warning, yes=yes)
     service.projects.connect(installation, plan)
     if installation.store.project(project).state == "paused":
@@ -52,10 +54,10 @@ def connect(
         say("Connected, and the queue is live. Run `labelsift serve` to keep it refilled and rescored.")
 
 
-def cycle(project: ProjectId) -> None:
+def cycle(project: ProjectId, read_all: ReadAll = False) -> None:
     """Run one cycle now, to its end, with or without a server."""
     installation = open_installation()
-    _run_cycle(installation, project)
+    _run_cycle(installation, project, read_all=read_all)
     print(describe(service.status.status(installation, project)))
 
 
@@ -76,15 +78,15 @@ def take_effect(installation: "Installation", project: int, message: str) -> Non
         say(message)
 
 
-def _run_cycle(installation: "Installation", project: int) -> None:
+def _run_cycle(installation: "Installation", project: int, *, read_all: bool = False) -> None:
     with progress_bar() as progress:
-        service.projects.cycle_to_end(installation, project, progress)
+        service.projects.cycle_to_end(installation, project, progress, read_all=read_all)
 
 
 def pause(project: ProjectId) -> None:
     """Hand the queue back for a while, keeping all state."""
-    service.projects.pause(open_installation(), project)
-    say(f"Project {project} is paused, and has its own settings again.")
+    service.projects.pause(installation := open_installation(), project)
+    say(_handed_back(installation, project))
 
 
 def resume(project: ProjectId) -> None:
@@ -104,4 +106,19 @@ def disconnect(project: ProjectId, remove_rows: RemoveRows = False, yes: Yes = F
         removed = service.projects.disconnect(installation, project, remove_rows=remove_rows, progress=progress)
     kept = "Our predictions stay, unused; --remove-rows deletes them."
     rows = f"{removed:,} rows were removed." if remove_rows else kept
-    say(f"Project {project} is disconnected, and has its own settings again. {rows}")
+    say(f"{_handed_back(installation, project)} {rows}")
+
+
+def forget(project: ProjectId, yes: Yes = False) -> None:
+    """Disconnect a project, and delete our history and models of it."""
+    installation = open_installation()
+    installation.store.project(project)
+    confirm(f"Our history, models and audit set of project {project} will be deleted. Its annotations stay.", yes=yes)
+    service.projects.forget(installation, project)
+    say(f"Project {project} is forgotten.")
+
+
+def _handed_back(installation: "Installation", project: int) -> str:
+    stored = installation.store.project(project)
+    ending = f". {' '.join(stored.warnings)}" if stored.warnings else ", and has its own settings again."
+    return f"Project {project} is {stored.state}{ending}"

@@ -152,9 +152,10 @@ def mismatch(source: str, strays: Sequence[str], classes: Sequence[str]) -> Inpu
 
 
 def last_votes(votes: Sequence[Vote]) -> list[str]:
-    """Ground truth if there is any, and of each annotator only the last vote."""
+    """Ground truth if there is any, and of each annotator only the last vote. Each imported vote counts."""
     counted = [vote for vote in votes if vote["ground_truth"]] or votes
-    return list({vote["annotator"] or -n: vote["label"] for n, vote in enumerate(counted, 1)}.values())
+    voters = [-n if vote.get("imported") else vote["annotator"] or -n for n, vote in enumerate(counted, 1)]
+    return list({voter: vote["label"] for voter, vote in zip(voters, counted, strict=True)}.values())
 
 
 def by_majority(

@@ -1,4 +1,4 @@
-"""Publish: the only code that writes to Label Studio. It needs no torch and never waits for a cycle."""
+"""Publish: write the head of the stored queue to Label Studio. It needs no torch and never waits for a cycle."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,15 +8,16 @@ from sqlalchemy import select, true
 from labelsift import options
 from labelsift.core import Progress, no_progress
 from labelsift.project.controls import controls_of
+from labelsift.project.holding import hold
 from labelsift.project.installation import Installation
 from labelsift.project.sync import read_same_project
 from labelsift.store import ledger, queue
 from labelsift.store.known_scores import KnownScores
 from labelsift.store.tables import Place, Project, Task, among
-from labelsift_connectors.label_studio import projects, tab
+from labelsift_connectors.label_studio import projects
 from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.prediction_rows import Writer, remove_rows, write_window
-from labelsift_connectors.label_studio.projects import VERSION, MissingProjectError, QueueSettings, RemoteProject
+from labelsift_connectors.label_studio.projects import QueueSettings, RemoteProject
 from labelsift_connectors.label_studio.protocol import secure_webhook
 
 WRITING_SECONDS, HURRIED_SECONDS = 2, 8  # the second is for annotators who would outrun a window of the first
@@ -57,10 +58,6 @@ def publish(installation: Installation, project_id: int, plan: RefillPlan | None
             return
         installation.client.traffic.await_lull()
         remote, ours = read_same_project(installation, project), QueueSettings.ours(prefill=chosen.prefill)
-        if project.own_settings is None:  # stored before the first write, so that a crash cannot lose them
-            version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
-            with store.changing(Project, project_id) as stored:
-                stored.own_settings = vars(remote.queue) | {"model_version": version}
 
         least = min(SHORTEST, size) if installation.serving or store.is_held("server") else size
         most = size if plan.enough is None else min(max(plan.enough, least), size)
@@ -72,6 +69,7 @@ def publish(installation: Installation, project_id: int, plan: RefillPlan | None
         if intact and not (thorough or _has_drifted(project, remote, ours)):
             return
 
+        hold(installation, project, remote)
         dealt, kept = ledger.dealt(store, project_id), len(live) if in_order else 0
         shared = remote.predictions > len(dealt) + 500
         writer = Writer(
@@ -109,7 +107,6 @@ def _write(
     scores.keep(written.scores, read_all=written.read_all)
     if remote.queue != ours:
         projects.write_settings(installation.client, project.id, ours)
-    tab.ensure_tab(installation.client, project.id)
     costs = vars(writer.costs) | {"fast": installation.settings.fast_import}
     with store.changing(Project, project.id) as stored:
         stored.predictions, stored.write_costs = remote.predictions + written.added, costs
@@ -125,22 +122,6 @@ def recount(installation: Installation, remote: RemoteProject) -> int:
     """About how many tasks an import would recount. Label Studio's own count of labels leaves out imported ones."""
     labelled = installation.store.count_tasks(remote.id, Task.answered == true())
     return 0 if installation.settings.fast_import else min(max(remote.predictions, labelled), remote.tasks)
-
-
-def hand_back(installation: Installation, project_id: int) -> None:
-    """Restore the project's own settings, if we hold its queue. Our rows stay, and do nothing."""
-    with installation.store.lock("publish", project_id):
-        project = installation.store.project(project_id)
-        if project.own_settings is not None:
-            try:
-                read_same_project(installation, project)
-                projects.restore_settings(installation.client, project_id, QueueSettings(**project.own_settings))
-                tab.remove_tab(installation.client, project_id)
-            except MissingProjectError:
-                if project.state != "disconnected":  # until an admin says so, it may only be hidden from this token
-                    raise
-            with installation.store.changing(Project, project_id) as stored:
-                stored.own_settings = None
 
 
 def delete_rows(installation: Installation, project_id: int, progress: Progress = no_progress) -> int:

@@ -15,6 +15,7 @@ from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
 from labelsift.store.tables import SKIPPED, Membership, Task
+from labelsift_connectors.label_studio.votes import only_asked
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -85,7 +86,8 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
     votes = json.loads(f"[{','.join(task.votes or '{}' for task in ready)}]")
     labels, tied = dict[Target, Array](), dict[Target, dict[int, str]]()
     for target in context.targets:
-        kind, counted = target.kind, context.options.counted([own.get(target.name, []) for own in votes])
+        asked = only_asked([own.get(target.name, []) for own in votes], target.state.asked_since)
+        kind, counted = target.kind, context.options.counted(asked)
         agreed = [kind.agree(own) if own else None for own in counted]
         labels[target] = np.concatenate([kind.codes(agreed), *(file.codes(kind) for file in files)])
         tied[target] = {

@@ -1,96 +1,124 @@
 """Sync: keep the mirror of a project's tasks and labels up to date. Needs no torch."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import UTC, datetime
-
-from sqlalchemy import delete, select, update
 
 from labelsift.core import InputError, Progress, no_progress
 from labelsift.project.controls import controls_of, find_fields, serve_targets
 from labelsift.project.installation import Installation
-from labelsift.store.database import Store
-from labelsift.store.tables import Project, Task, among
+from labelsift.project.mirror import Mirror
+from labelsift.project.warnings import warnings_for
+from labelsift.store.known_scores import KnownScores
+from labelsift.store.tables import Project, TargetState
 from labelsift_connectors.label_studio import tasks
+from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.projects import RemoteProject, read_project
 
 # Label Studio stamps a change before it commits it, so each read overlaps the one before.
 OVERLAP_SECONDS = 15
+CLOCK_SECONDS = 2  # how much later than `read_at` the project may have been read; the header has whole seconds
 
 
-@dataclass
-class Mirror:
-    """Stores what one sync reads, and counts what changed."""
-
-    store: Store
-    project: Project
-    reshaped: bool = False
-    """Tasks came, went or changed, or the classes did."""
-    answered: int = 0
-    """How many open tasks have been submitted."""
-    read: int = 0
-
-    def save(self, page: list[tasks.RemoteTask]) -> None:
-        self.read += len(page)
-        with self.store.session() as session:
-            found = session.scalars(select(Task).where(among(self.project.id, [task.id for task in page])))
-            known, labels = {task.id: task for task in found}, 0
-            for new in page:
-                task = known.get(new.id) or Task(id=new.id, cohort=self.project.revision, fresh=not new.answered)
-                task.project_id = self.project.id
-                session.add(task)
-                if new.id not in known or task.inputs != new.inputs:
-                    task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
-                    self.reshaped = True
-                self.reshaped |= task.output != new.output
-                task.output = new.output
-                labels += new.id in known and task.votes != new.votes
-                self.answered += new.id in known and new.answered and not task.answered
-                task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
-            if session.new or any(session.is_modified(task) for task in known.values()):
-                counts = {"revision": Project.revision + 1, "new_labels": Project.new_labels + labels}
-                session.execute(update(Project).where(Project.id == self.project.id).values(counts))
-
-    def forget(self, ids: list[int]) -> None:
-        self.reshaped |= self.store.write(delete(Task).where(among(self.project.id, ids))) > 0
+class ReplacedProjectError(InputError):
+    """The id now stands for another project, as in a new Label Studio at the same address."""
 
 
 def read_same_project(installation: Installation, project: Project) -> RemoteProject:
     remote = read_project(installation.client, project.id)
     if project.created not in (None, remote.created):
-        raise InputError(
+        raise ReplacedProjectError(
             f"Project {project.id} at {installation.client.url} is not the one that was connected. Point "
-            "LABEL_STUDIO_URL back, or give this Label Studio a LABELSIFT_HOME of its own."
+            "LABEL_STUDIO_URL back, or give this Label Studio a LABELSIFT_HOME of its own. If the old project is gone "
+            f"for good, run: labelsift forget {project.id}"
         )
     return remote
 
 
-def sync(installation: Installation, project_id: int, progress: Progress = no_progress) -> Mirror:
-    """A full read the first time, and then only changes."""
-    store = installation.store
+def sync(
+    installation: Installation, project_id: int, progress: Progress = no_progress, *, check: bool = True
+) -> Mirror:
+    """A full read the first time, and then only changes.
+
+    Label Studio stamps no task when it is restored from a backup, or edited in bulk. `check` looks for that in a
+    sample of tasks, and one such change leads to a full read.
+    """
+    store, client = installation.store, installation.client
     with store.lock("sync", project_id):
         project = store.project(project_id)
-        installation.client.traffic.await_lull()
+        client.traffic.await_lull()
         remote = read_same_project(installation, project)
         project.label_config = remote.label_config
         find_fields(installation, project)
-        controls = controls_of(project)
-        mirror = Mirror(store, project, reshaped=project.read_with != repr(controls))
-        read_until = None if mirror.reshaped else project.read_until
-        since = datetime.fromtimestamp(read_until - OVERLAP_SECONDS, UTC) if read_until else None
-
-        for page in tasks.changed_tasks(installation.client, project_id, controls, since):
-            mirror.save(page)
-            progress("sync", mirror.read, 0 if since else remote.tasks)
-        if store.count_tasks(project_id) != remote.tasks:
-            there = tasks.task_ids(installation.client, project_id)
-            known = set(store.all(select(Task.id).filter_by(project_id=project_id)))
-            mirror.forget(sorted(known - there))
-            for page in tasks.tasks_by_id(installation.client, project_id, controls, sorted(there - known)):
-                mirror.save(page)
+        controls, mirror = controls_of(project), Mirror(store, project)
+        try:
+            read_all = project.read_with != repr(controls) or not _read_changes(client, mirror, controls, remote, check)
+            if read_all:
+                _start_afresh(installation, project_id)
+                _read_all(client, mirror, controls, remote, progress)
+            if read_all or check or mirror.reshaped or remote.cohort_first != store.has_cohort(project_id):
+                mirror.put_first(tasks.cohort_ids(client, project_id) if remote.cohort_first else set())
+        except Exception:
+            if mirror.reshaped:  # the next sync will find these tasks stored, and see no cause for a cycle
+                store.request_cycle(project_id)
+            raise
+        mirror.reshaped |= read_all
+        warnings = warnings_for(store, project, remote)
         with store.session() as session:
             stored = session.get_one(Project, project_id)
             stored.title, stored.created, stored.label_config = remote.title, remote.created, remote.label_config
-            stored.fields, stored.read_with = project.fields, repr(controls)
+            stored.fields, stored.read_with, stored.warnings = project.fields, repr(controls), warnings
             stored.read_until = remote.read_at.timestamp()
             serve_targets(session, project_id, controls)
+            for control in controls:
+                target = session.get_one(TargetState, (project_id, control.target))
+                target.asked_since = target.asked_since or stored.read_until + CLOCK_SECONDS
         return mirror
+
+
+def ask_for_full_read(installation: Installation, project_id: int) -> None:
+    installation.store.project(project_id)
+    with installation.store.lock("sync", project_id):
+        _start_afresh(installation, project_id)
+
+
+def _start_afresh(installation: Installation, project_id: int) -> None:
+    """Until a full read has ended, each sync begins one. What we know of our rows may be as stale as the tasks."""
+    KnownScores(installation.settings.cache, project_id).take()
+    with installation.store.changing(Project, project_id) as stored:
+        stored.read_with = ""
+
+
+def _read_changes(
+    client: Client, mirror: Mirror, controls: Sequence[Control], remote: RemoteProject, check: bool
+) -> bool:
+    """False if that is not enough, and all must be read."""
+    if mirror.project.read_until is None:
+        return False
+    if check:
+        sample = mirror.sample()
+        found = [task for page in tasks.tasks_by_id(client, remote.id, controls, sample) for task in page]
+        if mirror.missed_a_change(found):
+            return False
+    since = datetime.fromtimestamp(mirror.project.read_until - OVERLAP_SECONDS, UTC)
+    for page in tasks.changed_tasks(client, remote.id, controls, since):
+        mirror.save(page)
+    if mirror.store.count_tasks(remote.id) != remote.tasks or (check and len(found) < len(sample)):
+        known, there = mirror.ids(), tasks.task_ids(client, remote.id)
+        if mirror.any_annotated(known - there):  # "Remove Duplicated Tasks" moves annotations to the task that stays
+            return False
+        mirror.forget(known - there)
+        for page in tasks.tasks_by_id(client, remote.id, controls, sorted(there - known)):
+            mirror.save(page)
+    return True
+
+
+def _read_all(
+    client: Client, mirror: Mirror, controls: Sequence[Control], remote: RemoteProject, progress: Progress
+) -> None:
+    there: set[int] = set()
+    for page in tasks.changed_tasks(client, remote.id, controls, None):
+        mirror.save(page)
+        there.update(task.id for task in page)
+        progress("sync", len(there), remote.tasks)
+    mirror.forget(mirror.ids() - there)

@@ -7,9 +7,10 @@ import time
 from collections import deque
 
 from labelsift import options
-from labelsift.core import explain
-from labelsift.project import Installation, publish
-from labelsift.project.sync import Mirror, sync
+from labelsift.core import LabelsiftError, explain
+from labelsift.project import Installation, holding, publish
+from labelsift.project.mirror import Mirror
+from labelsift.project.sync import sync
 from labelsift.store.secrets import secret
 from labelsift.store.tables import Project
 
@@ -18,6 +19,7 @@ REST_SECONDS = 3  # between polls, however many events come
 LONGEST_PAUSE, IDLE_SECONDS = 45, 60
 LARGEST_GROWN_WINDOW = 1000
 WEBHOOK_TRIES = 3
+CHECK_SECONDS = 600  # between looks for changes that Label Studio did not stamp
 
 
 class Poller:
@@ -27,7 +29,7 @@ class Poller:
         self._installation, self._project_id = installation, project_id
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._webhook_tries = WEBHOOK_TRIES
-        self._last_label = -math.inf
+        self._last_label = self._checked = -math.inf
         self._recent: deque[int] = deque([0], maxlen=3)
         self._thread = threading.Thread(target=self._run, name=f"poll-{project_id}", daemon=True)
         self._thread.start()
@@ -55,11 +57,16 @@ class Poller:
     def _poll_and_record(self) -> bool:
         store, cause = self._installation.store, None
         try:
-            project = store.project(self._project_id)
+            if (project := store.find(self._project_id)) is None:  # forgotten; it may be connected again
+                return True
             try:
                 self._poll(project)
             except Exception as error:
-                cause = explain(error)
+                cause, self._checked = explain(error), -math.inf  # Label Studio may come back from a backup
+                if not isinstance(error, LabelsiftError):
+                    cause = f"A poll failed in labelsift itself; the server's log has the traceback. {cause}"
+                    if cause != project.link_error:
+                        log.exception("Project %d: a poll failed.", project.id)
             if cause != project.link_error:
                 log.warning("Project %d: %s", project.id, cause or "Label Studio answers again.")
                 with store.changing(Project, project.id) as stored:
@@ -73,10 +80,12 @@ class Poller:
     def _poll(self, project: Project) -> None:
         installation = self._installation
         if project.state != "active":
-            publish.hand_back(installation, project.id)
+            holding.hand_back(installation, project.id)
             return
         if project.read_until is not None:  # the first, full read is the worker's
-            self._refill(project, sync(installation, project.id))
+            if check := time.monotonic() - self._checked > CHECK_SECONDS:
+                self._checked = time.monotonic()
+            self._refill(project, sync(installation, project.id, check=check))
         if self._webhook_tries:
             done = publish.sign_webhook(installation, project, secret(installation.settings, "backend"))
             self._webhook_tries = 0 if done else self._webhook_tries - 1

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from labelsift import options
 from labelsift.core import LabelsiftError, explain
 from labelsift.options.schedule import next_time
-from labelsift.project import Installation, publish
+from labelsift.project import Installation, holding
 from labelsift.server.poller import Poller
 from labelsift.store.database import Store
 from labelsift.store.tables import Project
@@ -38,7 +38,7 @@ class Scheduler:
             poller.stop()
         for number in self._store.all(select(Project.id)):
             try:
-                publish.hand_back(self._installation, number)
+                holding.hand_back(self._installation, number)
             except LabelsiftError as error:
                 log.error("Project %d still has our settings; run `labelsift pause %d`. %s", number, number, error)
 

@@ -12,12 +12,15 @@ from labelsift.core import InputError, LabelsiftError
 from labelsift.cycle.run import require_tasks
 from labelsift.project import Installation, ProjectContext
 from labelsift.project.controls import find_fields
+from labelsift.project.holding import HELD_ELSEWHERE, held_elsewhere
 from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
 from labelsift.project.sync import read_same_project
+from labelsift.project.warnings import warnings_for
 from labelsift.service.preflight import sample_content, try_model
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio import projects
 from labelsift_connectors.label_studio.costs import FAST_IMPORT
+from labelsift_connectors.label_studio.tab import Tab
 
 LOW_DISK = 2**30
 
@@ -37,7 +40,10 @@ def examine(installation: Installation, project_id: int | None = None, *, run_mo
     if installation.store.is_held("server"):
         yield Finding("ok", "Server", "running")
     else:
-        yield Finding("warning", "Server", "Not running, so no queue is refilled or rescored. Run: labelsift serve")
+        risk = "Once our rows are used up, one that a colleague holds open leaves the others with no task."
+        yield Finding(
+            "warning", "Server", f"Not running, so no queue is refilled or rescored. {risk} Run: labelsift serve"
+        )
     if installation.settings.cluster and run_model:
         yield _try("Cluster", lambda: _cluster(installation))
     if link.level == "ok":
@@ -92,7 +98,13 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)
 
-    if project.state != "active":
+    for warning in warnings_for(installation.store, project, remote):
+        yield Finding("warning", f"{name} in Label Studio", warning)
+
+    if held_elsewhere(installation.store.find(project_id), remote, Tab(installation.client, project_id)):
+        fix = f"Disconnect it there, or take it over: labelsift connect {project_id}"
+        yield Finding("problem" if project.state == "active" else "warning", f"{name} queue", f"{HELD_ELSEWHERE} {fix}")
+    elif project.state != "active":
         fix = f"Run: labelsift {'resume' if project.state == 'paused' else 'connect'} {project_id}"
         yield Finding("warning", f"{name} queue", f"Label Studio's own order applies. {fix}")
     elif remote.queue != projects.QueueSettings.ours(prefill=options.parse(project.options).prefill):

@@ -1,4 +1,4 @@
-"""Connect, pause, resume and disconnect a project."""
+"""Connect, pause, resume, disconnect and forget a project."""
 
 import secrets
 import time
@@ -12,13 +12,16 @@ from labelsift.cycle.run import require_active, require_tasks, run_cycle
 from labelsift.kinds import require_suited
 from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
-from labelsift.project import Installation, publish
+from labelsift.project import Installation, holding, publish
 from labelsift.project.controls import find_control, serve_targets
-from labelsift.project.sync import read_same_project
+from labelsift.project.sync import ask_for_full_read, read_same_project
 from labelsift.store.tables import Project, State
 from labelsift_connectors.label_studio.controls.base import Control
-from labelsift_connectors.label_studio.projects import RemoteProject, read_project
+from labelsift_connectors.label_studio.projects import RemoteProject, displaced_version, read_project
 from labelsift_connectors.label_studio.protocol import Setup
+from labelsift_connectors.label_studio.tab import Tab
+
+TAKING_OVER = f"{holding.HELD_ELSEWHERE} Connecting takes it over, and the other one stops publishing."
 
 
 @dataclass(frozen=True)
@@ -28,21 +31,28 @@ class Plan:
     remote: RemoteProject
     control: Control
     options: dict[str, Any]
+    """As they would be now. Another admin may change others before this plan is carried out."""
+    changes: dict[str, Any]
     displaces: str
     """The model version whose pre-labels annotators would no longer get, if any."""
+    held_elsewhere: bool
+    """Another state folder holds the queue, and connecting takes it over."""
 
 
 def plan_connect(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
-    project = installation.store.find(project_id)
+    project, client, changes = installation.store.find(project_id), installation.client, dict(changes)
     merged = options.merge(project.options if project else {}, changes)
     for key in merged.keys() & changes.keys() & {"model", "encoder", "reference", "test"}:
-        merged[key] = absolute(merged[key])  # the worker runs in another folder
-    remote = read_same_project(installation, project) if project else read_project(installation.client, project_id)
+        changes[key] = merged[key] = absolute(merged[key])  # the worker runs in another folder
+    remote = read_same_project(installation, project) if project else read_project(client, project_id)
     control = find_control(remote.label_config, options.parse(merged).control)
     require_suited(options.parse(merged, control.kind).chosen(), control.kind)
     require_tasks(project_id, remote.tasks)
-    holding = project is not None and project.own_settings is not None
-    return Plan(remote, control, merged, "" if holding else remote.displaced_version)
+    held = project is not None and project.own_settings is not None
+    displaces = "" if held else displaced_version(client, remote, project.backend_url if project else None)
+    return Plan(
+        remote, control, merged, changes, displaces, holding.held_elsewhere(project, remote, Tab(client, project_id))
+    )
 
 
 def connect(installation: Installation, plan: Plan) -> None:
@@ -50,10 +60,17 @@ def connect(installation: Installation, plan: Plan) -> None:
     remote = plan.remote
     with installation.store.lock("options"), installation.store.session() as session:
         project = session.get(Project, remote.id) or _new(remote.id, remote.created)
-        project.title, project.options, project.failures = remote.title, plan.options, 0
+        merged = options.merge(project.options, plan.changes)
+        same = merged.get("control") == plan.options.get("control")
+        control = plan.control if same else find_control(remote.label_config, merged.get("control"))
+        require_suited(options.parse(merged, control.kind).chosen(), control.kind)
+        project.title, project.options, project.failures = remote.title, merged, 0
         project.state = "paused" if project.state == "paused" else "active"
         session.add(project)
-        serve_targets(session, project.id, [plan.control])
+        serve_targets(session, project.id, [control])
+    if plan.held_elsewhere:
+        with installation.store.lock("publish", remote.id):
+            holding.hold(installation, installation.store.project(remote.id), remote, take_over=True)
     installation.store.request_cycle(remote.id)
 
 
@@ -89,7 +106,11 @@ def connect_backend(installation: Installation, setup: Setup, backend_url: str) 
         project.backend_url = backend_url
 
 
-def cycle_to_end(installation: Installation, project_id: int, progress: Progress = no_progress) -> None:
+def cycle_to_end(
+    installation: Installation, project_id: int, progress: Progress = no_progress, *, read_all: bool = False
+) -> None:
+    if read_all:
+        ask_for_full_read(installation, project_id)
     while not run_cycle(installation, project_id, progress):
         pass
 
@@ -121,11 +142,22 @@ def disconnect(
     return publish.delete_rows(installation, project_id, progress) if remove_rows else 0
 
 
+def forget(installation: Installation, project_id: int) -> None:
+    """Disconnect, and delete our history, models and audit membership. Label Studio's annotations are not touched."""
+    disconnect(installation, project_id)
+    store = installation.store
+    with store.lock("tune", project_id), store.lock("cycle", project_id), store.lock("sync", project_id):
+        store.delete_project(project_id)
+
+
 def _stand_down(installation: Installation, project_id: int, state: State) -> None:
     with installation.store.changing(Project, project_id) as project:
         project.state, project.due_at, project.next_scheduled = state, None, None
+        project.warnings = []
+        if state == "disconnected":  # no cycle will come to clear them
+            project.cycle_error, project.link_error, project.failures = None, None, 0
     try:
-        publish.hand_back(installation, project_id)
+        holding.hand_back(installation, project_id)
     except LabelsiftError as error:
         raise (InputError if isinstance(error, InputError) else LabelsiftError)(
             f"Project {project_id} is {state}, but its own settings are not restored yet; run this again. {error}"
@@ -139,4 +171,4 @@ def _require_connected(installation: Installation, project_id: int) -> None:
 
 
 def _new(project_id: int, created: int | None) -> Project:
-    return Project(id=project_id, created=created, salt=secrets.token_hex(16))
+    return Project(id=project_id, created=created, options={}, salt=secrets.token_hex(16))

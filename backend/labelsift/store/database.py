@@ -1,6 +1,7 @@
 """The state folder: its database, its locks and its files."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
 import time
@@ -13,12 +14,12 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, ColumnElement, Delete, Select, Update, create_engine, event, func, select
+from sqlalchemy import URL, ColumnElement, Delete, Select, Update, create_engine, delete, event, func, select, true
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from labelsift.core import InputError, NotFoundError
-from labelsift.store.tables import Project, TargetState, Task
+from labelsift.store.tables import Base, Project, TargetState, Task
 
 Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
 T = TypeVar("T")
@@ -65,6 +66,18 @@ class Store:
 
     def count_tasks(self, project_id: int, *conditions: ColumnElement[bool]) -> int:
         return self.first(select(func.count()).where(Task.project_id == project_id, *conditions)) or 0
+
+    def has_cohort(self, project_id: int) -> bool:
+        return self.first(select(Task.id).filter_by(project_id=project_id, goes_first=true())) is not None
+
+    def delete_project(self, project_id: int) -> None:
+        """With all its rows and model files. The caches go by content, and may serve other projects."""
+        with self.engine.begin() as connection:
+            for table in reversed(Base.metadata.sorted_tables):
+                connection.execute(
+                    delete(table).where(table.c["id" if table is Project.__table__ else "project_id"] == project_id)
+                )
+        shutil.rmtree(self.home / "models" / str(project_id), ignore_errors=True)
 
     def write(self, statement: Update | Delete) -> int:
         """Returns how many rows it changed."""

@@ -36,7 +36,10 @@ def open_flagged(project_id: int) -> Select[Place]:
 def upcoming(store: Store, project_id: int, limit: int | None = None, offset: int = 0) -> list[Place]:
     """What annotators get next. A task that someone skipped goes to the end at once."""
     end = None if limit is None else offset + limit
-    places = store.all(open_places(project_id).where(~SKIPPED).limit(end))
+    query = open_places(project_id).where(~SKIPPED).limit(end)
+    if store.has_cohort(project_id):
+        query = query.order_by(None).order_by(Task.goes_first.desc(), Place.place)
+    places = store.all(query)
     if end is None or len(places) < end:
         for place in store.all(open_places(project_id).where(SKIPPED)):
             place.flag, place.reason = "skipped", "an annotator skipped it"

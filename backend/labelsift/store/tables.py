@@ -1,6 +1,7 @@
 """Our own state. Times are seconds since 1970. A change here needs a migration."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, ClassVar, Literal
 
 from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, String, func, select
@@ -52,6 +53,8 @@ class Project(Base):
     progress: Mapped[dict[str, Any] | None]
     cycle_error: Mapped[str | None]
     link_error: Mapped[str | None]
+    warnings: Mapped[list[Any]] = mapped_column(default=list)
+    """What goes on in Label Studio that we cannot mend, and what the admin can do about it."""
 
     tune_due_at: Mapped[float | None]
     tune_outcome: Mapped[str | None]
@@ -101,6 +104,8 @@ class TargetState(Base):
     notes: Mapped[list[Any]] = mapped_column(default=list)
     report: Mapped[dict[str, Any] | None]
     measured_from: Mapped[str | None]
+    asked_since: Mapped[float | None]
+    """By Label Studio's clock, a time after which every annotator was shown this control."""
 
 
 class Task(Base):
@@ -109,6 +114,7 @@ class Task(Base):
     __tablename__ = "tasks"
     __table_args__ = (
         Index("ix_tasks_answered", "project_id", "answered"),
+        Index("ix_tasks_goes_first", "project_id", "goes_first"),
         Index("ix_tasks_key", "project_id", "key"),
         Index("ix_tasks_skips", "project_id", "skips"),
     )
@@ -132,14 +138,20 @@ class Task(Base):
     """Null unless an admin has let it through the screen; then how many skips it had."""
     inputs: Mapped[list[Any]]
     """For each input, its text or the address of its file."""
+    stamp: Mapped[float] = mapped_column(default=0)
+    """When Label Studio says that it last changed."""
+    copied: Mapped[bool] = mapped_column(default=False)
+    """One of its annotations is a copy of our own row, which nobody has looked at."""
+    goes_first: Mapped[bool] = mapped_column(default=False)
+    """It is of the overlap cohort, and Label Studio serves no other task before that is done."""
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index
 
 
-def among(project_id: int, task_ids: list[int]) -> ColumnElement[bool]:
+def among(project_id: int, task_ids: Iterable[int]) -> ColumnElement[bool]:
     """For any number of tasks: SQLite limits how many values a plain IN may have."""
-    listed = select(func.json_each(json.dumps(task_ids)).table_valued("value"))
+    listed = select(func.json_each(json.dumps(list(task_ids))).table_valued("value"))
     return (Task.project_id == project_id) & Task.id.in_(listed)
 
 

@@ -116,8 +116,9 @@ def write_window(
     for task in dict.fromkeys([*order, *held]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
-            if (task in window or not prefill) and not _says(row, result := result_of(task), controls):
-                change["result"] = result
+            stays = prefill and task not in window and _fits(row, controls)
+            if not stays and not _says(row, result := result_of(task), controls):
+                change |= {"result": result, "task": task}  # where Label Studio validates results, it needs the task
             if change:
                 changes.append((row, change))
     writer.change(changes)
@@ -126,7 +127,18 @@ def write_window(
 
 def _says(row: Row, result: list[dict[str, Any]], controls: Sequence[Control]) -> bool:
     """Whether the row already holds the answers in `result`."""
-    return bool(row.result) == bool(result) and all(one.read(row.result) == one.read(result) for one in controls)
+    same = all(one.read(row.result) == one.read(result) for one in controls)
+    return same and bool(row.result) == bool(result) and _fits(row, controls)
+
+
+def _fits(row: Row, controls: Sequence[Control]) -> bool:
+    """Whether we would write its answers in the same way today: no class or control in it has gone."""
+    again = [item for one in controls for item in one.write(one.read(row.result))] if row.result else []
+    return _values(row.result or []) == _values(again)
+
+
+def _values(result: Any) -> list[Any]:
+    return [(item.get("from_name"), item.get("value")) if isinstance(item, dict) else item for item in result]
 
 
 def _open_rows(writer: Writer) -> dict[int, list[Row]]:

@@ -13,7 +13,8 @@ VERSION = "labelsift-queue"
 # Unless it is given a list, Label Studio counts annotations in five ways, which takes ten times as long.
 _FIELDS = (
     "id,title,created_at,label_config,task_number,total_predictions_number,sampling,model_version,"
-    "show_collab_predictions"
+    "show_collab_predictions,maximum_annotations,overlap_cohort_percentage,show_overlap_first,skip_queue,"
+    "min_annotations_to_start_training"
 )
 
 
@@ -32,6 +33,9 @@ class QueueSettings:
         return cls("Uncertainty sampling", VERSION, prefill)
 
 
+NEW_PROJECT = QueueSettings("Sequential sampling", "", show_collab_predictions=True)
+
+
 @dataclass(frozen=True)
 class Listed:
     id: int
@@ -47,12 +51,11 @@ class RemoteProject(Listed):
     queue: QueueSettings
     read_at: datetime
     """By Label Studio's clock, and no later than the request."""
-
-    @property
-    def displaced_version(self) -> str:
-        """Another model's pre-labels that annotators now get, and would lose."""
-        shown = self.queue.show_collab_predictions and self.queue.model_version != VERSION
-        return self.queue.model_version if shown and self.predictions else ""
+    cohort_first: bool
+    """Some tasks need several annotations, and Label Studio serves those before it looks at any score."""
+    skips_go_first: bool
+    """With overlap, Label Studio takes a skipped task for one that is under way, and serves it next."""
+    trains_on_submit: bool
 
 
 def read_project(client: Client, project_id: int) -> RemoteProject:
@@ -67,13 +70,35 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
         ) from None
     body, date = response.json(), response.headers.get("date")
     now = parsedate_to_datetime(date) if date else datetime.now(UTC) - timedelta(minutes=5)
+    overlap = body["maximum_annotations"] > 1
     return RemoteProject(
         **vars(_listed(body)),
         created=int(datetime.fromisoformat(body["created_at"]).timestamp()),
         predictions=body["total_predictions_number"] or 0,
         queue=QueueSettings(body["sampling"], body["model_version"] or "", body["show_collab_predictions"]),
         read_at=now - response.elapsed,
+        cohort_first=overlap and body["show_overlap_first"] and body["overlap_cohort_percentage"] < 100,
+        skips_go_first=overlap and body["skip_queue"] == "REQUEUE_FOR_OTHERS",
+        trains_on_submit=bool(body["min_annotations_to_start_training"]),
     )
+
+
+def own_version(client: Client, remote: RemoteProject, backend_url: str | None) -> str:
+    """The project's model version, unless it names us. Adding a backend makes its title the version."""
+    version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
+    backends = client.get("api/ml/", project=remote.id) if version and backend_url else []
+    ours = [one["title"] for one in backends if one["url"].rstrip("/") == (backend_url or "").rstrip("/")]
+    return "" if version in ours else version
+
+
+def displaced_version(client: Client, remote: RemoteProject, backend_url: str | None) -> str:
+    """Whose pre-labels annotators now get, and would lose: a stored version, a live backend, or those with no name."""
+    if not remote.queue.show_collab_predictions:
+        return ""
+    if remote.queue.model_version:
+        return own_version(client, remote, backend_url)
+    unnamed = remote.predictions and client.get(f"api/projects/{remote.id}/model-versions/").get("")
+    return "a model with no name" if unnamed else ""
 
 
 def list_remote(client: Client, page: int, size: int) -> tuple[list[Listed], bool]:

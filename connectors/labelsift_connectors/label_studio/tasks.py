@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import product
 from typing import Any
 
+from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, inputs_of
 from labelsift_connectors.labels import Vote
@@ -14,7 +14,9 @@ from labelsift_connectors.labels import Vote
 PAGE = 1000
 IDS_PER_REQUEST = 150  # keeps the address under the 4 kB that common proxies allow
 # The same list trims the annotations inside each task, so their fields are in it too.
-_FIELDS = "id,data,annotations,is_labeled,result,was_cancelled,ground_truth,completed_by,updated_at"
+_FIELDS = f"id,data,annotations,is_labeled,{votes.FIELDS}"
+# Without `review`, a project that is set to fetch predictions by itself has its backend predict each task that we read.
+_PLAIN_READ = {"resolve_uri": "false", "review": "true"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class RemoteTask:
     """Someone has submitted it, if only with an empty result."""
     skips: int
     output: float | None
+    copied: bool
+    stamp: float
 
 
 def where(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
@@ -45,9 +49,9 @@ def scan(client: Client, project_id: int, fields: str, *filters: dict[str, Any])
             project=project_id,
             fields="all",
             include=fields,
-            resolve_uri="false",
             page_size=PAGE,
             query=json.dumps({"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}),
+            **_PLAIN_READ,
         )
         if page := body["tasks"]:
             yield page
@@ -81,37 +85,30 @@ def tasks_by_id(
 
 
 def first_data(client: Client, project_id: int) -> list[Any]:
-    body = client.get("api/tasks/", project=project_id, include="id,data", resolve_uri="false", page_size=50)
+    body = client.get("api/tasks/", project=project_id, include="id,data", page_size=50, **_PLAIN_READ)
     return [task.get("data") for task in body["tasks"]]
 
 
-def task_ids(client: Client, project_id: int) -> set[int]:
+def task_ids(client: Client, project_id: int, *filters: dict[str, Any]) -> set[int]:
     """The ids of all the project's tasks. Comparing them with ours is the only way to see deletions."""
-    return {task["id"] for page in scan(client, project_id, "id") for task in page}
+    return {task["id"] for page in scan(client, project_id, "id", *filters) for task in page}
+
+
+def cohort_ids(client: Client, project_id: int) -> set[int]:
+    """The tasks that need more than one annotation. Label Studio changes that without stamping them."""
+    return task_ids(client, project_id, where("overlap", "greater", "Number", 1))
 
 
 def parse_task(task: dict[str, Any], controls: Sequence[Control]) -> RemoteTask:
-    annotations = sorted(task.get("annotations") or [], key=lambda annotation: annotation.get("id") or 0)
-    submitted = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
-    data, votes = task.get("data"), dict[str, list[Vote]]()
-    for control, annotation in product(controls, submitted):
-        if (label := control.read(annotation.get("result"), data)) is not None:
-            truth = bool(annotation.get("ground_truth"))
-            vote = Vote(label=label, annotator=_annotator(annotation), ground_truth=truth, at=_time(annotation))
-            votes.setdefault(control.target, []).append(vote)
-    inputs, answered = [one.value(data) for one in inputs_of(controls)], bool(submitted or task.get("is_labeled"))
-    skips = len(annotations) - len(submitted)
-    return RemoteTask(task["id"], inputs, votes, answered, skips, controls[0].output_of(data))
-
-
-def _annotator(annotation: dict[str, Any]) -> int | None:
-    user = annotation.get("completed_by")
-    user = user.get("id") if isinstance(user, dict) else user
-    return user if isinstance(user, int) else None
-
-
-def _time(annotation: dict[str, Any]) -> float:
-    try:
-        return datetime.fromisoformat(annotation["updated_at"]).timestamp()
-    except (KeyError, TypeError, ValueError):
-        return 0.0
+    annotations, data = task.get("annotations") or [], task.get("data")
+    skips = sum(bool(annotation.get("was_cancelled")) for annotation in annotations)
+    return RemoteTask(
+        id=task["id"],
+        inputs=[one.value(data) for one in inputs_of(controls)],
+        votes={control.target: said for control in controls if (said := votes.read_votes(annotations, control, data))},
+        answered=bool(len(annotations) > skips or task.get("is_labeled")),
+        skips=skips,
+        output=controls[0].output_of(data),
+        copied=any(map(votes.is_our_copy, annotations)),
+        stamp=votes.time_of(task),
+    )

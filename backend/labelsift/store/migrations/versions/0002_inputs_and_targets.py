@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.Column("notes", JSON, nullable=False),
         sa.Column("report", JSON),
         sa.Column("measured_from", sa.String()),
+        sa.Column("asked_since", sa.Float()),
     )
     for project in op.get_bind().exec_driver_sql("SELECT * FROM projects").all():
         _split(project)
@@ -49,6 +50,11 @@ def upgrade() -> None:
         _add(name, "answers", JSON, ANSWERS, drop=("predicted", "confidence", "model_id"))
     op.add_column("cycles", sa.Column("target", sa.String()))
     op.execute(f"UPDATE cycles SET target = {MODELS.format('cycles')}")
+
+    op.add_column("projects", sa.Column("warnings", JSON, nullable=False, server_default="[]"))
+    for name, kind in (("stamp", sa.Float()), ("copied", sa.Boolean()), ("goes_first", sa.Boolean())):
+        op.add_column("tasks", sa.Column(name, kind, nullable=False, server_default="0"))
+    op.create_index("ix_tasks_goes_first", "tasks", ["project_id", "goes_first"])
 
 
 def _create(name: str, *columns: sa.Column[Any]) -> None:

@@ -1,0 +1,86 @@
+"""The mirror: a project's tasks and votes as we last read them."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import delete, false, func, select, true, update
+
+from labelsift.store.database import Store
+from labelsift.store.tables import Project, Task, among
+from labelsift_connectors.label_studio.tasks import RemoteTask
+
+NEWEST, LABELS, ANSWERED, SAMPLE = 30, 50, 40, 150  # tasks; a whole sample fits in one request
+
+
+@dataclass
+class Mirror:
+    """Stores what one sync reads, and counts what changed."""
+
+    store: Store
+    project: Project
+    reshaped: bool = False
+    """Tasks came, went or changed, or the classes did."""
+    answered: int = 0
+    """How many open tasks have been submitted."""
+
+    def save(self, page: list[RemoteTask]) -> None:
+        with self.store.session() as session:
+            found = session.scalars(select(Task).where(among(self.project.id, [task.id for task in page])))
+            known, labels, changed = {task.id: task for task in found}, 0, False
+            for new in page:
+                task = known.get(new.id) or Task(id=new.id, cohort=self.project.revision, fresh=not new.answered)
+                task.project_id, changed = self.project.id, changed or _differ(task, new)
+                session.add(task)
+                if new.id not in known or task.inputs != new.inputs:
+                    task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
+                    self.reshaped = True
+                self.reshaped |= task.output != new.output or bool(task.answered and not new.answered)
+                labels += new.id in known and task.votes != new.votes
+                self.answered += new.id in known and new.answered and not task.answered
+                task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
+                task.output, task.copied, task.stamp = new.output, new.copied, new.stamp
+            if changed:
+                counts = {"revision": Project.revision + 1, "new_labels": Project.new_labels + labels}
+                session.execute(update(Project).where(Project.id == self.project.id).values(counts))
+
+    def ids(self) -> set[int]:
+        return set(self.store.all(select(Task.id).filter_by(project_id=self.project.id)))
+
+    def any_annotated(self, ids: set[int]) -> bool:
+        return bool(
+            self.store.count_tasks(self.project.id, among(self.project.id, ids), Task.answered | (Task.skips > 0))
+        )
+
+    def forget(self, ids: set[int]) -> None:
+        self.reshaped |= self.store.write(delete(Task).where(among(self.project.id, ids))) > 0
+
+    def put_first(self, ids: set[int]) -> None:
+        marked = set(self.store.all(select(Task.id).filter_by(project_id=self.project.id, goes_first=true())))
+        for some, value in ((ids - marked, true()), (marked - ids, false())):
+            if some:
+                self.store.write(update(Task).where(among(self.project.id, some)).values(goes_first=value))
+
+    def sample(self) -> list[int]:
+        """Tasks on which a change in bulk would show; of a small project, all.
+
+        A restore undoes the newest changes, and a rename reaches every task with that label. The rest are by chance.
+        """
+        ours = select(Task.id).filter_by(project_id=self.project.id)
+        answered = ours.filter_by(answered=true())
+        label = select(func.json_extract(func.json_each(Task.votes).table_valued("value").c.value, "$[0].label"))
+        parts = (
+            ours.order_by(Task.stamp.desc()).limit(NEWEST),
+            answered.group_by(label.scalar_subquery()).order_by(func.random()).limit(LABELS),
+            answered.order_by(func.random()).limit(ANSWERED),
+            ours.order_by(func.random()).limit(SAMPLE),
+        )
+        return list(dict.fromkeys(task for part in parts for task in self.store.all(part)))[:SAMPLE]
+
+    def missed_a_change(self, page: list[RemoteTask]) -> bool:
+        """Whether one of these differs from our copy, though Label Studio has not stamped it since."""
+        found = self.store.all(select(Task).where(among(self.project.id, [task.id for task in page])))
+        known = {task.id: task for task in found}
+        return any(new.stamp <= known[new.id].stamp and _differ(known[new.id], new) for new in page)
+
+
+def _differ(task: Task, new: RemoteTask) -> bool:
+    return any(getattr(task, name) != value for name, value in vars(new).items() if name != "stamp")

@@ -1,0 +1,76 @@
+"""What a task's annotations say: which of them are labels, and whose."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.labels import Vote
+
+Annotation = dict[str, Any]
+FIELDS = "result,was_cancelled,ground_truth,completed_by,updated_at,updated_by,lead_time,parent_prediction"
+
+
+def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -> list[Vote]:
+    """In the order in which the annotations were made."""
+    votes = []
+    for one in sorted(annotations, key=lambda annotation: annotation.get("id") or 0):
+        if one.get("was_cancelled") or is_our_copy(one) or (label := control.read(one.get("result"), data)) is None:
+            continue
+        vote = Vote(label=label, annotator=_annotator(one), ground_truth=bool(one.get("ground_truth")), at=time_of(one))
+        if _untouched(one):
+            vote["imported"] = True
+        if _items(one) and not any(item.get("from_name") == control.name for item in _items(one)):
+            vote["unstated"] = True
+        votes.append(vote)
+    return votes
+
+
+def is_our_copy(annotation: Annotation) -> bool:
+    """Made by "Create Annotations From Predictions" out of a row of ours: empty, or our model's own answer."""
+    ours = all(str(item.get("id")).startswith("labelsift-") for item in _items(annotation))
+    return bool(annotation.get("parent_prediction")) and _untouched(annotation) and ours
+
+
+def only_asked(tasks: list[list[Vote]], asked_since: float | None = None) -> list[list[Vote]]:
+    """Each task's votes, less those from annotators who may never have been shown the control.
+
+    Label Studio stores nothing for a control where nothing applies, nor for one that was added later. So silence
+    counts as "none" only after `asked_since`, or once someone has answered the control. An import has no order of
+    its own: there, it counts if any imported annotation answers the control.
+    """
+    if not any(vote.get("unstated") for votes in tasks for vote in votes):
+        return tasks
+    stated = [vote for votes in tasks for vote in votes if not vote.get("unstated") and vote["label"] != "[]"]
+    since = min([asked_since or math.inf, *(vote["at"] for vote in stated)])
+    in_imports = any(vote.get("imported") for vote in stated)
+
+    def asked(vote: Vote) -> bool:
+        return not vote.get("unstated") or (in_imports if vote.get("imported") else vote["at"] >= since)
+
+    return [list(filter(asked, votes)) for votes in tasks]
+
+
+def time_of(record: dict[str, Any]) -> float:
+    """When a task or an annotation last changed."""
+    try:
+        return datetime.fromisoformat(record["updated_at"]).timestamp()
+    except (KeyError, TypeError, ValueError):
+        return 0.0
+
+
+def _untouched(annotation: Annotation) -> bool:
+    """Nobody has saved it: a save sets `updated_by`, and the editor also times its work."""
+    return annotation.get("updated_by") is None and annotation.get("lead_time") is None
+
+
+def _items(annotation: Annotation) -> list[dict[str, Any]]:
+    result = annotation.get("result")
+    return [item for item in result if isinstance(item, dict)] if isinstance(result, list) else []
+
+
+def _annotator(annotation: Annotation) -> int | None:
+    user = annotation.get("completed_by")
+    user = user.get("id") if isinstance(user, dict) else user
+    return user if isinstance(user, int) else None
