@@ -10,7 +10,7 @@ from labelsift.cycle import encode, run
 from labelsift.kinds.classes.kind import Classes
 from labelsift.media import corpus
 from labelsift.media.image.gradients import GradientEncoder
-from labelsift.project import publish, sync, versions
+from labelsift.project import ProjectContext, mirror, publish, sync, take_snapshot, versions
 from labelsift.project.installation import Installation
 from labelsift.server import poller, worker
 from labelsift.server.app import create_app
@@ -34,6 +34,7 @@ LIMITS = {
     "large_for_reading_rows": (publish, "LARGE"),
     "seconds_of_trust_in_rows": (known_scores, "TRUSTED_SECONDS"),
     "seconds_of_overlap": (sync, "OVERLAP_SECONDS"),
+    "tasks_in_a_sample": (mirror, "SAMPLE"),
     "seconds_for_a_lull": (traffic, "PATIENCE"),
     "versions_kept": (versions, "NEWEST"),
     "timeout": (client, "TIMEOUT"),
@@ -201,3 +202,13 @@ def starts_of_two_polls(monkeypatch, *, every, lasting):
     made._poll_and_record = lambda: starts.append(sum(clock)) or clock.append(lasting) or True
     run(made)
     return starts
+
+
+def agreed_labels(project):
+    """By task, as the next model would get them, with the audit's."""
+    own = installation()
+    data = take_snapshot(ProjectContext(own, own.store.project(project.id)))
+    [(target, codes)] = data.labels.items()
+    return {
+        int(task): target.kind.names(code[None])[0] for task, code in zip(data.ids, codes, strict=False) if code >= 0
+    }

@@ -13,8 +13,8 @@ from labelsift.pipeline.select import select
 from labelsift.project.context import ProjectContext
 from labelsift.project.controls import controls_of, serve_targets
 from labelsift.project.installation import Installation
-from labelsift.project.snapshot import take_snapshot
 from labelsift.project.mirror import Mirror
+from labelsift.project.snapshot import take_snapshot
 from labelsift.service import status
 from labelsift.store import ledger, queue
 from labelsift.store.tables import Project

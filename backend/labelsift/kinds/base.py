@@ -152,9 +152,14 @@ def mismatch(source: str, strays: Sequence[str], classes: Sequence[str]) -> Inpu
 
 
 def last_votes(votes: Sequence[Vote]) -> list[str]:
-    """Ground truth if there is any, and of each annotator only the last vote. Each imported vote counts."""
+    """Ground truth if there is any, and of each annotator only the last vote.
+
+    Imported votes that are all put down to one person are several people's, so each of them counts.
+    """
     counted = [vote for vote in votes if vote["ground_truth"]] or votes
-    voters = [-n if vote.get("imported") else vote["annotator"] or -n for n, vote in enumerate(counted, 1)]
+    imported = [vote["annotator"] for vote in counted if vote.get("imported")]
+    unknown = [vote.get("imported") and imported.count(vote["annotator"]) > 1 for vote in counted]
+    voters = [-n - 1 if unknown[n] else vote["annotator"] or -n - 1 for n, vote in enumerate(counted)]
     return list({voter: vote["label"] for voter, vote in zip(voters, counted, strict=True)}.values())
 
 
