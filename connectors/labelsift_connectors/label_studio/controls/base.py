@@ -69,9 +69,11 @@ class Control:
 
     def read(self, result: Any, data: Any = None) -> str | None:
         """The label in the result of an annotation of a task with this data."""
-        items = [item for item in result if isinstance(item, dict)] if isinstance(result, list) else []
-        ours = [item.get("value") for item in items if item.get("from_name") == self.name]
-        return self.label_of([value for value in ours if isinstance(value, dict)], data)
+        return self.label_of(values_from(result, self.name), data)
+
+    def is_answered(self, result: Any) -> bool:
+        """Whether the result holds an item from this control."""
+        return bool(values_from(result, self.name))
 
     def write(self, answer: str | None) -> list[dict[str, Any]]:
         """A prediction's result. An empty one orders the queue without pre-filling."""
@@ -95,6 +97,12 @@ class Control:
     def stored(self, names: Sequence[str]) -> list[str]:
         """The reverse of `shown`, without those that the config no longer has."""
         return [self.stored_as[self.classes.index(name)] for name in names if name in self.classes]
+
+
+def values_from(result: Any, name: str) -> list[dict[str, Any]]:
+    """The `value` of each item that the control called `name` put in a result."""
+    items = [item for item in result if isinstance(item, dict)] if isinstance(result, list) else []
+    return [item["value"] for item in items if item.get("from_name") == name and isinstance(item.get("value"), dict)]
 
 
 def inputs_of(controls: Sequence[Control]) -> list[Input]:
