@@ -12,7 +12,7 @@ class Choices(Control):
         names = self.shown(values[0].get("choices")) if values else []
         if self.kind == "multi-label":
             return of_set(filter(None, names))
-        return names[0] if len(names) == 1 else None
+        return names[0] if len(set(names)) == 1 else None
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
         chosen = self.stored(as_set(answer) if self.kind == "multi-label" else [answer])
@@ -26,5 +26,5 @@ def parse(tag: Tag) -> Control | str:
         return "labels a tag that does not show one field of the task"
     if len(tag.classes) < 2:
         return "has fewer than two choices"
-    kind = "multi-label" if tag.attributes.get("choice", "").lower() == "multiple" else "classes"
+    kind = "multi-label" if tag.node.attributes.get("choice", "").lower() == "multiple" else "classes"
     return Choices(**tag.control(kind))

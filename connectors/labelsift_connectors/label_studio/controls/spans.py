@@ -1,15 +1,23 @@
 """<Labels> on a text: entities, or the answer to a question."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control, Tag
-from labelsift_connectors.label_studio.inputs import as_text
+from labelsift_connectors.label_studio.inputs import as_text, is_within
 from labelsift_connectors.labels import as_spans, of_spans, placed
 
 
 class Spans(Control):
+    @property
+    def about(self) -> str:
+        return super().about + ("; links between spans are not learned" if self.kind == "entities" else "")
+
+    @property
+    def hint(self) -> str:
+        may_ask = self.kind == "entities" and len(self.classes) == 1 and not self.inputs[0].by_url
+        return '; if the other is a question to answer, show it in a <Text name="question">' if may_ask else ""
+
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
         """With entities, an empty result is a label too."""
         passage = replace(self.inputs[0], question=None)
@@ -36,12 +44,15 @@ def parse(tag: Tag) -> Control | str:
     if not tag.classes:
         return "has no labels"
     question = _question(tag) if len(tag.classes) == 1 and not tag.input.by_url else None
-    return Spans(**tag.control("answers" if question else "entities", replace(tag.input, question=question)))
+    arguments = tag.control("answers" if question else "entities", replace(tag.input, question=question))
+    conditions = tuple(dict.fromkeys((*tag.conditions, *tag.input_conditions)))  # a hidden text cannot be marked
+    return replace(Spans(**arguments), conditions=conditions)
 
 
 def _question(tag: Tag) -> str | None:
     """The field of another text that is called a question, or of any other text if the one label is an answer."""
-    texts = {name: other.field for name, other in tag.others.items() if other.medium == "text" and other.field}
-    asking = [field for name, field in texts.items() if re.search("question|query", f"{name} {field}", re.IGNORECASE)]
+    others = [(name, one) for name, one in tag.written_out if not is_within(name, tag.input.fields)]
+    texts = [(name, f"{one.name} {name}".lower()) for name, one in others if one.type in ("text", "header")]
     [label] = tag.classes.values()
-    return next(iter(asking or (texts.values() if "answer" in label.lower() else ())), None)
+    words = ("question", "query", "") if "answer" in label.lower() else ("question",)
+    return next((name for word in words for name, called in texts if word in called), None)

@@ -1,0 +1,66 @@
+"""The tags of a label config, as Label Studio's editor takes them. The SDK's own view leaves out much that it shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from labelsift_connectors.label_studio.inputs import fields_in
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    tag: str
+    """As it is written."""
+    attributes: dict[str, str]
+    """By name in lower case."""
+    around: tuple["Node", ...]
+    """The tags that it is inside."""
+
+    @property
+    def type(self) -> str:
+        return self.tag.lower()
+
+    @property
+    def name(self) -> str:
+        return self.attributes.get("name", "")
+
+    @property
+    def value(self) -> str:
+        return self.attributes.get("value", "")
+
+    @property
+    def fields(self) -> list[str]:
+        """Those of a task's data that it shows."""
+        values = (self.attributes.get(name, "") for name in ("value", "valuelist", "on"))
+        return [] if self.type == "style" else fields_in(" ".join(values))
+
+    def is_inside(self, tag_type: str) -> bool:
+        return any(one.type == tag_type for one in self.around)
+
+
+def parse_tags(label_config: str) -> list[Node]:
+    """In the order in which they are written. Raises the parser's own errors, lxml's and pydantic's."""
+    from label_studio_sdk.label_interface import LabelInterface  # a second to import
+
+    *_, root = LabelInterface(label_config).parse(label_config)
+    return list(_walk(root, ()))
+
+
+def options_of(control: Node, tags: list[Node]) -> list[Node]:
+    """Its <Choice> or <Label> tags."""
+    return [one for one in tags if one.type in ("choice", "label") and control in one.around and stored_as(one)]
+
+
+def stored_as(option: Node) -> str:
+    """The name that results hold for a <Choice> or <Label>."""
+    return option.attributes.get("alias") or option.value
+
+
+def _walk(element: Any, around: tuple[Node, ...]) -> Iterator[Node]:
+    attributes = {name.lower(): value for name, value in element.attrib.items()}
+    children = [] if element.tag.lower() == "hypertext" else element.findall("*")
+    if not children and (content := " ".join(element.xpath(".//text() | .//*/@*")).strip()):
+        attributes["value"] = content  # what a tag encloses takes the place of its value
+    yield (node := Node(element.tag, attributes, around))
+    for child in children:
+        yield from _walk(child, (*around, node))
