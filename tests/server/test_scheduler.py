@@ -1,6 +1,10 @@
+from labelsift.core.settings import load_settings
+from labelsift.project import Installation
+from labelsift.server import scheduler
 from labelsift.server.scheduler import follow_schedules
 from labelsift.store.database import Store
 from labelsift.store.tables import Project
+from tests.support.product import until
 
 DAY = 86400
 
@@ -20,3 +24,20 @@ def test_schedules_fire_when_due_and_survive_restarts(tmp_path):
     assert [due_after_a_restart(day * DAY)[1] for day in (3, 6, 30, 31, 37)] == [0, 0, 1, 0, 1]
     assert due_after_a_restart(50 * DAY, schedule="off", finetune="1d") == (0, 0)
     assert due_after_a_restart(51 * DAY) == (0, 1)
+
+
+def test_a_running_scheduler_fires_a_cron_time_that_passed_while_it_was_stopped(monkeypatch):
+    monkeypatch.setattr(scheduler, "TICK_SECONDS", 0.01)
+    installation = Installation(load_settings())
+    store = installation.store
+    with store.session() as session:
+        session.add(Project(id=0, salt="", options={"schedule": "0 6 30 2 *"}))  # it must hold up no other
+        session.add(Project(id=1, salt="", options={"finetune": "@yearly"}))
+    follow_schedules(store, store.project(1), 0)
+    running = scheduler.Scheduler(installation)
+    running.start()
+    try:
+        until(lambda: store.project(1).tune_due_at)
+    finally:
+        running.stop()
+    assert store.project(1).next_scheduled["finetune"][1] > store.project(1).tune_due_at

@@ -3,10 +3,20 @@
 import re
 from datetime import datetime, timedelta
 
-from croniter import CroniterBadDateError, croniter
+from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_NAMED = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+_FORMS = "give an interval such as 10m, a cron line such as '0 6 * * 1-5', or off"
 
 
 def next_time(schedule: str, after: float) -> float | None:
@@ -15,13 +25,16 @@ def next_time(schedule: str, after: float) -> float | None:
         return None
     if match := re.fullmatch(r"([1-9]\d{0,5}) ?([smhd])", schedule):
         return after + int(match[1]) * _SECONDS[match[2]]
-    line = schedule.lower().replace("last", "l")  # the last day of a month, in either spelling
-    if len(line.split()) > 5 or not croniter.is_valid(line):  # croniter would take a sixth field for seconds
-        raise ValueError("give an interval such as 10m, a cron line such as '0 6 * * 1-5', or off")
+    line = _NAMED.get(schedule.lower(), schedule.lower()).replace("last", "l")  # a month's last day, spelled either way
+    line = re.sub(r"(?<!sun)(?<!0)-sun", "-7", line)  # at the end of a range, Sunday follows Saturday
+    if len(line.split()) != 5:  # cronsim would take a sixth field for seconds
+        raise ValueError(_FORMS)
     try:
-        return float(croniter(line, datetime.fromtimestamp(after, get_localzone())).get_next(float))
-    except CroniterBadDateError:
-        raise ValueError("that day never comes; correct the day or the month") from None
+        times = (time.timestamp() for time in CronSim(line, datetime.fromtimestamp(after, get_localzone())))
+        return next(time for time in times if time > after)  # in an hour that comes twice, the first may have passed
+    except (CronSimError, StopIteration) as error:
+        is_day = isinstance(error, StopIteration) or "day-of-month" in str(error)
+        raise ValueError("that day never comes; correct the day or the month" if is_day else _FORMS) from None
 
 
 def periods(text: str | None) -> list[tuple[float, float]]:

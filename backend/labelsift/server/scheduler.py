@@ -3,11 +3,12 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 
 from sqlalchemy import select
 
 from labelsift import options
-from labelsift.core import LabelsiftError, explain
+from labelsift.core import InputError, LabelsiftError, explain
 from labelsift.options.schedule import next_time
 from labelsift.project import Installation, publish
 from labelsift.server.poller import Poller
@@ -53,7 +54,8 @@ class Scheduler:
                 for project in self._store.all(select(Project)):
                     if project.id not in self._pollers:
                         self._pollers[project.id] = Poller(self._installation, project.id)
-                    follow_schedules(self._store, project, time.time())
+                    with suppress(InputError):  # its poll reports a bad option, and the other projects go on
+                        follow_schedules(self._store, project, time.time())
             except Exception as error:  # our own database, as when the disk is full
                 log.error("The schedules cannot be followed: %s", explain(error))
                 self._stopped.wait(STUCK_SECONDS)
