@@ -1,6 +1,7 @@
 """A project's status in words."""
 
 from labelsift import service
+from labelsift.core.printable import printable
 
 
 def describe(status: "service.status.Status") -> str:
@@ -35,7 +36,7 @@ def describe(status: "service.status.Status") -> str:
     }
     rows = [*lines.items(), *(("Note", note) for note in status.notes)]
     head = f"Project {status.project}, {status.title}: {status.state}"
-    return "\n".join([head, *(f"  {name:<13}{text}" for name, text in rows if text)])
+    return "\n".join(map(printable, [head, *(f"  {name:<13}{text}" for name, text in rows if text)]))
 
 
 def _phase(status: "service.status.Status") -> str:

@@ -1,16 +1,19 @@
 """Results go to standard output; progress and messages go to standard error."""
 
+import io
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 from rich import progress as bars
 from rich.console import Console
 
 from labelsift.core import InputError
+from labelsift.core.printable import printable
 
 if TYPE_CHECKING:  # it imports NumPy, which must wait until `main` has set the thread limits
     from labelsift.core import Progress
@@ -19,7 +22,35 @@ PLAIN_SECONDS = 10
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """One line on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(line: str) -> None:
+    """One line of a result that is in words."""
+    print(printable(line), flush=True)
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Whatever it prints to a terminal has no control characters but line breaks. A pipe gets its data unchanged."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        with redirect_stdout(_Printable(sys.stdout)) if sys.stdout.isatty() else nullcontext():
+            command(**arguments)
+
+    return run
+
+
+class _Printable(io.StringIO):
+    def __init__(self, terminal: TextIO) -> None:
+        super().__init__()
+        self._terminal = terminal
+
+    def write(self, text: str) -> int:
+        self._terminal.write(printable(text, keep="\n"))
+        self._terminal.flush()
+        return len(text)
 
 
 def confirm(warning: str, *, yes: bool) -> None:
@@ -38,23 +69,23 @@ def progress_bar() -> Iterator["Progress"]:
         return
     with bars.Progress(console=Console(stderr=True), transient=True) as bar:
 
-        def show(phase: str, done: int, total: int) -> None:
+        def report(phase: str, done: int, total: int) -> None:
             if not bar.tasks or (bar.tasks[0].description, bar.tasks[0].total) != (phase, total or None):
                 for task in bar.task_ids:
                     bar.remove_task(task)
                 bar.add_task(phase, total=total or None, completed=done)
             bar.update(bar.task_ids[0], completed=done)
 
-        yield show
+        yield report
 
 
 def _plain_lines() -> "Progress":
     last = time.monotonic()
 
-    def show(phase: str, done: int, total: int) -> None:
+    def report(phase: str, done: int, total: int) -> None:
         nonlocal last
         if total and time.monotonic() - last > PLAIN_SECONDS:
             say(f"{phase}: {done:,} of {total:,}")
             last = time.monotonic()
 
-    return show
+    return report
