@@ -14,6 +14,7 @@ import pytest
 from labelsift_connectors.label_studio.projects import VERSION
 from tests.support import samples
 from tests.support.product import until
+from tests.support.studio import checked
 
 
 def add_backend(sift, studio, project, password=None):
@@ -60,13 +61,53 @@ def test_adding_our_url_connects_the_project(product, open_studio, warm):
     until(lambda: sift.status(project)["counts"]["labelled"] == 8)
     assert sift.status(project)["model_id"] is None
     studio.call("POST", f"ml/{backend}/train", {})
-    until(lambda: sift.status(project)["model_id"])
+    until(lambda: sift.status(project)["model_id"] and sift.rests(project))
+
+    # Set to train on each Submit, Label Studio makes the same call as for the button.
+    project.change(start_training_on_annotation_update=True)
+    before = len(finished(sift, project))
+    project.label(list(project.truth)[8:12])
+    until(lambda: sift.status(project)["counts"]["labelled"] == 12 and sift.rests(project))
+    assert len(finished(sift, project)) == before
+    studio.call("POST", f"ml/{backend}/train", {})
+    until(lambda: len(finished(sift, project)) > before and sift.rests(project))
+
+    rows = project.our_rows()
+    selected = {"selectedItems": {"all": False, "included": [task for task in project.truth if task not in rows][-3:]}}
+    studio.call("POST", "dm/actions", selected, id="retrieve_tasks_predictions", project=project.id)
+    assert {row["task"] for row in project.predictions()}.isdisjoint(selected["selectedItems"]["included"])
+    assert '"Retrieve Predictions" adds none' in sift.log.read_text()
 
     sift("disconnect", project)
     assert studio.call("GET", "ml/", project=project.id)[0]["state"] == "CO"  # listing calls /setup
     assert sift.status(project)["state"] == "disconnected"
     assert project.settings()[0] == "Sequential sampling"
     assert studio.token not in sift.log.read_text()
+
+
+@pytest.mark.slow
+def test_a_token_is_revoked_while_the_server_runs(sift, studio, warm):
+    project, colleague = studio.text_project(60, labelled=8), studio.new_annotator()
+    token = checked(colleague.get("/api/current-user/token"))["token"]
+    sift.set(LABEL_STUDIO_API_KEY=token).connect(project, window=10, audit_share=0)
+    sift.serve()
+    until(lambda: len(finished(sift, project)) > 1 and sift.rests(project))
+    rows, versions = project.our_rows(), sift("versions", project, "--json")
+
+    renewed = checked(colleague.post("/api/current-user/reset-token/"))["token"]
+    assert "does not accept the token. Set LABEL_STUDIO_API_KEY" in until(lambda: sift.status(project)["last_error"])
+    assert project.label_next(5) == sorted(rows, key=lambda task: rows[task]["score"])[:5]
+    assert sift.stop() == 0
+    assert f"run `labelsift pause {project}`" in sift.log.read_text()
+    assert (project.our_rows(), sift("versions", project, "--json")) == (rows, versions)
+
+    sift.set(LABEL_STUDIO_API_KEY=renewed).serve()
+    until(lambda: (now := sift.status(project))["training_labels"] == 13 and not now["last_error"])
+    until(lambda: sift.rests(project))
+    assert sift.queue(project, 3) == project.label_next(3)
+    assert sift.stop() == 0
+    assert project.settings()[0] == "Sequential sampling"
+    assert token not in sift.log.read_text()
 
 
 def test_every_route_but_health_needs_its_own_secret(sift):

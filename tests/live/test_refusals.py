@@ -41,6 +41,21 @@ def test_a_config_that_we_do_not_serve(sift, studio):
     assert "single-choice" in message
 
 
+def test_a_second_input_is_refused_and_a_second_control_is_not(sift, studio, warm):
+    pair = samples.config("text", samples.SUBJECTS).replace("<View>", '<View><Header value="$title"/>')
+    project = studio.project(pair, [({"item": text, "title": "News"}, name) for text, name in samples.sentences(30)])
+    assert "--set ignore_fields=title" in sift.refusal("connect", project)
+    project.change(title="Red\x1b[31m\nProject 0")
+    assert "Red\\x1b[31m\\nProject 0" in sift("connect", project, "--set=ignore_fields=title", "--set=window=10")
+
+    project.change(label_config=pair.replace("<View>", '<View><Rating name="stars" toName="item"/>'))
+    project.label_next(3)
+    assert "Red\\x1b[31m\\nProject 0" in sift("cycle", project)
+    sift.connect(project, seed=1)
+    status = sift.status(project)
+    assert (status["kind"], status["counts"]["labelled"], status["last_error"]) == ("classes", 3, None)
+
+
 def test_an_encoder_that_cannot_be_used(sift, studio, tmp_path):
     project = studio.text_project(5)
     assert "config.json" in sift.refusal("connect", project, "--set", f"encoder={tmp_path}")

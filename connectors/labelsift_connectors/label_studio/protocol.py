@@ -11,6 +11,10 @@ PROJECT_HEADER = "X-Labelsift-Project"
 HEALTH_REPLY = {"status": "UP"}
 SETUP_REPLY = {"model_version": VERSION}
 VERSIONS_REPLY = {"versions": [VERSION]}
+NO_PREDICTIONS = (
+    '"Retrieve Predictions" adds none, whatever Label Studio reports, as each would move its task up the queue. '
+    "`labelsift queue` lists the model's answers, and `--set prefill=true` shows them to annotators."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,24 @@ def project_of(body: dict[str, Any], header: str | None = None) -> int | None:
 
 def asks_for_training(body: dict[str, Any]) -> bool:
     return body.get("action") == "START_TRAINING"
+
+
+class TrainingCalls:
+    """Tells "Start Training" from the calls that Label Studio makes inside a Submit, if the project is set to do so.
+
+    The two look alike, but only a Submit or a Skip raises the project's count of annotations.
+    """
+
+    def __init__(self) -> None:
+        self._counts: dict[int | None, int] = {}
+
+    def is_for_a_label(self, body: dict[str, Any]) -> bool:
+        project = body["project"] if isinstance(body.get("project"), dict) else {}
+        names = ("min_annotations_to_start_training", "total_annotations_number", "skipped_annotations_number")
+        every, submitted, skipped = (_number(str(project.get(name))) or 0 for name in names)
+        count, before = submitted + skipped, self._counts.get(project_of(body), -1)
+        self._counts[project_of(body)] = count
+        return every > 0 and count > before and count % every == 0
 
 
 def predict_reply(body: dict[str, Any]) -> dict[str, Any]:
