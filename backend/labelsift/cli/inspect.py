@@ -8,7 +8,7 @@ import typer
 from labelsift import service
 from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, open_installation
 from labelsift.cli.report import describe
-from labelsift.cli.terminal import say
+from labelsift.cli.terminal import say, show
 from labelsift.core import LabelsiftError
 from labelsift.core.ranking_csv import write_ranking
 
@@ -48,7 +48,7 @@ def doctor(project: AnyProject = None) -> None:
     """Check the set-up, and name each fix."""
     failed = False
     for finding in service.doctor.examine(open_installation(), project):
-        print(f"{finding.level:<8} {finding.subject}: {finding.message}", flush=True)
+        show(f"{finding.level:<8} {finding.subject}: {finding.message}")
         failed |= finding.level == "problem"
     if failed:
         raise typer.Exit(2)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from labelsift.cli import files, inspect, models, projects, serve
-from labelsift.cli.terminal import say
+from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
 from labelsift.core.logs import start_logging
@@ -53,7 +53,7 @@ def _about(
 def build() -> typer.Typer:
     app = typer.Typer(callback=_about, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for command in COMMANDS:
-        app.command()(command)
+        app.command()(guarded(command))
     return app
 
 

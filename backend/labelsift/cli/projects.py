@@ -7,7 +7,7 @@ import typer
 from labelsift import service
 from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, open_installation
 from labelsift.cli.report import describe
-from labelsift.cli.terminal import confirm, progress_bar, say
+from labelsift.cli.terminal import confirm, progress_bar, say, show
 
 if TYPE_CHECKING:
     from labelsift.project import Installation
@@ -32,7 +32,7 @@ def connect(
     plan = service.projects.plan_connect(installation, project, changes)
     service.preflight.try_plan(installation, plan)
     remote, control = plan.remote, plan.control
-    print(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
+    show(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
     shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
     print("Settings:", ", ".join(f"{key}={value}" for key, value in shown.items()))
     warning = f"While labelsift holds the queue, annotators do not get the pre-labels of {plan.displaces!r}."

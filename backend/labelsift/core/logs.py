@@ -5,6 +5,13 @@ import logging
 import os
 from datetime import UTC, datetime
 
+from labelsift.core.printable import printable
+
+
+class _Lines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record), keep="\n" if record.exc_info else "")
+
 
 class _Json(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -18,8 +25,8 @@ class _Json(logging.Formatter):
 
 def start_logging() -> None:
     """Log our own progress, but only warnings from libraries: httpx would otherwise write out signed addresses."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
-    if os.environ.get("LABELSIFT_LOG_FORMAT") == "json":
-        logging.root.handlers[0].setFormatter(_Json())
+    logging.basicConfig(level=logging.WARNING, force=True)
+    as_json = os.environ.get("LABELSIFT_LOG_FORMAT") == "json"
+    logging.root.handlers[0].setFormatter(_Json() if as_json else _Lines("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger("labelsift").setLevel(logging.INFO)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

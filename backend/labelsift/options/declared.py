@@ -90,6 +90,9 @@ class ProjectOptions(RankOptions):
     reference: str | None = Field(None, description="A data file or folder: what the model was trained on.")
     test: str | None = Field(None, description="A labelled data file or folder to measure on, in place of audit tasks.")
     control: str | None = Field(None, description="The tag to serve, if the label config has several.")
+    ignore_fields: str | None = Field(
+        None, description="Fields that annotators see but the answer does not depend on, with commas between."
+    )
     schedule: str = Field("10m", description="An interval (`90s`, `10m`, `2h`), a cron line in local time, or `off`.")
     after_labels: int = Field(
         25,

@@ -36,7 +36,7 @@ class ContentReader:
 
     def _read(self, task_id: int, one: Input, medium: Medium, value: str | None) -> Content:
         if value is None:
-            raise UnreadableError(f"its data has no {one.field!r}")
+            raise UnreadableError(f"its data has no {one.wanted}")
         if not one.by_url:
             return medium.decode(value)
         raw = self.installation.downloader.fetch(task_id, value)

@@ -18,6 +18,7 @@ from labelsift.service.preflight import sample_content, try_model
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio import projects
 from labelsift_connectors.label_studio.costs import FAST_IMPORT
+from labelsift_connectors.label_studio.protocol import NO_PREDICTIONS
 
 LOW_DISK = 2**30
 
@@ -89,6 +90,7 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
         fix = f"Start Label Studio with {FAST_IMPORT}=true, and labelsift with LABELSIFT_FAST_IMPORT=true."
         cause = "Imports are slow at this size, so windows are short and their rows are written one by one."
         yield Finding("warning", f"{name} speed", f"{cause} {fix}")
+    yield Finding("ok", f"{name} predictions", NO_PREDICTIONS)
     if error := project.cycle_error:
         yield Finding("problem", f"{name} last cycle", error)
 

@@ -13,7 +13,7 @@ from labelsift.kinds import require_suited
 from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
 from labelsift.project import Installation, publish
-from labelsift.project.controls import find_control, serve_targets
+from labelsift.project.controls import as_planned, controls_of, find_control, serve_targets
 from labelsift.project.sync import read_same_project
 from labelsift.store.tables import Project, State
 from labelsift_connectors.label_studio.controls.base import Control
@@ -38,7 +38,7 @@ def plan_connect(installation: Installation, project_id: int, changes: Mapping[s
     for key in merged.keys() & changes.keys() & {"model", "encoder", "reference", "test"}:
         merged[key] = absolute(merged[key])  # the worker runs in another folder
     remote = read_same_project(installation, project) if project else read_project(installation.client, project_id)
-    control = find_control(remote.label_config, options.parse(merged).control)
+    [control] = controls_of(as_planned(installation, project_id, remote.label_config, merged))
     require_suited(options.parse(merged, control.kind).chosen(), control.kind)
     require_tasks(project_id, remote.tasks)
     holding = project is not None and project.own_settings is not None
