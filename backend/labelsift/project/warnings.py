@@ -1,8 +1,9 @@
-"""What Label Studio does to our order or our labels that we cannot mend, and what the admin can do about it."""
+"""What we cannot serve or mend in a Label Studio project, and what the admin can do about it."""
 
 from sqlalchemy import ColumnElement, select, true
 
 from labelsift.core.errors import listed
+from labelsift.project.controls import config_notes
 from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task
 from labelsift_connectors.label_studio.projects import RemoteProject
@@ -13,7 +14,7 @@ def warnings_for(store: Store, project: Project, remote: RemoteProject) -> list[
         found = store.all(select(Task.id).where(Task.project_id == project.id, *conditions))
         return f"{len(found):,}: {listed([str(task) for task in sorted(found)])}" if found else ""
 
-    said = []
+    said = config_notes(project)
     if remote.cohort_first:
         said.append(
             "The project shows its overlap cohort first, so annotators get that in our order, and only then the other "

@@ -21,7 +21,7 @@ def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -
         vote = Vote(label=label, annotator=_annotator(one), ground_truth=bool(one.get("ground_truth")), at=time_of(one))
         if _untouched(one):
             vote["imported"] = True
-        if _items(one) and not any(item.get("from_name") == control.name for item in _items(one)):
+        if _items(one) and not control.is_answered(one["result"]):
             vote["unstated"] = True
         votes.append(vote)
     return votes
