@@ -92,7 +92,7 @@ def product(monkeypatch, capsys, tmp_path):
 
 @pytest.fixture
 def sift(product, studio, monkeypatch):
-    """Commands wait for no lull in Label Studio, which on a busy machine seldom comes. Servers do."""
+    """Commands wait for no lull in Label Studio, which on a busy machine seldom comes."""
     from tests.support import internals
 
     internals.limit(monkeypatch, seconds_for_a_lull=0)

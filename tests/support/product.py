@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
 import time
 from collections import namedtuple
+from pathlib import Path
 
 import httpx
 import pytest
@@ -83,8 +85,12 @@ class Product:
 
         port, program = free_port(), ["-m", "labelsift"] if polls else ["-c", internals.SERVE_WITHOUT_POLLS]
         self.url = f"http://127.0.0.1:{port}"
+        path = os.pathsep.join(
+            filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).with_name("hasty_path"))])
+        )
         with self.log.open("ab") as log:
-            self.server = subprocess.Popen([sys.executable, *program, "serve", "--port", str(port)], stderr=log)
+            command = [sys.executable, *program, "serve", "--port", str(port)]
+            self.server = subprocess.Popen(command, stderr=log, env=os.environ | {"PYTHONPATH": path})
         until(self._answers)
 
     def _answers(self):

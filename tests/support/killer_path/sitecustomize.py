@@ -7,6 +7,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from labelsift_connectors.label_studio import traffic
+
+traffic.PATIENCE = 0  # as in `hasty_path`, which this file hides
 WORKER = "labelsift.server.worker"
 
 
