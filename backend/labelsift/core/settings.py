@@ -49,7 +49,7 @@ class Settings(BaseSettings):
 
     @property
     def cache(self) -> Path:
-        """Everything below this folder can be deleted and is then rebuilt."""
+        """What we keep below this folder can be deleted and is then rebuilt."""
         return self.home / "cache"
 
 

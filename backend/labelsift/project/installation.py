@@ -33,4 +33,5 @@ class Installation:
             limit=settings.media_cache_mb * 2**20,
             allowed_hosts=settings.allowed_hosts,
             local_root=settings.local_files_root,
+            public_url=settings.label_studio_public_url,
         )

@@ -1,8 +1,9 @@
-"""Which addresses a task may send us to."""
+"""Which addresses a task may send us to, and by which way."""
 
 import ipaddress
 import socket
 from collections.abc import Collection
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -25,7 +26,16 @@ def vetted_addresses(url: httpx.URL, allowed_hosts: Collection[str]) -> list[str
     try:
         found = [str(info[4][0]) for info in socket.getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError):
-        raise UnreadableError(f"the host {url.host} is not known") from None
+        fix = "; if only the proxy knows it, add it to LABELSIFT_ALLOWED_HOSTS" if proxy_for(url) else ""
+        raise UnreadableError(f"the host {url.host} is not known{fix}") from None
     if not all(is_public(address) for address in found):
         raise UnreadableError(f"{url.host} is a private address; add it to LABELSIFT_ALLOWED_HOSTS if you trust it")
     return found
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    """By HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY."""
+    proxy = getproxies().get(url.scheme) or getproxies().get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"

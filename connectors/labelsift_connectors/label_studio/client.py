@@ -1,8 +1,10 @@
 """Authenticated requests to one Label Studio, with failures put into words."""
 
+import re
 import ssl
 import time
 from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import Any
 
@@ -20,7 +22,25 @@ RETRY_PAUSES, LONGEST_WAIT = (0.5, 2.0), 20
 @cache
 def certificates() -> ssl.SSLContext:
     """The trusted certificates, loaded once for all clients, since that takes longer than most requests."""
-    return httpx.create_ssl_context()
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        raise InputError(f"SSL_CERT_FILE cannot be read ({error}). Set it to a file of PEM certificates.") from None
+
+
+def certificate_trouble(error: Exception) -> str:
+    """The cause and the fix, if a connection failed on the server's certificate."""
+    found = re.search(r"certificate verify failed: ([^(]+)", str(error))
+    fix = "if your own authority signed it, set SSL_CERT_FILE to a PEM file that includes that authority"
+    return f"its certificate is not trusted ({found[1].strip(' .')}); {fix}" if found else ""
+
+
+def asked_wait(response: httpx.Response) -> float:
+    """The seconds that Retry-After asks for, as a number or as a date."""
+    asked = response.headers.get("retry-after", "")
+    if asked.isdecimal():
+        return float(asked)
+    return max(mktime_tz(date) - time.time(), 0) if (date := parsedate_tz(asked)) else 0
 
 
 class RefusedError(LabelsiftError):
@@ -59,8 +79,7 @@ class Client:
             response = self._authorised(method, path, body, params)
             if not pauses or (response.status_code < 500 and response.status_code != 429):
                 return self._checked(response, f"{method} /{path}")
-            asked = response.headers.get("retry-after", "")
-            time.sleep(max(pauses.pop(0), min(int(asked), LONGEST_WAIT) if asked.isdecimal() else 0))
+            time.sleep(max(pauses.pop(0), min(asked_wait(response), LONGEST_WAIT)))
 
     def headers(self, *, renew: bool = False) -> dict[str, str]:
         """Headers that carry the token. Send them to this Label Studio only."""
@@ -84,6 +103,13 @@ class Client:
             self._http.get(self.url + "health/", headers=self._connection, timeout=1)
 
     def unreachable(self, error: httpx.HTTPError) -> LabelsiftError:
+        if trouble := certificate_trouble(error):
+            return InputError(f"labelsift cannot reach Label Studio at {self.url}: {trouble}.")
+        if isinstance(error, httpx.ProxyError):
+            return InputError(
+                f"The proxy does not let labelsift reach Label Studio at {self.url} ({error}). "
+                "Add its host to NO_PROXY."
+            )
         if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             return LabelsiftError(
                 f"Label Studio at {self.url} did not finish answering ({type(error).__name__}). "
@@ -108,6 +134,11 @@ class Client:
             self._connection = {"Connection": "close"} if stalls else {}
             if response.status_code != 401:
                 return response
+        if headers["Authorization"].startswith("Bearer"):  # it has just renewed this token, so the token is sound
+            raise InputError(
+                f"Label Studio at {self.url} has personal access tokens turned off. Turn them on under Organization, "
+                "API Tokens Settings, or set LABEL_STUDIO_API_KEY to a legacy token."
+            )
         raise self._bad_token(legacy_off="legacy" in response.text.lower())
 
     def _checked(self, response: httpx.Response, request: str) -> httpx.Response:

@@ -9,20 +9,23 @@ import time
 import zlib
 from collections.abc import Collection
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, unquote_to_bytes
 
 import httpx
 
 from labelsift_connectors.errors import InputError, UnreadableError
-from labelsift_connectors.label_studio.addresses import vetted_addresses
-from labelsift_connectors.label_studio.client import Client, RefusedError, certificates
+from labelsift_connectors.label_studio.addresses import proxy_for, vetted_addresses
+from labelsift_connectors.label_studio.busy_hosts import BusyError, BusyHosts
+from labelsift_connectors.label_studio.client import Client, RefusedError, certificate_trouble, certificates
+from labelsift_connectors.label_studio.own_files import OwnFiles
 from labelsift_connectors.label_studio.projects import check_token
 
 MAX_BYTES = 200 * 2**20
 MAX_SECONDS = 120
 MAX_REDIRECTS = 5
-_BUCKETS = ("s3://", "gs://", "azure-blob://", "azure-spi://", "redis://")
+TIMEOUT = httpx.Timeout(30, connect=10)
 # The token opens all of Label Studio's API, so a task gets it only for these paths.
 _MEDIA_PATH = re.compile(r"(data/|storage-data/|(tasks|projects)/\d+/(resolve|presign)/)")
 _PACKINGS = {"gzip", "x-gzip", "deflate", "br", "zstd", "compress"}
@@ -39,12 +42,13 @@ class Downloader:
         limit: int,
         allowed_hosts: Collection[str] = (),
         local_root: Path | None = None,
+        public_url: str = "",
     ) -> None:
         self._client, self._folder = client, folder
         self._limit, self._added = limit, 0
         self._allowed_hosts, self._local_root = allowed_hosts, local_root
-        self._base = httpx.URL(client.url if client else "http://label-studio.invalid/")
-        self._http = httpx.Client(timeout=httpx.Timeout(30, connect=10), verify=certificates())
+        self._own, self._hosts = OwnFiles(client, public_url), BusyHosts()
+        self._http = httpx.Client(verify=certificates())
 
     def fetch(self, task_id: int, value: str) -> bytes:
         """Raises `UnreadableError` for this task's faults, and other errors if Label Studio is away."""
@@ -54,12 +58,12 @@ class Downloader:
                 header, _, data = value.partition(",")
                 raw = unquote_to_bytes(data)
                 return base64.b64decode(raw + b"==") if header.endswith(";base64") else raw
-            url = self._address(task_id, value)
-            if (content := self._read_local(url)) is not None:
-                return content
             with suppress(FileNotFoundError):
                 os.utime(self._cached(value))
                 return self._cached(value).read_bytes()
+            url = self._own.address(task_id, value)
+            if (content := self._read_local(url)) is not None:
+                return content
             content = self._download(url)
         except InputError:  # a ValueError too, but about the token or Label Studio, not this task
             raise
@@ -90,24 +94,11 @@ class Downloader:
         self._cached(value.strip()).unlink(missing_ok=True)
 
     def _cached(self, value: str) -> Path:
-        name = hashlib.sha256(f"{self._base} {value}".encode()).hexdigest()
+        name = hashlib.sha256(f"{self._own.base} {value}".encode()).hexdigest()
         return self._folder / name[:2] / name[2:40]
 
-    def _address(self, task_id: int, value: str) -> httpx.URL:
-        if value.startswith(_BUCKETS):
-            uri = base64.urlsafe_b64encode(value.encode()).decode()
-            return self._base.join(f"tasks/{task_id}/resolve/?fileuri={uri}")
-        if value.startswith("/") and not value.startswith("//"):
-            return self._base.join("./" + value.removeprefix(self._base.path).lstrip("/"))
-        return self._base.join(value) if value.startswith("//") else httpx.URL(value)
-
-    def _path_inside(self, url: httpx.URL) -> str | None:
-        """The part below Label Studio's own address, if `url` is there."""
-        same = (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
-        return url.path.removeprefix(self._base.path) if same and url.path.startswith(self._base.path) else None
-
     def _read_local(self, url: httpx.URL) -> bytes | None:
-        if self._local_root is None or self._path_inside(url) != "data/local-files/":
+        if self._local_root is None or self._own.path_inside(url) not in ("data/local-files/", "data/local-files"):
             return None
         name = parse_qs(url.query.decode()).get("d", [""])[0]
         file = (self._local_root / name.lstrip("/")).resolve()
@@ -127,55 +118,80 @@ class Downloader:
                 with closing(self._open(url)) as response:
                     if response.status_code in (401, 429) or response.is_server_error:
                         self._raise_if_away(url, busy=response.status_code == 429)
+                    if response.status_code in (401, 403) and self._own.resembles(url):
+                        raise UnreadableError(
+                            f"{url.host} wants a token for its file; if that is this Label Studio under another "
+                            "name, set LABELSIFT_LABEL_STUDIO_PUBLIC_URL to it"
+                        )
                     if not response.has_redirect_location:
                         return _body(response, url, deadline)
                     url = url.join(response.headers["location"])
             except (httpx.HTTPError, zlib.error) as error:
                 self._raise_if_away(url)
-                raise UnreadableError(f"the download from {url.host} failed ({type(error).__name__})") from None
+                raise UnreadableError(_failure(url, error)) from None
         raise UnreadableError("its address redirects too often")
 
     def _raise_if_away(self, url: httpx.URL, *, busy: bool = False) -> None:
         """After a failed download, raise if Label Studio itself is down or busy, so that the task is not blamed."""
-        if self._client and self._path_inside(url) is not None:
+        if self._client and self._own.path_inside(url) is not None:
             if busy:
                 raise RefusedError("Label Studio answered 429 to a download. It may be busy; see its log.", 429)
             check_token(self._client)
 
     def _open(self, url: httpx.URL) -> httpx.Response:
         """Start a download. Only Label Studio's own media paths are sent the token."""
-        path = self._path_inside(url)
+        path = self._own.path_inside(url)
         if path is None:
-            return self._open_elsewhere(url)
+            return self._hosts.send(url, self._open_elsewhere)
         if self._client is None:
             raise UnreadableError("its file is in Label Studio; set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
         if not _MEDIA_PATH.match(path) or ".." in re.split(r"[/\\;]", unquote(path)):
-            return self._send(url, {})
-        response = self._send(url, self._client.headers())
+            return _send(self._http, url, {})
+        response = _send(self._http, url, self._client.headers())
         if response.status_code != 401:
             return response
         response.close()
-        return self._send(url, self._client.headers(renew=True))
+        return _send(self._http, url, self._client.headers(renew=True))
 
     def _open_elsewhere(self, url: httpx.URL) -> httpx.Response:
+        *others, last = vetted_addresses(url, self._allowed_hosts)
+        if proxy := proxy_for(url):  # it needs the name, and the certificate is checked against what it was given
+            return _send(_outside(proxy), url, {})
         # A connection is pooled by address, so it must not be reused for another name's certificate.
         headers = {"Host": url.netloc.decode(), "Connection": "close"}
-        *others, last = vetted_addresses(url, self._allowed_hosts)
         for address in others:
-            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return self._send(url.copy_with(host=address), headers, url.raw_host.decode())
-        return self._send(url.copy_with(host=last), headers, url.raw_host.decode())
+            try:
+                return _send(_outside(None), url.copy_with(host=address), headers, url.raw_host.decode())
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                if certificate_trouble(error):
+                    raise
+        return _send(_outside(None), url.copy_with(host=last), headers, url.raw_host.decode())
 
-    def _send(self, url: httpx.URL, headers: dict[str, str], server_name: str | None = None) -> httpx.Response:
-        """The request is built by hand, so that it carries no cookie from an earlier reply."""
-        extensions = {"timeout": self._http.timeout.as_dict(), "sni_hostname": server_name}
-        request = httpx.Request("GET", url, headers={"User-Agent": "labelsift", **headers}, extensions=extensions)
-        return self._http.send(request, stream=True)
+
+@cache
+def _outside(proxy: str | None) -> httpx.Client:
+    """A client that goes this one way. By itself, httpx would match NO_PROXY against the vetted address."""
+    return httpx.Client(proxy=proxy, trust_env=False, verify=certificates())
+
+
+def _send(http: httpx.Client, url: httpx.URL, headers: dict[str, str], name: str | None = None) -> httpx.Response:
+    """The request is built by hand, so that it carries no cookie from an earlier reply."""
+    extensions = {"timeout": TIMEOUT.as_dict(), "sni_hostname": name}
+    request = httpx.Request("GET", url, headers={"User-Agent": "labelsift", **headers}, extensions=extensions)
+    return http.send(request, stream=True)
+
+
+def _failure(url: httpx.URL, error: Exception) -> str:
+    way, cause = " through the proxy" if proxy_for(url) else "", certificate_trouble(error)
+    return f"the download from {url.host}{way} failed" + (f": {cause}" if cause else f" ({type(error).__name__})")
 
 
 def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
+    if response.status_code == 424:  # Label Studio says this of a bucket that is down, and of a file that it lacks
+        raise BusyError(f"{url.host} answered 424: it cannot get the file from its storage")
     if not response.is_success:
-        raise UnreadableError(f"{url.host} answered {response.status_code} for its file")
+        failure = BusyError if response.status_code in (502, 503, 504) else UnreadableError
+        raise failure(f"{url.host} answered {response.status_code} for its file")
     named = map(str.lower, response.headers.get_list("content-encoding", split_commas=True))
     packings = [name for name in named if name in _PACKINGS]
     if packings not in ([], ["gzip"], ["x-gzip"], ["deflate"]):
