@@ -5,7 +5,7 @@ while arrays are still cached for each input by itself.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -14,7 +14,7 @@ import numpy as np
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Content, InputError, Reads
 from labelsift.media.base import Medium
-from labelsift.media.corpus import Corpus
+from labelsift.media.corpus import Corpus, Handling
 from labelsift.networks import Encoder, Extractor
 
 AND = "+"
@@ -78,6 +78,12 @@ class Joint(Medium):
     @property
     def parts(self) -> tuple[Medium, ...]:
         return self.media
+
+    @property
+    def handling(self) -> Handling:
+        """All of a task's inputs are held together, so the most demanding one sets the pace."""
+        own = [medium.handling for medium in self.media]
+        return replace(super().handling, chunk=min(one.chunk for one in own), large=any(one.large for one in own))
 
     def decode(self, raw: Sequence[Any]) -> tuple[Content, ...]:
         return tuple(medium.decode(own) for medium, own in zip(self.media, raw, strict=True))

@@ -8,6 +8,7 @@ from PIL import Image
 
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content
+from labelsift.media.image.shades import shade_range
 
 DETAIL = 64  # images are measured at up to this side
 
@@ -36,7 +37,7 @@ class ImageFeatures:
             rows = [row for row, pixels in enumerate(small) if pixels.shape == shape]
             stack = np.stack([small[row] for row in rows])
             thumbnails[rows], traits[rows, 1:] = self._thumbnails(stack), _texture(stack.mean(3, dtype=np.float32))
-        traits[:, 0] = in_threads(_range, contents)
+        traits[:, 0] = in_threads(shade_range, contents)
         return {"thumbnails": thumbnails, "traits": traits}
 
     def _thumbnails(self, stack: Array) -> Array:
@@ -54,11 +55,6 @@ def _reduced(image: Image.Image) -> Array:
     """By whole factors, which keep noise uncorrelated."""
     factors = tuple(-(-side // DETAIL) for side in image.size)
     return np.asarray(image if factors == (1, 1) else image.reduce((factors[0], factors[1])))
-
-
-def _range(image: Image.Image) -> float:
-    """Of the whole image, since one small mark makes it more than blank."""
-    return float(np.ptp(image.getextrema(), axis=1).max())
 
 
 def _texture(grey: Array) -> Array:

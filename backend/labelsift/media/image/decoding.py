@@ -1,51 +1,77 @@
-"""Decode an image as the annotator's browser shows it."""
+"""Decode an image file to the pixels that are keyed and encoded."""
 
 import io
+import re
 import threading
 import warnings
 from contextlib import nullcontext
 
-import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from labelsift.core import UnreadableError
+from labelsift.media.image.frames import of_all_frames
+from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, with_all_bits
 
 MAX_PIXELS = 150_000_000
 LARGE_PIXELS = 16_000_000  # decoding may take 16 bytes a pixel, so threads take turns at larger images
 _ONE_AT_A_TIME = threading.Lock()
-LONGEST_SIDE = 1024
 # Formats that Pillow decodes by itself; EPS, for one, would start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_OTHER_FILES = {
+    rb"\A\Z": "empty",
+    rb"\A....ftyp(he[iv][cxms]|m[is]f1)": "HEIC, which we do not read; convert it to JPEG",
+    rb"\A%PDF": "a PDF, which we do not read; convert its pages to PNG",
+    rb"<!doctype html|<html": "a web page; check that its address leads to the image itself and needs no sign-in",
+    rb"<svg": "SVG, which we do not draw; convert it to PNG",
+}
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, 32 * 2**20)  # editors keep their history there
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit applies
+warnings.filterwarnings("ignore", "(Possibly )?corrupt EXIF", module="PIL")
 
 
 def decode_image(raw: bytes | Image.Image) -> Image.Image:
     """Upright, in RGB, and no larger than `LONGEST_SIDE`."""
     try:
-        if isinstance(raw, Image.Image):
-            return _as_displayed(raw)
-        image = Image.open(io.BytesIO(raw), formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        image.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
-        with _ONE_AT_A_TIME if image.width * image.height > LARGE_PIXELS else nullcontext():
-            ImageOps.exif_transpose(image, in_place=True)
-            return _as_displayed(image)
+        return as_displayed(raw) if isinstance(raw, Image.Image) else _decode_file(raw)
     except Image.DecompressionBombError:
         raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
+    except MemoryError:
+        raise UnreadableError("there is not enough memory to decode the image; shrink it, or add memory") from None
     except UnidentifiedImageError:
-        raise UnreadableError("the file is not an image in a format that we read") from None
+        raise UnreadableError(f"the file is {_sort_of(raw)}") from None
     except Exception as error:  # decoders raise many types on damaged files
         raise UnreadableError(f"the image is damaged ({error})") from None
 
 
-def _as_displayed(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-        top = next((limit for limit in (1, 255, 65535) if values.max() <= limit), values.max())
-        image = Image.fromarray((values.clip(0) * (255 / top)).round().astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB")
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    return image
+def _decode_file(raw: bytes) -> Image.Image:
+    try:
+        return _decode(raw)
+    except OSError as error:
+        if not raw.startswith(_JPEG_START) or "truncated" not in str(error):
+            raise
+        # It may lack only its end mark. Then further bytes before that mark change no pixel.
+        if (image := _decode(raw + _JPEG_END)) != _decode(raw + b"\x55" * 1024 + _JPEG_END):
+            raise
+        return image
+
+
+def _decode(raw: bytes) -> Image.Image:
+    image = Image.open(io.BytesIO(raw), formats=FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    image.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
+    with _ONE_AT_A_TIME if image.width * image.height > LARGE_PIXELS else nullcontext():
+        image.load()
+        try:
+            ImageOps.exif_transpose(image, in_place=True)
+        except Exception as error:  # browsers pass over EXIF that they cannot read
+            if isinstance(error, MemoryError):
+                raise
+        return of_all_frames(image, as_displayed(with_all_bits(image, raw)), MAX_PIXELS)
+
+
+def _sort_of(raw: bytes | Image.Image) -> str:
+    head = raw[:4096] if isinstance(raw, bytes) else b""
+    known = (words for mark, words in _OTHER_FILES.items() if re.search(mark, head, re.IGNORECASE | re.DOTALL))
+    return next(known, "not an image in a format that we read, such as JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF")
