@@ -1,13 +1,17 @@
 """Every way that a task can point to its image."""
 
+import shutil
 from urllib.parse import quote
 
 import boto3
+import pytest
 from moto.server import ThreadedMotoServer
 
+from labelsift.core.errors import UnreadableError
+from labelsift.cycle import run
 from labelsift_connectors.label_studio.local import free_port
 from tests.support import internals, samples
-from tests.support.faults import faulty
+from tests.support.faults import faulty, is_in_order
 from tests.support.studio import checked
 from tests.support.web import forward, web_server
 
@@ -123,3 +127,58 @@ def test_a_bucket(product, open_studio):
     finally:
         server.stop()
     assert list(flags(sift, project)) == [missing]
+
+
+def test_a_file_of_another_label_studio_is_not_taken_for_ours(sift, studio):
+    project = studio.project(CONFIG)
+    checked(studio.http.post(f"/api/projects/{project}/import", files={"file": ("a.png", samples.digits(1)[0][0])}))
+    [path] = studio.call("GET", "tasks/", project=project.id)["tasks"][0]["data"].values()
+    with web_server(lambda request: (401, {}, b"")) as (url, seen):
+        sift.set(LABELSIFT_ALLOWED_HOSTS="127.0.0.1")
+        with pytest.raises(UnreadableError, match="LABELSIFT_LABEL_STUDIO_PUBLIC_URL"):
+            internals.fetch(url + path)
+        sift.set(LABELSIFT_LABEL_STUDIO_PUBLIC_URL=url)
+        assert internals.fetch(url + path) == samples.digits(1)[0][0]
+    assert [request.headers["authorization"] for request in seen] == [None]
+
+
+def test_personal_tokens_that_are_turned_off_are_named(sift, studio):
+    sift.set(LABEL_STUDIO_API_KEY=studio.personal_token())
+    before = studio.call("GET", "jwt/settings")
+    studio.call("POST", "jwt/settings", before | {"api_tokens_enabled": False})
+    try:
+        assert "has personal access tokens turned off" in sift.refusal("connect", 1)
+    finally:
+        studio.call("POST", "jwt/settings", before)
+
+
+def test_files_that_vanish_during_a_cycle_are_flagged_in_that_cycle(sift, studio, monkeypatch):
+    digits, gone, encode = samples.digits(30), set(), run.encode
+
+    def answer(request):
+        return (404, {}, b"") if (number := int(request.path[1:])) in gone else (200, {}, digits[number][0])
+
+    def encode_and_lose_files(context):
+        waiting = encode(context)
+        if not gone:
+            gone.update(range(20, 30))
+            shutil.rmtree(sift.home / "cache")
+        return waiting
+
+    with web_server(answer) as (url, _):
+        project = studio.project(CONFIG, [(f"{url}/{n}", label) for n, (_, label) in enumerate(digits)], labelled=15)
+        sift.set(LABELSIFT_ALLOWED_HOSTS="127.0.0.1")
+        internals.connect_without_a_cycle(project, encoder="gradients", audit_share=0, screen=False)
+        monkeypatch.setattr(run, "encode", encode_and_lose_files)
+        assert run.run_cycle(internals.installation(), project.id)
+    assert set(flags(sift, project)) == set(list(project.truth)[20:])
+    assert is_in_order(sift, project)
+
+
+def test_a_cycle_that_keeps_losing_files_is_a_failure(sift, studio, monkeypatch):
+    def lose_a_file(context):
+        raise UnreadableError("its file is missing")
+
+    monkeypatch.setattr(run, "encode", lose_a_file)
+    assert sift.attempt("connect", project := studio.image_project(3)).code == 1
+    assert "keep becoming unreadable (its file is missing)" in sift.status(project)["last_error"]

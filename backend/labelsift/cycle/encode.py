@@ -1,14 +1,16 @@
 """Encode: read tasks not seen before, cache their embeddings, and decide which are audit tasks."""
 
 import json
+import logging
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import String, bindparam, select, update
+from sqlalchemy import String, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from labelsift.compute.cluster import cluster
@@ -19,6 +21,7 @@ from labelsift.project import ProjectContext, ProjectTarget, audit, versions
 from labelsift.project.content_reader import unreadable
 from labelsift.store.tables import InputState, Membership, Task
 
+log = logging.getLogger(__name__)
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 30, 120
 READERS = 4
@@ -34,11 +37,15 @@ class Read(NamedTuple):
 
 
 class Pending(NamedTuple):
+    key: str | None
+    """The one that it had, if it has been read before."""
     id: int
     answered: bool
     fresh: bool
     cohort: int
     tries: int
+    usable: bool
+    """Its arrays are cached, and serve until it has been read again. A migration asks for that by setting `tries`."""
 
 
 def encode(context: ProjectContext) -> set[int]:
@@ -48,16 +55,25 @@ def encode(context: ProjectContext) -> set[int]:
     start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
     step, done = context.reader.medium.handling.chunk_size * (2 * executor.size if (executor := cluster()) else 1), 0
     parts = [pending[at : at + step] for at in range(0, len(pending), step)]
+    put_off: list[str] = []
     with closing(ahead(partial(_read_all, context), parts)) as chunks:
         for part in parts:
             spent = done >= budget or time.monotonic() - start > (FIRST_SECONDS if first else LATER_SECONDS)
             if done and spent and (first or not part[0].answered):  # after the first queue, no label is left out
                 break
             context.progress("encode", ready + done, ready + len(pending))
-            _store(context, part, next(chunks))
+            put_off += _store(context, part, next(chunks))
             done += len(part)
     context.installation.downloader.trim()
-    return {task.id for task in pending[done:]}
+    if put_off:
+        log.warning("Project %d: %d tasks will be read later, since %s.", context.project.id, len(put_off), put_off[0])
+    return {task.id for task in pending[done:] if not task.usable}
+
+
+def next_read(context: ProjectContext) -> float | None:
+    """When the first of the tasks is due that wait for a busy host, or to be read again."""
+    later = Task.project_id == context.project.id, Task.problem.is_(None), (Task.tries > 0) | (Task.retry_at > 0)
+    return context.store.first(select(func.min(Task.retry_at)).where(*later))
 
 
 def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
@@ -76,8 +92,9 @@ def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     if context.is_profiled and read:
         corpus = context.corpus([tasks[row][0] for row in read], tasks.__getitem__)
         held[read] = np.all([corpus.holds(_extractor(target)) for target in context.targets], axis=0)
-    pending = [Pending(*tasks[row][1:]) for row in np.flatnonzero(~held)]
-    pending.sort(key=lambda task: audit.draw(context.project.salt, "read", str(task.id)))
+    due = ~held | np.array([task[-1] > 0 for task in tasks], bool)
+    pending = [Pending._make((*tasks[row], bool(held[row]))) for row in np.flatnonzero(due)]
+    pending.sort(key=lambda task: (task.usable, audit.draw(context.project.salt, "read", str(task.id))))
     labelled, pool = [task for task in pending if task.answered], [task for task in pending if not task.answered]
     head = min(SAMPLE // 2, context.reader.medium.handling.chunk) if context.project.ranked_from is None else 0
     if head and len(labelled) > head:  # the first queue needs some of each
@@ -112,19 +129,41 @@ def _cache(context: ProjectContext, keys: list[str], contents: list[Content]) ->
         corpus.prepare(extractor, np.arange(len(contents)))
 
 
-def _store(context: ProjectContext, part: Sequence[Pending], read: list[Read]) -> None:
+def _members(context: ProjectContext, part: Sequence[Pending], keys: dict[int, str]) -> list[dict[str, Any]]:
+    """The audit membership of each key. Where a key is given twice, or is stored already, the first counts.
+
+    A task whose key has changed stays on its side. But where different contents had been taken for one, they had one
+    draw between them, so those that are still open get their own.
+    """
+    project, read, successors = context.project, [task for task in part if task.id in keys], defaultdict(set)
+    for task in read:
+        if task.key not in (None, keys[task.id]):
+            successors[task.key].add(keys[task.id])
+    stored = select(Membership).where(Membership.project_id == project.id, Membership.key.in_(successors))
+    earlier = {one.key: one for one in context.store.all(stored)} if successors else {}
+    kept, drawn, share = [], [], context.options.audit_share
+    for task in sorted(read, key=lambda task: task.fresh):
+        if (old := earlier.get(task.key or "")) and (task.answered or len(successors[old.key]) == 1):
+            kept.append({"key": keys[task.id], "audit": old.audit, "cohort": old.cohort})
+        else:
+            cohort = task.cohort if task.fresh else None
+            drawn.append(audit.membership(keys[task.id], salt=project.salt, share=share, cohort=cohort))
+    return kept + drawn
+
+
+def _columns(task: Pending, read: Read) -> dict[str, Any]:
+    if read.key:
+        return {**READABLE, "key": read.key}
+    return unreadable(read.content, task.tries) | ({"key": task.key, "problem": None} if task.usable else {})
+
+
+def _store(context: ProjectContext, part: Sequence[Pending], read: list[Read]) -> list[str]:
+    """Returns the cause for each task that is put off and not flagged."""
     project, keys = context.project, {one.task_id: one.key for one in read if one.key}
     if keys:
         _cache(context, list(keys.values()), [one.content for one in read if one.key])
-    members, share = [], context.options.audit_share
-    for task in sorted((task for task in part if task.id in keys), key=lambda task: task.fresh):
-        cohort = task.cohort if task.fresh else None
-        members.append(audit.membership(keys[task.id], salt=project.salt, share=share, cohort=cohort))
-    tries = {task.id: task.tries for task in part}
-    found = [
-        {"task": task, "read": inputs} | ({**READABLE, "key": key} if key else unreadable(content, tries[task]))
-        for task, inputs, content, key in read
-    ]
+    members, tasks = _members(context, part, keys), {task.id: task for task in part}
+    found = [{"task": one.task_id, "read": one.inputs} | _columns(tasks[one.task_id], one) for one in read]
     same = Task.id == bindparam("task"), Task.inputs == bindparam("read", type_=String)  # unless edited meanwhile
     with context.store.session() as session:
         if members:
@@ -133,3 +172,4 @@ def _store(context: ProjectContext, part: Sequence[Pending], read: list[Read]) -
             )
         if found:
             session.connection().execute(update(Task).where(Task.project_id == project.id, *same), found)
+    return [str(one.content) for one, new in zip(read, found, strict=True) if not (new["key"] or new["problem"])]

@@ -1,11 +1,12 @@
 """One cycle of one project."""
 
 import gc
+import time
 
 from labelsift.compute.cluster import connected
-from labelsift.core import InputError, Progress, UnreadableError, no_progress
+from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError, no_progress
 from labelsift.cycle import stored_queue
-from labelsift.cycle.encode import encode
+from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
 from labelsift.cycle.train import train
 from labelsift.pipeline.screen import screen
@@ -17,6 +18,7 @@ from labelsift.project.sync import sync
 from labelsift.store.tables import Project
 
 COLLECT_AFTER = 200_000  # new objects between garbage collections. At the default of 700, they dominate a cycle
+PASSES = 5
 
 
 def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
@@ -43,7 +45,19 @@ def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
             stored_queue.store_queue(data, models, outputs, screened, select(outputs, screened))
     with log.stage("publish"):
         publish(installation, project_id)
+    if (at := next_read(context)) is not None:
+        installation.store.request_cycle(project_id, after=max(at - time.time(), 0))
     return not waiting
+
+
+def _until_nothing_vanishes(installation: Installation, project_id: int, log: CycleLog) -> bool:
+    """A stage that misses files which were there before flags their tasks. The stages then start again without them."""
+    for _ in range(PASSES):
+        try:
+            return _stages(installation, project_id, log)
+        except UnreadableError as error:
+            cause = str(error)
+    raise LabelsiftError(f"Tasks that were read before keep becoming unreadable ({cause}). Check their storage.")
 
 
 def run_cycle(installation: Installation, project_id: int, progress: Progress = no_progress) -> bool:
@@ -57,9 +71,7 @@ def run_cycle(installation: Installation, project_id: int, progress: Progress = 
         cycle_log = CycleLog(store, project_id, progress)
         try:
             with connected(installation.settings):
-                finished = _stages(installation, project_id, cycle_log)
-        except UnreadableError:  # a file has vanished since it was first read; its task is now flagged
-            finished = False
+                finished = _until_nothing_vanishes(installation, project_id, cycle_log)
         except Exception as error:
             cycle_log.close(error)
             raise

@@ -13,7 +13,10 @@ from labelsift.networks.hub import fingerprint
 from labelsift.pipeline.readable import ReadableData, readable
 from labelsift.project.installation import Installation
 from labelsift_connectors.files import Columns, read_data
+from labelsift_connectors.label_studio.busy_hosts import BusyError
 from labelsift_connectors.label_studio.inputs import Input
+
+PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,17 @@ forget_data_files = _data_file.cache_clear
 
 
 def unreadable(cause: object, tries: int = 0) -> dict[str, Any]:
-    """The columns of a task that cannot be read. The next cycle tries again, and in the end one a day."""
-    pause = min(60 * 4 ** min(tries - 1, 8), 86400) if tries else 0
-    return {"key": None, "problem": str(cause), "tries": tries + 1, "retry_at": time.time() + pause}
+    """The columns of a task that cannot be read. The next cycle tries again, and in the end one a day.
+
+    While its host is busy, the task waits unflagged, unless that very file has been refused `PATIENCE` times.
+    """
+    pause, problem = min(60 * 4 ** min(tries - 1, 8), 86400) if tries else 0.0, str(cause)
+    if not isinstance(cause, BusyError):
+        return {"key": None, "problem": problem, "tries": tries + 1, "retry_at": time.time() + pause}
+    tries, pause = tries + cause.asked, max(pause, cause.seconds)
+    return {
+        "key": None,
+        "problem": problem if tries >= PATIENCE else None,
+        "tries": tries,
+        "retry_at": time.time() + pause,
+    }
