@@ -16,8 +16,8 @@ _GAUGES = {
     "tasks": ("Tasks by state.", ["state"]),
     "active": ("1 unless the project is paused or disconnected.", []),
     "holds_queue": ("1 while annotators get our order.", []),
-    "failing": ("1 while status shows an error.", []),
-    "last_cycle_timestamp_seconds": ("When the last good cycle ended.", []),
+    "failing": ("1 while status shows an error, unless the project has stopped and handed its queue back.", []),
+    "last_cycle_timestamp_seconds": ("When the last good cycle of an active project ended.", []),
     "stage_seconds": ("The time of each stage in the latest cycle.", ["stage"]),
     "quality": ("The headline metric, and the ends of its 95% interval.", ["metric", "part"]),
     "gain": ("Its change since the first model.", ["metric", "part"]),
@@ -42,8 +42,8 @@ class _Projects(Collector):
         yield from (("tasks", count, state) for state, count in now.counts if state != "tasks")
         yield "active", now.state == "active"
         yield "holds_queue", now.holds_queue
-        yield "failing", bool(now.last_error)
-        if now.last_cycle:
+        yield "failing", bool(now.last_error) and (now.state == "active" or now.holds_queue)
+        if now.last_cycle and now.state == "active":  # no cycle is due in the others, so its age says nothing
             yield "last_cycle_timestamp_seconds", now.last_cycle.timestamp()
         for cycle in [cycle for cycle in status.history(self._installation, now.project, 2) if cycle.finished][:1]:
             yield from (("stage_seconds", seconds, stage) for stage, seconds in cycle.seconds.items())
@@ -52,10 +52,11 @@ class _Projects(Collector):
                 yield from ((name, getattr(figure, part), figure.metric, part) for part in ("value", "low", "high"))
 
 
-def metric_routes(installation: Installation, worker_runs: Callable[[], bool]) -> APIRouter:
+def metric_routes(installation: Installation, worker_pid: Callable[[], int | None]) -> APIRouter:
     router, registry = APIRouter(include_in_schema=False), CollectorRegistry()
     registry.register(_Projects(installation))
     ProcessCollector(registry=registry)
+    ProcessCollector("labelsift_worker", lambda: worker_pid() or 0, registry=registry)  # no process has the id 0
 
     @router.get("/metrics")
     def metrics() -> Response:
@@ -64,7 +65,7 @@ def metric_routes(installation: Installation, worker_runs: Callable[[], bool]) -
     @router.get("/ready")
     def ready() -> Response:
         """Whether our worker and database run. Label Studio is left out, so that its outage does not restart us."""
-        parts = {"worker": worker_runs(), "database": True}
+        parts = {"worker": worker_pid() is not None, "database": True}
         try:
             status.project_ids(installation)
         except SQLAlchemyError:
