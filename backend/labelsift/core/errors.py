@@ -20,7 +20,7 @@ def explain(error: BaseException) -> str:
         return str(error)
     if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
         return DISK_FULL
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or "failed to map segment" in str(error):  # a library did not fit
         return "There is not enough memory for this. Give the machine more, or split the data."
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
 

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks, single
-from labelsift.core import Array, Content, Progress, no_progress
+from labelsift.core import Array, Content, Progress, UnreadableError, no_progress
 from labelsift.networks import Encoder, Extractor
 from labelsift.networks.remote import extract_all
 from labelsift.outputs import Need
@@ -100,9 +101,18 @@ class Corpus:
         step = self.handling.chunk_size
         parts = [keys[start : start + step] for start in range(0, len(keys), step)]
         chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
-        for done, (part, arrays) in enumerate(zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()):
-            cache.put(part, arrays)
-            self.progress("encode", done * step + len(part), len(keys))
+        extracted = zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()
+        try:
+            for done, (part, arrays) in enumerate(extracted):
+                cache.put(part, arrays)
+                self.progress("encode", done * step + len(part), len(keys))
+        except UnreadableError:  # `load` notes each content that is lost, so let it meet them all in this one pass
+            in_threads(self._try, rows[~cache.holds(self.keys_of(rows))].tolist())
+            raise
+
+    def _try(self, row: int) -> None:
+        with suppress(UnreadableError):
+            self.load(row)
 
     def _contents(self, rows: list[int]) -> list[Content]:
         return in_threads(self.load, rows) if self.handling.large else list(map(self.load, rows))

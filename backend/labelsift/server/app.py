@@ -35,7 +35,7 @@ def create_app(installation: Installation, scheduler: Scheduler, supervisor: Sup
     backend, admin = (Depends(require(secret(installation.settings, role), role)) for role in ("backend", "admin"))
     app.include_router(protocol_routes(installation, scheduler), dependencies=[backend])
     app.include_router(api_routes(installation), dependencies=[admin])
-    app.include_router(metric_routes(installation, supervisor.worker_runs), dependencies=[admin])
+    app.include_router(metric_routes(installation, supervisor.worker_pid), dependencies=[admin])
 
     @app.get("/health")
     async def health() -> dict[str, str]:

@@ -43,8 +43,10 @@ class Supervisor:
         for thread in self._threads:
             thread.join()
 
-    def worker_runs(self) -> bool:
-        return "Worker" in self._children and self._children["Worker"].returncode is None
+    def worker_pid(self) -> int | None:
+        """None while no worker runs."""
+        worker = self._children.get("Worker")
+        return worker.pid if worker and worker.returncode is None else None
 
     def _keep_worker(self) -> None:
         while not self._stopped.is_set():

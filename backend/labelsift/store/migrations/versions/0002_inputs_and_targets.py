@@ -32,6 +32,7 @@ def upgrade() -> None:
     )
     for project in op.get_bind().exec_driver_sql("SELECT * FROM projects").all():
         _split(project)
+    _read_again()
     op.execute("UPDATE projects SET next_scheduled = NULL")
     with op.batch_alter_table("projects") as table:
         table.alter_column("next_scheduled", type_=JSON)
@@ -49,6 +50,14 @@ def upgrade() -> None:
         _add(name, "answers", JSON, ANSWERS, drop=("predicted", "confidence", "model_id"))
     op.add_column("cycles", sa.Column("target", sa.String()))
     op.execute(f"UPDATE cycles SET target = {MODELS.format('cycles')}")
+
+
+def _read_again() -> None:
+    """More tasks can be read now, and some pictures other than JPEGs decode to other pixels."""
+    op.execute("UPDATE tasks SET retry_at = 0")
+    jpeg = " OR ".join(f"value LIKE '{form}'" for form in ("%.jpg", "%.jpeg", "data:image/jpeg%"))
+    pictured = "project_id IN (SELECT project_id FROM inputs WHERE name LIKE '% image')"
+    op.execute(f"UPDATE tasks SET tries = 1 WHERE key IS NOT NULL AND {pictured} AND NOT ({jpeg})")
 
 
 def _create(name: str, *columns: sa.Column[Any]) -> None:
