@@ -91,7 +91,9 @@ def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live,
     assert state.cached(sift.home) == caches
 
     found, after = observe.project(sift, live.id), kept_rows(sift.home, live.id)
-    assert_holds(found["status"], without(seen["status"], "project", "last_cycle"), rounding_of(release))
+    notes = [note.replace(f"unpin {recorded['id']}", f"unpin {live.id}") for note in seen["status"]["notes"]]
+    status = without(seen["status"], "project", "last_cycle") | {"notes": notes}
+    assert_holds(found["status"], status, rounding_of(release))
     assert_holds(found["versions"], seen["versions"])
     assert_holds(after["memberships"], before["memberships"])
     assert_holds(after["cycles"][:-1], before["cycles"])

@@ -7,7 +7,7 @@ from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableEr
 
 __all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotFoundError", "UnreadableError", "explain", "listed"]
 
-DISK_FULL = "The disk is full. Make room; the folder `cache` in the state folder may be deleted."
+DISK_FULL = "The disk is full. Make room; all in the state folder's `cache` but `hub` may be deleted."
 
 
 class NotFoundError(InputError):

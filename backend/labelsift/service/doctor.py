@@ -76,7 +76,7 @@ def _cluster(installation: Installation) -> str:
 def _folder(installation: Installation) -> str:
     home = installation.store.home
     if (free := shutil.disk_usage(home).free) < LOW_DISK:
-        raise InputError(f"{home} has {free >> 20} MB free. Make room; its folder `cache` may be deleted.")
+        raise InputError(f"{home} has {free >> 20} MB free. Make room; all in its `cache` but `hub` may be deleted.")
     return f"{home}, {free >> 30} GB free"
 
 
