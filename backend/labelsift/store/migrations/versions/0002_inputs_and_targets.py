@@ -29,7 +29,7 @@ def upgrade() -> None:
         sa.Column("notes", JSON, nullable=False),
         sa.Column("report", JSON),
         sa.Column("measured_from", sa.String()),
-        sa.Column("asked_since", sa.Float()),
+        sa.Column("asked_since", sa.Double()),
     )
     for project in op.get_bind().exec_driver_sql("SELECT * FROM projects").all():
         _split(project)
@@ -53,7 +53,7 @@ def upgrade() -> None:
     op.execute(f"UPDATE cycles SET target = {MODELS.format('cycles')}")
 
     op.add_column("projects", sa.Column("warnings", JSON, nullable=False, server_default="[]"))
-    for name, kind in (("stamp", sa.Float()), ("copied", sa.Boolean()), ("goes_first", sa.Boolean())):
+    for name, kind in (("stamp", sa.Double()), ("copied", sa.Boolean()), ("goes_first", sa.Boolean())):
         op.add_column("tasks", sa.Column(name, kind, nullable=False, server_default="0"))
     op.create_index("ix_tasks_goes_first", "tasks", ["project_id", "goes_first"])
 
