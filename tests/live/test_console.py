@@ -30,7 +30,7 @@ def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):
         page.locator('[name="nns.k"]').fill("many")
         page.get_by_label("Schedule", exact=True).fill("2h")
         console.press(page, "Save")
-        expect(page.locator('[id="about-nns.k"]')).to_contain_text("valid integer")
+        expect(page.locator('[id="about-nns.k"]')).to_contain_text("whole number")
         expect(page.get_by_label("Schedule", exact=True)).to_have_value("2h")
         assert console.serious_faults(page) == []
         page.locator('[name="nns.k"]').fill("3")
@@ -79,10 +79,11 @@ def test_nothing_is_given_out_without_a_session_and_hostile_text_stays_text(sift
     sift.connect(project, window=10)
     sift.serve()
     base, admin = f"/projects/{project}", httpx.Client(base_url=sift.url)
-    pages = ["/", f"{base}/doctor", *(base + tab for tab in console.TABS)]
-    others = ("activity", "preview", "curve.svg", "ranking.csv", "history.csv", f"tasks/{min(project.truth)}/thumbnail")
+    pages = ["/", "/?listed=1", f"{base}/doctor", *(base + tab for tab in console.TABS)]
+    others = ("preview", "curve.svg", "ranking.csv", "history.csv", f"tasks/{min(project.truth)}/thumbnail")
     actions = ("connect", "disconnect", "run", "pause", "resume", "release", "settings", "pin/1", "unpin")
-    replies = [admin.get(path) for path in (*pages, *(f"{base}/{name}" for name in others))]
+    actions += ("remove", "undo-release")
+    replies = [admin.get(path) for path in (*pages, "/catalogue", *(f"{base}/{name}" for name in others))]
     replies += [admin.post(f"{base}/{name}") for name in actions]
     assert {(reply.status_code, reply.headers["location"].split("?")[0]) for reply in replies} == {(303, "/sign-in")}
     assert admin.post("/sign-in", data={"secret": sift.secret("backend")}).status_code == 401

@@ -27,12 +27,28 @@ def test_changes_are_typed_and_kept_for_each_selector():
         ("nns.k=0", "nns.k=0"),
         ("gini.k=1", "no option gini.k"),
         ("schedule=often", "such as 10m"),
+        ("exclude_annotators=ann;bob", "is not valid: give Label Studio's user ids, which are numbers, .* 4,7.$"),
+        ("exclude_annotators=4,²", "user ids"),
+        ("target=90%", "give a plain number"),
         ("window", "KEY=VALUE"),
     ],
 )
 def test_a_bad_option_is_named(pair, message):
     with pytest.raises(InputError, match=message):
         options.merge({}, options.from_pairs([pair]))
+
+
+@pytest.mark.parametrize("kind", ["classes", "multi-label", "entities", "answers"])
+def test_a_target_for_a_share_is_at_most_one(kind):
+    options.require_fit({"target": "1"}, kind)
+    options.require_fit({"target": ""}, kind)
+    with pytest.raises(InputError, match=r"target=85 is not valid: .* give 0\.85 for 85%"):
+        options.require_fit({"target": "85"}, kind)
+
+
+def test_a_target_for_numbers_is_in_their_unit():
+    options.require_fit(stored := options.merge({}, {"target": "90"}), "numbers")
+    assert options.parse(stored, "numbers").target == 90
 
 
 @pytest.mark.parametrize(("day", "name"), [("0", "Sunday"), ("7", "Sunday"), ("1-5", "Monday"), ("wed", "Wednesday")])

@@ -12,11 +12,11 @@ def signed_in(browser, sift, **context):
     """Signs in by keyboard. Anything that the security policy blocks, or that comes from another site, fails."""
     with browser.new_context(base_url=sift.url, **context) as window:
         page, faults = window.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(sift.url) or faults.append(request.url))
+        window.on("weberror", lambda fault: faults.append(fault.error))
+        window.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        window.on("request", lambda request: request.url.startswith(sift.url) or faults.append(request.url))
         page.goto("/")
-        page.get_by_label("Admin secret").press_sequentially(sift.secret("admin"))
+        page.get_by_label("Admin secret").fill(sift.secret("admin"))
         page.keyboard.press("Enter")
         page.get_by_role("heading", name="Projects").wait_for()
         yield page

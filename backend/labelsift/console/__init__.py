@@ -13,6 +13,7 @@ def add_console(app: FastAPI, installation: Installation, admin_secret: str) -> 
     """Only the sign-in page and the style sheet and script are open to all."""
     app.state.installation, app.state.sessions = installation, {}
     app.state.templates = views.templates(installation.settings.link_url)
+    app.exception_handler(sessions.InterruptedFormError)(lambda _, error: error.reply)
     inside = APIRouter(dependencies=[Depends(sessions.signed_in)])
     for part in (pages, actions, settings):
         part.add_routes(inside, installation)

@@ -1,70 +1,147 @@
 """Buttons. Each does its work and then sends the browser on to a page."""
 
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import APIRouter, Request, Response
 
-from labelsift.console.sessions import Form
+from labelsift.console.notices import Notice, when_it_applies
+from labelsift.console.sessions import Fields, Form, came_from
 from labelsift.console.views import render, see
-from labelsift.core import Id
+from labelsift.core import Id, InputError, LabelsiftError
 from labelsift.project import Installation
 from labelsift.service import noise, projects, versions
+from labelsift.store.tables import State
+from labelsift_connectors.label_studio import health
+
+_NOT_BACK = "Label Studio does not have the project's own settings back yet; we keep trying."
+_STATES: dict[State, tuple[str, str]] = {
+    "paused": ("Paused. Annotators get Label Studio's own order.", f"Paused here, but {_NOT_BACK}"),
+    "disconnected": ("Disconnected. We no longer order its tasks.", f"Disconnected here, but {_NOT_BACK}"),
+    "active": ("Resumed.", "Resumed here, but Label Studio does not have our order yet; we keep trying."),
+}
+"""What to say of each new state, if Label Studio has followed and if it has not."""
 
 
-def _ask(request: Request, action: str, title: str, warning: str, control: str = "") -> Response:
+def _ask(request: Request, form: Fields, action: str, title: str, warning: str) -> Response:
     """A page that sends the same form again, with `confirmed`."""
-    return render(request, "confirm", action=action, title=title, warning=warning, control=control)
+    again = {"here": came_from(form), "control": form.get("control", "")}
+    return render(request, "confirm", action=action, title=title, warning=warning, **again)
+
+
+def _task_ids(ticked: list[str]) -> list[int]:
+    return [int(task) for task in ticked if re.fullmatch("[0-9]{1,15}", task)]
+
+
+def _change_state(
+    installation: Installation, project_id: int, change: Callable[[Installation, int], object], state: State
+) -> Notice:
+    """`change` stores the state and then tells Label Studio. If that fails or hangs, a later poll does it."""
+    done, pending = _STATES[state]
+    background = ThreadPoolExecutor(1)
+    try:
+        background.submit(change, installation, project_id).result(health.SECONDS)
+    except TimeoutError:
+        cause = f"It has not finished answering in {health.SECONDS} seconds. Check that it is not overloaded."
+        return Notice(f"{pending} {cause}", "warn")
+    except LabelsiftError as error:
+        if installation.store.project(project_id).state != state:
+            raise
+        return Notice(f"{pending} {error.__cause__ or error}", "warn")
+    finally:
+        background.shutdown(wait=False)
+    if state != "active" and (why_not := installation.store.project(project_id).warnings):
+        return Notice(f"{state.capitalize()}. {' '.join(why_not)}", "warn")
+    return Notice(done)
 
 
 def add_routes(router: APIRouter, installation: Installation) -> None:
+    store = installation.store
+
     @router.post("/projects/{project_id}/connect")
     def connect(request: Request, project_id: Id, form: Form) -> Response:
-        control = form.get("control", "")
-        plan = projects.plan_connect(installation, project_id, {"control": control} if control else {})
+        try:
+            health.require_answer(installation.client)
+            changes = {"control": form["control"]} if form.get("control") else {}
+            plan = projects.plan_connect(installation, project_id, changes)
+        except LabelsiftError as error:
+            return see(request, came_from(form), Notice(f"Not connected. {error}", "warn"))
+        if plan.held_elsewhere and not form.get("confirmed"):
+            return _ask(request, form, "Connect", plan.remote.title, projects.TAKING_OVER)
         if plan.displaces and not form.get("confirmed"):
             warning = f"While labelsift holds the queue, annotators do not get the pre-labels of “{plan.displaces}”."
-            return _ask(request, "Connect", plan.remote.title, warning, control)
+            return _ask(request, form, "Connect", plan.remote.title, warning)
         projects.connect(installation, plan)
-        return see(request, f"/projects/{project_id}", "Connected. The first queue is on its way.")
+        return see(
+            request, f"/projects/{project_id}", Notice(f"Connected. {when_it_applies(store.project(project_id))}")
+        )
 
     @router.post("/projects/{project_id}/disconnect")
     def disconnect(request: Request, project_id: Id, form: Form) -> Response:
         if not form.get("confirmed"):
-            warning = "The project gets its own order back. Its labels, and its history here, are kept."
-            return _ask(request, "Disconnect", installation.store.project(project_id).title, warning)
-        projects.disconnect(installation, project_id)
-        return see(request, "/", "Disconnected. The project has its own settings again.")
+            warning = "The project gets its own order back. Its labels, and its settings and history here, are kept."
+            return _ask(request, form, "Disconnect", store.project(project_id).title, warning)
+        return see(request, "/", _change_state(installation, project_id, projects.disconnect, "disconnected"))
+
+    @router.post("/projects/{project_id}/remove")
+    def remove(request: Request, project_id: Id, form: Form) -> Response:
+        project = store.project(project_id)
+        if not form.get("confirmed"):
+            warning = (
+                "This deletes its settings, history, models and choice of audit tasks from labelsift, and cannot be "
+                "undone. Label Studio keeps its tasks and labels, and gets its own order back."
+            )
+            return _ask(request, form, "Remove", project.title, warning)
+        try:
+            if project.own_settings is not None:
+                health.require_answer(installation.client)
+            projects.forget(installation, project_id)
+        except LabelsiftError as error:
+            return see(request, "/", Notice(f"Not removed. {error.__cause__ or error}", "warn"))
+        return see(request, "/", Notice(f"Removed “{project.title}” from labelsift."))
 
     @router.post("/projects/{project_id}/run")
-    def run(request: Request, project_id: Id) -> Response:
+    def run(request: Request, project_id: Id, form: Form) -> Response:
         projects.request_cycle(installation, project_id)
-        return see(request, f"/projects/{project_id}")
+        try:
+            health.require_answer(installation.client)
+        except LabelsiftError as error:
+            return see(request, came_from(form), Notice(f"The cycle has to wait for Label Studio. {error}", "warn"))
+        return see(request, came_from(form), Notice("A cycle starts after any that is under way."))
 
     @router.post("/projects/{project_id}/pause")
-    def pause(request: Request, project_id: Id) -> Response:
-        projects.pause(installation, project_id)
-        return see(request, f"/projects/{project_id}", "Paused. Annotators get Label Studio's own order.")
+    def pause(request: Request, project_id: Id, form: Form) -> Response:
+        return see(request, came_from(form), _change_state(installation, project_id, projects.pause, "paused"))
 
     @router.post("/projects/{project_id}/resume")
-    def resume(request: Request, project_id: Id) -> Response:
-        projects.resume(installation, project_id)
-        return see(request, f"/projects/{project_id}", "Annotators get our order again.")
+    def resume(request: Request, project_id: Id, form: Form) -> Response:
+        return see(request, came_from(form), _change_state(installation, project_id, projects.resume, "active"))
 
     @router.post("/projects/{project_id}/release")
     def release(request: Request, project_id: Id, form: Form) -> Response:
-        ticked, notice = form.getlist("only") or form.getlist("task"), "Tick the tasks to release first."
-        if chosen := [int(task) for task in ticked if re.fullmatch("[0-9]{1,15}", task)]:
-            released = noise.release(installation, project_id, chosen)
-            notice = f"Released {released:,}. The queue follows at the next cycle."
-        return see(request, f"/projects/{project_id}/noise", notice)
+        page, project = came_from(form, f"/projects/{project_id}/noise"), store.project(project_id)
+        if not (chosen := _task_ids(form.getlist("only") or form.getlist("task"))):
+            return see(request, page, Notice("Tick the tasks to release first.", "warn"))
+        try:
+            done = noise.release(installation, project_id, chosen)
+        except InputError:
+            return see(request, page, Notice("Nothing was released: what you chose has been deleted.", "warn"))
+        words = f"{done.message} {when_it_applies(project)}"
+        return see(request, page, Notice(words, "warn" if done.missing else "good", done.tasks))
+
+    @router.post("/projects/{project_id}/undo-release")
+    def undo_release(request: Request, project_id: Id, form: Form) -> Response:
+        undone = noise.undo_release(installation, project_id, _task_ids(form.getlist("released")))
+        return see(request, came_from(form), Notice(f"{undone} {when_it_applies(store.project(project_id))}"))
 
     @router.post("/projects/{project_id}/pin/{version_id}")
-    def pin(request: Request, project_id: Id, version_id: Id) -> Response:
+    def pin(request: Request, project_id: Id, version_id: Id, form: Form) -> Response:
         versions.pin(installation, project_id, version_id)
-        notice = f"Version {version_id} serves from the next cycle, until you unpin it."
-        return see(request, f"/projects/{project_id}/history", notice)
+        notice = Notice(f"Version {version_id} serves from the next cycle, until you unpin it.")
+        return see(request, came_from(form), notice)
 
     @router.post("/projects/{project_id}/unpin")
-    def unpin(request: Request, project_id: Id) -> Response:
+    def unpin(request: Request, project_id: Id, form: Form) -> Response:
         versions.unpin(installation, project_id)
-        return see(request, f"/projects/{project_id}/history", "New labels train the model again.")
+        return see(request, came_from(form), Notice("New labels train the model again."))

@@ -1,4 +1,8 @@
-"""Form fields, made from the declarations of options."""
+"""Form fields, made from the declarations of options.
+
+A form sends each field twice: as it was first shown (`was.KEY`), and as it is now. So we can tell what this admin has
+changed, and leave alone what someone else has changed meanwhile.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,42 +18,46 @@ class Input:
     label: str
     help: str
     default: str
-    value: str
-    choices: tuple[str, ...]
-    is_switch: bool
+    stored: str
+    choices: tuple[str, ...] = ()
+    is_switch: bool = False
+    value: str = ""
     error: str = ""
+    overtaken: bool = False
+    """Someone else has saved another value since this admin's page was shown."""
+
+    def fill(self, typed: Mapping[str, str], kind: str) -> "Input":
+        """With the checked value that the admin has `typed`, or else with what is stored."""
+        was = typed.get(f"was.{self.key}")
+        sent = typed.get(self.key, "false" if self.is_switch else "").strip() or self.default
+        self.value = self.stored if was is None or sent == was.strip() else sent
+        self.overtaken = self.value != self.stored and was != self.stored
+        try:
+            options.merge({}, self.changes)
+            options.require_fit(self.changes, kind)
+        except InputError as error:
+            cause = str(error).partition(" is not valid: ")[2] or str(error)
+            self.error = cause[0].upper() + cause[1:]
+        return self
 
     @property
-    def change(self) -> str:
-        """Empty for the default, so that only what an admin has chosen is stored."""
-        return "" if self.value == self.default else self.value
+    def changes(self) -> dict[str, str]:
+        """The default is saved as empty, so that only what an admin has chosen is stored."""
+        return {} if self.value == self.stored else {self.key: "" if self.value == self.default else self.value}
 
 
 def inputs(
-    declared: type[Options],
-    stored: Mapping[str, Any],
-    typed: Mapping[str, str] | None,
-    *,
-    prefix: str = "",
-    only: Iterable[str] = (),
+    declared: type[Options], stored: Mapping[str, Any], *, prefix: str = "", only: Iterable[str] = ()
 ) -> list[Input]:
-    """A checked field for each option, with what a browser sent (`typed`), else what is stored, else the default."""
+    """A field for each option, still to be filled."""
     found = []
     for name in only or declared.model_fields:
         field, key = declared.model_fields[name], prefix + name
-        switch, default = field.annotation is bool, _text(field.get_default(call_default_factory=True))
+        default = _text(field.get_default(call_default_factory=True))
         value = _text(stored[key]) if key in stored else default
-        if typed is not None:
-            value = typed.get(key, "false" if switch else value).strip()
         choices = tuple(map(str, get_args(field.annotation))) if get_origin(field.annotation) is Literal else ()
         label = field.title or name.replace("_", " ").capitalize()
-        one = Input(key, label, field.description or "", default, value, choices, switch)
-        try:
-            options.merge({}, {key: one.change})
-        except InputError as error:
-            cause = str(error).partition(" is not valid: ")[2] or str(error)
-            one.error = cause[0].upper() + cause[1:]
-        found.append(one)
+        found.append(Input(key, label, field.description or "", default, value, choices, field.annotation is bool))
     return found
 
 

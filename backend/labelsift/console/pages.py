@@ -6,26 +6,34 @@ from fastapi import APIRouter, Request, Response
 
 from labelsift.checks import CHECKS
 from labelsift.console.chart import learning_curve
+from labelsift.console.sessions import take_draft
 from labelsift.console.views import Page, render, render_project
-from labelsift.core import Id, PageNumber
+from labelsift.core import Id, LabelsiftError, PageNumber
 from labelsift.project import Installation
 from labelsift.service import catalogue, doctor, downloads, noise, status, task_previews, versions
 from labelsift.service.second_look import second_look
+from labelsift_connectors.label_studio.health import require_answer
 
 
 def add_routes(router: APIRouter, installation: Installation) -> None:
-    @router.get("/")
-    def projects(request: Request, page: PageNumber = 1) -> Response:
+    def others(page: int) -> dict[str, object]:
         found = catalogue.list_projects(installation, page)
-        return render(request, "projects", page=Page(found.entries, page, found.more), problem=found.problem)
+        unknown = [entry for entry in found.entries if entry.status is None]
+        return {"catalogue": Page(unknown, page, found.more), "problem": found.problem}
+
+    @router.get("/")
+    def projects(request: Request, page: PageNumber = 1, listed: bool = False) -> Response:
+        """It does not wait for Label Studio: our script fetches its list, or a browser without script asks `listed`."""
+        known = catalogue.known_projects(installation)
+        return render(request, "projects", known=known, number=page, **others(page) if listed else {})
+
+    @router.get("/catalogue")
+    def other_projects(request: Request, page: PageNumber = 1) -> Response:
+        return render(request, "_catalogue", here="/", **others(page))
 
     @router.get("/projects/{project_id}")
     def overview(request: Request, project_id: Id) -> Response:
         return render_project(request, "overview", project_id, curve=status.curve(installation, project_id))
-
-    @router.get("/projects/{project_id}/activity")
-    def activity(request: Request, project_id: Id) -> Response:
-        return render_project(request, "_activity", project_id)
 
     @router.get("/projects/{project_id}/curve.svg")
     def curve(project_id: Id, narrow: bool = False) -> Response:
@@ -41,9 +49,20 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     def flagged(request: Request, project_id: Id, flag: str = "", page: PageNumber = 1) -> Response:
         found = Page.of(partial(noise.flagged, installation, project_id, flag), page)
         tasks = [task for one in found.items for task in (one.task_id, one.like_id) if task]
-        counts, check = noise.flag_counts(installation, project_id), CHECKS.get(flag)
+        counts, draft = noise.flag_counts(installation, project_id), take_draft(request)
+        if flag:
+            counts.setdefault(flag, 0)  # the chosen filter stays in sight when its last task has gone
+        ticked = draft.getlist("task") if draft else []
         return render_project(
-            request, "noise", project_id, tasks=tasks, page=found, counts=counts, flag=flag, check=check
+            request,
+            "noise",
+            project_id,
+            tasks=tasks,
+            page=found,
+            counts=counts,
+            flag=flag,
+            check=CHECKS.get(flag),
+            ticked=ticked,
         )
 
     @router.get("/projects/{project_id}/second-look")
@@ -60,7 +79,12 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
 
     @router.get("/projects/{project_id}/doctor")
     def check(request: Request, project_id: Id) -> Response:
-        findings = list(doctor.examine(installation, project_id, run_model=False))
+        try:
+            require_answer(installation.client)
+        except LabelsiftError as error:
+            findings = [doctor.Finding("problem", "Label Studio", str(error))]
+        else:
+            findings = list(doctor.examine(installation, project_id, run_model=False))
         return render(request, "doctor", project=project_id, findings=findings)
 
     @router.get("/projects/{project_id}/tasks/{task_id}/thumbnail")

@@ -1,5 +1,6 @@
 """The settings page, and the preview of a selector."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -9,7 +10,8 @@ from fastapi import APIRouter, Request, Response
 from labelsift import options, selectors
 from labelsift.checks import CHECKS
 from labelsift.console.forms import Input, inputs
-from labelsift.console.sessions import Form
+from labelsift.console.notices import Notice, when_it_applies
+from labelsift.console.sessions import Form, take_draft
 from labelsift.console.views import render_project, see
 from labelsift.core import Id, LabelsiftError
 from labelsift.kinds import KINDS
@@ -39,55 +41,59 @@ class Method:
 class SettingsForm:
     """The page's fields, filled with what was `typed` or else what is stored, and the `changes` that they make."""
 
-    def __init__(self, store: Store, project_id: int, typed: Mapping[str, str] | None = None) -> None:
+    def __init__(self, store: Store, project_id: int, typed: Mapping[str, str]) -> None:
         self.project_id = project_id
         project, kind = store.project(project_id), store.targets(project_id)[0].kind
         stored, offers = project.options, projects.offers(project)
-        self.selector = (typed or {}).get("selector") or options.parse(stored, kind).chosen().name
-        is_default = self.selector == options.parse({**stored, "selector": None}, kind).chosen().name
-        self.groups = {
-            title: inputs(options.ProjectOptions, stored, typed, only=names) for title, names in GROUPS.items()
-        }
+        default, chosen = (options.parse(one, kind).chosen().name for one in ({**stored, "selector": None}, stored))
+        self.selector = Input("selector", "Selector", "", default, chosen)
+        self.groups = {title: inputs(options.ProjectOptions, stored, only=names) for title, names in GROUPS.items()}
         self.selectors = []
         for name, one in selectors.registry().items():
-            own = inputs(one.options, stored, typed if name == self.selector else None, prefix=f"{name}.")
             remark, usable = selectors.obstacle(one, offers)
             if not KINDS[kind].suits(one.needs):
                 remark, usable = f"It does not suit the kind “{kind}”.", False
+            own = inputs(one.options, stored, prefix=f"{name}.")
             self.selectors.append(Method(name, one.when, own, remark, usable))
         self.checks = [
-            Method(name, one.when, inputs(one.options, stored, typed, prefix=f"{name}."))
+            Method(name, one.when, inputs(one.options, stored, prefix=f"{name}."))
             for name, one in CHECKS.items()
             if offers.issuperset(one.needs)
         ]
-        fields = [*chain(*self.groups.values()), *chain(*(part.inputs for part in self.selectors + self.checks))]
+        parts = (part.inputs for part in self.selectors + self.checks)
+        fields = [one.fill(typed, kind) for one in chain([self.selector], *self.groups.values(), *parts)]
         self.errors = [one for one in fields if one.error]
-        self.changes = {"selector": "" if is_default else self.selector} | {one.key: one.change for one in fields}
+        self.overtaken = [one for one in fields if one.overtaken]
+        self.changes = {key: value for one in fields for key, value in one.changes.items()}
 
 
 def _show(request: Request, form: SettingsForm, problem: str = "", previewing: bool = False) -> Response:
-    code = 400 if problem or form.errors else 200
+    code = 400 if problem or form.errors else 409 if form.overtaken else 200
     return render_project(request, "settings", form.project_id, code, form=form, problem=problem, previewing=previewing)
 
 
 def add_routes(router: APIRouter, installation: Installation) -> None:
+    one_at_a_time = threading.Lock()  # so that the second of two saves sees the first
+
     @router.get("/projects/{project_id}/settings")
     def settings(request: Request, project_id: Id) -> Response:
-        return _show(request, SettingsForm(installation.store, project_id))
+        return _show(request, SettingsForm(installation.store, project_id, take_draft(request) or {}))
 
     @router.post("/projects/{project_id}/settings")
     def save(request: Request, project_id: Id, typed: Form) -> Response:
-        form = SettingsForm(installation.store, project_id, typed)
-        if form.errors:
-            return _show(request, form)
-        try:
-            if "preview" in typed:
-                preview.request_preview(installation, project_id, form.changes)
-                return _show(request, form, previewing=True)
-            projects.change_options(installation, project_id, form.changes)
-        except LabelsiftError as error:
-            return _show(request, form, str(error))
-        return see(request, f"/projects/{project_id}/settings", "Saved. The queue follows at the next cycle.")
+        with one_at_a_time:
+            form = SettingsForm(installation.store, project_id, typed)
+            if form.errors or form.overtaken:
+                return _show(request, form)
+            try:
+                if "preview" in typed:
+                    preview.request_preview(installation, project_id, form.changes)
+                    return _show(request, form, previewing=True)
+                projects.change_options(installation, project_id, form.changes)
+            except LabelsiftError as error:
+                return _show(request, form, str(error))
+        notice = Notice(f"Saved. {when_it_applies(installation.store.project(project_id))}")
+        return see(request, f"/projects/{project_id}/settings", notice)
 
     @router.get("/projects/{project_id}/preview")
     def previewed(request: Request, project_id: Id) -> Response:

@@ -11,9 +11,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from labelsift.console.notices import Notice
 from labelsift.kinds import KINDS
 from labelsift.service.status import status
 from labelsift.service.task_previews import task_previews
+from labelsift_connectors.label_studio import skips
 from labelsift_connectors.label_studio.projects import project_link, task_link
 
 T = TypeVar("T")
@@ -27,9 +29,14 @@ class Page(Generic[T]):
 
     @classmethod
     def of(cls, fetch: Callable[[int, int], list[T]], number: int, size: int = 25) -> "Page[T]":
-        """`fetch` takes a limit and an offset. Nothing is counted, so a long list costs no more than a short one."""
-        items = fetch(size + 1, (number - 1) * size)
-        return cls(items[:size], number, len(items) > size)
+        """`fetch` takes a limit and an offset. Nothing is counted, so a long list costs no more than a short one.
+
+        A page past the end gives way to the one before it, as when its last row has just gone, or else to the first.
+        """
+        for tried in dict.fromkeys((number, max(number - 1, 1), 1)):
+            if items := fetch(size + 1, (tried - 1) * size):
+                break
+        return cls(items[:size], tried, len(items) > size)
 
 
 def templates(label_studio_url: str) -> Environment:
@@ -43,6 +50,7 @@ def templates(label_studio_url: str) -> Environment:
     )
     environment.globals["task_link"] = partial(task_link, label_studio_url)
     environment.globals["project_link"] = partial(project_link, label_studio_url)
+    environment.globals["skipped_goes"] = skips.AS_SET
     environment.filters |= {
         "count": "{:,}".format,
         "percent": "{:.0%}".format,
@@ -54,11 +62,23 @@ def templates(label_studio_url: str) -> Environment:
     return environment
 
 
+def address(request: Request) -> str:
+    """The path and query of a request, without the server's prefix."""
+    path = request.url.path.removeprefix(request.scope["root_path"])
+    return f"{path}?{request.url.query}" if request.url.query else path
+
+
+def is_refresh(request: Request) -> bool:
+    """Whether our script asks, to bring an open page up to date. It must not use up what is shown only once."""
+    return "labelsift-refresh" in request.headers
+
+
 def render(request: Request, name: str, code: int = 200, /, **values: Any) -> Response:
-    """A page, or a fragment of one if `name` starts with an underscore. Only a page shows the session's notice."""
-    session, notice = getattr(request.state, "session", None), ""
-    if session and not name.startswith("_"):
-        notice, session.notice = session.notice, ""
+    """A page, or a fragment of one if `name` starts with an underscore. Its forms lead back to `here`."""
+    session, notice = getattr(request.state, "session", None), None
+    if session and not is_refresh(request):
+        notice, session.notice = session.notice, None
+    values.setdefault("here", address(request))
     template, root = request.app.state.templates.get_template(f"{name}.html"), request.scope["root_path"]
     html = template.render(request=request, root=root, token=session and session.token, notice=notice, **values)
     return HTMLResponse(html, code)
@@ -73,7 +93,7 @@ def render_project(
     return render(request, name, code, status=status(installation, project_id), shown=shown, **values)
 
 
-def see(request: Request, path: str, notice: str = "") -> Response:
+def see(request: Request, path: str, notice: Notice | None = None) -> Response:
     """Send the browser on to a page, which shows `notice` once."""
     if notice:
         request.state.session.notice = notice

@@ -16,6 +16,14 @@ from labelsift_connectors.files import Columns
 from labelsift_connectors.labels import Vote
 
 Declared = TypeVar("Declared", bound=Options)
+_PLAIN_CAUSES = {
+    "int_parsing": "give a whole number",
+    "int_from_float": "give a whole number",
+    "float_parsing": "give a plain number, with a point and no unit, such as 0.9",
+    "bool_parsing": "give true or false",
+    "string_pattern_mismatch": "write it as the option's description says",
+}
+"""In place of pydantic's words, which are for programmers."""
 
 
 class RankOptions(Options):
@@ -103,7 +111,9 @@ class ProjectOptions(RankOptions):
         False, title="Pre-fill answers", description="Show annotators the model's answer, except on audit tasks."
     )
 
-    target: float | None = Field(None, gt=0, description="Say when the model is surely this good: 0.9 for 90%.")
+    target: float | None = Field(
+        None, gt=0, description="Say when the model is surely this good: 0.9 for 90%. For numbers, the mean error."
+    )
     finetune: str = Field(
         "off", title="Fine-tune", description="When to fine-tune your model or our encoder; written as `schedule` is."
     )
@@ -115,7 +125,6 @@ class ProjectOptions(RankOptions):
     )
     exclude_annotators: str | None = Field(
         None,
-        pattern=r"^[\d, ]*$",
         coerce_numbers_to_str=True,
         description="Ignore labels by these Label Studio user ids: `4,7`.",
     )
@@ -132,6 +141,13 @@ class ProjectOptions(RankOptions):
             return vote["annotator"] not in people and not any(start <= vote["at"] < end for start, end in times)
 
         return [list(filter(counts, votes)) for votes in tasks] if people or times else tasks
+
+    @field_validator("exclude_annotators")
+    @classmethod
+    def _are_ids(cls, text: str | None) -> str | None:
+        if not all(map(str.isdecimal, (text or "").replace(",", " ").split())):
+            raise ValueError("give Label Studio's user ids, which are numbers, with commas between, such as 4,7")
+        return text
 
     @field_validator("exclude_periods")
     @classmethod
@@ -156,5 +172,5 @@ def validated(declared: type[Declared], values: Mapping[str, Any], prefix: str =
         known = difflib.get_close_matches(key, declared.model_fields) or list(declared.model_fields)
         hint = f"Did you mean {', '.join(prefix + name for name in known)}?" if known else "It has none."
         raise InputError(f"There is no option {prefix}{key}. {hint}")
-    cause = first["msg"].removeprefix("Value error, ")
+    cause = _PLAIN_CAUSES.get(first["type"], first["msg"].removeprefix("Value error, "))
     raise InputError(f"{prefix}{key}={first['input']} is not valid: {cause[0].lower()}{cause[1:]}.")

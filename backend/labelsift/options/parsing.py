@@ -56,6 +56,15 @@ def merge(
     return {key: typed[key] for key in merged}
 
 
+def require_fit(changes: Mapping[str, Any], kind: str) -> None:
+    """Refuse changes that `merge` has passed, but that cannot work for this kind. `parse` opens them all the same."""
+    metric, aim = KINDS[kind](()).metrics[0], float(changes.get("target") or 0)
+    if aim > 1 and not metric.error:
+        percent = aim if aim <= 100 else 90
+        fix = f"give {percent / 100:g} for {percent:g}%"
+        raise InputError(f"target={aim:g} is not valid: {metric.name} is a share from 0 to 1, so {fix}.")
+
+
 def from_pairs(pairs: Iterable[str], **named: str | None) -> dict[str, Any]:
     """`named` are options that have a flag of their own."""
     changes: dict[str, Any] = {key: value for key, value in named.items() if value is not None}

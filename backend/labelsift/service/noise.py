@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 from sqlalchemy import func, select, update
 
-from labelsift.core import InputError
+from labelsift.core import InputError, LabelsiftError, listed
 from labelsift.project import Installation
 from labelsift.store.queue import open_flagged
-from labelsift.store.tables import Place, Task
+from labelsift.store.tables import Place, Task, among
+from labelsift_connectors.label_studio import skips
+from labelsift_connectors.label_studio.health import require_answer
 
 
 class Flagged(BaseModel):
@@ -17,6 +19,14 @@ class Flagged(BaseModel):
     reason: str
     like_id: int | None
     """The task that it copies, or its nearest labelled one."""
+
+
+class Released(BaseModel):
+    released: int
+    tasks: list[int]
+    missing: list[int]
+    """Those that the project does not have, as when they have been deleted."""
+    message: str
 
 
 def flagged(
@@ -33,15 +43,50 @@ def flag_counts(installation: Installation, project_id: int) -> dict[str, int]:
     return dict(installation.store.rows(query.group_by(Place.flag).order_by(None).order_by(func.count().desc())))
 
 
-def release(installation: Installation, project_id: int, task_ids: Sequence[int]) -> int:
-    """No check flags these tasks again, and their skips so far are forgiven. An unreadable one is tried again."""
+def release(installation: Installation, project_id: int, task_ids: Sequence[int]) -> Released:
+    """No check flags these tasks again, and their skips so far are forgiven. An unreadable one is tried again.
+
+    Tasks that the project does not have are named and left out. If it has none of them, that is an `InputError`.
+    """
+    store, these = installation.store, among(project_id, list(task_ids))
+    store.project(project_id)
+    found = store.rows(select(Task.id, Task.skips, Task.problem).where(these).order_by(Task.id))
+    tasks = [task for task, _, _ in found]
+    missing = sorted(set(task_ids) - set(tasks))
+    gone = f"Project {project_id} has no {_named(missing)}; deleted, perhaps."
+    if missing and not tasks:
+        raise InputError(f"{gone} Use the ids that `labelsift queue` shows.")
+    store.write(update(Task).where(these).values(released=Task.skips, retry_at=0))
+    store.request_cycle(project_id)
+
+    words = [f"Released {_named(tasks)}." if tasks else "No task was given.", *([gone] if missing else [])]
+    if unreadable := [task for task, _, problem in found if problem]:
+        words.append(f"What is unreadable stays flagged until it can be read, so we try {_named(unreadable)} again.")
+    if skipped := [task for task, count, _ in found if count]:
+        served = _who_gets_skipped(installation, project_id)
+        words.append(f"Someone has skipped {_named(skipped)}. Label Studio serves a skipped task {served}.")
+    return Released(released=len(tasks), tasks=tasks, missing=missing, message=" ".join(words))
+
+
+def undo_release(installation: Installation, project_id: int, task_ids: Sequence[int]) -> str:
+    """Checks and skips count for these tasks again. Returns what was done, in words."""
     installation.store.project(project_id)
-    these = (Task.project_id == project_id, Task.id.in_(task_ids))
-    with installation.store.session() as session:
-        if unknown := set(task_ids) - set(session.scalars(select(Task.id).where(*these))):
-            raise InputError(
-                f"Project {project_id} has no task {min(unknown)}. Use the ids that `labelsift queue` shows."
-            )
-        session.execute(update(Task).where(*these).values(released=Task.skips, retry_at=0))
+    released = among(project_id, list(task_ids)), Task.released.is_not(None)
+    if not (tasks := installation.store.all(select(Task.id).where(*released).order_by(Task.id))):
+        return "None of those tasks is released."
+    installation.store.write(update(Task).where(*released).values(released=None))
     installation.store.request_cycle(project_id)
-    return len(set(task_ids))
+    return f"The release of {_named(tasks)} is undone."
+
+
+def _who_gets_skipped(installation: Installation, project_id: int) -> str:
+    """A release needs no Label Studio, so it does not fail for want of this answer."""
+    try:
+        require_answer(installation.client)
+        return skips.who_gets_skipped(installation.client, project_id)
+    except LabelsiftError:
+        return skips.AS_SET
+
+
+def _named(tasks: Sequence[int]) -> str:
+    return ("task " if len(tasks) == 1 else "tasks ") + listed(list(map(str, tasks)))

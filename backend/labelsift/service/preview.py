@@ -29,6 +29,7 @@ def request_preview(installation: Installation, project_id: int, changes: Mappin
     if project.ranked_from is None:
         raise InputError("There is nothing to preview before the first cycle has ended.")
     merged = options.merge(project.options, changes)
+    options.require_fit(changes, installation.store.targets(project_id)[0].kind)
     if fixed := sorted(key for key in _FIXED if merged.get(key) != project.options.get(key)):
         raise InputError(f"A preview cannot change {fixed[0]}. Save that first.")
     with installation.store.changing(Project, project_id) as stored:

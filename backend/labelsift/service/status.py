@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from sqlalchemy import func, select, true
 
 from labelsift import options
-from labelsift.core import DISK_FULL
+from labelsift.core import DISK_FULL, InputError
 from labelsift.core.ranking_csv import Line
 from labelsift.evaluation.report import Figure, Report
 from labelsift.project import Installation
 from labelsift.store.queue import open_flagged, upcoming
-from labelsift.store.tables import Cycle, Project, State, Task
+from labelsift.store.tables import Cycle, Place, Project, State, Task
 
 
 class Counts(BaseModel):
@@ -54,9 +54,15 @@ class Status(Report):
     phase: str
     progress: PhaseProgress | None
     kind: str
+    control: str
     selector: str
+    """The one that is chosen."""
+    ranked_by: str | None
+    """The one that made the present queue, if there is one. Another stands in while `selector` waits for a model."""
     options: dict[str, Any]
     counts: Counts
+    tasks_read: bool
+    """False until Label Studio's tasks have been read once; `counts` then has only those read so far."""
     model_id: int | None
     pinned: bool
     fine_tuning: str | None
@@ -92,12 +98,15 @@ def status(installation: Installation, project_id: int) -> Status:
         phase=running["phase"] if running else "idle",
         progress=PhaseProgress.model_validate(running) if running else None,
         selector=options.parse(project.options, target.kind).chosen().name,
+        ranked_by=store.first(select(Place.selector).where(Place.project_id == project_id)),
+        control=target.name.removesuffix(f" {target.kind}"),
         kind=target.kind,
         options=project.options,
         counts=_counts(installation, project_id),
+        tasks_read=bool(project.read_with or project.ranked_from),
         model_id=target.model_id,
         last_error=DISK_FULL if full else project.link_error or project.cycle_error,
-        notes=[*target.notes, *project.notes],
+        notes=[*_warnings(project, target.kind), *target.notes, *project.notes],
         pinned=target.pinned_id is not None and target.pinned_id == target.model_id,
         fine_tuning=tuning,
         last_cycle=datetime.fromtimestamp(last.finished, UTC) if last and last.finished else None,
@@ -114,11 +123,12 @@ def history(installation: Installation, project_id: int, limit: int, offset: int
 
 
 def curve(installation: Installation, project_id: int) -> list[Point]:
-    """For each count of training labels, the latest measurement."""
+    """For each count of training labels, the latest measurement of the served control, on the tasks used now."""
     labels, quality = Cycle.report["training_labels"].as_integer(), Cycle.report["quality"]
     measured = (Cycle.project_id == project_id, Cycle.report[("quality", "n")].as_integer().is_not(None))
-    target = installation.store.targets(project_id)[0].name
-    latest = select(func.max(Cycle.id)).where(*measured, Cycle.target == target).group_by(labels)
+    target = installation.store.targets(project_id)[0]
+    alike = Cycle.report["measured_on"].as_string() == (target.report or {}).get("measured_on")
+    latest = select(func.max(Cycle.id)).where(*measured, alike, Cycle.target == target.name).group_by(labels)
     with installation.store.session() as session:
         found = session.execute(select(labels, quality).where(Cycle.id.in_(latest)).order_by(labels))
         return [Point(labels=count, quality=figure) for count, figure in found]
@@ -130,6 +140,17 @@ def queue(installation: Installation, project_id: int, limit: int | None = None,
         Line(rank, place.task_id, place.score, *place.said(target), place.flag, place.reason)
         for rank, place in enumerate(upcoming(installation.store, project_id, limit, offset), offset + 1)
     ]
+
+
+def _warnings(project: Project, kind: str) -> list[str]:
+    found = list(project.warnings)
+    if project.state != "active" and project.own_settings is not None:
+        found.append("Label Studio does not have the project's own settings back yet, so annotators get our order.")
+    try:
+        options.require_fit(project.options, kind)
+    except InputError as error:  # it was saved for another control, or by a release that took it
+        found.append(str(error))
+    return found
 
 
 def _counts(installation: Installation, project_id: int) -> Counts:

@@ -22,6 +22,7 @@ class TaskPreview:
     """None for a picture, which has a thumbnail."""
     label: str | None
     readable: bool
+    skipped: bool
 
 
 def task_previews(installation: Installation, project_id: int, task_ids: Sequence[int]) -> dict[int, TaskPreview]:
@@ -30,11 +31,11 @@ def task_previews(installation: Installation, project_id: int, task_ids: Sequenc
         return {}
     context = ProjectContext(installation, installation.store.project(project_id))
     control, pictured = context.controls[0], context.reader.medium.pictured
-    columns = select(Task.id, Task.votes, Task.key, Task.problem, null() if pictured else Task.inputs)
+    columns = select(Task.id, Task.votes, Task.key, Task.problem, Task.skips, null() if pictured else Task.inputs)
     with installation.store.session() as session:
         tasks = session.execute(columns.where(Task.project_id == project_id, Task.id.in_(task_ids))).all()
     found, kind = {}, KINDS[control.kind](control.classes)
-    for task_id, votes, key, problem, values in tasks:
+    for task_id, votes, key, problem, skips, values in tasks:
         text = None if pictured else " ".join(filter(None, values or ()))
         try:
             text = context.reader.medium.preview(context.reader.read(task_id, values)) if text and key else text
@@ -42,7 +43,7 @@ def task_previews(installation: Installation, project_id: int, task_ids: Sequenc
             problem = "its file cannot be fetched"
         if text and len(text) > LETTERS:
             text = text[:LETTERS] + "…"
-        found[task_id] = TaskPreview(text, kind.agree(votes.get(control.target, [])), problem is None)
+        found[task_id] = TaskPreview(text, kind.agree(votes.get(control.target, [])), problem is None, skips > 0)
     return found
 
 

@@ -1,27 +1,80 @@
-// Keeps parts of a page fresh, and ticks many boxes at once. All else works without script.
+// Keeps a page fresh, says when it cannot, and ticks many boxes at once. All else works without script.
 
-async function refresh(part) {
-  const stamp = () => part.querySelector("[data-stamp]")?.dataset.stamp;
-  try {
-    const reply = document.hidden ? null : await fetch(part.dataset.refresh, { redirect: "error" });
-    const fresh = reply?.ok ? await reply.text() : part.shown;
-    if (fresh !== part.shown && !part.contains(document.activeElement)) {
-      const before = stamp();
-      part.innerHTML = part.shown = fresh;
-      const unattended = document.activeElement === document.body;
-      if ("reloads" in part.dataset && stamp() !== before && unattended) location.reload();
-      if ("once" in part.dataset && !part.querySelector("[data-waiting]")) return;
-    }
-  } catch {
-    // The server is away, or the session has ended; the next try may tell.
+const PAUSE = 2000;
+const PATIENCE = 8000;
+const ask = (address, more) => fetch(address, { redirect: "manual", headers: { "Labelsift-Refresh": "1" }, ...more });
+
+// Names a control across two renderings of a page, wherever its row has moved.
+const identity = (one) =>
+  [one.tagName, one.name, one.matches("select") || one.value, one.ariaLabel, one.href, one.form?.action].join();
+
+// Replaces a part's content, and keeps the focus, ticks, choices and scrolling that the admin has set.
+function replace(part, html) {
+  if (html === part.shown) return;
+  const controls = () => [...part.querySelectorAll("a, button, input:not([type=hidden]), select, [tabindex]")];
+  const before = new Map(controls().map((one) => [identity(one), [one, one.scrollTop]]));
+  const focused = document.activeElement;
+  part.innerHTML = part.shown = html;
+  for (const one of controls()) {
+    const [old, scrolled] = before.get(identity(one)) ?? [];
+    if (!old) continue;
+    if (one.matches("select")) one.value = old.value;
+    if (one.matches("input")) one.checked = old.checked;
+    if (scrolled) one.scrollTop = scrolled;
+    if (old === focused) one.focus({ preventScroll: true });
   }
-  setTimeout(refresh, 1500, part);
 }
 
-for (const part of document.querySelectorAll("[data-refresh]")) setTimeout(refresh, 700, part);
-
-for (const all of document.querySelectorAll("[data-all]")) {
-  all.addEventListener("change", () => {
-    for (const box of all.form.querySelectorAll(`[name=${all.dataset.all}]`)) box.checked = all.checked;
-  });
+// `why` is "away", "signed-out" or "gone", or empty if the page is fresh.
+function markStale(why, since) {
+  const banner = document.getElementById("stale");
+  banner.hidden = !why;
+  if (!why) return;
+  for (const words of banner.querySelectorAll("[data-why]")) words.hidden = words.dataset.why !== why;
+  banner.querySelector("time").textContent = since.toLocaleTimeString();
+  for (const badge of document.querySelectorAll("[data-state]")) {
+    badge.className = "badge";
+    badge.textContent = "unknown";
+    badge.closest("[data-live]").shown = null;
+  }
 }
+
+// Fetches the page again, and takes from it the parts marked `data-live`.
+async function refresh(since) {
+  if (!document.hidden) {
+    try {
+      const reply = await ask(location.href, { signal: AbortSignal.timeout(PATIENCE) });
+      if (reply.ok) {
+        const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+        for (const part of live) replace(part, fresh.getElementById(part.id).innerHTML);
+        since = new Date();
+      }
+      const why = reply.type === "opaqueredirect" ? "signed-out" : reply.status === 404 ? "gone" : "away";
+      markStale(reply.ok ? "" : why, since);
+    } catch {
+      markStale("away", since);
+    }
+  }
+  setTimeout(refresh, PAUSE, since);
+}
+
+// Fills a part that takes long to make, and asks again for as long as it is marked `data-waiting`.
+async function load(part) {
+  try {
+    const reply = await ask(part.dataset.load);
+    if (reply.ok) replace(part, await reply.text());
+  } catch {
+    // The next refresh says that the server is away.
+  }
+  if (part.querySelector("[data-waiting]")) setTimeout(load, PAUSE, part);
+}
+
+const live = document.querySelectorAll("[data-live]");
+for (const part of live) part.shown = part.innerHTML;
+if (live.length) setTimeout(refresh, PAUSE, new Date());
+document.querySelectorAll("[data-load]").forEach(load);
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.all) return;
+  for (const box of target.form.querySelectorAll(`[name=${target.dataset.all}]`)) box.checked = target.checked;
+});

@@ -11,7 +11,7 @@ from labelsift.service import catalogue, downloads, projects, status
 
 class Connection(Changes):
     displace: bool = False
-    """Go ahead even if annotators lose another model's pre-labels."""
+    """Go ahead even if annotators lose another model's pre-labels, or another labelsift loses the queue."""
 
 
 def add_routes(router: APIRouter, installation: Installation) -> None:
@@ -34,6 +34,8 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         if runs_code(str(connection.options.get("model"))):
             raise HTTPException(403, "A model that runs code can be set only from the command line.")
         plan = projects.plan_connect(installation, project_id, connection.options)
+        if plan.held_elsewhere and not connection.displace:
+            raise HTTPException(409, f"{projects.TAKING_OVER} Send displace: true.")
         if plan.displaces and not connection.displace:
             raise HTTPException(
                 409, f"Annotators would lose the pre-labels of {plan.displaces!r}. Send displace: true."
@@ -45,6 +47,11 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     def disconnect(project_id: Id) -> status.Status:
         projects.disconnect(installation, project_id)
         return status.status(installation, project_id)
+
+    @router.delete("/projects/{project_id}/stored-state", status_code=204)
+    def forget(project_id: Id) -> None:
+        """Disconnect the project, and delete its settings, history and models here. This cannot be undone."""
+        projects.forget(installation, project_id)
 
     @router.post("/projects/{project_id}/pause")
     def pause(project_id: Id) -> status.Status:

@@ -47,9 +47,17 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         return noise.flagged(installation, project_id, flag, limit, offset)
 
     @router.post("/projects/{project_id}/releases")
-    def release(project_id: Id, release: Release) -> dict[str, int]:
-        """Let tasks through the screen. They take their places at the next cycle, which this asks for."""
-        return {"released": noise.release(installation, project_id, release.tasks)}
+    def release(project_id: Id, release: Release) -> noise.Released:
+        """Let tasks through the screen. They take their places at the next cycle, which this asks for.
+
+        Those that the project does not have are left out, and listed as `missing`.
+        """
+        return noise.release(installation, project_id, release.tasks)
+
+    @router.delete("/projects/{project_id}/releases/{task_id}", status_code=204)
+    def undo_release(project_id: Id, task_id: Id) -> None:
+        """Let checks and skips count for the task again."""
+        noise.undo_release(installation, project_id, [task_id])
 
     @router.put("/projects/{project_id}/preview", status_code=202)
     def request_preview(project_id: Id, changes: Changes) -> preview.Preview:
