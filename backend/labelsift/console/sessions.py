@@ -23,7 +23,9 @@ LIFETIME = 12 * 3600
 MOST_SESSIONS = 200
 # Signing in and buttons lead on to these pages only, never to another site.
 _OUR_PAGE = re.compile(r"/(projects/\d+(/(queue|noise|second-look|settings|history|doctor))?)?(\?[\w=&%+.-]*)?")
-_NOT_DONE = Notice("Your sign-in had ended, so nothing was changed. Your entries are kept: press it again.", "warn")
+_NOT_DONE = Notice(
+    "Your sign-in had ended, so nothing was changed. Check the page, and press the button again.", "warn"
+)
 
 Fields = ImmutableMultiDict[str, str]
 
