@@ -13,7 +13,7 @@ from labelsift.kinds import require_suited
 from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
 from labelsift.project import Installation, holding, publish
-from labelsift.project.controls import find_control, serve_targets
+from labelsift.project.controls import as_planned, config_notes, controls_of, find_control, serve_targets
 from labelsift.project.sync import ask_for_full_read, read_same_project
 from labelsift.store.tables import Project, State
 from labelsift_connectors.label_studio.controls.base import Control
@@ -37,6 +37,8 @@ class Plan:
     """The model version whose pre-labels annotators would no longer get, if any."""
     held_elsewhere: bool
     """Another state folder holds the queue, and connecting takes it over."""
+    notes: list[str]
+    """What we leave out of its label config."""
 
 
 def plan_connect(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
@@ -45,14 +47,13 @@ def plan_connect(installation: Installation, project_id: int, changes: Mapping[s
     for key in merged.keys() & changes.keys() & {"model", "encoder", "reference", "test"}:
         changes[key] = merged[key] = absolute(merged[key])  # the worker runs in another folder
     remote = read_same_project(installation, project) if project else read_project(client, project_id)
-    control = find_control(remote.label_config, options.parse(merged).control)
+    [control] = controls_of(planned := as_planned(installation, project_id, remote.label_config, merged))
     require_suited(options.parse(merged, control.kind).chosen(), control.kind)
     require_tasks(project_id, remote.tasks)
     held = project is not None and project.own_settings is not None
     displaces = "" if held else displaced_version(client, remote, project.backend_url if project else None)
-    return Plan(
-        remote, control, merged, changes, displaces, holding.held_elsewhere(project, remote, Tab(client, project_id))
-    )
+    elsewhere = holding.held_elsewhere(project, remote, Tab(client, project_id))
+    return Plan(remote, control, merged, changes, displaces, elsewhere, config_notes(planned))
 
 
 def connect(installation: Installation, plan: Plan) -> None:
@@ -61,13 +62,13 @@ def connect(installation: Installation, plan: Plan) -> None:
     with installation.store.lock("options"), installation.store.session() as session:
         project = session.get(Project, remote.id) or _new(remote.id, remote.created)
         merged = options.merge(project.options, plan.changes)
-        same = merged.get("control") == plan.options.get("control")
-        control = plan.control if same else find_control(remote.label_config, merged.get("control"))
-        require_suited(options.parse(merged, control.kind).chosen(), control.kind)
+        if merged.get("control") != plan.options.get("control"):
+            raise InputError(f"Someone has just chosen another control for project {remote.id}. Run this again.")
+        require_suited(options.parse(merged, plan.control.kind).chosen(), plan.control.kind)
         project.title, project.options, project.failures = remote.title, merged, 0
         project.state = "paused" if project.state == "paused" else "active"
         session.add(project)
-        serve_targets(session, project.id, [control])
+        serve_targets(session, project.id, [plan.control])
     if plan.held_elsewhere:
         with installation.store.lock("publish", remote.id):
             holding.hold(installation, installation.store.project(remote.id), remote, take_over=True)
