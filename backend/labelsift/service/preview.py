@@ -13,7 +13,7 @@ from labelsift.store.tables import Project
 
 # A preview trains and encodes nothing, so it keeps these as they are.
 _FIXED = {"model", "encoder", "image_size", "layers", "class_map", "reference", "test", "control"}
-_FIXED |= {"fields", "output_field", "exclude_annotators", "exclude_periods"}
+_FIXED |= {"fields", "ignore_fields", "output_field", "exclude_annotators", "exclude_periods"}
 
 
 class Preview(BaseModel):
