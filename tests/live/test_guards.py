@@ -90,7 +90,7 @@ def test_the_admin_api_keeps_to_its_schema(sift, studio, warm):
     schema = schemathesis.openapi.from_asgi("/api/v1/openapi.json", app, headers=headers)
     operations = [found.ok() for found in schema.get_all_operations()]
     assert len(operations) > 20
-    for operation in sorted(operations, key=lambda one: one.method != "get"):
+    for operation in sorted(operations, key=lambda one: (one.path.endswith("/stored-state"), one.method != "get")):
 
         @given(operation.as_strategy() | operation.as_strategy(generation_mode=schemathesis.GenerationMode.NEGATIVE))
         @settings(max_examples=10, suppress_health_check=list(HealthCheck))

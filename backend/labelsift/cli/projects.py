@@ -68,7 +68,7 @@ def release(
 ) -> None:
     """Let flagged or skipped tasks back into the queue, for good."""
     installation = open_installation()
-    take_effect(installation, project, f"Released {service.noise.release(installation, project, tasks):,}.")
+    take_effect(installation, project, service.noise.release(installation, project, tasks).message)
 
 
 def take_effect(installation: "Installation", project: int, message: str) -> None:

@@ -13,10 +13,12 @@ def describe(status: "service.status.Status") -> str:
     audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
     if audit.outside_queue:
         audited += f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
+    tasks = f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged{unread}"
+    other = "" if status.ranked_by in (None, status.selector) else f"; the present queue is by {status.ranked_by}"
     lines = {
         "Phase": _phase(status),
-        "Selector": status.selector,
-        "Tasks": f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged{unread}",
+        "Selector": status.selector + other,
+        "Tasks": tasks if status.tasks_read else "not read from Label Studio yet",
         "Model": model or "none until there are enough labels",
         "Quality": quality or "unknown until there are a model and audit labels",
         "Gain": status.gain and f"{status.gain.change()} since the first model",
@@ -29,7 +31,7 @@ def describe(status: "service.status.Status") -> str:
         "Stop?": status.stopping and status.stopping.message,
         "Second look": issues,
         "Fine-tuning": status.fine_tuning,
-        "Audit": audited,
+        "Audit": status.tasks_read and audited,
         "Last cycle": status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
         "Next cycle": status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
         "Last error": status.last_error,

@@ -49,6 +49,7 @@ def plan_connect(installation: Installation, project_id: int, changes: Mapping[s
     remote = read_same_project(installation, project) if project else read_project(client, project_id)
     [control] = controls_of(planned := as_planned(installation, project_id, remote.label_config, merged))
     require_suited(options.parse(merged, control.kind).chosen(), control.kind)
+    options.require_fit(changes, control.kind)
     require_tasks(project_id, remote.tasks)
     held = project is not None and project.own_settings is not None
     displaces = "" if held else displaced_version(client, remote, project.backend_url if project else None)
@@ -83,6 +84,7 @@ def change_options(installation: Installation, project_id: int, changes: Mapping
         for target in installation.store.targets(project_id):
             require_suited(selector := options.parse(merged, target.kind).chosen(), target.kind)
             selectors.require_usable(selector, offers(project))
+            options.require_fit(changes, target.kind)
         with installation.store.changing(Project, project_id) as stored:
             stored.options, stored.failures = merged, 0
     installation.store.request_cycle(project_id)
@@ -162,7 +164,7 @@ def _stand_down(installation: Installation, project_id: int, state: State) -> No
     except LabelsiftError as error:
         raise (InputError if isinstance(error, InputError) else LabelsiftError)(
             f"Project {project_id} is {state}, but its own settings are not restored yet; run this again. {error}"
-        ) from None
+        ) from error
 
 
 def _require_connected(installation: Installation, project_id: int) -> None:
