@@ -51,7 +51,7 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
 
 def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
     """As `by_ssim`, by the cosine of embeddings."""
-    return _by_cosine(outputs, "neighbours", lambda tasks: tasks.embeddings, ["embeddings"])
+    return _by_cosine(outputs, "neighbours", (), lambda tasks: tasks.embeddings, ["embeddings"])
 
 
 def edges_of(tasks: Tasks) -> Array:
@@ -60,11 +60,11 @@ def edges_of(tasks: Tasks) -> Array:
 
 def by_edges(outputs: Outputs) -> tuple[Array, Array]:
     """As `by_ssim`, by edge histograms, which tell apart small pictures that a pretrained encoder confuses."""
-    return _by_cosine(outputs, "edges", edges_of, [])
+    return _by_cosine(outputs, "edges", outputs.basis.fit.thumbnails.shape[1:], edges_of, [])
 
 
 def _by_cosine(
-    outputs: Outputs, name: str, view: Callable[[Tasks], Array], of: list[Literal["embeddings"]]
+    outputs: Outputs, name: str, settings: object, view: Callable[[Tasks], Array], of: list[Literal["embeddings"]]
 ) -> tuple[Array, Array]:
     sample = at_most(len(outputs.basis.fit), COMPARED, outputs.seed)
 
@@ -73,7 +73,7 @@ def _by_cosine(
         parts = [compute.nearest(unit(view(part)), known, K, device=outputs.device) for part in tasks.blocks()]
         return np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
 
-    found = outputs.recall(name, (), search, of=of)
+    found = outputs.recall(name, settings, search, of=of)
     return found[:, 0].mean(1), found[:, 1].astype(int)
 
 

@@ -1,7 +1,7 @@
 """Commands that work on files, with no Label Studio."""
 
+import io
 import sys
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from labelsift.core.ranking_csv import write_ranking
 
 Labeled = Annotated[Path | None, typer.Option("--labeled", "--labelled", help="Labelled data of the pool's kind.")]
 _READING = ("content_column", "label_column", "id_column", "fields", "output_field", "kind")
-_DATA = "A folder or zip of images, CSV, JSON, JSON Lines, a Label Studio export, or .npz."
+_DATA = "A folder or zip of images, CSV, JSON, JSON Lines, Excel, Parquet, a Label Studio export, or .npz."
 
 
 def rank(
@@ -37,10 +37,13 @@ def rank(
     tasks, known, trained_on = _read(changes, pool, labeled, reference, pool_first=True)
     with progress_bar() as progress:
         ranking = labelsift.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
-    for note in ranking.notes:
+    for note in (*ranking.taken, *ranking.notes):
         say(note)
-    with out.open("w", encoding="utf-8", newline="") if out else nullcontext(sys.stdout) as file:
-        write_ranking(ranking, file)
+    write_ranking(ranking, text := io.StringIO())
+    if out:
+        out.write_text(text.getvalue(), "utf-8", "replace", newline="")
+    else:
+        sys.stdout.write(text.getvalue())
 
 
 def simulate(
@@ -88,6 +91,8 @@ def simulate(
             options=changes,
             progress=progress,
         )
+    for line in result.taken:
+        say(line)
     print(result.model_dump_json(indent=2) if as_json else curves.tables(result))
     if plot:
         curves.draw(result, plot)
@@ -112,7 +117,7 @@ def _read(changes: dict[str, Any], first: Path, *paths: Path | str | None, pool_
 
 
 def _has_labels(data: "labelsift.Data") -> bool:
-    return data.labels is not None and any(label is not None for label in data.labels)
+    return data.labels is not None and (bool(data.disputed) or any(label is not None for label in data.labels))
 
 
 def _check_output(out: Path | None, *inputs: Path | str | None) -> None:

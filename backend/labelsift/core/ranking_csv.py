@@ -32,9 +32,12 @@ def write_table(
     header: Iterable[str], rows: Iterable[Iterable[object]], out: TextIO, *, for_spreadsheets: bool = False
 ) -> None:
     """`for_spreadsheets` puts an apostrophe before text that one would run as a formula."""
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(_inert, row) if for_spreadsheets else row for row in rows)
+    plain = csv.writer(out, lineterminator="\n")
+    quoting = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)  # `plain` leaves a carriage return bare
+    plain.writerow(header)
+    for row in rows:
+        cells = list(map(_inert, row) if for_spreadsheets else row)
+        (quoting if any(isinstance(cell, str) and "\r" in cell for cell in cells) else plain).writerow(cells)
 
 
 def _inert(cell: object) -> object:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labelsift.core import NO_ROWS, Array, InputError, Progress
+from labelsift.core import NO_ROWS, Array, InputError, Progress, listed
 from labelsift.core.settings import Settings
 from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
 from labelsift.media import MEDIA, Medium
 from labelsift.models.base import Model
+from labelsift.offline.summary import summary
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
 from labelsift.pipeline.dataset import Dataset, Target
@@ -29,6 +30,8 @@ class FileRun(Dataset):
     target: Target
     fixed: Model | None
     """The model, if its source does not learn from labels."""
+    taken: list[str]
+    """Which columns and classes were taken from each set, in words."""
 
     @property
     def codes(self) -> Array:
@@ -60,13 +63,15 @@ def prepare_run(
     """`pool_labels` is false where the pool's labels, if it has any, must not be looked at."""
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
     pool, kind = given["pool"], kind_of(given.values(), options)
+    given = {name: data.agreed(kind.name, kind(()).agree) for name, data in given.items()}
     taught = [data.field_names for name, data in given.items() if name != "pool"]
     for data in given.values():
         require_complete(data, kind, set.intersection(*taught) if taught else set())
     files = {name: readable(data, kind.reads, progress) for name, data in given.items()}
-    if not len(files["pool"]):
-        cause = next(iter(files["pool"].unreadable.values()), "it is empty")
-        raise InputError(f"No task of {pool.name} can be read ({cause}). Check its files.")
+    for file in files.values():
+        if not len(file):
+            cause = next(iter(file.unreadable.values()), "it is empty")
+            raise InputError(f"No task of {file.data.name} can be read ({cause}). Check its files.")
     ends = np.cumsum([len(file) for file in files.values()])
     rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NO_ROWS)
     rows |= {name: np.arange(end - len(file), end) for (name, file), end in zip(files.items(), ends, strict=True)}
@@ -93,8 +98,9 @@ def prepare_run(
     for name, file in labelled.items():
         codes[rows[name]] = file.codes(target.kind)
         if not (codes[rows[name]] >= 0).any() and (name != "reference" or source.learns):
+            has = f" Its columns are: {listed(file.data.origin.columns)}." if file.data.origin else ""
             raise InputError(
-                f"{file.data.name} has no labels. Give a folder for each class, or a `label` column "
+                f"{file.data.name} has no labels.{has} Give a folder for each class, or a `label` column "
                 "(for another name: --set label_column=NAME)."
             )
     return FileRun(
@@ -108,6 +114,7 @@ def prepare_run(
         files=files,
         target=target,
         fixed=fixed,
+        taken=[line for name, file in files.items() for line in summary(file, kind if name in labelled else None)],
     )
 
 

@@ -1,5 +1,6 @@
 """Junk to mix into a pool, in the four ways of the RTS paper. Texts get their counterparts."""
 
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -39,4 +40,4 @@ def pollute(data: Data, way: str, *, share: float = 0.2, other: Data | None = No
         junk.append(content)
         labels.append(names[position] if way == "repeated" else None)
     contents: dict[str, Any] = {f"{data.medium}s": [*getattr(data, f"{data.medium}s"), *junk]}
-    return Data(**contents, labels=names + labels, class_names=data.class_names, kind=data.kind, name=data.name)
+    return replace(data, **contents, labels=names + labels, ids=None, outputs=None)

@@ -1,7 +1,7 @@
 """Rank tasks without Label Studio."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class Ranking:
     selector: str
     notes: list[str]
     """What had to wait or stand in, for want of labels."""
+    taken: list[str] = field(default_factory=list)
+    """Which columns and classes were taken from each set."""
 
     def __iter__(self) -> Iterator[Line]:
         return iter(self.lines)
@@ -77,4 +79,4 @@ def rank(
         if other is not own and other.unreadable
     ]
     notes = [*left_out, *screened.notes, *ranked.notes]
-    return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes)
+    return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes, run.taken)

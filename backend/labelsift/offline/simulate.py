@@ -44,6 +44,8 @@ class Simulation(BaseModel):
     notes: list[str] = []
     junk: dict[str, list[float]] = {}
     """The share of labels spent on junk and repeats; left out for a set without any."""
+    taken: list[str] = []
+    """Which columns and classes were taken from each set."""
 
 
 def simulate(
@@ -94,7 +96,7 @@ def simulate(
         if file_run.fixed is not None:
             found[name].append(failures(file_run, order))
     metric, baseline = file_run.target.kind.metrics[0], np.mean(curves["random"], 0).tolist()
-    result = Simulation(metric=metric.name, labels=points, seeds=seeds, baseline=baseline)
+    result = Simulation(metric=metric.name, labels=points, seeds=seeds, baseline=baseline, taken=file_run.taken)
     for name in asked:
         if baseline:
             result.curves[name] = np.mean(curves[name], 0).tolist()

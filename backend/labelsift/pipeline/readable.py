@@ -34,7 +34,7 @@ class ReadableData:
         return MEDIA[self.data.medium]().profiled([self.load(row) for row in at_most(len(self), PROFILED, 0)])
 
     def codes(self, kind: Kind) -> Array:
-        return np.asarray(kind.codes_of(self.data)[self.positions])
+        return np.asarray(kind.codes_of(self.data.agreed(kind.name, kind.agree))[self.positions])
 
     @property
     def outputs(self) -> Array:

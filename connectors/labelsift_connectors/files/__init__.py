@@ -6,31 +6,38 @@ import zlib
 from pathlib import Path
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.files.addresses import Fetch
 from labelsift_connectors.files.arrays import read_npz
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.images import read_folder, read_zip
-from labelsift_connectors.files.records import Fetch, from_records
-from labelsift_connectors.files.tables import read_records
+from labelsift_connectors.files.parquet import read_parquet
+from labelsift_connectors.files.records import from_table
+from labelsift_connectors.files.text_tables import read_text_table
+from labelsift_connectors.files.workbooks import read_workbook
 
 __all__ = ["Columns", "Data", "read_data"]
-_FORMATS = "Give a folder or zip of images, or a .csv, .json, .jsonl or .npz file."
+_FORMATS = "Give a folder or zip of images, or a .csv, .json, .jsonl, .xlsx, .parquet or .npz file."
 
 
 def read_data(path: Path, columns: Columns | None = None, fetch: Fetch | None = None) -> Data:
-    """`fetch` gets images that a table gives by address."""
+    """`fetch` gets the files that a table gives by address."""
+    columns, suffix = columns or Columns(), path.suffix.lower()
     try:
         if path.is_dir():
-            data = read_folder(path)
-        elif path.suffix.lower() == ".npz":
+            data = read_folder(path, pool=columns.pool)
+        elif suffix == ".npz":
             data = read_npz(path)
-        elif path.suffix.lower() == ".zip":
-            data = read_zip(path)
-        elif path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".npy", ".pkl", ".pt", ".png", ".jpg"):
+        elif suffix == ".zip":
+            data = read_zip(path, pool=columns.pool)
+        elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+            data = from_table(read_workbook(path, columns), path, columns, fetch)
+        elif suffix in (".parquet", ".pq"):
+            data = from_table(read_parquet(path), path, columns, fetch)
+        elif suffix in (".npy", ".pkl", ".pt", ".png", ".jpg", ".xml"):
             raise InputError(f"{path} is in a format that we do not read. {_FORMATS}")
         else:
-            records, delimiter = read_records(path, columns := columns or Columns())
-            data = from_records(records, path, columns, fetch, semicolons=delimiter == ";")
+            data = from_table(read_text_table(path, columns), path, columns, fetch)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. {_FORMATS}") from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:

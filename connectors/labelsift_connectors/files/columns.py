@@ -20,6 +20,10 @@ LABEL = (*CLASS, "expected", "rating", *TAGS, "entities", "answers", "answer")
 CODES = 12  # a column with up to this many different whole numbers may hold names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+)?(\.\d+)?([eE][-+]?\d+)?")
+_WITH_UNIT = re.compile(
+    r"([$€£¥])? ?([-+]?\d(?:[\d.,' ]*\d)?) ?([$€£¥%]|°[cf]|[km]?g|[kcm]?m|m?[sl]|min|h|hz|v|w|kwh|[kmg]b)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,18 @@ def _tidied(cell: str) -> str:
     return re.sub(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", r"-\1\2", text)
 
 
+def _without_unit(texts: list[Any], where: str) -> list[Any]:
+    """Take off a unit or a currency, if every cell has the same."""
+    cells = {str(text) for text in texts if not fields.is_blank(text)}
+    found = {text: match for text in cells if (match := _WITH_UNIT.fullmatch(text)) and (match[1] or match[3])}
+    units = sorted({match[1] or match[3] for match in found.values()})
+    if len(found) == len(cells) > CODES and len(units) > 1:
+        raise InputError(f"The numbers in {where} have several units: {', '.join(units)}. Convert them to one.")
+    if len(found) < len(cells) or len(units) != 1:
+        return texts
+    return [found[text][2] if str(text) in found else text for text in texts]
+
+
 def _written(texts: Sequence[Any]) -> set[str]:
     return {text for text in texts if isinstance(text, str) and not fields.is_blank(text)}
 
@@ -81,7 +97,7 @@ def with_numbers(cells: Sequence[Any], where: str, table_marks: Callable[[], str
 
     Where both styles fit, as for 12.000, the table's `decimal_marks` decide.
     """
-    texts = [_tidied(cell) if isinstance(cell, str) else cell for cell in cells]
+    texts = _without_unit([_tidied(cell) if isinstance(cell, str) else cell for cell in cells], where)
     point, comma = _styles(written := _written(texts))
     if point and comma and (doubtful := min((text for text in written if {".", ","} & set(text)), default=None)):
         used = table_marks() or (".," if any("," in text for text in written) else ".")
@@ -93,7 +109,9 @@ def with_numbers(cells: Sequence[Any], where: str, table_marks: Callable[[], str
         point = used == "."
     if not point and not comma:
         numeric = {text for text in written if _DECIMAL_POINT.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text)}
-        if len(numeric) > len(written) / 2 and (len(numeric) > CODES or not all(map(str.isdecimal, numeric))):
+        stored = {f"{cell:.15g}" for cell in cells if type(cell) in (int, float)}  # in JSON or a workbook
+        every = numeric | stored
+        if len(every) > len(written - numeric) and (len(every) > CODES or not all(map(str.isdecimal, every))):
             odd = min(written - numeric or {text for text in numeric if "," in text})
             raise InputError(
                 f"In {where}, {odd!r} is not a number written as the others are. Correct it, or leave it blank."

@@ -1,10 +1,11 @@
 """A set of tasks, from a file or from a program."""
 
+import json
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,20 @@ from PIL import Image
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain, record
 from labelsift_connectors.files import shapes
-from labelsift_connectors.labels import with_question
+from labelsift_connectors.labels import Vote, with_question
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
 _FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
+
+
+class Origin(NamedTuple):
+    """Where in a table a set of tasks was found."""
+
+    columns: list[str]
+    """All that it has."""
+    taken: dict[str, list[str]]
+    """By role, such as input or label."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -26,7 +36,8 @@ class Data:
 
     images: Sequence[Any] | NDArray[Any] | None = None
     """Arrays of uint8 (H×W or H×W×3), Pillow images, encoded bytes, or functions that return such bytes."""
-    texts: Sequence[str] | None = None
+    texts: Sequence[str | Callable[[], bytes]] | None = None
+    """Strings, or functions that return a text file's bytes."""
     questions: Sequence[str] | None = None
     """Each asks about its text."""
     records: Sequence[Mapping[str, Any]] | None = None
@@ -49,6 +60,12 @@ class Data:
     ids: Sequence[int | str] | None = None
     name: str = "the data"
     """What messages call it."""
+    origin: Origin | None = None
+    disputed: Mapping[int, Sequence[Vote]] = field(default_factory=dict)
+    """By position, the votes of an export's tasks on which they differ, each with the JSON of a label.
+
+    These tasks have no label until `agreed` gives them one.
+    """
 
     def __post_init__(self) -> None:
         for name in ARRAYS:
@@ -88,8 +105,13 @@ class Data:
     def raw(self, position: int) -> Any:
         """A task's input, for its medium to decode."""
         if self.texts is not None:
-            text = str(self.texts[position])
-            return text if self.questions is None else with_question(self.questions[position], text)
+            with _FETCHING:
+                text = text() if callable(text := self.texts[position]) else str(text)
+            if self.questions is None:
+                return text
+            return with_question(
+                self.questions[position], text if isinstance(text, str) else text.decode("utf-8-sig", "replace")
+            )
         if self.records is not None:
             return record(self.records[position])
         if self.images is not None:
@@ -117,18 +139,33 @@ class Data:
     def label_names(self, kind: str | None = None) -> list[str | None]:
         """The labels as the strings that answers are compared with."""
         kind = kind or self.kind or "classes"
-        if self.labels is None or kind == "classes":
-            return [None] * len(self) if self.labels is None else [self._name(label) for label in self.labels]
-        found = []
-        for row, label in enumerate(self.labels):
-            try:
-                found.append(shapes.as_label(label, kind, None if self.texts is None else str(self.texts[row])))
-            except (ValueError, TypeError, OverflowError):
-                raise InputError(
-                    f"Task {row + 1} of {self.name} has the label {str(label)[:60]}, which does not suit the kind"
-                    f" `{kind}` or lies outside its text. Mend it, or add --set kind=KIND."
-                ) from None
-        return found
+        if self.labels is None:
+            return [None] * len(self)
+        return [self._label(label, kind, position) for position, label in enumerate(self.labels)]
+
+    def agreed(self, kind: str, agree: Callable[[Sequence[Vote]], str | None]) -> "Data":
+        """With the labels that a kind's rule of agreement gives to the `disputed` tasks."""
+        if not self.disputed or self.labels is None:
+            return self
+        labels = list(self.labels)
+        for position, votes in self.disputed.items():
+            said = [(vote, self._label(json.loads(vote["label"]), kind, position)) for vote in votes]
+            label = agree([vote | {"label": label} for vote, label in said if label is not None])
+            labels[position] = label if label is None or kind == "classes" else json.loads(label)
+        return replace(self, labels=labels, disputed={})
+
+    def _label(self, label: Any, kind: str, position: int) -> str | None:
+        if kind == "classes":
+            return self._name(label)
+        text = None if self.texts is None or callable(self.texts[position]) else str(self.texts[position])
+        try:
+            return shapes.as_label(label, kind, text)
+        except (ValueError, TypeError, OverflowError):
+            task = position if self.ids is None else self.ids[position]
+            raise InputError(
+                f"Task {task} of {self.name}{f' ({text[:40]!r})' if text else ''} has the label {str(label)[:60]},"
+                f" which does not suit the kind `{kind}` or lies outside its text. Mend it, or add --set kind=KIND."
+            ) from None
 
     def _by_name(self, labels: Any) -> Any:
         if not len(labels) or not isinstance(next(iter(labels)), list | tuple | np.ndarray):

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.files.data import Data
+from labelsift_connectors.label_studio.export import layout_of
 
 MAX_BYTES = 200 * 2**20
 _NOT_IMAGES = (
@@ -29,22 +30,26 @@ _NOT_IMAGES = (
 )
 
 
-def read_folder(folder: Path) -> Data:
+def read_folder(folder: Path, *, pool: bool) -> Data:
     files: dict[str, Callable[[], bytes]] = {}
     seen = set()
     for parent, children, names in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()
         children[:] = [] if real in seen else sorted(children)  # links can form a loop
         seen.add(real)
-        for file in (Path(parent, name) for name in names):
-            files[file.relative_to(folder).as_posix()] = partial(read_file, file)
-    return _data(files, folder)
+        for file in (Path(parent, own) for own in names):
+            name = os.fsencode(file.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
+            files[name] = partial(read_file, file)
+    return _data(files, folder, pool=pool)
 
 
-def read_zip(path: Path) -> Data:
+def read_zip(path: Path, *, pool: bool) -> Data:
     archive = zipfile.ZipFile(path)  # open for as long as the images are in use
     members = [member for member in archive.infolist() if not member.is_dir()]
-    return _data({member.filename.replace("\\", "/"): partial(_unpack, archive, member) for member in members}, path)
+    files: dict[str, Callable[[], bytes]] = {
+        member.filename.replace("\\", "/"): partial(_unpack, archive, member) for member in members
+    }
+    return _data(files, path, pool=pool)
 
 
 def read_file(file: Path) -> bytes:
@@ -70,7 +75,9 @@ def _wanted(name: str) -> bool:
     return not hidden and not name.lower().endswith(_NOT_IMAGES)
 
 
-def _data(files: dict[str, Callable[[], bytes]], source: Path) -> Data:
+def _data(files: dict[str, Callable[[], bytes]], source: Path, *, pool: bool) -> Data:
+    if not pool and (layout := layout_of(files)):
+        raise InputError(f"{source} is in the {layout} format, whose regions we do not read. Export JSON or CSV.")
     names = sorted(filter(_wanted, files))
     if not names:
         raise InputError(f"{source} holds no images. For a table or a JSON file, give that file itself.")

@@ -1,157 +1,142 @@
 """Find the content, the label and the id in plain records."""
 
 import json
-import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from labelsift_connectors import fields
-from labelsift_connectors.errors import InputError, UnreadableError
+from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
+from labelsift_connectors.files.addresses import Fetch, file_at, files_named
 from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, decimal_marks, pick, with_numbers
-from labelsift_connectors.files.data import Data
-from labelsift_connectors.files.images import read_file
-from labelsift_connectors.files.rows import Records, are_tokenised, cell_text, flat, one_row_a_task, untokenised
-from labelsift_connectors.label_studio.export import BOOKKEEPING
-
-Fetch = Callable[[int, str], bytes]
-
-_PICTURE = re.compile(r"^data:image/|\.(png|jpe?g|webp|gif|bmp|tiff?|avif)(\?.*)?$", re.IGNORECASE)
+from labelsift_connectors.files.data import Data, Origin
+from labelsift_connectors.files.exports import as_export
+from labelsift_connectors.files.rows import Records, Table, are_tokenised, cell_text, flat, untokenised
+from labelsift_connectors.files.spellings import class_names, class_sets, respelt
+from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
+from labelsift_connectors.labels import Vote
 
 
-def from_records(records: Records, path: Path, columns: Columns, fetch: Fetch | None, *, semicolons: bool) -> Data:
-    if not (records := [flat(record) for record in records]):
+def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
+    export = as_export(table.records, path, columns)
+    if not (records := [flat(record) for record in (export.records if export else table.records)]):
         return Data(texts=[], name=str(path))
-    if tokenised := are_tokenised(records, columns):
+    if tokenised := not (export and export.control) and are_tokenised(records, columns):
         records = [untokenised(record, columns, path) for record in records]
-    names = list(dict.fromkeys(name for record in records for name in record))
+    names = everything = list(dict.fromkeys(name for record in records for name in record))
     lacking = [name for name in (columns.id, columns.output) if name and plain(name) not in names]
     if columns.pool and lacking:
         raise InputError(f"{path} has no column {lacking[0]}, only: {', '.join(names)[:200]}. Correct that option.")
-    id_name, exported = pick(names, columns.id, ("id",)), "annotation_id" in names
-    output = pick(names, columns.output, fields.OUTPUTS)
+    id_name, output = pick(names, columns.id, ("id",)), pick(names, columns.output, fields.OUTPUTS)
     names = [name for name in names if name not in (id_name, *BOOKKEEPING)]
-    asks = "question" in names and columns.kind in (None, "answers") and columns.content != "question"
-    asks = asks and (columns.kind == "answers" or "context" in names or _has_spans(records, names))
-    candidates = [name for name in names if not (asks and name == "question")]
-    content, label = _content_and_label(records, candidates, columns, exported=exported)
-    if exported and id_name:
-        records = one_row_a_task(records, id_name, label)
 
     def column(name: str | None) -> list[Any]:
         return [record.get(name or "") for record in records]
 
     @cache
     def marks() -> str:
-        return decimal_marks(map(column, names), semicolons=semicolons)
+        return decimal_marks(map(column, names), semicolons=table.semicolons)
 
-    def numbers(name: str | None) -> list[Any]:
-        return with_numbers([shapes.unpacked(cell) for cell in column(name)], f"the column {name} of {path}", marks)
+    def numbers(cells: list[Any], name: str | None) -> list[Any]:
+        return with_numbers([shapes.unpacked(cell) for cell in cells], f"the column {name} of {path}", marks)
+
+    control, votes = (export.control, export.votes) if export else (None, [])
+    label = None if control else pick(names, columns.label, () if export and not tokenised else LABEL)
+    cells = [json.loads(vote["label"]) for own in votes for vote in own] if control else column(label)
+    given = shapes.by_name([shapes.unpacked(cell) for cell in cells], None)
+    shown = shapes.kind_shown(given)
+    asks = "question" in names and columns.kind in (None, "answers") and columns.content != "question"
+    asks = asks and (columns.kind == "answers" or "context" in names or shown == "entities")
+    kind = columns.kind or ("answers" if asks else "entities" if tokenised else shown)
+    measured = label == "rating" or any(map(shapes.is_measure, cells))
+    free = [name for name in names if name != label and not (asks and name == "question")]
+    content = _content(records, free, columns, exported=bool(export))
+    inputs = [plain(name) for name in columns.inputs] or [name for name in free if content is None and name != output]
 
     ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
-    unclaimed = [name for name in names if content is None and name not in (label, output)]
-    inputs = [plain(name) for name in columns.inputs] or unclaimed
-    may_be_numbers = inputs and not columns.content and set(inputs) <= set(names)
-    found: dict[str, Any] = {}
-    if may_be_numbers and fields.are_inputs(cells := [numbers(name) for name in inputs]):
-        found["records"] = [dict(zip(inputs, row, strict=True)) for row in zip(*cells, strict=True)]
-    elif content is None or columns.inputs:
-        raise InputError(
-            f"{path} has no column {columns.content or ', '.join(columns.inputs) or 'text or image'}, only:"
-            f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME."
-        )
-    elif _are_pictures(content, values := [cell_text(value) for value in column(content)]):
-        found["images"] = [
-            partial(_image, path.parent, columns.root, task, value.strip(), fetch)
-            for task, value in zip(ids, values, strict=True)
-        ]
+    never_numbers = export and not columns.inputs and kind != "numbers" and (kind or (control and not measured))
+    may_be_numbers = inputs and not columns.content and set(inputs) <= set(names) and not never_numbers
+    found: dict[str, Any]
+    if may_be_numbers and fields.are_inputs(values := [respelt(numbers(column(name), name)) for name in inputs]):
+        found = {"records": [dict(zip(inputs, row, strict=True)) for row in zip(*values, strict=True)]}
     else:
-        found |= {"texts": values, "questions": [cell_text(value) for value in column("question")] if asks else None}
+        if export and content is None and not columns.content:  # the field with the most text
+            content = max(free, key=lambda name: sum(map(len, set(map(cell_text, column(name))))), default=None)
+        if content is None or columns.inputs:
+            raise InputError(
+                f"{path} has no column {columns.content or ', '.join(columns.inputs) or 'text or image'}, only:"
+                f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME."
+            )
+        found, inputs = _contents(content, column(content), ids, path, columns.root, fetch), [content]
+        found["questions"] = [cell_text(value) for value in column("question")] if asks and "texts" in found else None
 
-    given = shapes.by_name([shapes.unpacked(value) for value in column(label)], None)
-    kind = columns.kind or ("answers" if asks else "entities" if tokenised else shapes.kind_shown(given))
-    measured = "records" in found or label == "rating" or any(map(shapes.is_measure, column(label)))
-    if kind is None and label and measured:
-        kind = "numbers" if all(isinstance(value, float | None) for value in numbers(label)) else None
+    if kind is None and (label or control) and (measured or "records" in found):
+        kind = "numbers" if all(isinstance(value, float | None) for value in numbers(cells, label)) else None
     labels: list[Any] | None = given
     if columns.pool:
         labels = None
     elif kind == "numbers":
-        labels = numbers(label)
+        labels = numbers([one[0] if isinstance(one, list) and one else one for one in given], label or control)
     elif kind == "multi-label":
-        labels = _class_sets(given)
+        labels = class_sets(given)
     elif kind in (None, "classes"):
-        labels = _class_names(given, path)
-    outputs = [fields.number(value) for value in numbers(output)] if output and kind in (None, "numbers") else None
-    return Data(**found, labels=labels, outputs=outputs, ids=ids, kind=kind, name=str(path))
-
-
-def _has_spans(records: Records, names: list[str]) -> bool:
-    columns = ([shapes.unpacked(record.get(name)) for record in records] for name in names)
-    return any(shapes.kind_shown(cells) == "entities" for cells in columns)
-
-
-def _content_and_label(
-    records: Records, names: list[str], columns: Columns, *, exported: bool
-) -> tuple[str | None, str | None]:
-    """The columns of the content and the label: by their given or usual names, or by being the only one left."""
-    preferred = ("context", "text", "image") if "question" in records[0] else ("text", "image")
-    content = pick(names, columns.content, (*preferred, *TEXT, *IMAGE))
-    label = pick(names, columns.label, LABEL)
-    rest = [name for name in names if name not in (content, label)]
-    if exported and label is None and not columns.label and len(rest) == (1 if content else 2):
-        # An export names the label's column after the control. It has fewer values than the content's.
-        label = min(rest, key=lambda name: len({cell_text(record.get(name)) for record in records} - {""}))
-        rest.remove(label)
-    alone = len(rest) == 1 and len(records[0]) > 1
-    if alone:  # only whether it holds numbers matters here, so either mark will do
-        cells = with_numbers([record.get(rest[0]) for record in records], f"the column {rest[0]}", lambda: ".")
-        alone = not fields.are_inputs([cells])
-    return rest[0] if content is None and not columns.content and alone else content, label
-
-
-def _are_pictures(name: str, values: list[str]) -> bool:
-    return name in ("image", "img") or sum(bool(_PICTURE.search(value.strip())) for value in values) > len(values) / 2
-
-
-def _class_names(values: list[Any], path: Path) -> list[str | None]:
-    values = [next(iter(value), None) if isinstance(value, list) and len(value) <= 1 else value for value in values]
-    if odd := [value for value in values if isinstance(value, list | dict)]:
-        raise InputError(f"{path} has the label {json.dumps(odd[0])[:60]}. Give one class for each task.")
-    names = [" ".join(cell_text(value).split()) for value in values]
-    usual = _spellings(names)
-    return [usual[name] or None for name in names]
-
-
-def _class_sets(values: list[Any]) -> list[Any]:
-    """Each cell as a list of class names. A blank cell, or one of an odd shape, stays as it is."""
-    sets = {row: shapes.members(cell) for row, cell in enumerate(values) if isinstance(cell, str | list)}
-    usual = _spellings([name for names in sets.values() for name in names])
-    return [[usual[name] for name in sets[row]] if sets.get(row) else cell for row, cell in enumerate(values)]
-
-
-def _spellings(names: list[str]) -> dict[str, str]:
-    """Names that differ only in letter case get their commonest spelling, unless they are single letters."""
-    usual: dict[str, str] = {}
-    return {
-        name: usual.setdefault(name.casefold(), name) if len(name) > 1 else name
-        for name, _ in Counter(names).most_common()
+        labels = class_names(given, path, typed=not control)
+    if labels is not None and control:
+        labels, found["disputed"] = _by_task(votes, iter(labels))
+    if output and kind in (None, "numbers"):
+        found["outputs"] = [fields.number(value) for value in numbers(column(output), output)]
+    taken: dict[str, Sequence[str | None]] = {
+        "sheet": [table.sheet],
+        "input": inputs,
+        "question": ["question" if asks else None],
+        "output": [output if "outputs" in found else None],
+        "label": [None if columns.pool else control or label],
+        "id": [id_name],
     }
+    origin = Origin(everything, {role: list(filter(None, own)) for role, own in taken.items() if any(own)})
+    return Data(**found, labels=labels, ids=ids, kind=kind, name=str(path), origin=origin)
 
 
-def _image(folder: Path, root: Path | None, task: str, value: str, fetch: Fetch | None) -> bytes:
-    if not value.startswith("data:") and "://" not in value and "\0" not in value:
-        file = (folder / value.replace("\\", "/")).resolve()
-        if any(file.is_relative_to(allowed) for allowed in (folder.resolve(), root) if allowed):
-            return read_file(file)
-        if not value.startswith("/data/"):
-            raise UnreadableError(
-                "its file lies outside the table's folder; set LABELSIFT_LOCAL_FILES_ROOT to one that holds it"
-            )
-    if fetch is None:
-        raise UnreadableError("it is not a file beside the table")
-    return fetch(int(task) if task.isascii() and task.isdigit() else 0, value)
+def _content(records: Records, names: list[str], columns: Columns, *, exported: bool) -> str | None:
+    """The column of the text or the image: by its given or usual name, or by being the only one left."""
+    preferred = ("context", "text", "image") if "question" in records[0] else ("text", "image")
+    if exported and not columns.content:  # there, a sparse `comment` may be what annotators typed
+        names = [name for name in names if 2 * sum(bool(record.get(name)) for record in records) > len(records)]
+    content = pick(names, columns.content, (*preferred, *TEXT, *IMAGE))
+    if content or columns.content or exported or len(names) != 1 or len(records[0]) < 2:
+        return content
+    # Only whether it holds numbers matters here, so either mark will do.
+    cells = with_numbers([record.get(names[0]) for record in records], f"the column {names[0]}", lambda: ".")
+    return None if fields.are_inputs([cells]) else names[0]
+
+
+def _contents(
+    name: str, cells: list[Any], ids: list[str], path: Path, root: Path | None, fetch: Fetch | None
+) -> dict[str, Any]:
+    """The `images` or `texts` of a `Data`. Files are read when they are needed."""
+    files = "images" if name in ("image", "img") else files_named(cells)
+    if files == "others":
+        raise InputError(
+            f"The column {name} of {path} holds addresses such as {cell_text(cells[0])[:80]}, and we fetch only"
+            " images and .txt files. Put the texts themselves in it, or call it `image` if these are images."
+        )
+    if files:
+        tasks = zip(cells, ids, strict=True)
+        return {files: [partial(file_at, cell, task, path.parent, root, fetch) for cell, task in tasks]}
+    if not any(texts := [cell_text(cell) for cell in cells]):
+        raise InputError(f"The column {name} of {path} is empty. Fill it, or add --set content_column=NAME.")
+    return {"texts": texts}
+
+
+def _by_task(votes: list[list[Vote]], cells: Iterator[Any]) -> tuple[list[Any], dict[int, list[Vote]]]:
+    """From a cell for each vote: the labels of tasks whose votes are all the same, and the votes of the others."""
+    labels, disputed = [], {}
+    for position, own in enumerate(votes):
+        said = [next(cells) for _ in own]
+        if any(cell != said[0] for cell in said):
+            disputed[position] = [vote | {"label": json.dumps(cell)} for vote, cell in zip(own, said, strict=True)]
+        labels.append(said[0] if said and position not in disputed else None)
+    return labels, disputed

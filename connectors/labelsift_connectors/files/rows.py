@@ -1,10 +1,8 @@
-"""Bring records to one shape: flat, with text in place of tokens, and one row for each task."""
+"""Bring records to one shape: flat, and with text in place of tokens."""
 
 import json
-from collections import defaultdict
 from pathlib import Path
-from statistics import median, multimode
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
@@ -12,12 +10,24 @@ from labelsift_connectors.files import shapes
 from labelsift_connectors.files.columns import LABEL, TAGS, TEXT, Columns, pick
 
 Records = list[dict[str, Any]]
+_PLAIN = (str, int, float, bytes, list, dict)  # dates and the like become text
+
+
+class Table(NamedTuple):
+    """What a reader finds in a file."""
+
+    records: Records
+    semicolons: bool = False
+    """They part its cells, so its numbers may have decimal commas."""
+    sheet: str | None = None
 
 
 def cell_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return value if isinstance(value, str) else "" if value is None or value != value else json.dumps(value)
+    if value is None or value != value:
+        return ""
+    return json.dumps(value, default=str) if isinstance(value, bool | list | dict) else str(value)
 
 
 def flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -27,7 +37,7 @@ def flat(record: dict[str, Any]) -> dict[str, Any]:
         if plain(name) not in (*LABEL, *TEXT) and isinstance(table := shapes.unpacked(value), dict):
             found |= {plain(f"{name}.{cell}"): own for cell, own in table.items()}
         else:
-            found[plain(name)] = value
+            found[plain(name)] = value if isinstance(value, _PLAIN) else cell_text(value) or None
     return found
 
 
@@ -49,25 +59,3 @@ def untokenised(record: dict[str, Any], columns: Columns, path: Path) -> dict[st
         raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")
     label = None if tags is None else shapes.from_tags(tokens, tags)
     return record | {"text": " ".join(tokens), plain(columns.label or "label"): label}
-
-
-def one_row_a_task(records: Records, id_name: str, label: str | None) -> Records:
-    """Merge the rows of an export, which has one for each annotation, into one for each task."""
-    rows: dict[str, Records] = defaultdict(list)
-    for record in records:
-        rows[cell_text(record.get(id_name))].append(record)
-    if label is None:
-        return [own[0] for own in rows.values()]
-    return [own[0] | {label: _agreed([one.get(label) for one in own])} for own in rows.values()]
-
-
-def _agreed(votes: list[Any]) -> Any:
-    """The median of numbers; otherwise the whole label that most gave, and none for a tie."""
-    votes = [vote for vote in votes if cell_text(vote)]
-    values = [shapes.unpacked(vote) for vote in votes]
-    numeric = all(isinstance(value, int | float) for value in values)
-    if len(votes) > 1 and numeric and all(map(shapes.is_measure, votes)):
-        return [{"number": median(values)}]
-    keys = [str(sorted(map(cell_text, value))) if isinstance(value, list) else cell_text(value) for value in values]
-    winners = multimode(keys)
-    return votes[keys.index(winners[0])] if len(winners) == 1 else None

@@ -1,46 +1,58 @@
-"""Label Studio's full JSON export, flattened to the rows that its CSV and JSON-MIN exports have."""
+"""Label Studio's full JSON export. It has no label config, so its controls are known only by their results."""
 
+import json
+from collections.abc import Collection
 from typing import Any
 
-BOOKKEEPING = ("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
+from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.labels import Vote
+
+Task = dict[str, Any]
+
+
+class _AnyControl(Control):
+    """Its label is the JSON of a cell: a list of classes, or of the values that hold a span or a number."""
+
+    def label_of(self, values: list[dict[str, Any]], data: Any) -> str:
+        return json.dumps([item for value in values if holds_label(value) for item in value.get("choices", [value])])
 
 
 def is_export(items: list[Any]) -> bool:
     return bool(items) and all(isinstance(item, dict) and isinstance(item.get("data"), dict) for item in items)
 
 
-def flatten_export(tasks: list[dict[str, Any]], label: str) -> list[dict[str, Any]]:
-    """A row for each annotation that counts: no skips, and only ground truth where there is some.
-
-    The file's only control is called `label`, which hides any such field of the tasks' data.
-    """
-    found = []
-    for number, task in enumerate(tasks):
-        submitted = [one for one in _objects(task.get("annotations")) if not one.get("was_cancelled")]
-        for annotation in [one for one in submitted if one.get("ground_truth")] or submitted or [{}]:
-            found.append((task, number, annotation, _by_control(_objects(annotation.get("result")))))
-    controls = sorted({name for *_, chosen in found for name in chosen})
-    columns = {name: name for name in controls} if controls[1:] else {label: "".join(controls)}
-    return [
-        {
-            **task["data"],
-            **{column: chosen.get(control, [] if annotation else None) for column, control in columns.items()},
-            "id": task.get("id", number),
-            "annotation_id": None,
-        }
-        for task, number, annotation, chosen in found
-    ]
+def holds_label(value: Any) -> bool:
+    """Whether a result's value is a span, or else classes or a number that are said of the whole task."""
+    if not isinstance(value, dict):
+        return False
+    if value.keys() & {"start", "x", "points"}:
+        return {"start", "labels"} <= value.keys()
+    return isinstance(value["choices"], list) if "choices" in value else bool(value.keys() & {"number", "rating"})
 
 
-def _by_control(result: list[dict[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for item in result:
-        name, value = str(item.get("from_name")), item["value"] if isinstance(item.get("value"), dict) else {}
-        if "choices" in value:
-            found[name] = value["choices"]
-        elif value.keys() & {"number", "rating"} or {"start", "labels"} <= value.keys():
-            found[name] = [*_objects(found.get(name)), value]
-    return found
+def controls_in(tasks: list[Task]) -> list[str]:
+    """The names of the controls whose labels we read."""
+    submitted = (one for task in tasks for one in _objects(task.get("annotations")) if not one.get("was_cancelled"))
+    items = (item for annotation in submitted for item in _objects(annotation.get("result")))
+    return sorted({str(item.get("from_name")) for item in items if holds_label(item.get("value"))})
+
+
+def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
+    """Each task's votes, by the code that reads a project's. Each label is the JSON of a cell."""
+    from labelsift_connectors.label_studio.tasks import parse_task  # it loads the SDK, which other files do not need
+
+    control = _AnyControl(kind="", type="", name=name, to_name="", inputs=(), classes=(), stored_as=())
+    whole = ({"id": 0, **task, "annotations": _objects(task.get("annotations"))} for task in tasks)
+    return [parse_task(task, [control]).votes.get(control.target, []) for task in whole]
+
+
+def layout_of(names: Collection[str]) -> str | None:
+    """The export format, if a folder or zip with these files is one of Label Studio's for regions of images."""
+    if not any(name.startswith("images/") for name in names):
+        return None
+    if any(name.startswith("Annotations/") and name.endswith(".xml") for name in names):
+        return "Pascal VOC"
+    return "YOLO" if "classes.txt" in names else "COCO" if "result.json" in names else None
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -59,7 +59,11 @@ def test_a_table_as_people_save_it(tmp_path, name):
         ("a.zip", b"not a zip", "whole"),
         ("a.npz", b"not a zip", "whole"),
         ("a.csv", b"x,target\n1.5,1\n2.5,2\nabout 3,3\n", "'about 3' is not a number"),
-        ("a.xlsx", b"PK", "format"),
+        ("a.xlsx", b"PK", "not a workbook"),
+        ("a.parquet", b"PAR1", "not a whole Parquet"),
+        ("a.pkl", b"x", "format"),
+        ("a.csv", b"text,label\n,a\n,b\n", "text of .* is empty"),
+        ("a.json", b'[{"x": 1.5}, {"x": 2.5}, {"x": "about 3"}]', "'about 3' is not a number"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

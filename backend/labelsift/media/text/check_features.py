@@ -1,5 +1,6 @@
 """What checks look at in a text: a sketch of its wording, and a few measures of its characters."""
 
+import hashlib
 import re
 import unicodedata
 import zlib
@@ -13,9 +14,10 @@ from labelsift.core import Array, Content
 
 WIDTH = 256
 MEASURED = 2000
+FEW_TERMS = 9  # five words. So short a text is no near copy if any word differs
 # Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
 _WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\u9fff]|[^\W\u0e00-\u0eff\u2e80-\u9fff]+|[^\w\s\x00-\x7f\u2000-\u206f]")
-_ADDRESS = re.compile(r"\S+://\S+|\S+@\S+\.\S+|[@#]\w+")
+_ADDRESS = re.compile(r"\S+://\S+|\S+@\S+\.\S+|[@#]\w+|[\d#*]\ufe0f?\u20e3")  # the last is a keycap emoji
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5,}", re.IGNORECASE)
 _MISREAD = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]|[ÃÂÐÑ][\x80-\xbf\u0152-\u2122]|[à-ï][\x80-\xbf\u0152-\u2122]{2}"
@@ -26,24 +28,36 @@ _MISREAD = re.compile(
 class TextFeatures:
     """Gives `sketches`, and `traits`: how many characters say something, and how garbled they are."""
 
-    identity: str = "text surface 1"
+    identity: str = "text surface 2"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         texts = [str(item) for item in contents]
-        traits = [(_substance(text[:MEASURED]), _garbling(text[:MEASURED])) for text in texts]
+        traits = [(sum(map(_says_something, part)), _garbling(part)) for part in map(_measured, texts)]
         return {"sketches": np.stack([_sketch(text) for text in texts]), "traits": np.array(traits, np.float32)}
 
 
 def _sketch(text: str) -> Array:
     """Words and pairs of words, hashed. Case, punctuation and serial numbers make no difference."""
     words = _WORD.findall(re.sub(r"\d{2,}", "00", unicodedata.normalize("NFKC", text).casefold()))
-    codes = np.array([zlib.crc32(term.encode()) for term in {*words, *map(" ".join, pairwise(words))}], np.int64)
+    terms = {*words, *map(" ".join, pairwise(words))}
+    if 0 < len(terms) <= FEW_TERMS:  # a few buckets would match by chance, so the whole wording sets all of them
+        bits = np.unpackbits(np.frombuffer(hashlib.shake_128(" ".join(words).encode()).digest(WIDTH // 8), np.uint8))
+        return np.asarray((2.0 * bits - 1) / WIDTH**0.5, np.float16)
+    codes = np.array([zlib.crc32(term.encode()) for term in terms], np.int64)
     vector = np.bincount((codes * 2654435761 >> 13) % WIDTH, np.where(codes >> 7 & 1, 1.0, -1.0), WIDTH)
     return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float16)
 
 
-def _substance(text: str) -> int:
-    return sum(letter.isalnum() or unicodedata.category(letter) == "So" for letter in text)
+def _measured(text: str) -> str:
+    """The start of a text, or what follows if that is all rules and blank lines."""
+    first = next((at for at, letter in enumerate(text) if _says_something(letter)), 0)
+    return text[:MEASURED] if first < MEASURED else text[first : first + MEASURED]
+
+
+def _says_something(letter: str) -> bool:
+    """Emoji do, also those newer than Python's tables, and punctuation that is marked to be drawn as one."""
+    is_emoji = unicodedata.category(letter) == "So" or "\U0001f000" <= letter <= "\U0001faff" or letter == "\ufe0f"
+    return letter.isalnum() or is_emoji
 
 
 def _garbling(text: str) -> float:
@@ -56,7 +70,8 @@ def _garbling(text: str) -> float:
         kinds = [[_kind(letter) for letter in word.strip(".,;:!?\"'()")[1:]] for word in words]
         changes = sum(one != other for word in kinds for one, other in pairwise(word))
         runs = sum(len(run) for run in _CONSONANTS.findall(" ".join(words)) if not run.isupper())
-        signs += [changes / size / 0.4, runs / size / 0.35, float(len(set("".join(words))) == 1)]
+        held_key = len(set("".join(words))) == 1 and words[0].isalnum()
+        signs += [changes / size / 0.4, runs / size / 0.35, float(held_key)]
     return max(signs)
 
 

@@ -1,4 +1,4 @@
-"""CSV, JSON and JSON Lines, as people and spreadsheets save them, into plain records."""
+"""CSV, JSON and JSON Lines, as people and programs save them."""
 
 import csv
 import gzip
@@ -13,27 +13,28 @@ from pathlib import Path
 import chardet
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.fields import plain
 from labelsift_connectors.files.columns import Columns
-from labelsift_connectors.files.rows import Records
-from labelsift_connectors.label_studio.export import flatten_export, is_export
+from labelsift_connectors.files.grids import TITLE_ROWS, Header, find_header, records_under
+from labelsift_connectors.files.rows import Table
 
 log = logging.getLogger("labelsift.files")
 MAX_BYTES = 2 * 2**30
-TITLE_ROWS = 20
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _DELIMITERS = (",", ";", "\t", "|")
+_FENCE = re.compile(r"\s*```[\w ]*(?=[\r\n])")
 
 
-def read_records(path: Path, columns: Columns) -> tuple[Records, str | None]:
-    """With the delimiter, if it is a CSV file."""
-    text = _text(_contents(path), path)
+def read_text_table(path: Path, columns: Columns) -> Table:
+    text = _unfenced(_text(_contents(path), path))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix == ".conll" or text.startswith("-DOCSTART-"):
+        raise InputError(
+            f"{path} is in the CoNLL format, which has lost the tasks' ids and the spacing of their texts. Export"
+            " JSON or CSV, or give JSON Lines with `tokens` and `tags`."
+        )
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("[", "{")):
-        return _json(text, path, columns), None
-    csv.field_size_limit(2**31 - 1)
-    delimiter, start = _layout(text, columns)
-    return _csv(text, path, delimiter, start), delimiter
+        return _json(text, path)
+    return _csv(text, path, columns)
 
 
 def _contents(path: Path) -> bytes:
@@ -59,7 +60,14 @@ def _text(data: bytes, path: Path) -> str:
     raise InputError(f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
-def _json(text: str, path: Path, columns: Columns) -> Records:
+def _unfenced(text: str) -> str:
+    """Without the Markdown fence around a table that was copied from a chat. Line numbers stay as they are."""
+    if not (fence := _FENCE.match(text)):
+        return text
+    return "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
+
+
+def _json(text: str, path: Path) -> Table:
     """One value, or any number of them one after another."""
     decoder, values, at = json.JSONDecoder(), [], 0
     try:
@@ -76,52 +84,32 @@ def _json(text: str, path: Path, columns: Columns) -> Records:
             f"{path} is nested too deeply, or holds a huge number. Give a list of plain records."
         ) from None
     items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    if is_export(items):
-        return flatten_export(items, columns.label or "label")
     if not all(isinstance(item, dict | str) for item in items):
         raise InputError(f'{path} must hold records such as {{"text": "…", "label": "…"}}.')
-    return [{"text": item} if isinstance(item, str) else item for item in items]
+    if len(items) == 1 and isinstance(items[0], dict) and {"images", "annotations", "categories"} <= items[0].keys():
+        raise InputError(f"{path} is in the COCO format, whose regions we do not read. Export JSON or CSV.")
+    return Table([{"text": item} if isinstance(item, str) else item for item in items])
 
 
-def _csv(text: str, path: Path, delimiter: str, start: int) -> Records:
+def _csv(text: str, path: Path, columns: Columns) -> Table:
+    """The delimiter is the one that gives the likeliest header."""
+    csv.field_size_limit(2**31 - 1)
+
+    def header_with(delimiter: str) -> Header:
+        top = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True)
+        return find_header(list(islice(top, TITLE_ROWS)), columns)
+
+    delimiter = max(_DELIMITERS, key=header_with)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        rows = [(reader.line_num, row) for row in reader]
+        rows = [(reader.line_num, row) for row in reader][header_with(delimiter).row :]
     except csv.Error as error:
         raise InputError(
             f"{path} has a stray or unclosed quote by line {reader.line_num} ({error}). Mend it."
         ) from None
-    rows = [(line, row) for line, row in rows[start:] if any(cell.strip() for cell in row)]
-    if not rows:
-        return []
-    header = [name.strip() for name in rows[0][1]]
-    if twice := [name for name in header if name and [plain(other) for other in header].count(plain(name)) > 1]:
-        raise InputError(f"{path} has two columns called {twice[0]!r}. Rename one.")
     for line, row in rows:
-        if any(cell.strip() for cell in row[len(header) :]):
+        if any(cell.strip() for cell in row[len(rows[0][1]) :]):
             raise InputError(
                 f"Line {line} of {path} has more cells than the header. Quote any text that holds {delimiter!r}."
             )
-    first, *others = (cell.strip() for cell in rows[-1][1])
-    if first.casefold() in ("total", "totals", "sum") and sum(cell[-1:].isdigit() for cell in others) > 1:
-        rows.pop()
-    body = (row for _, row in rows[1:] if [cell.strip() for cell in row] != header)  # joined files repeat the header
-    return [{name: cell for name, cell in zip(header, row, strict=False) if name} for row in body]
-
-
-def _layout(text: str, columns: Columns) -> tuple[str, int]:
-    """The delimiter and the header's row: the first row that names the most kinds of column that we know.
-
-    If none names one, it is the first row of several cells, unless that holds a number.
-    """
-    best, roles = ((-1, False, 0, 0), ",", 0), columns.roles()
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter, skipinitialspace=True)
-        rows = [[plain(cell) for cell in row if cell.strip()] for row in islice(reader, TITLE_ROWS)]
-        first = next((row for row in rows if len(row) > 1), None)
-        for number, row in enumerate(rows):
-            known = len({roles[cell] for cell in row if cell in roles})
-            under_title = not known and row is first and not any(cell.lstrip("+-.,")[:1].isdigit() for cell in row)
-            if (merit := (known, under_title, -number, len(row))) > best[0]:
-                best = merit, delimiter, number
-    return best[1:]
+    return Table(records_under([row for _, row in rows], path), semicolons=delimiter == ";")

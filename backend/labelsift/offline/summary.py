@@ -1,0 +1,45 @@
+"""Say what was taken from a set of tasks, so that its owner sees a wrong column or a misspelt class."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import islice
+
+from labelsift.kinds import Kind
+from labelsift.pipeline.readable import ReadableData
+
+LISTED = 30  # classes
+SLIPS = 5
+
+
+def summary(file: ReadableData, kind: type[Kind] | None) -> list[str]:
+    """`kind` is None if the set's labels are not used."""
+    data, unread = file.data, f" ({len(file.unreadable):,} unreadable)" if file.unreadable else ""
+    taken = data.origin.taken if data.origin else {}
+    parts = [f"{len(data):,} tasks{unread}"]
+    parts += [f"{role} {', '.join(f'`{name}`' for name in names)}" for role, names in taken.items()]
+    if kind is None:
+        return [f"{data.name}: {'; '.join(parts)}."]
+    labels = [label for label in kind.labels_in(data) if label is not None]
+    counts = Counter[str]()
+    for label, count in Counter(labels).items():
+        counts.update(dict.fromkeys(kind.classes_in([label]), count))
+    parts.append(f"{len(labels):,} labels of the kind `{kind.name}`")
+    if counts:
+        more = f" and {len(counts) - LISTED:,} more" if len(counts) > LISTED else ""
+        parts.append("classes " + ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(LISTED)) + more)
+    slips = (
+        f"In {data.name}, the class {rare!r} may be a slip for {usual!r}. It is taken as a class of its own."
+        for rare, usual in islice(_slips(counts), SLIPS)
+    )
+    return [f"{data.name}: {'; '.join(parts)}.", *slips]
+
+
+def _slips(counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Rare classes that are spelt nearly as a much commoner one is, and differ in more than a number."""
+    for rare, count in counts.most_common()[: -LISTED - 1 : -1]:
+        commoner = [name for name, often in counts.items() if often >= 3 * count and count <= max(often / 10, 1)]
+        for usual in get_close_matches(rare, commoner, 1, 0.75):
+            if re.sub(r"\d", "", rare) != re.sub(r"\d", "", usual):
+                yield rare, usual

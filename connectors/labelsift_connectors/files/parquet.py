@@ -1,0 +1,34 @@
+"""Parquet files, as pandas and Hugging Face's `datasets` write them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.files.rows import Table
+
+
+def read_parquet(path: Path) -> Table:
+    from pyarrow import ArrowException, parquet
+
+    try:
+        with path.open("rb") as file:
+            table = parquet.ParquetFile(file).read()
+    except ArrowException as error:
+        raise InputError(f"{path} is not a whole Parquet file ({error}). Save or download it again.") from None
+    about = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    features = about.get("info", {}).get("features") or {}
+    names = [name for name in table.column_names if not name.startswith("__index_level_")]  # pandas' row numbers
+    return Table([{name: _decoded(row[name], features.get(name)) for name in names} for row in table.to_pylist()])
+
+
+def _decoded(cell: Any, feature: Any) -> Any:
+    """Hugging Face stores a class as its position, with −1 for none, and an image as its `bytes` and `path`."""
+    if isinstance(cell, dict) and cell.keys() == {"bytes", "path"}:
+        return cell["bytes"] or cell["path"]
+    if isinstance(cell, list) and feature:
+        inner = feature[0] if isinstance(feature, list) else feature.get("feature")
+        return [_decoded(item, inner) for item in cell]
+    if isinstance(cell, int) and isinstance(feature, dict) and (classes := feature.get("names")):
+        return classes[cell] if 0 <= cell < len(classes) else None
+    return cell

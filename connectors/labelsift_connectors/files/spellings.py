@@ -1,0 +1,47 @@
+"""Classes as people type them: one name for each, however it is written."""
+
+import json
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.files import shapes
+from labelsift_connectors.files.rows import cell_text
+
+_WHOLE = re.compile(r"-?\d+(\.0+|(\.\d+)?E[-+]\d\d)")  # 1.0 and 1E+00, as pandas and spreadsheets write 1
+
+
+def class_names(values: list[Any], path: Path, *, typed: bool) -> list[str | None]:
+    """`typed` is false for an export, whose names come from the label config."""
+    values = [next(iter(value), None) if isinstance(value, list) and len(value) <= 1 else value for value in values]
+    if odd := [value for value in values if isinstance(value, list | dict)]:
+        raise InputError(f"{path} has the label {json.dumps(odd[0], default=str)[:60]}. Give one class for each task.")
+    names = [" ".join(cell_text(value).split()) for value in values]
+    if typed and all(_WHOLE.fullmatch(name) or name.isdecimal() for name in set(names) - {""}):
+        names = [cell_text(float(name)) if _WHOLE.fullmatch(name) else name for name in names]
+    return [name or None for name in respelt(names)]
+
+
+def class_sets(values: list[Any]) -> list[Any]:
+    """Each cell as a list of class names. A blank cell, or one of an odd shape, stays as it is."""
+    sets = {row: shapes.members(cell) for row, cell in enumerate(values) if isinstance(cell, str | list)}
+    names = iter(respelt([name for own in sets.values() for name in own]))
+    return [[next(names) for _ in sets[row]] if sets.get(row) else cell for row, cell in enumerate(values)]
+
+
+def respelt(cells: list[Any]) -> list[Any]:
+    """Names that differ only in case, in the form of their letters or by a full stop get their commonest spelling.
+
+    A single letter keeps its case, which may tell two classes apart.
+    """
+    counts, first, usual = Counter(cell for cell in cells if isinstance(cell, str)), dict[str, str](), dict[str, str]()
+    for name in sorted(counts, key=lambda name: (-counts[name], name != _bare(name))):
+        usual[name] = first.setdefault(_bare(name).casefold(), name) if len(name) > 1 else name
+    return [unicodedata.normalize("NFC", usual[cell]) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _bare(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().removesuffix(".")

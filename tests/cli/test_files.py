@@ -1,0 +1,64 @@
+"""What `rank` and `simulate` say of their files, and the CSV that they write."""
+
+import csv
+import io
+import json
+import os
+
+from labelsift.core.ranking_csv import write_table
+from tests.support import samples
+
+QUICK = ("--set", "encoder=gradients")
+
+
+def pictures(folder, labels):
+    """A table with the columns scan, source and digit."""
+    uris = [uri for uri, _ in samples.digit_uris(len(labels))]
+    with (folder / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("image", "source", "digit"), *zip(uris, "w" * len(uris), labels, strict=True)])
+
+
+def test_both_say_which_columns_and_classes_they_took(product, tmp_path):
+    pictures(tmp_path, ["seven"] * 4 + ["eight"] * 3 + ["eihgt"])
+    assert "no labels. Its columns are: image, source, digit." in product.refusal("rank", "a.csv", "--labeled", "a.csv")
+    said = [
+        "a.csv: 8 tasks; input `image`; label `digit`; 8 labels of the kind `classes`;"
+        " classes seven (4), eight (3), eihgt (1).",
+        "In a.csv, the class 'eihgt' may be a slip for 'eight'. It is taken as a class of its own.",
+    ]
+    chosen = (*QUICK, "--set", "label_column=digit")
+    ranked = product.attempt("rank", "a.csv", "--labeled", "a.csv", *chosen).err.splitlines()
+    assert {"a.csv: 8 tasks; input `image`.", *said} <= set(ranked)
+    simulated = product.attempt("simulate", "a.csv", "--test", "a.csv", "--seeds", 1, "--json", *chosen)
+    assert set(said) <= set(simulated.err.splitlines())
+    assert json.loads(simulated.out)["taken"][:2] == said
+
+
+def test_an_export_whose_annotators_all_disagree_has_labels(product, tmp_path):
+    def task(uri, *votes):
+        results = [[{"from_name": "digit", "value": {"choices": [vote]}}] for vote in votes]
+        return {"data": {"scan": uri}, "annotations": [{"result": result} for result in results]}
+
+    (one, _), (other, _) = samples.digit_uris(2)
+    (tmp_path / "a.json").write_text(json.dumps([task(one, "a", "a", "b"), task(other, "a", "b", "b")]))
+    run = product.attempt("simulate", "a.json", "--test", "a.json", "--seeds", 1, "--pollute", "repeated", *QUICK)
+    assert (run.code, "classes a (1), b (1)." in run.err) == (0, True), run.err
+
+
+def test_texts_that_cannot_be_fetched_are_not_ranked_by_their_addresses(product, tmp_path):
+    (tmp_path / "a.csv").write_text("text\n/data/upload/1/note.txt\n")
+    assert "LABEL_STUDIO_URL" in product.refusal("rank", "a.csv")
+
+
+def test_odd_file_names_survive_in_the_ranking(product, tmp_path):
+    (tmp_path / "pool").mkdir()
+    for name, (png, _) in zip((b"caf\xe9.png", b"caf\xe8.png", b"a\rb.png"), samples.digits(3), strict=True):
+        (tmp_path / "pool" / os.fsdecode(name)).write_bytes(png)
+    product("rank", "pool", "--out", "ranking.csv", *QUICK)
+    with (tmp_path / "ranking.csv").open(encoding="utf-8", newline="") as file:
+        assert {line["id"] for line in csv.DictReader(file)} == {"caf\\xe9.png", "caf\\xe8.png", "a\rb.png"}
+
+
+def test_only_a_row_with_a_carriage_return_is_quoted_throughout():
+    write_table(["id", "n"], [["a", 1], ["b\rc", 2]], text := io.StringIO())
+    assert text.getvalue() == 'id,n\na,1\n"b\rc","2"\n'

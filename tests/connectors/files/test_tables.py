@@ -1,0 +1,143 @@
+"""Workbooks, Parquet, and what people put around and into a table."""
+
+import datetime
+import json
+import zipfile
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.files import Columns, read_data
+
+ROWS = [["id", "text", "label"], ["007", "café", 1], [8, "NA", 0], [9, 12, None]]
+OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+
+def workbook(file, **sheets):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+        return "<c></c>" if value is None else f"<c><v>{value}</v></c>"
+
+    listed = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
+    links = "".join(
+        f'<Relationship Id="{name}" Type="{OFFICE}/worksheet" Target="worksheets/{name}.xml"/>' for name in sheets
+    )
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(
+            "_rels/.rels",
+            f'<Relationships><Relationship Id="a" Type="{OFFICE}/officeDocument" Target="xl/workbook.xml"/>'
+            "</Relationships>",
+        )
+        archive.writestr("xl/workbook.xml", f'<workbook xmlns:r="{OFFICE}"><sheets>{listed}</sheets></workbook>')
+        archive.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        for name, rows in sheets.items():
+            body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+            archive.writestr(f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>")
+    return file
+
+
+def read(folder, text, name="a.csv", **columns):
+    (folder / name).write_text(text)
+    return read_data(folder / name, Columns(**columns))
+
+
+def test_a_workbook_is_read_from_the_sheet_that_holds_the_table(tmp_path, caplog):
+    data = read_data(workbook(tmp_path / "a.xlsx", notes=[["Read me", "first"]], tickets=[["March"], [], *ROWS]))
+    assert (data.ids, data.texts, data.labels) == (["007", "8", "9"], ["café", "NA", "12"], ["1", "0", None])
+    assert (data.origin.taken["sheet"], caplog.text) == (["tickets"], "")
+    assert len(read_data(workbook(tmp_path / "b.xlsx", train=ROWS, test=ROWS[:2]))) == 3
+    assert "To read 'test', put it first" in caplog.text
+
+
+def test_a_workbook_of_numbers(tmp_path):
+    data = read_data(workbook(tmp_path / "a.xlsx", trips=[["km", "target"], [1.25, 3.5], [None, 4]]))
+    assert (data.records, data.labels, data.kind) == ([{"km": 1.25}, {"km": None}], [3.5, 4], "numbers")
+
+
+def test_parquet_from_pandas(tmp_path):
+    day = datetime.date(2026, 1, 5)
+    columns = {"km": [1.5, float("nan")], "day": [day, day], "target": [2.5, 3.0], "__index_level_0__": [4, 9]}
+    parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    data = read_data(tmp_path / "a.parquet")
+    assert [json.loads(data.raw(row)) for row in (0, 1)] == [{"km": km, "day": "2026-01-05"} for km in (1.5, None)]
+    assert data.labels == [2.5, 3]
+
+
+def test_parquet_from_hugging_face(tmp_path):
+    def written(columns, **features):
+        table = pyarrow.table(columns, metadata={"huggingface": json.dumps({"info": {"features": features}})})
+        parquet.write_table(table, tmp_path / "a.parquet")
+        return read_data(tmp_path / "a.parquet")
+
+    pictures = [{"bytes": content, "path": None} for content in (b"one", b"two")]
+    data = written({"image": pictures, "label": [1, -1]}, label={"names": ["cat", "dog"]})
+    assert (data.raw(1), data.labels) == (b"two", ["dog", None])
+    tagged = written(
+        {"tokens": [["in", "Oslo"]], "ner_tags": [[0, 1]]}, ner_tags={"feature": {"names": ["O", "B-LOC"]}}
+    )
+    assert tagged.label_names() == ['[[3, 7, "LOC", "Oslo"]]']
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```csv\nkm,time,target\n1.5,day,3\n2,day,4\n3,day,5\n```\n",
+        "km,time,target\nkm,,$\n1.5,day,3\n2,day,4\n3,day,5\n",
+        "km,time,target\n[km],[-],-\n1.5,day,3\n2,day,4\n3,day,5\n",
+        "km,time,target\n1.5 km,day,$3\n2 km,day,$4\n3km,day,$5\n",
+        "Trip,,Price\nkm,time,target\n1.5,day,3\n2,day,4\n3,day,5\n",
+        "km,time,target\n1.5,day.,3\n2,day,4\n3,\uff44\uff41\uff59,5\n",
+        "km,time,target\n1.5,day,3\n2,day,4\n3,day,5\nTotal,,12\n",
+    ],
+)
+def test_what_surrounds_a_table_is_no_task(tmp_path, text):
+    data = read(tmp_path, text)
+    assert (data.records, data.labels) == ([{"km": km, "time": "day"} for km in (1.5, 2, 3)], [3, 4, 5])
+
+
+def test_names_of_groups_above_a_header_of_unknown_names(tmp_path):
+    assert read(tmp_path, "Trip,,Price\nx,y,z\n1,2,3\n").records == [{"x": 1, "y": 2, "z": 3}]
+
+
+def test_a_fence_around_json(tmp_path):
+    assert read(tmp_path, '```json\n[{"text": "a ``` b"}]\n```\n', "a.json").texts == ["a ``` b"]
+
+
+def test_a_row_that_is_left_out_is_named_and_one_like_it_stays(tmp_path, caplog):
+    assert read(tmp_path, "text,label\nfine,NA\nbad,1\ngood,1\ntotal,0\n").texts == ["fine", "bad", "good", "total"]
+    assert not caplog.text
+    assert read(tmp_path, "text,label\n,-\nbad,1\ngood,0\n").texts == ["bad", "good"]
+    assert "',-' is taken for units" in caplog.text
+
+
+def test_mixed_units_are_refused(tmp_path):
+    with pytest.raises(InputError, match="'300 m' is not a number"):
+        read(tmp_path, "x,target\n1.5,3\n2.5,4\n3.5,4\n300 m,5\n")
+    with pytest.raises(InputError, match="several units: km, m"):
+        read(tmp_path, "x,target\n300 m,5\n" + "".join(f"{n} km,{n}\n" for n in range(20)))
+
+
+@pytest.mark.parametrize(
+    ("typed", "labels"),
+    [
+        (["food.", "food", "FOOD", "\uff46ood"], ["food"] * 4),
+        (["cafe\u0301", "cafe\u0301", "Caf\u00e9"], ["caf\u00e9"] * 3),
+        (["1.0", "0.0", "", "007"], ["1", "0", None, "007"]),
+        (["A", "a"], ["A", "a"]),
+    ],
+)
+def test_one_class_however_it_is_typed(tmp_path, typed, labels):
+    assert read(tmp_path, "text,label\n" + "".join(f"words,{name}\n" for name in typed)).labels == labels
+
+
+def test_texts_are_fetched_from_their_addresses(tmp_path):
+    (tmp_path / "b.txt").write_text("beside the table")
+    (tmp_path / "a.csv").write_text("id,text\n7,/data/upload/1/1a2b-note.txt\n8,b.txt\n")
+    data = read_data(tmp_path / "a.csv", fetch=lambda task, address: f"{task} {address}".encode())
+    assert [data.raw(0), data.raw(1)] == [b"7 /data/upload/1/1a2b-note.txt", b"beside the table"]
+    with pytest.raises(InputError, match=r"addresses such as s3://calls/1\.wav"):
+        read(tmp_path, "text\ns3://calls/1.wav\n")
+    assert read(tmp_path, "text\nhttps://example.com/shop\n").texts == ["https://example.com/shop"]
