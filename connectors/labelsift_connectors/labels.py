@@ -5,6 +5,8 @@ A class is its name; a set of classes, a sorted JSON list; a number, its digits;
 """
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple, TypedDict
 
@@ -52,22 +54,32 @@ def with_question(question: str, passage: str) -> str:
 
 
 def placed(start: int, end: int, name: str, quoted: str | None, text: str | None) -> Span | None:
-    """The span, with its text. Offsets that were counted in UTF-16 units, or without carriage returns, are mended."""
+    """The span, with its text.
+
+    Offsets that were counted in UTF-16 units, or without carriage returns, are mended. If they still miss the quoted
+    words, as after an edit of the text, the span moves to the nearest place that has those.
+    """
     if text is None:
         return Span(start, end, name, quoted or "") if 0 <= start < end else None
-    if quoted and _squeezed(text[start:end]) != _squeezed(quoted):
+    if quoted and squeezed(text[start:end]) != squeezed(quoted):
         for wide, carriage in ((2, 1), (1, 0), (2, 0)):
             widths = (wide if letter > "\uffff" else carriage if letter == "\r" else 1 for letter in text)
             places = [n for n, width in enumerate(widths) for _ in range(width)]
             fits = 0 <= start < end <= len(places)
-            if fits and _squeezed(text[places[start] : places[end - 1] + 1]) == _squeezed(quoted):
+            if fits and squeezed(text[places[start] : places[end - 1] + 1]) == squeezed(quoted):
                 start, end = places[start], places[end - 1] + 1
                 break
+        else:
+            forms = (quoted, unicodedata.normalize("NFC", quoted), unicodedata.normalize("NFD", quoted))
+            moved = (match.span() for match in re.finditer("|".join(map(re.escape, forms)), text))
+            start, end = min(moved, key=lambda span: abs(span[0] - start), default=(start, end))
     if not 0 <= start < end <= len(text) or not (inside := text[start:end]).strip():
         return None
     start += len(inside) - len(inside.lstrip())
     return Span(start, start + len(inside.strip()), name, inside.strip())
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
+    """Without spacing, and with accents composed, for comparing a span's quote with its text."""
+    text = unicodedata.normalize("NFC", text)
     return "".join(text.replace("\\n", "").split())  # Label Studio writes a line break as backslash and n

@@ -12,8 +12,8 @@ def read_parquet(path: Path) -> Table:
     from pyarrow import ArrowException, parquet
 
     try:
-        with path.open("rb") as file:
-            table = parquet.ParquetFile(file).read()
+        with parquet.ParquetFile(path) as file:  # given a Python file, its threads can abort the process at exit
+            table = file.read()
     except ArrowException as error:
         raise InputError(f"{path} is not a whole Parquet file ({error}). Save or download it again.") from None
     about = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))

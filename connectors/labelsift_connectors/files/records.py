@@ -1,6 +1,7 @@
 """Find the content, the label and the id in plain records."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -18,6 +19,8 @@ from labelsift_connectors.files.rows import Records, Table, are_tokenised, cell_
 from labelsift_connectors.files.spellings import class_names, class_sets, respelt
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
+
+log = logging.getLogger("labelsift.files")
 
 
 def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
@@ -66,9 +69,10 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         if export and content is None and not columns.content:  # the field with the most text
             content = max(free, key=lambda name: sum(map(len, set(map(cell_text, column(name))))), default=None)
         if content is None or columns.inputs:
+            prose = " If it is a table of numbers, leave out any prose with --set fields=A,B." if may_be_numbers else ""
             raise InputError(
                 f"{path} has no column {columns.content or ', '.join(columns.inputs) or 'text or image'}, only:"
-                f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME."
+                f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME.{prose}"
             )
         found, inputs = _contents(content, column(content), ids, path, columns.root, fetch), [content]
         found["questions"] = [cell_text(value) for value in column("question")] if asks and "texts" in found else None
@@ -86,6 +90,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         labels = class_names(given, path, typed=not control)
     if labels is not None and control:
         labels, found["disputed"] = _by_task(votes, iter(labels))
+    if labels and "texts" in found:
+        _warn_of_misquotes(ids, found["texts"], labels, path)
     if output and kind in (None, "numbers"):
         found["outputs"] = [fields.number(value) for value in numbers(column(output), output)]
     taken: dict[str, Sequence[str | None]] = {
@@ -129,6 +135,17 @@ def _contents(
     if not any(texts := [cell_text(cell) for cell in cells]):
         raise InputError(f"The column {name} of {path} is empty. Fill it, or add --set content_column=NAME.")
     return {"texts": texts}
+
+
+def _warn_of_misquotes(ids: list[str], texts: list[Any], labels: list[Any], path: Path) -> None:
+    tasks = zip(ids, texts, labels, strict=True)
+    if odd := [task for task, text, label in tasks if isinstance(text, str) and shapes.misquotes(label, text)]:
+        log.warning(
+            "Spans in %s quote words that their text lacks, first in task %s (%d in all). Their offsets are used.",
+            path,
+            odd[0],
+            len(odd),
+        )
 
 
 def _by_task(votes: list[list[Vote]], cells: Iterator[Any]) -> tuple[list[Any], dict[int, list[Vote]]]:

@@ -88,7 +88,7 @@ def members(value: str | list[Any]) -> list[str]:
 
 
 def _span(item: Any, text: str, name: str | None) -> labels.Span:
-    if isinstance(item, str) and name:
+    if isinstance(item, str):  # an answer; an entity would lack its class
         item = {"text": item}
     if not isinstance(item, dict):
         item = dict(zip(("start", "end", "label"), item, strict=False))
@@ -99,6 +99,12 @@ def _span(item: Any, text: str, name: str | None) -> labels.Span:
     if not name or not (span := labels.placed(start, end, str(name), quoted, text)):
         raise ValueError(item)
     return span
+
+
+def misquotes(value: Any, text: str) -> bool:
+    """Whether a label has a span that quotes words which its text does not hold."""
+    quotes = (item.get("text") for item in value if isinstance(item, dict)) if isinstance(value, list) else ()
+    return any(isinstance(quote, str) and labels.squeezed(quote) not in labels.squeezed(text) for quote in quotes)
 
 
 def is_measure(cell: Any) -> bool:

@@ -38,8 +38,8 @@ def respelt(cells: list[Any]) -> list[Any]:
     A single letter keeps its case, which may tell two classes apart.
     """
     counts, first, usual = Counter(cell for cell in cells if isinstance(cell, str)), dict[str, str](), dict[str, str]()
-    for name in sorted(counts, key=lambda name: (-counts[name], name != _bare(name))):
-        usual[name] = first.setdefault(_bare(name).casefold(), name) if len(name) > 1 else name
+    for name in sorted(counts, key=lambda name: (-counts[name], unicodedata.normalize("NFC", name) != _bare(name))):
+        usual[name] = first.setdefault(bare.casefold() if len(bare := _bare(name)) > 1 else bare or name, name)
     return [unicodedata.normalize("NFC", usual[cell]) if isinstance(cell, str) else cell for cell in cells]
 
 

@@ -57,7 +57,10 @@ def _text(data: bytes, path: Path) -> str:
                 sample = text[max(odd.start() - 15, 0) : odd.end() + 15]
                 log.warning("%s is read as Windows-1252: %r. If that looks wrong, save it as UTF-8.", path, sample)
             return text
-    raise InputError(f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    raise InputError(
+        f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252, or it holds a NUL or many control characters,"
+        " such as colour codes. Save it as UTF-8, without those."
+    )
 
 
 def _unfenced(text: str) -> str:

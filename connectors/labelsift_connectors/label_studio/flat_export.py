@@ -123,7 +123,7 @@ def _text(cell: Any) -> str:
 
 
 def _parsed(cell: str) -> Any:
-    if cell.startswith(("[{", '["', "[]", '{"')):
+    if cell.lstrip().startswith(("[{", '["', "[]", '{"')):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
     return cell

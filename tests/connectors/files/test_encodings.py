@@ -34,6 +34,12 @@ def test_a_doubtful_reading_is_shown_to_the_user(tmp_path, caplog, data, sample)
     assert "save it as UTF-8" in caplog.text
 
 
+@pytest.mark.parametrize("text", ["\x1b[32mgreen\x1b[0m", "padded\0"])
+def test_control_characters_are_named_as_a_cause(tmp_path, text):
+    with pytest.raises(InputError, match="a NUL or many control characters"):
+        texts_in(tmp_path, table([text]).encode())
+
+
 @pytest.mark.parametrize("data", [table(["“quoted”"]).encode() + b"bad \xff byte\n", bytes(range(256))])
 def test_bytes_that_fit_no_promised_encoding_are_refused(tmp_path, data):
     with pytest.raises(InputError, match="Save it as UTF-8"):

@@ -126,11 +126,25 @@ def test_mixed_units_are_refused(tmp_path):
         (["food.", "food", "FOOD", "\uff46ood"], ["food"] * 4),
         (["cafe\u0301", "cafe\u0301", "Caf\u00e9"], ["caf\u00e9"] * 3),
         (["1.0", "0.0", "", "007"], ["1", "0", None, "007"]),
-        (["A", "a"], ["A", "a"]),
+        (["A", "a", "\uff11", "1"], ["A", "a", "1", "1"]),
     ],
 )
 def test_one_class_however_it_is_typed(tmp_path, typed, labels):
     assert read(tmp_path, "text,label\n" + "".join(f"words,{name}\n" for name in typed)).labels == labels
+
+
+def test_a_span_follows_its_words_in_an_edited_text(tmp_path, caplog):
+    def spans(text, label):
+        return read(tmp_path, json.dumps({"text": text, "label": label}), "a.json", kind="entities").label_names()
+
+    oslo = [{"start": 8, "end": 12, "text": "Oslo", "label": "CITY"}]
+    assert (spans("Oslo? <b>Oslo</b>", oslo), caplog.text) == (['[[9, 13, "CITY", "Oslo"]]'], "")
+    accented = [{"start": 2, "end": 5, "text": "Zo\u00eb", "label": "WHO"}]
+    assert (spans("a\u0300 Zoe\u0308", accented), caplog.text) == (['[[3, 7, "WHO", "Zoe\u0308"]]'], "")
+    assert spans("Flew to Lima", oslo) == ['[[8, 12, "CITY", "Lima"]]']
+    assert "quote words that their text lacks" in caplog.text
+    with pytest.raises(InputError, match="does not suit"):
+        spans("Flew to Lima", "16 degrees")
 
 
 def test_texts_are_fetched_from_their_addresses(tmp_path):
