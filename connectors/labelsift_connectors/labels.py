@@ -8,7 +8,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
 
@@ -20,6 +20,10 @@ class Vote(TypedDict):
     annotator: int | None
     ground_truth: bool
     at: float
+    imported: NotRequired[bool]
+    """It came with its task. Label Studio puts such annotations down to the importer, whoever made them."""
+    unstated: NotRequired[bool]
+    """The annotation answers other controls, and says nothing of this one."""
 
 
 class Span(NamedTuple):

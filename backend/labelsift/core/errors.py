@@ -7,7 +7,7 @@ from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableEr
 
 __all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotFoundError", "UnreadableError", "explain", "listed"]
 
-DISK_FULL = "The disk is full. Make room; the folder `cache` in the state folder may be deleted."
+DISK_FULL = "The disk is full. Make room; all in the state folder's `cache` but `hub` may be deleted."
 
 
 class NotFoundError(InputError):
@@ -20,7 +20,7 @@ def explain(error: BaseException) -> str:
         return str(error)
     if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
         return DISK_FULL
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or "failed to map segment" in str(error):  # a library did not fit
         return "There is not enough memory for this. Give the machine more, or split the data."
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
 

@@ -29,9 +29,11 @@ def upgrade() -> None:
         sa.Column("notes", JSON, nullable=False),
         sa.Column("report", JSON),
         sa.Column("measured_from", sa.String()),
+        sa.Column("asked_since", sa.Float()),
     )
     for project in op.get_bind().exec_driver_sql("SELECT * FROM projects").all():
         _split(project)
+    _read_again()
     op.execute("UPDATE projects SET next_scheduled = NULL")
     with op.batch_alter_table("projects") as table:
         table.alter_column("next_scheduled", type_=JSON)
@@ -49,6 +51,19 @@ def upgrade() -> None:
         _add(name, "answers", JSON, ANSWERS, drop=("predicted", "confidence", "model_id"))
     op.add_column("cycles", sa.Column("target", sa.String()))
     op.execute(f"UPDATE cycles SET target = {MODELS.format('cycles')}")
+
+    op.add_column("projects", sa.Column("warnings", JSON, nullable=False, server_default="[]"))
+    for name, kind in (("stamp", sa.Float()), ("copied", sa.Boolean()), ("goes_first", sa.Boolean())):
+        op.add_column("tasks", sa.Column(name, kind, nullable=False, server_default="0"))
+    op.create_index("ix_tasks_goes_first", "tasks", ["project_id", "goes_first"])
+
+
+def _read_again() -> None:
+    """More tasks can be read now, and some pictures other than JPEGs decode to other pixels."""
+    op.execute("UPDATE tasks SET retry_at = 0")
+    jpeg = " OR ".join(f"value LIKE '{form}'" for form in ("%.jpg", "%.jpeg", "data:image/jpeg%"))
+    pictured = "project_id IN (SELECT project_id FROM inputs WHERE name LIKE '% image')"
+    op.execute(f"UPDATE tasks SET tries = 1 WHERE key IS NOT NULL AND {pictured} AND NOT ({jpeg})")
 
 
 def _create(name: str, *columns: sa.Column[Any]) -> None:
