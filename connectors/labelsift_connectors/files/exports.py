@@ -43,9 +43,24 @@ def as_export(records: Records, path: Path, columns: Columns) -> Export | None:
     else:  # labels of a pool are not read, and only show its kind
         control = next(iter(sure), None) if columns.pool else _choose(sure, possible, path)
     votes = votes_for(control, tasks) if control else []
-    if tasks is not records and not columns.pool and any(len({vote["label"] for vote in own}) > 1 for own in votes):
-        log.warning("Annotations in %s disagree. If some are ground truth, export JSON: only that marks them.", path)
+    if tasks is not records and not columns.pool:
+        _warn_of_losses(votes, path, unsure=bool(sure and possible))
     return Export(rows, control, votes)
+
+
+def _warn_of_losses(votes: list[list[Vote]], path: Path, *, unsure: bool) -> None:
+    """Where a flat format may give other labels than the full JSON. `unsure`: some columns may be other controls."""
+    by_time = sorted((vote for own in votes for vote in own), key=lambda vote: (vote["at"], vote["label"] == "[]"))
+    if unsure and by_time and by_time[0]["label"] == "[]":
+        log.warning("The first annotations in %s are read as empty. If the control was added later, export JSON.", path)
+    if any(len({vote["label"] for vote in own}) > 1 for own in votes):
+        log.warning("Annotations in %s disagree. If some are ground truth, export JSON: only that marks them.", path)
+    if any(vote.get("imported") and vote["label"] == "[]" for vote in by_time):
+        log.warning(
+            "%s has empty annotations that were not made in the editor. If they were created from labelsift's"
+            " predictions, export JSON: only that marks them, so that they are left out.",
+            path,
+        )
 
 
 def _named(names: list[str], given: str | None) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.votes import only_asked, read_votes
 from labelsift_connectors.labels import Vote
 
 Task = dict[str, Any]
@@ -39,11 +40,8 @@ def controls_in(tasks: list[Task]) -> list[str]:
 
 def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
     """Each task's votes, by the code that reads a project's. Each label is the JSON of a cell."""
-    from labelsift_connectors.label_studio.tasks import parse_task  # it loads the SDK, which other files do not need
-
     control = _AnyControl(kind="", type="", name=name, to_name="", inputs=(), classes=(), stored_as=())
-    whole = ({"id": 0, **task, "annotations": _objects(task.get("annotations"))} for task in tasks)
-    return [parse_task(task, [control]).votes.get(control.target, []) for task in whole]
+    return only_asked([read_votes(_objects(task.get("annotations")), control, task["data"]) for task in tasks])
 
 
 def layout_of(names: Collection[str]) -> str | None:

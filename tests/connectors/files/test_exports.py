@@ -9,8 +9,6 @@ from label_studio_sdk.converter import Converter
 from labelsift.kinds import KINDS
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.files import Columns, read_data
-from labelsift_connectors.label_studio.controls.choices import Choices
-from labelsift_connectors.label_studio.tasks import parse_task
 
 FORMATS = ("JSON", "JSON_MIN", "CSV", "TSV")
 TEXTS = [f"We flew to {city} on a day of rain." for city in ("Oslo", "Lima", "Rome", "Kyiv", "Bern", "Doha")]
@@ -161,11 +159,26 @@ def test_votes_agree_by_the_rule_of_their_kind(export, form, tag, said, label):
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_imported_annotations_count_as_they_do_in_a_project(export, form):
+def test_imported_annotations_each_count(export, form):
     tasks = project([[annotation(more={"lead_time": None}, topic=one) for one in (A, A, B)]])
-    control = Choices("classes", "choices", "topic", "item", (), ("a", "b"), ("a", "b"))
-    live = KINDS["classes"](("a", "b")).agree(parse_task(tasks[0], [control]).votes[control.target])
-    assert labels_of(export(form, tasks, topic="Choices")) == [live]
+    assert labels_of(export(form, tasks, topic="Choices")) == ["a"]
+
+
+def test_copies_of_our_empty_rows_are_no_labels_and_a_format_that_hides_them_says_so(export, caplog):
+    tasks = project([[annotation(x=CITY)], [annotation(more={"lead_time": None, "parent_prediction": 7})]])
+    assert labels_of(export("JSON", tasks, x="Labels")) == [FOUND[0], None]
+    labels_of(export("CSV", tasks, x="Labels"))
+    assert "empty annotations that were not made in the editor" in caplog.text
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_annotations_from_before_a_control_was_added_say_nothing_of_it(export, form, caplog):
+    earlier = {"updated_at": "2026-01-01T10:00:00.000000Z"}
+    said = [annotation(more=earlier, tone=A), annotation(tone=B, x=CITY), annotation(tone=A)]
+    file = export(form, project([[one] for one in said]), tone="Choices", x="Labels")
+    unsure = form in ("CSV", "TSV")  # there, `tone` may be a field
+    assert labels_of(file, label="x") == ["[]" if unsure else None, FOUND[1], "[]"]
+    assert ("added later" in caplog.text) == unsure
 
 
 def test_ground_truth_wins_and_a_format_without_it_says_so(export, caplog):
