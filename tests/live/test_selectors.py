@@ -2,6 +2,7 @@
 
 import pytest
 
+from labelsift.kinds import KINDS
 from labelsift_connectors.files import read_data
 from tests.support import models, samples
 from tests.support.product import until
@@ -72,7 +73,7 @@ def test_label_studios_exports_are_read(studio, tmp_path, kind, name):
         f"/api/projects/{project}/export", params={"exportType": kind, "download_all_tasks": "true"}
     )
     (tmp_path / name).write_bytes(reply.content)
-    data = read_data(tmp_path / name)
+    data = read_data(tmp_path / name).agreed("classes", KINDS["classes"](()).agree)
     labels = dict(zip(map(int, data.ids), data.labels, strict=True))
     assert {task: label for task, label in labels.items() if label} == {one: "food", outvoted: "sport"}
     assert data.texts[data.ids.index(str(untouched))] == samples.sentences(4)[3][0]

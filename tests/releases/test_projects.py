@@ -88,7 +88,8 @@ def test_its_export_and_a_fresh_one_give_its_answers(product, release, name, rec
 def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live, recorded):
     caches, before, seen = state.cached(sift.home), kept_rows(sift.home, live.id), recorded["seen"]
     sift("cycle", live)
-    assert state.cached(sift.home) == caches
+    corrected = formulas.cache_name("text surface 2")  # what checks saw in short texts and emoji was wrong
+    assert without(state.cached(sift.home), corrected) == caches
 
     found, after = observe.project(sift, live.id), kept_rows(sift.home, live.id)
     notes = [note.replace(f"unpin {recorded['id']}", f"unpin {live.id}") for note in seen["status"]["notes"]]
