@@ -40,3 +40,10 @@ def test_a_line_fires_when_cron_would(line, runs):
 def test_a_line_that_cannot_work_is_refused(line, message):
     with pytest.raises(InputError, match=message):
         options.merge({}, {"schedule": line})
+
+
+def test_a_line_that_an_earlier_release_stored_still_opens_and_is_named():
+    stored = {"schedule": "0 6 30 2 *"}
+    assert options.parse(options.merge(stored, {"seed": 1})).seed == 1
+    with pytest.raises(InputError, match="never comes"):
+        options.require_fit(stored, "classes")

@@ -59,4 +59,5 @@ def load_settings() -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = f"LABELSIFT_{first['loc'][0]}".upper()
-        raise InputError(f"{name} is not valid: {first['msg']}. Correct it in the environment or .env.") from None
+        cause = "give auto, cpu, mps, cuda or cuda:N" if name == "LABELSIFT_DEVICE" else first["msg"]
+        raise InputError(f"{name} is not valid: {cause}. Correct it in the environment or .env.") from None

@@ -1,7 +1,6 @@
 """Every option of a ranking or a project, with its default and its meaning."""
 
 import difflib
-import time
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 
@@ -10,7 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from labelsift import selectors
 from labelsift.core import InputError, Options
 from labelsift.kinds import KINDS, Kind
-from labelsift.options.schedule import next_time, periods
+from labelsift.options.schedule import periods
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
 from labelsift_connectors.labels import Vote
@@ -157,12 +156,6 @@ class ProjectOptions(RankOptions):
     def _are_periods(cls, text: str | None) -> str | None:
         periods(text)
         return text
-
-    @field_validator("schedule", "finetune")
-    @classmethod
-    def _runs(cls, schedule: str) -> str:
-        next_time(schedule, time.time())
-        return schedule
 
 
 def validated(declared: type[Declared], values: Mapping[str, Any], prefix: str = "") -> Declared:

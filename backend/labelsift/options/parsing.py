@@ -1,5 +1,6 @@
 """From what was typed to what is stored, and from that to typed options."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ from labelsift.checks import CHECKS
 from labelsift.core import InputError
 from labelsift.kinds import KINDS
 from labelsift.options.declared import ProjectOptions, RankOptions, validated
+from labelsift.options.schedule import next_time
 
 Whole = TypeVar("Whole", bound=RankOptions)
 
@@ -42,6 +44,7 @@ def merge(
     changes = {_spelled(key): value for key, value in changes.items()}
     plain = {key: value for key, value in changes.items() if key in declared.model_fields}
     chosen = _parsed(declared, _filled(merged | plain))
+    _require_schedules(_filled(plain))
     # Which selector is the default depends on the data, which has not been read yet.
     owners = [chosen.for_kind(kind).chosen(own_model=own) for own in (False, True) for kind in KINDS.values()]
     for key, value in changes.items():
@@ -57,7 +60,8 @@ def merge(
 
 
 def require_fit(changes: Mapping[str, Any], kind: str) -> None:
-    """Refuse changes that `merge` has passed, but that cannot work for this kind. `parse` opens them all the same."""
+    """Refuse options that cannot work, or not for this kind. `parse` opens them all the same."""
+    _require_schedules(_filled(changes))
     metric, aim = KINDS[kind](()).metrics[0], float(changes.get("target") or 0)
     if aim > 1 and not metric.error:
         percent = aim if aim <= 100 else 90
@@ -74,6 +78,15 @@ def from_pairs(pairs: Iterable[str], **named: str | None) -> dict[str, Any]:
             raise InputError(f"--set takes KEY=VALUE, not {pair!r}. For example: --set seed=1")
         changes[_spelled(key.strip())] = value.strip()
     return changes
+
+
+def _require_schedules(values: Mapping[str, Any]) -> None:
+    """Only as they are set: one that an earlier release stored must still open, and then never fires."""
+    for key in sorted(values.keys() & {"schedule", "finetune"}):
+        try:
+            next_time(str(values[key]).strip(), time.time())
+        except ValueError as error:
+            raise InputError(f"{key}={values[key]} is not valid: {error}.") from None
 
 
 def _parsed(declared: type[Whole], stored: Mapping[str, Any]) -> Whole:

@@ -69,7 +69,10 @@ def follow_schedules(store: Store, project: Project, now: float) -> None:
         planned, at = (project.next_scheduled or {}).get(option, (None, None))
         if due := planned == schedule and at is not None and at <= now:
             request(project.id)
-        times[option] = [schedule, next_time(schedule, now) if due or planned != schedule else at]
+        try:
+            times[option] = [schedule, next_time(schedule, now) if due or planned != schedule else at]
+        except ValueError:  # an earlier release stored it, and status says that it is not valid
+            times[option] = [schedule, None]
     if times != project.next_scheduled:
         with store.changing(Project, project.id) as stored:
             stored.next_scheduled = times
