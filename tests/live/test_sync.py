@@ -121,11 +121,13 @@ def test_audit_tasks_on_a_half_labelled_project(sift, studio):
 
 
 def test_classes_are_added_renamed_and_removed_in_mid_project(sift, studio, monkeypatch):
-    project = studio.project(samples.config("text", ["unused", *samples.SUBJECTS]), samples.sentences(60))
-    sift.connect(project, window=10, audit_share=0.3)
+    project = studio.project(samples.config("text", ["unused", *samples.SUBJECTS]), samples.sentences(70))
+    sift.connect(project, window=40, audit_share=0.3)
     project.label_next(10)
     sift("cycle", project)
-    project.label_next(5)
+    project.label_next(25)
+    sift("cycle", project)
+    before = sift.status(project)
     renamed = samples.config("text", ["weather", "new", "sport", "meals"]).replace('"meals"', '"meals" alias="food"')
     project.change(label_config=renamed)
     monkeypatch.setattr(PretrainedEncoder, "__call__", None)  # nothing may be encoded again
@@ -136,7 +138,11 @@ def test_classes_are_added_renamed_and_removed_in_mid_project(sift, studio, monk
     lines = sift.table("queue", project)
     assert {line["predicted"] for line in lines} == {"weather", "sport", "meals"}
     assert all(0 < float(line["confidence"]) <= 1 for line in lines)
-    assert sift.status(project)["gain"] is not None
+    after = sift.status(project)
+    assert [after[name]["value"] for name in ("quality", "gain")] == [
+        before[name]["value"] for name in ("quality", "gain")
+    ]
+    assert after["notes"] == before["notes"]
 
 
 def test_a_text_uploaded_before_the_config_is_read(sift, studio):

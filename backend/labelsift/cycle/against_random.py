@@ -1,23 +1,26 @@
 """Compare the queue's tasks with audit tasks, from the ledger. The heads fitted here never serve."""
 
 import json
+from bisect import bisect_left
+from collections.abc import Set
 
 import numpy as np
 from sqlalchemy import func, select
 
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
+from labelsift.cycle.baseline import changed_classes
 from labelsift.evaluation.comparison import equal_labels, error_shares
 from labelsift.evaluation.report import AgainstRandom, Comparison
 from labelsift.kinds import TrainingSet
-from labelsift.project import ProjectTarget, Snapshot
+from labelsift.project import ProjectTarget, Snapshot, versions
 from labelsift.store.tables import LedgerEntry
 
 NO_HEAD = Comparison(verdict="unclear", message="This kind of task has no quick model to compare labels with.")
 EARLIER = 1000  # of the labels that came before ours, both sides start from at most this many
 
 
-def against_random(data: Snapshot, target: ProjectTarget, audited: Array) -> AgainstRandom:
+def against_random(data: Snapshot, target: ProjectTarget, audited: Array, labelled: Set[str]) -> AgainstRandom:
     ours = LedgerEntry.project_id == target.project_id
     last = LedgerEntry.id.in_(select(func.max(LedgerEntry.id)).where(ours).group_by(LedgerEntry.task_id))
     dealt = target.store.rows(select(LedgerEntry.task_id, LedgerEntry.answers).where(last, LedgerEntry.flag == ""))
@@ -28,8 +31,9 @@ def against_random(data: Snapshot, target: ProjectTarget, audited: Array) -> Aga
     start = training[~data.fresh[training]]
     start = start[at_most(len(start), EARLIER, 0)]
 
-    judged = np.array([row for row in (*prioritised, *audited) if said.get(int(data.ids[row]))], int)
-    wrong = kind.credit([said[task][0] for task in data.ids[judged].tolist()], data.names(target, judged)) < 1
+    answers = _in_present_names(target, said, labelled)
+    judged = np.array([row for row in (*prioritised, *audited) if int(data.ids[row]) in answers], int)
+    wrong = kind.credit([answers[task] for task in data.ids[judged].tolist()], data.names(target, judged)) < 1
 
     def learn(taught: Array, asked: Array) -> list[str]:
         rows = np.concatenate([start, taught])
@@ -43,3 +47,19 @@ def against_random(data: Snapshot, target: ProjectTarget, audited: Array) -> Aga
         if kind.has_head
         else NO_HEAD,
     )
+
+
+def _in_present_names(
+    target: ProjectTarget, said: dict[int, tuple[str, float, int | None] | None], labelled: Set[str]
+) -> dict[int, str]:
+    """The ledger's answers, less those of versions from before the classes changed.
+
+    A version that is forgotten had the classes of the next one that is remembered.
+    """
+    known = versions.of_any_origin(target)
+    names = [None if changed_classes(target, one, labelled) else target.present_names(one.settings) for one in known]
+    ids, answers = [one.id for one in known], {}
+    for task, entry in said.items():
+        if entry and (at := bisect_left(ids, entry[2] or 0)) < len(ids) and (own := names[at]) is not None:
+            answers[task] = target.kind.renamed(entry[0], own)
+    return answers

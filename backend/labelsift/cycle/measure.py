@@ -1,6 +1,7 @@
 """Measure: the model's quality and gain, what the labels bought, and which look wrong. It decides nothing."""
 
 import logging
+from collections.abc import Set
 
 import numpy as np
 from sqlalchemy import func, select
@@ -8,6 +9,7 @@ from sqlalchemy import func, select
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, InputError, digest
 from labelsift.cycle.against_random import against_random
+from labelsift.cycle.baseline import baseline, changed_classes
 from labelsift.cycle.second_look import list_label_issues
 from labelsift.evaluation import stopping
 from labelsift.evaluation.intervals import cohort_weights
@@ -19,6 +21,7 @@ from labelsift.store.tables import LedgerEntry, Membership, ModelVersion, Task
 
 log = logging.getLogger(__name__)
 WATCHED = 2000  # tasks on which changes of prediction are counted
+FORMULAS = 2  # goes up when figures are worked out in another way, so that stored ones are not kept
 
 
 def measure(data: Snapshot, target: ProjectTarget, model: Model) -> None:
@@ -26,6 +29,7 @@ def measure(data: Snapshot, target: ProjectTarget, model: Model) -> None:
     audited, counts = audit_sample(data, target)
     known = np.flatnonzero(data.labels[target] >= 0)
     inputs = digest(
+        FORMULAS,
         target.state.model_id,
         target.options,
         counts,
@@ -48,11 +52,13 @@ def _report(data: Snapshot, target: ProjectTarget, model: Model, audited: Array)
     weights = np.ones(len(test)) if len(test) else cohort_weights(data.cohorts[audited], _cohort_sizes(target))
     if "model" not in model.offers:
         return measure_model(data, target, model, rows, weights)
-    before = _answers_of(data, target, versions.first_version(target), rows)
+    labelled, serving = data.labelled_classes(target), versions.serving_version(target)
+    fair = serving and not changed_classes(target, serving, labelled)
+    before = _answers_of(data, target, baseline(data, target, labelled) if fair else None, rows)
     report = measure_model(data, target, model, rows, weights, before)
     report.measured_on = "test" if len(test) else "audit"
-    report.against_random = against_random(data, target, audited)
-    report.stopping = _stopping(data, target, model, report.quality, rows, weights)
+    report.against_random = against_random(data, target, audited, labelled)
+    report.stopping = _stopping(data, target, model, report.quality, rows, weights, labelled)
     return report
 
 
@@ -66,7 +72,13 @@ def _answers_of(data: Snapshot, target: ProjectTarget, version: ModelVersion | N
 
 
 def _stopping(
-    data: Snapshot, target: ProjectTarget, model: Model, quality: Figure | None, rows: Array, weights: Array
+    data: Snapshot,
+    target: ProjectTarget,
+    model: Model,
+    quality: Figure | None,
+    rows: Array,
+    weights: Array,
+    labelled: Set[str],
 ) -> Stopping:
     """Compares the serving version with the latest that had a stretch of labels fewer."""
     known = versions.all_versions(target)
@@ -76,7 +88,8 @@ def _stopping(
     earlier = [
         one
         for one in known
-        if (one.settings == serving.settings if target.source.learns else versions.alike(one, serving))
+        if versions.alike(one.settings, serving.settings, "classes", *([] if target.source.learns else ["tuned"]))
+        and not changed_classes(target, one, labelled)
         and one.complete
         and not one.refused
         and one.label_count <= now - stopping.stretch(now)

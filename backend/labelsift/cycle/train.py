@@ -1,5 +1,6 @@
 """Train: a candidate whenever the training labels have changed. It serves unless held-back labels show it worse."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -7,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from labelsift.core import Array, digest
+from labelsift.cycle.baseline import baseline, gain_note
 from labelsift.evaluation.intervals import clearly_worse
 from labelsift.models.base import Model
+from labelsift.networks.cache_names import stamp_of
 from labelsift.project import ProjectTarget, Snapshot, versions
+from labelsift.sources import OtherWeightsError
 from labelsift.store.tables import ModelVersion
 
 RIVALS = 5  # earlier versions to compare with, so that many small steps down add up
@@ -22,22 +26,51 @@ REFUSED = (
 
 def train(data: Snapshot, target: ProjectTarget) -> Model:
     """The serving model; `target.state.model_id` names it."""
-    version, model, known = None, None, versions.all_versions(target)
-    by_id: dict[int | None, ModelVersion] = {one.id: one for one in known}
-    if len(data.ids) and not (version := by_id.get(target.state.pinned_id)):
-        if target.source.learns:
-            version, model = _refit(data, target, known)
-        else:
-            original = _original(target, known)
-            version = _tuned(target, known) or original
-    known = versions.all_versions(target)
+    version, model, since, notes = None, None, None, [data.lost]
+    if len(data.ids):
+        versions.adopt(target)
+        version, model = _pinned(data, target)
+        if version is None:
+            _drop_damaged(target)
+            version, model = _refit(data, target) if target.source.learns else (_users(target), None)
+        since = baseline(data, target, labelled := data.labelled_classes(target))
+        notes += [*target.source.notes, gain_note(target, version, since, labelled) or "", _lapse(target)]
     with target.changing() as state:
         state.model_id = version.id if version else None
-        if len(data.ids) and state.pinned_id not in (None, *(one.id for one in known)):  # it is of another model
-            state.pinned_id = None
-        state.notes = [note for note in (_notice(target, known), data.lost) if note]
-    versions.prune(target)
+        dropped = [note for note in state.notes if note.startswith(versions.PIN_DROPPED)]
+        state.notes = [note for note in (_notice(target), *dropped, *notes) if note]
+    if len(data.ids):
+        versions.prune(target, since)
     return model or versions.load_version(target, data.corpus, version)
+
+
+def _pinned(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, Model | None]:
+    """A pin that cannot hold is dropped. The note on that stays until an admin pins or unpins."""
+    if not (pinned := target.state.pinned_id):
+        return None, None
+    cause = "it is of another model: the option `model`, its files, `class_map` or the classes have changed"
+    try:
+        if version := next((one for one in versions.all_versions(target) if one.id == pinned), None):
+            return version, versions.load_version(target, data.corpus, version)
+        if any(one.id == pinned for one in versions.history(target)):
+            cause = "its files are gone"
+    except versions.DamagedVersionError:
+        cause = "its file is damaged"
+    except OtherWeightsError:
+        cause = "its encoder has changed"
+    with target.changing() as state:
+        if state.pinned_id == pinned:  # else an admin has just chosen again
+            clear = f"Pin another, or clear this note: labelsift unpin {target.project_id}"
+            state.pinned_id, state.notes = None, [f"{versions.PIN_DROPPED} {pinned} is dropped, since {cause}. {clear}"]
+    return None, None
+
+
+def _drop_damaged(target: ProjectTarget) -> None:
+    """Of the versions that may serve next, so that this very cycle replaces them."""
+    for version in versions.all_versions(target):
+        if not target.source.learns or version.id in (target.state.model_id, target.state.tuned_id):
+            with suppress(versions.DamagedVersionError):
+                versions.weights_of(target, version)
 
 
 def _tuned(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion | None:
@@ -47,10 +80,21 @@ def _tuned(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion | N
     return tuned if holds else None
 
 
-def _original(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion:
-    """The version that stands for the user's model as it came."""
-    new = ModelVersion(trained_from="", settings=settings_of(target), complete=True, labels={})
-    return next((one for one in known if "tuned" not in one.settings), None) or versions.add_version(target, new, {})
+def _lapse(target: ProjectTarget) -> str:
+    if not (tuned := target.state.tuned_id) or target.state.pinned_id or _tuned(target, versions.all_versions(target)):
+        return ""
+    again = f"To fine-tune again: labelsift finetune {target.project_id}"
+    return f"Fine-tuned version {tuned} is out of use, since its files, its model or its options have changed. {again}"
+
+
+def _users(target: ProjectTarget) -> ModelVersion:
+    """The user's model as fine-tuned, or as it came. A version stands for the latter in any case."""
+    known = versions.all_versions(target)
+    if not (original := next((one for one in known if "tuned" not in one.settings), None)):
+        settings = settings_of(target) | {"record": versions.record_of(target, ())}
+        original = ModelVersion(trained_from="", settings=settings, complete=True, labels={})
+        versions.add_version(target, original, {})
+    return _tuned(target, known) or original
 
 
 def settings_of(target: ProjectTarget) -> dict[str, Any]:
@@ -63,32 +107,37 @@ def labels_of(data: Snapshot, target: ProjectTarget, rows: Array) -> dict[str, s
     return dict(zip(map(str, data.ids[rows].tolist()), data.names(target, rows), strict=True))
 
 
-def _refit(
-    data: Snapshot, target: ProjectTarget, known: list[ModelVersion]
-) -> tuple[ModelVersion | None, Model | None]:
-    training, settings = data.training_set(target), settings_of(target)
+def _refit(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, Model | None]:
+    known, training, settings = versions.all_versions(target), data.training_set(target), settings_of(target)
     if tuned := _tuned(target, known):
         settings["tuned"] = tuned.id
     folder, rows = target.tuned_folder(settings.get("tuned")), training.rows
     labelled = sorted(zip(data.corpus.keys_of(rows), data.names(target, rows), strict=True))
-    trained_from = digest(sorted(settings.items()), target.source.extractor(folder).identity, labelled, data.complete)
+    encoder = target.source.extractor(folder)
+    trained_from, by_stamp = (  # release 0.1.0 stored the second
+        digest(sorted(settings.items()), name, labelled, data.complete)
+        for name in (encoder.identity, stamp_of(encoder))
+    )
     served = [one for one in known if not one.refused]
     serving = next((one for one in served if one.id == target.state.model_id), None)
-    if serving and trained_from in (serving.trained_from, known[-1].refused and known[-1].trained_from):
+    if serving and {trained_from, by_stamp} & {serving.trained_from, known[-1].refused and known[-1].trained_from}:
         return serving, None
 
+    settings["record"] = versions.record_of(target, data.labelled_classes(target, rows))
     if tuned:
         seen = versions.stored(target, tuned, ModelVersion.labels)
         unseen = [row < len(data.ids) and str(data.ids[row]) not in seen for row in rows]
         training = replace(training, unseen=np.array(unseen))
-    start = versions.weights_of(target, serving) if serving and serving.settings == settings else None
+    start = versions.weights_of(target, serving) if serving and versions.alike(serving.settings, settings) else None
     if (model := target.source.train(data.corpus, target.kind, replace(training, start=start), folder)) is None:
         return None, None
     labels = labels_of(data, target, own := data.training(target))
     answers = model.held_back(own, data.labels[target][own]) if labels else []
     version = ModelVersion(trained_from=trained_from, settings=settings, complete=data.complete, labels=labels)
     version.held_back = dict(zip(labels, answers, strict=True))
-    if serving and versions.alike(serving, version):  # an admin's change of settings is not ours to refuse
+    if serving and versions.alike(
+        serving.settings, settings, "tuned"
+    ):  # an admin's change of settings is not ours to refuse
         version.refused = _objection(target, version, [one for one in served if one.id <= serving.id][::-1])
     versions.add_version(target, version, model.weights())
     return (serving, None) if version.refused else (version, model)
@@ -97,7 +146,7 @@ def _refit(
 def _objection(target: ProjectTarget, candidate: ModelVersion, served: list[ModelVersion]) -> str | None:
     """Both sides answer out of fold, for labels that both have. `served` is newest first."""
     given, ours = candidate.labels, candidate.held_back
-    for rival in takewhile(lambda one: versions.alike(one, candidate), served[:RIVALS]):
+    for rival in takewhile(lambda one: versions.alike(one.settings, candidate.settings, "tuned"), served[:RIVALS]):
         theirs = versions.stored(target, rival, ModelVersion.held_back)
         tasks = [task for task in theirs if task in given]
         labels = [given[task] for task in tasks]
@@ -109,10 +158,11 @@ def _objection(target: ProjectTarget, candidate: ModelVersion, served: list[Mode
     return None
 
 
-def _notice(target: ProjectTarget, known: list[ModelVersion]) -> str | None:
+def _notice(target: ProjectTarget) -> str | None:
     if (pinned := target.state.pinned_id) and pinned == target.state.model_id:
         return f"Version {pinned} is pinned, so new labels train nothing. To go on: labelsift unpin {target.project_id}"
     if not target.source.learns and target.options.finetune == "off" and not target.state.tuned_id:
         return "Labels improve this model only through fine-tuning. To turn that on, set `finetune`, for example to 1d."
+    known = versions.all_versions(target)
     refused = len(known) >= NOTICE_AFTER and all(one.refused for one in known[-NOTICE_AFTER:])
     return REFUSED if refused else None

@@ -51,7 +51,10 @@ def _tune(data: Snapshot, target: ProjectTarget) -> str:
         return "Fine-tuning waits while a version is pinned."
     known, settings, codes = versions.all_versions(target), settings_of(target), data.labels[target]
     split = Split.of(data.corpus.keys_of, training, data.reference[codes[data.reference] >= 0])
-    trained_from = digest(settings, labels_of(data, target, training), chosen.finetune_epochs, chosen.finetune_rate)
+    how = {"epochs": chosen.finetune_epochs, "rate": chosen.finetune_rate, "seed": chosen.seed}
+    rows = np.concatenate([training, data.reference[codes[data.reference] >= 0]])
+    labelled = data.corpus.keys_of(rows), data.names(target, rows), len(training)
+    trained_from = digest(settings, target.source.extractor().identity, labelled, how)
     if done := next((one for one in known if one.trained_from == trained_from), None):
         if done.refused or done.id <= max(target.state.tuned_id or 0, *(one.id for one in known if one.chosen), 0):
             return "The labels have not changed since the last fine-tune."
@@ -59,9 +62,9 @@ def _tune(data: Snapshot, target: ProjectTarget) -> str:
 
     shutil.rmtree(target.version_folder(0), ignore_errors=True)
     (draft := target.version_folder(0) / "tuned").mkdir(parents=True)
-    how = {"epochs": chosen.finetune_epochs, "rate": chosen.finetune_rate, "seed": chosen.seed}
     epoch = run_fine_tune(_model(data, target, split, None), codes, split, draft, data.context.progress, **how)
     candidate, taught = _model(data, target, split, 0), labels_of(data, target, split.labelled)
+    settings["record"] = versions.record_of(target, data.labelled_classes(target, rows))
     version = ModelVersion(trained_from=trained_from, settings=settings, complete=True, labels=taught)
     version.refused = (
         _objection(data, target, split, candidate, serving) if epoch else "No epoch did better on held-back labels."

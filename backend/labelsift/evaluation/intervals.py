@@ -34,7 +34,7 @@ def share(hits: Array, weights: Array) -> Estimate:
 def paired_change(before: Array, after: Array, weights: Array) -> Estimate:
     """After minus before on the same tasks, with Bonett and Price's interval, which adds one win and one loss."""
     n = effective_size(weights)
-    won, lost = (float(np.average(changed, weights=weights)) for changed in (after > before, after < before))
+    won, lost = (float(np.average((sign * (after * 1.0 - before)).clip(0), weights=weights)) for sign in (1, -1))
     up, down = (won * n + 1) / (n + 2), (lost * n + 1) / (n + 2)
     half = Z * float(np.sqrt((up + down - (up - down) ** 2) / (n + 2)))
     return Estimate(won - lost, max(up - down - half, -1), min(up - down + half, 1), len(before))

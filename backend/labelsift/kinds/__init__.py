@@ -16,9 +16,10 @@ KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Classes, MultiLabel
 
 
 def made_for(model: str) -> type[Kind] | None:
-    """The kind that a Hugging Face model says it is for. A plain classifier does not say."""
+    """The kind that a Hugging Face model says it is for. Many a plain classifier does not say."""
     purpose = declared_purpose(model)
-    return next((kind for kind in KINDS.values() if kind.hub_purpose and kind.hub_purpose in purpose), None)
+    kinds = sorted(KINDS.values(), key=lambda kind: kind.reads == "whole")  # a tagger may have a problem_type too
+    return next((kind for kind in kinds if kind.hub_purpose and kind.hub_purpose in purpose), None)
 
 
 def require_suited(selector: Selector, kind: str) -> None:

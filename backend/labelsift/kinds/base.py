@@ -76,15 +76,20 @@ class Kind:
 
     @classmethod
     def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
-        """The classes of a user's model."""
-        return output_names(
-            network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1], network.class_order
-        )
+        """The classes of a user's model. A single output stands for two: its own, and before that the opposite."""
+        names, count = network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1]
+        if names and len(names) == 1 and names != ["LABEL_0"]:
+            names = [f"not {names[0]}", *names]
+        return output_names(names, count, network.class_order)
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
         """The first is the headline."""
         raise NotImplementedError
+
+    def renamed(self, label: str, names: Mapping[str, str]) -> str:
+        """The label or answer, with other names for these classes."""
+        return label
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """One label from all annotators' votes, or none."""
@@ -132,6 +137,15 @@ class Kind:
     def members(self, labels: Sequence[str]) -> Array:
         """Tasks × classes: whether a label holds that class."""
         return membership((self.classes_in([label]) for label in labels), self.classes)
+
+    def classes_held(self, labels: Sequence[str]) -> set[str]:
+        """Those that any of the labels holds."""
+        return {self.classes[column] for column in np.flatnonzero(self.members(labels).any(0))}
+
+    def recalled(self, answers: Sequence[str], labels: Sequence[str]) -> tuple[Array, Array]:
+        """Each tasks × classes: how many of a class's units the answer has right, and how many the label has."""
+        wanted = self.members(labels)
+        return (self.members(answers) & wanted).astype(float), wanted.astype(float)
 
     def class_counts(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         """The tally for `macro_f1`."""

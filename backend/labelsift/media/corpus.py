@@ -15,9 +15,9 @@ from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, no_progress
 from labelsift.networks import Encoder, Extractor
+from labelsift.networks.cache_names import arrays_of
 from labelsift.networks.remote import extract_all
 from labelsift.outputs import Need
-from labelsift.store.arrays import ArrayCache
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
 
@@ -80,7 +80,7 @@ class Corpus:
 
     def holds(self, extractor: Extractor) -> Array:
         """For each row, whether its arrays are cached."""
-        return ArrayCache(self.cache, extractor.identity).holds(self.keys)
+        return arrays_of(self.cache, extractor).holds(self.keys)
 
     def centre(self, rows: Array, encoder: Extractor) -> Array:
         """The mean embedding, from a sample of a large set."""
@@ -89,12 +89,12 @@ class Corpus:
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The extractor's `layer/…` arrays, earliest first."""
         self.prepare(extractor, rows[:1])
-        names = ArrayCache(self.cache, extractor.identity).names()
+        names = arrays_of(self.cache, extractor).names()
         return [single(self.read(extractor, name, rows)) for name in names if name.startswith("layer/")]
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
-        cache = ArrayCache(self.cache, extractor.identity)
+        cache = arrays_of(self.cache, extractor)
         row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
         keys = list(compress(row_of, ~cache.holds(list(row_of))))
         step = self.handling.chunk_size
@@ -118,7 +118,7 @@ class Corpus:
         wanted = rows[~known[rows]]
         if (before := np.count_nonzero(known)) <= BLOCK < before + len(wanted):
             # Tasks are encoded in random order, so any large share of them touches nearly every block of the cache.
-            known |= ArrayCache(self.cache, extractor.identity).fill(name, self.keys, values)
+            known |= arrays_of(self.cache, extractor).fill(name, self.keys, values)
             wanted = rows[~known[rows]]
         for part in blocks(wanted, BLOCK):
             values[part], known[part] = self.read(extractor, name, part), True
@@ -135,11 +135,13 @@ class Corpus:
 
     def read(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """As `column`, without keeping it in memory."""
-        cache, keys = ArrayCache(self.cache, extractor.identity), self.keys_of(rows)
+        cache, keys = arrays_of(self.cache, extractor), self.keys_of(rows)
         for damaged in (False, True):  # a row that is still not there after `prepare` is lost in a damaged index
             try:
                 return cache.get(name, keys)
             except KeyError:
+                if damaged and name not in cache.names() and name not in extractor([self.load(0)]):
+                    raise  # the caller asked for an array that this extractor never gives
                 if damaged:
                     cache.delete()
                 self.prepare(extractor, rows if len(rows) else np.zeros(1, int))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
@@ -104,6 +105,19 @@ class UserModel(Model):
 
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.model.identity if of == "layers" else super().identity(of)
+
+    @cached_property
+    def gives_probabilities(self) -> bool:
+        """Its module ends in a sigmoid or a softmax. Ask only where its outputs leave that open, as this runs it."""
+        network, rows = self.model.network, range(min(len(self.corpus.keys), 8))
+        return network.gives_probabilities(lambda: network.inputs(list(map(self.corpus.load, rows))))
+
+    def logged(self, outputs: Array) -> Array:
+        """Logits, or the logarithms of probabilities. Those of a sigmoid are cached as they came."""
+        plain = ((outputs >= 0) & (outputs <= 1)).all(-1, keepdims=True)
+        if plain.any() and self.gives_probabilities:
+            return np.where(plain, np.log(outputs.clip(1e-38)), outputs)
+        return outputs
 
 
 def keeps_last(method: Callable[[Any, Array, Array], T]) -> Callable[[Any, Array, Array], T]:

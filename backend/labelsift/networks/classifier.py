@@ -1,9 +1,9 @@
 """Run a user's classifier, and watch its layers without altering it."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -24,9 +24,15 @@ class Classifier:
     prepare: Prepare
     names: list[str] | None
     identity: str
+    """A hash of its weights and settings, or of its weights and its factory's file."""
+    stamp: str
+    """The same, with the paths and times of files in place of what they hold."""
     device: torch.device
     folder: Path | None = None
     """Where a Hugging Face model came from."""
+    imports: str = field(default="", kw_only=True)
+    """A hash of the files that its factory imported from beside it, if it did."""
+    _bounded: bool | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         self.body.to(self.device).eval()
@@ -46,7 +52,37 @@ class Classifier:
         return inputs.to(self.device) if torch.is_tensor(inputs) else inputs
 
     def logits(self, inputs: Any) -> torch.Tensor:
-        """A model that ends in a softmax gives probabilities, whose logarithms serve."""
+        """A model that ends in a softmax gives probabilities, whose logarithms serve. One output means two classes."""
+        scores = self._scores(inputs)
+        if scores.shape[1] == 1:
+            if self._bounded is None:
+                self.gives_probabilities(lambda: inputs)
+                scores = self._scores(inputs)  # whoever watches the layers must see a plain run last
+            return nn.functional.pad(scores.logit(1e-7) if self._bounded else scores, (1, 0)).log_softmax(1)
+        if (scores >= 0).all() and ((scores.sum(1) - 1).abs() < 1e-4).all():
+            return scores.clamp(min=1e-38).log()
+        return scores
+
+    @torch.no_grad()
+    def gives_probabilities(self, inputs: Callable[[], Any]) -> bool:
+        """Whether its outputs stay within [0, 1] even if its weighted layers give extreme values. It is tried once."""
+        if self._bounded is None:
+            self._bounded = not self.folder and all(self._stays_bounded(inputs(), by) for by in (0, -30, 30))
+        return self._bounded
+
+    def _stays_bounded(self, inputs: Any, shift: float) -> bool:
+        with ExitStack() as hooks, torch.random.fork_rng():
+            for part in self._weighted().values():
+                hooks.enter_context(part.register_forward_hook(lambda part, given, result: result + shift))
+            scores = self._scores(inputs)
+        return not ((scores < 0) | (scores > 1)).any()
+
+    def _weighted(self) -> dict[str, nn.Module]:
+        """None of a TorchScript module, which takes no hooks."""
+        parts = () if isinstance(self.body, torch.jit.ScriptModule) else self.body.named_modules()
+        return {name: part for name, part in parts if isinstance(part, nn.Linear | nn.Conv1d | nn.Conv2d)}
+
+    def _scores(self, inputs: Any) -> torch.Tensor:
         try:
             output = self.body(**inputs) if isinstance(inputs, dict) else self.body(inputs)
         except Exception as error:
@@ -57,10 +93,8 @@ class Classifier:
                 "of texts; give it an `input_size` or a `preprocess` method to change that."
             ) from None
         scores: torch.Tensor = _tensor(getattr(output, "logits", output)).float()
-        if scores.ndim != 2 or scores.shape[1] < 2:
+        if scores.ndim != 2 or not scores.shape[1]:
             raise InputError(f"The model's output has the shape {tuple(scores.shape)}. It must be tasks × classes.")
-        if (scores >= 0).all() and ((scores.sum(1) - 1).abs() < 1e-4).all():
-            return scores.clamp(min=1e-38).log()
         return scores
 
     @torch.no_grad()
@@ -104,10 +138,7 @@ class Classifier:
 
     def _late_layers(self, content: Content) -> tuple[str, ...]:
         """The last weighted layer, and two before it that lie further apart in a deeper network."""
-        weighted = [
-            name for name, part in self.body.named_modules() if isinstance(part, nn.Linear | nn.Conv1d | nn.Conv2d)
-        ]
-        if isinstance(self.body, torch.jit.ScriptModule):  # it takes no hooks
+        if not (weighted := list(self._weighted())):
             return ()
         with self._watching(weighted, outputs=False) as seen:
             self.logits(self.inputs([content, content]))

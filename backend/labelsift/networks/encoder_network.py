@@ -1,6 +1,5 @@
 """Run Hugging Face and timm networks as encoders."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,6 +11,7 @@ import transformers
 from labelsift.compute.devices import pick_device
 from labelsift.core import Array, Content, InputError, explain
 from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, pooled
+from labelsift.networks.hub import json_in
 
 
 def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
@@ -25,6 +25,14 @@ def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
             f"The model in {folder} cannot be loaded ({explain(error)}). "
             "Check that it suits this project's data and needs no code of its own."
         ) from None
+
+
+def load_body(loader: Any, folder: Path, **options: Any) -> Any:
+    config = from_folder(transformers.AutoConfig, folder)
+    (getattr(config, "model_args", None) or {}).pop("num_classes", None)  # timm saves it; transformers gives its own
+    if config.model_type == "vit_mae":
+        config.mask_ratio = 0.0
+    return from_folder(loader, folder, config=config, use_safetensors=True, dtype=torch.float32, **options)
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -44,8 +52,27 @@ class Network(torch.nn.Module):
     def __init__(self, folder: Path, device: str, size: int) -> None:
         super().__init__()
         self.folder, self.device, self.size = folder, pick_device(device), size
-        self.body = from_folder(transformers.AutoModel, folder, use_safetensors=True, dtype=torch.float32)
+        self.body = load_body(transformers.AutoModel, folder)
         self.body.to(self.device).eval()
+        self.channels_last = getattr(getattr(self.body, "timm_model", None), "output_fmt", None) == "NHWC"
+
+    @property
+    def tower(self) -> Any:
+        """The part that encodes: of a model such as CLIP the picture's side, and of one such as T5 the encoder."""
+        if hasattr(self.body, "text_model"):
+            return getattr(self.body, "vision_model", self.body)
+        return self.body.encoder if hasattr(self.body, "decoder") else self.body
+
+    def amend(self) -> None:
+        """Follow the settings beside the weights, if this medium has any. See `PretrainedEncoder.amendment`."""
+
+    def vector(self, output: Any, mask: torch.Tensor | None) -> torch.Tensor:
+        last = output.last_hidden_state
+        if hasattr(self.body, "text_model") and output.pooler_output is not None:  # what it matches with texts
+            return torch.as_tensor(output.pooler_output)
+        if last.ndim == 3 and self.first_token:
+            return torch.as_tensor(last[:, 0].clone())
+        return pooled(last.movedim(3, 1) if self.channels_last and last.ndim == 4 else last, mask)
 
     @staticmethod
     def hub_inputs(folder: Path, config: Any) -> Prepare:
@@ -68,8 +95,7 @@ class Network(torch.nn.Module):
         raise NotImplementedError
 
     def settings(self, name: str) -> dict[str, Any]:
-        """One of the JSON files beside the weights; empty if it is not there."""
-        return dict(json.loads(file.read_bytes())) if (file := self.folder / name).is_file() else {}
+        return dict(json_in(self.folder / name))
 
     def forward(self, contents: Sequence[Content]) -> dict[str, torch.Tensor]:
         return self._outputs(self.prepared(contents))
@@ -83,9 +109,7 @@ class Network(torch.nn.Module):
 
     def _outputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
         inputs = self.inputs(batch)
-        output = self.body(**inputs, output_hidden_states=True)
-        mask, last = inputs.get("attention_mask"), output.last_hidden_state
-        embeddings = last[:, 0].clone() if last.ndim == 3 and self.first_token else pooled(last, mask)
+        output, mask = self.tower(**inputs, output_hidden_states=True), inputs.get("attention_mask")
         depth = len(output.hidden_states) - 1
         earlier = {f"layer/{n}": pooled(output.hidden_states[n], mask) for n in (depth // 2, 3 * depth // 4)}
-        return {**earlier, "embeddings": embeddings}
+        return {**earlier, "embeddings": self.vector(output, mask)}

@@ -1,13 +1,19 @@
 """Encoders and other extractors turn content into arrays, which are cached by content key and `identity`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from labelsift.core import Array, Content
-from labelsift.networks.hub import fingerprint, locate
+from labelsift.core import Array, Content, digest
+from labelsift.networks.hub import fingerprint, json_in, locate
+from labelsift.networks.identity import content_of
+from labelsift.networks.sentence_settings import basic_settings, own_settings
+
+# Of timm's networks, those whose last feature map has its channels last; and ViT-MAE, which would mask its input.
+_AMENDED = re.compile(r"swin_|swinv2_(?!cr)|mambaout|sequencer|sam2_|hieradet|deepseek_vit|qwen3_vit|vit_mae")
 
 
 class Extractor(Protocol):
@@ -48,18 +54,41 @@ class PretrainedEncoder:
     name: str
     size: int
     device: str
+    basic: bool = False
+    """Its output is read without the `amendment`, as a head from release 0.1.0 expects."""
 
     @cached_property
     def folder(self) -> Path:
         return locate(self.name)
 
     @cached_property
+    def amendment(self) -> str:
+        """Empty if its vector is simply the first token's state or the mean; otherwise a name for what else counts."""
+        if self.basic:
+            return ""
+        config = json_in(self.folder / "config.json")
+        if found := _AMENDED.match(config.get("architecture") or config.get("model_type", "")):
+            return f" {found[0]}"
+        return "" if (own := own_settings(self.folder)) == basic_settings(self.folder) else f" {digest(own)}"
+
+    @cached_property
     def identity(self) -> str:
-        return f"encoder 1 {fingerprint(self.folder)} {self.size}"
+        return self.named(content_of(self.folder))
+
+    @cached_property
+    def stamp(self) -> str:
+        return self.named(fingerprint(self.folder))
+
+    def named(self, files: str) -> str:
+        return f"encoder 1 {files} {self.size}{self.amendment}"
 
     def build(self) -> Any:
         """A fresh `Network`, which may be trained."""
-        return self.medium.network_type()(self.folder, self.device, self.size)
+        network = self.medium.network_type()(self.folder, self.device, self.size)
+        network.channels_last &= not self.basic
+        if self.amendment:
+            network.amend()
+        return network
 
     @property
     def network(self) -> Any:

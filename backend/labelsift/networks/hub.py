@@ -1,6 +1,7 @@
 """A model's files: find them by Hugging Face name or folder, and save them again."""
 
 import json
+import re
 import shutil
 from contextlib import suppress
 from functools import partial
@@ -10,12 +11,13 @@ from typing import Any
 from labelsift.core import InputError
 
 # Weights come only as safetensors, and no Python files: neither can then run code.
-_WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "*_Dense/model.safetensors"]
 _UNWANTED = ["onnx/*", "openvino/*", "coreml/*"]
+STEPS = "[0-9]*_[A-Z]*"  # the folders of a sentence-transformers model, such as 1_Pooling
 
 
 def locate(name: str) -> Path:
-    """The folder that holds the model. A downloaded copy is reused, so its revision stays fixed."""
+    """The folder that holds the model. A download is reused while it lasts; `name@revision` fixes it for good."""
     folder = Path(name).expanduser()
     if not folder.is_dir():
         folder = _download(name)
@@ -27,8 +29,23 @@ def locate(name: str) -> Path:
     return folder.resolve()
 
 
+def exact_name(name: str) -> str:
+    """For a download, `name@commit`, which gives the same files on any day."""
+    commit = locate(name).name
+    is_download = not Path(name).expanduser().is_dir() and re.fullmatch("[0-9a-f]{40}", commit)
+    return f"{name.partition('@')[0]}@{commit}" if is_download else name
+
+
+def json_in(file: Path) -> Any:
+    """One of the settings files beside the weights; empty if it is not there."""
+    try:
+        return json.loads(file.read_bytes()) if file.is_file() else {}
+    except ValueError:
+        raise InputError(f"The model's file {file} is not valid JSON. Save or download the model again.") from None
+
+
 def fingerprint(path: Path, *, deep: bool = False) -> str:
-    """Changes when the file, or a file in the folder, does."""
+    """Changes when the file, or a file in the folder, is written or moved."""
     files = sorted(file for file in path.glob("**/*" if deep else "*") if file.is_file()) if path.is_dir() else [path]
     return repr(
         [str(path), *((str(file.relative_to(path)), file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
@@ -42,9 +59,11 @@ def _complete(folder: Path) -> bool:
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    fetch = partial(snapshot_download, name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+    repository, _, revision = name.partition("@")
+    wanted = {"allow_patterns": _WANTED, "ignore_patterns": _UNWANTED}
+    fetch = partial(snapshot_download, repository, revision=revision or None, **wanted)
     with suppress(OSError, ValueError):
-        if _complete(folder := Path(fetch(local_files_only=True))):
+        if _complete(folder := Path(fetch(local_files_only=True))) and all(map(_complete, folder.glob("*_Dense"))):
             return folder
     try:
         return Path(fetch(local_files_only=False))
@@ -61,7 +80,8 @@ def runs_code(source: str) -> bool:
 
 def folder_of(source: str) -> Path:
     """A bare name with a dot in it is one of timm's."""
-    return locate(f"timm/{source}" if "/" not in source and "." in source and not Path(source).exists() else source)
+    name = source.partition("@")[0]
+    return locate(f"timm/{source}" if "/" not in name and "." in name and not Path(source).exists() else source)
 
 
 def absolute(source: str) -> str:
@@ -75,20 +95,19 @@ def absolute(source: str) -> str:
 
 def declared_purpose(source: str) -> str:
     """What a Hugging Face model's config says that it is for; empty for any other model."""
-    try:
-        config = {} if runs_code(source) else dict(json.loads((folder_of(source) / "config.json").read_bytes()))
-    except (ValueError, TypeError):  # loading it will say what is wrong
-        return ""
+    config = {} if runs_code(source) else json_in(folder_of(source) / "config.json")
     return f"{config.get('architectures', '')} {config.get('problem_type', '')}"
 
 
 def save_pretrained(body: Any, source: Path, folder: Path) -> None:
     """A Hugging Face folder: the weights of `body`, and the other files of the folder that it came from."""
     shutil.copytree(source, folder, dirs_exist_ok=True, ignore=_not_copied)
+    for step in filter(Path.is_dir, source.glob(STEPS)):
+        shutil.copytree(step, folder / step.name, dirs_exist_ok=True)
     body.save_pretrained(folder)
 
 
 def _not_copied(parent: str, names: list[str]) -> set[str]:
     """All but the settings and vocabularies."""
     copied = {name for name in names if Path(name).suffix in (".json", ".txt", ".model") and "safetensors" not in name}
-    return set(names) - copied - {"1_Pooling"}
+    return set(names) - copied

@@ -12,10 +12,13 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 
 from labelsift.compute.devices import pick_device
-from labelsift.core import InputError, Reads, explain
+from labelsift.core import InputError, Reads, digest, explain
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.encoders import Feed
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
+from labelsift.networks.identity import content_of
+
+_imported: set[str] = set()  # the modules that the last factory found beside it
 
 
 def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whole") -> Classifier:
@@ -28,41 +31,65 @@ def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whol
     file = Path(name).expanduser().resolve()
     if not (name and file.is_file() and factory.isidentifier()):
         raise InputError(f"{source} is not FILE.py:FUNCTION with a file that exists. For example: model.py:build")
-    return _from_factory(file, factory, fingerprint(file.parent), medium, device)
+    asked = file, factory, fingerprint(file.parent), medium, device
+    if not all(one.is_file() and fingerprint(one) == stamp for one, stamp in _from_factory(*asked)[1].items()):
+        _from_factory.cache_clear()
+    return _from_factory(*asked)[0]
 
 
 @lru_cache(maxsize=2)
-def _from_hub(folder: Path, identity: str, medium: Feed, device: str, reads: Reads) -> Classifier:
+def _from_hub(folder: Path, stamp: str, medium: Feed, device: str, reads: Reads) -> Classifier:
     import transformers
 
-    from labelsift.networks.encoder_network import from_folder, load_tokenizer
+    from labelsift.networks.encoder_network import load_body, load_tokenizer
     from labelsift.networks.span_networks import SPAN_NETWORKS
 
     spans, reader = SPAN_NETWORKS.get(reads), medium.network_type()
     auto = getattr(transformers, f"AutoModelFor{(spans or reader).hub_task}")
-    body, report = from_folder(auto, folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True)
+    body, report = load_body(auto, folder, output_loading_info=True)
     if any(word in name for name in report["missing_keys"] for word in ("classif", "score", "head", "qa_outputs")):
         raise InputError(
             f"The model in {folder} has no trained classifier. To use it as an encoder: --set encoder=NAME"
         )
     names = [str(name) for _, name in sorted(body.config.id2label.items())]
+    about = names, content_of(folder), stamp, pick_device(device), folder
     if spans:
-        return spans(body, list, names, identity, pick_device(device), folder, load_tokenizer(folder))
-    return Classifier(body, reader.hub_inputs(folder, body.config), names, identity, pick_device(device), folder)
+        return spans(body, list, *about, load_tokenizer(folder))
+    if body.config.problem_type == "regression":
+        raise InputError(
+            f"The model in {folder} gives numbers, not classes. Put them in a field, and set output_field."
+        )
+    return Classifier(body, reader.hub_inputs(folder, body.config), *about)
 
 
 @lru_cache(maxsize=2)
-def _from_factory(file: Path, factory: str, files: str, medium: Feed, device: str) -> Classifier:
-    body = _build(file, factory)
+def _from_factory(
+    file: Path, factory: str, files: str, medium: Feed, device: str
+) -> tuple[Classifier, dict[Path, str]]:
+    """With the fingerprint of each file that it imports from beside it."""
+    body, beside = _build(file, factory), _modules_beside(file)
     if not callable(prepare := getattr(body, "preprocess", None)):
         prepare = medium.network_type().module_inputs(body, medium, device)
-    digest = hashlib.sha256(file.read_bytes() + factory.encode())  # weights may come from anywhere, so they count too
+    hashed = hashlib.sha256(file.read_bytes() + factory.encode())  # weights may come from anywhere, so they count too
     for value in body.state_dict().values():
         if isinstance(value, torch.Tensor):
-            digest.update(value.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().tobytes())
+            hashed.update(value.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().tobytes())
     names = next((getattr(body, name) for name in ("classes", "class_names") if hasattr(body, name)), None)
     names = [str(name) for name in names] if hasattr(names, "__iter__") and names is not None else None
-    return Classifier(body, prepare, names, digest.hexdigest(), pick_device(device))
+    imports = f" {digest([(name, content_of(one)) for name, one in beside.items()])}" if beside else ""
+    loaded = Classifier(body, prepare, names, own := hashed.hexdigest(), own, pick_device(device), imports=imports)
+    return loaded, {one: fingerprint(one) for one in beside.values()}
+
+
+def _modules_beside(file: Path) -> dict[str, Path]:
+    """The imported modules and packages that lie in its folder, by name."""
+    near = {one.name.partition(".")[0] for one in file.parent.iterdir()}
+    files = {
+        name: getattr(sys.modules[name], "__file__", "") for name in sorted(sys.modules) if name.split(".")[0] in near
+    }
+    return {
+        name: Path(one) for name, one in files.items() if one and one.startswith(str(file.parent / name.split(".")[0]))
+    }
 
 
 def _build(file: Path, factory: str) -> torch.nn.Module:
@@ -70,6 +97,10 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    while _imported:  # they may have been edited, or be another model's
+        sys.modules.pop(_imported.pop(), None)
+    importlib.invalidate_caches()
+    before = set(sys.modules)
     sys.path.insert(0, str(file.parent))  # so that it can import the files beside it
     try:
         with torch.random.fork_rng():
@@ -80,13 +111,15 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
         raise InputError(f"{file}:{factory} failed ({explain(error)}). It must return a torch.nn.Module.") from None
     finally:
         sys.path.remove(str(file.parent))
+        packages = {name.split(".")[0] for name in _modules_beside(file)} - before
+        _imported.update(name for name in list(sys.modules) if name.split(".")[0] in packages)
     if not isinstance(body, torch.nn.Module):
         raise InputError(f"{file}:{factory} returned a {type(body).__name__}. It must return a torch.nn.Module.")
     return body
 
 
 @lru_cache(maxsize=2)
-def with_weights(original: Classifier, file: Path, identity: str) -> Classifier:
+def with_weights(original: Classifier, file: Path, stamp: str) -> Classifier:
     """A fine-tuned copy."""
     tuned = original.copied()
     try:
@@ -95,4 +128,4 @@ def with_weights(original: Classifier, file: Path, identity: str) -> Classifier:
         raise InputError(
             f"{file} does not fit the model ({explain(error)}). Use the model that it came from."
         ) from None
-    return replace(tuned, identity=f"{original.identity} {identity}")
+    return replace(tuned, identity=f"{original.identity} {content_of(file)}", stamp=f"{original.stamp} {stamp}")

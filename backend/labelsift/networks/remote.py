@@ -15,6 +15,7 @@ from pathlib import Path
 from labelsift.compute.cluster import cluster
 from labelsift.core import Array, Content
 from labelsift.networks.encoders import Extractor, PretrainedEncoder
+from labelsift.networks.hub import STEPS
 from labelsift.networks.user_network import DropoutPasses, UserNetwork
 
 KEPT = 6  # models on a worker's disk
@@ -42,7 +43,7 @@ class ModelBundle:
             return None
         if not (folder := network.folder if isinstance(network, PretrainedEncoder) else network.network.folder):
             return None
-        files = [*folder.glob("*"), *folder.glob("1_Pooling/*")]
+        files = [*folder.glob("*"), *folder.glob(f"{STEPS}/*")]
         sources = {f"model/{file.relative_to(folder).as_posix()}": file for file in files if file.suffix in _SENT}
         if isinstance(network, UserNetwork) and network.weights:
             sources["tuned.safetensors"] = network.weights

@@ -52,7 +52,7 @@ def encode_words(network: Any, contents: Sequence[Content]) -> dict[str, Array]:
     """`vectors` for each word, from the later layers; `embeddings` is the mean over all of a text's tokens."""
 
     def run(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        states = network.body(**inputs, output_hidden_states=True).hidden_states
+        states = network.tower(**inputs, output_hidden_states=True).hidden_states
         later = torch.stack([torch.nn.functional.normalize(one, dim=2) for one in states[len(states) // 2 :]]).mean(0)
         return torch.stack([torch.nn.functional.normalize(later, dim=2), states[-1]], 2)
 

@@ -38,7 +38,14 @@ class UserNetwork:
 
     @cached_property
     def identity(self) -> str:
-        return f"classifier 1 {self.network.identity} {self.layers} {self.medium.signature}"
+        return self._named(self.network.identity)
+
+    @cached_property
+    def stamp(self) -> str:
+        return self._named(self.network.stamp)
+
+    def _named(self, network: str) -> str:
+        return f"classifier 1 {network}{self.network.imports} {self.layers} {self.medium.signature}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return self.network.run(contents, self.layers)
@@ -53,6 +60,10 @@ class DropoutPasses:
     @property
     def identity(self) -> str:
         return f"{self.model.identity} dropout {self.samples} {self.seed}"
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.model.stamp} dropout {self.samples} {self.seed}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return {"logits": self.model.network.sample(contents, self.samples, self.seed)}

@@ -42,15 +42,13 @@ def _by_class(
     after: Sequence[str],
     weights: Array,
 ) -> None:
-    truth, then, now = (kind.members(answers) for answers in (labels, before or after, after))
+    (then, wanted), (now, _) = (kind.recalled(answers, labels) for answers in (before or after, after))
     for column, entry in enumerate(report.classes):
-        if (own := truth[:, column]).any():
-            entry.recall = Figure.of("recall", share(now[own, column].astype(float), weights[own]))
-            entry.gain = (
-                Figure.of("recall", paired_change(then[own, column], now[own, column], weights[own]))
-                if before
-                else None
-            )
+        if (own := wanted[:, column] > 0).any():
+            units = wanted[own, column]  # a task counts for its units, but they are not taken for separate draws
+            was, found = then[own, column] / units, now[own, column] / units
+            entry.recall = Figure.of("recall", share(found, weights[own] * units))
+            entry.gain = Figure.of("recall", paired_change(was, found, weights[own] * units)) if before else None
     classes = set(kind.classes)  # only where an answer is one class
     mistakes = Counter(
         pair for pair in zip(labels, after, strict=True) if pair[0] != pair[1] and classes.issuperset(pair)

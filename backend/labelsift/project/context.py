@@ -73,7 +73,8 @@ class ProjectContext:
         kind, chosen = KINDS[control.kind], options.parse(self.project.options, control.kind)
         order = self.reference.data.class_names if chosen.model and self.reference else None
         source = source_for(kind, self.medium, chosen, self.installation.settings.device, order)
-        return ProjectTarget(control.target, kind(control.classes), source, self.store, self.project.id, chosen)
+        own = self.store, self.project.id, chosen, control.stored_as
+        return ProjectTarget(control.target, kind(control.classes), source, *own)
 
     @cached_property
     def reference(self) -> ReadableData | None:

@@ -48,6 +48,11 @@ class Snapshot(Dataset):
         """The project's own labelled rows that a model may learn from, earliest first."""
         return self.with_labels(target, self.labelled)
 
+    def labelled_classes(self, target: Target, rows: Array | None = None) -> set[str]:
+        """Those that any label holds, or any label of these rows."""
+        codes = self.labels[target] if rows is None else self.labels[target][rows]
+        return target.kind.classes_held(target.kind.names(np.unique(codes[codes >= 0])))
+
     def audited(self, target: Target) -> Array:
         """Labelled audit rows. A copy that came with its label was not drawn, so it does not count."""
         return self.with_labels(target, np.flatnonzero(self.audit & self.fresh))

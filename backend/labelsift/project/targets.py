@@ -1,10 +1,11 @@
 """A project's target: the dataset's, with its stored state and the folders of its model versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from labelsift.options import ProjectOptions
 from labelsift.pipeline.dataset import Target
@@ -17,6 +18,8 @@ class ProjectTarget(Target):
     store: Store
     project_id: int
     options: ProjectOptions
+    stored_as: tuple[str, ...]
+    """For each class, what Label Studio stores: its alias, if it has one. That outlasts a change of its name."""
 
     @cached_property
     def state(self) -> TargetState:
@@ -32,6 +35,18 @@ class ProjectTarget(Target):
     @cached_property
     def origin(self) -> str:
         return self.source.origin(self.name, self.kind.classes)
+
+    @cached_property
+    def former_origin(self) -> str:
+        return self.source.former_origin(self.name, self.kind.classes)
+
+    def present_names(self, settings: Mapping[str, Any]) -> dict[str, str]:
+        """What each class of the version with these settings is called now, in its own order."""
+        by_stored, own = dict(zip(self.stored_as, self.kind.classes, strict=True)), settings["classes"]
+        stored = settings.get("record", {}).get("stored_as", own)
+        found = {name: by_stored[one] for name, one in zip(own, stored, strict=True) if one in by_stored}
+        taken = set(found.values())
+        return {name: found.get(name, f"{name} (removed)" if name in taken else name) for name in own}
 
     def version_folder(self, version_id: int) -> Path:
         """Version 0 is a fine-tune that is under way."""

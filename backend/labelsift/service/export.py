@@ -1,6 +1,8 @@
 """Write the serving model to a folder, with a model card."""
 
+import html
 import json
+import re
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,6 +39,8 @@ def export(installation: Installation, project_id: int, out: Path) -> int:
 
 def _write(context: ProjectContext, version: ModelVersion, folder: Path) -> None:
     target, head = context.targets[0], context.targets[0].version_folder(version.id) / "head.safetensors"
+    versions.weights_of(target, version)  # a damaged file is not copied
+    settings = versions.present_settings(target, version)
     about = {
         "format": FORMAT,
         "kind": target.kind.name,
@@ -45,16 +49,23 @@ def _write(context: ProjectContext, version: ModelVersion, folder: Path) -> None
         "fields": [plain(name) for name in context.reader.inputs[0].cells],
         "classes": list(target.kind.classes),
         "class_map": target.options.class_map,
-        **target.source.export(version.settings, head, target.tuned_folder(version.settings.get("tuned")), folder),
+        **target.source.export(settings, head, target.tuned_folder(settings.get("tuned")), folder),
     }
     (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n")
     (folder / "README.md").write_text(_card(context, version), encoding="utf-8")
 
 
+def _as_text(words: str) -> str:
+    """On one line, and so that Markdown shows it as written."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in words)
+    return re.sub(r"[\\`*_\[\]~#|$]", r"\\\g<0>", html.escape(printable, quote=False))
+
+
 def _card(context: ProjectContext, version: ModelVersion) -> str:
     target, cells = context.targets[0], context.reader.inputs[0].cells
     report, settings = Report.model_validate(target.state.report or {}), version.settings
-    base = Path(settings.get("model") or settings["encoder"]).name
+    base = Path(settings.get("model") or settings.get("record", {}).get("encoder") or settings["encoder"]).name
+    classes = versions.present_settings(target, version)["classes"]
     tuned = "fine-tuned" if settings.get("tuned") else "unchanged"
     quality = "not measured, for want of audit labels"
     if report.quality:
@@ -63,12 +74,12 @@ def _card(context: ProjectContext, version: ModelVersion) -> str:
     if cells:
         given = f"records=[{{{', '.join(f'{name!r}: ...' for name in cells)}}}]"
     factory = ', model="model.py:build"' if runs_code(settings.get("model", "")) else ""
-    return f"""# {context.project.title}, version {version.id}
+    return f"""# {_as_text(context.project.title)}, version {version.id}
 
 Made by labelsift on {datetime.fromtimestamp(version.at, UTC):%Y-%m-%d} from {version.label_count:,} labels.
 
-- Input: {context.medium.name}s. Classes: {", ".join(target.kind.classes) or "none"}.
-- Network: `{base}`, {tuned}{", under a trained head" * target.source.learns}. Its licence applies.
+- Input: {context.medium.name}s. Classes: {", ".join(map(_as_text, classes)) or "none"}.
+- Network: {_as_text(base)}, {tuned}{", under a trained head" * target.source.learns}. Its licence applies.
 - Quality, with its 95% interval: {quality}. That holds for tasks like the project's, and for no others.
 
 ```python

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from labelsift.core import InputError
 from labelsift.cycle.run import require_active
-from labelsift.project import Installation
+from labelsift.project import Installation, versions
 from labelsift.store.tables import ModelVersion, TargetState
 
 
@@ -55,6 +55,7 @@ def pin(installation: Installation, project_id: int, version_id: int | None = No
             raise InputError(f"Version {version.id} comes from another `model` or `control`. Set that back instead.")
         target.pinned_id, target.tuned_id = version.id, version.settings.get("tuned")
         version.refused, version.chosen = None, True
+        _clear_pin_note(target)
     installation.store.request_cycle(project_id)
     return version.id
 
@@ -73,7 +74,12 @@ def unpin(installation: Installation, project_id: int) -> None:
     for target in installation.store.targets(project_id):
         with installation.store.changing(TargetState, project_id, target.name) as stored:
             stored.pinned_id = None
+            _clear_pin_note(stored)
     installation.store.request_cycle(project_id)
+
+
+def _clear_pin_note(target: TargetState) -> None:
+    target.notes = [note for note in target.notes if not note.startswith(versions.PIN_DROPPED)]
 
 
 def request_fine_tune(installation: Installation, project_id: int) -> None:

@@ -6,12 +6,12 @@ from labelsift.core import Array
 from labelsift.kinds import Kind
 from labelsift.media import Medium
 from labelsift.options import RankOptions
-from labelsift.sources.base import ModelSource
+from labelsift.sources.base import ModelSource, OtherWeightsError
 from labelsift.sources.given import GivenArrays
 from labelsift.sources.head import OurHead
 from labelsift.sources.network import UsersNetwork
 
-__all__ = ["SOURCES", "ModelSource", "source_for"]
+__all__ = ["SOURCES", "ModelSource", "OtherWeightsError", "source_for"]
 SOURCES: list[type[ModelSource]] = [UsersNetwork, GivenArrays, OurHead]
 
 

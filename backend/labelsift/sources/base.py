@@ -9,13 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from labelsift.core import Array, Weights
+from labelsift.core import Array, InputError, Weights
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.kinds.class_map import parse_map
 from labelsift.media import Corpus, Medium
 from labelsift.models.base import Model
 from labelsift.networks import Encoder, Extractor
 from labelsift.options import RankOptions
+
+
+class OtherWeightsError(InputError):
+    """The network that a version was trained on has been replaced."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,18 @@ class ModelSource:
         """What a version stores, so that `restore` can make its model again."""
         return {}
 
+    def record(self, earlier: dict[str, Any] | None = None) -> dict[str, Any]:
+        """What a version notes of its network, for `restore` to check.
+
+        `earlier` are the settings of a version that was stored without such a record.
+        """
+        return {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What an admin should know of how its answers are made."""
+        return []
+
     def restore(
         self, corpus: Corpus, kind: Kind, settings: dict[str, Any], weights: Weights, tuned: Path | None
     ) -> Model:
@@ -71,6 +87,10 @@ class ModelSource:
     def origin(self, target: str, classes: Sequence[str]) -> str:
         """Versions can be compared only within one origin. It is stored: another string would hide them all."""
         return f"{target} {self.medium.name}"
+
+    def former_origin(self, target: str, classes: Sequence[str]) -> str:
+        """As release 0.1.0 stored it."""
+        return self.origin(target, classes)
 
     def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
         """Write a version's weights into `out`, and return what `labelsift.load` must know of them."""

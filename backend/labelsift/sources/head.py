@@ -1,6 +1,7 @@
 """Our own model: a head that the kind fits on a pretrained encoder."""
 
 import shutil
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,8 @@ from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import Encoder, PretrainedEncoder
-from labelsift.networks.hub import save_pretrained
-from labelsift.sources.base import ModelSource
+from labelsift.networks.hub import exact_name, save_pretrained
+from labelsift.sources.base import ModelSource, OtherWeightsError
 
 
 class OurHead(ModelSource):
@@ -24,6 +25,14 @@ class OurHead(ModelSource):
     @property
     def settings(self) -> dict[str, Any]:
         return {"encoder": self.encoder.name, "image_size": self.encoder.size}
+
+    def record(self, earlier: dict[str, Any] | None = None) -> dict[str, Any]:
+        if earlier and not self.settings.items() <= earlier.items():  # its encoder may be gone
+            return {}
+        encoder = self._encoder_of(earlier, None) if earlier else self.encoder
+        if not isinstance(encoder, PretrainedEncoder):
+            return {"identity": encoder.identity}
+        return {"identity": encoder.identity, "encoder": exact_name(encoder.name), "amended": bool(encoder.amendment)}
 
     def train(self, corpus: Corpus, kind: Kind, training: TrainingSet, tuned: Path | None = None) -> Model | None:
         return kind.fit(corpus, self.head_encoder(tuned), training)
@@ -39,9 +48,18 @@ class OurHead(ModelSource):
         if has_weights := isinstance(encoder, PretrainedEncoder):
             save_pretrained(encoder.network.body, encoder.folder, out / "encoder")
         name = "encoder" if has_weights else encoder.name
-        return {"classes": settings["classes"], "encoder": name, "image_size": encoder.size}
+        record = {"amended": settings.get("record", {}).get("amended", False)}
+        return {"classes": settings["classes"], "encoder": name, "image_size": encoder.size, "record": record}
 
     def _encoder_of(self, settings: dict[str, Any], tuned: Path | None) -> Encoder:
         """The one that a version was trained on, which the options may no longer name."""
-        name = str(tuned) if tuned else settings["encoder"]
-        return self.medium.encoder(name, settings["image_size"], self.device, reads=self.kind.reads)
+        record = settings.get("record", {})
+        for name in [str(tuned)] if tuned else [settings["encoder"], record.get("encoder", settings["encoder"])]:
+            encoder = self.medium.encoder(name, settings["image_size"], self.device, reads=self.kind.reads)
+            if isinstance(encoder, PretrainedEncoder) and not record.get("amended") and encoder.amendment:
+                encoder = replace(encoder, basic=True)
+            if tuned or record.get("identity") in (None, encoder.identity):
+                return encoder
+        raise OtherWeightsError(
+            f"The encoder {settings['encoder']} has changed since this model was trained on it. Run a cycle first."
+        )

@@ -9,7 +9,7 @@ from labelsift.kinds import Kind, made_for
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import UserNetwork
-from labelsift.networks.hub import save_pretrained
+from labelsift.networks.hub import declared_purpose, save_pretrained
 from labelsift.sources.base import ModelSource
 
 
@@ -22,6 +22,15 @@ class UsersNetwork(ModelSource):
     def settings(self) -> dict[str, Any]:
         return {"model": self.options.model, "class_map": self.options.class_map}
 
+    @property
+    def notes(self) -> list[str]:
+        if (made := made_for(str(self.options.model))) is None or made is self.kind:
+            return []
+        return [
+            f"The model says that it is for tasks of the kind `{made.name}`, and these are of the kind"
+            f" `{self.kind.name}`. It gives each task one class at most. If that is wrong, mend its `problem_type`."
+        ]
+
     def extractor(self, tuned: Path | None = None) -> UserNetwork:
         model, weights = str(self.options.model), tuned / "model.safetensors" if tuned else None
         if "content" not in self.medium.handling.offers or "probs" in self.arrays:
@@ -29,10 +38,12 @@ class UsersNetwork(ModelSource):
                 "A `model` needs images or texts, and no `probs`. Leave it out to use the data's arrays; for fields,"
                 " set output_field."
             )
-        if (made := made_for(model)) and made.reads not in ("whole", self.kind.reads):
+        if (made := made_for(model)) and made.reads != self.kind.reads:
             raise InputError(
                 f"The model {model} is for tasks of the kind `{made.name}`, and these are not. Set another `model`."
             )
+        if self.kind.reads != "whole" and "ForSequenceClassification" in declared_purpose(model):
+            raise InputError(f"The model {model} classifies whole texts, and finds no spans. Set another `model`.")
         layers, names = self.options.layer_names, (self.class_order, self.options.class_map)
         return UserNetwork(model, self.medium, layers, self.device, self.kind.reads, weights, *names)
 
@@ -45,7 +56,11 @@ class UsersNetwork(ModelSource):
         return kind.user_model(corpus, self.extractor(tuned))
 
     def origin(self, target: str, classes: Sequence[str]) -> str:
-        return digest(self.extractor().network.identity, self.options.class_map, sorted(classes))
+        network = self.extractor().network
+        return digest(network.identity + network.imports, self.options.class_map, sorted(classes))
+
+    def former_origin(self, target: str, classes: Sequence[str]) -> str:
+        return digest(self.extractor().network.stamp, self.options.class_map, sorted(classes))
 
     def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
         from safetensors.torch import save_model

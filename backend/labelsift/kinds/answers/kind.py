@@ -65,6 +65,9 @@ class Answers(Kind):
     def members(self, labels: Sequence[str]) -> Array:
         return np.ones((len(labels), 1), bool)
 
+    def recalled(self, answers: Sequence[str], labels: Sequence[str]) -> tuple[Array, Array]:
+        return exact_match(answers, labels)[:, None], np.ones((len(labels), 1))
+
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         return Answerer(corpus, self.classes, self.names, network)
 

@@ -1,7 +1,7 @@
 """Single choices: how they are agreed on, scored and learned."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from labelsift_connectors.labels import Vote
 
 class Classes(Kind):
     name = "classes"
+    hub_purpose = "single_label_classification"
     offers = Kind.offers | {"images", "probs", "parts", "activations", "classes", "dropout"}
 
     @classmethod
@@ -30,6 +31,9 @@ class Classes(Kind):
     @property
     def metrics(self) -> tuple[Metric, ...]:
         return Metric("accuracy", same), Metric("macro-F1", self.class_counts, macro_f1)
+
+    def renamed(self, label: str, names: Mapping[str, str]) -> str:
+        return names.get(label, label)
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """The majority's; a tie is no label."""

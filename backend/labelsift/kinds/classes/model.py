@@ -139,7 +139,7 @@ class UserClassifier(UserModel, ChoiceModel):
 
     def _mapped(self, logits: Array) -> Array:
         used = self.matrix.any(1)
-        return np.asarray(softmax(logits[..., used]) @ self.matrix[used])
+        return np.asarray(softmax(self.logged(logits)[..., used]) @ self.matrix[used])
 
 
 @dataclass(eq=False)

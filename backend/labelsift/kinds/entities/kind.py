@@ -1,7 +1,7 @@
 """Entities: how they are agreed on, scored and learned."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -46,11 +46,25 @@ class Entities(Kind):
     def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
         return list(dict.fromkeys(_MARK.sub("", tag) for tag in network.network.names or () if tag != "O"))
 
+    def renamed(self, label: str, names: Mapping[str, str]) -> str:
+        return of_spans(span._replace(name=names.get(span.name, span.name)) for span in as_spans(label))
+
     def agree(self, votes: Sequence[Vote]) -> str | None:
         return by_majority(votes, as_spans, of_spans)
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))
+
+    def recalled(self, answers: Sequence[str], labels: Sequence[str]) -> tuple[Array, Array]:
+        """Counts entities, each of which must be found whole."""
+        found, wanted = np.zeros((2, len(labels), len(self.classes)))
+        for row, (answer, label) in enumerate(zip(answers, labels, strict=True)):
+            given = {span[:3] for span in as_spans(answer)}
+            for span in as_spans(label):
+                if span.name in self.classes:
+                    wanted[row, column := self.classes.index(span.name)] += 1
+                    found[row, column] += span[:3] in given
+        return found, wanted
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         if not self.members(labels := self.names(training.codes)).any():

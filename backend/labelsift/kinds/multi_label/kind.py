@@ -1,6 +1,6 @@
 """Sets of classes: how they are agreed on, scored and learned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
 from labelsift.networks import Encoder, UserNetwork
+from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
 
 DOUBTED = 0.2
@@ -39,6 +40,9 @@ class MultiLabel(Kind):
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
         return sorted({name for label in labels for name in as_set(label)})
 
+    def renamed(self, label: str, names: Mapping[str, str]) -> str:
+        return of_set(names.get(name, name) for name in as_set(label))
+
     def agree(self, votes: Sequence[Vote]) -> str | None:
         return by_majority(votes, as_set, of_set)
 
@@ -54,7 +58,8 @@ class MultiLabel(Kind):
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)
-        return UserSets(corpus, self.classes, self.names, network, matrix)
+        exclusive = "single_label_classification" in declared_purpose(network.source)
+        return UserSets(corpus, self.classes, self.names, network, matrix, exclusive)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, SetModel)

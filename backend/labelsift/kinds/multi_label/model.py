@@ -10,7 +10,7 @@ from labelsift.compute.vectors import unit
 from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
 from labelsift.models.base import StructuredModel, UserModel, keeps_last
-from labelsift.models.head import STRENGTH, Head, folds_of
+from labelsift.models.head import STRENGTH, Head, folds_of, softmax
 from labelsift.networks import Encoder
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
@@ -86,8 +86,15 @@ class SetHead(SetModel):
 
 @dataclass(eq=False)
 class UserSets(UserModel, SetModel):
-    """The user's model gives a logit for each output."""
+    """The user's model gives a logit or a probability for each output."""
+
+    exclusive: bool
+    """It says that it was trained to choose one class, so its logits mean something only against each other."""
 
     def chances(self, rows: Array) -> Array:
-        outputs = expit(self.corpus.column(self.model, "logits", rows), dtype=float)
+        outputs = self.corpus.column(self.model, "logits", rows)
+        if (outputs <= 1).all() and self.gives_probabilities:
+            outputs = np.exp(self.logged(outputs), dtype=float)
+        else:
+            outputs = softmax(outputs) if self.exclusive else expit(outputs, dtype=float)
         return np.column_stack([outputs[:, own > 0].max(1, initial=0) for own in self.matrix.T])
