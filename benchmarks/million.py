@@ -17,9 +17,9 @@ from labelsift import Data, options
 from labelsift.compute.neighbours import approximate, nearest
 from labelsift.compute.vectors import unit
 from labelsift.media.corpus import Corpus, Handling
+from labelsift.networks.cache_names import arrays_of
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select_for
-from labelsift.store.arrays import ArrayCache
 
 LABELS = 2000
 
@@ -30,7 +30,7 @@ def stages(count: int) -> list[float]:
     vectors = unit(real.corpus.embeddings(real.pool))
     with tempfile.TemporaryDirectory() as folder:
         keys, source = [f"{row:032x}" for row in range(count)], random.integers(len(vectors), size=count)
-        cache = ArrayCache(Path(folder), real.corpus.encoder.identity)
+        cache = arrays_of(Path(folder), real.corpus.encoder)
         for part in np.split(random.permutation(count), count // 50_000):  # a project is encoded in random order
             own = vectors[source[part]]
             blends = own + 0.3 * random.permutation(own) + 0.01 * random.standard_normal(own.shape, np.float32)

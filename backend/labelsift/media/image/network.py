@@ -21,7 +21,7 @@ class ImageNetwork(Network):
 
     def __init__(self, folder: Path, device: str, size: int) -> None:
         super().__init__(folder, device, size)
-        if self.body.main_input_name != "pixel_values":
+        if self.tower.main_input_name != "pixel_values":
             raise InputError(f"The model in {folder} does not encode images. Set another `encoder`.")
         own, timm = self.settings("preprocessor_config.json"), self.settings("config.json").get("pretrained_cfg", {})
         self.mean, self.std = (
@@ -32,7 +32,7 @@ class ImageNetwork(Network):
         try:
             self.encode([Image.new("RGB", (8, 8))])
         except (ValueError, RuntimeError, AssertionError):  # this network takes only the size it was trained on
-            self.size = timm["input_size"][-1] if timm else self.body.config.image_size
+            self.size = timm["input_size"][-1] if timm else self.tower.config.image_size
 
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
         return {"pixel_values": (pixels(batch, (self.size, self.size), "RGB", self.device) - self.mean) / self.std}

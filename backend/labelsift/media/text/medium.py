@@ -3,7 +3,7 @@
 import json
 import string
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from labelsift.media.base import Medium, without_spacing
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
 from labelsift.networks import Encoder, PretrainedEncoder
-from labelsift.networks.hub import fingerprint
 from labelsift_connectors.labels import ASKS
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -23,9 +22,10 @@ MAX_LETTERS = 300_000
 class WordEncoder(PretrainedEncoder):
     """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
 
-    @cached_property
-    def identity(self) -> str:
-        return f"word encoder 1 {fingerprint(self.folder)}"
+    amendment = ""  # words are not pooled
+
+    def named(self, files: str) -> str:
+        return f"word encoder 1 {files}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.networks.span_networks import encode_words, in_groups
