@@ -126,11 +126,12 @@ def _identities(db, home):
 
 def _training_digests(db, home):
     """Of heads. A cycle compares no others."""
-    keys = {str(task): key for task, key in db.execute("SELECT id, key FROM tasks")}
+    keys = {(project, str(task)): key for project, task, key in db.execute("SELECT project_id, id, key FROM tasks")}
     for version in _versions(db):
         settings = version["settings"]
         if "encoder" in settings and settings.get("tuned") != version["id"]:
-            labels = {keys[task]: label for task, label in json.loads(version["labels"]).items()}
+            by_task = json.loads(version["labels"])
+            labels = {keys[version["project_id"], task]: label for task, label in by_task.items()}
             yield (
                 version,
                 formulas.trained_from(settings, _network(version, home)[1], labels, bool(version["complete"])),
