@@ -69,7 +69,7 @@ def test_removing_duplicates_moves_their_labels_and_a_full_read_can_be_asked_for
 
 def test_each_imported_vote_counts_and_a_persons_own_last_one(sift, studio):
     project = studio.text_project(6)
-    votes = [{"result": result(label), "ground_truth": False} for label in ("food", "food", "sport")]
+    votes = [{"result": result(label), "ground_truth": False, "lead_time": 4} for label in ("food", "food", "sport")]
     body = [{"data": {"item": "Three people saw this."}, "annotations": votes}]
     [imported] = studio.call("POST", f"projects/{project.id}/import", body, return_task_ids="true")["task_ids"]
     for label in ("food", "food", "sport"):
@@ -96,6 +96,8 @@ def test_silence_is_no_label_from_before_a_control_was_added_nor_in_a_copy_of_ou
     assert internals.agreed_labels(project).keys() == real.keys()
     [warning] = [line for line in sift.attempt("doctor", project).out.split("\n\n") if "Create Annotations" in line]
     assert f"({len(rows)}: {min(rows)}" in " ".join(warning.split())
+    sift("disconnect", project, "--remove-rows", "--yes")
+    assert project.our_rows().keys() == set(rows)
 
 
 def test_a_sync_that_fails_after_storing_new_tasks_still_asks_for_a_cycle(sift, studio, monkeypatch):

@@ -21,7 +21,9 @@ def held_elsewhere(project: Project | None, remote: RemoteProject, tab: Tab) -> 
 def hold(installation: Installation, project: Project, remote: RemoteProject, *, take_over: bool = False) -> None:
     """Claim the queue, before any other write. Its settings are stored first, so that a crash cannot lose them."""
     client, tab = installation.client, Tab(installation.client, project.id)
-    if not take_over and tab.claim is not None and held_elsewhere(project, remote, tab):
+    if not take_over and held_elsewhere(project, remote, tab):
+        with installation.store.changing(Project, project.id) as stored:  # or we would take it when the other restarts
+            stored.state, stored.warnings = "paused", [HELD_ELSEWHERE]
         raise InputError(
             f"{HELD_ELSEWHERE} Disconnect it in one of them, or take it over: labelsift connect {project.id}"
         )

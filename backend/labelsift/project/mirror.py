@@ -8,7 +8,7 @@ from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task, among
 from labelsift_connectors.label_studio.tasks import RemoteTask
 
-NEWEST, LABELS, ANSWERED, SAMPLE = 30, 50, 40, 150  # tasks; a whole sample fits in one request
+NEWEST, LABELS, ANSWERED, SAMPLE = 15, 50, 40, 150  # tasks; a whole sample fits in one request
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Mirror:
         answered = ours.filter_by(answered=true())
         label = select(func.json_extract(func.json_each(Task.votes).table_valued("value").c.value, "$[0].label"))
         parts = (
-            ours.order_by(Task.stamp.desc()).limit(NEWEST),
+            *(some.order_by(Task.stamp.desc()).limit(NEWEST) for some in (answered, ours)),
             answered.group_by(label.scalar_subquery()).order_by(func.random()).limit(LABELS),
             answered.order_by(func.random()).limit(ANSWERED),
             ours.order_by(func.random()).limit(SAMPLE),
@@ -76,10 +76,11 @@ class Mirror:
         return list(dict.fromkeys(task for part in parts for task in self.store.all(part)))[:SAMPLE]
 
     def missed_a_change(self, page: list[RemoteTask]) -> bool:
-        """Whether one of these differs from our copy, though Label Studio has not stamped it since."""
+        """Whether one of these has gone back in time, or differs from our copy under the same stamp."""
         found = self.store.all(select(Task).where(among(self.project.id, [task.id for task in page])))
         known = {task.id: task for task in found}
-        return any(new.stamp <= known[new.id].stamp and _differ(known[new.id], new) for new in page)
+        pairs = [(known[new.id], new) for new in page]
+        return any(new.stamp < old.stamp or (new.stamp == old.stamp and _differ(old, new)) for old, new in pairs)
 
 
 def _differ(task: Task, new: RemoteTask) -> bool:

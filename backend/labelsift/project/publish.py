@@ -6,9 +6,9 @@ from functools import partial
 from sqlalchemy import select, true
 
 from labelsift import options
-from labelsift.core import Progress, no_progress
+from labelsift.core import InputError, Progress, no_progress
 from labelsift.project.controls import controls_of
-from labelsift.project.holding import hold
+from labelsift.project.holding import HELD_ELSEWHERE, held_elsewhere, hold
 from labelsift.project.installation import Installation
 from labelsift.project.sync import read_same_project
 from labelsift.store import ledger, queue
@@ -19,6 +19,7 @@ from labelsift_connectors.label_studio.costs import WriteCosts
 from labelsift_connectors.label_studio.prediction_rows import Writer, remove_rows, write_window
 from labelsift_connectors.label_studio.projects import QueueSettings, RemoteProject
 from labelsift_connectors.label_studio.protocol import secure_webhook
+from labelsift_connectors.label_studio.tab import Tab
 
 WRITING_SECONDS, HURRIED_SECONDS = 2, 8  # the second is for annotators who would outrun a window of the first
 SHORTEST = 24
@@ -126,10 +127,14 @@ def recount(installation: Installation, remote: RemoteProject) -> int:
 
 def delete_rows(installation: Installation, project_id: int, progress: Progress = no_progress) -> int:
     with installation.store.lock("publish", project_id):
-        read_same_project(installation, installation.store.project(project_id))
+        project = installation.store.project(project_id)
+        if held_elsewhere(project, read_same_project(installation, project), Tab(installation.client, project_id)):
+            raise InputError(f"{HELD_ELSEWHERE} The rows are in use, and stay. Remove them from that one.")
+        # Without its row, an empty copy could no longer be told from a label.
+        copied = installation.store.all(select(Task.id).filter_by(project_id=project_id, copied=true()))
         with installation.store.changing(Project, project_id) as stored:
             stored.window = []
-        return remove_rows(installation.client, project_id, progress)
+        return remove_rows(installation.client, project_id, progress, set(copied))
 
 
 def sign_webhook(installation: Installation, project: Project, secret: str) -> bool:

@@ -27,8 +27,8 @@ def warnings_for(store: Store, project: Project, remote: RemoteProject) -> list[
         )
     if copies := tasks(Task.answered == true(), Task.copied == true()):
         said.append(
-            '"Create Annotations From Predictions" has copied our own rows into annotations. They are no labels, and '
-            f"are not trained on. Delete them to put their tasks back in the queue ({copies})."
+            '"Create Annotations From Predictions" has copied our rows, or empty ones, into annotations. They are '
+            f"no labels, and are not trained on. Delete them to reopen their tasks ({copies})."
         )
     if remote.trains_on_submit and project.backend_url:
         said.append(

@@ -8,6 +8,7 @@ from collections import deque
 
 from labelsift import options
 from labelsift.core import LabelsiftError, explain
+from labelsift.core.errors import DISK_FULL
 from labelsift.project import Installation, holding, publish
 from labelsift.project.mirror import Mirror
 from labelsift.project.sync import sync
@@ -63,7 +64,7 @@ class Poller:
                 self._poll(project)
             except Exception as error:
                 cause, self._checked = explain(error), -math.inf  # Label Studio may come back from a backup
-                if not isinstance(error, LabelsiftError):
+                if not isinstance(error, LabelsiftError) and cause != DISK_FULL:
                     cause = f"A poll failed in labelsift itself; the server's log has the traceback. {cause}"
                     if cause != project.link_error:
                         log.exception("Project %d: a poll failed.", project.id)

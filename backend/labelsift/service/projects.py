@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +15,16 @@ from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
 from labelsift.project import Installation, holding, publish
 from labelsift.project.controls import as_planned, config_notes, controls_of, find_control, serve_targets
-from labelsift.project.sync import ask_for_full_read, read_same_project
+from labelsift.project.sync import ReplacedProjectError, ask_for_full_read, read_same_project
 from labelsift.store.tables import Project, State
 from labelsift_connectors.label_studio.controls.base import Control
-from labelsift_connectors.label_studio.projects import RemoteProject, displaced_version, read_project
+from labelsift_connectors.label_studio.projects import (
+    MissingProjectError,
+    RemoteProject,
+    displaced_version,
+    our_backends,
+    read_project,
+)
 from labelsift_connectors.label_studio.protocol import Setup
 from labelsift_connectors.label_studio.tab import Tab
 
@@ -67,7 +74,7 @@ def connect(installation: Installation, plan: Plan) -> None:
             raise InputError(f"Someone has just chosen another control for project {remote.id}. Run this again.")
         require_suited(options.parse(merged, plan.control.kind).chosen(), plan.control.kind)
         project.title, project.options, project.failures = remote.title, merged, 0
-        project.state = "paused" if project.state == "paused" else "active"
+        project.state = "paused" if project.state == "paused" and not plan.held_elsewhere else "active"
         session.add(project)
         serve_targets(session, project.id, [plan.control])
     if plan.held_elsewhere:
@@ -147,16 +154,22 @@ def disconnect(
 
 def forget(installation: Installation, project_id: int) -> None:
     """Disconnect, and delete our history, models and audit membership. Label Studio's annotations are not touched."""
+    store, project = installation.store, installation.store.project(project_id)
+    with suppress(MissingProjectError, ReplacedProjectError):
+        remote = read_same_project(installation, project) if project.backend_url else None
+        if remote and our_backends(installation.client, project_id, project.backend_url):
+            fix = "Delete it in the project's Settings > Model first."
+            raise InputError(f"labelsift is this project's backend, so Label Studio would connect it again. {fix}")
     disconnect(installation, project_id)
-    store = installation.store
     with store.lock("tune", project_id), store.lock("cycle", project_id), store.lock("sync", project_id):
         store.delete_project(project_id)
 
 
 def _stand_down(installation: Installation, project_id: int, state: State) -> None:
     with installation.store.changing(Project, project_id) as project:
+        if project.state == "active":  # any later ones say why its settings were not restored
+            project.warnings = []
         project.state, project.due_at, project.next_scheduled = state, None, None
-        project.warnings = []
         if state == "disconnected":  # no cycle will come to clear them
             project.cycle_error, project.link_error, project.failures = None, None, 0
     try:

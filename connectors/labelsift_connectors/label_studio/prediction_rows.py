@@ -154,9 +154,12 @@ def _rows_of(writer: Writer, ids: list[int]) -> dict[int, list[Row]]:
     return {task: rows for task, rows in _rows(pages).items() if not (rows and task in labelled)}
 
 
-def remove_rows(client: Client, project_id: int, progress: Callable[[str, int, int], None]) -> int:
-    """Delete our rows one by one. Deleting the whole version locks the database for everyone."""
-    rows = [row for found in _rows(scan(client, project_id, _FIELDS, HAS_OUR_ROW)).values() for row in found]
+def remove_rows(
+    client: Client, project_id: int, progress: Callable[[str, int, int], None], spared: Collection[int]
+) -> int:
+    """Delete our rows one by one, but for those of `spared` tasks. Deleting them at once locks the database."""
+    found = _rows(scan(client, project_id, _FIELDS, HAS_OUR_ROW))
+    rows = [row for task in found if task not in spared for row in found[task]]
     for done, row in enumerate(rows, 1):
         _unless_gone(client, "DELETE", row)
         progress("remove rows", done, len(rows))

@@ -86,9 +86,15 @@ def read_project(client: Client, project_id: int) -> RemoteProject:
 def own_version(client: Client, remote: RemoteProject, backend_url: str | None) -> str:
     """The project's model version, unless it names us. Adding a backend makes its title the version."""
     version = "" if remote.queue.model_version == VERSION else remote.queue.model_version
-    backends = client.get("api/ml/", project=remote.id) if version and backend_url else []
-    ours = [one["title"] for one in backends if one["url"].rstrip("/") == (backend_url or "").rstrip("/")]
-    return "" if version in ours else version
+    return "" if version and version in our_backends(client, remote.id, backend_url) else version
+
+
+def our_backends(client: Client, project_id: int, backend_url: str | None) -> list[str]:
+    """The titles under which we are the project's backend."""
+    if backend_url is None:
+        return []
+    backends = client.get("api/ml/", project=project_id)
+    return [one["title"] for one in backends if one["url"].rstrip("/") == backend_url.rstrip("/")]
 
 
 def displaced_version(client: Client, remote: RemoteProject, backend_url: str | None) -> str:

@@ -28,9 +28,13 @@ def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -
 
 
 def is_our_copy(annotation: Annotation) -> bool:
-    """Made by "Create Annotations From Predictions" out of a row of ours: empty, or our model's own answer."""
-    ours = all(str(item.get("id")).startswith("labelsift-") for item in _items(annotation))
-    return bool(annotation.get("parent_prediction")) and _untouched(annotation) and ours
+    """Made by "Create Annotations From Predictions" out of a row of ours: empty, or our model's own answer.
+
+    An empty one does not show whose row it was. One that was accepted in the editor has a `lead_time`.
+    """
+    marks = [str(item.get("id")).startswith("labelsift-") for item in _items(annotation)]
+    ours = all(marks) if marks else bool(annotation.get("parent_prediction"))
+    return ours and _untouched(annotation) and annotation.get("lead_time") is None
 
 
 def only_asked(tasks: list[list[Vote]], asked_since: float | None = None) -> list[list[Vote]]:
@@ -61,8 +65,8 @@ def time_of(record: dict[str, Any]) -> float:
 
 
 def _untouched(annotation: Annotation) -> bool:
-    """Nobody has saved it: a save sets `updated_by`, and the editor also times its work."""
-    return annotation.get("updated_by") is None and annotation.get("lead_time") is None
+    """Nobody has saved it: a save sets `updated_by`. A flat export lacks that, but the editor also times its work."""
+    return annotation.get("updated_by", annotation.get("lead_time")) is None
 
 
 def _items(annotation: Annotation) -> list[dict[str, Any]]:
