@@ -109,8 +109,9 @@ def test_damaged_and_deleted_files_are_made_again(sift, project):
     for damage in (lambda whole: whole[:99], lambda whole: whole[:-400] + bytes(400)):
         [head] = (sift.home / "models").rglob("head.safetensors")
         head.write_bytes(damage(head.read_bytes()))
-        assert "damaged" in sift.attempt("cycle", project).err
-        sift("cycle", project)
+        version = sift.status(project)["model_id"]
+        assert "file or its encoder" in sift("cycle", project)
+        assert sift.status(project)["model_id"] > version
     assert confidences() == pytest.approx(before, abs=5e-3)
     assert is_in_order(sift, project)
     (sift.home / "copy").mkdir()

@@ -59,7 +59,7 @@ def test_a_second_state_folder_asks_first_and_the_projects_own_settings_return(s
     assert sift.status(project)["state"] == "paused"
     assert "annotators get our order" not in words(sift.attempt("doctor", project))
     assert "return when that one disconnects" in words(sift.attempt("disconnect", project))
-    assert "rows are in use" in sift.refusal("disconnect", project, "--remove-rows", "--yes")
+    assert "rows are in use" in sift.attempt("disconnect", project, "--remove-rows", "--yes").err
     assert (project.settings(), len(project.our_rows()) >= 10) == (OURS, True)
     assert "has its own settings again" in words(sift.set(**second).attempt("disconnect", project))
     assert project.settings() == OWN
@@ -121,7 +121,7 @@ def test_our_own_backends_title_is_not_restored_as_the_projects_version(sift, op
         with internals.installation().store.changing(internals.Project, project.id) as stored:
             stored.backend_url = url
         sift("cycle", project)
-        assert "Settings > Model first" in sift.refusal("forget", project, "--yes")
+        assert "Settings > Model first" in sift.attempt("forget", project, "--yes").err
         assert "each Submit waits" in words(sift.attempt("doctor", project))
     sift("pause", project)
     assert project.settings()[1] == ""

@@ -58,7 +58,7 @@ class MirroredProject:
         [control] = controls_of(self.store.project(1))
         for task in tasks:
             result = control.write((label_of or self.truth.get)(task))
-            self.tasks[task]["annotations"].append({"result": result, "completed_by": annotator})
+            self.tasks[task]["annotations"].append({"result": result, "completed_by": annotator, "lead_time": 1})
         self.sync()
 
     def label_next(self, count, **how):
