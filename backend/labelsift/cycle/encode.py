@@ -19,7 +19,7 @@ from labelsift.core import Content, UnreadableError
 from labelsift.networks import Extractor
 from labelsift.project import ProjectContext, ProjectTarget, audit, versions
 from labelsift.project.content_reader import unreadable
-from labelsift.store.tables import InputState, Membership, Task
+from labelsift.store.tables import InputState, Membership, Task, among
 
 log = logging.getLogger(__name__)
 SAMPLE = 1000
@@ -77,8 +77,8 @@ def next_read(context: ProjectContext) -> float | None:
 
 
 def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
-    these = Task.project_id == context.project.id, Task.id.in_([task.id for task in part])
-    tasks = context.store.rows(select(Task.id, Task.inputs).where(*these))
+    these = among(context.project.id, [task.id for task in part])
+    tasks = context.store.rows(select(Task.id, Task.inputs).where(these))
     if not any(one.by_url for one in context.reader.inputs):
         return [_read(context, *task) for task in tasks]
     return in_threads(lambda task: _read(context, *task), tasks, at_least=READERS)

@@ -10,7 +10,7 @@ from sqlalchemy import null, select
 from labelsift.core import LabelsiftError, NotFoundError, UnreadableError
 from labelsift.kinds import KINDS
 from labelsift.project import Installation, ProjectContext
-from labelsift.store.tables import Task
+from labelsift.store.tables import Task, among
 
 LETTERS = 280
 SIDE = 192
@@ -33,7 +33,7 @@ def task_previews(installation: Installation, project_id: int, task_ids: Sequenc
     control, pictured = context.controls[0], context.reader.medium.pictured
     columns = select(Task.id, Task.votes, Task.key, Task.problem, Task.skips, null() if pictured else Task.inputs)
     with installation.store.session() as session:
-        tasks = session.execute(columns.where(Task.project_id == project_id, Task.id.in_(task_ids))).all()
+        tasks = session.execute(columns.where(among(project_id, task_ids))).all()
     found, kind = {}, KINDS[control.kind](control.classes)
     for task_id, votes, key, problem, skips, values in tasks:
         text = None if pictured else " ".join(filter(None, values or ()))
