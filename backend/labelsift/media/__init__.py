@@ -1,12 +1,22 @@
 """What an input is: how it is decoded, keyed, encoded, checked and previewed. Stages ask the medium, and name none."""
 
 from labelsift.media.arrays import Arrays
+from labelsift.media.audio.medium import Sounds
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Corpus, distinct
+from labelsift.media.dialogue import Dialogues
+from labelsift.media.html import Pages
 from labelsift.media.image.medium import Images
+from labelsift.media.image_list import ImageLists
 from labelsift.media.joint import joined
+from labelsift.media.pdf import Documents
 from labelsift.media.record import Records
+from labelsift.media.series import Series
 from labelsift.media.text.medium import Texts
+from labelsift.media.video import Videos
 
 __all__ = ["MEDIA", "Corpus", "Medium", "distinct", "joined"]
-MEDIA: dict[str, type[Medium]] = {medium.name: medium for medium in (Images, Texts, Records, Arrays)}
+MEDIA: dict[str, type[Medium]] = {
+    medium.name: medium
+    for medium in (Images, ImageLists, Texts, Pages, Dialogues, Records, Series, Documents, Sounds, Videos, Arrays)
+}

@@ -1,0 +1,1 @@
+"""Sound: speech, and anything else that can be heard."""

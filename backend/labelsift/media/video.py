@@ -1,0 +1,6 @@
+from labelsift.media.base import Medium
+
+
+class Videos(Medium):
+    name, tag = "video", "video"
+    by_url = True
