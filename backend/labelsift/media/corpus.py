@@ -70,6 +70,10 @@ class Corpus:
         """A task's embedding depends only on its content and the encoder, so what rests on it may be cached."""
         return self.given is None and not self.tabular
 
+    def part(self, n: int) -> "Corpus":
+        """The corpus of each task's nth input, with the same rows."""
+        return [self][n]
+
     def keys_of(self, rows: Array) -> list[str]:
         return list(map(self.keys.__getitem__, rows.tolist()))
 

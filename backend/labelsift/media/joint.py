@@ -40,6 +40,9 @@ class JointCorpus(Corpus):
     def steady(self) -> bool:
         return super().steady and all(corpus.steady for corpus in self._corpora)
 
+    def part(self, n: int) -> Corpus:
+        return self._corpora[n]
+
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
         """Each input's embedding has length one, so that each counts as much."""
         return np.hstack([unit(corpus.embeddings(rows, own)) for corpus, own in self._by_input(encoder)])
@@ -88,8 +91,10 @@ class Joint(Medium):
     def decode(self, raw: Sequence[Any]) -> tuple[Content, ...]:
         return tuple(medium.decode(own) for medium, own in zip(self.media, raw, strict=True))
 
-    def key(self, content: Sequence[Content], reads: Reads = "whole") -> str:
-        return AND.join(medium.key(own, reads) for medium, own in zip(self.media, content, strict=True))
+    def key(self, content: Sequence[Content], reads: Reads | Sequence[Reads] = "whole") -> str:
+        """`reads` is one for all inputs, or one for each."""
+        each = [reads] * len(self.media) if isinstance(reads, str) else reads
+        return AND.join(medium.key(own, how) for medium, own, how in zip(self.media, content, each, strict=True))
 
     def encoder(self, name: str | None, size: int | None, device: str, **how: Any) -> JointEncoder:
         """`name` lists an encoder for each input; an empty one stands for that medium's default."""
