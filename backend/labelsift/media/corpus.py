@@ -57,6 +57,8 @@ class Corpus:
     """Embeddings that stand in for the encoder's."""
     outputs: Array | None = None
     """For each row, the number that a program under test gave, or NaN."""
+    names: Sequence[str] = ()
+    """What users call each input, such as its field or column."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
     tabular: ClassVar[bool] = False
     """Its encoder gives the `cells` of named fields."""
@@ -69,6 +71,11 @@ class Corpus:
     def steady(self) -> bool:
         """A task's embedding depends only on its content and the encoder, so what rests on it may be cached."""
         return self.given is None and not self.tabular
+
+    @property
+    def inputs(self) -> dict[str, "Corpus"]:
+        """If a task has several inputs: the corpus of each, under the words that a flag's reason has for it."""
+        return {}
 
     def part(self, n: int) -> "Corpus":
         """The corpus of each task's nth input, with the same rows."""

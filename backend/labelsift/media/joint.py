@@ -40,6 +40,11 @@ class JointCorpus(Corpus):
     def steady(self) -> bool:
         return super().steady and all(corpus.steady for corpus in self._corpora)
 
+    @property
+    def inputs(self) -> dict[str, Corpus]:
+        names = [f" ({name})" for name in self.names] or [""] * len(self._corpora)
+        return {f"input {n + 1}{names[n]}": corpus for n, corpus in enumerate(self._corpora)}
+
     def part(self, n: int) -> Corpus:
         return self._corpora[n]
 
