@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from labelsift.kinds import KINDS
+from labelsift.kinds import KINDS, learned_kinds
 from labelsift.pipeline.measure import measure_model
 from labelsift.project.controls import find_control
 from tests.support import kinds, samples
 from tests.support.models import run_of
 
-every_kind = pytest.mark.parametrize("name", KINDS)
+every_kind = pytest.mark.parametrize("name", learned_kinds())
 
 
 def kind_and_labels(name):

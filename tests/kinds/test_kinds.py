@@ -7,7 +7,7 @@ import pytest
 
 import labelsift
 from labelsift import Data
-from labelsift.kinds import KINDS
+from labelsift.kinds import KINDS, learned_kinds
 from labelsift.project.controls import find_control
 from labelsift_connectors import labels
 from tests.support import kinds, samples
@@ -32,7 +32,7 @@ def with_four_odd_tasks(kind):
     return Data(texts=[*usual.texts[:8], *STRANGE], questions=usual.questions, kind=kind)
 
 
-@pytest.mark.parametrize("kind", [name for name in KINDS if name != "classes"])
+@pytest.mark.parametrize("kind", [name for name in learned_kinds() if name != "classes"])
 def test_every_selector_that_suits_a_kind_ranks_it(kind):
     pool, labeled = with_four_odd_tasks(kind), data_of(kind, 12, 72 if kind == "multi-label" else 32)
     for selector in samples.selectors_for(kind):

@@ -7,12 +7,17 @@ from labelsift.kinds.classes.kind import Classes
 from labelsift.kinds.entities.kind import Entities
 from labelsift.kinds.multi_label.kind import MultiLabel
 from labelsift.kinds.numbers.kind import Numbers
+from labelsift.kinds.ordered import Ordered
 from labelsift.networks.hub import declared_purpose
 from labelsift.selectors import registry
 from labelsift.selectors.base import Selector
 
-__all__ = ["KINDS", "Kind", "TrainingSet", "last_votes", "made_for", "require_suited"]
-KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Classes, MultiLabel, Entities, Answers, Numbers)}
+__all__ = ["KINDS", "Kind", "TrainingSet", "last_votes", "learned_kinds", "made_for", "require_suited"]
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Classes, MultiLabel, Entities, Answers, Numbers, Ordered)}
+
+
+def learned_kinds() -> dict[str, type[Kind]]:
+    return {name: kind for name, kind in KINDS.items() if kind.learned}
 
 
 def made_for(model: str) -> type[Kind] | None:

@@ -41,6 +41,8 @@ class Kind:
     """One is made for each target. It gives each label that it meets a code, so that labels fit in arrays."""
 
     name: ClassVar[str]
+    learned: ClassVar[bool] = True
+    """Otherwise it has no model, no figures and no audit tasks."""
     reads: ClassVar[Reads] = "whole"
     offers: ClassVar[frozenset[Need]] = frozenset({"model", "reference", "embeddings", "layers", "content", "texts"})
     """All that selectors and checks can ever have of it."""
@@ -94,6 +96,10 @@ class Kind:
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """One label from all annotators' votes, or none."""
         raise NotImplementedError
+
+    def label(self, votes: Sequence[Vote], *, answered: bool) -> str | None:
+        """A task's label. `answered` says whether anyone has submitted it, with a vote for this target or without."""
+        return self.agree(votes) if votes else None
 
     def codes(self, labels: Sequence[str | None]) -> Array:
         """A code for each label, the same for equal ones; −1 for none."""

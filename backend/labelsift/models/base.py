@@ -46,6 +46,10 @@ class Model(Source):
     def offers(self) -> frozenset[Need]:
         return self.corpus.offers | self.gives
 
+    @property
+    def inputs(self) -> dict[str, Source]:
+        return {name: Model(corpus, self.classes) for name, corpus in self.corpus.inputs.items()}
+
     def keys(self, rows: Array) -> Array:
         return np.array(self.corpus.keys_of(rows), dtype=str)
 

@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
 from labelsift import selectors
 from labelsift.core import InputError, Options
-from labelsift.kinds import KINDS, Kind
+from labelsift.kinds import Kind, learned_kinds
 from labelsift.options.schedule import periods
 from labelsift.selectors.base import Selector
 from labelsift_connectors.files import Columns
@@ -61,8 +61,8 @@ class RankOptions(Options):
     @field_validator("kind")
     @classmethod
     def _is_a_kind(cls, kind: str | None) -> str | None:
-        if kind not in (None, *KINDS):
-            raise ValueError(f"choose one of {', '.join(KINDS)}")
+        if kind not in (None, *learned_kinds()):
+            raise ValueError(f"choose one of {', '.join(learned_kinds())}")
         return kind
 
     def chosen(self, *, own_model: bool = False) -> Selector:
@@ -96,7 +96,7 @@ class RankOptions(Options):
 class ProjectOptions(RankOptions):
     reference: str | None = Field(None, description="A data file or folder: what the model was trained on.")
     test: str | None = Field(None, description="A labelled data file or folder to measure on, in place of audit tasks.")
-    control: str | None = Field(None, description="The tag to serve, if the label config has several.")
+    control: str | None = Field(None, description="Serve only this control of the label config.")
     ignore_fields: str | None = Field(
         None, description="Fields that annotators see but the answer does not depend on, with commas between."
     )
@@ -133,6 +133,13 @@ class ProjectOptions(RankOptions):
     exclude_periods: str | None = Field(
         None, description="Ignore labels last saved in these periods: `2027-03-01/2027-03-04,…`."
     )
+
+    def for_target(self, kind: type[Kind], *, first: bool) -> Self:
+        """A project's targets share its options. Those about one model and its data are for the first alone."""
+        unset = [] if first and kind.learned else ["model", "layers", "class_map", "reference", "test", "target"]
+        if self.selector and not kind.suits(selectors.find(self.selector).needs):
+            unset.append("selector")
+        return self.model_copy(update=dict.fromkeys(unset)).for_kind(kind)
 
     def counted(self, tasks: list[list[Vote]]) -> list[list[Vote]]:
         """Each task's votes, less those that are excluded."""

@@ -62,8 +62,8 @@ def merge(
 def require_fit(changes: Mapping[str, Any], kind: str) -> None:
     """Refuse options that cannot work, or not for this kind. `parse` opens them all the same."""
     _require_schedules(_filled(changes))
-    metric, aim = KINDS[kind](()).metrics[0], float(changes.get("target") or 0)
-    if aim > 1 and not metric.error:
+    aim = float(changes.get("target") or 0)
+    if aim > 1 and KINDS[kind].learned and not (metric := KINDS[kind](()).metrics[0]).error:
         percent = aim if aim <= 100 else 90
         fix = f"give {percent / 100:g} for {percent:g}%"
         raise InputError(f"target={aim:g} is not valid: {metric.name} is a share from 0 to 1, so {fix}.")

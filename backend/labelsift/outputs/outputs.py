@@ -10,7 +10,7 @@ import numpy as np
 
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
-from labelsift.outputs.task_arrays import Need, Tasks
+from labelsift.outputs.task_arrays import Need, Source, Tasks
 
 Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
 """Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
@@ -93,6 +93,26 @@ class Outputs:
     def offers(self) -> frozenset[Need]:
         extra: set[Need] = {"reference"} if len(self.reference) else set()
         return self.pool._source.offers | extra
+
+    @cached_property
+    def inputs(self) -> dict[str, "Outputs"]:
+        """If a task has several inputs: the same tasks as each input alone shows them, without a model, by name."""
+        return {name: self._through(one, n) for n, (name, one) in enumerate(self.pool._source.inputs.items())}
+
+    def _through(self, source: Source, n: int) -> "Outputs":
+        def seen(tasks: Tasks) -> Tasks:
+            return Tasks(source, tasks.rows, tasks.labels)
+
+        memory = self.memory
+        return replace(
+            self,
+            pool=seen(self.pool),
+            labelled=seen(self.labelled),
+            reference=seen(self.reference),
+            skipped=seen(self.skipped) if self.skipped else None,
+            own_model=False,
+            memory=(lambda name, *rest: memory(f"{name}-{n}", *rest)) if memory else None,
+        )
 
     def within(self, which: Array) -> "Outputs":
         """The same, with a part of the pool."""

@@ -48,6 +48,11 @@ class Source:
     def offers(self) -> frozenset[Need]:
         return frozenset()
 
+    @property
+    def inputs(self) -> dict[str, "Source"]:
+        """If a task has several inputs: a source for the content of each alone, by name."""
+        return {}
+
     def keys(self, rows: Array) -> Array:
         raise _lacking("content")
 

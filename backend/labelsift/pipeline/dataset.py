@@ -1,6 +1,6 @@
 """The dataset: what a project and a set of files both become, and all that the middle stages see of either."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from labelsift.core import NO_ROWS, Array
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus, distinct
 from labelsift.sources import ModelSource
+
+LATEST = 100
 
 
 @dataclass(eq=False)
@@ -17,6 +19,17 @@ class Target:
     name: str
     kind: Kind
     source: ModelSource
+    part: int | None = field(default=None, kw_only=True)
+    """Which one of a task's several inputs its model reads, as a model of spans does. None for all."""
+
+    @property
+    def title(self) -> str:
+        """What people call it."""
+        return self.name.removesuffix(f" {self.kind.name}")
+
+    def view(self, corpus: Corpus) -> Corpus:
+        """The corpus as its model reads it."""
+        return corpus if self.part is None else replace(corpus.part(self.part), encoder=self.source.encoder)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +48,9 @@ class Dataset:
     test: Array = field(default_factory=NO_ROWS.copy)
     skipped: Array = field(default_factory=NO_ROWS.copy)
 
+    def corpus_of(self, target: Target) -> Corpus:
+        return target.view(self.corpus)
+
     def with_labels(self, target: Target, *rows: Array) -> Array:
         """Those of the rows that have a label for the target, and only the first of any copies."""
         together = np.concatenate(rows)
@@ -43,6 +59,14 @@ class Dataset:
     def names(self, target: Target, rows: Array) -> list[str]:
         """The labels of rows that have one."""
         return target.kind.names(self.labels[target][rows])
+
+    def shares(self) -> list[float]:
+        """For each target, about what share of the latest labelled tasks have a label for it.
+
+        A control that is mostly hidden or left empty would otherwise spend turns on tasks that teach it nothing.
+        """
+        latest = self.labelled[-LATEST:]
+        return [float((codes[latest] >= 0).sum() + 1) / (len(latest) + 1) for codes in self.labels.values()]
 
     def training_set(self, target: Target) -> TrainingSet:
         """All that a model may learn from."""

@@ -1,5 +1,7 @@
 """Turn a dataset and a target's model into the `Outputs` that checks and selectors get."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from labelsift.core import NO_ROWS, Array
@@ -36,6 +38,15 @@ def outputs_of(
         wrong=lambda: kind.credit(model.held_back(known.rows, known.labels), kind.names(known.labels)) < 1,
         readable=kind.readable,
     )
+
+
+def of_whole_tasks(data: Dataset, outputs: Mapping[Target, Outputs], models: Mapping[Target, Model]) -> Outputs:
+    """What the screen judges by: the first target's outputs, unless its model reads only one of a task's inputs."""
+    first = next(iter(outputs))
+    own, whole = outputs[first], Model(data.corpus, first.kind.classes)
+    if models[first].corpus is data.corpus:
+        return own
+    return outputs_of(data, first, whole, own.memory, recent=own.recent)
 
 
 def unlabelled(model: Model, rows: Array) -> Tasks:

@@ -79,7 +79,8 @@ def with_neighbours(outputs: Outputs, flags: dict[int, Flag]) -> dict[int, Flag]
 
 
 def _runs(check: Rule | CalibratedCheck, outputs: Outputs, options: RankOptions) -> bool:
-    return set(check.needs) <= outputs.offers and options.of(check.name, check.options).enabled
+    served = any(set(check.needs) <= one.offers for one in (outputs, *outputs.inputs.values()))
+    return served and options.of(check.name, check.options).enabled
 
 
 def _apply_rules(

@@ -42,8 +42,10 @@ class Ranked:
             yield Placed(task, Flag("", self.reason(n)), score)
 
 
-def select(outputs: Mapping[Target, Outputs], screened: Screened) -> Ranked:
-    return _in_turns([select_for(own, screened, target.source.options) for target, own in outputs.items()])
+def select(outputs: Mapping[Target, Outputs], screened: Screened, shares: Sequence[float] | None = None) -> Ranked:
+    """`shares` say how many turns each target gets, against the others. Without them, all get as many."""
+    rankings = {target: select_for(own, screened, target.source.options) for target, own in outputs.items()}
+    return _in_turns(rankings, shares or [1] * len(rankings))
 
 
 def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ranked:
@@ -64,17 +66,19 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
     return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)
 
 
-def _in_turns(rankings: Sequence[Ranked]) -> Ranked:
+def _in_turns(by_target: Mapping[Target, Ranked], shares: Sequence[float]) -> Ranked:
     """Each target's first task, then each one's second, and so on. A task keeps only its earliest place."""
+    targets, rankings = list(by_target), list(by_target.values())
     if len(rankings) == 1:
         return rankings[0]
-    turns = np.column_stack([one.order for one in rankings]).ravel()
-    firsts = np.sort(np.unique(turns, return_index=True)[1])
-    places, whose = np.divmod(firsts, len(rankings))
+    tasks = np.column_stack([one.order for one in rankings])
+    turns = np.argsort(np.divide.outer(np.arange(1, len(tasks) + 1), shares), axis=None, kind="stable")
+    turns = turns[np.sort(np.unique(tasks.ravel()[turns], return_index=True)[1])]
+    places, whose = np.divmod(turns, len(rankings))
     return Ranked(
-        turns[firsts],
-        1 - np.arange(len(firsts)) / max(len(firsts), 1),
-        lambda n: rankings[whose[n]].reason(places[n]),
+        tasks[places, whose],
+        1 - np.arange(len(turns)) / max(len(turns), 1),
+        lambda n: f"for {targets[whose[n]].title}: {rankings[whose[n]].reason(places[n])}",
         ", ".join(dict.fromkeys(one.selector for one in rankings)),
         list(dict.fromkeys(note for one in rankings for note in one.notes)),
     )
