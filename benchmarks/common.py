@@ -16,9 +16,10 @@ from labelsift.core.types import no_progress
 from labelsift.models.base import Model
 from labelsift.offline.file_run import FileRun, prepare_run
 from labelsift_connectors.files import Data, read_data
+from labelsift_connectors.files.data import holding
 
 T = TypeVar("T")
-PARTS = ("images", "texts", "questions", "records", "labels")
+BESIDE = ("questions", "labels")
 HOME = Path(os.environ.get("BENCHMARK_CACHE", Path.home() / ".cache" / "labelsift-benchmarks"))
 os.environ["LABELSIFT_HOME"] = str(HOME)
 
@@ -51,21 +52,26 @@ def load(name: str, limit: int | None = None) -> Data:
 
 def take(data: Data, rows: Iterable[int]) -> Data:
     rows = list(rows)
-    parts = {name: getattr(data, name) for name in PARTS}
+    columns = {name: getattr(data, name) for name in BESIDE}
     return Data(
-        **{name: [part[row] for row in rows] for name, part in parts.items() if part is not None},
+        **holding([part._replace(values=[part.values[row] for row in rows]) for part in data.parts]),
+        **{name: [column[row] for row in rows] for name, column in columns.items() if column is not None},
         class_names=data.class_names,
         kind=data.kind,
     )
 
 
 def join(*sets: Data) -> Data:
-    parts = {
+    parts = [
+        part._replace(values=[value for data in sets for value in data.parts[n].values])
+        for n, part in enumerate(sets[0].parts)
+    ]
+    columns = {
         name: [item for data in sets for item in getattr(data, name)]
-        for name in PARTS
+        for name in BESIDE
         if getattr(sets[0], name) is not None
     }
-    return Data(**parts, class_names=sets[0].class_names)
+    return Data(**holding(parts), **columns, class_names=sets[0].class_names)
 
 
 def run_of(model: str | None = None, class_map: str | None = None, **sets: Data) -> FileRun:

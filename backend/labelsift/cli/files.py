@@ -15,8 +15,12 @@ from labelsift.core import InputError
 from labelsift.core.ranking_csv import write_ranking
 
 Labeled = Annotated[Path | None, typer.Option("--labeled", "--labelled", help="Labelled data of the pool's kind.")]
+Content = Annotated[
+    list[str] | None,
+    typer.Option("--content-column", metavar="NAME", help="A column that annotators see; repeat it for several."),
+]
 _READING = ("content_column", "label_column", "id_column", "fields", "output_field", "kind")
-_DATA = "A folder or zip of images, CSV, JSON, JSON Lines, Excel, Parquet, a Label Studio export, or .npz."
+_DATA = "A folder or zip of images, audio, video or PDF; CSV, JSON, Excel, Parquet, a Label Studio export, or .npz."
 
 
 def rank(
@@ -25,13 +29,14 @@ def rank(
     reference: Reference = None,
     model: Model = None,
     selector: SelectorName = None,
+    content: Content = None,
     pairs: Pairs = None,
     out: Annotated[Path | None, typer.Option(help="Write the CSV here.")] = None,
 ) -> None:
     """Rank files, most urgent first, as CSV."""
     from labelsift import options
 
-    changes = options.from_pairs(pairs or [], selector=selector, model=model)
+    changes = _changes(pairs, content, selector=selector, model=model)
     options.for_ranking(changes, None)
     _check_output(out, pool, labeled, reference)
     tasks, known, trained_on = _read(changes, pool, labeled, reference, pool_first=True)
@@ -58,6 +63,7 @@ def simulate(
     labeled: Labeled = None,
     reference: Reference = None,
     model: Model = None,
+    content: Content = None,
     pairs: Pairs = None,
     pollute: Annotated[
         str | None, typer.Option(metavar="WAY", help="Add junk: other, synthetic, repeated or blacked-out.")
@@ -68,10 +74,9 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Replay labelling on a labelled set, and compare selectors."""
-    from labelsift import options
     from labelsift.cli import curves
 
-    changes = options.from_pairs(pairs or [], model=model)
+    changes = _changes(pairs, content, model=model)
     _check_output(plot)
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot cannot write {plot.name}. Give a .png, .svg or .pdf file.")
@@ -98,8 +103,20 @@ def simulate(
         curves.draw(result, plot)
 
 
+def _changes(pairs: list[str] | None, content: list[str] | None, **named: str | None) -> dict[str, Any]:
+    """Each content column that is named adds an input, where any other option would replace an earlier value."""
+    from labelsift import options
+
+    changes = options.from_pairs(pairs or [], **named)
+    names = [*(content or []), *(options.from_pairs([pair]).get("content_column") for pair in pairs or [])]
+    return changes | ({"content_column": ",".join(filter(None, names))} if any(names) else {})
+
+
 def _read(changes: dict[str, Any], first: Path, *paths: Path | str | None, pool_first: bool = False) -> list[Any]:
-    """Read each file, with None for one not given. `first` may lack labels, so it takes its kind from the others."""
+    """Read each file, with None for one not given.
+
+    `first` may lack labels, so it takes its kind from the others. Each file is asked for the inputs of the one before.
+    """
     from labelsift import options
     from labelsift_connectors.files import read_data
 
@@ -107,12 +124,17 @@ def _read(changes: dict[str, Any], first: Path, *paths: Path | str | None, pool_
     columns = replace(options.for_ranking(reading, None).columns, root=installation.settings.local_files_root)
 
     def read(path: Path | str, *, pool: bool = False) -> labelsift.Data:
-        return read_data(Path(path), replace(columns, pool=pool), installation.downloader.fetch)
+        nonlocal columns
+        data = read_data(Path(path), replace(columns, pool=pool), installation.downloader.fetch)
+        columns = columns if columns.wanted else replace(columns, wanted=data.wanted)
+        return data
 
     others = [None if path is None else read(path) for path in paths]
     labelled = [data for data in others if data and _has_labels(data)]
     shown = next((data.kind for data in labelled if data.kind), "classes" if labelled and pool_first else None)
     columns = replace(columns, kind=columns.kind or shown)
+    if pool_first and any(data.origin and data.origin.taken.get("label") == ["answer"] for data in labelled):
+        columns = replace(columns, label="answer")  # else the pool's answers would pass for an input
     return [read(first, pool=pool_first), *others]
 
 

@@ -19,6 +19,7 @@ from labelsift.pipeline.readable import ReadableData, readable, require_complete
 from labelsift.pipeline.train import train
 from labelsift.sources import source_for
 from labelsift.store.check_cache import CheckCache
+from labelsift_connectors.fields import plain
 from labelsift_connectors.files import Data
 from labelsift_connectors.files.data import ARRAYS
 
@@ -62,6 +63,7 @@ def prepare_run(
 ) -> FileRun:
     """`pool_labels` is false where the pool's labels, if it has any, must not be looked at."""
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
+    given = _with_the_same_inputs(given, options)
     pool, kind = given["pool"], kind_of(given.values(), options)
     given = {name: data.agreed(kind.name, kind(()).agree) for name, data in given.items()}
     taught = [data.field_names for name, data in given.items() if name != "pool"]
@@ -80,7 +82,7 @@ def prepare_run(
     namers = [given[name] for name in ("reference", "labeled", "test") if name in given]
     namers.insert(0 if pool.probs is not None else len(namers), pool)
     order = next((list(data.class_names) for data in namers if data.class_names is not None), None)
-    source = source_for(kind, _medium(files, has_arrays=bool(arrays)), options, settings.device, order, arrays)
+    source = source_for(kind, _medium(files), options, settings.device, order, arrays)
 
     homes = [(file, row) for file in files.values() for row in range(len(file))]
     keys = [key for file in files.values() for key in file.keys]
@@ -118,13 +120,28 @@ def prepare_run(
     )
 
 
-def _medium(files: dict[str, ReadableData], *, has_arrays: bool) -> Medium:
-    """Sets of different media can be ranked together only by their arrays."""
-    pool = files["pool"].data
-    odd = [file.data for file in files.values() if file.data.medium != pool.medium]
-    if odd and not has_arrays:
-        raise InputError(f"{pool.name} holds {pool.medium}s and {odd[0].name} does not. Give the same in both.")
-    return MEDIA["arrays"]() if odd else files["pool"].medium()
+def _with_the_same_inputs(sets: dict[str, Data], options: RankOptions) -> dict[str, Data]:
+    """In the same order. Sets of different media can be ranked together only by their arrays."""
+    pool = (sets := {name: _narrowed(data, options) for name, data in sets.items()})["pool"]
+    if any(getattr(pool, name) is not None for name in ARRAYS) and len({data.medium for data in sets.values()}) > 1:
+        return sets
+    like = next((data for data in sets.values() if all(part.name for part in data.parts)), pool)
+    return {name: data.arranged(like.parts, like.name) for name, data in sets.items()}
+
+
+def _narrowed(data: Data, options: RankOptions) -> Data:
+    """`content_column` also chooses among the named inputs that a program gave."""
+    parts = {plain(part.name): part for part in data.parts}
+    if not options.content_column or data.origin or len(parts) < 2:
+        return data
+    names = [options.content_column] if plain(options.content_column) in parts else options.content_column.split(",")
+    if lacking := [name for name in names if plain(name) not in parts]:
+        raise InputError(f"{data.name} has no input {lacking[0]}, only: {listed(list(parts))}. Correct content_column.")
+    return data.with_parts([parts[plain(name)] for name in names])
+
+
+def _medium(files: dict[str, ReadableData]) -> Medium:
+    return files["pool"].medium() if len({file.data.medium for file in files.values()}) == 1 else MEDIA["arrays"]()
 
 
 def _joined(files: dict[str, ReadableData], name: str) -> Array:

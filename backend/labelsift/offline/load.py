@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,19 @@ from safetensors.numpy import load_file
 
 from labelsift.core import InputError
 from labelsift.kinds import KINDS
-from labelsift.media import MEDIA
+from labelsift.media import MEDIA, joined
 from labelsift.options import RankOptions
 from labelsift.pipeline.readable import readable, require_complete
 from labelsift.pipeline.select import answers_by_id
 from labelsift.sources import source_for
+from labelsift_connectors.fields import plain
 from labelsift_connectors.files import Data
+from labelsift_connectors.files.contents import cell_for
+from labelsift_connectors.files.data import holding
+from labelsift_connectors.files.parts import Part
+from labelsift_connectors.label_studio.inputs import Input
 
-FORMAT = 1
+FORMAT = 2
 ABOUT = "labelsift.json"
 
 
@@ -43,13 +48,16 @@ class ExportedModel:
         return list(self._about["classes"])
 
     def predict(self, data: Data | Sequence[Any]) -> list[Prediction]:
-        """One for each task. A plain list is taken for texts or images, whichever the model reads."""
-        about, folder, medium = self._about, self._folder, MEDIA[self._about["modality"]].restored(self._about["look"])
+        """One for each task. A plain list holds what the model reads: an input, or a tuple or a dict of several."""
+        about, folder = self._about, self._folder
+        inputs = about.get("inputs") or [{"field": "", "medium": about["modality"], "profile": about["look"]}]
+        medium = joined([MEDIA[one["medium"]].restored(one["profile"]) for one in inputs])
         kind = KINDS[about["kind"]](tuple(self.classes))
-        contents: dict[str, Any] = {f"{medium.name}s": data}
-        tasks = readable(data if isinstance(data, Data) else Data(**contents), kind.reads)
-        if tasks.data.medium != medium.name:
-            raise InputError(f"This model reads {medium.name}s, and {tasks.data.name} has none.")
+        if not len(data):
+            return []
+        like = [Part(one["field"], one["medium"], ()) for one in inputs]
+        given = data if isinstance(data, Data) else _as_data(data, inputs)
+        tasks = readable(given.arranged(like, "This model"), kind.reads)
         require_complete(tasks.data, type(kind), set(about["fields"]))
         if not len(tasks):
             return [Prediction(None, None)] * len(tasks.data)
@@ -62,6 +70,27 @@ class ExportedModel:
             model = source.restore(corpus, kind, about, weights, network)
             answers = answers_by_id(model, np.arange(len(tasks)), tasks.positions)
         return [Prediction(*answers.get(position, (None, None))) for position in range(len(tasks.data))]
+
+
+def _as_data(tasks: Sequence[Any], inputs: list[dict[str, Any]]) -> Data:
+    """A dict is taken for a task's data, as the project had it."""
+    media, first = [one["medium"] for one in inputs], next(iter(tasks))
+    if isinstance(tasks, str | Path | Mapping):
+        raise InputError("Give a list with an item for each task, also for one task.")
+    if not inputs[1:] and (media == ["record"] or not isinstance(first, Mapping) or inputs[0]["field"] not in first):
+        if isinstance(first, Mapping) and media[0] not in ("record", "series"):
+            raise InputError(f"This model reads `{inputs[0]['field'] or media[0]}`. Give a list of those.")
+        return Data(**holding([Part("", media[0], tasks)]))
+    if not all(isinstance(task, Mapping) for task in tasks):
+        return Data(inputs=tasks, media=media)
+    records, parts = [{plain(str(name)): cell for name, cell in task.items()} for task in tasks], []
+    for one in inputs:
+        read = Input(one["medium"], one["field"], **one.get("reading", {"cells": one.get("fields", ())}))
+        cells = [cell_for(read, record) for record in records]
+        if all(cell is None for cell in cells):
+            raise InputError(f"This model reads `{one['field']}`, which no task has. Add it.")
+        parts.append(Part(one["field"], one["medium"], cells))
+    return Data(**holding(parts))
 
 
 def load(folder: str | Path, *, model: str | None = None, device: str = "auto") -> ExportedModel:

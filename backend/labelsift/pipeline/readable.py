@@ -8,7 +8,7 @@ from labelsift.compute.threads import in_threads
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, Content, InputError, Progress, Reads, UnreadableError, listed, no_progress
 from labelsift.kinds import Kind
-from labelsift.media import MEDIA, Medium
+from labelsift.media import MEDIA, Medium, joined
 from labelsift_connectors.files import Data
 
 PROFILED = 64  # tasks
@@ -31,7 +31,7 @@ class ReadableData:
         return content_of(self.data, int(self.positions[row]))
 
     def medium(self) -> Medium:
-        return MEDIA[self.data.medium]().profiled([self.load(row) for row in at_most(len(self), PROFILED, 0)])
+        return medium_of(self.data).profiled([self.load(row) for row in at_most(len(self), PROFILED, 0)])
 
     def codes(self, kind: Kind) -> Array:
         return np.asarray(kind.codes_of(self.data.agreed(kind.name, kind.agree))[self.positions])
@@ -42,8 +42,13 @@ class ReadableData:
         return np.asarray(np.array(given, float)[self.positions])
 
 
+def medium_of(data: Data) -> Medium:
+    """Without a profile."""
+    return joined([MEDIA[name]() for name in data.medium_names])
+
+
 def readable(data: Data, reads: Reads, progress: Progress = no_progress) -> ReadableData:
-    medium = MEDIA[data.medium]()
+    medium = medium_of(data)
 
     def key_of(position: int) -> str | UnreadableError:
         try:
@@ -62,11 +67,16 @@ def readable(data: Data, reads: Reads, progress: Progress = no_progress) -> Read
 
 
 def content_of(data: Data, position: int) -> Content:
-    return MEDIA[data.medium]().decode(data.raw(position))
+    return medium_of(data).decode(data.raw(position))
 
 
 def require_complete(data: Data, kind: type[Kind], fields: set[str]) -> None:
     """What is missing here would otherwise pass for blank."""
+    if kind.reads != "whole" and data.medium not in ("text", "arrays"):
+        raise InputError(
+            f"Labels of the kind `{kind.name}` lie in one text, and {data.name} has"
+            f" {' and '.join(part.in_words for part in data.parts)}. Name that text with --set content_column=NAME."
+        )
     if kind.reads == "answers" and data.questions is None:
         raise InputError(f"{data.name} has no questions. Give a `question` for each text.")
     if lacking := sorted(fields - data.field_names):

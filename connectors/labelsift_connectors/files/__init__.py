@@ -6,18 +6,20 @@ import zlib
 from pathlib import Path
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.files.addresses import Fetch
+from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, medium_of_file
 from labelsift_connectors.files.arrays import read_npz
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data
-from labelsift_connectors.files.images import read_folder, read_zip
+from labelsift_connectors.files.folders import read_folder, read_zip
 from labelsift_connectors.files.parquet import read_parquet
 from labelsift_connectors.files.records import from_table
 from labelsift_connectors.files.text_tables import read_text_table
 from labelsift_connectors.files.workbooks import read_workbook
 
 __all__ = ["Columns", "Data", "read_data"]
-_FORMATS = "Give a folder or zip of images, or a .csv, .json, .jsonl, .xlsx, .parquet or .npz file."
+_FORMATS = (
+    "Give a folder or zip of images, audio, video or PDF, or a .csv, .json, .jsonl, .xlsx, .parquet or .npz file."
+)
 
 
 def read_data(path: Path, columns: Columns | None = None, fetch: Fetch | None = None) -> Data:
@@ -25,16 +27,16 @@ def read_data(path: Path, columns: Columns | None = None, fetch: Fetch | None = 
     columns, suffix = columns or Columns(), path.suffix.lower()
     try:
         if path.is_dir():
-            data = read_folder(path, pool=columns.pool)
+            data = read_folder(path, columns)
         elif suffix == ".npz":
             data = read_npz(path)
         elif suffix == ".zip":
-            data = read_zip(path, pool=columns.pool)
+            data = read_zip(path, columns)
         elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
             data = from_table(read_workbook(path, columns), path, columns, fetch)
         elif suffix in (".parquet", ".pq"):
             data = from_table(read_parquet(path), path, columns, fetch)
-        elif suffix in (".npy", ".pkl", ".pt", ".png", ".jpg", ".xml"):
+        elif suffix in (".npy", ".pkl", ".pt", ".xml") or medium_of_file(path.name) in ALWAYS_FILES:
             raise InputError(f"{path} is in a format that we do not read. {_FORMATS}")
         else:
             data = from_table(read_text_table(path, columns), path, columns, fetch)

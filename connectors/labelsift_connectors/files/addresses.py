@@ -1,30 +1,70 @@
-"""Cells that say where a task's image or text is."""
+"""Names and cells that say where a task's file is, and which medium it holds."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import UnreadableError
-from labelsift_connectors.files.images import read_file
 
 Fetch = Callable[[int, str], bytes]
+MAX_BYTES = 200 * 2**20
+SUFFIXES = {
+    "image": "png jpg jpeg webp gif bmp tif tiff avif",
+    "audio": "wav mp3 ogg oga opus flac m4a aac aif aiff au wma amr caf weba",
+    "video": "mp4 m4v mov webm mkv avi mpg mpeg ogv wmv flv 3gp",
+    "pdf": "pdf",
+    "text": "txt md",
+    "html": "html htm",
+    "series": "csv tsv",
+}
+ALWAYS_FILES = ("image", "audio", "video", "pdf")
+"""The media whose cells never hold the input itself."""
 
-_STORED = r"((https?://\S+)?/data/(upload|local-files)/|(s3|gs|azure-blob)://)"  # by Label Studio, or in a bucket
-_PICTURE = re.compile(r"^data:image/|\.(png|jpe?g|webp|gif|bmp|tiff?|avif)(\?.*)?$", re.IGNORECASE)
-_TEXT_FILE = re.compile(rf"^({_STORED}.*|\S+)\.(txt|md)(\?\S*)?$", re.IGNORECASE)
-_OTHER_FILE = re.compile(rf"^{_STORED}\S+$")
+_MEDIUM_OF = {suffix: medium for medium, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
+_STORED = re.compile(r"(https?://\S+)?/data/(upload|local-files)/|(s3|gs|azure-blob)://")  # by Label Studio; a bucket
+_WEB = re.compile(r"https?://\S+$")
+_EMBEDDED = re.compile(r"data:(?:application/)?(image|audio|video|pdf)[/;,]", re.IGNORECASE)
+_SUFFIX = re.compile(rf"\.({'|'.join(_MEDIUM_OF)})(\?.*)?$", re.IGNORECASE | re.ASCII)
 
 
-def files_named(cells: list[Any]) -> str | None:
-    """What most cells give the address or the bytes of: `images`, `texts`, `others`, or None for no files."""
-    if any(isinstance(cell, bytes) for cell in cells):
-        return "images"
-    texts = [cell.strip() for cell in cells if isinstance(cell, str)]
-    for name, pattern in (("images", _PICTURE), ("texts", _TEXT_FILE), ("others", _OTHER_FILE)):
-        if 2 * sum(bool(pattern.search(text)) for text in texts) > len(cells):
-            return name
-    return None
+def medium_of_file(name: str) -> str | None:
+    """By the suffix of its name or address."""
+    if embedded := _EMBEDDED.match(name):
+        return embedded[1].lower()
+    return _MEDIUM_OF[suffix[1].lower()] if (suffix := _SUFFIX.search(name)) else None
+
+
+def files_named(cells: Sequence[Any]) -> str | None:
+    """The medium of the files that most cells name, or None.
+
+    Links to web pages count as texts, since a project may be about the links themselves.
+    """
+    named = Counter(_file_in(str(cell).strip()) for cell in cells if isinstance(cell, str | Path) and str(cell))
+    return next((medium for medium, count in named.items() if 2 * count > named.total()), None)
+
+
+def _file_in(text: str) -> str | None:
+    medium, stored = medium_of_file(text), bool(_STORED.match(text))
+    if medium in ("html", "series") and _WEB.match(text) and not stored:
+        return None
+    return medium if medium in ALWAYS_FILES or stored or len(text.split()) == 1 else None
+
+
+def are_addresses(cells: Sequence[Any], *, web: bool) -> bool:
+    """Whether most lead to Label Studio's files or to a bucket, or with `web` to any site."""
+    texts = (cell.strip() for cell in cells if isinstance(cell, str) and len(cell.split()) == 1)
+    return 2 * sum(bool(_STORED.match(text) or (web and _WEB.match(text))) for text in texts) > len(cells)
+
+
+def read_file(file: Path) -> bytes:
+    try:
+        if not file.is_file() or file.stat().st_size > MAX_BYTES:
+            raise UnreadableError(f"its file is missing, or larger than {MAX_BYTES >> 20} MB")
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
 
 
 def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch | None) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any
 from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
+from labelsift_connectors.label_studio.inputs import Input
 
 TEXT = ("text", "sentence", "content", "body", "message", "review", "utterance", "comment", "$undefined$")
 IMAGE = ("image", "img", "image_url", "image_path", "path", "file", "filename", "file_name")
@@ -31,6 +32,7 @@ class Columns:
     """Names that the user gave; the others are found by their usual names."""
 
     content: str | None = None
+    """One column, or several with commas between. `NAME:MEDIUM` also says what it holds."""
     label: str | None = None
     id: str | None = None
     inputs: tuple[str, ...] = ()
@@ -39,12 +41,20 @@ class Columns:
     pool: bool = False
     """The file is one to rank, so its labels are not read."""
     root: Path | None = None
-    """A folder that images may lie in, beside the table's own."""
+    """A folder that files may lie in, beside the table's own."""
+    wanted: tuple[Input, ...] = ()
+    """The inputs of the project, or of the other file, that this file goes with."""
+
+    @property
+    def content_names(self) -> list[str]:
+        """Whatever the user or the project may mean for a column of content, before the table is known."""
+        given = [self.content or "", *re.split("[,:]", self.content or "")]
+        return list(filter(None, (*given, *(name for one in self.wanted for name in one.fields))))
 
     def roles(self) -> dict[str, str]:
         """The role, such as content or label, of each column name that we know."""
         usual = {
-            "content": (self.content, *TEXT, *IMAGE, "context", "question"),
+            "content": (*self.content_names, *TEXT, *IMAGE, "context", "question"),
             "label": (self.label, *LABEL),
             "id": (self.id, "id"),
             "output": (self.output, *fields.OUTPUTS),

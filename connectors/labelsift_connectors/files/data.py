@@ -1,24 +1,22 @@
 """A set of tasks, from a file or from a program."""
 
 import json
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.fields import plain, record
+from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
+from labelsift_connectors.files.parts import Part, parts_of
+from labelsift_connectors.label_studio.inputs import Input
 from labelsift_connectors.labels import Vote, with_question
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
-_FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
 
 
 class Origin(NamedTuple):
@@ -32,16 +30,20 @@ class Origin(NamedTuple):
 
 @dataclass(kw_only=True, eq=False)
 class Data:
-    """Give `images`, `texts` or `records`, or arrays from your own model, or both. All have one row for each task."""
+    """Give `images`, `texts`, `records` or `inputs`, or arrays from your own model, or both: a row for each task."""
 
     images: Sequence[Any] | NDArray[Any] | None = None
-    """Arrays of uint8 (H×W or H×W×3), Pillow images, encoded bytes, or functions that return such bytes."""
+    """Arrays of uint8 (H×W or H×W×3), Pillow images, paths, encoded bytes, or functions that return such bytes."""
     texts: Sequence[str | Callable[[], bytes]] | None = None
     """Strings, or functions that return a text file's bytes."""
     questions: Sequence[str] | None = None
     """Each asks about its text."""
     records: Sequence[Mapping[str, Any]] | None = None
     """Named fields: numbers, categories and None."""
+    inputs: Any = None
+    """Any media, and several for a task: a value, a tuple or a dict for each task, or a column for each name."""
+    media: Sequence[str] | None = None
+    """For each of the `inputs`, such as `text` or `audio`. Found from the values and files' suffixes unless given."""
     outputs: Sequence[float | None] | NDArray[Any] | None = None
     """The numbers that a program under test gave."""
     kind: str | None = None
@@ -66,17 +68,26 @@ class Data:
 
     These tasks have no label until `agreed` gives them one.
     """
+    parts: list[Part] = field(init=False, repr=False)
+    """Each input, however it was given. There is none if the tasks are only arrays."""
 
     def __post_init__(self) -> None:
+        if self.texts is not None and isinstance(next(iter(self.texts), None), tuple):
+            self.texts, self.inputs, self.media = None, self.texts, ["text"] * len(next(iter(self.texts)))  # type: ignore[arg-type]
+        given = {name: values for name in CONTENTS if (values := getattr(self, name)) is not None}
+        self.parts = [Part("", name.removesuffix("s"), values) for name, values in given.items()]
+        self.parts += [] if self.inputs is None else parts_of(self.inputs, self.media, self.name)
         for name in ARRAYS:
             if (array := getattr(self, name)) is not None:
                 setattr(self, name, self._matrix(name, array))
         parts = (*CONTENTS, *ARRAYS, "questions", "outputs", "labels", "ids")
         sizes = {name: len(part) for name in parts if (part := getattr(self, name)) is not None}
-        if not sizes.keys() & {*CONTENTS, *ARRAYS} or len(sizes.keys() & CONTENTS) > 1:
+        if not (self.parts or sizes.keys() & ARRAYS) or len(given) + (self.inputs is not None) > 1:
             raise InputError(
-                f"{self.name} must hold images, texts or records, or else probs, activations or embeddings."
+                f"{self.name} must hold one of images, texts, records and inputs, or else probs, activations or"
+                " embeddings. Tasks with several inputs go in `inputs`."
             )
+        sizes |= {} if given else {part.name or "inputs": len(part.values) for part in self.parts}
         if len(set(sizes.values())) > 1:
             found = ", ".join(f"{size} {name}" for name, size in sizes.items())
             raise InputError(f"{self.name} has {found}. Give one of each for every task.")
@@ -92,49 +103,59 @@ class Data:
             self.kind = shapes.kind_shown(list(self.labels))
 
     def __len__(self) -> int:
-        return next(len(part) for name in (*CONTENTS, *ARRAYS) if (part := getattr(self, name)) is not None)
+        columns = (*(part.values for part in self.parts), *(getattr(self, name) for name in ARRAYS))
+        return next(len(column) for column in columns if column is not None)
+
+    @property
+    def medium_names(self) -> tuple[str, ...]:
+        return tuple(part.medium for part in self.parts) or ("arrays",)
 
     @property
     def medium(self) -> str:
-        return next((name.removesuffix("s") for name in CONTENTS if getattr(self, name) is not None), "arrays")
+        """In a word, for one input or several."""
+        return "joint" if self.parts[1:] else self.medium_names[0]
+
+    @property
+    def wanted(self) -> tuple[Input, ...]:
+        """Its inputs, as `Columns.wanted` asks another file for them. One text, image or record needs no asking."""
+        if self.medium in ("text", "image", "record"):
+            return ()
+        names = self.origin.taken["input"] if self.origin else [part.name for part in self.parts]
+        return tuple(Input(part.medium, name) for part, name in zip(self.parts, names, strict=False))
 
     @property
     def field_names(self) -> set[str]:
         return {plain(name) for fields in self.records or () for name in fields}
 
     def raw(self, position: int) -> Any:
-        """A task's input, for its medium to decode."""
-        if self.texts is not None:
-            with _FETCHING:
-                text = text() if callable(text := self.texts[position]) else str(text)
-            if self.questions is None:
-                return text
-            return with_question(
-                self.questions[position], text if isinstance(text, str) else text.decode("utf-8-sig", "replace")
-            )
-        if self.records is not None:
-            return record(self.records[position])
-        if self.images is not None:
-            return self._image(self.images, position)
+        """A task's input, or a tuple of several, for its medium to decode."""
+        own = tuple(part.raw(position, self.name) for part in self.parts)
+        if self.questions is not None and self.medium == "text":
+            text = own[0] if isinstance(own[0], str) else own[0].decode("utf-8-sig", "replace")
+            return with_question(self.questions[position], text)
+        if own:
+            return own if own[1:] else own[0]
         vectors = [array[position].tobytes() for array in (self.activations, self.embeddings) if array is not None]
         probs = b"" if self.probs is None else self.probs[position].tobytes()
         return b"".join(vectors or [str(position).encode()]) + probs  # equal probabilities alone make no copy
 
-    def _image(self, images: Any, position: int) -> bytes | Image.Image:
-        with _FETCHING:
-            image = image() if callable(image := images[position]) else image
-            if isinstance(image, Image.Image):
-                with suppress(OSError):  # decoding reports it
-                    image.load()
-        if isinstance(image, np.ndarray):
-            if image.dtype != np.uint8:
-                raise InputError(f"The images of {self.name} are {image.dtype}. Give uint8 pixels from 0 to 255.")
-            return Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
-        if not isinstance(image, bytes | Image.Image):
-            raise InputError(
-                f"{self.name} has a {type(image).__name__} among its images. Give arrays, Pillow images or bytes."
+    def with_parts(self, parts: Sequence[Part]) -> "Data":
+        """The same tasks, with these inputs in place of its own."""
+        return replace(self, **dict.fromkeys((*CONTENTS, "inputs", "media")) | holding(parts))
+
+    def arranged(self, like: Sequence[Part], whose: str) -> "Data":
+        """With its inputs in the order of another set's, or a model's. Those without names go by their places."""
+        own, names = self.parts, [plain(part.name) for part in like]
+        by_name = {plain(part.name): part for part in own}
+        if like[1:] and all(names) and all(by_name):
+            own = [by_name[name] for name in names] if by_name.keys() == set(names) else []
+        if [part.medium for part in own] != [part.medium for part in like]:
+            theirs, ours = (" and ".join(part.in_words for part in one) or "only arrays" for one in (like, self.parts))
+            fix = ", under the same names, or choose some with --set content_column=A,B" * bool(
+                like[1:] or self.parts[1:]
             )
-        return image
+            raise InputError(f"{whose} has {theirs}, and {self.name} has {ours}. Give the same inputs in both{fix}.")
+        return self if all(a is b for a, b in zip(own, self.parts, strict=True)) else self.with_parts(own)
 
     def label_names(self, kind: str | None = None) -> list[str | None]:
         """The labels as the strings that answers are compared with."""
@@ -157,7 +178,8 @@ class Data:
     def _label(self, label: Any, kind: str, position: int) -> str | None:
         if kind == "classes":
             return self._name(label)
-        text = None if self.texts is None or callable(self.texts[position]) else str(self.texts[position])
+        value = self.parts[0].values[position] if self.medium == "text" else None
+        text = value if isinstance(value, str) else None
         try:
             return shapes.as_label(label, kind, text)
         except (ValueError, TypeError, OverflowError):
@@ -207,3 +229,12 @@ class Data:
             raise InputError(
                 f"{self.name} has {probs.shape[1]} columns of `probs` but {len(self.class_names)} class names."
             )
+
+
+def holding(parts: Sequence[Part]) -> dict[str, Any]:
+    """The arguments of a `Data` that has these inputs."""
+    if len(parts) == 1 and parts[0].medium in ("image", "text", "record"):
+        return {f"{parts[0].medium}s": parts[0].values}
+    named = {part.name: part.values for part in parts}
+    inputs = named if len(named) == len(parts) else list(zip(*(part.values for part in parts), strict=True))
+    return {"inputs": inputs, "media": [part.medium for part in parts]}

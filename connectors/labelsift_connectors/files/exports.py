@@ -29,8 +29,10 @@ def as_export(records: Records, path: Path, columns: Columns) -> Export | None:
     if is_export(records):
         tasks, sure, possible = records, controls_in(records), list[str]()
     elif records and is_flat_export(list(records[0])):
-        flat = FlatExport(records, columns.content)
+        shown = [name for given in columns.content_names for name in _named(list(records[0]), given)]
+        flat = FlatExport(records, shown[0] if shown else columns.content)
         sure, possible = flat.controls()
+        possible = [name for name in possible if name not in shown]
         sure += [name for name in _named(flat.annotated_columns(), columns.label) if name not in sure]
         tasks = flat.tasks(sure or possible)
     else:

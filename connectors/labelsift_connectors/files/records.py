@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.addresses import Fetch, file_at, files_named
-from labelsift_connectors.files.columns import IMAGE, LABEL, TEXT, Columns, decimal_marks, pick, with_numbers
-from labelsift_connectors.files.data import Data, Origin
+from labelsift_connectors.files.addresses import Fetch
+from labelsift_connectors.files.columns import CODES, LABEL, Columns, decimal_marks, pick, with_numbers
+from labelsift_connectors.files.contents import part_for
+from labelsift_connectors.files.data import Data, Origin, holding
 from labelsift_connectors.files.exports import as_export
-from labelsift_connectors.files.rows import Records, Table, are_tokenised, cell_text, flat, untokenised
+from labelsift_connectors.files.input_columns import InputColumns
+from labelsift_connectors.files.rows import Table, are_tokenised, cell_text, flat, untokenised
 from labelsift_connectors.files.spellings import class_names, class_sets, respelt
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
@@ -25,7 +27,9 @@ log = logging.getLogger("labelsift.files")
 
 def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
     export = as_export(table.records, path, columns)
-    if not (records := [flat(record) for record in (export.records if export else table.records)]):
+    whole = [plain(one.field) for one in columns.wanted if one.medium == "series"]
+    whole += [plain(name.removesuffix(":series")) for name in (columns.content or "").split(",") if ":series" in name]
+    if not (records := [flat(record, whole) for record in (export.records if export else table.records)]):
         return Data(texts=[], name=str(path))
     if tokenised := not (export and export.control) and are_tokenised(records, columns):
         records = [untokenised(record, columns, path) for record in records]
@@ -51,13 +55,19 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     cells = [json.loads(vote["label"]) for own in votes for vote in own] if control else column(label)
     given = shapes.by_name([shapes.unpacked(cell) for cell in cells], None)
     shown = shapes.kind_shown(given)
-    asks = "question" in names and columns.kind in (None, "answers") and columns.content != "question"
-    asks = asks and (columns.kind == "answers" or "context" in names or shown == "entities")
+    named = [] if columns.wanted[:1] and columns.wanted[0].question else list(map(plain, columns.content_names))
+    asks = "question" in names and columns.kind in (None, "answers") and "question" not in named
+    passages = "context" in names and not _are_verdicts(given, column("context"), by_control=bool(control))
+    asks = asks and (columns.kind == "answers" or passages or shown == "entities")
     kind = columns.kind or ("answers" if asks else "entities" if tokenised else shown)
     measured = label == "rating" or any(map(shapes.is_measure, cells))
     free = [name for name in names if name != label and not (asks and name == "question")]
-    content = _content(records, free, columns, exported=bool(export))
-    inputs = [plain(name) for name in columns.inputs] or [name for name in free if content is None and name != output]
+    if label == "answer" and not columns.label and not asks and (columns.pool or label in named):
+        free, label = [*free, label], None  # in a pool, a label would be of no use
+    spans = kind in ("answers", "entities")
+    choice = InputColumns(records, free, columns, path, [] if control else cells, exported=bool(export), spans=spans)
+    content = choice.plain()
+    inputs = [plain(name) for name in columns.inputs] or [name for name in free if not content and name != output]
 
     ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
     never_numbers = export and not columns.inputs and kind != "numbers" and (kind or (control and not measured))
@@ -66,15 +76,15 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     if may_be_numbers and fields.are_inputs(values := [respelt(numbers(column(name), name)) for name in inputs]):
         found = {"records": [dict(zip(inputs, row, strict=True)) for row in zip(*values, strict=True)]}
     else:
-        if export and content is None and not columns.content:  # the field with the most text
-            content = max(free, key=lambda name: sum(map(len, set(map(cell_text, column(name))))), default=None)
-        if content is None or columns.inputs:
+        if not (content := content or choice.likeliest()) or (columns.inputs and not content[1:]):
             prose = " If it is a table of numbers, leave out any prose with --set fields=A,B." if may_be_numbers else ""
             raise InputError(
-                f"{path} has no column {columns.content or ', '.join(columns.inputs) or 'text or image'}, only:"
-                f" {', '.join(names)[:200]}. Name it in the header, or add --set content_column=NAME.{prose}"
+                f"{path} has no column {', '.join(columns.inputs) or 'text or image'}, only: {', '.join(names)[:200]}."
+                f" Name it in the header, or add --set content_column=NAME, or A,B for several inputs.{prose}"
             )
-        found, inputs = _contents(content, column(content), ids, path, columns.root, fetch), [content]
+        choice.account_for(content)
+        parts = [part_for(one, records, ids, path, columns.root, fetch, alone=not content[1:]) for one in content]
+        found, inputs = holding(parts), [part.name for part in parts]
         found["questions"] = [cell_text(value) for value in column("question")] if asks and "texts" in found else None
 
     if kind is None and (label or control) and (measured or "records" in found):
@@ -106,35 +116,12 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     return Data(**found, labels=labels, ids=ids, kind=kind, name=str(path), origin=origin)
 
 
-def _content(records: Records, names: list[str], columns: Columns, *, exported: bool) -> str | None:
-    """The column of the text or the image: by its given or usual name, or by being the only one left."""
-    preferred = ("context", "text", "image") if "question" in records[0] else ("text", "image")
-    if exported and not columns.content:  # there, a sparse `comment` may be what annotators typed
-        names = [name for name in names if 2 * sum(bool(record.get(name)) for record in records) > len(records)]
-    content = pick(names, columns.content, (*preferred, *TEXT, *IMAGE))
-    if content or columns.content or exported or len(names) != 1 or len(records[0]) < 2:
-        return content
-    # Only whether it holds numbers matters here, so either mark will do.
-    cells = with_numbers([record.get(names[0]) for record in records], f"the column {names[0]}", lambda: ".")
-    return None if fields.are_inputs([cells]) else names[0]
-
-
-def _contents(
-    name: str, cells: list[Any], ids: list[str], path: Path, root: Path | None, fetch: Fetch | None
-) -> dict[str, Any]:
-    """The `images` or `texts` of a `Data`. Files are read when they are needed."""
-    files = "images" if name in ("image", "img") else files_named(cells)
-    if files == "others":
-        raise InputError(
-            f"The column {name} of {path} holds addresses such as {cell_text(cells[0])[:80]}, and we fetch only"
-            " images and .txt files. Put the texts themselves in it, or call it `image` if these are images."
-        )
-    if files:
-        tasks = zip(cells, ids, strict=True)
-        return {files: [partial(file_at, cell, task, path.parent, root, fetch) for cell, task in tasks]}
-    if not any(texts := [cell_text(cell) for cell in cells]):
-        raise InputError(f"The column {name} of {path} is empty. Fill it, or add --set content_column=NAME.")
-    return {"texts": texts}
+def _are_verdicts(labels: list[Any], passages: list[Any], *, by_control: bool) -> bool:
+    """Whether the labels are a few classes, such as yes and no, rather than answers that quote their passages."""
+    if by_control:
+        return any(labels)
+    said = [(cell_text(one), cell_text(text)) for one, text in zip(labels, passages, strict=True) if one != []]
+    return len({one for one, _ in said}) <= CODES and not all(one in text for one, text in said if one[:1] != "[")
 
 
 def _warn_of_misquotes(ids: list[str], texts: list[Any], labels: list[Any], path: Path) -> None:

@@ -1,6 +1,7 @@
 """Bring records to one shape: flat, and with text in place of tokens."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,11 +31,11 @@ def cell_text(value: Any) -> str:
     return json.dumps(value, default=str) if isinstance(value, bool | list | dict) else str(value)
 
 
-def flat(record: dict[str, Any]) -> dict[str, Any]:
-    """The cells of a table within a record become columns, named `field.cell`."""
+def flat(record: dict[str, Any], whole: Collection[str]) -> dict[str, Any]:
+    """The cells of a table within a record become columns, named `field.cell`, unless its field is to stay `whole`."""
     found: dict[str, Any] = {}
     for name, value in record.items():
-        if plain(name) not in (*LABEL, *TEXT) and isinstance(table := shapes.unpacked(value), dict):
+        if plain(name) not in (*LABEL, *TEXT, *whole) and isinstance(table := shapes.unpacked(value), dict):
             found |= {plain(f"{name}.{cell}"): own for cell, own in table.items()}
         else:
             found[plain(name)] = value if isinstance(value, _PLAIN) else cell_text(value) or None

@@ -152,6 +152,6 @@ def test_texts_are_fetched_from_their_addresses(tmp_path):
     (tmp_path / "a.csv").write_text("id,text\n7,/data/upload/1/1a2b-note.txt\n8,b.txt\n")
     data = read_data(tmp_path / "a.csv", fetch=lambda task, address: f"{task} {address}".encode())
     assert [data.raw(0), data.raw(1)] == [b"7 /data/upload/1/1a2b-note.txt", b"beside the table"]
-    with pytest.raises(InputError, match=r"addresses such as s3://calls/1\.wav"):
-        read(tmp_path, "text\ns3://calls/1.wav\n")
+    with pytest.raises(InputError, match=r"addresses such as s3://calls/1\.bin"):
+        read(tmp_path, "text\ns3://calls/1.bin\n")
     assert read(tmp_path, "text\nhttps://example.com/shop\n").texts == ["https://example.com/shop"]

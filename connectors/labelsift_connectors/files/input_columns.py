@@ -1,0 +1,217 @@
+"""Which columns of a table are its tasks' inputs."""
+
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from labelsift_connectors import fields
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import plain
+from labelsift_connectors.files.addresses import ALWAYS_FILES, are_addresses, files_named
+from labelsift_connectors.files.columns import CODES, IMAGE, TEXT, Columns, pick, with_numbers
+from labelsift_connectors.files.parts import MEDIA
+from labelsift_connectors.files.rows import Records, cell_text
+from labelsift_connectors.label_studio.inputs import Input
+
+log = logging.getLogger("labelsift.files")
+_SHOWN = re.compile(
+    "text|sentence|content|body|message|review|utterance|premise|hypothesis|query|passage|question|answer|prompt"
+    "|response|reply|instruction|claim|evidence|caption|abstract|paragraph|article|left|right"
+)
+"""Names of columns that annotators are plainly shown."""
+_SHOWN_IF_WORDY = re.compile("title|headline|subject|context|document|doc|description|summary|transcript")
+"""These may also hold a category or a code."""
+_ABOUT_THE_LABEL = re.compile("label|class|categor|target|predict|score|explanation|rationale|reason|annotat")
+_PLACE = re.compile(r"(?<=[a-z])(_?\d+|_(a|b|left|right))$")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Thai, Lao, Japanese and Chinese
+PROSE = 3  # words in an average cell
+SAMPLED = 2000  # rows
+
+
+@dataclass(frozen=True)
+class InputColumns:
+    records: Records
+    names: list[str]
+    """The columns that have no other role."""
+    columns: Columns
+    path: Path
+    labels: list[Any]
+    """The label's cell in each record, if it has a column."""
+    exported: bool
+    spans: bool
+    """The labels are spans, which lie in one text."""
+
+    def plain(self) -> list[Input]:
+        """Those that were named, or that names and cells show beyond doubt. Empty if there are none."""
+        wanted = self.columns.wanted
+        if self.columns.content:
+            named = self._named(self.columns.content)
+            if len(named) != len(wanted):
+                return named
+            return [
+                replace(one, medium=like.medium, by_url=like.by_url) for one, like in zip(named, wanted, strict=True)
+            ]
+        if wanted[1:]:
+            if lacking := [name for one in wanted for name in one.fields if not self._has(name)]:
+                raise self._lacks(lacking[0], f"Each task has the inputs {_listed([one.field for one in wanted])}. ")
+            return list(wanted)
+        if wanted and wanted[0].medium != "record" and all(map(self._has, wanted[0].fields)):
+            return [replace(wanted[0], question=None)]
+        if self.columns.inputs:
+            return []
+        usual = self._usual()
+        if not self.spans and not wanted and len(together := self._together(usual)) > 1:
+            return list(map(self._input, together))
+        found = [self._input(usual)] if usual else []
+        return [replace(one, medium="html") if wanted and wanted[0].medium == "html" else one for one in found]
+
+    def likeliest(self) -> list[Input]:
+        """In an export, the field with the most text."""
+        sizes = {name: sum(map(len, set(map(cell_text, self._cells(name))))) for name in self.names}
+        return [self._input(max(sizes, key=sizes.__getitem__))] if self.exported and sizes else []
+
+    def account_for(self, chosen: list[Input]) -> None:
+        """Say when we have joined columns unasked, or left out one with content. Refuse where that would misread."""
+        if self.columns.content or self.spans:
+            return
+        taken = [plain(name) for one in chosen for name in one.fields]
+        if taken[1:] and not self.columns.wanted:
+            log.warning(
+                "In %s, each task is %s together. For other inputs, add --set content_column=A,B.",
+                self.path,
+                _listed(taken),
+            )
+        if not (left := [name for name in self.names if name not in taken and self._has_content(name)]):
+            return
+        option = f"--set content_column={','.join([*taken, *left])}"
+        guessed = not taken[1:] and taken[0] != self._usual()
+        if not self.columns.wanted and (guessed or self._copies(taken) - self._copies([*taken, *left]) > 0.1):
+            raise InputError(
+                f"{self.path} has content in {_listed([*taken, *left])}, and does not show which of them annotators"
+                f" see. Name those, as in {option}."
+            )
+        log.warning("Of %s, we do not read %s. If annotators see that too, add %s.", self.path, _listed(left), option)
+
+    def _named(self, given: str) -> list[Input]:
+        """A column's own name may hold commas or a colon, so the longest name that the table has is taken."""
+        pieces, found = given.split(","), list[Input]()
+        while pieces:
+            runs = ((end, self._one_named(",".join(pieces[:end]))) for end in range(len(pieces), 0, -1))
+            end, one = next(((end, one) for end, one in runs if one), (1, None))
+            if not one and pieces[0].strip():
+                media = f"After a colon comes one of: {', '.join(MEDIA)}. " * (":" in pieces[0])
+                raise self._lacks(pieces[0].strip(), media)
+            found += [one] if one and one not in found else []
+            del pieces[:end]
+        return found
+
+    def _one_named(self, text: str) -> Input | None:
+        name, _, medium = map(plain, text.rpartition(":"))
+        if plain(text) in self.names:
+            return self._input(plain(text))
+        return Input(medium, name) if name in self.names and medium in set(MEDIA) - {"record"} else None
+
+    def _lacks(self, name: str, why: str) -> InputError:
+        return InputError(
+            f"{self.path} has no column {name}, only: {', '.join(self.names)[:200]}. {why}Name it in the header, or"
+            " name the inputs with --set content_column=A,B."
+        )
+
+    def _has(self, field: str) -> bool:
+        field = plain(field)
+        return any(name in (field, re.split(r"[.\[]", field)[0]) or name.startswith(f"{field}.") for name in self.names)
+
+    def _usual(self) -> str | None:
+        """The one column that is an input by its usual name, by its files, or by being the only one left."""
+        names, first = self.names, self.records[0]
+        if self.exported:  # there, a sparse `comment` may be what annotators typed
+            names = [name for name in names if 2 * sum(map(bool, self._cells(name))) > len(self.records)]
+        preferred = ("context", "text", "image") if "question" in first else ("text", "image")
+        if content := pick(names, None, (*preferred, *TEXT, *IMAGE)):
+            return content
+        if len(recorded := [name for name in names if self._medium(name) in ("audio", "video", "pdf")]) == 1:
+            return recorded[0]
+        if self.exported or len(names) != 1 or len(first) < 2:
+            return None
+        # Only whether it holds numbers matters here, so either mark will do.
+        cells = with_numbers(self._cells(names[0]), f"the column {names[0]}", lambda: ".")
+        return None if fields.are_inputs([cells]) else names[0]
+
+    def _together(self, usual: str | None) -> list[str]:
+        """The columns that are plainly shown side by side, such as `query` and `passage`, or `photo1` and `photo2`."""
+        stems = Counter(map(_stem, self.names))
+
+        def is_shown(name: str) -> bool:
+            stem, medium = _stem(name), self._medium(name)
+            if medium in ALWAYS_FILES and (stem in (*ALWAYS_FILES, "img", "photo") or _SHOWN.fullmatch(stem)):
+                return True
+            if not usual and stems[stem] > 1 and self._has_content(name):
+                return True
+            words = self._words(name)
+            return bool(words and _SHOWN.fullmatch(stem)) or bool(words > 1.5 and _SHOWN_IF_WORDY.fullmatch(stem))
+
+        shown = list(filter(is_shown, self.names))
+        if not usual:  # a table of numbers may have categories called `left` and `right`
+            numbers = fields.are_inputs([self._sample(name) for name in self.names])
+            return shown if not numbers or any(map(self._has_content, shown)) else []
+        beside_its_text = usual in IMAGE and self._medium(usual) not in ALWAYS_FILES
+        return [name for name in self.names if name in shown or (name == usual and not beside_its_text)]
+
+    def _has_content(self, name: str) -> bool:
+        """Whether it holds prose, or pictures or recordings that are not merely where a text came from."""
+        if self._medium(name) in ALWAYS_FILES:
+            return name not in ("path", "file", "filename", "file_name", "source")
+        return self._words(name) >= PROSE
+
+    def _words(self, name: str) -> float:
+        """In an average cell. It is 0 for numbers, links and structures, and for what only restates the label."""
+        cells = self._sample(name)
+        texts = [cell for cell in cells if isinstance(cell, str) and fields.number(cell) is None and cell.strip()]
+        if 4 * len(texts) < len(cells) or len(set(texts)) == 1 < len(texts) or are_addresses(texts, web=True):
+            return 0
+        if _ABOUT_THE_LABEL.search(name) or self._restates_the_label(name):
+            return 0
+        words = sum(len(re.findall(r"[^\W\d]\S*", text)) + len(_UNSPACED.findall(text)) / 2 for text in texts)
+        is_category = len(set(texts)) <= min(CODES, len(texts) / 2) and not _SHOWN.fullmatch(_stem(name))
+        return 0 if is_category and words <= fields.LONGEST_CATEGORY * len(texts) else words / len(texts)
+
+    def _restates_the_label(self, name: str) -> bool:
+        """Whether each label has one value of its own there, as with a description of the class."""
+        cells = zip(map(cell_text, self.labels), self._cells(name), strict=False)
+        pairs = [(label, cell_text(cell)) for label, cell in cells if label]
+        sizes = {len(set(pairs)), *(len(set(side)) for side in zip(*pairs, strict=True))}
+        return len(sizes) == 1 and 1 < len(set(pairs)) <= len(pairs) / 2
+
+    def _copies(self, names: list[str]) -> float:
+        """The share of rows that repeat an earlier one in these columns."""
+        return 1 - len({tuple(cell_text(row.get(name)) for name in names) for row in self.records}) / len(self.records)
+
+    def _input(self, name: str) -> Input:
+        return Input("image" if name in ("image", "img") else self._medium(name), name)
+
+    def _medium(self, name: str) -> str:
+        """By the suffixes of its files, or by its name where those have none."""
+        cells, stem = self._sample(name), _stem(name)
+        called = stem if stem in ALWAYS_FILES else "image" if stem in ("img", "photo") else None
+        if any(isinstance(cell, bytes) for cell in cells):
+            return called or "image"
+        medium = files_named(cells) or (called if are_addresses(cells, web=True) else None)
+        return "audio" if (medium, called) == ("video", "audio") else medium or "text"
+
+    def _cells(self, name: str) -> list[Any]:
+        return [record.get(name) for record in self.records]
+
+    def _sample(self, name: str) -> list[Any]:
+        return [record.get(name) for record in self.records[:: len(self.records) // SAMPLED + 1]]
+
+
+def _stem(name: str) -> str:
+    """`text` for `text_a`, `image` for `image_url2`, and `query` for `query_text`."""
+    return re.sub(r"_(text|url|path|file)$", "", _PLACE.sub("", name))
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(f"`{name}`" for name in names)

@@ -1,0 +1,115 @@
+"""One input of a set of tasks: its value for each task, and how that reaches its medium."""
+
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from labelsift_connectors.errors import InputError, UnreadableError
+from labelsift_connectors.fields import record
+from labelsift_connectors.files.addresses import ALWAYS_FILES, files_named, read_file
+
+MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
+_FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
+
+
+class Part(NamedTuple):
+    name: str
+    """Its column or key; empty if it is known only by its place."""
+    medium: str
+    values: Any
+
+    def raw(self, position: int, owner: str) -> Any:
+        """A task's value, for the medium to decode. `owner` is what messages call the set."""
+        with _FETCHING:
+            value = self.values[position]
+        if self.medium == "images":
+            if not isinstance(value, list | tuple):
+                raise UnreadableError(f"its `{self.name}` is not a list of images")
+            return (_image(_fetched(one, path=True), owner) for one in value)
+        value = _fetched(value, path=self.medium in ALWAYS_FILES)
+        if self.medium == "image":
+            return _image(value, owner)
+        if self.medium == "record":
+            return value if isinstance(value, str) else record(value)
+        if self.medium in ALWAYS_FILES and not isinstance(value, bytes):
+            raise InputError(f"{owner} has a {type(value).__name__} for {self.medium}. Give paths, or files' bytes.")
+        if isinstance(value, str | bytes):
+            return value
+        if self.medium in ("text", "html"):
+            return "" if value is None or value != value else str(value)
+        return json.dumps(value, default=lambda array: np.asarray(array).tolist()).encode()
+
+    @property
+    def in_words(self) -> str:
+        return f"`{self.name}` ({self.medium})" if self.name else self.medium
+
+
+def parts_of(inputs: Any, media: Sequence[str] | None, owner: str) -> list[Part]:
+    """From a column for each name; or from a value, a tuple or a dict for each task."""
+    columns = (
+        [(str(name), own) for name, own in inputs.items()] if hasattr(inputs, "items") else _columns(inputs, owner)
+    )
+    if not columns or any(isinstance(own, str) or not hasattr(own, "__len__") for _, own in columns):
+        raise InputError(f"Give the inputs of {owner} as a tuple or a dict for each task, or as a list for each name.")
+    columns = [(name, own.tolist() if hasattr(own, "iloc") else own) for name, own in columns]  # pandas goes by index
+    media = [media] if isinstance(media, str) else media or [_medium(own, owner) for _, own in columns]
+    if len(media) != len(columns) or not set(media) <= set(MEDIA):
+        raise InputError(f"{owner} has {len(columns)} inputs. Give `media` one of these for each: {', '.join(MEDIA)}.")
+    return [Part(name, medium, own) for (name, own), medium in zip(columns, media, strict=True)]
+
+
+def _columns(tasks: Any, owner: str) -> list[tuple[str, Any]]:
+    first = next(iter(tasks), None)
+    if not isinstance(first, Mapping | tuple | list):
+        return [("", tasks)]
+
+    def shape(task: Any) -> Any:
+        return task.keys() if isinstance(task, Mapping) else isinstance(task, tuple | list) and len(task)
+
+    if (odd := next((n for n, task in enumerate(tasks) if shape(task) != shape(first)), None)) is not None:
+        raise InputError(f"Task {odd} of {owner} has other inputs than the first. Give every task the same.")
+    if isinstance(first, Mapping):
+        return [(str(name), [task[name] for task in tasks]) for name in first]
+    return [("", column) for column in zip(*tasks, strict=True)]
+
+
+def _medium(values: Any, owner: str) -> str:
+    first = next((value for value in values if value is not None and not isinstance(value, float)), "")
+    if isinstance(first, Image.Image | np.ndarray):
+        return "image"
+    named = files_named(values) if isinstance(first, str | Path) else None
+    if named and (named in ALWAYS_FILES or isinstance(first, Path)):
+        return named
+    if not isinstance(first, str):
+        raise InputError(f'The medium of a {type(first).__name__} in {owner} is not plain. Name it: media=["audio"].')
+    return "text"
+
+
+def _fetched(value: Any, *, path: bool) -> Any:
+    """`path`: a string is the path of a file."""
+    if path and value is None:
+        raise UnreadableError("it has no file")
+    with _FETCHING:
+        value = value() if callable(value) else value
+        if isinstance(value, Image.Image):
+            with suppress(OSError):  # decoding reports it
+                value.load()
+    return read_file(Path(value)) if isinstance(value, Path) or (path and isinstance(value, str)) else value
+
+
+def _image(image: Any, owner: str) -> bytes | Image.Image:
+    if isinstance(image, np.ndarray):
+        if image.dtype != np.uint8:
+            raise InputError(f"The images of {owner} are {image.dtype}. Give uint8 pixels from 0 to 255.")
+        return Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
+    if not isinstance(image, bytes | Image.Image):
+        raise InputError(
+            f"{owner} has a {type(image).__name__} among its images. Give paths, arrays, Pillow images or bytes."
+        )
+    return image
