@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, NotRequired, TypedDict
 
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
+PATH = " / "  # between the steps of the name of a class in a tree
 
 
 class Vote(TypedDict):

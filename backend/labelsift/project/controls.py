@@ -1,74 +1,92 @@
-"""Which controls of a project we serve."""
+"""A project's layout: which of its inputs we read, and which of its controls we serve."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from labelsift import options
-from labelsift.core import InputError
 from labelsift.media import MEDIA
 from labelsift.project.installation import Installation
 from labelsift.store.tables import Project, TargetState
-from labelsift_connectors.label_studio.config import Shows, control_names, served_controls
+from labelsift_connectors.label_studio import records
+from labelsift_connectors.label_studio.config import Asked, Layout, read_layout
 from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.records import Fields
+from labelsift_connectors.label_studio.shown import Shows
 from labelsift_connectors.label_studio.tasks import first_data
 
 
-def servable(label_config: str, name: str | None = None, ignored: tuple[str, ...] = ()) -> tuple[Control, ...]:
-    media = tuple(Shows(one.tag, one.name, one.by_url) for one in MEDIA.values())
-    return served_controls(label_config, media, name, ignored)
+def layout_for(label_config: str, name: str | None = None, ignored: tuple[str, ...] = ()) -> Layout:
+    """From a config alone, with only the control `name` if that is given. Raises `InputError` if it is refused."""
+    return _layout(label_config, Asked(name, ignored))
 
 
 def find_control(label_config: str, name: str | None = None, ignored: tuple[str, ...] = ()) -> Control:
-    """The only control that we can serve, or the one called `name`. It may leave the `ignored` fields unread."""
-    first, *others = served = servable(label_config, name, ignored)
-    if others:
-        names = ", ".join(control.name for control in served)
-        raise InputError(f"The label config has several controls that we serve ({names}). Add --set control=NAME.")
-    return first
+    """The first control of `layout_for`."""
+    return layout_for(label_config, name, ignored).controls[0]
+
+
+def servable(label_config: str) -> tuple[Control, ...]:
+    return layout_for(label_config).controls
+
+
+def layout_of(project: Project) -> Layout:
+    """With the project's options, and what `find_fields` last found in its tasks."""
+    known = project.fields or {}
+    cells, texts = tuple(known.get("inputs", ())), tuple(known.get("texts", ()))
+    fields = Fields(cells, known.get("output"), texts, known.get("named", False))
+    layout = _layout(project.label_config, _asked(project, known.get("control"), fields))
+    return replace(layout, notes=tuple(dict.fromkeys((*layout.notes, *known.get("remarks", ())))))
 
 
 def controls_of(project: Project) -> list[Control]:
-    control = _control(project, (project.fields or {}).get("control"))
-    return [control.with_fields(project.fields["inputs"], project.fields["output"]) if project.fields else control]
+    return list(layout_of(project).controls)
 
 
 def config_notes(project: Project) -> list[str]:
-    """What we leave out of its label config, in words, as `find_fields` last found."""
+    """What we leave out of its label config, in words, as `find_fields` last found. It never raises."""
     return list((project.fields or {}).get("notes", ()))
 
 
 def find_fields(installation: Installation, project: Project) -> None:
-    """Set `project.fields`: its control, and what its first tasks show. They are read once for each config and choice.
+    """Set `project.fields`: its first control, and what its first tasks show. They are read once for each config.
 
     Raises `InputError` if the config cannot be served.
     """
     chosen, known = options.parse(project.options), project.fields or {}
     served = installation.store.first(select(TargetState).filter_by(project_id=project.id, position=0))
-    control = _control(project, served.name.removesuffix(f" {served.kind}") if served else None)
-    asked = [project.label_config, control.target, chosen.fields, chosen.output_field, chosen.ignore_fields]
-    if known.get("found_for") != asked:
+    given = Fields(chosen.field_names, chosen.output_field, named=bool(chosen.field_names))
+    asked = _asked(project, served.name.removesuffix(f" {served.kind}") if served else None, Fields())
+    layout = _layout(project.label_config, replace(asked, fields=given) if given.named else asked)
+    control = layout.controls[0]
+    choices = [chosen.fields, chosen.output_field, chosen.ignore_fields, chosen.control]
+    if known.get("found_for") != (found_for := [project.label_config, control.target, *choices]):
         sample = first_data(installation.client, project.id)
-        found = control.find_fields(sample, chosen.field_names, chosen.output_field)
-        about = {"control": control.name, "notes": [*control.notes, *found.notes]}
-        project.fields = {**found._asdict(), **about, "found_for": asked if sample else None}
+        found, remarks = records.find_fields(layout.inputs, control.labelled, sample, given, control.kind == "numbers")
+        fields = {**found._asdict(), "inputs": list(found.inputs), "texts": list(found.texts), "remarks": remarks}
+        project.fields = {**fields, "control": control.name, "found_for": found_for if sample else None}
+        project.fields = {**project.fields, "notes": list(layout_of(project).notes)}
 
 
 def as_planned(installation: Installation, project_id: int, label_config: str, chosen: dict[str, Any]) -> Project:
-    """The project as it would be with this config and these options, for `controls_of` and `config_notes`."""
+    """The project as it would be with this config and these options, for `layout_of`."""
     stored = installation.store.find(project_id)
     project = Project(id=project_id, label_config=label_config, options=chosen, fields=stored and stored.fields)
     find_fields(installation, project)
     return project
 
 
-def _control(project: Project, served: str | None) -> Control:
-    """The one that the options name, or else the one that is being `served`, while the config has it."""
-    chosen, kept = options.parse(project.options), served in control_names(project.label_config)
+def _asked(project: Project, first: str | None, fields: Fields) -> Asked:
+    chosen = options.parse(project.options)
     ignored = tuple((chosen.ignore_fields or "").replace(",", " ").replace("$", " ").split())
-    return find_control(project.label_config, chosen.control or (served if kept else None), ignored)
+    return Asked(chosen.control, ignored, first, fields)
+
+
+def _layout(label_config: str, asked: Asked) -> Layout:
+    return read_layout(label_config, tuple(Shows(one.tag, one.name, one.by_url) for one in MEDIA.values()), asked)
 
 
 def serve_targets(session: Session, project_id: int, controls: Sequence[Control]) -> None:

@@ -1,29 +1,51 @@
-"""Find the controls that we can serve in a label config. Each is read as annotators see it, or refused."""
+"""A label config's layout: the inputs that annotators see, and the level of service that each control gets."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.label_studio.controls import CODECS
-from labelsift_connectors.label_studio.controls.base import Control, Tag, second_input
+from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.label_studio.controls.conditions import conditions_of
-from labelsift_connectors.label_studio.inputs import ENCODINGS, VARIABLE, Input, fields_in, is_within
-from labelsift_connectors.label_studio.tags import Node, options_of, parse_tags, stored_as
+from labelsift_connectors.label_studio.controls.ordered import ordered
+from labelsift_connectors.label_studio.inputs import VARIABLE, Input, is_within
+from labelsift_connectors.label_studio.records import Fields, with_fields
+from labelsift_connectors.label_studio.shown import Shows, Unread, shown_by
+from labelsift_connectors.label_studio.tags import Node, options_of, parse_tags
 
-SERVED = (
-    "labelsift serves <Choices> with fixed options (single-choice or multiple) on an <Image> or <Text>, <Labels> on a "
-    "<Text> (entities, or answers to a question), and <Number> or <Rating> on an <Image>, <Text> or <Table>."
+READ = (
+    "labelsift reads the fields that a config shows as text, HTML, pictures, dialogues, lists, tables, time series, "
+    'PDFs, audio or video, as in <Text name="text" value="$text"/>.'
 )
+_UNSEEN = "Tasks that differ only there count as copies."
+NO_CONTROL = "queue"
+"""The name of the ordered control that stands in where a config has none."""
 
 
-class Shows(NamedTuple):
-    """A tag that shows an input, in lower case, and that input's medium."""
+@dataclass(frozen=True)
+class Layout:
+    inputs: tuple[Input, ...]
+    """What annotators see and we read, in the config's order."""
+    controls: tuple[Control, ...]
+    """At least one. Those that are learned come first."""
+    unread: tuple[str, ...]
+    """What annotators see and we cannot read, in words."""
+    notes: tuple[str, ...]
+    """All that an admin should know of what is left out, `unread` too, in sentences."""
 
-    tag: str
-    medium: str
-    by_url: bool
+
+@dataclass(frozen=True)
+class Asked:
+    """What a project asks of its layout, besides what its config says."""
+
+    control: str | None = None
+    """The only one to serve."""
+    ignored: tuple[str, ...] = ()
+    """Fields to leave out."""
+    first: str | None = None
+    """The control to keep at the front."""
+    fields: Fields = Fields()  # noqa: RUF009, it is immutable
 
 
 def warm_up() -> None:
@@ -31,26 +53,44 @@ def warm_up() -> None:
     import label_studio_sdk.label_interface  # noqa: F401
 
 
-def control_names(label_config: str) -> list[str]:
-    """Of all its controls, whether we can serve them or not."""
-    return [tag.name for tag in _controls(_tags(label_config))]
-
-
 @lru_cache(maxsize=64)
-def served_controls(
-    label_config: str, media: tuple[Shows, ...], name: str | None = None, ignored: tuple[str, ...] = ()
-) -> tuple[Control, ...]:
-    """At least one; otherwise `InputError` says why not. `ignored` are the fields that an admin lets us pass over."""
+def read_layout(label_config: str, media: tuple[Shows, ...], asked: Asked) -> Layout:
+    """Raises `InputError` if no input can be read, or the config lacks the control that is asked for."""
     tags = _tags(label_config)
-    found = {tag.name: _examine(tag, tags, media, ignored) for tag in _controls(tags)}
-    if name is not None and name not in found:
-        raise InputError(f"The label config has no control {name!r}. It has: {', '.join(found) or 'none'}.")
-    served = {control.name: control for control in found.values() if isinstance(control, Control)}
-    if wanted := tuple(control for control in served.values() if name in (None, control.name)):
-        return wanted
-    causes = "; ".join(f"{tag!r} {cause}" for tag, cause in found.items() if name in (None, tag))
-    other = f" To serve another control, add --set control={next(iter(served))}." if served else ""
-    raise InputError(f"This label config cannot be served: {causes or 'it has no control tag'}.{other} {SERVED}")
+    found = {tag: shown_by(tag, tags, media) for tag in tags}
+    marked = {name for tag in tags if tag.type == "labels" for name in tag.to_names}
+    shown = {tag: list(_kept(found[tag], asked.ignored, is_marked=tag.name in marked)) for tag in tags}
+    controls = _served([_examine(tag, tags, shown, found) for tag in tags if _is_control(tag)], asked)
+    if asked.fields.named and controls[0].kind != "numbers":  # the option `fields` is for numbers only
+        asked = replace(asked, fields=Fields())
+    pointed = {one.name: _pointed_at(one, shown) for one in controls}
+    labelled, own = [one for own in pointed.values() for one in own], next(iter(pointed[controls[0].name]), None)
+    texts = [one for control in controls for one in control.inputs]
+    distinct = _distinct([one for tag in tags for one in shown[tag]], labelled, texts)
+    inputs = list(with_fields(distinct, own, asked.fields))
+    inputs += [one for one in dict.fromkeys(texts) if one not in inputs]
+    inputs = [_beside(one) if labelled and one not in (*labelled, *texts) else one for one in inputs]
+    read = [name for one in inputs for name in one.fields]
+    missed = (one for tag in tags for one in found[tag] if isinstance(one, Unread))
+    unread = tuple(dict.fromkeys(str(one) for one in missed if not _all_within(one, [*read, *asked.ignored])))
+    seen = [name for tag in tags for one in found[tag] for name in one.fields]
+    left_out = [name for name in dict.fromkeys(seen) if not any(is_within(one, [name]) for one in read)]
+    if not inputs:
+        raise InputError(f"This label config cannot be served: {_no_input(unread, left_out)}. {READ}")
+    learned = [one.name for one in controls if one.learned]
+    controls = [
+        replace(
+            control,
+            inputs=control.inputs or tuple(inputs),
+            seen=tuple(inputs),
+            labelled=control.inputs[0] if control.inputs else _holding(pointed[control.name], inputs),
+            beside=tuple(name for name in learned if name != control.name),
+            output=None if n else asked.fields.output,
+        )
+        for n, control in enumerate(controls)
+    ]
+    notes = dict.fromkeys(_notes(tags, controls, unread, left_out, asked))
+    return Layout(tuple(inputs), tuple(controls), unread, tuple(notes))
 
 
 @lru_cache(maxsize=64)
@@ -58,89 +98,130 @@ def _tags(label_config: str) -> list[Node]:
     try:
         return parse_tags(label_config)
     except Exception as error:
-        raise InputError(f"The label config cannot be read ({type(error).__name__}). {SERVED}") from None
+        raise InputError(f"The label config cannot be read ({type(error).__name__}). {READ}") from None
 
 
-def _controls(tags: list[Node]) -> list[Node]:
-    return [tag for tag in tags if tag.name and tag.attributes.get("toname") and tag.type != "filter"]
+def _kept(found: Sequence[Input | Unread], ignored: Sequence[str], *, is_marked: bool) -> Iterator[Input]:
+    """Without the ignored fields. A text that is marked keeps any among other words, since offsets count them."""
+    for one in found:
+        if isinstance(one, Unread) or _all_within(one, ignored):
+            continue
+        if one.template and not (is_marked or one.by_url) and any(is_within(name, ignored) for name in one.fields):
+            rest = VARIABLE.sub(
+                lambda match: "" if is_within(match[1].rstrip("."), ignored) else match[0], one.template
+            )
+            yield replace(one, field=rest, template=rest)
+        else:
+            yield one
 
 
-def _examine(tag: Node, tags: list[Node], media: tuple[Shows, ...], ignored: tuple[str, ...]) -> Control | str:
-    """The control, or why it cannot be served."""
+def _pointed_at(control: Control, shown: Mapping[Node, Sequence[Input]]) -> list[Input]:
+    """What the tags of its toName show."""
+    names = [name for tag in shown if tag.name == control.name for name in tag.to_names]
+    return [one for name in names for tag, inputs in shown.items() if tag.name == name for one in inputs]
+
+
+def _holding(pointed: Sequence[Input], inputs: Sequence[Input]) -> Input | None:
+    """The first of `pointed`, or the input that has taken its place."""
+    same = [one for one in inputs if one in pointed[:1]]
+    alike = [one for own in pointed[:1] for one in inputs if any(is_within(name, own.fields) for name in one.fields)]
+    return next(iter(same + alike), None)
+
+
+def _distinct(inputs: Sequence[Input], labelled: Sequence[Input], texts: Sequence[Input]) -> list[Input]:
+    """Each field is read once: as a video rather than its sound, a file rather than its address, or as it is labelled.
+
+    `texts` are those that spans are marked in. Each takes the place of its plain form, and of its question.
+    """
+    places = {replace(one, question=None): one for one in reversed(texts)}
+    inputs = list(dict.fromkeys(places.get(one, one) for one in inputs))
+    kept: list[Input] = []
+    for one in sorted(inputs, key=lambda one: (one.medium != "video", not one.by_url, one not in (*texts, *labelled))):
+        if one in texts or not any(_repeats(one, other) for other in kept):
+            kept.append(one)
+    return [one for one in inputs if one in kept]
+
+
+def _repeats(one: Input, other: Input) -> bool:
+    """Addresses that are built from the same fields may still be those of two files, and a list has many parts."""
+    is_exact = (one.by_url and other.by_url) or "{" in one.field
+    return one.field == other.field if is_exact else set(one.fields) <= set(other.fields)
+
+
+def _beside(one: Input) -> Input:
+    return replace(one, optional=True) if one.medium in ("text", "html", "dialogue") and not one.by_url else one
+
+
+def _all_within(one: Input | Unread, names: Sequence[str]) -> bool:
+    return all(is_within(name, names) for name in one.fields)
+
+
+def _is_control(tag: Node) -> bool:
+    return bool(tag.name and (tag.to_names or tag.type in (*CODECS, "textarea")) and tag.type != "filter")
+
+
+def _examine(
+    tag: Node, tags: list[Node], shown: Mapping[Node, Sequence[Input]], found: Mapping[Node, Sequence[Input | Unread]]
+) -> Control:
+    labelled = [one for name in tag.to_names for one in tags if one.name == name and one is not tag]
+    options = options_of(tag, tags)
     if (parse := CODECS.get(tag.type)) is None:
-        return f"is a <{tag.tag}>"
-    if cause := _obstacle(tag, options_of(tag, tags)):
-        return cause
-    labelled = next((one for one in tags if one.name == tag.attributes["toname"] and one is not tag), None)
-    if labelled is None:
-        return "does not label exactly one tag"
-    if isinstance(own := _input(labelled, media), str):
-        return own
-    shown = [(field, one) for one in tags for field in one.fields if not is_within(field, ignored)]
-    conditions = conditions_of(tag, tags), conditions_of(labelled, tags)
-    control = parse(Tag(tag, own, _classes(options_of(tag, tags)), shown, *conditions))
-    if isinstance(control, str):
-        return control
-    if unread := control.unread([field for field, _ in shown]):
-        return second_input(unread) + control.hint
-    return control.noting(*_notes(tag, tags, control, ignored))
+        outcome: Control | str = f"is a <{tag.tag}>"
+    elif not labelled or len(labelled) != len(tag.to_names):
+        outcome = "has no toName that names another tag"
+    elif any(found[one] and all(isinstance(part, Unread) for part in found[one]) for one in labelled):
+        outcome = "labels something that cannot be read"
+    elif not (outcome := _obstacle(tag, options)):
+        conditions = conditions_of(tag, tags), conditions_of(labelled[0], tags)
+        outcome = parse(Tag(tag, labelled, options, shown, *conditions))
+    return ordered(tag.name, outcome, tag.type, ",".join(tag.to_names)) if isinstance(outcome, str) else outcome
 
 
-def _obstacle(tag: Node, options: list[Node]) -> str | None:
+def _obstacle(tag: Node, options: list[Node]) -> str:
     own = tag.attributes
     if "true" in (own.get("perregion"), own.get("peritem")):
         return "labels parts of a task"
     if tag.is_inside("repeater"):
         return "is asked once for each item of a <Repeater> (import each item as a task of its own)"
     if tag.value.startswith("$") or own.get("apiurl"):
-        return "takes its choices from each task's data"
-    if own.get("allownested") == "true":
-        return "has nested choices (list them on one level, and remove allowNested)"
+        return "takes its choices from " + ("another server" if own.get("apiurl") else "each task's data")
     for option in options:  # a <Label> stores its value as it is written, and a <Choice> as it is shown
         if option.type == "choice" and not option.attributes.get("alias") and VARIABLE.search(option.value):
             return f"has the choice {option.value!r}, which is stored as each task's data fills it (give it an alias)"
-    return None
+    return ""
 
 
-def _input(tag: Node, media: tuple[Shows, ...]) -> Input | str:
-    """What the tag shows, or why we cannot read it. Its `field` is empty if its value names none."""
-    own = tag.attributes
-    if (shows := next((one for one in media if one.tag == tag.type), None)) is None:
-        return f"labels a <{tag.tag}>"
-    by_url = shows.by_url or own.get("valuetype") == "url"
-    encoding = own.get("encoding") if own.get("encoding") in ENCODINGS else None
-    for name, is_odd in (
-        ("resolver", "resolver" in own),
-        ("encoding", encoding and by_url),
-        ("valueType", shows.medium == "record" and own.get("valuetype", "json") != "json"),
-    ):
-        if is_odd:
-            return f'labels a <{tag.tag}> with {name}="{own[name.lower()]}" (put what it shows in the tasks\' data)'
-    value = "" if "valuelist" in own else tag.value
-    if VARIABLE.fullmatch(value) or not fields_in(value):
-        return Input(shows.medium, value[1:] if VARIABLE.fullmatch(value) else "", by_url, encoding=encoding)
-    field = value[1:] if re.fullmatch(r"\$\S+", value) else value  # a field may be called `my-text`
-    return Input(shows.medium, field, by_url, template=value, encoding=encoding)
+def _served(controls: list[Control], asked: Asked) -> list[Control]:
+    wanted = [one for one in controls if asked.control in (None, one.name)]
+    if asked.control is not None and not wanted:
+        names = ", ".join(one.name for one in controls) or "none"
+        raise InputError(f"The label config has no control {asked.control!r}. It has: {names}.")
+    wanted.sort(key=lambda one: (not one.learned, one.name != asked.first))
+    return wanted or [ordered(NO_CONTROL, "stands for a label config without any control")]
 
 
-def _classes(options: list[Node]) -> dict[str, str]:
-    classes = {stored_as(one): one.value or stored_as(one) for one in options if not one.is_inside("choice")}
-    is_unclear = len(set(classes.values())) < len(classes)  # only their aliases tell them apart
-    return {name: name for name in classes} if is_unclear else classes
+def _no_input(unread: Sequence[str], left_out: Sequence[str]) -> str:
+    if unread:
+        return f"none of its inputs can be read: {'; '.join(unread)}"
+    return "`ignore_fields` leaves out all that it shows" if left_out else "it shows no field of the tasks' data"
 
 
-def _notes(tag: Node, tags: list[Node], control: Control, ignored: tuple[str, ...]) -> Iterator[str]:
-    others = [f"{one.name!r} (<{one.tag}>)" for one in _controls(tags) if one is not tag and one.type != "relations"]
-    if others:
-        yield f"Only {tag.name!r} is learned and orders the queue. Other controls are ignored: {', '.join(others)}."
+def _notes(
+    tags: list[Node], controls: list[Control], unread: Sequence[str], left_out: Sequence[str], asked: Asked
+) -> Iterator[str]:
+    served = [one.name for one in controls]
+    if others := [f"{one.name!r} (<{one.tag}>)" for one in tags if _is_control(one) and one.name not in served]:
+        yield f"Only {served[0]!r} is served, as `control` says. Other controls are ignored: {', '.join(others)}."
     if any(one.type == "relations" for one in tags):
         yield "Relations are ignored: they are neither learned nor pre-filled, and do not affect the order."
-    read = control.inputs[0].fields
-    passed = [field for one in tags for field in one.fields if is_within(field, ignored) and not is_within(field, read)]
-    if passed:
-        names = ", ".join(f"${field}" for field in dict.fromkeys(passed))
-        yield f"Annotators see {names}, which `ignore_fields` leaves out. Tasks that differ only there count as copies."
-    if control.conditions:
-        yield f"{tag.name!r} is not always shown. An annotation in which it may have been hidden gives it no label."
-    if any(one.is_inside("choice") for one in options_of(tag, tags)):
-        yield "Choices inside other choices are ignored, as the editor hides them without allowNested."
+    for one in unread:
+        yield f"Annotators see {one}, which cannot be read. {_UNSEEN}"
+    if passed := ", ".join(f"${name}" for name in left_out if is_within(name, asked.ignored)):
+        yield f"Annotators see {passed}, which `ignore_fields` leaves out. {_UNSEEN}"
+    for name in left_out if asked.fields.named else ():
+        if not is_within(name, [*asked.ignored, asked.fields.output or ""]):
+            yield f"Annotators see ${name}, which `fields` leaves out."
+    for control in controls:
+        if control.conditions:
+            yield f"{control.name!r} is not always shown. Where it may have been hidden, it gets no label."
+        yield from control.notes

@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from labelsift_connectors.fields import record
+from labelsift_connectors.label_studio import structures
 from labelsift_connectors.labels import with_question
 
 VARIABLE = re.compile(r"\$([\w\[\].{}]+)")
 """What the editor replaces with a task's data, in the value of any tag."""
 ENCODINGS = {"base64": "latin-1", "base64unicode": "utf-8"}
 """For each `encoding` of a tag, how the editor takes the decoded bytes."""
+INDEX = "{{idx}}"
+"""Stands for the number of each item of a <Repeater>."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,18 @@ class Input:
     question: str | None = None
     """The field of a question that is asked about it."""
     cells: tuple[str, ...] = ()
-    """For a record: the fields that it is made of."""
+    """For a record or a series: the fields that it is made of, unless it is all of `field`."""
     template: str | None = None
     """The tag's value, if that is more than one field's name, as "Review: $text" is."""
     encoding: str | None = None
+    many: bool = False
+    """Its value is a JSON list of addresses."""
+    keys: tuple[str, ...] = ()
+    """For a dialogue: the key of each turn's author, and then those of its text."""
+    form: Literal["options", "table"] | None = None
+    """For a text: the structure that it is written out from."""
+    optional: bool = False
+    """It stands beside what is labelled, so a task that lacks it is read with it empty."""
 
     @property
     def name(self) -> str:
@@ -37,13 +48,22 @@ class Input:
     @property
     def fields(self) -> list[str]:
         """All that it reads."""
-        own = self.cells or (self.field, *fields_in(self.template or ""))
-        return list(filter(None, (*own, self.question)))
+        is_one = self.template is None or re.fullmatch(r"[\w-]+", self.field)
+        own = self.cells or ([_outside_repeater(self.field)] if is_one else fields_in(self.template or ""))
+        return list(dict.fromkeys(filter(None, (*own, self.question))))
+
+    @property
+    def is_written_out(self) -> bool:
+        """Whether annotators read its fields as they stand in the data, once each."""
+        is_coded = self.by_url or self.encoding or self.form or INDEX in self.field
+        return self.medium in ("text", "html", "record") and not is_coded
 
     @property
     def wanted(self) -> str:
         """What a task without a `value` lacks, in words."""
-        names = " or ".join(map(repr, fields_in(self.template or "") or [self.field]))
+        names = " or ".join(repr(name) for name in self.fields if name != self.question)
+        if self.many or self.keys:
+            return f"list in {names}"
         return f"{names} in {self.encoding}" if self.encoding else names
 
     def value(self, data: Any) -> str | None:
@@ -52,21 +72,41 @@ class Input:
             return None
         if self.medium == "record":
             tables = with_tables(data)
-            return record({name: at(tables, name) for name in self.cells})
-        found = at(data, self.field)
-        if found is None and self.template:
-            found = _filled(self.template, data)
-        text = as_text(data.get("$undefined$") if found is None else found)  # uploaded before the config was saved
+            return record({name: at(tables, name) for name in self.cells or cells_of(tables, self.field)})
+        found = self._found(data)
+        if found is None and self.optional:
+            return "[]" if self.keys else ""
+        text = self._as_text(data.get("$undefined$") if found is None else found)  # uploaded before there was a config
         if self.encoding and text is not None:
             text = _decoded(text, ENCODINGS[self.encoding])
         if self.question is None or text is None:
             return text
         return with_question(as_text(at(data, self.question)) or "", text)
 
+    def _found(self, data: dict[str, Any]) -> Any:
+        if self.cells:
+            return {name: data[name] for name in self.cells if name in data} or None
+        if INDEX in self.field:
+            items = [_shown(value, data) for value in _repeated(self.template or f"${self.field}", data)]
+            items = [one for item in items if item for one in (item if isinstance(item, list) else [item])]
+            is_list = self.many or self.keys or self.form
+            return (items if is_list else "\n".join(as_text(item) or "" for item in items)) or None
+        found = at(data, self.field)
+        return _filled(self.template, data) if found is None and self.template else found
+
+    def _as_text(self, found: Any) -> str | None:
+        if self.many:
+            found = structures.addresses(found)
+        elif self.keys and not self.by_url:
+            found = structures.turns(found, *self.keys)
+        elif self.form and found is not None:
+            found = structures.options(found) if self.form == "options" else structures.table(found)
+        return as_text(found)
+
 
 def fields_in(value: str) -> list[str]:
     """The fields that a tag with this value shows. A price, such as $5, is none; a Repeater's item is its list."""
-    names = (name.partition("{")[0].rstrip("[.") for name in VARIABLE.findall(value))
+    names = map(_outside_repeater, VARIABLE.findall(value))
     return list(dict.fromkeys(name for name in names if re.match(r"[^\W\d]", name)))
 
 
@@ -97,10 +137,37 @@ def with_tables(data: dict[str, Any]) -> dict[str, Any]:
     return opened
 
 
+def cells_of(data: dict[str, Any], path: str) -> list[str]:
+    """The paths of the cells of the object at `path`; for anything else, that path itself."""
+    found = at(data, path)
+    return [f"{path}.{cell}" for cell in found] if isinstance(found, dict) else [path]
+
+
 def as_text(found: Any) -> str | None:
     if found is None or isinstance(found, str):
         return found and found.encode("utf-8", "replace").decode()
     return json.dumps(found)
+
+
+def _outside_repeater(name: str) -> str:
+    return name.partition("{")[0].rstrip("[.")
+
+
+def _repeated(value: str, data: dict[str, Any]) -> list[str]:
+    """The value of a tag in a <Repeater>, once for each item."""
+    path = next((name for name in VARIABLE.findall(value) if INDEX in name), None)
+    if path is None:
+        return [value]
+    items = at(data, _outside_repeater(path))
+
+    def numbered(n: int) -> str:
+        return VARIABLE.sub(lambda match: match[0].replace(INDEX, str(n), 1), value)
+
+    return [one for n in range(len(items) if isinstance(items, list) else 0) for one in _repeated(numbered(n), data)]
+
+
+def _shown(value: str, data: dict[str, Any]) -> Any:
+    return at(data, value[1:]) if VARIABLE.fullmatch(value) else _filled(value, data)
 
 
 def _filled(template: str, data: dict[str, Any]) -> str | None:

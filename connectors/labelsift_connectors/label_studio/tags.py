@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from labelsift_connectors.label_studio.inputs import fields_in
+from lxml import etree
+
+from labelsift_connectors.label_studio.inputs import INDEX
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +31,9 @@ class Node:
         return self.attributes.get("value", "")
 
     @property
-    def fields(self) -> list[str]:
-        """Those of a task's data that it shows."""
-        values = (self.attributes.get(name, "") for name in ("value", "valuelist", "on"))
-        return [] if self.type == "style" else fields_in(" ".join(values))
+    def to_names(self) -> list[str]:
+        """The names of the tags that it labels."""
+        return list(filter(None, self.attributes.get("toname", "").split(",")))
 
     def is_inside(self, tag_type: str) -> bool:
         return any(one.type == tag_type for one in self.around)
@@ -58,9 +59,15 @@ def stored_as(option: Node) -> str:
 
 def _walk(element: Any, around: tuple[Node, ...]) -> Iterator[Node]:
     attributes = {name.lower(): value for name, value in element.attrib.items()}
-    children = [] if element.tag.lower() == "hypertext" else element.findall("*")
-    if not children and (content := " ".join(element.xpath(".//text() | .//*/@*")).strip()):
-        attributes["value"] = content  # what a tag encloses takes the place of its value
+    children = element.findall("*")
+    content = " ".join(element.xpath("text()"))
+    if element.tag.lower() == "hypertext":
+        content = (element.text or "") + "".join(etree.tostring(one, encoding="unicode") for one in element)
+        children = []
+    if not children and content.strip():
+        attributes["value"] = content.strip()  # what a tag encloses takes the place of its value
+    for flag in filter(None, (one.attributes.get("indexflag") for one in around)):
+        attributes = {name: value.replace(flag, INDEX) for name, value in attributes.items()}
     yield (node := Node(element.tag, attributes, around))
     for child in children:
         yield from _walk(child, (*around, node))

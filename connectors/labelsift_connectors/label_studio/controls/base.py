@@ -1,17 +1,17 @@
 """What a codec is given, and what it makes."""
 
-import shlex
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.conditions import Condition
-from labelsift_connectors.label_studio.inputs import ENCODINGS, Input, at, is_within, with_tables
-from labelsift_connectors.label_studio.tags import Node
+from labelsift_connectors.label_studio.inputs import Input, at, with_tables
+from labelsift_connectors.label_studio.tags import Node, stored_as
 
-_WRITTEN_OUT = ("text", "header", "hypertext", "markdown", "panel", "table", "textarea")
+ORDERED = "ordered"
+"""The kind of a control that no model learns."""
 
 
 @dataclass(frozen=True)
@@ -19,41 +19,28 @@ class Tag:
     """A control's tag in a label config."""
 
     node: Node
-    input: Input
-    """What it labels. Its `field` is empty if that tag shows none."""
-    classes: Mapping[str, str]
-    """From the name that results hold (the alias, if there is one) to the name that annotators see."""
-    shown: Sequence[tuple[str, Node]]
-    """Each field that the config shows, with its tag; less those that an admin has told us to ignore."""
+    labelled: Sequence[Node]
+    """The tags that it labels."""
+    options: Sequence[Node]
+    """Its <Choice> or <Label> tags."""
+    shown: Mapping[Node, Sequence[Input]]
+    """What each tag of the config shows of a task."""
     conditions: tuple[Condition, ...]
     input_conditions: tuple[Condition, ...]
-    """When the tag that it labels is shown."""
+    """When the first tag that it labels is shown."""
 
     @property
-    def written_out(self) -> list[tuple[str, Node]]:
-        """Those of `shown` that annotators read as they stand in the data: not addresses, and not encoded."""
-        return [
-            (name, tag)
-            for name, tag in self.shown
-            if tag.type in _WRITTEN_OUT
-            and tag.attributes.get("valuetype", "text") in ("text", "json")
-            and tag.attributes.get("encoding") not in ENCODINGS
-            and "resolver" not in tag.attributes
-        ]
+    def classes(self) -> dict[str, str]:
+        """From the name that results hold (the alias, if there is one) to the name that annotators see."""
+        offered = [one for one in self.options if not one.is_inside("choice")]
+        return told_apart({stored_as(one): one.value or stored_as(one) for one in offered})
 
-    def control(self, kind: str, input: Input | None = None) -> dict[str, Any]:
+    def control(self, kind: str, classes: Mapping[str, str] | None = None) -> dict[str, Any]:
         """The arguments that every `Control` takes."""
+        classes = self.classes if classes is None else classes
         names = {"type": self.node.type, "name": self.node.name, "to_name": self.node.attributes["toname"]}
-        classes = {"classes": tuple(self.classes.values()), "stored_as": tuple(self.classes)}
-        return {"kind": kind, "inputs": (input or self.input,), "conditions": self.conditions, **names, **classes}
-
-
-class Fields(NamedTuple):
-    """What the tasks' data shows of a control, where the config alone does not."""
-
-    inputs: list[str]
-    output: str | None
-    notes: list[str]
+        named = {"classes": tuple(classes.values()), "stored_as": tuple(classes)}
+        return {"kind": kind, "inputs": (), "conditions": self.conditions, **names, **named}
 
 
 @dataclass(frozen=True)
@@ -63,14 +50,29 @@ class Control:
     name: str
     to_name: str
     inputs: tuple[Input, ...]
+    """Those that its model reads."""
     classes: tuple[str, ...]
     stored_as: tuple[str, ...]
     output: str | None = None
     """The field with the output of a program or model under test."""
     conditions: tuple[Condition, ...] = ()
     """It is asked only where all of these hold."""
+    seen: tuple[Input, ...] = ()
+    """All the inputs of its layout."""
+    labelled: Input | None = None
+    """The one of them that its toName shows, if any."""
+    beside: tuple[str, ...] = ()
+    """The other learned controls. Someone who answers one of them and leaves this one empty may have passed it over."""
+    why: str = field(default="", repr=False)
+    """Why no model learns it, as words that follow its name."""
     notes: tuple[str, ...] = field(default=(), repr=False)
     """What serving it leaves out of the config, in words. Another repr would have all tasks read again."""
+    says_no_by_silence: ClassVar[bool] = False
+    """Leaving it empty is one of its answers, whatever else was answered."""
+
+    @property
+    def learned(self) -> bool:
+        return self.kind != ORDERED
 
     @property
     def target(self) -> str:
@@ -85,23 +87,6 @@ class Control:
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
-    def unread(self, shown: Sequence[str]) -> list[str]:
-        """Those of these fields that annotators would see and we would not."""
-        read = [name for one in self.inputs for name in one.fields]
-        return [name for name in dict.fromkeys(shown) if not is_within(name, read)]
-
-    @property
-    def hint(self) -> str:
-        """Another way to have an unread field read, if there is one."""
-        return ""
-
-    def find_fields(self, sample: Sequence[Any], inputs: Sequence[str], output: str | None) -> Fields:
-        """Which fields of the tasks' data are its inputs and its output, where the config alone does not say."""
-        return Fields([], None, [])
-
-    def with_fields(self, inputs: Sequence[str], output: str | None) -> Self:
-        return self
-
     def output_of(self, data: Any) -> float | None:
         return number(at(with_tables(data), self.output)) if self.output and isinstance(data, dict) else None
 
@@ -109,7 +94,8 @@ class Control:
         """The label in the result of an annotation of a task with this data. A hidden control gives none."""
         items = _items(result)
         values = [item["value"] for item in items if item.get("from_name") == self.name]
-        is_asked = values or all(condition.holds(items) for condition in self.conditions)
+        is_passed_over = not self.says_no_by_silence and any(item.get("from_name") in self.beside for item in items)
+        is_asked = values or (not is_passed_over and all(condition.holds(items) for condition in self.conditions))
         return self.label_of(values, data) if is_asked else None
 
     def is_answered(self, result: Any) -> bool:
@@ -142,13 +128,9 @@ class Control:
         return [self.stored_as[self.classes.index(name)] for name in names if name in self.classes]
 
 
-def second_input(unread: Sequence[str]) -> str:
-    """Why a control cannot be served if these fields are not read, and the way to go on."""
-    names, option = ", ".join(f"${name}" for name in unread), f"--set ignore_fields={shlex.quote(','.join(unread))}"
-    return (
-        f"is answered with {names} in view too, but labelsift reads only one input "
-        f"(if the answer depends on that one alone, connect with {option})"
-    )
+def told_apart(classes: dict[str, str]) -> dict[str, str]:
+    """From stored names to shown ones; or to themselves, if only their aliases tell the classes apart."""
+    return classes if len(set(classes.values())) == len(classes) else {name: name for name in classes}
 
 
 def _items(result: Any) -> list[dict[str, Any]]:
@@ -158,4 +140,4 @@ def _items(result: Any) -> list[dict[str, Any]]:
 
 def inputs_of(controls: Sequence[Control]) -> list[Input]:
     """What the annotator sees of a task, each once."""
-    return list(dict.fromkeys(one for control in controls for one in control.inputs))
+    return list(dict.fromkeys(one for control in controls for one in control.seen))

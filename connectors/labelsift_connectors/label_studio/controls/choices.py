@@ -1,7 +1,8 @@
-"""<Choices>: one class, or any number of them."""
+"""<Choices>: one class, any number of them, or a single checkbox."""
 
 from typing import Any
 
+from labelsift_connectors.label_studio.controls import trees
 from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.labels import as_set, of_set
 
@@ -19,12 +20,30 @@ class Choices(Control):
         return [{"choices": chosen}] if chosen else []
 
 
+class Checkbox(Control):
+    """Its classes are its one choice, and "not" that."""
+
+    says_no_by_silence = True
+
+    def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
+        ticked, unticked = self.classes
+        names = self.shown(values[0].get("choices")) if values else []
+        return ticked if ticked in names else None if names else unticked
+
+    def values_of(self, answer: str) -> list[dict[str, Any]]:
+        return [{"choices": [self.stored_as[0]]}] if answer == self.classes[0] else []
+
+
 def parse(tag: Tag) -> Control | str:
-    if tag.input.medium == "record":
-        return "labels a <Table>"
-    if not tag.input.field:
-        return "labels a tag that does not show one field of the task"
-    if len(tag.classes) < 2:
-        return "has fewer than two choices"
+    if tag.node.attributes.get("allownested") == "true":
+        return trees.parse(tag)
+    if not tag.classes:
+        return "has no choices"
+    if len(tag.classes) == 1:
+        [(stored, shown)] = tag.classes.items()
+        return Checkbox(**tag.control("classes", {stored: shown, f"not {stored}": f"not {shown}"}))
     kind = "multi-label" if tag.node.attributes.get("choice", "").lower() == "multiple" else "classes"
-    return Choices(**tag.control(kind))
+    control = Choices(**tag.control(kind))
+    if any(one.is_inside("choice") for one in tag.options):
+        return control.noting("Choices inside other choices are ignored, as the editor hides them without allowNested.")
+    return control

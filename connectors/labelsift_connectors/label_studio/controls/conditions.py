@@ -5,6 +5,8 @@ from typing import Any
 
 from labelsift_connectors.label_studio.tags import Node, options_of, stored_as
 
+_HEEDING = ("view", "choices", "taxonomy")
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -28,7 +30,7 @@ class Condition:
 
 def conditions_of(tag: Node, tags: list[Node]) -> tuple[Condition, ...]:
     """Those of the tag and of the views around it. The editor heeds none on <Labels>, <Number> or <Rating> itself."""
-    found = (_condition(one.attributes, tags) for one in (*tag.around, tag) if one.type in ("view", "choices"))
+    found = (_condition(one.attributes, tags) for one in (*tag.around, tag) if one.type in _HEEDING)
     return tuple(filter(None, found))
 
 

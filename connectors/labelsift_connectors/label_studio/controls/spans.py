@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control, Tag
-from labelsift_connectors.label_studio.inputs import as_text, is_within
+from labelsift_connectors.label_studio.inputs import INDEX, Input, as_text, is_within
 from labelsift_connectors.labels import as_spans, of_spans, placed
 
 
@@ -12,11 +12,6 @@ class Spans(Control):
     @property
     def about(self) -> str:
         return super().about + ("; links between spans are not learned" if self.kind == "entities" else "")
-
-    @property
-    def hint(self) -> str:
-        may_ask = self.kind == "entities" and len(self.classes) == 1 and not self.inputs[0].by_url
-        return '; if the other is a question to answer, show it in a <Text name="question">' if may_ask else ""
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
         """With entities, an empty result is a label too."""
@@ -39,20 +34,30 @@ class Spans(Control):
 
 
 def parse(tag: Tag) -> Control | str:
-    if tag.input.medium != "text" or not tag.input.field:
-        return "labels a tag that does not show one field of text"
+    """Its model reads only the text that it labels, and the question about that."""
+    labelled, *others = tag.labelled
+    if labelled.type != "text":
+        return f"marks regions of a <{labelled.tag}>"
+    if others or len(tag.shown[labelled]) != 1 or INDEX in labelled.value:
+        return "does not mark exactly one text of the task"
     if not tag.classes:
         return "has no labels"
-    question = _question(tag) if len(tag.classes) == 1 and not tag.input.by_url else None
-    arguments = tag.control("answers" if question else "entities", replace(tag.input, question=question))
+    [text] = tag.shown[labelled]
+    question = _question(tag, text) if len(tag.classes) == 1 and not text.by_url else None
+    control = Spans(**tag.control("answers" if question else "entities"))
     conditions = tuple(dict.fromkeys((*tag.conditions, *tag.input_conditions)))  # a hidden text cannot be marked
-    return replace(Spans(**arguments), conditions=conditions)
+    return replace(control, inputs=(replace(text, question=question),), conditions=conditions)
 
 
-def _question(tag: Tag) -> str | None:
+def _question(tag: Tag, text: Input) -> str | None:
     """The field of another text that is called a question, or of any other text if the one label is an answer."""
-    others = [(name, one) for name, one in tag.written_out if not is_within(name, tag.input.fields)]
-    texts = [(name, f"{one.name} {name}".lower()) for name, one in others if one.type in ("text", "header")]
+    texts = [
+        (name, f"{node.name} {name}".lower())
+        for node, inputs in tag.shown.items()
+        for one in inputs
+        for name in one.fields
+        if node.type in ("text", "header") and one.is_written_out and not is_within(name, text.fields)
+    ]
     [label] = tag.classes.values()
     words = ("question", "query", "") if "answer" in label.lower() else ("question",)
     return next((name for word in words for name, called in texts if word in called), None)

@@ -1,0 +1,111 @@
+"""<Taxonomy>, and <Choices> with allowNested. A class is named by its whole path, as "Animal / Cat"."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from labelsift_connectors.fields import number
+from labelsift_connectors.label_studio.controls.base import Control, Tag, told_apart
+from labelsift_connectors.label_studio.tags import Node, stored_as
+from labelsift_connectors.labels import PATH, as_set, of_set
+
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Taxonomy(Control):
+    paths: tuple[Path, ...]
+    """All of the tree, as results hold it."""
+    most: int | None = None
+    """The editor refuses a Submit with more paths than this."""
+
+    def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
+        given = values[0].get(self.type) if values else None
+        paths = [self._path(one) for one in given] if isinstance(given, list) else []
+        names = self._named(paths)
+        if self.kind == "multi-label":
+            return of_set(filter(None, names))
+        return names[0] if len(set(names)) == 1 else None
+
+    def values_of(self, answer: str) -> list[dict[str, Any]]:
+        stored = set(self.stored(as_set(answer) if self.kind == "multi-label" else [answer]))
+        paths = self._ticked([path for path in self.paths if PATH.join(path) in stored])
+        return [{self.type: list(map(list, paths))}] if paths else []
+
+    def _named(self, paths: list[Path]) -> list[str | None]:
+        """The classes that a result's paths stand for; None for one that the config no longer offers."""
+        return [self._classes.get(PATH.join(path)) for path in paths]
+
+    def _ticked(self, paths: list[Path]) -> list[Path]:
+        """What the editor stores when someone picks these."""
+        return paths[: self.most]
+
+    def _path(self, given: Any) -> Path:
+        """A choice from before the tree had this shape is found by its own name, if no other has that."""
+        path = tuple(map(str, given if isinstance(given, list) else [given]))
+        if PATH.join(path) in self._classes or path in self.paths:
+            return path
+        alike = [one for one in self.paths if one[-1:] == path[-1:]]
+        return alike[0] if len(alike) == 1 and len(path) == 1 else path
+
+    @cached_property
+    def _classes(self) -> dict[str, str]:
+        return dict(zip(self.stored_as, self.classes, strict=True))
+
+
+class NestedChoices(Taxonomy):
+    """Ticking a parent ticks all inside it, and a parent is stored whenever all inside it are ticked."""
+
+    def _named(self, paths: list[Path]) -> list[str | None]:
+        leaves = {leaf for path in _ends(paths) for leaf in self._leaves.get(path, [path])}
+        if self.kind == "multi-label":
+            return super()._named(list(leaves))
+        return super()._named([path for path in self.paths if self._leaves[path] == leaves][-1:])
+
+    def _ticked(self, paths: list[Path]) -> list[Path]:
+        leaves = {leaf for path in paths for leaf in self._leaves[path]}
+        return [path for path in self.paths if self._leaves[path] <= leaves]
+
+    @cached_property
+    def _leaves(self) -> dict[Path, set[Path]]:
+        """Those inside each choice, or else itself."""
+        found: dict[Path, set[Path]] = {path: set() for path in self.paths}
+        for leaf in _ends(self.paths):
+            for depth in range(len(leaf)):
+                found.get(leaf[: depth + 1], set()).add(leaf)
+        return found
+
+
+def parse(tag: Tag) -> Control | str:
+    own, is_taxonomy = tag.node.attributes, tag.node.type == "taxonomy"
+    if own.get("labeling") == "true":
+        return "marks regions"
+    names = {tuple(map(stored_as, line)): _shown(line) for line in map(_line, tag.options)}
+    most = int(number(own.get("maxusages")) or 0) or None if is_taxonomy else None
+    is_single = most == 1 if is_taxonomy else own.get("choice", "").lower() != "multiple"
+    if own.get("leafsonly") == "true" if is_taxonomy else not is_single:
+        offered = _ends(names)
+    else:  # among nested choices, a parent of one child is the same answer as that child
+        parents = [path[:-1] for path in names]
+        offered = [path for path in names if is_taxonomy or parents.count(path) != 1]
+    if len(offered) < 2:
+        return "has fewer than two choices"
+    classes = told_apart({PATH.join(path): names[path] for path in offered})
+    arguments = tag.control("classes" if is_single else "multi-label", classes)
+    return (Taxonomy if is_taxonomy else NestedChoices)(**arguments, paths=tuple(names), most=most)
+
+
+def _line(option: Node) -> list[Node]:
+    """The choices around it, and itself."""
+    return [*(one for one in option.around if one.type == "choice"), option]
+
+
+def _shown(line: Sequence[Node]) -> str:
+    return PATH.join(one.value or stored_as(one) for one in line)
+
+
+def _ends(paths: Collection[Path]) -> list[Path]:
+    """Those that no other continues."""
+    parents = {path[:depth] for path in paths for depth in range(len(path))}
+    return [path for path in paths if path not in parents]
