@@ -21,6 +21,13 @@ Model = Annotated[
 ]
 Reference = Annotated[str | None, typer.Option("--reference", metavar="PATH", help="What the model was trained on.")]
 Limit = Annotated[int | None, typer.Option(min=1, max=2**53, help="Only the first N.", metavar="N")]
+ControlName = Annotated[
+    str | None,
+    typer.Option("--control", metavar="NAME", help="Which of the project's controls; the first unless given."),
+]
+EveryControl = Annotated[
+    str | None, typer.Option("--control", metavar="NAME", help="Which of the project's controls; all unless given.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -6,14 +6,14 @@ import sys
 import typer
 
 from labelsift import service
-from labelsift.cli.arguments import AnyProject, AsJson, Limit, ProjectId, open_installation
+from labelsift.cli.arguments import AnyProject, AsJson, ControlName, Limit, ProjectId, open_installation
 from labelsift.cli.report import describe
 from labelsift.cli.terminal import say, show
-from labelsift.core import LabelsiftError
+from labelsift.core import InputError, LabelsiftError
 from labelsift.core.ranking_csv import write_ranking
 
 
-def queue(project: ProjectId, limit: Limit = None) -> None:
+def queue(project: ProjectId, limit: Limit = None, control: ControlName = None) -> None:
     """Print what annotators will get next, as CSV."""
     from labelsift.project.sync import sync
 
@@ -29,14 +29,16 @@ def queue(project: ProjectId, limit: Limit = None) -> None:
                 installation.store.request_cycle(project)
         except LabelsiftError as error:
             say(f"This may list tasks that have been labelled since. {error}")
-    write_ranking(service.status.queue(installation, project, limit), sys.stdout)
+    write_ranking(service.status.queue(installation, project, limit, control=control), sys.stdout)
 
 
-def status(project: AnyProject = None, as_json: AsJson = False) -> None:
+def status(project: AnyProject = None, as_json: AsJson = False, control: ControlName = None) -> None:
     """Show phase, counts, last error and gain."""
+    if control and not project:
+        raise InputError(f"A control belongs to one project. Run: labelsift status PROJECT --control {control}")
     installation = open_installation()
     numbers = [project] if project else service.status.project_ids(installation)
-    found = [service.status.status(installation, number) for number in numbers]
+    found = [service.status.status(installation, number, control) for number in numbers]
     if as_json:
         data = [one.model_dump(mode="json") for one in found]
         print(json.dumps(data[0] if project else data, indent=2))

@@ -1,13 +1,14 @@
 """Commands that change a project."""
 
+import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labelsift import service
-from labelsift.cli.arguments import Model, Pairs, ProjectId, Reference, SelectorName, Yes, open_installation
-from labelsift.cli.report import describe
-from labelsift.cli.terminal import confirm, progress_bar, say, show
+from labelsift.cli.arguments import AsJson, Model, Pairs, ProjectId, Reference, SelectorName, Yes, open_installation
+from labelsift.cli.report import describe, describe_plan
+from labelsift.cli.terminal import confirm, progress_bar, say
 
 if TYPE_CHECKING:
     from labelsift.project import Installation
@@ -24,28 +25,21 @@ def connect(
     pairs: Pairs = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
     yes: Yes = False,
+    as_json: AsJson = False,
 ) -> None:
     """Take over a project's queue, or change its settings."""
     from labelsift import options
 
     installation = open_installation()
     changes = options.from_pairs(pairs or [], selector=selector, model=model, reference=reference)
-    plan = service.projects.plan_connect(installation, project, changes)
+    plan = service.projects.plan_connect(installation, project, changes, dry_run=dry_run)
     service.preflight.try_plan(installation, plan)
-    remote, control = plan.remote, plan.control
-    show(f"Project {project}, {remote.title}: {remote.tasks:,} tasks: {control.about}.")
-    for note in plan.notes:
-        show(note)
-    shown = {"selector": options.parse(plan.options, control.kind).chosen().name} | plan.options
-    print("Settings:", ", ".join(f"{key}={value}" for key, value in shown.items()))
-    warning = f"While labelsift holds the queue, annotators do not get the pre-labels of {plan.displaces!r}."
-    warning = service.projects.TAKING_OVER if plan.held_elsewhere else plan.displaces and warning
+    planned = service.dry_run.DryRun.of(plan)
+    print(json.dumps(planned.model_dump(mode="json"), indent=2) if as_json else describe_plan(planned, dry_run=dry_run))
     if dry_run:
-        print("Connecting sets the project's sampling and model version, and adds predictions and a Data Manager tab.")
-        print(f"{warning} Nothing was changed." if warning else "Nothing was changed.")
         return
-    if warning:
-        confirm(warning, yes=yes)
+    if planned.warning:
+        confirm(planned.warning, yes=yes)
     service.projects.connect(installation, plan)
     if installation.store.project(project).state == "paused":
         say(f"Saved. The project is paused; run `labelsift resume {project}`.")

@@ -1,44 +1,99 @@
-"""A project's status in words."""
+"""A project's status, and what connecting it would do, in words."""
+
+from collections.abc import Iterable
 
 from labelsift import service
 from labelsift.core.printable import printable
 
+Row = tuple[str, object]
+"""A heading and its text. It is left out if that is empty."""
+
 
 def describe(status: "service.status.Status") -> str:
-    counts, audit = status.counts, status.audit
+    counts = status.counts
     unread = f"; {counts.unread:,} not read yet" if counts.unread else ""
+    tasks = f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged{unread}"
+    other = "" if status.ranked_by in (None, status.selector) else f"; the present queue is by {status.ranked_by}"
+    rows: list[Row] = [
+        ("Phase", _phase(status)),
+        ("Selector", status.selector + other),
+        ("Tasks", tasks if status.tasks_read else "not read from Label Studio yet"),
+        *_reading(status),
+        *(("Control", f"{one.name}: {one.in_words}{_headline(status, one)}") for one in status.targets),
+        *(_figures(status) if status.service == "learned" else [("Model", _no_model(status))]),
+        ("Last cycle", status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}"),
+        ("Next cycle", status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}"),
+        ("Last error", status.last_error),
+        *_notes(status.notes, status),
+    ]
+    return _table(f"Project {status.project}, {status.title}: {status.state}", rows)
+
+
+def describe_plan(plan: "service.dry_run.DryRun", *, dry_run: bool) -> str:
+    shown = {"selector": plan.selector} | plan.options
+    rows: list[Row] = [
+        *_reading(plan),
+        *(("Control", f"{one.name}: {one.in_words}") for one in plan.targets),
+        ("Settings", ", ".join(f"{key}={value}" for key, value in shown.items())),
+        *_notes(plan.notes, plan),
+    ]
+    if dry_run:
+        rows += [*(("Connecting", change) for change in plan.changes), ("Warning", plan.warning)]
+    head = f"Project {plan.project}, {plan.title}: {plan.tasks:,} tasks"
+    return _table(head, rows) + "\nNothing was changed." * dry_run
+
+
+def _table(head: str, rows: Iterable[Row]) -> str:
+    return "\n".join(map(printable, [head, *(f"  {name:<13}{text}" for name, text in rows if text)]))
+
+
+def _reading(reading: "service.layout.Reading") -> list[Row]:
+    return [
+        ("Inputs", reading.inputs_in_words),
+        *(("Not read", f"{words}. Tasks that differ only there count as copies.") for words in reading.unread),
+    ]
+
+
+def _notes(notes: list[str], reading: "service.layout.Reading") -> list[Row]:
+    """Without those that `_reading` has given."""
+    return [("Note", note) for note in notes if not any(words in note for words in reading.unread)]
+
+
+def _headline(status: "service.status.Status", target: "service.status.TargetSummary") -> str:
+    quality = target.quality
+    return f"; {quality.metric} {quality.level()}" if quality and len(status.targets) > 1 else ""
+
+
+def _no_model(status: "service.status.Status") -> str:
+    if status.learns:
+        return f"none for {status.control}"
+    return f"none. {service.layout.NO_MODEL} {service.layout.HOW_ORDERED}"
+
+
+def _figures(status: "service.status.Status") -> list[Row]:
+    audit, several = status.audit, sum(one.service == "learned" for one in status.targets) > 1
     model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
     quality = (now := status.quality) and f"{now.metric} {now.level()} on {now.n:,} {status.measured_on} tasks"
-    issues = status.second_look and f"{status.second_look:,} labels; see labelsift second-look {status.project}"
+    command = f"labelsift second-look {status.project}" + f" --control {status.control}" * several
     audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
     if audit.outside_queue:
         audited += f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
-    tasks = f"{counts.labelled:,} labelled, {counts.pool:,} to go, {counts.flagged:,} of those flagged{unread}"
-    other = "" if status.ranked_by in (None, status.selector) else f"; the present queue is by {status.ranked_by}"
-    lines = {
-        "Phase": _phase(status),
-        "Selector": status.selector + other,
-        "Tasks": tasks if status.tasks_read else "not read from Label Studio yet",
-        "Model": model or "none until there are enough labels",
-        "Quality": quality or "unknown until there are a model and audit labels",
-        "Gain": status.gain and f"{status.gain.change()} since the first model",
-        **{
-            one.quality.metric: one.quality.level() + (f", gain {one.gain.change()}" if one.gain else "")
+    return [
+        ("Figures for", several and f"{status.control}; --control NAME picks another"),
+        ("Model", model or "none until there are enough labels"),
+        ("Quality", quality or "unknown until there are a model and audit labels"),
+        ("Gain", status.gain and f"{status.gain.change()} since the first model"),
+        *(
+            (one.quality.metric, one.quality.level() + (f", gain {one.gain.change()}" if one.gain else ""))
             for one in status.other_metrics
-        },
-        "Errors": status.against_random and status.against_random.errors.message,
-        "Learning": status.against_random and status.against_random.learning.message,
-        "Stop?": status.stopping and status.stopping.message,
-        "Second look": issues,
-        "Fine-tuning": status.fine_tuning,
-        "Audit": status.tasks_read and audited,
-        "Last cycle": status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
-        "Next cycle": status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}",
-        "Last error": status.last_error,
-    }
-    rows = [*lines.items(), *(("Note", note) for note in status.notes)]
-    head = f"Project {status.project}, {status.title}: {status.state}"
-    return "\n".join(map(printable, [head, *(f"  {name:<13}{text}" for name, text in rows if text)]))
+        ),
+        ("Errors", status.against_random and status.against_random.errors.message),
+        ("Learning", status.against_random and status.against_random.learning.message),
+        ("Stop?", status.stopping and status.stopping.message),
+        ("Second look", status.second_look and f"{status.second_look:,} labels; see {command}"),
+        ("Fine-tuning", status.fine_tuning),
+        ("Audit", status.tasks_read and audited),
+    ]
 
 
 def _phase(status: "service.status.Status") -> str:

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Subquery, delete, func, select, true, update
 
 from labelsift.core import Progress, explain
 from labelsift.store.database import Store
@@ -13,6 +14,8 @@ from labelsift.store.tables import Cycle, Project, TargetState
 # Kept: the newest cycles, the newest failures, and the points of the curve: the last cycle for each count of labels.
 RECENT, FAILURES, POINTS = 80, 500, 5000
 KEPT_CYCLES = RECENT + FAILURES + POINTS
+OTHERS = "other_targets"
+"""In a cycle's report, which is the first target's: the reports of the others by name, each with its `model_id`."""
 
 
 class CycleLog:
@@ -43,19 +46,20 @@ class CycleLog:
         yield
         self.cycle.seconds = {**self.cycle.seconds, name: round(time.monotonic() - start, 3)}
 
-    def record(self, target: TargetState) -> None:
-        """Keep the target's present figures, less the long lists."""
-        self.cycle.target, self.cycle.model_id = target.name, target.model_id
-        report = target.report or {}
-        self.cycle.report = {name: report[name] for name in report if name not in ("classes", "confusions")}
+    def record(self, first: TargetState, *others: TargetState) -> None:
+        """Keep the targets' present figures, less the long lists."""
+        self.cycle.target, self.cycle.model_id = first.name, first.model_id
+        rest = {one.name: _brief(one) | {"model_id": one.model_id} for one in others}
+        self.cycle.report = _brief(first) | ({OTHERS: rest} if rest else {})
 
     def close(self, error: BaseException | None = None) -> None:
         self.cycle.finished, self.cycle.error = time.time(), explain(error) if error else None
         with self._store.session() as session:
             session.merge(self.cycle)
         ours, failed = Cycle.project_id == self._project_id, Cycle.error.is_not(None)
-        newest, labels = select(Cycle.id).where(ours).order_by(Cycle.id.desc()), Cycle.report["training_labels"]
-        points = select(func.max(Cycle.id)).where(ours, ~failed).group_by(Cycle.target, labels.as_integer())
+        newest, said = select(Cycle.id).where(ours).order_by(Cycle.id.desc()), reports(self._project_id)
+        labels = said.c.report["training_labels"].as_integer()
+        points = select(func.max(said.c.id)).where(said.c.error.is_(None)).group_by(said.c.target, labels)
         kept = (
             newest.limit(RECENT),
             newest.where(failed).limit(FAILURES),
@@ -67,6 +71,26 @@ class CycleLog:
         else:
             with self._store.changing(Project, self._project_id) as project:
                 project.progress, project.cycle_error, project.link_error, project.failures = None, None, None, 0
+
+
+def _brief(target: TargetState) -> dict[str, Any]:
+    return {name: value for name, value in (target.report or {}).items() if name not in ("classes", "confusions")}
+
+
+def figures_of(cycle: Cycle, target: str) -> dict[str, Any]:
+    """The `model_id` and `report` that a cycle kept for this target; None where it kept none."""
+    if cycle.target == target:
+        return {"model_id": cycle.model_id, "report": cycle.report}
+    report = (cycle.report or {}).get(OTHERS, {}).get(target)
+    return {"model_id": report and report["model_id"], "report": report}
+
+
+def reports(project_id: int) -> Subquery:
+    """A row for each target of each cycle: the cycle's `id` and `error`, the `target`, and its `report`."""
+    ours = select(Cycle.id, Cycle.error).where(Cycle.project_id == project_id)
+    other = func.json_each(Cycle.report, f"$.{OTHERS}").table_valued("key", "value")
+    others = ours.add_columns(other.c.key, other.c.value).select_from(Cycle).join(other, true())
+    return ours.add_columns(Cycle.target, Cycle.report).union_all(others).subquery()
 
 
 def close_abandoned(store: Store, project_id: int, cause: str, *, retry: bool = False) -> None:

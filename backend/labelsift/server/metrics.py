@@ -9,9 +9,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import SQLAlchemyError
 
+from labelsift.evaluation.report import Figure
 from labelsift.project import Installation
 from labelsift.service import status
 
+Sample = tuple[str, float, *tuple[str, ...]]
 _GAUGES = {
     "tasks": ("Tasks by state.", ["state"]),
     "active": ("1 unless the project is paused or disconnected.", []),
@@ -21,6 +23,11 @@ _GAUGES = {
     "stage_seconds": ("The time of each stage in the latest cycle.", ["stage"]),
     "quality": ("The headline metric, and the ends of its 95% interval.", ["metric", "part"]),
     "gain": ("Its change since the first model.", ["metric", "part"]),
+    "control_quality": (
+        "As `quality`, which is the first control's, for each learned one.",
+        ["control", "metric", "part"],
+    ),
+    "control_gain": ("As `gain`, for each learned control.", ["control", "metric", "part"]),
 }
 
 
@@ -38,7 +45,7 @@ class _Projects(Collector):
                 gauges[name].add_metric([str(project_id), *map(str, labels)], value)
         yield from gauges.values()
 
-    def _samples(self, now: status.Status) -> Iterator[tuple[str, float, *tuple[str, ...]]]:
+    def _samples(self, now: status.Status) -> Iterator[Sample]:
         yield from (("tasks", count, state) for state, count in now.counts if state != "tasks")
         yield "active", now.state == "active"
         yield "holds_queue", now.holds_queue
@@ -47,9 +54,16 @@ class _Projects(Collector):
             yield "last_cycle_timestamp_seconds", now.last_cycle.timestamp()
         for cycle in [cycle for cycle in status.history(self._installation, now.project, 2) if cycle.finished][:1]:
             yield from (("stage_seconds", seconds, stage) for stage, seconds in cycle.seconds.items())
-        for name, figure in (("quality", now.quality), ("gain", now.gain)):
-            if figure:
-                yield from ((name, getattr(figure, part), figure.metric, part) for part in ("value", "low", "high"))
+        yield from _figures("quality", now.quality)
+        yield from _figures("gain", now.gain)
+        for target in now.targets:
+            yield from _figures("control_quality", target.quality, target.name)
+            yield from _figures("control_gain", target.gain, target.name)
+
+
+def _figures(name: str, figure: Figure | None, *labels: str) -> Iterator[Sample]:
+    if figure:
+        yield from ((name, getattr(figure, part), *labels, figure.metric, part) for part in ("value", "low", "high"))
 
 
 def metric_routes(installation: Installation, worker_pid: Callable[[], int | None]) -> APIRouter:

@@ -1,3 +1,14 @@
-from . import doctor, export, noise, preflight, projects, second_look, status, versions
+from . import doctor, dry_run, export, layout, noise, preflight, projects, second_look, status, versions
 
-__all__ = ["doctor", "export", "noise", "preflight", "projects", "second_look", "status", "versions"]
+__all__ = [
+    "doctor",
+    "dry_run",
+    "export",
+    "layout",
+    "noise",
+    "preflight",
+    "projects",
+    "second_look",
+    "status",
+    "versions",
+]

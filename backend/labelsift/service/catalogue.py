@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from labelsift.core import InputError, LabelsiftError
 from labelsift.project import Installation
-from labelsift.project.controls import servable
+from labelsift.project.controls import layout_for
 from labelsift.service.status import Status, project_ids, status
 from labelsift_connectors.label_studio.health import require_answer
 from labelsift_connectors.label_studio.projects import list_remote
@@ -64,4 +64,4 @@ def list_projects(installation: Installation, page: int) -> Catalogue:
 
 
 def _controls(label_config: str) -> list[str]:
-    return [control.name for control in servable(label_config)]
+    return [control.name for control in layout_for(label_config).controls]

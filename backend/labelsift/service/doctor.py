@@ -11,11 +11,12 @@ from labelsift.compute.cluster import connected
 from labelsift.core import InputError, LabelsiftError
 from labelsift.cycle.run import require_tasks
 from labelsift.project import Installation, ProjectContext
-from labelsift.project.controls import find_fields
+from labelsift.project.controls import find_fields, layout_of
 from labelsift.project.holding import HELD_ELSEWHERE, held_elsewhere
 from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
 from labelsift.project.sync import read_same_project
 from labelsift.project.warnings import warnings_for
+from labelsift.service.layout import reading_of, served_as
 from labelsift.service.preflight import sample_content, try_model
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio import projects
@@ -86,7 +87,10 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
     project.label_config = remote.label_config
     find_fields(installation, project)
     context = ProjectContext(installation, project)
-    yield Finding("ok", name, f"{remote.tasks:,} tasks: {context.controls[0].about}")
+    reading = reading_of(layout_of(project))
+    yield Finding("ok", name, f"{remote.tasks:,} tasks, read from {reading.inputs_in_words}")
+    for served in map(served_as, context.controls):
+        yield Finding("ok", f"{name} control", f"{served.name!r} is {served.in_words}")
     require_tasks(project_id, remote.tasks)
     yield _try(f"{name} content", lambda: f"{len(sample_content(context))} of the first tasks were read")
     if run_model:

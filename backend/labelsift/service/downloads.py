@@ -13,12 +13,12 @@ STAGES = ("sync", "encode", "train", "measure", "screen", "select", "publish")
 _FIGURES = [(name, end) for name in ("quality", "gain") for end in ("value", "low", "high")]
 
 
-def as_csv(installation: Installation, project_id: int, table: Table) -> str:
+def as_csv(installation: Installation, project_id: int, table: Table, control: str | None = None) -> str:
     out = io.StringIO()
     if table == "ranking":
-        write_ranking(status.queue(installation, project_id), out, for_spreadsheets=True)
+        write_ranking(status.queue(installation, project_id, control=control), out, for_spreadsheets=True)
     else:
-        cycles = status.history(installation, project_id, KEPT_CYCLES)
+        cycles = status.history(installation, project_id, KEPT_CYCLES, control=control)
         write_table(_header(), map(_row, cycles), out, for_spreadsheets=True)
     return out.getvalue()
 

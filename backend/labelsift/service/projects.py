@@ -10,14 +10,14 @@ from typing import Any
 from labelsift import options, selectors
 from labelsift.core import InputError, LabelsiftError, Progress, no_progress
 from labelsift.cycle.run import require_active, require_tasks, run_cycle
-from labelsift.kinds import require_suited
 from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
 from labelsift.project import Installation, holding, publish
-from labelsift.project.controls import as_planned, config_notes, controls_of, find_control, serve_targets
+from labelsift.project.controls import as_planned, config_notes, layout_for, layout_of, serve_targets
 from labelsift.project.sync import ReplacedProjectError, ask_for_full_read, read_same_project
+from labelsift.service.targets import ranking_kinds, require_options, stored_kinds, suited_kind
 from labelsift.store.tables import Project, State
-from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.config import Layout
 from labelsift_connectors.label_studio.projects import (
     MissingProjectError,
     RemoteProject,
@@ -36,7 +36,7 @@ class Plan:
     """What connecting would do. Making one changes nothing."""
 
     remote: RemoteProject
-    control: Control
+    layout: Layout
     options: dict[str, Any]
     """As they would be now. Another admin may change others before this plan is carried out."""
     changes: dict[str, Any]
@@ -47,21 +47,28 @@ class Plan:
     notes: list[str]
     """What we leave out of its label config."""
 
+    @property
+    def kinds(self) -> list[str]:
+        return ranking_kinds([control.kind for control in self.layout.controls])
 
-def plan_connect(installation: Installation, project_id: int, changes: Mapping[str, Any]) -> Plan:
+
+def plan_connect(
+    installation: Installation, project_id: int, changes: Mapping[str, Any], *, dry_run: bool = False
+) -> Plan:
+    """Raises `InputError` if the project is refused. For a `dry_run`, it need not have tasks yet."""
     project, client, changes = installation.store.find(project_id), installation.client, dict(changes)
     merged = options.merge(project.options if project else {}, changes)
     for key in merged.keys() & changes.keys() & {"model", "encoder", "reference", "test"}:
         changes[key] = merged[key] = absolute(merged[key])  # the worker runs in another folder
     remote = read_same_project(installation, project) if project else read_project(client, project_id)
-    [control] = controls_of(planned := as_planned(installation, project_id, remote.label_config, merged))
-    require_suited(options.parse(merged, control.kind).chosen(), control.kind)
-    options.require_fit(changes, control.kind)
-    require_tasks(project_id, remote.tasks)
+    layout = layout_of(planned := as_planned(installation, project_id, remote.label_config, merged))
+    require_options(merged, changes, ranking_kinds([control.kind for control in layout.controls]))
+    if not dry_run:
+        require_tasks(project_id, remote.tasks)
     held = project is not None and project.own_settings is not None
     displaces = "" if held else displaced_version(client, remote, project.backend_url if project else None)
     elsewhere = holding.held_elsewhere(project, remote, Tab(client, project_id))
-    return Plan(remote, control, merged, changes, displaces, elsewhere, config_notes(planned))
+    return Plan(remote, layout, merged, changes, displaces, elsewhere, config_notes(planned))
 
 
 def connect(installation: Installation, plan: Plan) -> None:
@@ -72,11 +79,11 @@ def connect(installation: Installation, plan: Plan) -> None:
         merged = options.merge(project.options, plan.changes)
         if merged.get("control") != plan.options.get("control"):
             raise InputError(f"Someone has just chosen another control for project {remote.id}. Run this again.")
-        require_suited(options.parse(merged, plan.control.kind).chosen(), plan.control.kind)
+        require_options(merged, plan.changes, plan.kinds)
         project.title, project.options, project.failures = remote.title, merged, 0
         project.state = "paused" if project.state == "paused" and not plan.held_elsewhere else "active"
         session.add(project)
-        serve_targets(session, project.id, [plan.control])
+        serve_targets(session, project.id, plan.layout.controls)
     if plan.held_elsewhere:
         with installation.store.lock("publish", remote.id):
             holding.hold(installation, installation.store.project(remote.id), remote, take_over=True)
@@ -88,10 +95,8 @@ def change_options(installation: Installation, project_id: int, changes: Mapping
     with installation.store.lock("options"):
         project = installation.store.project(project_id)
         merged = options.merge(project.options, changes)
-        for target in installation.store.targets(project_id):
-            require_suited(selector := options.parse(merged, target.kind).chosen(), target.kind)
-            selectors.require_usable(selector, offers(project))
-            options.require_fit(changes, target.kind)
+        require_options(merged, changes, kinds := stored_kinds(installation.store, project_id))
+        selectors.require_usable(options.parse(merged, suited_kind(merged, kinds)).chosen(), offers(project))
         with installation.store.changing(Project, project_id) as stored:
             stored.options, stored.failures = merged, 0
     installation.store.request_cycle(project_id)
@@ -110,7 +115,7 @@ def connect_backend(installation: Installation, setup: Setup, backend_url: str) 
             project = _new(setup.project_id, setup.created)
             project.due_at = time.time()
             session.add(project)
-            serve_targets(session, project.id, [find_control(setup.label_config)])
+            serve_targets(session, project.id, layout_for(setup.label_config).controls)
         elif None not in (project.created, setup.created) and project.created != setup.created:
             raise InputError(f"This labelsift serves another Label Studio's project {project.id}. Start a second one.")
         project.backend_url = backend_url

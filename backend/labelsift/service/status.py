@@ -13,8 +13,11 @@ from labelsift.core import DISK_FULL, InputError
 from labelsift.core.ranking_csv import Line
 from labelsift.evaluation.report import Figure, Report
 from labelsift.project import Installation
+from labelsift.project.cycle_log import figures_of, reports
+from labelsift.service.layout import Reading, Served, Service, reading_of, stored_as_served, stored_layout
+from labelsift.service.targets import control_name, find_target
 from labelsift.store.queue import open_flagged, upcoming
-from labelsift.store.tables import Cycle, Place, Project, State, Task
+from labelsift.store.tables import Cycle, Place, Project, State, TargetState, Task
 
 
 class Counts(BaseModel):
@@ -46,7 +49,16 @@ class Point(BaseModel):
     quality: Figure
 
 
-class Status(Report):
+class TargetSummary(Served):
+    model_id: int | None
+    training_labels: int
+    quality: Figure | None
+    gain: Figure | None
+
+
+class Status(Report, Reading):
+    """The model and the figures are those of one `control`: the first, unless another was asked for."""
+
     project: int
     title: str
     state: State
@@ -55,6 +67,8 @@ class Status(Report):
     progress: PhaseProgress | None
     kind: str
     control: str
+    service: Service
+    targets: list[TargetSummary]
     selector: str
     """The one that is chosen."""
     ranked_by: str | None
@@ -72,14 +86,24 @@ class Status(Report):
     next_cycle: datetime | None
     server_running: bool
 
+    @property
+    def served(self) -> TargetSummary:
+        return next(one for one in self.targets if one.name == self.control)
+
+    @property
+    def learns(self) -> bool:
+        """Whether any of the project's controls has a model."""
+        return any(one.service == "learned" for one in self.targets)
+
 
 def project_ids(installation: Installation) -> list[int]:
     return installation.store.all(select(Project.id).order_by(Project.id))
 
 
-def status(installation: Installation, project_id: int) -> Status:
+def status(installation: Installation, project_id: int, control: str | None = None) -> Status:
     store = installation.store
-    project, target = store.project(project_id), store.targets(project_id)[0]
+    project, targets = store.project(project_id), store.targets(project_id)
+    target, layout = find_target(store, project_id, control), stored_layout(project)
     running = project.progress if project.progress and store.is_held("cycle", project_id) else None
     serving = installation.serving or store.is_held("server")
     ended = select(Cycle).where(Cycle.project_id == project_id, Cycle.report.is_not(None)).order_by(Cycle.id.desc())
@@ -91,22 +115,25 @@ def status(installation: Installation, project_id: int) -> Status:
     due = [at for at in (project.due_at, project.next_scheduled and project.next_scheduled["schedule"][1]) if at]
     return Status(
         **(target.report or {}),
+        **dict(reading_of(layout) if layout else {}),
         project=project.id,
         title=project.title,
         state=project.state,
         holds_queue=project.own_settings is not None,
         phase=running["phase"] if running else "idle",
         progress=PhaseProgress.model_validate(running) if running else None,
-        selector=options.parse(project.options, target.kind).chosen().name,
+        selector=options.parse(project.options, targets[0].kind).chosen().name,
         ranked_by=store.first(select(Place.selector).where(Place.project_id == project_id)),
-        control=target.name.removesuffix(f" {target.kind}"),
+        control=control_name(target),
+        service=stored_as_served(target, layout).service,
+        targets=[_summary(one, stored_as_served(one, layout)) for one in targets],
         kind=target.kind,
         options=project.options,
         counts=_counts(installation, project_id),
         tasks_read=bool(project.read_with or project.ranked_from),
         model_id=target.model_id,
         last_error=DISK_FULL if full else project.link_error or project.cycle_error,
-        notes=[*_warnings(project, target.kind), *target.notes, *project.notes],
+        notes=[*_warnings(project, targets[0].kind), *target.notes, *project.notes],
         pinned=target.pinned_id is not None and target.pinned_id == target.model_id,
         fine_tuning=tuning,
         last_cycle=datetime.fromtimestamp(last.finished, UTC) if last and last.finished else None,
@@ -115,27 +142,42 @@ def status(installation: Installation, project_id: int) -> Status:
     )
 
 
-def history(installation: Installation, project_id: int, limit: int, offset: int = 0) -> list[CycleRecord]:
-    """Newest first."""
-    installation.store.project(project_id)
+def _summary(target: TargetState, served: Served) -> TargetSummary:
+    report = target.report or {}
+    figures = {"quality": report.get("quality"), "gain": report.get("gain")}
+    labels = report.get("training_labels", 0)
+    return TargetSummary(**dict(served), **figures, model_id=target.model_id, training_labels=labels)
+
+
+def history(
+    installation: Installation, project_id: int, limit: int, offset: int = 0, control: str | None = None
+) -> list[CycleRecord]:
+    """Newest first. Without a `control`, each cycle has the model and figures of what was its first target."""
+    target = find_target(installation.store, project_id, control).name
     query = select(Cycle).where(Cycle.project_id == project_id).order_by(Cycle.id.desc()).limit(limit).offset(offset)
-    return [CycleRecord.model_validate(cycle, from_attributes=True) for cycle in installation.store.all(query)]
+    return [
+        CycleRecord.model_validate(vars(cycle) | (figures_of(cycle, target) if control else {}))
+        for cycle in installation.store.all(query)
+    ]
 
 
-def curve(installation: Installation, project_id: int) -> list[Point]:
-    """For each count of training labels, the latest measurement of the served control, on the tasks used now."""
-    labels, quality = Cycle.report["training_labels"].as_integer(), Cycle.report["quality"]
-    measured = (Cycle.project_id == project_id, Cycle.report[("quality", "n")].as_integer().is_not(None))
-    target = installation.store.targets(project_id)[0]
-    alike = Cycle.report["measured_on"].as_string() == (target.report or {}).get("measured_on")
-    latest = select(func.max(Cycle.id)).where(*measured, alike, Cycle.target == target.name).group_by(labels)
+def curve(installation: Installation, project_id: int, control: str | None = None) -> list[Point]:
+    """For each count of training labels, the latest measurement of the control, on the tasks used now."""
+    target, said = find_target(installation.store, project_id, control), reports(project_id).c
+    labels, quality = said.report["training_labels"].as_integer(), said.report["quality"]
+    measured = said.target == target.name, said.report[("quality", "n")].as_integer().is_not(None)
+    alike = said.report["measured_on"].as_string() == (target.report or {}).get("measured_on")
+    # Beside max(), SQLite takes the other columns from the row that has it.
+    latest = select(labels, quality, func.max(said.id)).where(*measured, alike).group_by(labels).order_by(labels)
     with installation.store.session() as session:
-        found = session.execute(select(labels, quality).where(Cycle.id.in_(latest)).order_by(labels))
-        return [Point(labels=count, quality=figure) for count, figure in found]
+        return [Point(labels=count, quality=figure) for count, figure, _ in session.execute(latest)]
 
 
-def queue(installation: Installation, project_id: int, limit: int | None = None, offset: int = 0) -> list[Line]:
-    target = installation.store.targets(project_id)[0].name
+def queue(
+    installation: Installation, project_id: int, limit: int | None = None, offset: int = 0, control: str | None = None
+) -> list[Line]:
+    """All controls share the order. The answers are those for `control`."""
+    target = find_target(installation.store, project_id, control).name
     return [
         Line(rank, place.task_id, place.score, *place.said(target), place.flag, place.reason)
         for rank, place in enumerate(upcoming(installation.store, project_id, limit, offset), offset + 1)

@@ -5,8 +5,9 @@ from fastapi import APIRouter, HTTPException, Response
 from labelsift.core import Id, PageNumber
 from labelsift.networks.hub import runs_code
 from labelsift.project import Installation
-from labelsift.server.api.arguments import Changes, Limit, Offset
+from labelsift.server.api.arguments import Changes, ControlName, Limit, Offset
 from labelsift.service import catalogue, downloads, projects, status
+from labelsift.service.dry_run import DryRun
 
 
 class Connection(Changes):
@@ -25,8 +26,14 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         return [status.status(installation, project_id) for project_id in status.project_ids(installation)]
 
     @router.get("/projects/{project_id}")
-    def get_project(project_id: Id) -> status.Status:
-        return status.status(installation, project_id)
+    def get_project(project_id: Id, control: ControlName = None) -> status.Status:
+        return status.status(installation, project_id, control)
+
+    @router.post("/projects/{project_id}/dry-run")
+    def dry_run(project_id: Id, changes: Changes | None = None) -> DryRun:
+        """What connecting with these options would read, learn and change. It changes nothing, and needs no tasks."""
+        plan = projects.plan_connect(installation, project_id, changes.options if changes else {}, dry_run=True)
+        return DryRun.of(plan)
 
     @router.put("/projects/{project_id}")
     def connect(project_id: Id, connection: Connection) -> status.Status:
@@ -69,11 +76,14 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         return status.status(installation, project_id)
 
     @router.get("/projects/{project_id}/cycles")
-    def list_cycles(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[status.CycleRecord]:
-        return status.history(installation, project_id, limit, offset)
+    def list_cycles(
+        project_id: Id, limit: Limit = 100, offset: Offset = 0, control: ControlName = None
+    ) -> list[status.CycleRecord]:
+        return status.history(installation, project_id, limit, offset, control)
 
     @router.get(
         "/projects/{project_id}/{table}.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
     )
-    def download(project_id: Id, table: downloads.Table) -> Response:
-        return Response(downloads.as_csv(installation, project_id, table), headers=downloads.headers(project_id, table))
+    def download(project_id: Id, table: downloads.Table, control: ControlName = None) -> Response:
+        text = downloads.as_csv(installation, project_id, table, control)
+        return Response(text, headers=downloads.headers(project_id, table))

@@ -9,7 +9,7 @@ from labelsift import selectors
 from labelsift.core import Id
 from labelsift.core.ranking_csv import Line
 from labelsift.project import Installation
-from labelsift.server.api.arguments import Changes, Limit, Offset
+from labelsift.server.api.arguments import Changes, ControlName, Limit, Offset
 from labelsift.service import noise, preview, status
 
 
@@ -36,8 +36,8 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         ]
 
     @router.get("/projects/{project_id}/queue")
-    def queue(project_id: Id, limit: Limit = 100, offset: Offset = 0) -> list[Line]:
-        return status.queue(installation, project_id, limit, offset)
+    def queue(project_id: Id, limit: Limit = 100, offset: Offset = 0, control: ControlName = None) -> list[Line]:
+        return status.queue(installation, project_id, limit, offset, control)
 
     @router.get("/projects/{project_id}/flags")
     def list_flags(

@@ -1,0 +1,49 @@
+"""A project's targets as admins name them: by their control. Options are shared by all of them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from labelsift import options
+from labelsift.core import InputError, listed
+from labelsift.kinds import KINDS, require_suited
+from labelsift.store.database import Store
+from labelsift.store.tables import TargetState
+from labelsift_connectors.label_studio.controls.base import ORDERED
+
+
+def control_name(target: TargetState) -> str:
+    return target.name.removesuffix(f" {target.kind}")
+
+
+def find_target(store: Store, project_id: int, control: str | None) -> TargetState:
+    """That of the named control, or else the first."""
+    targets = store.targets(project_id)
+    found = next((one for one in targets if not control or control_name(one) == control), None)
+    if found is None:
+        names = listed(list(map(control_name, targets)))
+        raise InputError(f"labelsift serves no control {control!r} in project {project_id}. Choose one of: {names}.")
+    return found
+
+
+def ranking_kinds(kinds: Sequence[str]) -> list[str]:
+    """Of a project's kinds, those that rank its queue: the learned ones, if it has any."""
+    return [kind for kind in kinds if kind != ORDERED] or [ORDERED]
+
+
+def stored_kinds(store: Store, project_id: int) -> list[str]:
+    return ranking_kinds([target.kind for target in store.targets(project_id)])
+
+
+def suited_kind(chosen: Mapping[str, Any], kinds: Sequence[str]) -> str:
+    """The first kind that the chosen selector suits. The others rank by their own default."""
+    selectors = {kind: options.parse(chosen, kind).chosen() for kind in kinds}
+    return next((kind for kind, selector in selectors.items() if KINDS[kind].suits(selector.needs)), kinds[0])
+
+
+def require_options(merged: Mapping[str, Any], changes: Mapping[str, Any], kinds: Sequence[str]) -> None:
+    """`merged` are all the options, with these `changes` made. A `target` figure is for the first kind."""
+    if ORDERED in kinds and (asked := [name for name in ("model", "reference", "test") if changes.get(name)]):
+        raise InputError(f"No control of this project is learned, so `{asked[0]}` would do nothing. Leave it out.")
+    kind = suited_kind(merged, kinds)
+    require_suited(options.parse(merged, kind).chosen(), kind)
+    options.require_fit(changes, kinds[0])
