@@ -1,6 +1,60 @@
+"""PDF documents: how their pages look, and their text where they have any."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from labelsift.core import Array, Reads
+from labelsift.decoders.capped import decode_capped
+from labelsift.decoders.contents import Document, is_blank
 from labelsift.media.base import Medium
+from labelsift.media.corpus import Handling
+from labelsift.media.encoder_pair import EncoderPair
+from labelsift.media.text.medium import Texts
+from labelsift.networks import Encoder
+
+SIDE = 224
+
+
+@dataclass(frozen=True)
+class DocumentFeatures:
+    """Gives `traits`: whether there is anything to see or read."""
+
+    identity: str = "document surface 1"
+
+    def __call__(self, contents: Sequence[Document]) -> dict[str, Array]:
+        filled = [[bool(document.text) or not all(map(is_blank, document.pages))] for document in contents]
+        return {"traits": np.array(filled, np.float32)}
+
+
+class DocumentEncoder(EncoderPair):
+    other_medium, stand_in = Texts, "text"
+
+    def parts_of(self, content: Document) -> tuple[list[Image.Image], str | None]:
+        return content.pages, content.text or None
+
+    def gathered(self, pictures: Array) -> Array:
+        """The first page says most about a document, so it counts twice."""
+        return np.asarray((pictures[0] + pictures.sum(0)) / (len(pictures) + 1))
 
 
 class Documents(Medium):
-    name, tag = "pdf", "pdf"
-    by_url = True
+    name, tag, by_url, pictured = "pdf", "pdf", True, True
+    handling = Handling(frozenset({"embeddings", "layers", "documents"}), DocumentFeatures(), chunk=16, large=True)
+
+    def decode(self, raw: bytes) -> Document:
+        return decode_capped("pdf", raw, Document)
+
+    def key(self, content: Document, reads: Reads = "whole") -> str:
+        """Equal for the same file, whenever it was saved."""
+        return content.key
+
+    def encoder(
+        self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
+    ) -> Encoder:
+        return DocumentEncoder.named(name, size or SIDE, device)
+
+    def preview(self, content: Document) -> Image.Image:
+        return content.pages[0]

@@ -11,7 +11,7 @@ from labelsift.compute.vectors import blocks
 from labelsift.core import Array, LabelsiftError
 
 Need: TypeAlias = Literal[
-    "model", "reference", "embeddings", "layers", "content", "images", "texts",
+    "model", "reference", "embeddings", "layers", "content", "images", "texts", "sounds", "videos", "documents",
     "probs", "parts", "classes", "activations", "dropout", "numbers",
 ]  # fmt: skip
 BLOCK = 50_000

@@ -24,7 +24,7 @@ def of_all_frames(file: Image.Image, first: Image.Image, most_pixels: int) -> Im
         pages = [first]
         with suppress(OSError, ValueError):  # a damaged page costs only the rest
             pages.extend(islice(later, PAGES - 1))
-        return _side_by_side(pages) if pages[1:] else first
+        return side_by_side(pages) if pages[1:] else first
     if file.format in _ANIMATED and getattr(file, "is_animated", False) and shade_range(first) <= FLAT_RANGE:
         frames = (as_displayed(file) for _ in _later_frames(file, most_pixels))
         return next((frame for frame in frames if shade_range(frame) > FLAT_RANGE), first)
@@ -47,7 +47,7 @@ def _is_page(file: TiffImageFile, first_area: int) -> bool:
     return not marks & _PREVIEW_OR_MASK and 3 * file.width * file.height > first_area
 
 
-def _side_by_side(pages: list[Image.Image]) -> Image.Image:
+def side_by_side(pages: list[Image.Image]) -> Image.Image:
     """No larger than a page may be."""
     (width, height), across = pages[0].size, math.ceil(math.sqrt(len(pages)))
     sheet = Image.new("RGB", (width * across, height * math.ceil(len(pages) / across)), "white")

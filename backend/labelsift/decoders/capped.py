@@ -1,0 +1,110 @@
+"""Call a decoder in a child process, under a cap on memory and time.
+
+Children are plain interpreters that are kept for the next file. `multiprocessing` would not do: it either forks a
+process that has threads, or runs the user's script again.
+"""
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from labelsift.compute.threads import cores
+from labelsift.core import LabelsiftError, UnreadableError
+
+T = TypeVar("T")
+MAX_BYTES = 500 * 2**20
+MEMORY = 2 * 2**30
+SECONDS = 120
+MOST_CHILDREN = 4
+
+
+class Child:
+    def __init__(self) -> None:
+        own = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
+        self.process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", "labelsift.decoders.child", str(MEMORY)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | own,
+            start_new_session=True,
+        )
+        if not self.process.stdout.read(1):
+            self.stop()
+            raise LabelsiftError("The process that decodes files did not start. Check the log, and the free memory.")
+
+    def ask(self, decoder: str, argument: object) -> Any:
+        """The decoder's result, or the error to raise."""
+        try:
+            pickle.dump((decoder, argument, SECONDS), self.process.stdin)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            if self.process.wait() == -signal.SIGALRM:
+                return UnreadableError(f"decoding it took more than {SECONDS} s; shorten it, or save it anew")
+            return UnreadableError(f"its decoder crashed; the file is damaged, or needs over {MEMORY >> 20:,} MB")
+        except BaseException:  # interrupted, so its next answer would be taken for another file's
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        with suppress(BrokenPipeError), self.process:
+            self.process.kill()
+        self.process.wait()
+
+
+class Children:
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        """A forked process must not talk to its parent's children."""
+        self._idle: list[Child] = []
+        self._turns = threading.Semaphore(min(cores(), MOST_CHILDREN))
+        self._lock = threading.Lock()
+
+    def call(self, decoder: str, argument: object) -> Any:
+        """`decoder` names a function as `module:name`. Raises `UnreadableError` for whatever the file causes."""
+        with self._turns:
+            answer = (child := self._take()).ask(decoder, argument)
+            self._idle.append(child)
+        if isinstance(answer, MemoryError):
+            raise UnreadableError(f"decoding it needs more than {MEMORY >> 20:,} MB of memory; make it smaller")
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().stop()
+
+    def _take(self) -> Child:
+        with self._lock:
+            while self._idle:
+                if (child := self._idle.pop()).process.poll() is None:
+                    return child
+                child.stop()
+        return Child()
+
+
+CHILDREN = Children()
+atexit.register(CHILDREN.stop)
+os.register_at_fork(after_in_child=CHILDREN.forget)
+
+
+def decode_capped(module: str, raw: bytes, gives: type[T]) -> T:
+    """What `decode` in that module of this folder makes of a file."""
+    if not raw:
+        raise UnreadableError("the file is empty")
+    if len(raw) > MAX_BYTES:
+        raise UnreadableError(f"its file is larger than {MAX_BYTES >> 20} MB")
+    if raw[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise UnreadableError("the file is a web page; check that its address leads to the file and needs no sign-in")
+    return cast(T, CHILDREN.call(f"{__package__}.{module}:decode", raw))

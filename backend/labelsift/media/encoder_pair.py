@@ -1,0 +1,81 @@
+"""Two encoders as one, for an input that has pictures and something more: a video's sound, or a document's text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from labelsift.compute.vectors import unit
+from labelsift.core import Array, Content, InputError
+from labelsift.media.base import Medium
+from labelsift.media.image.medium import Images
+from labelsift.networks import Encoder, PretrainedEncoder
+from labelsift.networks.hub import json_in, locate, save_pretrained
+
+FOLDERS = ("pictures", "other")
+
+
+@dataclass(frozen=True)
+class EncoderPair:
+    """Gives `embeddings`: that of the pictures, and then the other, which is zero where an input lacks that part."""
+
+    pictures: Encoder
+    other: Encoder
+    other_medium: ClassVar[type[Medium]]
+    stand_in: ClassVar[Content]
+    """A content of that medium, to find the width of its embeddings."""
+
+    @classmethod
+    def named(cls, name: str | None, size: int, device: str) -> Self:
+        """`name` is one encoder, which takes the part that it suits; both, with a comma; or a folder from `save`."""
+        first, second = _names(name or "")
+        if first == "gradients":
+            raise InputError("The encoder `gradients` is only for small images. Set another `encoder`.")
+        return cls(Images().encoder(first or None, size, device), cls.other_medium().encoder(second or None, 0, device))
+
+    @property
+    def name(self) -> str:
+        return f"{self.pictures.name},{self.other.name}"
+
+    @property
+    def size(self) -> int:
+        return self.pictures.size
+
+    @property
+    def identity(self) -> str:
+        return f"{type(self).__name__} 1 {self.pictures.identity}, {self.other.identity}"
+
+    def save(self, folder: Path) -> None:
+        for part, own in zip((self.pictures, self.other), FOLDERS, strict=True):
+            assert isinstance(part, PretrainedEncoder)
+            save_pretrained(part.network.body, part.folder, folder / own)
+
+    def parts_of(self, content: Content) -> tuple[list[Any], Content | None]:
+        """Its pictures, and its other part if it has one."""
+        raise NotImplementedError
+
+    def gathered(self, pictures: Array) -> Array:
+        """One vector from the embeddings of an input's pictures, which are in order and have length one."""
+        raise NotImplementedError
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        pictures, others = zip(*map(self.parts_of, contents), strict=True)
+        seen = unit(self.pictures([one for own in pictures for one in own])["embeddings"])
+        looks = [self.gathered(own) for own in np.split(seen, np.cumsum(list(map(len, pictures)))[:-1])]
+        rows = [row for row, other in enumerate(others) if other is not None]
+        found = unit(self.other([others[row] for row in rows] or [self.stand_in])["embeddings"])
+        rest = np.zeros((len(contents), found.shape[1]), np.float32)
+        rest[rows] = found[: len(rows)]
+        return {"embeddings": np.hstack([np.stack(looks), rest]).astype(np.float16)}
+
+
+def _names(name: str) -> tuple[str, str]:
+    if name and (Path(name) / FOLDERS[0]).is_dir():
+        return str(Path(name) / FOLDERS[0]), str(Path(name) / FOLDERS[1])
+    first, comma, second = name.partition(",")
+    if comma or name in ("", "gradients"):
+        return first.strip(), second.strip()
+    reads_pictures = not {"vocab_size", "num_mel_bins"} & json_in(locate(name) / "config.json").keys()
+    return (name, "") if reads_pictures else ("", name)
