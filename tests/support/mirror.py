@@ -8,6 +8,7 @@ from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
 from labelsift.cycle.train import train
+from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select
 from labelsift.project.context import ProjectContext
@@ -20,6 +21,10 @@ from labelsift.store import ledger, queue
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio.tasks import parse_task
 from tests.support import samples
+
+
+class Fields(dict):
+    """A whole task's data, in place of the value of its one field."""
 
 
 class MirroredProject:
@@ -39,8 +44,8 @@ class MirroredProject:
 
     def add(self, pairs):
         for value, label in pairs:
-            number = len(self.tasks) + 1
-            self.tasks[number], self.truth[number] = {"id": number, "data": {"item": value}, "annotations": []}, label
+            number, data = len(self.tasks) + 1, value if isinstance(value, Fields) else {"item": value}
+            self.tasks[number], self.truth[number] = {"id": number, "data": data, "annotations": []}, label
 
     def change(self, config=None, **chosen):
         with self.store.changing(Project, 1) as project:
@@ -55,9 +60,12 @@ class MirroredProject:
         Mirror(self.store, project).save([parse_task(task, controls) for task in self.tasks.values()])
 
     def label(self, tasks, label_of=None, annotator=1):
-        [control] = controls_of(self.store.project(1))
+        """A label is the first control's, or a dict by the controls' names."""
+        controls = controls_of(self.store.project(1))
         for task in tasks:
-            result = control.write((label_of or self.truth.get)(task))
+            label = (label_of or self.truth.get)(task)
+            said = label if isinstance(label, dict) else {controls[0].name: label}
+            result = [item for control in controls for item in control.write(said.get(control.name))]
             self.tasks[task]["annotations"].append({"result": result, "completed_by": annotator, "lead_time": 1})
         self.sync()
 
@@ -80,11 +88,13 @@ class MirroredProject:
 
     def cycle(self):
         """All the stages between sync and publish."""
-        run = self.trained()
-        measure(run.data, run.target, run.model)
-        outputs = stored_queue.outputs_for(run.data, models := {run.target: run.model})
-        screened = screen(outputs[run.target], run.context.options)
-        stored_queue.store_queue(run.data, models, outputs, screened, select(outputs, screened))
+        data = self.encoded().data
+        models = {target: train(data, target) for target in data.context.targets}
+        for target, model in models.items() if data.context.learns else ():
+            measure(data, target, model)
+        whole = of_whole_tasks(data, outputs := stored_queue.outputs_for(data, models), models)
+        screened = screen(whole, data.context.options)
+        stored_queue.store_queue(data, models, whole, screened, select(outputs, screened, data.shares()))
         return self.status()
 
     def status(self):

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 30, 120
 READERS = 4
+ALIKE = 20  # tasks; so many may have shared one input, and one draw, without skewing the audit
 READABLE = {"problem": None, "tries": 0, "retry_at": 0}
 
 
@@ -39,6 +40,8 @@ class Read(NamedTuple):
 class Pending(NamedTuple):
     key: str | None
     """The one that it had, if it has been read before."""
+    former_key: str | None
+    """The one that it had with other inputs than it has now."""
     id: int
     answered: bool
     fresh: bool
@@ -64,6 +67,9 @@ def encode(context: ProjectContext) -> set[int]:
             context.progress("encode", ready + done, ready + len(pending))
             put_off += _store(context, part, next(chunks))
             done += len(part)
+    # Tasks that share a key may not share their next one, so each is read again even once that key has arrays.
+    stale = among(context.project.id, [task.id for task in pending[done:] if task.key and not task.tries])
+    context.store.write(update(Task).where(stale).values(tries=1))
     context.installation.downloader.trim()
     if put_off:
         log.warning("Project %d: %d tasks will be read later, since %s.", context.project.id, len(put_off), put_off[0])
@@ -86,12 +92,12 @@ def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
 
 def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     """Tasks to read, in the order to read them, and how many are ready."""
-    columns = select(Task.key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
+    columns = select(Task.key, Task.key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
     tasks = context.store.rows(columns.where(Task.project_id == context.project.id, Task.retry_at <= time.time()))
     held, read = np.zeros(len(tasks), bool), [row for row, task in enumerate(tasks) if task[0]]
     if context.is_profiled and read:
         corpus = context.corpus([tasks[row][0] for row in read], tasks.__getitem__)
-        held[read] = np.all([corpus.holds(_extractor(target)) for target in context.targets], axis=0)
+        held[read] = np.all([target.view(corpus).holds(_extractor(target)) for target in context.targets], axis=0)
     due = ~held | np.array([task[-1] > 0 for task in tasks], bool)
     pending = [Pending._make((*tasks[row], bool(held[row]))) for row in np.flatnonzero(due)]
     pending.sort(key=lambda task: (task.usable, audit.draw(context.project.salt, "read", str(task.id))))
@@ -105,7 +111,7 @@ def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
 def _read(context: ProjectContext, task_id: int, stored: str) -> Read:
     try:
         content = context.reader.read(task_id, json.loads(stored))
-        return Read(task_id, stored, content, context.reader.medium.key(content, context.reader.reads))
+        return Read(task_id, stored, content, context.reader.key(content))
     except UnreadableError as error:
         return Read(task_id, stored, error, "")
 
@@ -125,8 +131,10 @@ def _cache(context: ProjectContext, keys: list[str], contents: list[Content]) ->
                 session.merge(InputState(project_id=context.project.id, name=name, profile=profile))
     corpus = context.corpus(keys, contents.__getitem__)
     for_checks = corpus.handling.check_features, corpus.encoder if context.options.screen else None
-    for extractor in (*filter(None, for_checks), *map(_extractor, context.targets)):
+    for extractor in filter(None, for_checks):
         corpus.prepare(extractor, np.arange(len(contents)))
+    for target in context.targets:
+        target.view(corpus).prepare(_extractor(target), np.arange(len(contents)))
 
 
 def _members(context: ProjectContext, part: Sequence[Pending], keys: dict[int, str]) -> list[dict[str, Any]]:
@@ -135,20 +143,30 @@ def _members(context: ProjectContext, part: Sequence[Pending], keys: dict[int, s
     A task whose key has changed stays on its side. But where different contents had been taken for one, they had one
     draw between them, so those that are still open get their own.
     """
-    project, read, successors = context.project, [task for task in part if task.id in keys], defaultdict(set)
-    for task in read:
-        if task.key not in (None, keys[task.id]):
-            successors[task.key].add(keys[task.id])
-    stored = select(Membership).where(Membership.project_id == project.id, Membership.key.in_(successors))
-    earlier = {one.key: one for one in context.store.all(stored)} if successors else {}
+    project, read = context.project, [task for task in part if task.id in keys]
+    changed = {task.id: old for task in read if (old := task.key or task.former_key) and old != keys[task.id]}
+    stored = select(Membership).where(Membership.project_id == project.id, Membership.key.in_(changed.values()))
+    earlier = {one.key: one for one in context.store.all(stored)} if changed else {}
+    conflated = _conflated(context, read, keys) if earlier else set()
     kept, drawn, share = [], [], context.options.audit_share
     for task in sorted(read, key=lambda task: task.fresh):
-        if (old := earlier.get(task.key or "")) and (task.answered or len(successors[old.key]) == 1):
+        if (old := earlier.get(changed.get(task.id, ""))) and (task.answered or old.key not in conflated):
             kept.append({"key": keys[task.id], "audit": old.audit, "cohort": old.cohort})
         else:
             cohort = task.cohort if task.fresh else None
             drawn.append(audit.membership(keys[task.id], salt=project.salt, share=share, cohort=cohort))
     return kept + drawn
+
+
+def _conflated(context: ProjectContext, read: Sequence[Pending], keys: dict[int, str]) -> set[str]:
+    """Earlier keys that stood for different contents: by a fault of decoding, or as one input of very many tasks."""
+    successors = defaultdict(set)
+    for task in read:
+        if task.key not in (None, keys[task.id]):
+            successors[task.key].add(keys[task.id])
+
+    crowded: list[str] = []
+    return {key for key in (*crowded, *(key for key, new in successors.items() if len(new) > 1)) if key}
 
 
 def _columns(task: Pending, read: Read) -> dict[str, Any]:

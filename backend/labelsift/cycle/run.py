@@ -9,6 +9,7 @@ from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
 from labelsift.cycle.train import train
+from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select
 from labelsift.project import Installation, ProjectContext, take_snapshot
@@ -35,14 +36,16 @@ def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
         models = {target: train(data, target) for target in context.targets}
     with log.stage("measure"):
         for target, model in models.items():
-            measure(data, target, model)
-        log.record(context.targets[0].state)
+            if target.kind.learned:
+                measure(data, target, model)
+        log.record(*(one.state for one in context.targets))
     if not stored_queue.is_current(data):
         outputs = stored_queue.outputs_for(data, models)
         with log.stage("screen"):
-            screened = screen(outputs[context.targets[0]], context.options, data.released.nonzero()[0].tolist())
+            whole = of_whole_tasks(data, outputs, models)
+            screened = screen(whole, context.options, data.released.nonzero()[0].tolist())
         with log.stage("select"):
-            stored_queue.store_queue(data, models, outputs, screened, select(outputs, screened))
+            stored_queue.store_queue(data, models, whole, screened, select(outputs, screened, data.shares()))
     with log.stage("publish"):
         publish(installation, project_id)
     if (at := next_read(context)) is not None:

@@ -54,11 +54,9 @@ def is_current(data: Snapshot) -> bool:
     return bool(np.isin(data.ids[~data.answered], placed).all())
 
 
-def store_queue(
-    data: Snapshot, models: Models, outputs: Mapping[Target, Outputs], screened: Screened, ranked: Ranked
-) -> None:
-    first, open_rows = data.context.targets[0], np.flatnonzero(~data.answered)
-    queue = _queue(data, models[first], outputs[first], screened, ranked)
+def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screened, ranked: Ranked) -> None:
+    """`whole` are the outputs that were screened."""
+    open_rows, queue = np.flatnonzero(~data.answered), _queue(data, whole, screened, ranked)
     said = [
         (one.name, one.state.model_id, answers_by_id(model, open_rows, data.ids[open_rows]))
         for one, model in models.items()
@@ -82,12 +80,13 @@ def store_queue(
     with data.context.store.session() as session:
         project = session.get_one(Project, data.context.project.id)
         project.ranked_from, project.basis_labels = _inputs(data), _baseline_labels(data)
-        project.offers, project.notes = sorted(outputs[first].offers), screened.notes + ranked.notes
+        project.offers = sorted(whole.offers.union(*(model.offers for model in models.values())))
+        project.notes = screened.notes + ranked.notes
         replace_queue(session, project.id, places)
 
 
-def _queue(data: Snapshot, model: Model, outputs: Outputs, screened: Screened, ranked: Ranked) -> list[Placed]:
-    audit_rows, flags = _open_audit(data, model, outputs)
+def _queue(data: Snapshot, outputs: Outputs, screened: Screened, ranked: Ranked) -> list[Placed]:
+    audit_rows, flags = _open_audit(data, outputs)
     flags = {int(data.pool[n]): flag for n, flag in with_neighbours(outputs, screened.flags).items()} | flags
     skipped = np.flatnonzero(~data.answered & data.was_skipped).tolist()
     flags |= dict.fromkeys(skipped, Flag("skipped", "an annotator skipped it"))
@@ -102,11 +101,11 @@ def _queue(data: Snapshot, model: Model, outputs: Outputs, screened: Screened, r
     return queue + [Placed(task, Flag("unreadable", cause)) for task, cause in data.unreadable.items()]
 
 
-def _open_audit(data: Snapshot, model: Model, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:
+def _open_audit(data: Snapshot, outputs: Outputs) -> tuple[Array, dict[int, Flag]]:
     """Open audit rows in their random order, and those removed by checks that cannot bias an estimate."""
-    has_label = data.labels[data.context.targets[0]][: len(data.ids)] >= 0
+    has_label = np.any([codes[: len(data.ids)] >= 0 for codes in data.labels.values()], axis=0)
     pool, labelled, skipped = (
-        unlabelled(model, np.flatnonzero(data.audit & which))
+        unlabelled(Model(data.corpus, ()), np.flatnonzero(data.audit & which))
         for which in (~data.answered & ~data.was_skipped, has_label, data.was_skipped)
     )
     among_audit = replace(outputs, pool=pool, labelled=labelled, reference=labelled, skipped=skipped)

@@ -1,5 +1,6 @@
 """Train: a candidate whenever the training labels have changed. It serves unless held-back labels show it worse."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -26,8 +27,8 @@ REFUSED = (
 
 def train(data: Snapshot, target: ProjectTarget) -> Model:
     """The serving model; `target.state.model_id` names it."""
-    version, model, since, notes = None, None, None, [data.lost]
-    if len(data.ids):
+    version, model, since, notes = None, None, None, [data.lost, *_unheeded(data, target)]
+    if learns := len(data.ids) and target.kind.learned:
         versions.adopt(target)
         version, model = _pinned(data, target)
         if version is None:
@@ -39,9 +40,18 @@ def train(data: Snapshot, target: ProjectTarget) -> Model:
         state.model_id = version.id if version else None
         dropped = [note for note in state.notes if note.startswith(versions.PIN_DROPPED)]
         state.notes = [note for note in (_notice(target), *dropped, *notes) if note]
-    if len(data.ids):
+    if learns:
         versions.prune(target, since)
     return model or versions.load_version(target, data.corpus, version)
+
+
+def _unheeded(data: Snapshot, target: ProjectTarget) -> Iterator[str]:
+    """Where the options that the targets share do not fit this one."""
+    if (asked := data.context.project.options.get("selector")) not in (None, target.options.selector):
+        used = target.options.chosen().name
+        yield f"The selector {asked} does not suit the control {target.title!r}, so {used} ranks for it."
+    if target.options.model and len(target.inputs) < len(target.control.inputs):
+        yield f"Your model reads only ${target.inputs[0].field}, though annotators see more."
 
 
 def _pinned(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, Model | None]:
@@ -57,7 +67,7 @@ def _pinned(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None,
     except versions.DamagedVersionError:
         cause = "its file is damaged"
     except OtherWeightsError:
-        cause = "its encoder has changed"
+        cause = "its encoder or the project's inputs have changed"
     with target.changing() as state:
         if state.pinned_id == pinned:  # else an admin has just chosen again
             clear = f"Pin another, or clear this note: labelsift unpin {target.project_id}"
@@ -76,7 +86,7 @@ def _drop_damaged(target: ProjectTarget) -> None:
 def _tuned(target: ProjectTarget, known: list[ModelVersion]) -> ModelVersion | None:
     """Fine-tuned weights lapse with a change of encoder, or of whose labels count."""
     tuned, settings = next((one for one in known if one.id == target.state.tuned_id), None), settings_of(target)
-    holds = tuned and all(tuned.settings[name] == settings[name] for name in settings.keys() - {"classes"})
+    holds = tuned and all(tuned.settings.get(name) == settings[name] for name in settings.keys() - {"classes"})
     return tuned if holds else None
 
 
@@ -99,7 +109,14 @@ def _users(target: ProjectTarget) -> ModelVersion:
 
 def settings_of(target: ProjectTarget) -> dict[str, Any]:
     excluded = target.options.model_dump(include={"exclude_annotators", "exclude_periods"})
-    return {"classes": list(target.kind.classes), "origin": target.origin, **excluded, **target.source.settings}
+    inputs = {"inputs": [one.name for one in target.inputs]} if len(target.inputs) > 1 else {}
+    return {
+        "classes": list(target.kind.classes),
+        "origin": target.origin,
+        **inputs,
+        **excluded,
+        **target.source.settings,
+    }
 
 
 def labels_of(data: Snapshot, target: ProjectTarget, rows: Array) -> dict[str, str]:
@@ -129,7 +146,9 @@ def _refit(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, 
         unseen = [row < len(data.ids) and str(data.ids[row]) not in seen for row in rows]
         training = replace(training, unseen=np.array(unseen))
     start = versions.weights_of(target, serving) if serving and versions.alike(serving.settings, settings) else None
-    if (model := target.source.train(data.corpus, target.kind, replace(training, start=start), folder)) is None:
+    if (
+        model := target.source.train(data.corpus_of(target), target.kind, replace(training, start=start), folder)
+    ) is None:
         return None, None
     labels = labels_of(data, target, own := data.training(target))
     answers = model.held_back(own, data.labels[target][own]) if labels else []

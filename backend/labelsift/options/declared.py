@@ -44,7 +44,10 @@ class RankOptions(Options):
     )
     layers: str | None = Field(None, description="Its modules whose outputs are the activations, with commas between.")
     class_map: str | None = Field(None, description="Its outputs as your classes: `OUTPUT:CLASS,OUTPUT:CLASS`.")
-    content_column: str | None = Field(None, description="The column of a table that holds the text or the image.")
+    content_column: str | None = Field(
+        None,
+        description="The columns that annotators see, with commas between. `NAME:MEDIUM` says what one holds.",
+    )
     label_column: str | None = Field(None, description="The column that holds the label.")
     id_column: str | None = Field(None, description="The column that holds the id.")
     kind: str | None = Field(None, description="The kind of task in files, if their labels do not show it.")
@@ -57,6 +60,11 @@ class RankOptions(Options):
     seed: int = Field(0, ge=0, lt=2**31, description="For every random choice but the audit draw.")
 
     _parts: dict[str, dict[str, Any]] = PrivateAttr(default_factory=dict)
+
+    @field_validator("content_column", mode="before")
+    @classmethod
+    def _as_one_text(cls, columns: object) -> object:
+        return ",".join(columns) if isinstance(columns, list | tuple) else columns
 
     @field_validator("kind")
     @classmethod

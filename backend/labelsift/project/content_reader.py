@@ -1,7 +1,8 @@
 """Read a project's contents: those of its tasks, and those of the data files that its options name."""
 
+import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -23,7 +24,8 @@ PATIENCE = 3
 class ContentReader:
     installation: Installation
     inputs: Sequence[Input]
-    reads: Reads
+    exact: Mapping[Input, Reads]
+    """How a model reads each of the inputs that are not read as a whole."""
 
     @cached_property
     def medium(self) -> Medium:
@@ -34,19 +36,38 @@ class ContentReader:
         """`values` are the task's stored inputs. Raises `UnreadableError`."""
         if values is None or len(values) != len(self.inputs):
             raise UnreadableError("it has just been changed or deleted")
-        contents = [self._read(task_id, *each) for each in zip(self.inputs, self.medium.parts, values, strict=True)]
-        return contents[0] if len(contents) == 1 else tuple(contents)
+        if len(values) == 1 or not any(values):
+            return self.read_input(task_id, 0, values[0] if len(values) == 1 else None)
+        return tuple(self._read_part(task_id, n, value) for n, value in enumerate(values))
 
-    def _read(self, task_id: int, one: Input, medium: Medium, value: str | None) -> Content:
+    def key(self, content: Content) -> str:
+        reads: Any = [self.exact.get(one, "whole") for one in self.inputs]
+        return self.medium.key(content, reads if len(reads) > 1 else reads[0])
+
+    def _read_part(self, task_id: int, n: int, value: str | None) -> Content:
+        """One input of several. The editor shows a task that lacks a file, so we read that too."""
+        if self.inputs[n].by_url and not value and self.inputs[n] not in self.exact:
+            return None
+        try:
+            return self.read_input(task_id, n, value)
+        except UnreadableError as error:
+            error.args = (f"in ${self.inputs[n].field}, {error}",)
+            raise
+
+    def read_input(self, task_id: int, n: int, value: str | None) -> Content:
+        one, medium, downloader = self.inputs[n], self.medium.parts[n], self.installation.downloader
         if value is None:
             raise UnreadableError(f"its data has no {one.wanted}")
         if not one.by_url:
             return medium.decode(value)
-        raw = self.installation.downloader.fetch(task_id, value)
+        addresses = json.loads(value) if one.many else [value]
+        files = (downloader.fetch(task_id, address) for address in addresses)
+        raw = files if one.many else next(files)
         try:
             return medium.decode(raw)
         except UnreadableError:
-            self.installation.downloader.forget(value)
+            for address in addresses:
+                downloader.forget(address)
             raise
 
     def data_file(self, path: str | None, columns: Columns) -> ReadableData | None:
@@ -54,10 +75,13 @@ class ContentReader:
         if path is None:
             return None
         files = fingerprint(Path(path), deep=True) if Path(path).exists() else ""
-        columns = replace(columns, root=self.installation.settings.local_files_root)
-        found = _data_file(path, files, columns, self.reads, self.installation.downloader.fetch)
-        if found.data.medium != self.medium.name or not len(found):
-            raise InputError(f"{found.data.name} must hold readable {self.medium.name}s, as the project does.")
+        columns = replace(columns, root=self.installation.settings.local_files_root, wanted=tuple(self.inputs))
+        found = _data_file(
+            path, files, columns, self.exact.get(self.inputs[0], "whole"), self.installation.downloader.fetch
+        )
+        if found.data.medium_names != (media := tuple(one.medium for one in self.inputs)) or not len(found):
+            held = " and ".join(media)
+            raise InputError(f"{found.data.name} must hold readable tasks of {held}, as the project does.")
         return found
 
 

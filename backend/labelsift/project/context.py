@@ -11,15 +11,17 @@ from labelsift import options
 from labelsift.core import Content, Progress, no_progress
 from labelsift.kinds import KINDS
 from labelsift.media import Corpus, Medium, joined
+from labelsift.networks import Encoder
 from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import ContentReader
-from labelsift.project.controls import controls_of
+from labelsift.project.controls import layout_of
 from labelsift.project.installation import Installation
 from labelsift.project.targets import ProjectTarget
 from labelsift.sources import source_for
 from labelsift.store.database import Store
 from labelsift.store.tables import InputState, Project
-from labelsift_connectors.label_studio.controls.base import Control, inputs_of
+from labelsift_connectors.label_studio.config import Layout
+from labelsift_connectors.label_studio.controls.base import Control
 
 
 @dataclass
@@ -34,15 +36,28 @@ class ProjectContext:
 
     @cached_property
     def options(self) -> options.ProjectOptions:
-        return options.parse(self.project.options, self.controls[0].kind)
+        """As they hold for the first target, and for the project as a whole."""
+        return options.parse(self.project.options).for_target(KINDS[self.controls[0].kind], first=True)
 
     @cached_property
-    def controls(self) -> list[Control]:
-        return controls_of(self.project)
+    def layout(self) -> Layout:
+        return layout_of(self.project)
+
+    @property
+    def controls(self) -> Sequence[Control]:
+        return self.layout.controls
+
+    @property
+    def learns(self) -> bool:
+        """Otherwise its tasks are only ordered, and none is set aside for the audit."""
+        return self.controls[0].learned
 
     @cached_property
     def reader(self) -> ContentReader:
-        return ContentReader(self.installation, inputs_of(self.controls), KINDS[self.controls[0].kind].reads)
+        """An input in which spans are marked is keyed letter for letter."""
+        kinds = [(KINDS[control.kind], control.inputs) for control in self.controls]
+        exact = {one: kind.reads for kind, inputs in kinds if kind.reads != "whole" for one in inputs}
+        return ContentReader(self.installation, self.layout.inputs, exact)
 
     @cached_property
     def profiles(self) -> dict[str, Any]:
@@ -67,14 +82,18 @@ class ProjectContext:
 
     @cached_property
     def targets(self) -> list[ProjectTarget]:
-        return list(map(self._target, self.controls))
+        """The learned ones, or else one that stands for all the ordered controls."""
+        return list(map(self._target, [one for one in self.controls if one.learned] or self.controls[:1]))
 
     def _target(self, control: Control) -> ProjectTarget:
-        kind, chosen = KINDS[control.kind], options.parse(self.project.options, control.kind)
+        kind = KINDS[control.kind]
+        chosen = options.parse(self.project.options).for_target(kind, first=control is self.controls[0])
         order = self.reference.data.class_names if chosen.model and self.reference else None
         source = source_for(kind, self.medium, chosen, self.installation.settings.device, order)
-        own = self.store, self.project.id, chosen, control.stored_as
-        return ProjectTarget(control.target, kind(control.classes), source, *own)
+        own = self.store, self.project.id, chosen, control, self.layout.inputs
+        target = ProjectTarget(control.target, kind(control.classes), source, *own)
+        reads_one = kind.reads != "whole" or (chosen.model and len(control.inputs) > 1 and not self.medium.has_network)
+        return target.narrowed() if reads_one else target
 
     @cached_property
     def reference(self) -> ReadableData | None:
@@ -85,5 +104,14 @@ class ProjectContext:
         return self.reader.data_file(self.options.test, self.options.columns)
 
     def corpus(self, keys: Sequence[str], load: Callable[[int], Content], progress: Progress = no_progress) -> Corpus:
-        settings, encoder = self.installation.settings, self.targets[0].source.encoder
-        return self.medium.corpus(keys, load, encoder, settings.cache, settings.device, progress)
+        settings = self.installation.settings
+        corpus = self.medium.corpus(keys, load, self._encoder, settings.cache, settings.device, progress)
+        corpus.names = [one.field for one in self.layout.inputs]
+        return corpus
+
+    @property
+    def _encoder(self) -> Encoder:
+        """The one that gives the embeddings of whole tasks."""
+        whole = next((target.source.encoder for target in self.targets if target.part is None), None)
+        device = self.installation.settings.device
+        return whole or self.medium.encoder(self.options.encoder, self.options.image_size, device)

@@ -93,8 +93,9 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
     for target in context.targets:
         asked = only_asked([own.get(target.name, []) for own in votes], target.state.asked_since)
         kind, counted = target.kind, context.options.counted(asked)
-        agreed = [kind.agree(own) if own else None for own in counted]
-        labels[target] = np.concatenate([kind.codes(agreed), *(file.codes(kind) for file in files)])
+        agreed = [kind.label(own, answered=task.answered) for task, own in zip(ready, counted, strict=True)]
+        filed = (file.codes(kind) if target is context.targets[0] else np.full(len(file), -1) for file in files)
+        labels[target] = np.concatenate([kind.codes(agreed), *filed])
         tied[target] = {
             task.id: " / ".join(map(kind.readable, last_votes(own)))[:200]
             for task, own, label in zip(ready, counted, agreed, strict=True)
@@ -103,7 +104,7 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
 
     reference = len(ready) + np.arange(len(context.reference or ()))
     in_reference = set(corpus.keys_of(reference))
-    audit = np.array([task.audit and task.key not in in_reference for task in ready], bool)
+    audit = np.array([task.audit and task.key not in in_reference for task in ready], bool) & context.learns
     answered, skipped = np.array([(task.answered, task.skipped) for task in ready], bool).reshape(-1, 2).T
     times = np.array([min(vote["at"] for some in own.values() for vote in some) if own else 0 for own in votes], float)
     labelled = np.flatnonzero(np.any([codes[: len(ready)] >= 0 for codes in labels.values()], axis=0) & ~audit)

@@ -1,8 +1,8 @@
 """A project's target: the dataset's, with its stored state and the folders of its model versions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,8 @@ from labelsift.options import ProjectOptions
 from labelsift.pipeline.dataset import Target
 from labelsift.store.database import Store
 from labelsift.store.tables import TargetState
+from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.inputs import Input
 
 
 @dataclass(eq=False)
@@ -18,8 +20,29 @@ class ProjectTarget(Target):
     store: Store
     project_id: int
     options: ProjectOptions
-    stored_as: tuple[str, ...]
-    """For each class, what Label Studio stores: its alias, if it has one. That outlasts a change of its name."""
+    control: Control
+    all_inputs: Sequence[Input]
+    """The project's, of which its model may read only one."""
+
+    @property
+    def stored_as(self) -> tuple[str, ...]:
+        """For each class, what Label Studio stores: its alias, if it has one. That outlasts a change of its name."""
+        return self.control.stored_as
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        """Those that its model reads."""
+        return self.all_inputs if self.part is None else [self.all_inputs[self.part]]
+
+    def narrowed(self) -> "ProjectTarget":
+        """The same target, with a model that reads only the input which its control labels."""
+        if len(self.inputs) == 1 or self.control.labelled not in self.all_inputs:
+            return self
+        part, source = self.all_inputs.index(self.control.labelled), self.source
+        chosen = source.options.model_copy(
+            update={"encoder": source.medium.encoder_names(source.options.encoder)[part]}
+        )
+        return replace(self, part=part, source=replace(source, medium=source.medium.parts[part], options=chosen))
 
     @cached_property
     def state(self) -> TargetState:

@@ -1,8 +1,9 @@
 """Model versions: store, find, load and prune them.
 
 A version's `settings` say how to make it again. `tuned` there is the id of the version whose folder holds the
-fine-tuned weights that it runs on. `record` holds no choice, but what was so when it was trained: the names that Label
-Studio stored for its classes, those of them that had no labels, and what its source noted of its network.
+fine-tuned weights that it runs on, and `inputs` names those that it reads, if they are several. `record` holds no
+choice, but what was so when it was trained: the names that Label Studio stored for its classes, those of them that had
+no labels, and what its source noted of its network.
 """
 
 import shutil
@@ -23,6 +24,7 @@ from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks.cache_names import arrays_of
 from labelsift.project.targets import ProjectTarget
+from labelsift.sources import OtherWeightsError
 from labelsift.store.database import write_whole
 from labelsift.store.tables import ModelVersion
 
@@ -48,13 +50,14 @@ def adopt(target: ProjectTarget) -> None:
         if "record" not in version.settings:
             own, labels = version.settings["classes"], set(stored(target, version, ModelVersion.labels).values())
             labelled = type(target.kind)(tuple(own)).classes_held(list(labels))
+            then = as_trained(target, version)
             record = {
                 "stored_as": [stored_as.get(name, name) for name in own],
                 "untaught": [name for name in own if name not in labelled],
-                **target.source.record(version.settings),
+                **then.source.record(version.settings),
             }
             with target.store.changing(ModelVersion, version.id) as changed:
-                changed.settings = version.settings | {"record": record, "origin": target.origin}
+                changed.settings = version.settings | {"record": record, "origin": then.origin}
 
 
 def add_version(
@@ -82,7 +85,19 @@ def all_versions(target: ProjectTarget) -> list[ModelVersion]:
 
 def history(target: ProjectTarget) -> list[ModelVersion]:
     """As `all_versions`, with those that are remembered without their files."""
-    return [one for one in of_any_origin(target) if one.settings["origin"] in (target.origin, target.former_origin)]
+    origins = {target.origin, target.former_origin, *([target.narrowed().origin] if target.source.learns else [])}
+    return [one for one in of_any_origin(target) if one.settings["origin"] in origins]
+
+
+def as_trained(target: ProjectTarget, version: ModelVersion) -> ProjectTarget:
+    """The target as this version reads it. One from before the project had several inputs reads only its own."""
+    if not target.source.learns:
+        return target
+    if "inputs" not in version.settings:
+        return target.narrowed()
+    if version.settings["inputs"] != [one.name for one in target.inputs]:
+        raise OtherWeightsError(f"The project's inputs have changed since version {version.id}. Run a cycle first.")
+    return target
 
 
 def of_any_origin(target: ProjectTarget) -> list[ModelVersion]:
@@ -123,10 +138,10 @@ def stored(target: ProjectTarget, version: ModelVersion, column: Any) -> dict[st
 def load_version(target: ProjectTarget, corpus: Corpus, version: ModelVersion | None) -> Model:
     """Without a version, a model that has no answers."""
     if version is None:
-        return Model(corpus, target.kind.classes)
-    tuned = target.tuned_folder(version.settings.get("tuned"))
+        return Model(target.view(corpus), target.kind.classes)
+    tuned, then = target.tuned_folder(version.settings.get("tuned")), as_trained(target, version)
     settings = present_settings(target, version)
-    return target.source.restore(corpus, target.kind, settings, weights_of(target, version), tuned)
+    return then.source.restore(then.view(corpus), target.kind, settings, weights_of(target, version), tuned)
 
 
 def weights_of(target: ProjectTarget, version: ModelVersion) -> dict[str, Array]:

@@ -29,7 +29,7 @@ def sample_content(context: ProjectContext) -> dict[str, Content]:
     for task in tasks:
         try:
             content = reader.read(task.id, task.inputs)
-            contents[reader.medium.key(content, reader.reads)] = content
+            contents[reader.key(content)] = content
         except UnreadableError as error:
             cause = f"task {task.id}: {error}"
     if not contents:
