@@ -12,6 +12,7 @@ from labelsift.console.views import render, see
 from labelsift.core import Id, InputError, LabelsiftError
 from labelsift.project import Installation
 from labelsift.service import noise, projects, versions
+from labelsift.service.dry_run import DryRun
 from labelsift.store.tables import State
 from labelsift_connectors.label_studio import health
 
@@ -26,7 +27,7 @@ _STATES: dict[State, tuple[str, str]] = {
 
 def _ask(request: Request, form: Fields, action: str, title: str, warning: str) -> Response:
     """A page that sends the same form again, with `confirmed`."""
-    again = {"here": came_from(form), "control": form.get("control", "")}
+    again = {"here": came_from(form), "control": form.get("control")}
     return render(request, "confirm", action=action, title=title, warning=warning, **again)
 
 
@@ -63,14 +64,11 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     def connect(request: Request, project_id: Id, form: Form) -> Response:
         try:
             health.require_answer(installation.client)
-            changes = {"control": form["control"]} if form.get("control") else {}
+            changes = {"control": form["control"]} if "control" in form else {}
             plan = projects.plan_connect(installation, project_id, changes)
         except LabelsiftError as error:
             return see(request, came_from(form), Notice(f"Not connected. {error}", "warn"))
-        if plan.held_elsewhere and not form.get("confirmed"):
-            return _ask(request, form, "Connect", plan.remote.title, projects.TAKING_OVER)
-        if plan.displaces and not form.get("confirmed"):
-            warning = f"While labelsift holds the queue, annotators do not get the pre-labels of “{plan.displaces}”."
+        if (warning := DryRun.of(plan).warning) and not form.get("confirmed"):
             return _ask(request, form, "Connect", plan.remote.title, warning)
         projects.connect(installation, plan)
         return see(
@@ -142,6 +140,6 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         return see(request, came_from(form), notice)
 
     @router.post("/projects/{project_id}/unpin")
-    def unpin(request: Request, project_id: Id, form: Form) -> Response:
-        versions.unpin(installation, project_id)
+    def unpin(request: Request, project_id: Id, form: Form, control: str = "") -> Response:
+        versions.unpin(installation, project_id, control)
         return see(request, came_from(form), Notice("New labels train the model again."))

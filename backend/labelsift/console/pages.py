@@ -1,8 +1,9 @@
 """Pages that only look."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from labelsift.checks import CHECKS
 from labelsift.console.chart import learning_curve
@@ -11,7 +12,11 @@ from labelsift.console.views import Page, render, render_project
 from labelsift.core import Id, LabelsiftError, PageNumber
 from labelsift.project import Installation
 from labelsift.service import catalogue, doctor, downloads, noise, status, task_previews, versions
+from labelsift.service.dry_run import DryRun
+from labelsift.service.projects import plan_connect
 from labelsift.service.second_look import second_look
+from labelsift.service.targets import find_target
+from labelsift_connectors.label_studio.controls.base import ORDERED
 from labelsift_connectors.label_studio.health import require_answer
 
 
@@ -20,6 +25,9 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         found = catalogue.list_projects(installation, page)
         unknown = [entry for entry in found.entries if entry.status is None]
         return {"catalogue": Page(unknown, page, found.more), "problem": found.problem}
+
+    def is_learned(project_id: int, control: str) -> bool:
+        return find_target(installation.store, project_id, control).kind != ORDERED
 
     @router.get("/")
     def projects(request: Request, page: PageNumber = 1, listed: bool = False) -> Response:
@@ -32,17 +40,22 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         return render(request, "_catalogue", here="/", **others(page))
 
     @router.get("/projects/{project_id}")
-    def overview(request: Request, project_id: Id) -> Response:
-        return render_project(request, "overview", project_id, curve=status.curve(installation, project_id))
+    def overview(request: Request, project_id: Id, control: str = "") -> Response:
+        return render_project(request, "overview", project_id, curve=status.curve(installation, project_id, control))
+
+    @router.get("/projects/{project_id}/dry-run")
+    def dry_run(request: Request, project_id: Id) -> Response:
+        require_answer(installation.client)
+        return render(request, "dry_run", plan=DryRun.of(plan_connect(installation, project_id, {}, dry_run=True)))
 
     @router.get("/projects/{project_id}/curve.svg")
-    def curve(project_id: Id, narrow: bool = False) -> Response:
-        points = status.curve(installation, project_id)
+    def curve(project_id: Id, narrow: bool = False, control: str = "") -> Response:
+        points = status.curve(installation, project_id, control)
         return Response(learning_curve(points, narrow=narrow), media_type="image/svg+xml")
 
     @router.get("/projects/{project_id}/queue")
-    def queue(request: Request, project_id: Id, page: PageNumber = 1) -> Response:
-        lines = Page.of(partial(status.queue, installation, project_id), page)
+    def queue(request: Request, project_id: Id, page: PageNumber = 1, control: str = "") -> Response:
+        lines = Page.of(partial(status.queue, installation, project_id, control=control), page)
         return render_project(request, "queue", project_id, tasks=[int(line.id) for line in lines.items], page=lines)
 
     @router.get("/projects/{project_id}/noise")
@@ -66,15 +79,19 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         )
 
     @router.get("/projects/{project_id}/second-look")
-    def label_issues(request: Request, project_id: Id, page: PageNumber = 1) -> Response:
-        found = Page.of(partial(second_look, installation, project_id), page)
+    def label_issues(request: Request, project_id: Id, page: PageNumber = 1, control: str = "") -> Response:
+        fetch = partial(second_look, installation, project_id, control=control)
+        found = Page.of(fetch, page) if is_learned(project_id, control) else Page([], 1, False)
         tasks = [one.task_id for one in found.items]
         return render_project(request, "second_look", project_id, tasks=tasks, page=found)
 
     @router.get("/projects/{project_id}/history")
-    def history(request: Request, project_id: Id, page: PageNumber = 1, models: PageNumber = 1) -> Response:
-        cycles = Page.of(partial(status.history, installation, project_id), page, 15)
-        trained = Page.of(partial(versions.list_versions, installation, project_id), models, 10)
+    def history(
+        request: Request, project_id: Id, page: PageNumber = 1, models: PageNumber = 1, control: str = ""
+    ) -> Response:
+        cycles = Page.of(partial(status.history, installation, project_id, control=control), page, 15)
+        fetch = partial(versions.list_versions, installation, project_id, control=control)
+        trained = Page.of(fetch, models, 10) if is_learned(project_id, control) else Page([], 1, False)
         return render_project(request, "history", project_id, cycles=cycles, versions=trained)
 
     @router.get("/projects/{project_id}/doctor")
@@ -88,10 +105,11 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         return render(request, "doctor", project=project_id, findings=findings)
 
     @router.get("/projects/{project_id}/tasks/{task_id}/thumbnail")
-    def thumbnail(project_id: Id, task_id: Id) -> Response:
-        picture = task_previews.thumbnail(installation, project_id, task_id)
+    def thumbnail(project_id: Id, task_id: Id, n: Annotated[int, Query(alias="input", ge=0)] = 0) -> Response:
+        picture = task_previews.thumbnail(installation, project_id, task_id, n)
         return Response(picture, media_type="image/webp", headers={"Cache-Control": "private, max-age=600"})
 
     @router.get("/projects/{project_id}/{table}.csv")
-    def download(project_id: Id, table: downloads.Table) -> Response:
-        return Response(downloads.as_csv(installation, project_id, table), headers=downloads.headers(project_id, table))
+    def download(project_id: Id, table: downloads.Table, control: str = "") -> Response:
+        text = downloads.as_csv(installation, project_id, table, control)
+        return Response(text, headers=downloads.headers(project_id, table))

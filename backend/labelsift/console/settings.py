@@ -17,7 +17,9 @@ from labelsift.core import Id, LabelsiftError
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.service import preview, projects
+from labelsift.service.targets import stored_kinds
 from labelsift.store.database import Store
+from labelsift_connectors.label_studio.controls.base import ORDERED
 
 GROUPS = {
     "Noise": ("screen", "false_alarms"),
@@ -25,6 +27,8 @@ GROUPS = {
     "Measuring": ("audit_share", "target"),
     "Training": ("finetune", "finetune_epochs", "exclude_annotators", "exclude_periods"),
 }
+ORDERED_GROUPS = {"Noise": GROUPS["Noise"], "Schedule": ("schedule", "after_labels", "window")}
+"""For a project in which no model learns."""
 
 
 @dataclass
@@ -43,16 +47,19 @@ class SettingsForm:
 
     def __init__(self, store: Store, project_id: int, typed: Mapping[str, str]) -> None:
         self.project_id = project_id
-        project, kind = store.project(project_id), store.targets(project_id)[0].kind
+        project, kinds = store.project(project_id), stored_kinds(store, project_id)
+        kind = kinds[0]
         stored, offers = project.options, projects.offers(project)
         default, chosen = (options.parse(one, kind).chosen().name for one in ({**stored, "selector": None}, stored))
         self.selector = Input("selector", "Selector", "", default, chosen)
-        self.groups = {title: inputs(options.ProjectOptions, stored, only=names) for title, names in GROUPS.items()}
+        groups = ORDERED_GROUPS if kind == ORDERED else GROUPS
+        self.groups = {title: inputs(options.ProjectOptions, stored, only=names) for title, names in groups.items()}
         self.selectors = []
         for name, one in selectors.registry().items():
             remark, usable = selectors.obstacle(one, offers)
-            if not KINDS[kind].suits(one.needs):
-                remark, usable = f"It does not suit the kind “{kind}”.", False
+            if not any(KINDS[own].suits(one.needs) for own in kinds):
+                remark = "It needs a model." if kind == ORDERED else f"It does not suit the kind “{kind}”."
+                usable = False
             own = inputs(one.options, stored, prefix=f"{name}.")
             self.selectors.append(Method(name, one.when, own, remark, usable))
         self.checks = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -13,6 +14,7 @@ from markupsafe import Markup
 
 from labelsift.console.notices import Notice
 from labelsift.kinds import KINDS
+from labelsift.service.layout import HOW_ORDERED, NO_MODEL
 from labelsift.service.status import status
 from labelsift.service.task_previews import task_previews
 from labelsift_connectors.label_studio import skips
@@ -51,6 +53,7 @@ def templates(label_studio_url: str) -> Environment:
     environment.globals["task_link"] = partial(task_link, label_studio_url)
     environment.globals["project_link"] = partial(project_link, label_studio_url)
     environment.globals["skipped_goes"] = skips.AS_SET
+    environment.globals["no_model"] = f"{NO_MODEL} {HOW_ORDERED}"
     environment.filters |= {
         "count": "{:,}".format,
         "percent": "{:.0%}".format,
@@ -87,10 +90,14 @@ def render(request: Request, name: str, code: int = 200, /, **values: Any) -> Re
 def render_project(
     request: Request, name: str, project_id: int, code: int = 200, tasks: Sequence[int] = (), **values: Any
 ) -> Response:
-    """A page about a connected project. Its template also gets the `status`, and previews of `tasks` as `shown`."""
-    installation = request.app.state.installation
-    shown = task_previews(installation, project_id, tasks)
-    return render(request, name, code, status=status(installation, project_id), shown=shown, **values)
+    """A page about a connected project. Its template also gets the `status`, and previews of `tasks` as `shown`.
+
+    Both are for the `control` that the address names. Links keep that by ending in `same_control`.
+    """
+    installation, control = request.app.state.installation, request.query_params.get("control")
+    now, shown = status(installation, project_id, control), task_previews(installation, project_id, tasks, control)
+    same_control = f"?{urlencode({'control': control})}" if control else ""
+    return render(request, name, code, status=now, shown=shown, same_control=same_control, **values)
 
 
 def see(request: Request, path: str, notice: Notice | None = None) -> Response:

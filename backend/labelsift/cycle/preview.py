@@ -5,6 +5,7 @@ from typing import Any
 
 from labelsift.core import explain
 from labelsift.cycle import stored_queue
+from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import answers_by_id, as_lines, select
 from labelsift.project import Installation, ProjectContext, take_snapshot, versions
@@ -29,7 +30,8 @@ def _top(context: ProjectContext) -> dict[str, Any]:
     data, first = take_snapshot(context), context.targets[0]
     models = {one: versions.load_version(one, data.corpus, versions.serving_version(one)) for one in context.targets}
     outputs = stored_queue.outputs_for(data, models, cache="previews")
-    ranked = select(outputs, screen(outputs[first], context.options, data.released.nonzero()[0].tolist()))
+    screened = screen(of_whole_tasks(data, outputs, models), context.options, data.released.nonzero()[0].tolist())
+    ranked = select(outputs, screened, data.shares())
     rows = data.pool[ranked.order[:PLACES]]
     top = islice(ranked.placed(data.ids[data.pool]), PLACES)
     lines = as_lines(top, answers_by_id(models[first], rows, data.ids[rows]))

@@ -21,8 +21,10 @@ from labelsift.store.tables import ModelVersion, Project
 FEWEST = 30
 
 
-def tune(installation: Installation, project_id: int, progress: Progress = no_progress) -> str:
-    """Returns what came of it, in words, which status shows too."""
+def tune(
+    installation: Installation, project_id: int, progress: Progress = no_progress, control: str | None = None
+) -> str:
+    """The named control, or else each learned one. Returns what came of it, in words, which status shows too."""
     store = installation.store
     require_active(store.project(project_id))
     with store.lock("tune", project_id):
@@ -32,7 +34,7 @@ def tune(installation: Installation, project_id: int, progress: Progress = no_pr
         try:
             with connected(installation.settings):
                 data = take_snapshot(context := ProjectContext(installation, project, progress))
-                outcome = " ".join(_tune(data, target) for target in context.targets)
+                outcome = _tune_each(data, [one for one in context.targets if control in (None, one.title)])
         except Exception as error:
             outcome = f"The last fine-tune failed: {explain(error)}"
             raise
@@ -41,6 +43,21 @@ def tune(installation: Installation, project_id: int, progress: Progress = no_pr
                 project.tune_outcome = outcome
         store.request_cycle(project_id)
         return outcome
+
+
+def _tune_each(data: Snapshot, targets: list[ProjectTarget]) -> str:
+    """One that cannot be fine-tuned does not hold up the others."""
+    if not data.context.learns or not targets:
+        return "There is no model to fine-tune."
+    if len(data.context.targets) == 1:
+        return _tune(data, targets[0])
+    outcomes = []
+    for target in targets:
+        try:
+            outcomes.append(f"{target.title}: {_tune(data, target)}")
+        except InputError as error:
+            outcomes.append(f"{target.title}: {error}")
+    return " ".join(outcomes)
 
 
 def _tune(data: Snapshot, target: ProjectTarget) -> str:
@@ -89,7 +106,7 @@ def _model(data: Snapshot, target: ProjectTarget, split: Split, tuned: int | Non
     """A model that has met none of the held-back rows."""
     rows = np.concatenate([split.labelled, split.reference])
     training = TrainingSet(rows, data.labels[target][rows], rows, quick=True)
-    if model := target.source.train(data.corpus, target.kind, training, target.tuned_folder(tuned)):
+    if model := target.source.train(data.corpus_of(target), target.kind, training, target.tuned_folder(tuned)):
         return model
     raise InputError("The labels are too few to fine-tune on. Label more tasks first.")
 

@@ -4,55 +4,73 @@ import html
 import json
 import re
 import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from labelsift.core import InputError
 from labelsift.evaluation.report import Report
+from labelsift.media import Medium
 from labelsift.networks.hub import runs_code
 from labelsift.offline.load import ABOUT, FORMAT
-from labelsift.project import Installation, ProjectContext, versions
+from labelsift.project import Installation, ProjectContext, ProjectTarget, versions
+from labelsift.service.layout import data_fields, learned_target
+from labelsift.service.targets import control_name
 from labelsift.store.tables import ModelVersion
 from labelsift_connectors.fields import plain
+from labelsift_connectors.label_studio.inputs import Input
 
 
-def export(installation: Installation, project_id: int, out: Path) -> int:
-    """Export the serving version, and return its id. The folder appears whole or not at all."""
+def export(installation: Installation, project_id: int, out: Path, control: str | None = None) -> int:
+    """Export the control's serving version, and return its id. The folder appears whole or not at all."""
+    state = learned_target(installation, project_id, control)
     context = ProjectContext(installation, installation.store.project(project_id))
-    has_model = installation.store.targets(project_id)[0].model_id
-    if not has_model or not (version := versions.serving_version(context.targets[0])):
-        raise InputError(
-            f"Project {project_id} has no model yet. Label some tasks, then run: labelsift cycle {project_id}"
-        )
+    target = next((one for one in context.targets if one.name == state.name), None) if state.model_id else None
+    if not target or not (version := versions.serving_version(target)):
+        fix = f"Label some tasks, then run: labelsift cycle {project_id}"
+        raise InputError(f"Project {project_id} has no model yet for {control_name(state)!r}. {fix}")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. Give --out a new folder.")
     try:
         out.resolve().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out.resolve().parent) as scratch:
             (folder := Path(scratch) / "model").mkdir()
-            _write(context, version, folder)
+            _write(context.project.title, versions.as_trained(target, version), version, folder)
             folder.replace(out.resolve())
     except OSError as error:
         raise InputError(f"{out} cannot be written ({error.strerror}). Give --out another folder.") from None
     return version.id
 
 
-def _write(context: ProjectContext, version: ModelVersion, folder: Path) -> None:
-    target, head = context.targets[0], context.targets[0].version_folder(version.id) / "head.safetensors"
+def _write(title: str, target: ProjectTarget, version: ModelVersion, folder: Path) -> None:
+    head, medium = target.version_folder(version.id) / "head.safetensors", target.source.medium
     versions.weights_of(target, version)  # a damaged file is not copied
     settings = versions.present_settings(target, version)
+    inputs = [_about(one, part) for one, part in zip(target.inputs, medium.parts, strict=True)]
+    alone = len(inputs) == 1  # then it is written as format 1 has it, so that release 0.1.0 can load it
     about = {
-        "format": FORMAT,
+        "format": 1 if alone else FORMAT,
+        "control": target.title,
         "kind": target.kind.name,
-        "modality": context.medium.name,
-        "look": {"width": 0, "height": 0, "grey": False} | vars(context.medium),  # as format 1 has it for any medium
-        "fields": [plain(name) for name in context.reader.inputs[0].cells],
+        "modality": medium.name,
+        "look": {"width": 0, "height": 0, "grey": False} | (vars(medium) if alone else {}),
+        "fields": inputs[0]["fields"] if alone else [],
+        "inputs": inputs,
         "classes": list(target.kind.classes),
         "class_map": target.options.class_map,
         **target.source.export(settings, head, target.tuned_folder(settings.get("tuned")), folder),
     }
     (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n")
-    (folder / "README.md").write_text(_card(context, version), encoding="utf-8")
+    (folder / "README.md").write_text(_card(title, target, version), encoding="utf-8")
+
+
+def _about(one: Input, medium: Medium) -> dict[str, Any]:
+    """All that `load` needs to read this input from a task's data, as the project did."""
+    reading = {name: value for name, value in asdict(one).items() if name not in ("medium", "field", "question")}
+    fields = list(map(plain, one.cells))
+    return {"field": one.field, "medium": medium.name, "profile": vars(medium), "fields": fields, "reading": reading}
 
 
 def _as_text(words: str) -> str:
@@ -61,8 +79,17 @@ def _as_text(words: str) -> str:
     return re.sub(r"[\\`*_\[\]~#|$]", r"\\\g<0>", html.escape(printable, quote=False))
 
 
-def _card(context: ProjectContext, version: ModelVersion) -> str:
-    target, cells = context.targets[0], context.reader.inputs[0].cells
+def _example(inputs: Sequence[Input]) -> str:
+    """How a program gives the model such tasks."""
+    if inputs[0].question:
+        return "labelsift.Data(texts=[...], questions=[...])"
+    if len(inputs) == 1 and inputs[0].medium != "record":
+        return "[...]"
+    fields = dict.fromkeys(name for one in inputs for name in one.fields)
+    return f"[{{{', '.join(f'{name!r}: ...' for name in fields)}}}, ...]"
+
+
+def _card(title: str, target: ProjectTarget, version: ModelVersion) -> str:
     report, settings = Report.model_validate(target.state.report or {}), version.settings
     base = Path(settings.get("model") or settings.get("record", {}).get("encoder") or settings["encoder"]).name
     classes = versions.present_settings(target, version)["classes"]
@@ -70,15 +97,14 @@ def _card(context: ProjectContext, version: ModelVersion) -> str:
     quality = "not measured, for want of audit labels"
     if report.quality:
         quality = f"{report.quality.metric} {report.quality.level()} on {report.quality.n:,} {report.measured_on} tasks"
-    given = f"{context.medium.name}s=[...]" + ", questions=[...]" * (target.kind.reads == "answers")
-    if cells:
-        given = f"records=[{{{', '.join(f'{name!r}: ...' for name in cells)}}}]"
+    reads = ", ".join(f"{_as_text(', '.join(data_fields(one)))} ({one.medium})" for one in target.inputs)
     factory = ', model="model.py:build"' if runs_code(settings.get("model", "")) else ""
-    return f"""# {_as_text(context.project.title)}, version {version.id}
+    return f"""# {_as_text(title)}, version {version.id}
 
 Made by labelsift on {datetime.fromtimestamp(version.at, UTC):%Y-%m-%d} from {version.label_count:,} labels.
 
-- Input: {context.medium.name}s. Classes: {", ".join(map(_as_text, classes)) or "none"}.
+- Control: {_as_text(target.title)}. Inputs: {reads}.
+- Classes: {", ".join(map(_as_text, classes)) or "none"}.
 - Network: {_as_text(base)}, {tuned}{", under a trained head" * target.source.learns}. Its licence applies.
 - Quality, with its 95% interval: {quality}. That holds for tasks like the project's, and for no others.
 
@@ -86,7 +112,8 @@ Made by labelsift on {datetime.fromtimestamp(version.at, UTC):%Y-%m-%d} from {ve
 import labelsift
 
 model = labelsift.load("."{factory})
-for prediction in model.predict(labelsift.Data({given})):
+tasks = {_example(target.inputs)}  # an item for each task; a file is given by its path
+for prediction in model.predict(tasks):
     print(prediction.answer, prediction.confidence)
 ```
 """

@@ -18,7 +18,8 @@ def try_plan(installation: Installation, plan: Plan) -> None:
     project = Project(id=plan.remote.id, options=plan.options, label_config=plan.remote.label_config)
     find_fields(installation, project)
     context = ProjectContext(installation, project)
-    if context.options.model or context.options.encoder or context.options.reference or context.options.test:
+    chosen = context.options
+    if plan.remote.tasks and (chosen.model or chosen.encoder or chosen.reference or chosen.test):
         try_model(context)
 
 
@@ -42,12 +43,13 @@ def try_model(context: ProjectContext) -> str:
     sample = sample_content(context)
     context.profile(contents := list(sample.values()))
     corpus = context.corpus(list(sample), contents.__getitem__)
+    for file in filter(None, (context.reference, context.test)):
+        file.codes(context.targets[0].kind)
     for target in context.targets:
-        for file in filter(None, (context.reference, context.test)):
-            file.codes(target.kind)
+        own = target.view(corpus)
         if target.source.learns or target.options.encoder:
-            corpus.embeddings(np.arange(len(contents)))
+            own.embeddings(np.arange(len(contents)))
         if not target.source.learns:
-            model = target.source.restore(corpus, target.kind, target.source.settings, {}, None)
+            model = target.source.restore(own, target.kind, target.source.settings, {}, None)
             selectors.require_usable(target.options.chosen(), model.offers)
     return f"{context.options.model or corpus.encoder.name} runs"

@@ -9,11 +9,13 @@ from sqlalchemy import select
 from labelsift.core import InputError
 from labelsift.cycle.run import require_active
 from labelsift.project import Installation, versions
+from labelsift.service.layout import learned_target
 from labelsift.store.tables import ModelVersion, TargetState
 
 
 class Version(BaseModel):
     id: int
+    control: str
     at: datetime
     label_count: int
     settings: dict[str, Any]
@@ -30,24 +32,36 @@ class Version(BaseModel):
         return ", ".join(word for word, holds in words.items() if holds)
 
 
-def list_versions(installation: Installation, project_id: int, limit: int, offset: int = 0) -> list[Version]:
-    """Newest first."""
-    targets = installation.store.targets(project_id)
-    serving, pinned = {one.model_id for one in targets}, {one.pinned_id for one in targets}
-    query = select(ModelVersion).where(ModelVersion.project_id == project_id).order_by(ModelVersion.id.desc())
+def list_versions(
+    installation: Installation, project_id: int, limit: int, offset: int = 0, control: str | None = None
+) -> list[Version]:
+    """Newest first: those of the control. If none is named, the first one's, and any of controls no longer served."""
+    target = learned_target(installation, project_id, control)
+    others = [one.name for one in installation.store.targets(project_id) if one.name != target.name]
+    query = select(ModelVersion).where(ModelVersion.project_id == project_id, ModelVersion.target.not_in(others))
+    if control:
+        query = query.where(ModelVersion.target == target.name)
     return [
-        Version(**vars(one), serving=one.id in serving, pinned=one.id in pinned)
-        for one in installation.store.all(query.limit(limit).offset(offset))
+        Version(
+            **vars(one),
+            control=one.target.rpartition(" ")[0],
+            serving=one.id == target.model_id,
+            pinned=one.id == target.pinned_id,
+        )
+        for one in installation.store.all(query.order_by(ModelVersion.id.desc()).limit(limit).offset(offset))
     ]
 
 
-def pin(installation: Installation, project_id: int, version_id: int | None = None) -> int:
-    """That version, or the serving one, serves from the next cycle until `unpin`. Later ones then build on it."""
-    serving = installation.store.targets(project_id)[0].model_id
+def pin(installation: Installation, project_id: int, version_id: int | None = None, control: str | None = None) -> int:
+    """That version, or the control's serving one, serves from the next cycle until `unpin`. Later ones build on it."""
+    asked = learned_target(installation, project_id, control)
     with installation.store.session() as session:
-        version = session.get(ModelVersion, version_id or serving or 0)
+        version = session.get(ModelVersion, version_id or asked.model_id or 0)
         if version is None or version.project_id != project_id or version.pruned:
             raise InputError(f"Project {project_id} has no such stored version. See: labelsift versions {project_id}")
+        if control and version.target != asked.name:
+            see = f"labelsift versions {project_id} --control {control}"
+            raise InputError(f"Version {version.id} is not a model of {control!r}. See: {see}")
         target = session.get(TargetState, (project_id, version.target))
         current = session.get(ModelVersion, target.model_id) if target and target.model_id else None
         same_origin = current is None or current.settings["origin"] == version.settings["origin"]
@@ -60,9 +74,9 @@ def pin(installation: Installation, project_id: int, version_id: int | None = No
     return version.id
 
 
-def roll_back(installation: Installation, project_id: int) -> int:
+def roll_back(installation: Installation, project_id: int, control: str | None = None) -> int:
     """Pin the version that served before this one."""
-    target = installation.store.targets(project_id)[0]
+    target = learned_target(installation, project_id, control)
     usable = select(ModelVersion.id).filter_by(project_id=project_id, target=target.name, refused=None, pruned=False)
     query = usable.where(ModelVersion.id < (target.pinned_id or target.model_id or 0)).order_by(ModelVersion.id.desc())
     if not (earlier := installation.store.first(query)):
@@ -70,8 +84,10 @@ def roll_back(installation: Installation, project_id: int) -> int:
     return pin(installation, project_id, earlier)
 
 
-def unpin(installation: Installation, project_id: int) -> None:
-    for target in installation.store.targets(project_id):
+def unpin(installation: Installation, project_id: int, control: str | None = None) -> None:
+    """The named control, or else all."""
+    asked = learned_target(installation, project_id, control)
+    for target in [asked] if control else installation.store.targets(project_id):
         with installation.store.changing(TargetState, project_id, target.name) as stored:
             stored.pinned_id = None
             _clear_pin_note(stored)
@@ -82,6 +98,8 @@ def _clear_pin_note(target: TargetState) -> None:
     target.notes = [note for note in target.notes if not note.startswith(versions.PIN_DROPPED)]
 
 
-def request_fine_tune(installation: Installation, project_id: int) -> None:
+def request_fine_tune(installation: Installation, project_id: int, control: str | None = None) -> None:
+    """For the named control, or else all. Requests for different ones that wait together become one for all."""
+    learned_target(installation, project_id, control)
     require_active(installation.store.project(project_id))
     installation.store.request_fine_tune(project_id)

@@ -74,6 +74,13 @@ for (const part of live) part.shown = part.innerHTML;
 if (live.length) setTimeout(refresh, PAUSE, new Date());
 document.querySelectorAll("[data-load]").forEach(load);
 
+// A preview that cannot be made leaves a gap, in place of the browser's broken picture.
+function markMissing(picture) {
+  picture.replaceWith(Object.assign(document.createElement("span"), { className: "gap", textContent: "no preview" }));
+}
+document.querySelectorAll(".task img").forEach((one) => one.complete && one.currentSrc && !one.naturalWidth && markMissing(one));
+document.addEventListener("error", ({ target }) => target.matches?.(".task img") && markMissing(target), true);
+
 document.addEventListener("change", ({ target }) => {
   if (!target.dataset.all) return;
   for (const box of target.form.querySelectorAll(`[name=${target.dataset.all}]`)) box.checked = target.checked;
