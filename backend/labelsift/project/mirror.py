@@ -17,8 +17,6 @@ class Mirror:
 
     store: Store
     project: Project
-    relaid: bool = False
-    """Tasks are being read for other controls than before, so their inputs may change though their data has not."""
     reshaped: bool = False
     """Tasks came, went or changed, or the classes did."""
     answered: int = 0
@@ -33,10 +31,8 @@ class Mirror:
                 task.project_id, changed = self.project.id, changed or _differ(task, new)
                 session.add(task)
                 if new.id not in known or task.inputs != new.inputs:
-                    # With its old key, `encode` reads it again and keeps it on its side of the audit.
-                    same = bool(task.key) and self.relaid and task.stamp in (0, new.stamp)
-                    task.key, task.tries = (task.key, 1) if same else (None, 0)
-                    task.inputs, task.problem, task.retry_at = new.inputs, None, 0
+                    task.former_key = task.key or task.former_key
+                    task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
                     self.reshaped = True
                 self.reshaped |= task.output != new.output or bool(task.answered and not new.answered)
                 labels += new.id in known and task.votes != new.votes

@@ -18,7 +18,6 @@ from labelsift_connectors.label_studio.projects import RemoteProject, read_proje
 # Label Studio stamps a change before it commits it, so each read overlaps the one before.
 OVERLAP_SECONDS = 15
 CLOCK_SECONDS = 2  # how much later than `read_at` the project may have been read; the header has whole seconds
-RELAYING = "other controls"  # as `read_with`, while a full read for a changed label config has not ended
 
 
 class ReplacedProjectError(InputError):
@@ -51,12 +50,11 @@ def sync(
         remote = read_same_project(installation, project)
         project.label_config = remote.label_config
         find_fields(installation, project)
-        controls = controls_of(project)
-        mirror = Mirror(store, project, relaid=project.read_with not in ("", repr(controls)))
+        controls, mirror = controls_of(project), Mirror(store, project)
         try:
             read_all = project.read_with != repr(controls) or not _read_changes(client, mirror, controls, remote, check)
             if read_all:
-                _start_afresh(installation, project_id, RELAYING if mirror.relaid else "")
+                _start_afresh(installation, project_id)
                 _read_all(client, mirror, controls, remote, progress)
             if read_all or check or mirror.reshaped or remote.cohort_first != store.has_cohort(project_id):
                 mirror.put_first(tasks.cohort_ids(client, project_id) if remote.cohort_first else set())
@@ -81,16 +79,14 @@ def sync(
 def ask_for_full_read(installation: Installation, project_id: int) -> None:
     installation.store.project(project_id)
     with installation.store.lock("sync", project_id):
-        project = installation.store.project(project_id)
-        relaid = project.read_with and project.read_with != repr(controls_of(project))
-        _start_afresh(installation, project_id, RELAYING if relaid else "")
+        _start_afresh(installation, project_id)
 
 
-def _start_afresh(installation: Installation, project_id: int, read_with: str) -> None:
+def _start_afresh(installation: Installation, project_id: int) -> None:
     """Until a full read has ended, each sync begins one. What we know of our rows may be as stale as the tasks."""
     KnownScores(installation.settings.cache, project_id).take()
     with installation.store.changing(Project, project_id) as stored:
-        stored.read_with = read_with
+        stored.read_with = ""
 
 
 def _read_changes(

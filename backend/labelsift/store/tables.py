@@ -57,6 +57,8 @@ class Project(Base):
     """What goes on in Label Studio that we cannot mend, and what the admin can do about it."""
 
     tune_due_at: Mapped[float | None]
+    tune_control: Mapped[str | None]
+    """The control that the fine-tune which is due is for; null for all."""
     tune_outcome: Mapped[str | None]
     ranked_from: Mapped[str | None]
     """A digest of what the stored queue was made from."""
@@ -74,6 +76,10 @@ class Project(Base):
     write_costs: Mapped[dict[str, Any] | None]
     own_settings: Mapped[dict[str, Any] | None]
     """The project's settings from before we took the queue; null while we do not hold it."""
+    prelabels: Mapped[dict[str, Any] | None]
+    """Which model versions give its pre-labels, and how many predictions each had when we last read them."""
+    counted: Mapped[int | None]
+    """How many predictions it has unless others have added or deleted some since the last sync."""
 
 
 class InputState(Base):
@@ -130,6 +136,8 @@ class Task(Base):
     fresh: Mapped[bool]
     """It had no label when first seen."""
     key: Mapped[str | None]
+    former_key: Mapped[str | None]
+    """The key that it had before its inputs last changed, which tells its side of the audit."""
     problem: Mapped[str | None]
     tries: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float] = mapped_column(default=0)
@@ -144,6 +152,10 @@ class Task(Base):
     """One of its annotations is a copy of our own row, which nobody has looked at."""
     goes_first: Mapped[bool] = mapped_column(default=False)
     """It is of the overlap cohort, and Label Studio serves no other task before that is done."""
+    prelabel: Mapped[dict[str, Any] | None]
+    """Another model's prediction, in a form that only the connector reads."""
+    predicted: Mapped[dict[str, Any] | None]
+    """By target: that prediction's answer, its score, and whether it holds anything from the control."""
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index
