@@ -11,7 +11,7 @@ from labelsift.media.image_list import ImageLists
 from labelsift.media.joint import joined
 from labelsift.media.pdf import Documents
 from labelsift.media.record import Records
-from labelsift.media.series import Series
+from labelsift.media.series.medium import Series
 from labelsift.media.text.medium import Texts
 from labelsift.media.video import Videos
 

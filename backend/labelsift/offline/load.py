@@ -73,7 +73,7 @@ class ExportedModel:
 
 
 def _as_data(tasks: Sequence[Any], inputs: list[dict[str, Any]]) -> Data:
-    """A dict is taken for a task's data, as the project had it."""
+    """A dict is taken for a task's data, as the project had it, with a path in place of each address."""
     media, first = [one["medium"] for one in inputs], next(iter(tasks))
     if isinstance(tasks, str | Path | Mapping):
         raise InputError("Give a list with an item for each task, also for one task.")
@@ -89,6 +89,8 @@ def _as_data(tasks: Sequence[Any], inputs: list[dict[str, Any]]) -> Data:
         cells = [cell_for(read, record) for record in records]
         if all(cell is None for cell in cells):
             raise InputError(f"This model reads `{one['field']}`, which no task has. Add it.")
+        if read.by_url:
+            cells = [Path(cell) if isinstance(cell, str) else cell for cell in cells]
         parts.append(Part(one["field"], one["medium"], cells))
     return Data(**holding(parts))
 

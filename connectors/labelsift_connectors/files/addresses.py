@@ -9,7 +9,6 @@ from typing import Any
 from labelsift_connectors.errors import UnreadableError
 
 Fetch = Callable[[int, str], bytes]
-MAX_BYTES = 200 * 2**20
 SUFFIXES = {
     "image": "png jpg jpeg webp gif bmp tif tiff avif",
     "audio": "wav mp3 ogg oga opus flac m4a aac aif aiff au wma amr caf weba",
@@ -52,16 +51,26 @@ def _file_in(text: str) -> str | None:
     return medium if medium in ALWAYS_FILES or stored or len(text.split()) == 1 else None
 
 
+def names_a_table(cell: Any) -> bool:
+    """Whether a cell of a series or a dialogue is where its file is, rather than the thing itself."""
+    return isinstance(cell, str) and bool(re.fullmatch(r".*\.(csv|tsv|json|txt)", cell, re.IGNORECASE))
+
+
 def are_addresses(cells: Sequence[Any], *, web: bool) -> bool:
     """Whether most lead to Label Studio's files or to a bucket, or with `web` to any site."""
     texts = (cell.strip() for cell in cells if isinstance(cell, str) and len(cell.split()) == 1)
     return 2 * sum(bool(_STORED.match(text) or (web and _WEB.match(text))) for text in texts) > len(cells)
 
 
+def max_bytes(name: str) -> int:
+    return (500 if medium_of_file(name) in ("audio", "video", "pdf") else 200) * 2**20
+
+
 def read_file(file: Path) -> bytes:
+    limit = max_bytes(file.name)
     try:
-        if not file.is_file() or file.stat().st_size > MAX_BYTES:
-            raise UnreadableError(f"its file is missing, or larger than {MAX_BYTES >> 20} MB")
+        if not file.is_file() or file.stat().st_size > limit:
+            raise UnreadableError(f"its file is missing, or larger than {limit >> 20} MB")
         return file.read_bytes()
     except OSError as error:
         raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None

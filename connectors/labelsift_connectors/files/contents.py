@@ -10,7 +10,7 @@ from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
-from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, are_addresses, file_at, files_named
+from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, are_addresses, file_at, files_named, names_a_table
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.files.rows import Records, cell_text
 from labelsift_connectors.label_studio.inputs import Input
@@ -35,6 +35,7 @@ def part_for(
             f"The column {name} of {path} holds addresses such as {cell_text(cells[0])[:80]}, whose suffixes do not"
             f" show what they are. Say so, as in --set content_column={name}:image, or put the texts themselves in it."
         )
+    stored = stored or (one.medium in ("series", "dialogue") and any(map(names_a_table, cells)))
     if one.medium in ALWAYS_FILES or stored or (named and named not in ALWAYS_FILES):
         return Part(name, one.medium, [file(cell, task) for cell, task in tasks])
     if not any(texts := [cell_text(cell) for cell in cells]) and alone:
@@ -46,16 +47,16 @@ def cell_for(one: Input, record: Mapping[str, Any]) -> Any:
     """What a project would read from a task with this record for its data. The record's names are `plain`."""
     names = {name for field in one.fields for name in (field, re.split(r"[.\[]", field)[0])}
     data = {name: record[plain(name)] for name in names if plain(name) in record}
-    if one.medium in ("images", "dialogue"):
+    if one.many or one.keys or one.form or one.cells or one.medium == "images":
         data = {name: _opened(cell) for name, cell in data.items()}
-    if one.field in data and not (one.template or one.encoding or one.cells or one.medium == "dialogue"):
+    if one.field in data and one.medium != "record" and not (one.encoding or one.cells or one.keys or one.form):
         return data[one.field]
     return _opened(one.value(data)) if one.medium == "images" else one.value(data)
 
 
 def _opened(cell: Any) -> Any:
-    """A CSV file has a list as its JSON."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
+    """A CSV file has a list or an object as its JSON."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
     return cell

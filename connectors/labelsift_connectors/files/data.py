@@ -68,15 +68,14 @@ class Data:
 
     These tasks have no label until `agreed` gives them one.
     """
-    parts: list[Part] = field(init=False, repr=False)
-    """Each input, however it was given. There is none if the tasks are only arrays."""
+    _inputs: list[Part] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.texts is not None and isinstance(next(iter(self.texts), None), tuple):
-            self.texts, self.inputs, self.media = None, self.texts, ["text"] * len(next(iter(self.texts)))  # type: ignore[arg-type]
-        given = {name: values for name in CONTENTS if (values := getattr(self, name)) is not None}
-        self.parts = [Part("", name.removesuffix("s"), values) for name, values in given.items()]
-        self.parts += [] if self.inputs is None else parts_of(self.inputs, self.media, self.name)
+        first: Any = None if self.texts is None else next(iter(self.texts), None)
+        if isinstance(first, tuple):
+            self.texts, self.inputs, self.media = None, self.texts, ["text"] * len(first)
+        given = [name for name in CONTENTS if getattr(self, name) is not None]
+        self._inputs = [] if self.inputs is None else parts_of(self.inputs, self.media, self.name)
         for name in ARRAYS:
             if (array := getattr(self, name)) is not None:
                 setattr(self, name, self._matrix(name, array))
@@ -105,6 +104,12 @@ class Data:
     def __len__(self) -> int:
         columns = (*(part.values for part in self.parts), *(getattr(self, name) for name in ARRAYS))
         return next(len(column) for column in columns if column is not None)
+
+    @property
+    def parts(self) -> list[Part]:
+        """Each input, however it was given. There is none if the tasks are only arrays."""
+        given = ((name, getattr(self, name)) for name in CONTENTS)
+        return self._inputs or [Part("", name.removesuffix("s"), own) for name, own in given if own is not None]
 
     @property
     def medium_names(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from labelsift_connectors.errors import InputError, UnreadableError
-from labelsift_connectors.files.addresses import ALWAYS_FILES, MAX_BYTES, medium_of_file, read_file
+from labelsift_connectors.files.addresses import ALWAYS_FILES, max_bytes, medium_of_file, read_file
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data, holding
 from labelsift_connectors.files.parts import Part
@@ -45,8 +45,8 @@ def read_zip(path: Path, columns: Columns) -> Data:
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    if member.file_size > MAX_BYTES:
-        raise UnreadableError(f"its file is larger than {MAX_BYTES >> 20} MB")
+    if member.file_size > (limit := max_bytes(member.filename)):
+        raise UnreadableError(f"its file is larger than {limit >> 20} MB")
     try:
         return archive.read(member)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
@@ -78,7 +78,8 @@ def _data(files: Files, source: Path, columns: Columns) -> Data:
 def _medium(names: list[str], wanted: list[str]) -> str:
     """The one that is wanted, if there are such files, or else that of most files."""
     by_name = {name: medium_of_file(name) if PurePosixPath(name).suffix else "image" for name in names}
-    counts = Counter(medium for name, medium in by_name.items() if medium and not _ABOUT_THE_SET.search(name))
+    by_name = {name: medium for name, medium in by_name.items() if medium and not _ABOUT_THE_SET.search(name)}
+    counts = Counter(filter(None, by_name.values()))
     if len(wanted) == 1 and counts[wanted[0]]:
         return wanted[0]
     tables = [name for name, medium in by_name.items() if medium == "series"]

@@ -12,7 +12,7 @@ from PIL import Image
 
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.fields import record
-from labelsift_connectors.files.addresses import ALWAYS_FILES, files_named, read_file
+from labelsift_connectors.files.addresses import ALWAYS_FILES, files_named, names_a_table, read_file
 
 MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
 _FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
@@ -32,7 +32,8 @@ class Part(NamedTuple):
             if not isinstance(value, list | tuple):
                 raise UnreadableError(f"its `{self.name}` is not a list of images")
             return (_image(_fetched(one, path=True), owner) for one in value)
-        value = _fetched(value, path=self.medium in ALWAYS_FILES)
+        is_path = self.medium in ALWAYS_FILES or (self.medium in ("series", "dialogue") and names_a_table(value))
+        value = _fetched(value, path=is_path)
         if self.medium == "image":
             return _image(value, owner)
         if self.medium == "record":
@@ -93,7 +94,7 @@ def _medium(values: Any, owner: str) -> str:
 
 def _fetched(value: Any, *, path: bool) -> Any:
     """`path`: a string is the path of a file."""
-    if path and value is None:
+    if path and (value is None or isinstance(value, float)):  # pandas has NaN for a blank
         raise UnreadableError("it has no file")
     with _FETCHING:
         value = value() if callable(value) else value

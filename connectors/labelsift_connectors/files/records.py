@@ -27,7 +27,7 @@ log = logging.getLogger("labelsift.files")
 
 def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
     export = as_export(table.records, path, columns)
-    whole = [plain(one.field) for one in columns.wanted if one.medium == "series"]
+    whole = [plain(one.field) for one in columns.wanted if one.medium != "record" or columns.wanted[1:]]
     whole += [plain(name.removesuffix(":series")) for name in (columns.content or "").split(",") if ":series" in name]
     if not (records := [flat(record, whole) for record in (export.records if export else table.records)]):
         return Data(texts=[], name=str(path))

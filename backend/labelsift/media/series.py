@@ -1,5 +1,0 @@
-from labelsift.media.base import Medium
-
-
-class Series(Medium):
-    name, tag = "series", "timeseries"

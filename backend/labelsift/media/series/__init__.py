@@ -1,0 +1,1 @@
+"""Time series: channels of numbers, one value for each step."""

@@ -1,0 +1,92 @@
+import json
+
+import numpy as np
+import pytest
+
+import labelsift
+from labelsift.core import UnreadableError
+from labelsift.media import MEDIA
+from tests.support.series import as_csv, waves
+
+SERIES = MEDIA["series"]()
+[(COLUMNS, _)] = waves(1)
+
+
+def embedding(columns):
+    return SERIES.encoder(None)([SERIES.decode(json.dumps(columns))])["embeddings"][0]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        as_csv(COLUMNS).encode("utf-8-sig"),
+        as_csv(COLUMNS, "\t").replace("\n", "\r\n").encode("utf-16"),
+        as_csv(COLUMNS, ";").replace(".", ",").encode(),
+        as_csv(COLUMNS, " ").title().encode(),
+        json.dumps(dict(reversed(COLUMNS.items()))).encode(),
+    ],
+    ids=["commas", "tabs", "decimal commas", "spaces", "json"],
+)
+def test_a_series_is_the_same_in_any_format(raw):
+    content = SERIES.decode(raw)
+    assert list(content.channels) == ["heat", "speed"]
+    assert content.channels["speed"].tolist() == COLUMNS["speed"]
+    assert SERIES.key(content) == SERIES.key(SERIES.decode(json.dumps(COLUMNS)))
+
+
+@pytest.mark.parametrize(
+    ("text", "channels"),
+    [
+        ("0,5\n1,3\n2,4\n", {"1": [5, 3, 4]}),
+        ("1\n2\n3\n", {"0": [1, 2, 3]}),
+        ("2020-01-01 10:00,5\n2020-01-01 10:01,3\n", {"1": [5, 3]}),
+        ("second,x,note\n0,5,calm\n1,,\n2,4,loud\n", {"x": [5, None, 4]}),
+        ("time,1,2\n0,5,6\n1,3,4\n", {"1": [5, 3], "2": [6, 4]}),
+    ],
+)
+def test_with_or_without_a_header_or_times(text, channels):
+    found = SERIES.decode(text).channels
+    assert {name: [None if np.isnan(one) else one for one in values] for name, values in found.items()} == channels
+
+
+@pytest.mark.parametrize(
+    ("raw", "cause"),
+    [
+        (b"", "no column of numbers"),
+        (b"time,x\n0,\n1,nan\n", "no column of numbers"),
+        (b"<html><body>Sign in</body></html>", "no column of numbers"),
+        (b'{"x": [1, 2', "not whole"),
+        (b"[" * 100_000, "not whole"),
+        (b"1\n" * 11_000_000, "larger than 20 MB"),
+        (b"1\n" * 100_000 + b"1;" * 100_000, "more than 256 columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_series_says_why(raw, cause):
+    with pytest.raises(UnreadableError, match=cause):
+        SERIES.decode(raw)
+
+
+@pytest.mark.parametrize("values", [[1], [0.1] * 7, [None, 1e308, -1e308], list(range(5000))], ids=len)
+def test_any_numbers_give_an_embedding_of_one_width_and_a_plot(values):
+    assert embedding({"x": values}).shape == embedding(COLUMNS).shape
+    assert np.isfinite(embedding({"x": values})).all()
+    assert SERIES.preview(SERIES.decode(json.dumps({"x": values}))).size == (320, 160)
+
+
+def test_one_spike_near_the_end_of_a_long_series_counts_and_shows():
+    calm, other = np.random.default_rng(0).normal(size=(2, 20_000)).tolist()
+    spiked = [*calm[:-9], 40, *calm[-8:]]
+    near, far = (np.linalg.norm(embedding({"x": calm}) - embedding({"x": one})) for one in (other, spiked))
+    assert far > 2 * near
+    top = np.asarray(SERIES.preview(SERIES.decode(json.dumps({"x": spiked}))).convert("L"))[:40] < 255
+    assert np.flatnonzero(top.any(0)).min() > 310
+
+
+def test_a_head_learns_from_few_labels(product):
+    columns, labels = zip(*waves(80), strict=True)
+    train, test = (
+        labelsift.Data(inputs={"item": columns[part]}, media=["series"], labels=labels[part])
+        for part in (slice(40), slice(40, None))
+    )
+    assert labelsift.simulate(train, test, batch=20, budget=20, seeds=1).curves["coverage"][-1] >= 0.9
