@@ -47,7 +47,7 @@ def test_files_that_differ_in_their_inputs_are_refused(product, tmp_path):
         assert (run.code, said in run.err) == (2, True), run.err
     run = product.attempt("simulate", "a.csv", "--test", "a.csv", "--pollute", "repeated")
     assert (run.code, "`left` (image) and `right` (image). Leave out --pollute" in run.err) == (2, True), run.err
-    assert "lie in one text" in product.attempt("rank", "a.csv", "--set", "kind=entities").err
+    assert "lie in one text" in product.refusal("rank", "a.csv", "--set=kind=entities", "--content-column=left,right")
 
 
 def test_a_program_gives_inputs_by_name_or_by_place(product):
