@@ -92,7 +92,7 @@ def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
 
 def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     """Tasks to read, in the order to read them, and how many are ready."""
-    columns = select(Task.key, Task.key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
+    columns = select(Task.key, Task.former_key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
     tasks = context.store.rows(columns.where(Task.project_id == context.project.id, Task.retry_at <= time.time()))
     held, read = np.zeros(len(tasks), bool), [row for row, task in enumerate(tasks) if task[0]]
     if context.is_profiled and read:
@@ -164,8 +164,8 @@ def _conflated(context: ProjectContext, read: Sequence[Pending], keys: dict[int,
     for task in read:
         if task.key not in (None, keys[task.id]):
             successors[task.key].add(keys[task.id])
-
-    crowded: list[str] = []
+    former = select(Task.former_key).where(Task.project_id == context.project.id, Task.former_key.is_not(None))
+    crowded = context.store.all(former.group_by(Task.former_key).having(func.count() > ALIKE))
     return {key for key in (*crowded, *(key for key, new in successors.items() if len(new) > 1)) if key}
 
 
