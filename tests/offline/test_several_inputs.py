@@ -29,6 +29,7 @@ def pairs(path, names=("left", "right")):
 def test_only_a_whole_pair_is_a_copy_and_the_order_of_columns_makes_no_difference(product, tmp_path):
     pairs(tmp_path / "a.csv")
     pairs(tmp_path / "b.csv", ("right", "left"))
+    assert "each task is `left` and `right` together" in product.attempt("rank", "a.csv", *QUICK).err
     flagged = [(line["id"], line["flag"]) for line in product.table("rank", "a.csv", *QUICK) if line["flag"]]
     assert flagged == [("40", "duplicate")]
     same = product("rank", "a.csv", "--labeled", "a.csv", *QUICK)
@@ -42,11 +43,10 @@ def test_only_a_whole_pair_is_a_copy_and_the_order_of_columns_makes_no_differenc
 def test_files_that_differ_in_their_inputs_are_refused(product, tmp_path):
     pairs(tmp_path / "a.csv")
     pairs(tmp_path / "half.csv", ("left",))
-    for pool, known, said in (("half.csv", "a.csv", "no column right"), ("a.csv", "half.csv", "same inputs in both")):
-        run = product.attempt("rank", pool, "--labeled", known)
-        assert (run.code, said in run.err) == (2, True), run.err
-    run = product.attempt("simulate", "a.csv", "--test", "a.csv", "--pollute", "repeated")
-    assert (run.code, "`left` (image) and `right` (image). Leave out --pollute" in run.err) == (2, True), run.err
+    assert "no column right" in product.refusal("rank", "half.csv", "--labeled", "a.csv")
+    assert "same inputs in both" in product.refusal("rank", "a.csv", "--labeled", "half.csv")
+    polluted = product.refusal("simulate", "a.csv", "--test", "a.csv", "--pollute", "repeated")
+    assert "`left` (image) and `right` (image). Leave out --pollute" in polluted
     assert "lie in one text" in product.refusal("rank", "a.csv", "--set=kind=entities", "--content-column=left,right")
 
 

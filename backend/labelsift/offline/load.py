@@ -56,7 +56,8 @@ class ExportedModel:
         if not len(data):
             return []
         like = [Part(one["field"], one["medium"], ()) for one in inputs]
-        given = data if isinstance(data, Data) else _as_data(data, inputs)
+        reading = [Input(one["medium"], one["field"], **one.get("reading", {})) for one in inputs]
+        given = data if isinstance(data, Data) else _as_data(data, reading)
         tasks = readable(given.arranged(like, "This model"), kind.reads)
         require_complete(tasks.data, type(kind), set(about["fields"]))
         if not len(tasks):
@@ -72,27 +73,27 @@ class ExportedModel:
         return [Prediction(*answers.get(position, (None, None))) for position in range(len(tasks.data))]
 
 
-def _as_data(tasks: Sequence[Any], inputs: list[dict[str, Any]]) -> Data:
+def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:
     """A dict is taken for a task's data, as the project had it, with a path in place of each address."""
-    media, first = [one["medium"] for one in inputs], next(iter(tasks))
-    if isinstance(tasks, str | Path | Mapping):
+    media, first = [one.medium for one in inputs], next(iter(tasks))
+    if isinstance(tasks, str | Mapping):
         raise InputError("Give a list with an item for each task, also for one task.")
-    if not inputs[1:] and (media == ["record"] or not isinstance(first, Mapping) or inputs[0]["field"] not in first):
-        if isinstance(first, Mapping) and media[0] not in ("record", "series"):
-            raise InputError(f"This model reads `{inputs[0]['field'] or media[0]}`. Give a list of those.")
-        return Data(**holding([Part("", media[0], tasks)]))
-    if not all(isinstance(task, Mapping) for task in tasks):
+    if inputs[1:] and not all(isinstance(task, Mapping) for task in tasks):
         return Data(inputs=tasks, media=media)
+    if not isinstance(first, Mapping) or media == ["record"] or (media == ["series"] and not _has(first, inputs[0])):
+        return Data(**holding([Part("", media[0], tasks)]))
     records, parts = [{plain(str(name)): cell for name, cell in task.items()} for task in tasks], []
     for one in inputs:
-        read = Input(one["medium"], one["field"], **one.get("reading", {"cells": one.get("fields", ())}))
-        cells = [cell_for(read, record) for record in records]
-        if all(cell is None for cell in cells):
-            raise InputError(f"This model reads `{one['field']}`, which no task has. Add it.")
-        if read.by_url:
-            cells = [Path(cell) if isinstance(cell, str) else cell for cell in cells]
-        parts.append(Part(one["field"], one["medium"], cells))
+        cells = [cell_for(one, record) for record in records]
+        if all(cell is None for cell in cells) and not one.optional:
+            raise InputError(f"This model reads `{one.field or one.medium}`, which no task has. Add it.")
+        paths = [Path(cell) if one.by_url and isinstance(cell, str) else cell for cell in cells]
+        parts.append(Part(one.field, one.medium, paths))
     return Data(**holding(parts))
+
+
+def _has(task: Mapping[str, Any], one: Input) -> bool:
+    return any(name in task for name in one.fields)
 
 
 def load(folder: str | Path, *, model: str | None = None, device: str = "auto") -> ExportedModel:

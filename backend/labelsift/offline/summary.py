@@ -20,7 +20,7 @@ def summary(file: ReadableData, kind: type[Kind] | None) -> list[str]:
     parts = [f"{len(data):,} tasks{unread}"]
     parts += [f"{role} {', '.join(f'`{name}`' for name in names)}" for role, names in taken.items()]
     if kind is None:
-        return [f"{data.name}: {'; '.join(parts)}."]
+        return [f"{data.name}: {'; '.join(parts)}.", *data.notes]
     labels = [label for label in kind.labels_in(data) if label is not None]
     counts = Counter[str]()
     for label, count in Counter(labels).items():
@@ -33,7 +33,7 @@ def summary(file: ReadableData, kind: type[Kind] | None) -> list[str]:
         f"In {data.name}, the class {rare!r} may be a slip for {usual!r}. It is taken as a class of its own."
         for rare, usual in islice(_slips(counts), SLIPS)
     )
-    return [f"{data.name}: {'; '.join(parts)}.", *slips]
+    return [f"{data.name}: {'; '.join(parts)}.", *slips, *data.notes]
 
 
 def _slips(counts: Counter[str]) -> Iterator[tuple[str, str]]:

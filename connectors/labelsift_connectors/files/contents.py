@@ -36,7 +36,7 @@ def part_for(
             f" show what they are. Say so, as in --set content_column={name}:image, or put the texts themselves in it."
         )
     stored = stored or (one.medium in ("series", "dialogue") and any(map(names_a_table, cells)))
-    if one.medium in ALWAYS_FILES or stored or (named and named not in ALWAYS_FILES):
+    if one.medium in ALWAYS_FILES or stored or (named and named in ("text", one.medium)):
         return Part(name, one.medium, [file(cell, task) for cell, task in tasks])
     if not any(texts := [cell_text(cell) for cell in cells]) and alone:
         raise InputError(f"The column {name} of {path} is empty. Fill it, or add --set content_column=NAME.")

@@ -63,6 +63,8 @@ class Data:
     name: str = "the data"
     """What messages call it."""
     origin: Origin | None = None
+    notes: Sequence[str] = ()
+    """What its reader joined or left out, in sentences."""
     disputed: Mapping[int, Sequence[Vote]] = field(default_factory=dict)
     """By position, the votes of an export's tasks on which they differ, each with the JSON of a label.
 

@@ -1,6 +1,5 @@
 """Folders and zips in which each file is a task. Its label is the name of the top folder that it lies in."""
 
-import logging
 import os
 import re
 import zipfile
@@ -17,7 +16,6 @@ from labelsift_connectors.files.data import Data, holding
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.label_studio.export import layout_of
 
-log = logging.getLogger("labelsift.files")
 Files = dict[str, Callable[[], bytes]]
 _NOT_IMAGES = re.compile(r"\.(txt|md|csv|tsv|jsonl?|xml|yaml|db|ini|gz|npz|zip|py)$", re.IGNORECASE)
 _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", re.IGNORECASE)
@@ -62,9 +60,8 @@ def _data(files: Files, source: Path, columns: Columns) -> Data:
         raise InputError(
             f"{source} holds no images, audio, video or PDF files. For a table or a JSON file, give that file itself."
         )
-    if others := sorted(set(shown) - set(names)):
-        some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
-        log.warning("The tasks of %s are its %s files. Left out: %s.", source, medium, some)
+    others = sorted(set(shown) - set(names))
+    some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
     labels = _labels(names)
     return Data(
         **holding([Part("", medium, [files[name] for name in names])]),
@@ -72,6 +69,7 @@ def _data(files: Files, source: Path, columns: Columns) -> Data:
         class_names=sorted(set(filter(None, labels))) or None,
         ids=names,
         name=str(source),
+        notes=[f"The tasks of {source} are its {medium} files. Left out: {some}."] if others else [],
     )
 
 

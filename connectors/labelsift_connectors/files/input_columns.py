@@ -1,6 +1,6 @@
 """Which columns of a table are its tasks' inputs."""
 
-import logging
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -16,7 +16,6 @@ from labelsift_connectors.files.parts import MEDIA
 from labelsift_connectors.files.rows import Records, cell_text
 from labelsift_connectors.label_studio.inputs import Input
 
-log = logging.getLogger("labelsift.files")
 _SHOWN = re.compile(
     "text|sentence|content|body|message|review|utterance|premise|hypothesis|query|passage|question|answer|prompt"
     "|response|reply|instruction|claim|evidence|caption|abstract|paragraph|article|left|right"
@@ -48,12 +47,7 @@ class InputColumns:
         """Those that were named, or that names and cells show beyond doubt. Empty if there are none."""
         wanted = self.columns.wanted
         if self.columns.content:
-            named = self._named(self.columns.content)
-            if len(named) != len(wanted):
-                return named
-            return [
-                replace(one, medium=like.medium, by_url=like.by_url) for one, like in zip(named, wanted, strict=True)
-            ]
+            return self._as_wanted(self._named(self.columns.content))
         if wanted[1:]:
             if lacking := [name for one in wanted for name in one.fields if not self._has(name)]:
                 raise self._lacks(lacking[0], f"Each task has the inputs {_listed([one.field for one in wanted])}. ")
@@ -73,19 +67,17 @@ class InputColumns:
         sizes = {name: sum(map(len, set(map(cell_text, self._cells(name))))) for name in self.names}
         return [self._input(max(sizes, key=sizes.__getitem__))] if self.exported and sizes else []
 
-    def account_for(self, chosen: list[Input]) -> None:
-        """Say when we have joined columns unasked, or left out one with content. Refuse where that would misread."""
+    def notes_on(self, chosen: list[Input]) -> list[str]:
+        """That we have joined columns unasked, or left out one with content. Refuses where that would misread."""
         if self.columns.content or self.spans:
-            return
-        taken = [plain(name) for one in chosen for name in one.fields]
+            return []
+        taken, notes = [plain(name) for one in chosen for name in one.fields], []
         if taken[1:] and not self.columns.wanted:
-            log.warning(
-                "In %s, each task is %s together. For other inputs, add --set content_column=A,B.",
-                self.path,
-                _listed(taken),
-            )
+            notes += [
+                f"In {self.path}, each task is {_listed(taken)} together. To choose, add --set content_column=A,B."
+            ]
         if not (left := [name for name in self.names if name not in taken and self._has_content(name)]):
-            return
+            return notes
         option = f"--set content_column={','.join([*taken, *left])}"
         guessed = not taken[1:] and taken[0] != self._usual()
         if not self.columns.wanted and (guessed or self._copies(taken) - self._copies([*taken, *left]) > 0.1):
@@ -93,7 +85,16 @@ class InputColumns:
                 f"{self.path} has content in {_listed([*taken, *left])}, and does not show which of them annotators"
                 f" see. Name those, as in {option}."
             )
-        log.warning("Of %s, we do not read %s. If annotators see that too, add %s.", self.path, _listed(left), option)
+        return [*notes, f"Of {self.path}, we do not read {_listed(left)}. If annotators see that too, add {option}."]
+
+    def _as_wanted(self, named: list[Input]) -> list[Input]:
+        """Columns of other names stand for the wanted inputs in order."""
+        wanted = [one for one in self.columns.wanted if one.medium != "record"]
+        if len(named) != len(wanted):
+            return named
+        if {one.field for one in named} == {plain(one.field) for one in wanted}:
+            return [replace(one, question=None) for one in wanted]
+        return [replace(one, medium=like.medium, by_url=like.by_url) for one, like in zip(named, wanted, strict=True)]
 
     def _named(self, given: str) -> list[Input]:
         """A column's own name may hold commas or a colon, so the longest name that the table has is taken."""
@@ -199,7 +200,13 @@ class InputColumns:
         if any(isinstance(cell, bytes) for cell in cells):
             return called or "image"
         medium = files_named(cells) or (called if are_addresses(cells, web=True) else None)
+        if name in TEXT and medium not in (None, "image") and not self._are_at_hand(cells):
+            return "text"  # the tasks are about the names themselves
         return "audio" if (medium, called) == ("video", "audio") else medium or "text"
+
+    def _are_at_hand(self, cells: list[Any]) -> bool:
+        paths = (self.path.parent / cell for cell in cells[:20] if isinstance(cell, str))
+        return are_addresses(cells, web=False) or any(map(os.path.isfile, paths))
 
     def _cells(self, name: str) -> list[Any]:
         return [record.get(name) for record in self.records]

@@ -82,9 +82,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
                 f"{path} has no column {', '.join(columns.inputs) or 'text or image'}, only: {', '.join(names)[:200]}."
                 f" Name it in the header, or add --set content_column=NAME, or A,B for several inputs.{prose}"
             )
-        choice.account_for(content)
         parts = [part_for(one, records, ids, path, columns.root, fetch, alone=not content[1:]) for one in content]
-        found, inputs = holding(parts), [part.name for part in parts]
+        found, inputs = holding(parts) | {"notes": choice.notes_on(content)}, [part.name for part in parts]
         found["questions"] = [cell_text(value) for value in column("question")] if asks and "texts" in found else None
 
     if kind is None and (label or control) and (measured or "records" in found):

@@ -43,11 +43,11 @@ def inputs(data):
     ],
     ids="+".join,
 )
-def test_texts_that_plainly_go_together_are_joined(tmp_path, caplog, names, pool):
+def test_texts_that_plainly_go_together_are_joined(tmp_path, names, pool):
     columns = {"idx": range(ROWS), names[0]: ONE, names[1]: ["", *TWO[1:]]} | ({} if pool else {"label": LABELS})
     data = table(tmp_path, columns, pool=pool)
     assert [data.raw(0), data.raw(1)] == [(ONE[0], ""), (ONE[1], TWO[1])]
-    assert f"each task is `{names[0]}` and `{names[1]}` together" in caplog.text
+    assert f"each task is `{names[0]}` and `{names[1]}` together" in " ".join(data.notes)
 
 
 @pytest.mark.parametrize(
@@ -65,16 +65,17 @@ def test_texts_that_plainly_go_together_are_joined(tmp_path, caplog, names, pool
             {"text": "text"},
         ),
         ({"premise": ONE, "hypothesis": TWO, "relatedness": range(ROWS)}, {"premise": "text", "hypothesis": "text"}),
+        ({"text": [f"shop{n}.com.au" for n in range(ROWS)]}, {"text": "text"}),
         ({"question": ONE, "context": TWO}, {"question": "text", "context": "text"}),
         ({"text": [f"<p>{one}</p>" for one in ONE]}, {"text": "text"}),
         ({"text": [f"https://example.com/{n}.html" for n in range(ROWS)]}, {"text": "text"}),
     ],
     ids=lambda value: "+".join(value),
 )
-def test_which_columns_are_inputs(tmp_path, caplog, columns, expected):
+def test_which_columns_are_inputs(tmp_path, columns, expected):
     data = table(tmp_path, columns | {"label": LABELS})
     assert (inputs(data), data.labels, data.kind) == (expected, LABELS, None)
-    assert "we do not read" not in caplog.text
+    assert "we do not read" not in " ".join(data.notes)
 
 
 def test_answers_and_numbers_keep_their_own_readings(tmp_path):
@@ -84,9 +85,10 @@ def test_answers_and_numbers_keep_their_own_readings(tmp_path):
     assert numbers.records[0] == {"left": "yes", "right": "no", "audio": 0}
 
 
-def test_other_prose_is_named_and_refused_if_tasks_would_pass_for_copies(tmp_path, caplog):
-    assert table(tmp_path, {"text": ONE, "notes": TWO, "label": LABELS}).texts == ONE
-    assert "we do not read `notes`" in caplog.text
+def test_other_prose_is_named_and_refused_if_tasks_would_pass_for_copies(tmp_path):
+    data = table(tmp_path, {"text": ONE, "notes": TWO, "label": LABELS})
+    assert data.texts == ONE
+    assert "we do not read `notes`" in " ".join(data.notes)
     with pytest.raises(InputError, match="content_column=text,candidate"):
         table(tmp_path, {"text": ONE[:4] * 4, "candidate": TWO, "label": LABELS})
 
@@ -132,7 +134,7 @@ def test_an_export_with_several_fields_and_controls(tmp_path, flat):
     ("suffix", "medium"),
     [("ogg", "audio"), ("mp4", "video"), ("pdf", "pdf"), ("html", "html"), ("txt", "text"), ("csv", "series")],
 )
-def test_a_folder_holds_the_medium_of_most_of_its_files(tmp_path, caplog, suffix, medium, zipped):
+def test_a_folder_holds_the_medium_of_most_of_its_files(tmp_path, suffix, medium, zipped):
     tasks = sorted(f"set/{label}/{n}.{suffix.upper() if n else suffix}" for n, label in enumerate(LABELS))
     strays = ["set/CREDITS.txt", "set/metadata.csv", "set/yes/cover.jpg"]
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
@@ -142,7 +144,7 @@ def test_a_folder_holds_the_medium_of_most_of_its_files(tmp_path, caplog, suffix
     data = read_data(tmp_path / ("a.zip" if zipped else "a"))
     assert (data.medium, data.ids, data.class_names) == (medium, tasks, ["no", "yes"])
     assert data.raw(0) == tasks[0].encode()
-    assert f"Left out: {', '.join(strays)}." in caplog.text
+    assert f"Left out: {', '.join(strays)}." in " ".join(data.notes)
 
 
 def test_a_folder_of_tables_is_no_set_of_tasks(tmp_path):
