@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from labelsift.pipeline.select import answers_by_id
 from labelsift.sources import source_for
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import Data
+from labelsift_connectors.files.addresses import file_given
 from labelsift_connectors.files.contents import cell_for
 from labelsift_connectors.files.data import holding
 from labelsift_connectors.files.parts import Part
@@ -87,7 +89,7 @@ def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:
         cells = [cell_for(one, record) for record in records]
         if all(cell is None for cell in cells) and not one.optional:
             raise InputError(f"This model reads `{one.field or one.medium}`, which no task has. Add it.")
-        paths = [Path(cell) if one.by_url and isinstance(cell, str) else cell for cell in cells]
+        paths = [partial(file_given, cell) if one.by_url and isinstance(cell, str) else cell for cell in cells]
         parts.append(Part(one.field, one.medium, paths))
     return Data(**holding(parts))
 

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.request import DataHandler, Request
 
-from labelsift_connectors.errors import UnreadableError
+from labelsift_connectors.errors import InputError, UnreadableError
 
 Fetch = Callable[[int, str], bytes]
 SUFFIXES = {
@@ -74,6 +75,18 @@ def read_file(file: Path) -> bytes:
         return file.read_bytes()
     except OSError as error:
         raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
+
+
+def file_given(where: str | Path) -> bytes:
+    """A file that a program names, by any path or as a `data:` URI."""
+    if isinstance(where, str) and where.startswith("data:"):
+        try:
+            return bytes(DataHandler().data_open(Request(where)).read())
+        except ValueError:
+            raise UnreadableError("its data: URI is damaged") from None
+    if isinstance(where, str) and "://" in where:
+        raise InputError(f"Nothing is fetched from Python, and {where[:80]} is an address. Give a path, or bytes.")
+    return read_file(Path(where))
 
 
 def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch | None) -> bytes:

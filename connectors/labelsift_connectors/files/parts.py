@@ -12,7 +12,7 @@ from PIL import Image
 
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.fields import record
-from labelsift_connectors.files.addresses import ALWAYS_FILES, files_named, names_a_table, read_file
+from labelsift_connectors.files.addresses import ALWAYS_FILES, file_given, files_named, names_a_table
 
 MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
 _FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
@@ -101,7 +101,7 @@ def _fetched(value: Any, *, path: bool) -> Any:
         if isinstance(value, Image.Image):
             with suppress(OSError):  # decoding reports it
                 value.load()
-    return read_file(Path(value)) if isinstance(value, Path) or (path and isinstance(value, str)) else value
+    return file_given(value) if isinstance(value, Path) or (path and isinstance(value, str)) else value
 
 
 def _image(image: Any, owner: str) -> bytes | Image.Image:
