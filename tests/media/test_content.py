@@ -32,7 +32,7 @@ FORMS = {
     "CMYK": (PHOTO, samples.encoded(PHOTO.convert("CMYK"), "JPEG")),
     "16-bit": (GREY, samples.encoded(Image.fromarray(np.asarray(GREY).astype(np.uint16) * 257))),
     "floats": (GREY, samples.encoded(Image.fromarray(np.asarray(GREY, np.float32) / 255), "TIFF")),
-    "animated": (PHOTO, samples.encoded(PHOTO, "GIF", save_all=True, append_images=[PHOTO.rotate(180)])),
+    "GIF": (PHOTO, samples.encoded(PHOTO, "GIF")),
     "WebP": (PHOTO, samples.encoded(PHOTO, "WEBP")),
     "huge": (PHOTO, samples.encoded(PHOTO.resize((8000, 6000), 0), "JPEG")),
 }

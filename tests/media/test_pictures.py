@@ -77,7 +77,7 @@ KEPT = {
     "black on clear": drawing(0),
     "light grey on clear": drawing(230),
     "all clear": encoded(Image.new("RGBA", (9, 9))),
-    "an animation": frames("GIF", PHOTO, TURNED),
+    "an animation that stands still": frames("GIF", PHOTO, PHOTO, WHITE),
     "a blank animation": frames("GIF", WHITE, Image.new("RGB", PHOTO.size)),
     "a JPEG with a second picture": frames("MPO", PHOTO, TURNED),
     "a TIFF with a preview": frames("TIFF", PHOTO, PHOTO.reduce(2)),
@@ -115,9 +115,23 @@ def test_deep_colour_keeps_its_channels():
 
 
 @pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP"])
-def test_an_animation_that_starts_blank_gives_its_first_frame_that_is_not(format):
+def test_the_frames_of_an_animation_lie_side_by_side_without_those_that_are_blank(format):
     seen = IMAGES.decode(frames(format, WHITE, PHOTO, TURNED, lossless=True))
-    assert abs(np.asarray(seen, float) - np.asarray(PHOTO)).mean() < 6
+    assert abs(np.asarray(seen, float) - np.hstack([PHOTO, TURNED])).mean() < 6
+
+
+def numbered(number):
+    return Image.fromarray(np.uint8([[number % 251, 255], [0, 255]]))
+
+
+@pytest.mark.parametrize(("format", "shown"), [("GIF", 9), ("TIFF", 16)])
+def test_frames_come_from_the_whole_length_and_the_key_covers_them_all(format, shown, monkeypatch):
+    every = list(map(numbered, range(240)))
+    seen = IMAGES.decode(frames(format, *every))
+    assert np.asarray(seen)[::2, ::2, 0].ravel() == pytest.approx(np.linspace(0, 239, shown), abs=5)
+    monkeypatch.setattr("labelsift.media.image.frames.MAX_FRAMES", 239)
+    with pytest.raises(UnreadableError, match=r"^it has more than 239 pages or frames"):
+        IMAGES.decode(frames(format, *every))
 
 
 def test_the_pages_of_a_tiff_lie_side_by_side():

@@ -5,11 +5,10 @@ import hashlib
 import os
 import re
 import tempfile
-import time
 import zlib
 from collections.abc import Collection
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, unquote_to_bytes
 
@@ -19,11 +18,12 @@ from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.label_studio.addresses import proxy_for, vetted_addresses
 from labelsift_connectors.label_studio.busy_hosts import BusyError, BusyHosts
 from labelsift_connectors.label_studio.client import Client, RefusedError, certificate_trouble, certificates
+from labelsift_connectors.label_studio.deadline import Deadline
 from labelsift_connectors.label_studio.own_files import OwnFiles
 from labelsift_connectors.label_studio.projects import check_token
 
-MAX_BYTES = 200 * 2**20
-MAX_SECONDS = 120
+MAX_BYTES = 500 * 2**20
+IN_MEMORY = 16 * 2**20  # a larger download waits on disk until it is known to end
 MAX_REDIRECTS = 5
 TIMEOUT = httpx.Timeout(30, connect=10)
 # The token opens all of Label Studio's API, so a task gets it only for these paths.
@@ -64,7 +64,8 @@ class Downloader:
             url = self._own.address(task_id, value)
             if (content := self._read_local(url)) is not None:
                 return content
-            content = self._download(url)
+            with Deadline() as deadline:
+                content = self._download(url, deadline)
         except InputError:  # a ValueError too, but about the token or Label Studio, not this task
             raise
         except (ValueError, httpx.InvalidURL):
@@ -109,13 +110,12 @@ class Downloader:
         except OSError as error:
             raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
 
-    def _download(self, url: httpx.URL) -> bytes:
-        deadline = time.monotonic() + MAX_SECONDS
+    def _download(self, url: httpx.URL, deadline: Deadline) -> bytes:
         for _ in range(MAX_REDIRECTS + 1):
             if url.scheme not in ("http", "https") or not url.host:
                 raise UnreadableError("its value is not an address that we can fetch")
             try:
-                with closing(self._open(url)) as response:
+                with closing(self._open(url, deadline)) as response:
                     if response.status_code in (401, 429) or response.is_server_error:
                         self._raise_if_away(url, busy=response.status_code == 429)
                     if response.status_code in (401, 403) and self._own.resembles(url):
@@ -124,10 +124,11 @@ class Downloader:
                             "name, set LABELSIFT_LABEL_STUDIO_PUBLIC_URL to it"
                         )
                     if not response.has_redirect_location:
-                        return _body(response, url, deadline)
+                        return _body(response, url, deadline, self._folder)
                     url = url.join(response.headers["location"])
             except (httpx.HTTPError, zlib.error) as error:
                 self._raise_if_away(url)
+                deadline.check()
                 raise UnreadableError(_failure(url, error)) from None
         raise UnreadableError("its address redirects too often")
 
@@ -138,34 +139,34 @@ class Downloader:
                 raise RefusedError("Label Studio answered 429 to a download. It may be busy; see its log.", 429)
             check_token(self._client)
 
-    def _open(self, url: httpx.URL) -> httpx.Response:
+    def _open(self, url: httpx.URL, deadline: Deadline) -> httpx.Response:
         """Start a download. Only Label Studio's own media paths are sent the token."""
         path = self._own.path_inside(url)
         if path is None:
-            return self._hosts.send(url, self._open_elsewhere)
+            return self._hosts.send(url, partial(self._open_elsewhere, deadline=deadline))
         if self._client is None:
             raise UnreadableError("its file is in Label Studio; set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
         if not _MEDIA_PATH.match(path) or ".." in re.split(r"[/\\;]", unquote(path)):
-            return _send(self._http, url, {})
-        response = _send(self._http, url, self._client.headers())
+            return _send(self._http, url, deadline, {})
+        response = _send(self._http, url, deadline, self._client.headers())
         if response.status_code != 401:
             return response
         response.close()
-        return _send(self._http, url, self._client.headers(renew=True))
+        return _send(self._http, url, deadline, self._client.headers(renew=True))
 
-    def _open_elsewhere(self, url: httpx.URL) -> httpx.Response:
+    def _open_elsewhere(self, url: httpx.URL, deadline: Deadline) -> httpx.Response:
         *others, last = vetted_addresses(url, self._allowed_hosts)
         if proxy := proxy_for(url):  # it needs the name, and the certificate is checked against what it was given
-            return _send(_outside(proxy), url, {})
+            return _send(_outside(proxy), url, deadline, {"Connection": "close"})  # a new connection is watched
         # A connection is pooled by address, so it must not be reused for another name's certificate.
         headers = {"Host": url.netloc.decode(), "Connection": "close"}
         for address in others:
             try:
-                return _send(_outside(None), url.copy_with(host=address), headers, url.raw_host.decode())
+                return _send(_outside(None), url.copy_with(host=address), deadline, headers, url.raw_host.decode())
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 if certificate_trouble(error):
                     raise
-        return _send(_outside(None), url.copy_with(host=last), headers, url.raw_host.decode())
+        return _send(_outside(None), url.copy_with(host=last), deadline, headers, url.raw_host.decode())
 
 
 @cache
@@ -174,9 +175,11 @@ def _outside(proxy: str | None) -> httpx.Client:
     return httpx.Client(proxy=proxy, trust_env=False, verify=certificates())
 
 
-def _send(http: httpx.Client, url: httpx.URL, headers: dict[str, str], name: str | None = None) -> httpx.Response:
+def _send(
+    http: httpx.Client, url: httpx.URL, deadline: Deadline, headers: dict[str, str], name: str | None = None
+) -> httpx.Response:
     """The request is built by hand, so that it carries no cookie from an earlier reply."""
-    extensions = {"timeout": TIMEOUT.as_dict(), "sni_hostname": name}
+    extensions = {"timeout": TIMEOUT.as_dict(), "sni_hostname": name, "trace": deadline.trace}
     request = httpx.Request("GET", url, headers={"User-Agent": "labelsift", **headers}, extensions=extensions)
     return http.send(request, stream=True)
 
@@ -186,7 +189,7 @@ def _failure(url: httpx.URL, error: Exception) -> str:
     return f"the download from {url.host}{way} failed" + (f": {cause}" if cause else f" ({type(error).__name__})")
 
 
-def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
+def _body(response: httpx.Response, url: httpx.URL, deadline: Deadline, folder: Path) -> bytes:
     if response.status_code == 424:  # Label Studio says this of a bucket that is down, and of a file that it lacks
         raise BusyError(f"{url.host} answered 424: it cannot get the file from its storage")
     if not response.is_success:
@@ -196,11 +199,20 @@ def _body(response: httpx.Response, url: httpx.URL, deadline: float) -> bytes:
     packings = [name for name in named if name in _PACKINGS]
     if packings not in ([], ["gzip"], ["x-gzip"], ["deflate"]):
         raise UnreadableError(f"its file comes packed as {', '.join(packings)}; serve it plain or as gzip")
-    content, packed = bytearray(), zlib.decompressobj(zlib.MAX_WBITS | 32)  # httpx would unpack without a limit
-    for part in response.iter_raw():
-        content += packed.decompress(part, MAX_BYTES + 1 - len(content)) if packings else part
-        if len(content) > MAX_BYTES:
-            raise UnreadableError(f"its file is larger than {MAX_BYTES // 2**20} MB")
-        if time.monotonic() > deadline:
-            raise UnreadableError(f"its download took more than {MAX_SECONDS} s")
-    return bytes(content)
+    _require_small(int(response.headers.get("content-length", 0)))
+    folder.mkdir(parents=True, exist_ok=True)
+    packed = zlib.decompressobj(zlib.MAX_WBITS | 32)  # httpx would unpack without a limit
+    with tempfile.SpooledTemporaryFile(IN_MEMORY, dir=folder) as content:
+        for part in response.iter_raw():
+            content.write(packed.decompress(part, MAX_BYTES + 1 - content.tell()) if packings else part)
+            deadline.received += len(part)
+            _require_small(max(content.tell(), deadline.received))
+            deadline.check()
+        deadline.check()  # an answer that states no length seems whole when it is cut
+        content.seek(0)
+        return content.read()
+
+
+def _require_small(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableError(f"its file is larger than {MAX_BYTES >> 20} MB")

@@ -2,12 +2,13 @@
 
 import gzip
 import os
+import time
 import tracemalloc
 
 import pytest
 
 from labelsift.core.errors import InputError, UnreadableError
-from labelsift_connectors.label_studio import downloader
+from labelsift_connectors.label_studio import deadline, downloader
 from labelsift_connectors.label_studio.client import Client
 from tests.support.web import web_server
 
@@ -55,9 +56,49 @@ def test_five_redirects_are_followed_and_no_more(fetch):
 
 
 def test_a_download_has_a_deadline(fetch, monkeypatch):
-    monkeypatch.setattr(downloader, "MAX_SECONDS", 0)
+    monkeypatch.setattr(deadline, "MOST_SECONDS", 0)
     with pytest.raises(UnreadableError, match="took more than"):
         fetch(lambda request: (200, {}, b"words"))
+
+
+def endless(start, more, pause=0.0):
+    """An answer that goes on until we hang up."""
+
+    def answer(request):
+        request.wfile.write(start)
+        while True:
+            request.wfile.write(more)
+            time.sleep(pause)
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("start", "more"),
+    [
+        (b"HTTP/1.1 200 OK\r\n\r\n", b"."),
+        (b"HTTP/1.1 200 OK\r\nheader: ", b"."),
+        (b"", b"HTTP/1.1 102 Processing\r\n\r\n"),
+        (b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n1;", b"."),
+    ],
+)
+def test_an_answer_that_trickles_is_cut_off_wherever_it_does(fetch, monkeypatch, start, more):
+    monkeypatch.setattr(deadline, "FIRST_SECONDS", 0.1)
+    with pytest.raises(UnreadableError, match="took more than"):
+        fetch(endless(start, more, 0.01))
+
+
+def test_an_endless_answer_fills_no_memory_and_a_stated_length_is_refused_at_once(fetch, monkeypatch):
+    with pytest.raises(UnreadableError, match="larger than 500 MB"):
+        fetch(endless(b"HTTP/1.1 200 OK\r\ncontent-length: 600000000\r\n\r\n", b".", 0.01))
+    monkeypatch.setattr(downloader, "MAX_BYTES", 2**26)
+    tracemalloc.start()
+    try:
+        with pytest.raises(UnreadableError, match="larger than 64 MB"):
+            fetch(endless(b"HTTP/1.1 200 OK\r\n\r\n", bytes(2**20)))
+        assert tracemalloc.get_traced_memory()[1] < 2**25
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_label_studio_that_has_stopped_is_not_the_tasks_fault(tmp_path):

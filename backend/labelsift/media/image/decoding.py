@@ -21,7 +21,7 @@ _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _OTHER_FILES = {
     rb"\A\Z": "empty",
     rb"\A....ftyp(he[iv][cxms]|m[is]f1)": "HEIC, which we do not read; convert it to JPEG",
-    rb"\A%PDF": "a PDF, which we do not read; convert its pages to PNG",
+    rb"\A%PDF": "a PDF; show it with a Pdf tag, or convert its pages to PNG",
     rb"<!doctype html|<html": "a web page; check that its address leads to the image itself and needs no sign-in",
     rb"<svg": "SVG, which we do not draw; convert it to PNG",
 }
@@ -34,6 +34,8 @@ def decode_image(raw: bytes | Image.Image) -> Image.Image:
     """Upright, in RGB, and no larger than `LONGEST_SIDE`."""
     try:
         return as_displayed(raw) if isinstance(raw, Image.Image) else _decode_file(raw)
+    except UnreadableError:
+        raise
     except Image.DecompressionBombError:
         raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
     except MemoryError:
@@ -68,7 +70,7 @@ def _decode(raw: bytes) -> Image.Image:
         except Exception as error:  # browsers pass over EXIF that they cannot read
             if isinstance(error, MemoryError):
                 raise
-        return of_all_frames(image, as_displayed(with_all_bits(image, raw)), MAX_PIXELS)
+        return of_all_frames(image, as_displayed(with_all_bits(image, raw)), raw, MAX_PIXELS)
 
 
 def _sort_of(raw: bytes | Image.Image) -> str:

@@ -1,44 +1,78 @@
 """One picture for a file that has several: an animation, or the pages of a TIFF."""
 
+import hashlib
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import TiffImageFile
 
 from labelsift.checks.images import FLAT_RANGE
+from labelsift.core import UnreadableError
+from labelsift.decoders.contents import spread
 from labelsift.media.image.shades import as_displayed, shade_range
 
-PAGES, FRAMES = 16, 200
+PAGES, FRAMES = 16, 9  # that are shown
+MAX_FRAMES, MAX_ALL_PIXELS = 2000, 10**9
+UNSHOWN = ("labelsift", "unshown")
+"""In the `info` of a sheet that leaves frames out: a hash of them all, for its key. No file can set such a name."""
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 _PREVIEW_OR_MASK = 0b101
+_DAMAGE = (EOFError, OSError, ValueError, TypeError, SyntaxError)  # a damaged frame costs only the rest
 
 
-def of_all_frames(file: Image.Image, first: Image.Image, most_pixels: int) -> Image.Image:
-    """An animation gives its first frame that is not blank, and pages are laid side by side."""
+def of_all_frames(file: Image.Image, first: Image.Image, raw: bytes, most_pixels: int) -> Image.Image:
+    """Pages or frames from the whole length of the file, side by side. `most_pixels` is the limit for one."""
     if isinstance(file, TiffImageFile):
-        area = file.width * file.height
-        later = (as_displayed(file) for _ in _later_frames(file, most_pixels) if _is_page(file, area))
-        pages = [first]
-        with suppress(OSError, ValueError):  # a damaged page costs only the rest
-            pages.extend(islice(later, PAGES - 1))
-        return side_by_side(pages) if pages[1:] else first
-    if file.format in _ANIMATED and getattr(file, "is_animated", False) and shade_range(first) <= FLAT_RANGE:
-        frames = (as_displayed(file) for _ in _later_frames(file, most_pixels))
-        return next((frame for frame in frames if shade_range(frame) > FLAT_RANGE), first)
-    return first
+        shown, count = _pages(file, first, most_pixels)
+    elif file.format in _ANIMATED and getattr(file, "is_animated", False):
+        shown, count = _frames(file, first, most_pixels)
+    else:
+        return first
+    sheet = side_by_side(shown) if shown[1:] else shown[0]
+    if count > len(shown):
+        sheet.info[UNSHOWN] = hashlib.sha256(raw).digest()
+    return sheet
 
 
-def _later_frames(file: Image.Image, pixels: int) -> Iterator[int]:
-    """Move `file` to each in turn, until so many pixels have passed."""
-    with suppress(EOFError, OSError, ValueError, TypeError, SyntaxError):  # its end, or a frame that is damaged
-        for number in range(1, FRAMES):
+def _pages(file: TiffImageFile, first: Image.Image, most_pixels: int) -> tuple[list[Image.Image], int]:
+    """Some pages, and how many there are. Only those are decoded."""
+    area, pages = file.width * file.height, [first]
+    numbers = [0, *(number for number in _later_frames(file, most_pixels) if _is_page(file, area))]
+    with suppress(*_DAMAGE):
+        for place in spread(len(numbers), PAGES)[1:]:
+            file.seek(numbers[place])
+            pages.append(as_displayed(file))
+    return pages, len(numbers)
+
+
+def _frames(file: Image.Image, first: Image.Image, most_pixels: int) -> tuple[list[Image.Image], int]:
+    """As `_pages`, without frames that are blank or repeat the last. Each frame is drawn over those before it."""
+    kept = [first] if shade_range(first) > FLAT_RANGE else []
+    last, count, step = first, len(kept), 1
+    with suppress(*_DAMAGE):
+        for number in _later_frames(file, most_pixels):
+            if number * file.width * file.height > MAX_ALL_PIXELS:
+                raise UnreadableError(f"its frames have over {MAX_ALL_PIXELS:,} pixels in all; make it a video")
+            if (frame := as_displayed(file)).tobytes() != last.tobytes() and shade_range(frame) > FLAT_RANGE:
+                kept += [frame] * (count % step == 0)
+                last, count = frame, count + 1
+            if len(kept) > 4 * FRAMES:  # how many will count is not known ahead, so thin them out on the way
+                kept, step = kept[::2], 2 * step
+    kept += [last] * (not kept or kept[-1] is not last)
+    return [kept[place] for place in spread(len(kept), FRAMES)], count
+
+
+def _later_frames(file: Image.Image, most_pixels: int) -> Iterator[int]:
+    """Move `file` to each in turn."""
+    with suppress(*_DAMAGE):
+        for number in range(1, MAX_FRAMES + 1):
             file.seek(number)
-            if (pixels := pixels - file.width * file.height) < 0:
-                return
+            if file.width * file.height > most_pixels:
+                raise Image.DecompressionBombError
             yield number
+        raise UnreadableError(f"it has more than {MAX_FRAMES:,} pages or frames; split it into several tasks")
 
 
 def _is_page(file: TiffImageFile, first_area: int) -> bool:
