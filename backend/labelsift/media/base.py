@@ -25,12 +25,16 @@ class Medium:
     """A task's data always holds its address, not the input itself."""
     pictured: ClassVar[bool] = False
     """Its `preview` is a picture."""
+    encoder_sort: ClassVar[str] = ""
+    """What its encoders read: `text`, `image` or `sound`. By this, one `encoder` finds its inputs among several."""
+    once_cut: ClassVar[bool] = False
+    """Release 0.1.0 cached arrays of only the start of a long content."""
     corpus_type: ClassVar[type[Corpus]] = Corpus
 
     @classmethod
     def restored(cls, profile: Mapping[str, Any] | None) -> Self:
-        """From what `vars` gave of it."""
-        return cls(**{field.name: profile[field.name] for field in fields(cls) if profile})
+        """From what `vars` gave of it. A field that an earlier release did not measure keeps its default."""
+        return cls(**{field.name: profile[field.name] for field in fields(cls) if profile and field.name in profile})
 
     def profiled(self, contents: Sequence[Content]) -> Self:
         """This medium, with its profile measured on a sample."""
@@ -59,6 +63,10 @@ class Medium:
         """The named encoder, or the default. Beside a user's model it gives only a second opinion."""
         raise NotImplementedError
 
+    def encoder_names(self, name: str | None) -> list[str | None]:
+        """What the option `encoder` means for each of its `parts`; None is the default."""
+        return [name]
+
     def preview(self, content: Content) -> Any:
         """What the console shows: a string, or a Pillow image if the medium is `pictured`."""
         return str(content)
@@ -71,6 +79,11 @@ class Medium:
     def signature(self) -> str:
         """The profile, as part of the name of the cache of a user's network. Another string would empty that."""
         return "Look(width=0, height=0, grey=False)"
+
+    @property
+    def has_network(self) -> bool:
+        """A network of the user's can read it as a whole."""
+        return False
 
     def network_type(self) -> Any:
         """Its subclass of `Network`. Import that here and not at the top, since the server may not load torch."""

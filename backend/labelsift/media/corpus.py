@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, UnreadableError, no_progress
 from labelsift.networks import Encoder, Extractor
 from labelsift.networks.cache_names import arrays_of
+from labelsift.networks.encoders import OnceCut
 from labelsift.networks.remote import extract_all
 from labelsift.outputs import Need
+from labelsift.store.doubted_arrays import DoubtedCache
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
 
@@ -108,18 +110,26 @@ class Corpus:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
         cache = arrays_of(self.cache, extractor)
         row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
-        keys = list(compress(row_of, ~cache.holds(list(row_of))))
         step = self.handling.chunk_size
-        parts = [keys[start : start + step] for start in range(0, len(keys), step)]
-        chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
-        extracted = zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()
         try:
+            if isinstance(cache, DoubtedCache):
+                self._review(cache, cast(OnceCut, extractor), row_of)
+            keys = list(compress(row_of, ~cache.holds(list(row_of))))
+            parts = [keys[start : start + step] for start in range(0, len(keys), step)]
+            chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
+            extracted = zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()
             for done, (part, arrays) in enumerate(extracted):
                 cache.put(part, arrays)
                 self.progress("encode", done * step + len(part), len(keys))
         except UnreadableError:  # `load` notes each content that is lost, so let it meet them all in this one pass
             in_threads(self._try, rows[~cache.holds(self.keys_of(rows))].tolist())
             raise
+
+    def _review(self, cache: DoubtedCache, extractor: OnceCut, row_of: dict[str, int]) -> None:
+        """Trust what release 0.1.0 cached of contents that it read whole."""
+        for rows in blocks(np.fromiter(row_of.values(), int)[cache.doubted(list(row_of))], self.handling.chunk_size):
+            outgrown = np.array(extractor.outgrown(self._contents(rows.tolist())))
+            cache.trust(self.keys_of(rows[~outgrown]))
 
     def _try(self, row: int) -> None:
         with suppress(UnreadableError):

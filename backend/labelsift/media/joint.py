@@ -4,38 +4,75 @@ The content is a tuple, and the joint key lists the inputs' keys. So tasks are c
 while arrays are still cached for each input by itself.
 """
 
+import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
 
-from labelsift.compute.vectors import unit
 from labelsift.core import Array, Content, InputError, Reads
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Corpus, Handling
+from labelsift.media.joint_features import joint_features
+from labelsift.media.text.medium import Texts
 from labelsift.networks import Encoder, Extractor
+from labelsift.networks.hub import encoder_sort, json_in
+from labelsift.outputs import Need
 
-AND = "+"
+AND, WITHIN_A_NAME = "+", "%2B"
+LISTING = "inputs.json"
+SHARED: frozenset[Need] = frozenset({"layers", "content"})  # a joint has these if any of its inputs does
 
 
 @dataclass(frozen=True)
-class JointEncoder:
-    media: tuple[Medium, ...]
-    parts: list[Encoder]
-    name: str
-    size: int
+class EachInput:
+    """An extractor for each input that has one."""
+
+    parts: tuple[Extractor | None, ...]
 
     @property
     def identity(self) -> str:
-        return AND.join(part.identity for part in self.parts)
+        return AND.join(part.identity if part else "" for part in self.parts)
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         raise TypeError("Each input is encoded by its own corpus.")
 
 
+@dataclass(frozen=True)
+class JointEncoder(EachInput):
+    parts: tuple[Encoder, ...]
+    media: tuple[Medium, ...]
+
+    @property
+    def name(self) -> str:
+        return AND.join(part.name.replace(AND, WITHIN_A_NAME) for part in self.parts)
+
+    @property
+    def size(self) -> int:
+        return max(part.size for part in self.parts)
+
+    @property
+    def identity(self) -> str:
+        return f"joint 1 {super().identity}"
+
+    def save(self, folder: Path) -> None:
+        """The weights of each encoder once, and a list of who reads what. The folder then serves as its name."""
+        folder.mkdir()
+        identities, listing = [part.identity for part in self.parts], []
+        for n, part in enumerate(self.parts):
+            first = identities.index(part.identity)
+            if hasattr(part, "save") and first == n:
+                part.save(folder / str(n))
+            listing.append({"folder": str(first)} if hasattr(part, "save") else {"name": part.name})
+        (folder / LISTING).write_text(json.dumps(listing))
+
+
 class JointCorpus(Corpus):
+    """Any other extractor than `EachInput`, such as the user's network, gets whole tuples."""
+
     @property
     def steady(self) -> bool:
         return super().steady and all(corpus.steady for corpus in self._corpora)
@@ -49,18 +86,33 @@ class JointCorpus(Corpus):
         return self._corpora[n]
 
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
-        """Each input's embedding has length one, so that each counts as much."""
-        return np.hstack([unit(corpus.embeddings(rows, own)) for corpus, own in self._by_input(encoder)])
+        parts = self._by_input(cast(EachInput, encoder))
+        embeddings = [corpus.embeddings(rows, own) for corpus, own in parts]
+        return joint_features(embeddings, [own.identity for _, own in parts])
+
+    def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
+        """The encoders' layers are each input's own."""
+        return [] if isinstance(extractor, EachInput) else super().layers(extractor, rows)
+
+    def column(self, extractor: Extractor, name: str, rows: Array) -> Array:
+        if not isinstance(extractor, EachInput):
+            return super().column(extractor, name, rows)
+        return np.hstack([corpus.column(own, name, rows) for corpus, own in self._by_input(extractor)])
 
     def holds(self, extractor: Extractor) -> Array:
+        if not isinstance(extractor, EachInput):
+            return super().holds(extractor)
         return np.asarray(np.all([corpus.holds(own) for corpus, own in self._by_input(extractor)], axis=0))
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
+        if not isinstance(extractor, EachInput):
+            super().prepare(extractor, rows)
+            return
         for corpus, own in self._by_input(extractor):
             corpus.prepare(own, rows)
 
-    def _by_input(self, encoder: Extractor) -> list[tuple[Corpus, Encoder]]:
-        return list(zip(self._corpora, cast(JointEncoder, encoder).parts, strict=True))
+    def _by_input(self, extractor: EachInput) -> list[tuple[Corpus, Extractor]]:
+        return [(corpus, own) for corpus, own in zip(self._corpora, extractor.parts, strict=True) if own]
 
     @cached_property
     def _corpora(self) -> list[Corpus]:
@@ -91,7 +143,10 @@ class Joint(Medium):
     def handling(self) -> Handling:
         """All of a task's inputs are held together, so the most demanding one sets the pace."""
         own = [medium.handling for medium in self.media]
-        return replace(super().handling, chunk=min(one.chunk for one in own), large=any(one.large for one in own))
+        offers = frozenset[Need]({"embeddings"}).union(*(one.offers & SHARED for one in own))
+        features = EachInput(tuple(one.check_features for one in own))
+        chunk, large = min(one.chunk for one in own), any(one.large for one in own)
+        return Handling(offers, features if any(features.parts) else None, chunk, large)
 
     def decode(self, raw: Sequence[Any]) -> tuple[Content, ...]:
         return tuple(medium.decode(own) for medium, own in zip(self.media, raw, strict=True))
@@ -101,15 +156,46 @@ class Joint(Medium):
         each = [reads] * len(self.media) if isinstance(reads, str) else reads
         return AND.join(medium.key(own, how) for medium, own, how in zip(self.media, content, each, strict=True))
 
+    def encoder_names(self, name: str | None) -> list[str | None]:
+        """One name serves each input that it suits. Or else names joined by + list one for each, with "" as default."""
+        if not name:
+            return [None] * len(self.media)
+        if listing := json_in(Path(name) / LISTING):
+            return [str(Path(name, one["folder"])) if "folder" in one else one["name"] for one in listing]
+        if AND in name and not Path(name).is_dir():
+            if len(names := name.split(AND)) != len(self.media):
+                raise InputError(
+                    f"A task has {len(self.media)} inputs. Set one `encoder`, or one for each, joined by {AND}."
+                )
+            return [own.replace(WITHIN_A_NAME, AND) or None for own in names]
+        if (sort := encoder_sort(name)) not in (sorts := [medium.encoder_sort for medium in self.media]):
+            raise InputError(f"The encoder {name} is for {sort}s, and no input is one. Set another `encoder`.")
+        return [name if own == sort else None for own in sorts]
+
     def encoder(self, name: str | None, size: int | None, device: str, **how: Any) -> JointEncoder:
-        """`name` lists an encoder for each input; an empty one stands for that medium's default."""
-        names = name.split(AND) if name else [""] * len(self.media)
-        if len(names) != len(self.media):
-            raise InputError(f"A task has {len(self.media)} inputs. Name an `encoder` for each, joined by {AND}.")
-        parts = [one.encoder(own or None, size, device, **how) for one, own in zip(self.media, names, strict=True)]
+        names = self.encoder_names(name)
+        parts = tuple(one.encoder(own, size, device, **how) for one, own in zip(self.media, names, strict=True))
         if not size and (size := max(one.size for one in parts)):  # a version stores one size, so all must use it
             return self.encoder(name, size, device, **how)
-        return JointEncoder(self.media, parts, AND.join(one.name for one in parts), max(one.size for one in parts))
+        return JointEncoder(parts, self.media)
+
+    def preview(self, content: Sequence[Content]) -> str:
+        """Of the inputs that are not pictured."""
+        shown = (medium.preview(own) for medium, own in zip(self.media, content, strict=True) if not medium.pictured)
+        return " — ".join(filter(None, shown))
+
+    @property
+    def has_network(self) -> bool:
+        """A cross-encoder or an NLI model takes two texts, in the order of the inputs."""
+        return len(self.media) == 2 and all(isinstance(medium, Texts) for medium in self.media)
+
+    def network_type(self) -> Any:
+        if not self.has_network:
+            raise InputError(
+                f"A `model` reads one input or a pair of texts, and these tasks have {len(self.media)} inputs:"
+                f" {', '.join(medium.name for medium in self.media)}. Leave out `model`, or give it fewer inputs."
+            )
+        return self.media[0].network_type()
 
 
 def joined(media: Sequence[Medium]) -> Medium:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -15,15 +15,26 @@ T = TypeVar("T")
 U = TypeVar("U")
 TASKS = {"cpu": 32}  # in one batch; on a GPU, 128
 TOKENS = {"cpu": 768}  # padding included; on a GPU, 16,384
+SHARES = "shares"  # beside a classifier's inputs, if some tasks have several rows of them: see `Pieces`
+WINDOW, MOST_WINDOWS = 2000, 8  # about how many characters fill one row of a batch, and the most rows for one text
 Prepare: TypeAlias = Callable[[Sequence[Content]], Any]
 Tokens: TypeAlias = dict[str, list[int]]
 
 
 def by_count(contents: Sequence[Content], device: torch.device) -> list[list[int]]:
-    """Batches, as positions. Texts of like length go together, so that little is padding."""
-    order = np.argsort([len(item) if isinstance(item, str) else 0 for item in contents], kind="stable").tolist()
-    step = TASKS.get(device.type, 128)
-    return [order[at : at + step] for at in range(0, len(order), step)]
+    """Batches, as positions. Texts of like length go together, so that little is padding; and fewer long ones."""
+    lengths, batches = list(map(_letters, contents)), []
+    order = np.argsort(lengths, kind="stable").tolist()
+    for rows, alike in groupby(order, lambda n: min(lengths[n] // WINDOW + 1, MOST_WINDOWS)):
+        group, step = list(alike), TASKS.get(device.type, 128) // rows
+        batches += [group[at : at + step] for at in range(0, len(group), step)]
+    return batches
+
+
+def _letters(content: Content) -> int:
+    return (
+        sum(map(_letters, content)) if isinstance(content, tuple) else len(content) if isinstance(content, str) else 0
+    )
 
 
 def by_tokens(texts: Sequence[Tokens], device: torch.device) -> list[list[int]]:

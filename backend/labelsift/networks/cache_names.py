@@ -6,6 +6,7 @@ from labelsift.core import digest
 from labelsift.networks.encoders import Extractor
 from labelsift.store.arrays import ArrayCache
 from labelsift.store.database import write_whole
+from labelsift.store.doubted_arrays import DoubtedCache
 
 
 def stamp_of(extractor: Extractor) -> str:
@@ -15,9 +16,10 @@ def stamp_of(extractor: Extractor) -> str:
 
 def arrays_of(cache: Path, extractor: Extractor) -> ArrayCache:
     """Caches are named by stamp. The first stamp of each identity is noted, so that a moved model finds its own."""
-    own = ArrayCache(cache, stamp := stamp_of(extractor))
+    opened = DoubtedCache if getattr(extractor, "once_cut", False) else ArrayCache
+    own = opened(cache, stamp := stamp_of(extractor))
     if stamp == extractor.identity:
         return own
     if not (first := cache / "stamps" / digest(extractor.identity)).is_file():
         write_whole(first, stamp.encode())
-    return own if own.path.exists() else ArrayCache(cache, first.read_bytes().decode(errors="replace"))
+    return own if own.path.exists() else opened(cache, first.read_bytes().decode(errors="replace"))

@@ -13,7 +13,16 @@ import torch
 from torch import nn
 
 from labelsift.core import Array, Content, InputError, explain, listed
-from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, out_of_memory, pooled, train_mode
+from labelsift.networks.batches import (
+    SHARES,
+    Prepare,
+    by_count,
+    half_precision,
+    in_batches,
+    out_of_memory,
+    pooled,
+    train_mode,
+)
 
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
 
@@ -83,8 +92,9 @@ class Classifier:
         return {name: part for name, part in parts if isinstance(part, nn.Linear | nn.Conv1d | nn.Conv2d)}
 
     def _scores(self, inputs: Any) -> torch.Tensor:
+        named = {name: one for name, one in inputs.items() if name != SHARES} if isinstance(inputs, dict) else None
         try:
-            output = self.body(**inputs) if isinstance(inputs, dict) else self.body(inputs)
+            output = self.body(inputs) if named is None else self.body(**named)
         except Exception as error:
             if out_of_memory(error):
                 raise
@@ -95,7 +105,7 @@ class Classifier:
         scores: torch.Tensor = _tensor(getattr(output, "logits", output)).float()
         if scores.ndim != 2 or not scores.shape[1]:
             raise InputError(f"The model's output has the shape {tuple(scores.shape)}. It must be tasks × classes.")
-        return scores
+        return _by_task(scores, inputs)
 
     @torch.no_grad()
     def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
@@ -110,9 +120,10 @@ class Classifier:
                 half_precision(self.device, self.folder is not None),
             ):
                 logits = self.logits(inputs)
-            if idle := [name for name in watched if name not in seen or len(seen[name]) != len(batch)]:
+            if idle := [name for name in watched if name not in seen or len(seen[name]) != _rows(inputs, len(batch))]:
                 raise InputError(f"The layer {idle[0]!r} gives no output with a row for each task. Set other `layers`.")
-            found = {f"layer/{name}": _vector(seen[name], mask) for name in watched} or {"layer/logits": logits}
+            found = {f"layer/{name}": _by_task(_vector(seen[name], mask), inputs) for name in watched}
+            found = found or {"layer/logits": logits}
             activations = torch.cat(list(found.values()), 1) if layers else list(found.values())[-1]
             return {"logits": logits, "activations": activations, **found}
 
@@ -141,8 +152,8 @@ class Classifier:
         if not (weighted := list(self._weighted())):
             return ()
         with self._watching(weighted, outputs=False) as seen:
-            self.logits(self.inputs([content, content]))
-        order = [name for name, value in seen.items() if len(value) == 2]
+            self.logits(inputs := self.inputs([content, content]))
+        order = [name for name, value in seen.items() if len(value) == _rows(inputs, 2)]
         step = max(len(order) // 8, 1)
         return tuple(order[::-step][: max(min(3, len(order) - 1), 1)][::-1])
 
@@ -162,6 +173,15 @@ class Classifier:
             for name in names:
                 hooks.callback(parts[name].register_forward_hook(partial(keep, name)).remove)
             yield seen
+
+
+def _rows(inputs: Any, tasks: int) -> int:
+    """How many go through the network: a long text has one for each of its windows."""
+    return int(inputs[SHARES].shape[1]) if isinstance(inputs, dict) and SHARES in inputs else tasks
+
+
+def _by_task(rows: torch.Tensor, inputs: Any) -> torch.Tensor:
+    return (inputs[SHARES] @ rows.nan_to_num()).float() if isinstance(inputs, dict) and SHARES in inputs else rows
 
 
 def _tensor(value: Any) -> Any:

@@ -12,6 +12,7 @@ from labelsift.compute.devices import pick_device
 from labelsift.core import Array, Content, InputError, explain
 from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, pooled
 from labelsift.networks.hub import json_in
+from labelsift.networks.pieces import Pieces
 
 
 def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
@@ -85,8 +86,12 @@ class Network(torch.nn.Module):
         return list
 
     def prepared(self, contents: Sequence[Content]) -> Sequence[Any]:
-        """The work that comes before batching, such as tokenising."""
-        return contents
+        """The items that go into batches."""
+        return self.pieces(contents).items
+
+    def pieces(self, contents: Sequence[Content]) -> Pieces:
+        """The work that comes before batching, such as tokenising, and cutting what is too long."""
+        return Pieces(contents)
 
     def batches(self, items: Sequence[Any]) -> list[list[int]]:
         return by_count(items, self.device)
@@ -98,14 +103,19 @@ class Network(torch.nn.Module):
         return dict(json_in(self.folder / name))
 
     def forward(self, contents: Sequence[Content]) -> dict[str, torch.Tensor]:
-        return self._outputs(self.prepared(contents))
+        items, shares = self.pieces(contents)
+        if shares is None:
+            return self._outputs(items)
+        arrays = in_batches(items, self.batches(items), self._outputs)  # there are shares only without gradients
+        return {name: torch.as_tensor(shares @ array, device=self.device) for name, array in arrays.items()}
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
-        items = self.prepared(contents)
+        pieces = self.pieces(contents)
         with half_precision(self.device):
-            arrays = in_batches(items, self.batches(items), self._outputs)
-        return {name: np.nan_to_num(array.clip(-6e4, 6e4)).astype(np.float16) for name, array in arrays.items()}
+            arrays = in_batches(pieces.items, self.batches(pieces.items), self._outputs)
+        finite = {name: np.nan_to_num(array.clip(-6e4, 6e4)) for name, array in arrays.items()}
+        return {name: pieces.averaged(array).astype(np.float16) for name, array in finite.items()}
 
     def _outputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
         inputs = self.inputs(batch)

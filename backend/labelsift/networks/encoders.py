@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from labelsift.core import Array, Content, digest
-from labelsift.networks.hub import fingerprint, json_in, locate
+from labelsift.networks.hub import fingerprint, json_in, locate, save_pretrained
 from labelsift.networks.identity import content_of
 from labelsift.networks.sentence_settings import basic_settings, own_settings
 
@@ -35,8 +35,19 @@ class Encoder(Extractor, Protocol):
     def size(self) -> int: ...
 
 
+class OnceCut(Extractor, Protocol):
+    """An extractor may also have these. If `once_cut`, release 0.1.0 cached wrong arrays of what is `outgrown`."""
+
+    @property
+    def once_cut(self) -> bool: ...
+
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]: ...
+
+
 class Feed(Protocol):
-    """What a network needs of a medium. `Medium` explains both parts."""
+    """What a network needs of a medium. `Medium` explains each part."""
+
+    once_cut: ClassVar[bool]
 
     @property
     def signature(self) -> str: ...
@@ -98,7 +109,18 @@ class PretrainedEncoder:
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return dict(self.network.encode(contents))
 
+    @property
+    def once_cut(self) -> bool:
+        return self.medium.once_cut
 
-@lru_cache(maxsize=3)
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        return list(self.network.windows.outgrown(contents))
+
+    def save(self, folder: Path) -> None:
+        """Any encoder that has weights has this method. The folder then serves as its name."""
+        save_pretrained(self.network.body, self.folder, folder)
+
+
+@lru_cache(maxsize=6)
 def _loaded(encoder: PretrainedEncoder, identity: str) -> Any:
     return encoder.build()

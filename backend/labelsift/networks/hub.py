@@ -99,6 +99,16 @@ def declared_purpose(source: str) -> str:
     return f"{config.get('architectures', '')} {config.get('problem_type', '')}"
 
 
+def encoder_sort(name: str) -> str:
+    """What an encoder reads, as its settings tell: `image`, `sound` or `text`."""
+    if name == "gradients":
+        return "image"
+    said = json_in((folder := locate(name)) / "config.json") | json_in(folder / "preprocessor_config.json")
+    if said.keys() & {"sampling_rate", "num_mel_bins", "conv_dim", "audio_config"}:
+        return "sound"
+    return "image" if said.keys() & {"num_channels", "image_size", "vision_config", "pretrained_cfg"} else "text"
+
+
 def save_pretrained(body: Any, source: Path, folder: Path) -> None:
     """A Hugging Face folder: the weights of `body`, and the other files of the folder that it came from."""
     shutil.copytree(source, folder, dirs_exist_ok=True, ignore=_not_copied)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from labelsift.core import Array, Content, Reads
 from labelsift.networks.encoders import Feed
-from labelsift.networks.hub import fingerprint
+from labelsift.networks.hub import fingerprint, runs_code
 
 if TYPE_CHECKING:
     from labelsift.networks.classifier import Classifier
@@ -50,6 +50,14 @@ class UserNetwork:
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return self.network.run(contents, self.layers)
 
+    @property
+    def once_cut(self) -> bool:
+        """A module of the user's own gets whole texts, and spans were always sought in all of one."""
+        return self.medium.once_cut and self.reads == "whole" and not runs_code(self.source)
+
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        return list(cast(Any, self.network.prepare).outgrown(contents))
+
 
 @dataclass(frozen=True)
 class DropoutPasses:
@@ -67,3 +75,10 @@ class DropoutPasses:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return {"logits": self.model.network.sample(contents, self.samples, self.seed)}
+
+    @property
+    def once_cut(self) -> bool:
+        return self.model.once_cut
+
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        return self.model.outgrown(contents)

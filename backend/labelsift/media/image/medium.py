@@ -25,7 +25,7 @@ class Images(Medium):
     width: int = 0
     height: int = 0
     grey: bool = False
-    name, tag, by_url, pictured = "image", "image", True, True
+    name, tag, by_url, pictured, encoder_sort = "image", "image", True, True, "image"
 
     def profiled(self, contents: Sequence[Image.Image]) -> Self:
         width, height = np.median([image.size for image in contents], axis=0)
@@ -81,6 +81,10 @@ class Images(Medium):
     @property
     def signature(self) -> str:
         return f"Look(width={self.width}, height={self.height}, grey={self.grey})"
+
+    @property
+    def has_network(self) -> bool:
+        return True
 
     def network_type(self) -> Any:
         from labelsift.media.image.network import ImageNetwork

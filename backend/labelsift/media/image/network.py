@@ -14,6 +14,7 @@ from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
 from labelsift.networks.batches import Prepare
 from labelsift.networks.encoder_network import Network, from_folder
+from labelsift.networks.pieces import Pieces
 
 
 class ImageNetwork(Network):
@@ -51,6 +52,12 @@ class ImageNetwork(Network):
         first = next((part for part in module.modules() if isinstance(part, torch.nn.Conv2d)), None)
         grey = medium.grey if first is None else first.in_channels == 1
         return partial(pixels, size=(width, height), mode="L" if grey else "RGB", device=pick_device(device))
+
+
+class ImageListNetwork(ImageNetwork):
+    def pieces(self, contents: Sequence[Content]) -> Pieces:
+        samples = [getattr(one, "sample", [one]) for one in contents]  # its size is tried on a single image
+        return Pieces.of(samples, [[1] * len(sample) for sample in samples])
 
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:

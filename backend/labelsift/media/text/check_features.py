@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from labelsift.core import Array, Content
 WIDTH = 256
 MEASURED = 2000
 FEW_TERMS = 9  # five words. So short a text is no near copy if any word differs
+LONG, JUDGED_TERMS = 350, 120  # in a text of more words than the first, a change counts as among so many terms
 # Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
 _WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\u9fff]|[^\W\u0e00-\u0eff\u2e80-\u9fff]+|[^\w\s\x00-\x7f\u2000-\u206f]")
 _ADDRESS = re.compile(r"\S+://\S+|\S+@\S+\.\S+|[@#]\w+|[\d#*]\ufe0f?\u20e3")  # the last is a keycap emoji
@@ -22,6 +24,17 @@ _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5,}", re.IGNORECASE)
 _MISREAD = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]|[ÃÂÐÑ][\x80-\xbf\u0152-\u2122]|[à-ï][\x80-\xbf\u0152-\u2122]{2}"
 )
+
+
+class WithFiles(str):
+    """A text beside which the annotator sees files that we do not read. `files` is a hash of their addresses."""
+
+    files: str
+
+    def __new__(cls, text: str, files: str = "") -> Self:
+        made = super().__new__(cls, text)
+        made.files = files
+        return made
 
 
 @dataclass(frozen=True)
@@ -32,8 +45,19 @@ class TextFeatures:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         texts = [str(item) for item in contents]
-        traits = [(sum(map(_says_something, part)), _garbling(part)) for part in map(_measured, texts)]
-        return {"sketches": np.stack([_sketch(text) for text in texts]), "traits": np.array(traits, np.float32)}
+        measures = [(sum(map(_says_something, part)), _garbling(part)) for part in map(_measured, texts)]
+        sketches, traits = np.stack([_sketch(text) for text in texts]), np.array(measures, np.float32)
+        for row, item in enumerate(contents):
+            if isinstance(item, WithFiles) and item.files:  # they say something, and set it apart
+                sketches[row] += _signs(item.files)
+                traits[row, 0] += 1
+        return {"sketches": sketches, "traits": traits}
+
+
+def _signs(text: str) -> Array:
+    """A vector of length one, unlike that of any other string."""
+    bits = np.unpackbits(np.frombuffer(hashlib.shake_128(text.encode()).digest(WIDTH // 8), np.uint8))
+    return np.asarray((2.0 * bits - 1) / WIDTH**0.5, np.float16)
 
 
 def _sketch(text: str) -> Array:
@@ -41,11 +65,12 @@ def _sketch(text: str) -> Array:
     words = _WORD.findall(re.sub(r"\d{2,}", "00", unicodedata.normalize("NFKC", text).casefold()))
     terms = {*words, *map(" ".join, pairwise(words))}
     if 0 < len(terms) <= FEW_TERMS:  # a few buckets would match by chance, so the whole wording sets all of them
-        bits = np.unpackbits(np.frombuffer(hashlib.shake_128(" ".join(words).encode()).digest(WIDTH // 8), np.uint8))
-        return np.asarray((2.0 * bits - 1) / WIDTH**0.5, np.float16)
+        return _signs(" ".join(words))
     codes = np.array([zlib.crc32(term.encode()) for term in terms], np.int64)
     vector = np.bincount((codes * 2654435761 >> 13) % WIDTH, np.where(codes >> 7 & 1, 1.0, -1.0), WIDTH)
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float16)
+    length = max(float(np.linalg.norm(vector)), 1e-9)
+    # At length one, all that two long texts share, such as a preamble, would hide the sentence that they are about.
+    return np.asarray(vector / (min(length, JUDGED_TERMS**0.5) if len(words) > LONG else length), np.float16)
 
 
 def _measured(text: str) -> str:

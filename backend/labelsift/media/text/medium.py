@@ -16,13 +16,14 @@ from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift_connectors.labels import ASKS
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-MAX_LETTERS = 300_000
+MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one that is searched for spans
 
 
 class WordEncoder(PretrainedEncoder):
     """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
 
     amendment = ""  # words are not pooled
+    once_cut = False
 
     def named(self, files: str) -> str:
         return f"word encoder 1 {files}"
@@ -34,7 +35,7 @@ class WordEncoder(PretrainedEncoder):
 
 
 class Texts(Medium):
-    name, tag = "text", "text"
+    name, tag, encoder_sort, once_cut = "text", "text", "text", True
     handling = Handling(frozenset({"embeddings", "layers", "content", "texts"}), TextFeatures())
 
     def decode(self, raw: bytes | str) -> str:
@@ -43,9 +44,9 @@ class Texts(Medium):
         return raw.encode("utf-8", "replace").decode()  # JSON can carry lone surrogates; tokenizers cannot
 
     def key(self, content: str, reads: Reads = "whole") -> str:
-        """Spacing counts only where offsets matter. Spans are sought in the whole text, so a huge one is refused."""
-        if reads != "whole" and len(content) > MAX_LETTERS:
-            raise UnreadableError(f"its text has more than {MAX_LETTERS:,} characters; split it into several tasks")
+        """Spacing counts only where offsets matter. Spans are sought in the whole text, so its limit is lower."""
+        if len(content) > (most := MAX_SIZE if reads == "whole" else MAX_LETTERS):
+            raise UnreadableError(f"its text has more than {most:,} characters; split it into several tasks")
         return super().key(without_spacing(content) if reads == "whole" else content.encode())
 
     def encoder(
@@ -66,6 +67,10 @@ class Texts(Medium):
             return like[:start] + "\ufffd" * size + like[start + size :]
         letters = (string.ascii_lowercase + " " * 4, string.printable[:95], "-.?!* ")[random.integers(3)]
         return "".join(random.choice(list(letters), max(len(like), 1)))
+
+    @property
+    def has_network(self) -> bool:
+        return True
 
     def network_type(self) -> Any:
         from labelsift.media.text.network import TextNetwork

@@ -1,17 +1,18 @@
-"""Texts as the input of encoders and of Hugging Face classifiers."""
+"""Texts as the input of encoders; and texts, or pairs of them, as that of Hugging Face classifiers."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from labelsift.core import Content, InputError
+from labelsift.media.text.windows import Windows
 from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded
 from labelsift.networks.encoder_network import Network, load_tokenizer
+from labelsift.networks.pieces import Pieces
 from labelsift.networks.sentence_pooling import SentencePooling
-from labelsift.networks.sentence_settings import MAX_TOKENS, basic_settings, own_settings
+from labelsift.networks.sentence_settings import basic_settings, own_settings
 
 
 class TextNetwork(Network):
@@ -27,18 +28,20 @@ class TextNetwork(Network):
 
     def amend(self) -> None:
         self.reading = own_settings(self.folder)
-        prompt = [] if self.reading.pools_prompt else self.prepared([""])[0]["input_ids"]
+        prompt = [] if self.reading.pools_prompt else self.pieces([""]).items[0]["input_ids"]
         skipped = len(prompt) - sum(last in self.tokenizer.all_special_ids for last in prompt[-1:])
         self.pooling = SentencePooling(self.reading, skipped).to(self.device)
 
     def vector(self, output: Any, mask: torch.Tensor | None) -> torch.Tensor:
         return self.pooling.forward(output.last_hidden_state, mask)
 
-    def prepared(self, contents: Sequence[Content]) -> list[Tokens]:
-        texts = [self.reading.prompt + str(text) for text in contents]
-        texts = [text.lower() for text in texts] if self.reading.lower_case else texts
-        columns = tokenize(self.tokenizer, self.body.config, texts, self.reading.limit)
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    @property
+    def windows(self) -> Windows:
+        how = self.reading
+        return Windows.of(self.tokenizer, self.body.config, how.limit, prompt=how.prompt, lower_case=how.lower_case)
+
+    def pieces(self, contents: Sequence[Content]) -> Pieces:
+        return self.windows.pieces(contents)
 
     def batches(self, items: Sequence[Tokens]) -> list[list[int]]:
         return by_tokens(items, self.device)
@@ -51,11 +54,4 @@ class TextNetwork(Network):
         tokenizer = load_tokenizer(folder)
         if getattr(config, "pad_token_id", None) is None:
             config.pad_token_id = tokenizer.pad_token_id
-        return partial(tokenize, tokenizer, config, padding=True, return_tensors="pt")
-
-
-def tokenize(
-    tokenizer: Any, config: Any, texts: Sequence[Content], limit: int = MAX_TOKENS, **options: Any
-) -> dict[str, Any]:
-    limit = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", limit), limit)
-    return dict(tokenizer([str(text)[: limit * 20] for text in texts], truncation=True, max_length=limit, **options))
+        return Windows.of(tokenizer, config)

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelsift.compute.cluster import cluster
 from labelsift.compute.vectors import at_most
-from labelsift.core import Array, Progress
+from labelsift.core import Array, InputError, Progress
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split, fine_tune
@@ -20,6 +20,8 @@ REFERENCE_SENT = 10_000
 
 def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progress: Progress, **settings: Any) -> int:
     """As `fine_tune`, whose `settings` these are."""
+    if model.corpus.inputs and not model.is_users:
+        raise InputError("Our encoders cannot be fine-tuned on tasks with several inputs. Set finetune=off.")
     bundles = {name: ModelBundle.of(part) for name, part in vars(model).items() if hasattr(part, "identity")}
     if not (executor := cluster()) or not bundles or not all(bundles.values()):
         return fine_tune(model.trainable(codes), split, folder, progress=progress, **settings)

@@ -1,0 +1,90 @@
+"""Cut texts, or pairs of texts, into the windows of tokens that a network reads. A long one is sampled evenly."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from labelsift.core import Content
+from labelsift.networks.batches import MOST_WINDOWS, SHARES, Tokens
+from labelsift.networks.pieces import Pieces
+from labelsift.networks.sentence_settings import MAX_TOKENS
+
+USUAL, LONGEST = 6, 20  # characters for each token: more than prose has, and more than any text has
+
+
+@dataclass(frozen=True)
+class Windows:
+    tokenizer: Any
+    limit: int
+    """Tokens in a window."""
+    prompt: str = ""
+    """It opens each window."""
+    lower_case: bool = False
+
+    @classmethod
+    def of(cls, tokenizer: Any, config: Any, limit: int = MAX_TOKENS, **how: Any) -> Self:
+        positions = getattr(config, "max_position_embeddings", limit)
+        return cls(tokenizer, min(tokenizer.model_max_length, positions, limit), **how)
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Any]:
+        """As the input of a classifier."""
+        items, shares = self.pieces(contents)
+        inputs = dict(self.tokenizer.pad(list(items), return_tensors="pt"))
+        return inputs if shares is None else inputs | {SHARES: torch.from_numpy(shares)}
+
+    def pieces(self, contents: Sequence[Content]) -> Pieces:
+        """A window counts by its length."""
+        starts = self._starts(contents)
+        groups = [[start] if start else self._across(one) for one, start in zip(contents, starts, strict=True)]
+        return Pieces.of(groups, [[max(len(window["input_ids"]), 1) for window in group] for group in groups])
+
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        """For each, whether its first window leaves no room."""
+        return [start is None for start in self._starts(contents)]
+
+    def _texts(self, content: Content) -> list[str]:
+        first, *rest = map(str, content if isinstance(content, tuple) else [content])
+        return [text.lower() if self.lower_case else text for text in (self.prompt + first, *rest)]
+
+    def _starts(self, contents: Sequence[Content]) -> list[Tokens | None]:
+        """The only window of each content that fits in one."""
+        texts, most = list(map(self._texts, contents)), self.limit * LONGEST
+        sides = [[text[:most] for text in side] for side in zip(*texts, strict=True)]
+        columns = self.tokenizer(*sides, truncation=True, max_length=self.limit)
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return [
+            row if len(row["input_ids"]) < self.limit and max(map(len, own)) <= most else None
+            for row, own in zip(rows, texts, strict=True)
+        ]
+
+    def _across(self, content: Content) -> list[Tokens]:
+        """Every window has the special tokens, the prompt, and a stretch of each text."""
+        sides = [[self._thinned(text)] for text in self._texts(content)]
+        found = self.tokenizer(*sides, return_special_tokens_mask=True, verbose=False)
+        whole = {name: rows[0] for name, rows in found.items()}
+        fixed = np.array(whole.pop("special_tokens_mask"), bool)
+        fixed[np.flatnonzero(~fixed)[: min(len(self.tokenizer.tokenize(self.prompt)), self.limit // 2)]] = True
+        runs = [list(run) for is_fixed, run in groupby(range(len(fixed)), fixed.__getitem__) if not is_fixed]
+        free, rooms = self.limit - int(fixed.sum()), []
+        for n, run in enumerate(runs := sorted(runs, key=len)):  # what the shorter text leaves goes to the longer
+            rooms.append(min(len(run), (free - sum(rooms)) // (len(runs) - n)))
+        count = min(math.ceil(len(runs[-1]) / rooms[-1]), MOST_WINDOWS) if runs else 1
+        stretches = [_stretches(run, room, count) for run, room in zip(runs, rooms, strict=True)]
+        kept = (sorted(chain(np.flatnonzero(fixed).tolist(), *(own[n] for own in stretches))) for n in range(count))
+        return [{name: [row[at] for at in places] for name, row in whole.items()} for places in kept]
+
+    def _thinned(self, text: str) -> str:
+        """Of a huge text, only stretches are tokenised."""
+        width = self.limit * USUAL
+        return text if len(text) <= MOST_WINDOWS * width else " ".join(_stretches(text, width, MOST_WINDOWS))
+
+
+def _stretches(whole: Any, width: int, count: int) -> list[Any]:
+    """One after another if that many cover it; otherwise spread from its very start to its very end."""
+    last = (count - 1) * width if math.ceil(len(whole) / width) == count else len(whole) - width
+    return [whole[start : start + width] for start in np.linspace(0, last, count).round().astype(int).tolist()]
