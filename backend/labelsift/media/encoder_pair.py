@@ -12,17 +12,18 @@ from labelsift.core import Array, Content, InputError
 from labelsift.media.base import Medium
 from labelsift.media.image.medium import Images
 from labelsift.networks import Encoder, PretrainedEncoder
-from labelsift.networks.hub import json_in, locate, save_pretrained
+from labelsift.networks.hub import encoder_sort
 
 FOLDERS = ("pictures", "other")
+AND, WITHIN_A_NAME = ",", "%2C"
 
 
 @dataclass(frozen=True)
 class EncoderPair:
     """Gives `embeddings`: that of the pictures, and then the other, which is zero where an input lacks that part."""
 
-    pictures: Encoder
-    other: Encoder
+    parts: tuple[Encoder, Encoder]
+    """That of the pictures, and the other."""
     other_medium: ClassVar[type[Medium]]
     stand_in: ClassVar[Content]
     """A content of that medium, to find the width of its embeddings."""
@@ -33,24 +34,25 @@ class EncoderPair:
         first, second = _names(name or "")
         if first == "gradients":
             raise InputError("The encoder `gradients` is only for small images. Set another `encoder`.")
-        return cls(Images().encoder(first or None, size, device), cls.other_medium().encoder(second or None, 0, device))
+        pictures = Images().encoder(first or None, size, device)
+        return cls((pictures, cls.other_medium().encoder(second or None, 0, device)))
 
     @property
     def name(self) -> str:
-        return f"{self.pictures.name},{self.other.name}"
+        return AND.join(part.name.replace(AND, WITHIN_A_NAME) for part in self.parts)
 
     @property
     def size(self) -> int:
-        return self.pictures.size
+        return self.parts[0].size
 
     @property
     def identity(self) -> str:
-        return f"{type(self).__name__} 1 {self.pictures.identity}, {self.other.identity}"
+        return f"{type(self).__name__} 1 {', '.join(part.identity for part in self.parts)}"
 
     def save(self, folder: Path) -> None:
-        for part, own in zip((self.pictures, self.other), FOLDERS, strict=True):
+        for part, own in zip(self.parts, FOLDERS, strict=True):
             assert isinstance(part, PretrainedEncoder)
-            save_pretrained(part.network.body, part.folder, folder / own)
+            part.save(folder / own)
 
     def parts_of(self, content: Content) -> tuple[list[Any], Content | None]:
         """Its pictures, and its other part if it has one."""
@@ -62,10 +64,10 @@ class EncoderPair:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         pictures, others = zip(*map(self.parts_of, contents), strict=True)
-        seen = unit(self.pictures([one for own in pictures for one in own])["embeddings"])
+        seen = unit(self.parts[0]([one for own in pictures for one in own])["embeddings"])
         looks = [self.gathered(own) for own in np.split(seen, np.cumsum(list(map(len, pictures)))[:-1])]
         rows = [row for row, other in enumerate(others) if other is not None]
-        found = unit(self.other([others[row] for row in rows] or [self.stand_in])["embeddings"])
+        found = unit(self.parts[1]([others[row] for row in rows] or [self.stand_in])["embeddings"])
         rest = np.zeros((len(contents), found.shape[1]), np.float32)
         rest[rows] = found[: len(rows)]
         return {"embeddings": np.hstack([np.stack(looks), rest]).astype(np.float16)}
@@ -74,8 +76,7 @@ class EncoderPair:
 def _names(name: str) -> tuple[str, str]:
     if name and (Path(name) / FOLDERS[0]).is_dir():
         return str(Path(name) / FOLDERS[0]), str(Path(name) / FOLDERS[1])
-    first, comma, second = name.partition(",")
-    if comma or name in ("", "gradients"):
-        return first.strip(), second.strip()
-    reads_pictures = not {"vocab_size", "num_mel_bins"} & json_in(locate(name) / "config.json").keys()
-    return (name, "") if reads_pictures else ("", name)
+    if not name or (AND in name and not Path(name).is_dir()):
+        first, _, second = (own.strip().replace(WITHIN_A_NAME, AND) for own in name.partition(AND))
+        return first, second
+    return (name, "") if encoder_sort(name) == "image" else ("", name)

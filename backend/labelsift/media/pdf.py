@@ -41,7 +41,7 @@ class DocumentEncoder(EncoderPair):
 
 
 class Documents(Medium):
-    name, tag, by_url, pictured = "pdf", "pdf", True, True
+    name, tag, by_url, pictured, encoder_sort = "pdf", "pdf", True, True, "image"
     handling = Handling(frozenset({"embeddings", "layers", "documents"}), DocumentFeatures(), chunk=16, large=True)
 
     def decode(self, raw: bytes) -> Document:

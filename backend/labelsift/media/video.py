@@ -46,7 +46,7 @@ class VideoEncoder(EncoderPair):
 
 
 class Videos(Medium):
-    name, tag, by_url, pictured = "video", "video", True, True
+    name, tag, by_url, pictured, encoder_sort = "video", "video", True, True, "image"
     handling = Handling(frozenset({"embeddings", "layers", "videos"}), VideoFeatures(), chunk=16, large=True)
 
     def decode(self, raw: bytes) -> Video:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from labelsift.checks import CALIBRATED, RULES
+from labelsift.checks import CALIBRATED, NOTHING, RULES
 from labelsift.checks.base import CalibratedCheck, Flag, Rule
 from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
@@ -16,7 +16,6 @@ from labelsift.options import RankOptions
 from labelsift.outputs import ENOUGH, Outputs
 
 MOST = 0.6  # a check that flags more of a pool than this has misjudged what the project is about
-_NOTHING = ("blank", "empty")
 FEW = 20  # in a smaller pool, a share says nothing
 
 
@@ -59,7 +58,7 @@ def screen_audit(outputs: Outputs, options: RankOptions) -> dict[int, Flag]:
     rules = [
         rule
         for rule in RULES
-        if rule.name == "duplicate" or (rule.name in _NOTHING and options.screen and _runs(rule, outputs, options))
+        if rule.name == "duplicate" or (rule.name in NOTHING and options.screen and _runs(rule, outputs, options))
     ]
     _apply_rules(outputs, options, found, rules, calibrated=False)
     return found.flags
@@ -96,7 +95,7 @@ def _apply_rules(
         wrong = rule.find(replace(outputs, pool=held)) if rule.alone and held else {}
         if held and len(wrong) > max(options.false_alarms * len(held), 2):
             found.notes.append(f"The check {rule.name} is off: people have labelled many tasks that it would flag.")
-        elif rule.alone and len(flags) > max(MOST * len(outputs.pool), FEW) and rule.name not in _NOTHING:
+        elif rule.alone and len(flags) > max(MOST * len(outputs.pool), FEW) and rule.name not in NOTHING:
             found.notes.append(f"The check {rule.name} is off: it would flag most of the pool.")
         else:
             found.flags |= {int(kept[position]): flag for position, flag in flags.items()}

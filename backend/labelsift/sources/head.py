@@ -11,7 +11,7 @@ from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import Encoder, PretrainedEncoder
-from labelsift.networks.hub import exact_name, save_pretrained
+from labelsift.networks.hub import exact_name
 from labelsift.sources.base import ModelSource, OtherWeightsError
 
 
@@ -30,9 +30,10 @@ class OurHead(ModelSource):
         if earlier and not self.settings.items() <= earlier.items():  # its encoder may be gone
             return {}
         encoder = self._encoder_of(earlier, None) if earlier else self.encoder
-        if not isinstance(encoder, PretrainedEncoder):
+        if not hasattr(encoder, "save"):  # it has no weights
             return {"identity": encoder.identity}
-        return {"identity": encoder.identity, "encoder": exact_name(encoder.name), "amended": bool(encoder.amendment)}
+        amended = isinstance(encoder, PretrainedEncoder) and bool(encoder.amendment)
+        return {"identity": encoder.identity, "encoder": _pinned(encoder).name, "amended": amended}
 
     def train(self, corpus: Corpus, kind: Kind, training: TrainingSet, tuned: Path | None = None) -> Model | None:
         return kind.fit(corpus, self.head_encoder(tuned), training)
@@ -45,9 +46,9 @@ class OurHead(ModelSource):
     def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
         encoder = self._encoder_of(settings, tuned)
         shutil.copyfile(head, out / head.name)
-        if has_weights := isinstance(encoder, PretrainedEncoder):
-            save_pretrained(encoder.network.body, encoder.folder, out / "encoder")
-        name = "encoder" if has_weights else encoder.name
+        name = encoder.name
+        if hasattr(encoder, "save"):
+            encoder.save(out / (name := "encoder"))
         record = {"amended": settings.get("record", {}).get("amended", False)}
         return {"classes": settings["classes"], "encoder": name, "image_size": encoder.size, "record": record}
 
@@ -63,3 +64,10 @@ class OurHead(ModelSource):
         raise OtherWeightsError(
             f"The encoder {settings['encoder']} has changed since this model was trained on it. Run a cycle first."
         )
+
+
+def _pinned(encoder: Any) -> Any:
+    """The encoder, with each download in it named by its revision, so that its name gives the same files on any day."""
+    if isinstance(encoder, PretrainedEncoder):
+        return replace(encoder, name=exact_name(encoder.name))
+    return replace(encoder, parts=tuple(map(_pinned, encoder.parts))) if hasattr(encoder, "parts") else encoder

@@ -103,9 +103,10 @@ class Downloader:
             return None
         name = parse_qs(url.query.decode()).get("d", [""])[0]
         file = (self._local_root / name.lstrip("/")).resolve()
-        if not (file.is_relative_to(self._local_root.resolve()) and file.is_file()) or file.stat().st_size > MAX_BYTES:
+        if not (file.is_relative_to(self._local_root.resolve()) and file.is_file()):
             return None
         try:
+            _require_small(file.stat().st_size)
             return file.read_bytes()
         except OSError as error:
             raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None

@@ -38,7 +38,7 @@ class SoundEncoder(PretrainedEncoder):
 
 
 class Sounds(Medium):
-    name, tag, by_url, pictured = "audio", "audio", True, True
+    name, tag, by_url, pictured, encoder_sort = "audio", "audio", True, True, "sound"
     handling = Handling(frozenset({"embeddings", "layers", "sounds"}), SoundFeatures(), chunk=32, large=True)
 
     def decode(self, raw: bytes) -> Sound:
