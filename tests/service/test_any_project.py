@@ -92,6 +92,10 @@ def test_each_control_has_its_own_figures_versions_and_export(tmp_path):
     admin.delete("/api/v1/projects/1/pin?control=size")
     assert [one.pinned_id for one in project.store.targets(1)] == [None, earlier, None]
 
+    for control, waiting in (("parity", "parity"), ("size", None)):
+        admin.post(f"/api/v1/projects/1/fine-tunes?control={control}")
+        assert project.store.project(1).tune_control == waiting
+
 
 def test_the_points_of_a_later_controls_curve_are_kept(monkeypatch):
     monkeypatch.setattr(cycle_log, "RECENT", 1)

@@ -30,7 +30,7 @@ def tune(
     with store.lock("tune", project_id):
         outcome = "The last fine-tune was interrupted."
         with store.changing(Project, project_id) as project:
-            project.tune_due_at, project.tune_outcome = None, outcome
+            project.tune_due_at, project.tune_control, project.tune_outcome = None, None, outcome
         try:
             with connected(installation.settings):
                 data = take_snapshot(context := ProjectContext(installation, project, progress))

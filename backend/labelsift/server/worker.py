@@ -100,7 +100,8 @@ def fine_tune(installation: Installation, project_id: int) -> None:
     from labelsift.cycle.tune import tune
 
     try:
-        log.info("Project %d: %s", project_id, tune(installation, project_id))
+        control = installation.store.project(project_id).tune_control
+        log.info("Project %d: %s", project_id, tune(installation, project_id, control=control))
     except LabelsiftError as error:
         log.error("Project %d: %s", project_id, error)
 

@@ -10,7 +10,7 @@ from labelsift.core import InputError
 from labelsift.cycle.run import require_active
 from labelsift.project import Installation, versions
 from labelsift.service.layout import learned_target
-from labelsift.store.tables import ModelVersion, TargetState
+from labelsift.store.tables import ModelVersion, Project, TargetState
 
 
 class Version(BaseModel):
@@ -102,4 +102,7 @@ def request_fine_tune(installation: Installation, project_id: int, control: str 
     """For the named control, or else all. Requests for different ones that wait together become one for all."""
     learned_target(installation, project_id, control)
     require_active(installation.store.project(project_id))
+    with installation.store.changing(Project, project_id) as project:
+        alone = project.tune_due_at is None or project.tune_control == control
+        project.tune_control = control if alone else None
     installation.store.request_fine_tune(project_id)
