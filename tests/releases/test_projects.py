@@ -29,6 +29,10 @@ def recorded(release, name, tmp_path):
 
 @pytest.fixture
 def live(studio, release, recorded, tmp_path):
+    return restored(studio, release, recorded, tmp_path)
+
+
+def restored(studio, release, recorded, tmp_path):
     """A copy of the project in Label Studio, and the state folder restored for it. `ids` maps recorded tasks to it."""
     project = studio.project(recorded["config"])
     project.ids = dict(zip(recorded["ids"], add(project, recorded["tasks"]), strict=True))
@@ -49,6 +53,12 @@ def add(project, tasks):
 
 def kept_rows(home, project):
     return {table: state.rows(home, table, project) for table in KEPT_TABLES}
+
+
+def audit_tasks(home, project):
+    query = "SELECT id FROM tasks JOIN memberships USING (project_id, key) WHERE audit AND project_id = ?"
+    with state.database(home / "labelsift.db") as db:
+        return {task for [task] in db.execute(query, [project])}
 
 
 def shapes(file):
@@ -130,3 +140,28 @@ def test_new_tasks_and_labels_are_stored_as_its_own_were(sift, live, recorded):
     assert_holds(new, {name: old[name] for name in ("settings", "labels")})
     heads = [load_file(sift.home / f"models/{live}/{version['id']}/head.safetensors") for version in (old, new)]
     assert heads[0].keys() == heads[1].keys()
+
+
+@every_project("classes", "own-model", "tuned-encoder")
+def test_one_whose_second_input_was_passed_over_is_read_again_and_keeps_all(sift, studio, release, recorded, tmp_path):
+    """Release 0.1.0 stored the same whether or not the config showed more than the field that it read."""
+    config = recorded["config"].replace("<View>", '<View><Text name="title" value="$title"/>')
+    tasks = [task | {"data": task["data"] | {"title": f"Part {n % 7}"}} for n, task in enumerate(recorded["tasks"])]
+    live = restored(studio, release, recorded | {"config": config, "tasks": tasks}, tmp_path)
+    seen, before = recorded["seen"], audit_tasks(sift.home, live.id)
+    sift("cycle", live)
+
+    found = observe.project(sift, live.id)
+    assert audit_tasks(sift.home, live.id) == before != set()
+    assert {one["id"] for one in seen["versions"]} <= {one["id"] for one in found["versions"]}
+    for name in ("pinned", "training_labels", "audit"):
+        assert_holds(found["status"][name], seen["status"][name])
+    assert found["status"]["quality"]["n"] == seen["status"]["quality"]["n"]
+    assert found["status"]["gain"]
+    assert "duplicate" not in {line["flag"] for line in found["queue"]}
+    if seen["status"]["pinned"]:
+        assert found["status"]["model_id"] == seen["status"]["model_id"]
+        sift("export", live, "--out", tmp_path / "pinned")
+        export = recorded["export"]
+        answers = observe.answers(tmp_path / "pinned", export["factory"], export["data"])
+        assert_holds(answers, export["answers"], rounding_of(release))
