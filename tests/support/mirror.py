@@ -15,6 +15,7 @@ from labelsift.project.context import ProjectContext
 from labelsift.project.controls import controls_of, serve_targets
 from labelsift.project.installation import Installation
 from labelsift.project.mirror import Mirror
+from labelsift.project.prelabels import Versions
 from labelsift.project.snapshot import take_snapshot
 from labelsift.service import status
 from labelsift.store import ledger, queue
@@ -57,7 +58,19 @@ class MirroredProject:
         project = self.store.project(1)
         with self.store.session() as session:
             serve_targets(session, 1, controls := controls_of(project))
-        Mirror(self.store, project).save([parse_task(task, controls) for task in self.tasks.values()])
+        choice = Versions.of(project).choice
+        Mirror(self.store, project).save([parse_task(task, controls, choice) for task in self.tasks.values()])
+
+    def prelabel(self, said):
+        """`said` gives tasks a prediction each, as a pair: the first control's answer or a whole result, and a score."""
+        control = controls_of(self.store.project(1))[0]
+        for task, (answer, score) in said.items():
+            result = answer if isinstance(answer, list) else control.write(answer)
+            row = {"id": task, "model_version": "theirs", "created_at": "2026-01-01T00:00:00Z"}
+            self.tasks[task]["predictions"] = [row | {"result": result, "score": score}]
+        with self.store.changing(Project, 1) as project:
+            project.prelabels = Versions("theirs", shown=True, found={"theirs": [len(said), 0]}).stored()
+        self.sync()
 
     def label(self, tasks, label_of=None, annotator=1):
         """A label is the first control's, or a dict by the controls' names."""

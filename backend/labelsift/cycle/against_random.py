@@ -31,18 +31,24 @@ def against_random(data: Snapshot, target: ProjectTarget, audited: Array, labell
     start = training[~data.fresh[training]]
     start = start[at_most(len(start), EARLIER, 0)]
 
-    answers = _in_present_names(target, said, labelled)
+    if theirs := data.predictions.get(target):
+        dealt_rows = np.flatnonzero(theirs.answered[: len(data.ids)] & np.isin(data.ids, list(said)))
+        answers = dict(zip(data.ids[dealt_rows].tolist(), theirs.answers[dealt_rows].tolist(), strict=True))
+    else:
+        answers = _in_present_names(target, said, labelled)
     judged = np.array([row for row in (*prioritised, *audited) if int(data.ids[row]) in answers], int)
     wrong = kind.credit([answers[task] for task in data.ids[judged].tolist()], data.names(target, judged)) < 1
 
     def learn(taught: Array, asked: Array) -> list[str]:
         rows = np.concatenate([start, taught])
-        model = kind.fit(data.corpus, target.source.head_encoder(), TrainingSet(rows, codes[rows], audited, quick=True))
+        quick = TrainingSet(rows, codes[rows], audited, quick=True)
+        model = kind.fit(data.corpus_of(target), target.source.head_encoder(), quick)
         return model.answers(asked)[0] if model else [""] * len(asked)
 
     share, labels = target.options.audit_share, data.names(target, audited)
+    who = "the pre-label" if theirs else "the model"
     return AgainstRandom(
-        errors=error_shares(wrong[~data.audit[judged]], wrong[data.audit[judged]], audit_share=share),
+        errors=error_shares(wrong[~data.audit[judged]], wrong[data.audit[judged]], audit_share=share, who=who),
         learning=equal_labels(learn, kind.metrics[0], prioritised, audited, labels, audit_share=share)
         if kind.has_head
         else NO_HEAD,

@@ -40,7 +40,9 @@ def baseline(data: Snapshot, target: ProjectTarget, labelled: Set[str]) -> Model
 def gain_note(
     target: ProjectTarget, serving: ModelVersion | None, since: ModelVersion | None, labelled: Set[str]
 ) -> str | None:
-    """Unless gain is counted from the very first model."""
+    """Unless gain is counted from the very first model, or from pre-labels."""
+    if (target.state.report or {}).get("gain_over") == "prelabels":
+        return None
     if serving and (changed := changed_classes(target, serving, labelled)):
         return f"Version {serving.id} is from before the classes changed ({listed(changed)}), so it shows no gain."
     first = next((one for one in versions.history(target) if one.complete and not one.refused), None)

@@ -38,9 +38,11 @@ def measure(data: Snapshot, target: ProjectTarget, model: Model) -> None:
         data.tied[target],
         len(data.ids),
         target.kind.classes,
+        *([data.predictions[target].answers[known].tolist()] if target in data.predictions else []),
     )
     if target.state.measured_from != inputs:
         report = _report(data, target, model, audited)
+        _compare_with_prelabels(data, target, model, audited, report)
         report.audit, report.second_look = counts, list_label_issues(data, target, model)
         with target.changing() as state:
             state.measured_from, state.report = inputs, report.model_dump()
@@ -60,6 +62,25 @@ def _report(data: Snapshot, target: ProjectTarget, model: Model, audited: Array)
     report.against_random = against_random(data, target, audited, labelled)
     report.stopping = _stopping(data, target, model, report.quality, rows, weights, labelled)
     return report
+
+
+def _compare_with_prelabels(
+    data: Snapshot, target: ProjectTarget, model: Model, audited: Array, report: Report
+) -> None:
+    """Measure them on the audit tasks that have one, and count gain from them. A test set has none."""
+    theirs = data.predictions.get(target)
+    if theirs is None or not len(rows := audited[theirs.answered[audited]]):
+        return
+    weights, answers = cohort_weights(data.cohorts[rows], _cohort_sizes(target)), theirs.answers[rows].tolist()
+    metric = target.kind.metrics[0]
+    report.prelabels = Figure.of(metric.name, metric.estimate(answers, data.names(target, rows), weights))
+    if report.measured_on == "audit":
+        over = measure_model(data, target, model, rows, weights, answers)
+        report.gain, report.gain_over = over.gain, "prelabels"
+        for entry, compared in zip(report.other_metrics, over.other_metrics, strict=True):
+            entry.gain = compared.gain
+        for own, other in zip(report.classes, over.classes, strict=True):
+            own.gain = other.gain
 
 
 def _answers_of(data: Snapshot, target: ProjectTarget, version: ModelVersion | None, rows: Array) -> list[str] | None:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from labelsift.checks.base import Flag
 from labelsift.core import Array, digest
 from labelsift.models.base import Model
-from labelsift.outputs import Outputs
+from labelsift.outputs import Need, Outputs
 from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.outputs import outputs_of, settled, unlabelled
 from labelsift.pipeline.screen import Screened, screen_audit, with_neighbours
@@ -57,10 +57,11 @@ def is_current(data: Snapshot) -> bool:
 def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screened, ranked: Ranked) -> None:
     """`whole` are the outputs that were screened."""
     open_rows, queue = np.flatnonzero(~data.answered), _queue(data, whole, screened, ranked)
-    said = [
+    said: list[tuple[str, int | None, Mapping[int, tuple[str, float | None]]]] = [
         (one.name, one.state.model_id, answers_by_id(model, open_rows, data.ids[open_rows]))
         for one, model in models.items()
     ]
+    said += [(one.name, None, theirs.by_id(open_rows, data.ids[open_rows])) for one, theirs in data.predictions.items()]
     audit_ids, score = set(data.ids[data.audit].tolist()), float(ranked.scores[0]) if len(ranked.scores) else 0.0
     places: list[dict[str, Any]] = [
         {
@@ -77,10 +78,11 @@ def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screen
         }
         for task, flag, own in queue
     ]
+    tested: list[Need] = ["prelabels" for theirs in data.predictions.values() if theirs.have_answers]
     with data.context.store.session() as session:
         project = session.get_one(Project, data.context.project.id)
         project.ranked_from, project.basis_labels = _inputs(data), _baseline_labels(data)
-        project.offers = sorted(whole.offers.union(*(model.offers for model in models.values())))
+        project.offers = sorted(whole.offers.union(tested, *(model.offers for model in models.values())))
         project.notes = screened.notes + ranked.notes
         replace_queue(session, project.id, places)
 
@@ -131,4 +133,5 @@ def _inputs(data: Snapshot) -> str:
         *(data.ids[which].tolist() for which in (data.was_skipped, data.released, data.audit)),
         data.waiting,
         data.unreadable,
+        *(theirs.identity for theirs in data.predictions.values()),
     )

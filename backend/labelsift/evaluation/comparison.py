@@ -20,7 +20,7 @@ Learner = Callable[[Array, Array], Sequence[str]]
 """Trains on the first rows, and answers for the second."""
 
 
-def error_shares(prioritised: Array, audit: Array, *, audit_share: float) -> Comparison:
+def error_shares(prioritised: Array, audit: Array, *, audit_share: float, who: str = "the model") -> Comparison:
     """Compare how often the model was wrong on each sort of task. The gap has Newcombe's interval."""
     if waiting := _too_few(len(prioritised), len(audit), audit_share):
         return waiting
@@ -28,7 +28,7 @@ def error_shares(prioritised: Array, audit: Array, *, audit_share: float) -> Com
     gap = ours.value - theirs.value
     low = gap - math.hypot(ours.value - ours.low, theirs.high - theirs.value)
     high = gap + math.hypot(ours.high - ours.value, theirs.value - theirs.low)
-    words = "the model was wrong on {} of prioritised tasks and {} of random ones"
+    words = who + " was wrong on {} of prioritised tasks and {} of random ones"
     return _compared("error share", ours, theirs, Estimate(gap, low, high, len(audit)), words)
 
 

@@ -97,6 +97,10 @@ class Report(BaseModel):
     measured_on: Literal["audit", "test"] = "audit"
     quality: Figure | None = None
     gain: Figure | None = None
+    gain_over: Literal["first model", "prelabels"] = "first model"
+    """Over pre-labels, every gain is from the audit tasks that have one."""
+    prelabels: Figure | None = None
+    """The quality of the project's pre-labels, on those same tasks."""
     other_metrics: list[Measured] = []
     classes: list[ClassReport] = []
     confusions: list[Confusion] = []

@@ -28,7 +28,9 @@ _PLAIN_CAUSES = {
 class RankOptions(Options):
     """Stored as a flat mapping of what was set; the options of a selector or check are there as `nns.k`."""
 
-    selector: str | None = Field(None, description="How tasks are ranked: `coverage`, or `errors` with your own model.")
+    selector: str | None = Field(
+        None, description="How tasks are ranked: `coverage`, or `errors` for your model or pre-labels."
+    )
     screen: bool = Field(True, title="Screen for noise", description="Send junk and copies to the end of the queue.")
     false_alarms: float = Field(
         0.02, ge=0, le=0.2, description="The share of good tasks that all checks together may flag."
@@ -119,6 +121,15 @@ class ProjectOptions(RankOptions):
     window: int = Field(200, ge=10, le=5000, description="How many tasks are published at a time.")
     prefill: bool = Field(
         False, title="Pre-fill answers", description="Show annotators the model's answer, except on audit tasks."
+    )
+    prelabels: bool = Field(
+        True, title="Keep pre-labels", description="Show the project's own pre-labels, and look for their errors."
+    )
+    prelabel_version: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        title="Pre-label version",
+        description="The one model version to take them from; else the project's own, and any later one.",
     )
 
     target: float | None = Field(

@@ -2,6 +2,19 @@
 
 from labelsift.outputs.declaration import declare, declared_in
 from labelsift.outputs.outputs import ENOUGH, Memory, Outputs, Scores
+from labelsift.outputs.predictions import Predictions
 from labelsift.outputs.task_arrays import AnswerUnits, Need, Source, Tasks
 
-__all__ = ["ENOUGH", "AnswerUnits", "Memory", "Need", "Outputs", "Scores", "Source", "Tasks", "declare", "declared_in"]
+__all__ = [
+    "ENOUGH",
+    "AnswerUnits",
+    "Memory",
+    "Need",
+    "Outputs",
+    "Predictions",
+    "Scores",
+    "Source",
+    "Tasks",
+    "declare",
+    "declared_in",
+]

@@ -10,6 +10,7 @@ import numpy as np
 
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
+from labelsift.outputs.predictions import Predictions
 from labelsift.outputs.task_arrays import Need, Source, Tasks
 
 Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
@@ -52,6 +53,10 @@ class Outputs:
     """For each labelled task, whether the model answers it wrongly without its label."""
     readable: Callable[[str], str] = str
     """Puts an answer into words."""
+    predictions: Predictions | None = None
+    """The project's pre-labels, if they are the model under test."""
+    held_back: Callable[[], list[str]] = list
+    """For each labelled task, the model's answer without its label."""
 
     @cached_property
     def known(self) -> Tasks:
@@ -92,6 +97,8 @@ class Outputs:
     @cached_property
     def offers(self) -> frozenset[Need]:
         extra: set[Need] = {"reference"} if len(self.reference) else set()
+        if self.predictions is not None and self.predictions.have_answers:
+            extra.add("prelabels")
         return self.pool._source.offers | extra
 
     @cached_property
@@ -111,6 +118,7 @@ class Outputs:
             reference=seen(self.reference),
             skipped=seen(self.skipped) if self.skipped else None,
             own_model=False,
+            predictions=None,
             memory=(lambda name, *rest: memory(f"{name}-{n}", *rest)) if memory else None,
         )
 

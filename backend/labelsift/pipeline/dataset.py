@@ -7,6 +7,7 @@ import numpy as np
 from labelsift.core import NO_ROWS, Array
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus, distinct
+from labelsift.outputs import Predictions
 from labelsift.sources import ModelSource
 
 LATEST = 100
@@ -47,6 +48,8 @@ class Dataset:
     reference: Array = field(default_factory=NO_ROWS.copy)
     test: Array = field(default_factory=NO_ROWS.copy)
     skipped: Array = field(default_factory=NO_ROWS.copy)
+    predictions: dict[Target, Predictions] = field(default_factory=dict)
+    """For the targets where another model's are under test."""
 
     def corpus_of(self, target: Target) -> Corpus:
         return target.view(self.corpus)

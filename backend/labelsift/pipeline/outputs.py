@@ -1,6 +1,7 @@
 """Turn a dataset and a target's model into the `Outputs` that checks and selectors get."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -23,6 +24,7 @@ def outputs_of(
     else:
         reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
     known = Tasks(model, labelled, labels[labelled])
+    held_back = partial(model.held_back, known.rows, known.labels)
     return Outputs(
         unlabelled(model, data.pool),
         known,
@@ -35,8 +37,10 @@ def outputs_of(
         recent=min(recent, len(labelled)),
         memory=memory,
         kind=kind.name,
-        wrong=lambda: kind.credit(model.held_back(known.rows, known.labels), kind.names(known.labels)) < 1,
+        wrong=lambda: kind.credit(held_back(), kind.names(known.labels)) < 1,
         readable=kind.readable,
+        predictions=data.predictions.get(target),
+        held_back=held_back,
     )
 
 

@@ -50,7 +50,8 @@ def select(outputs: Mapping[Target, Outputs], screened: Screened, shares: Sequen
 
 def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ranked:
     kept, probes = screened.kept(len(outputs.pool)), list(screened.probes)
-    selector, notes = selectors.usable(options.chosen(own_model=outputs.own_model), outputs)
+    chosen = options.chosen(own_model=outputs.own_model or "prelabels" in outputs.offers)
+    selector, notes = selectors.usable(chosen, outputs)
     scores = selectors.run(selector, outputs.within(kept), options.of(selector.name, selector.options))
     order = np.argsort(-scores.values, kind="stable")
     top = scores.values.max() if len(kept) else 0.0

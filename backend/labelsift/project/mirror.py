@@ -18,7 +18,7 @@ class Mirror:
     store: Store
     project: Project
     reshaped: bool = False
-    """Tasks came, went or changed, or the classes did."""
+    """Tasks came, went or changed, or their pre-labels or the classes did."""
     answered: int = 0
     """How many open tasks have been submitted."""
 
@@ -35,6 +35,8 @@ class Mirror:
                     task.inputs, task.key, task.problem, task.tries, task.retry_at = new.inputs, None, None, 0, 0
                     self.reshaped = True
                 self.reshaped |= task.output != new.output or bool(task.answered and not new.answered)
+                self.reshaped |= task.prelabel != new.prelabel
+                task.prelabel, task.predicted = new.prelabel, new.predicted
                 labels += new.id in known and task.votes != new.votes
                 self.answered += new.id in known and new.answered and not task.answered
                 task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
@@ -45,6 +47,16 @@ class Mirror:
 
     def ids(self) -> set[int]:
         return set(self.store.all(select(Task.id).filter_by(project_id=self.project.id)))
+
+    def tally(self) -> tuple[float, float]:
+        """How many predictions of other models we have read, and when the last was made."""
+        count, latest = (func.json_extract(Task.prelabel, f"$.{name}") for name in ("count", "latest"))
+        [found] = self.store.rows(select(func.sum(count), func.max(latest)).where(Task.project_id == self.project.id))
+        return found[0] or 0, found[1] or 0
+
+    def first_without_prelabel(self) -> int:
+        lacking = Task.project_id == self.project.id, Task.prelabel.is_(None), ~Task.answered
+        return self.store.first(select(func.min(Task.id)).where(*lacking)) or 0
 
     def any_annotated(self, ids: set[int]) -> bool:
         return bool(
@@ -77,12 +89,18 @@ class Mirror:
         return list(dict.fromkeys(task for part in parts for task in self.store.all(part)))[:SAMPLE]
 
     def missed_a_change(self, page: list[RemoteTask]) -> bool:
-        """Whether one of these has gone back in time, or differs from our copy under the same stamp."""
+        """Whether one of these has gone back in time, or differs from our copy under the same stamp.
+
+        Pre-labels are left out: they come without a stamp, and are checked by their `tally`.
+        """
         found = self.store.all(select(Task).where(among(self.project.id, [task.id for task in page])))
         known = {task.id: task for task in found}
         pairs = [(known[new.id], new) for new in page]
-        return any(new.stamp < old.stamp or (new.stamp == old.stamp and _differ(old, new)) for old, new in pairs)
+        return any(
+            new.stamp < old.stamp or (new.stamp == old.stamp and _differ(old, new, "prelabel", "predicted"))
+            for old, new in pairs
+        )
 
 
-def _differ(task: Task, new: RemoteTask) -> bool:
-    return any(getattr(task, name) != value for name, value in vars(new).items() if name != "stamp")
+def _differ(task: Task, new: RemoteTask, *but: str) -> bool:
+    return any(getattr(task, name) != value for name, value in vars(new).items() if name not in ("stamp", *but))

@@ -10,6 +10,7 @@ from labelsift.core import InputError, Progress, no_progress
 from labelsift.project.controls import controls_of
 from labelsift.project.holding import HELD_ELSEWHERE, held_elsewhere, hold
 from labelsift.project.installation import Installation
+from labelsift.project.prelabels import our_settings, to_copy
 from labelsift.project.sync import read_same_project
 from labelsift.store import ledger, queue
 from labelsift.store.known_scores import KnownScores
@@ -58,7 +59,7 @@ def publish(installation: Installation, project_id: int, plan: RefillPlan | None
         if not places:
             return
         installation.client.traffic.await_lull()
-        remote, ours = read_same_project(installation, project), QueueSettings.ours(prefill=chosen.prefill)
+        remote, ours = read_same_project(installation, project), our_settings(project)
 
         least = min(SHORTEST, size) if installation.serving or store.is_held("server") else size
         most = size if plan.enough is None else min(max(plan.enough, least), size)
@@ -90,7 +91,7 @@ def _write(
     installation: Installation, project: Project, remote: RemoteProject, writer: Writer, places: list[Place]
 ) -> None:
     store, prefill = installation.store, options.parse(project.options).prefill
-    ours = QueueSettings.ours(prefill=prefill)
+    ours, prelabels = our_settings(project), partial(to_copy, store, project)
     answers = {
         place.task_id: {target: said[0] for target, said in place.answers.items() if prefill and not place.audit}
         for place in places
@@ -100,17 +101,21 @@ def _write(
         known = {task: known[task] for task in _still_open(installation, project.id, list(known))}
     else:
         known = None
-    ledger.record(store, project, places, answers)
+    ledger.record(store, project, places, answers | prelabels(answers))
     with store.changing(Project, project.id) as stored:
         stored.window, stored.predictions = list(answers), None
     demoted = queue.demoted(store, project.id)
-    written = write_window(writer, controls_of(project), answers, demoted=demoted, prefill=prefill, known=known)
+    written = write_window(
+        writer, controls_of(project), answers, demoted=demoted, prefill=prefill, known=known, prelabels=prelabels
+    )
+    ledger.mark_prefilled(store, project.id, written.copied)
     scores.keep(written.scores, read_all=written.read_all)
     if remote.queue != ours:
         projects.write_settings(installation.client, project.id, ours)
     costs = vars(writer.costs) | {"fast": installation.settings.fast_import}
     with store.changing(Project, project.id) as stored:
         stored.predictions, stored.write_costs = remote.predictions + written.added, costs
+        stored.counted = Project.counted + written.added
 
 
 def write_costs(installation: Installation, project: Project) -> WriteCosts:

@@ -14,6 +14,7 @@ from labelsift.media import Corpus
 from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
+from labelsift.project.prelabels import under_test
 from labelsift.store.tables import SKIPPED, Membership, Task
 from labelsift_connectors.label_studio.votes import only_asked
 
@@ -114,6 +115,7 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
         context=context,
         corpus=corpus,
         labels=labels,
+        predictions=under_test(context.project, context.targets, [task.id for task in ready], len(corpus.keys)),
         pool=np.flatnonzero(~answered & ~audit & ~skipped),
         skipped=np.flatnonzero(~answered & ~audit & skipped),
         labelled=labelled[np.argsort(times[labelled], kind="stable")],

@@ -39,7 +39,7 @@ def find(name: str) -> Selector:
 
 def obstacle(selector: Selector, offers: frozenset[Need]) -> tuple[str, bool]:
     """What keeps it from ranking now, in words, and whether labels will mend that."""
-    lacking = set(selector.needs) - offers
+    lacking = set() if selector.tests_prelabels and "prelabels" in offers else set(selector.needs) - offers
     if "model" in lacking:
         return "It waits for a first model; until then, coverage ranks.", True
     if lacking == {"reference"}:

@@ -26,6 +26,8 @@ class Selector:
     """It can score each word or other answer unit as if that were a task."""
     learns: bool = False
     """Its order depends on the labelled tasks even when the model is fixed."""
+    tests_prelabels: bool = False
+    """Where tasks have pre-labels, it needs no other model."""
 
 
 def picks_first(picks: Array, rest: Array) -> Array:

@@ -3,6 +3,8 @@
 The idea is that of MaxHerding (arXiv 2407.12212) and UHerding (arXiv 2412.20644).
 """
 
+import math
+
 import numpy as np
 from pydantic import Field
 
@@ -17,6 +19,7 @@ JUDGED = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
 NARROWED = 150  # the kernel narrows up to this many labels, so early picks spread widely and later ones fill in
 COLD_CANDIDATES = 2_000
+DOUBTFUL = 1 / 3  # without a model, picks are from this share of the pool, whose pre-labels have the lowest scores
 
 
 class CoverageOptions(Options):
@@ -28,6 +31,7 @@ class CoverageOptions(Options):
 def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     """The most accuracy per label: uncertain tasks that stand for many others."""
     pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
+    theirs = outputs.predictions if outputs.predictions and outputs.predictions.tell_apart(pool.rows) else None
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))
@@ -36,6 +40,9 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         weights = rest = pool.doubt
         among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
         candidates = among[np.argsort(-weights[among], kind="stable")[: options.candidates]]
+    elif theirs:
+        weights = rest = theirs.doubt(pool.rows) * (1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool)))
+        candidates = np.argsort(-weights)[: min(options.candidates, math.ceil(DOUBTFUL * len(pool)))]
     else:
         weights, rest = np.ones(len(pool)), np.random.default_rng(outputs.seed).random(len(pool))
         candidates = at_most(len(pool), COLD_CANDIDATES, outputs.seed)
@@ -56,6 +63,9 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     values = picks_first(candidates[picks], rest)
 
     def reason(row: int) -> str:
+        if theirs and not trained:
+            said = theirs.says(pool.rows.item(row), outputs.readable)
+            return said if values.item(row) <= 1 else f"stands for similar tasks with doubtful pre-labels; {said}"
         if values.item(row) <= 1:
             return hesitation(outputs, row) if trained else "tasks ahead of it cover the pool; drawn at random"
         if trained:

@@ -3,16 +3,21 @@
 It starts as a fixed blend, and moves away from that as far as the labels justify.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 
 from labelsift.core import Array, Options
-from labelsift.outputs import Outputs, Scores, declare
+from labelsift.outputs import Outputs, Predictions, Scores, declare
+from labelsift.selectors import coverage
 from labelsift.selectors.base import Selector
+from labelsift.selectors.prelabel_signals import prelabel_signals
 from labelsift.selectors.signals import gather_signals, unit_signals
 from labelsift.selectors.uncertainty import hesitation
 
 FIXED_BLEND = {"own": 0.8, "nns": 0.6, "votes": 0.1, "distance": 0.2, "second": 0.6, "dsa": 0.1}
+PRELABEL_BLEND = {"score": 0.8, "peers": 1.0, "model": 1.5}
 UNIT_BLEND = (1.0, 0.1, 0.5, 0.1)
 TRUSTED_PER_CLASS = 20  # with this many labels a class, signals that rest on labels get half their weight
 
@@ -39,15 +44,17 @@ def fit_blend(signals: Array, wrong: Array, start: Array, *, caution: float) -> 
     return np.asarray(minimize(loss, np.concatenate([[0], start]), jac=True, bounds=bounds).x[1:])
 
 
-@declare(Selector, ErrorsOptions, needs=("model", "parts"), learns=True)
+@declare(Selector, ErrorsOptions, needs=("model", "parts"), learns=True, tests_prelabels=True)
 def errors(outputs: Outputs, options: ErrorsOptions) -> Scores:
     """The most failures per label: learns which signs give this model's errors away."""
+    if outputs.predictions is not None and "prelabels" in outputs.offers:
+        return _score_prelabelled(outputs, outputs.predictions, options)
     if "probs" not in outputs.offers:
         return _score_units(outputs, options)
     found, size = gather_signals(outputs), len(outputs.pool)
     signals = np.column_stack(list(found.columns.values())).astype(np.float64)
     kinds = [name.partition(":")[0] for name in found.columns]
-    trust = len(outputs.known) / (len(outputs.known) + TRUSTED_PER_CLASS * len(outputs.classes))
+    trust = _trust(outputs)
     weights = np.array([FIXED_BLEND[kind] * (1 if kind in ("own", "nns") else trust) for kind in kinds])
     wrong = found.predicted[size:] != outputs.labelled.labels
 
@@ -59,6 +66,47 @@ def errors(outputs: Outputs, options: ErrorsOptions) -> Scores:
         return f"{outputs.says(row)}, {counts.max()} of {counts.sum()} labelled neighbours are {most}"
 
     return Scores(_blended(signals, wrong, weights, options), reason)
+
+
+def _score_prelabelled(outputs: Outputs, theirs: Predictions, options: ErrorsOptions) -> Scores:
+    """Tasks that lack a pre-label are ranked by `coverage`, and spread evenly among the others."""
+    has = theirs.answered[outputs.pool.rows]
+    parts = [
+        _score_prelabels(outputs.within(np.flatnonzero(has)), theirs, options) if has.any() else None,
+        _score_bare(replace(outputs.within(np.flatnonzero(~has)), predictions=None)) if not has.all() else None,
+    ]
+    values, places = np.zeros(len(has)), np.where(has, has.cumsum(), (~has).cumsum()) - 1
+    for which, part in zip((has, ~has), parts, strict=True):
+        if part:
+            values[which] = 1 - np.argsort(np.argsort(-part.values, kind="stable")) / which.sum()
+    reasons = [part.reason if part else str for part in parts]
+    return Scores(values, lambda row: reasons[not has[row]](places.item(row)))
+
+
+def _score_bare(outputs: Outputs) -> Scores:
+    if "embeddings" not in outputs.offers:
+        return Scores(np.random.default_rng(outputs.seed).random(len(outputs.pool)), lambda row: "it has no pre-label")
+    return coverage.coverage.score(outputs, coverage.CoverageOptions())
+
+
+def _score_prelabels(outputs: Outputs, theirs: Predictions, options: ErrorsOptions) -> Scores:
+    found, rows = prelabel_signals(outputs, theirs), outputs.pool.rows
+    signals = np.column_stack(list(found.columns.values())).astype(np.float64)
+    weights = [PRELABEL_BLEND[name] * (_trust(outputs) if name == "model" else 1) for name in found.columns]
+    values = _blended(signals, found.wrong, np.array(weights), options)
+    values += 1e-9 * np.random.default_rng(outputs.seed).random(len(rows))  # ties would follow the order of import
+    values[theirs.strays[rows]] = values.max() + 1
+
+    def reason(row: int) -> str:
+        rival = found.rivals.item(row)
+        lean = f"; similar tasks lean to {outputs.classes[rival]}" if rival >= 0 else ""
+        return theirs.says(rows.item(row), outputs.readable) + lean
+
+    return Scores(values, reason)
+
+
+def _trust(outputs: Outputs) -> float:
+    return len(outputs.known) / (len(outputs.known) + TRUSTED_PER_CLASS * max(len(outputs.classes), 1))
 
 
 def _score_units(outputs: Outputs, options: ErrorsOptions) -> Scores:

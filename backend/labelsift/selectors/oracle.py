@@ -21,6 +21,8 @@ class OracleOptions(Options):
 def oracle(outputs: Outputs, options: OracleOptions) -> Scores:
     """Numbers: outputs that disagree with what the labels predict, or else the least certain tasks."""
     expected, tolerance, given = outputs.pool.expectations.T
+    if outputs.predictions is not None:  # a pre-label is the output under test, where no field holds one
+        given = np.where(np.isnan(given), outputs.predictions.answers[outputs.pool.rows].astype(float), given)
     limit = tolerance if options.threshold is None else np.full(len(expected), options.threshold)
     gaps, doubt = abs(given - expected) / limit, outputs.pool.doubt
     values = np.where(np.isnan(given), doubt, np.where(gaps > 1, 1 + np.log1p(gaps), gaps - 1))

@@ -33,11 +33,11 @@ def gather_signals(outputs: Outputs) -> Signals:
     pool, labelled, known = outputs.pool, outputs.labelled, outputs.known
     probs = np.concatenate([pool.probs, labelled.held_out]) if len(labelled) else pool.probs
     predicted = probs.argmax(1)
-    columns, votes = {"own:margin": _lead(np.log(probs + TINY), predicted)}, None
+    columns, votes = {"own:margin": lead(np.log(probs + TINY), predicted)}, None
     for name, (vectors, labelled_vectors) in _views(outputs).items():
         everyone = np.concatenate([vectors, labelled_vectors[: len(labelled)]])
         around = neighbourhood(probs, everyone, k=VOTERS, device=outputs.device)
-        columns[f"nns:{name}"] = _lead(np.log((around + probs) / 2 + TINY), predicted)
+        columns[f"nns:{name}"] = lead(np.log((around + probs) / 2 + TINY), predicted)
         if len(np.unique(known.labels)) > 1:
             found, votes = _against_labels(outputs, vectors, labelled_vectors, predicted)
             columns |= {f"{kind}:{name}": column for kind, column in found.items()}
@@ -75,12 +75,12 @@ def _against_labels(outputs: Outputs, pool: Array, known: Array, predicted: Arra
     columns = {
         "votes": 1 - agrees[:, :VOTERS].mean(1),
         "distance": np.log(same / other).clip(-1, 1),
-        "second": _lead(np.concatenate(second), predicted),
+        "second": lead(np.concatenate(second), predicted),
     }
     return columns, labels[rows[:, :VOTERS]]
 
 
-def _lead(scores: Array, predicted: Array) -> Array:
+def lead(scores: Array, predicted: Array) -> Array:
     """How far the best other class is ahead of the predicted one."""
     chosen = np.arange(scores.shape[1]) == predicted[:, None]
     return np.asarray(np.where(chosen, -np.inf, scores).max(1) - scores[chosen])

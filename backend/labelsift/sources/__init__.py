@@ -10,8 +10,9 @@ from labelsift.sources.base import ModelSource, OtherWeightsError
 from labelsift.sources.given import GivenArrays
 from labelsift.sources.head import OurHead
 from labelsift.sources.network import UsersNetwork
+from labelsift.sources.predictions import predictions_from
 
-__all__ = ["SOURCES", "ModelSource", "OtherWeightsError", "source_for"]
+__all__ = ["SOURCES", "ModelSource", "OtherWeightsError", "predictions_from", "source_for"]
 SOURCES: list[type[ModelSource]] = [UsersNetwork, GivenArrays, OurHead]
 
 

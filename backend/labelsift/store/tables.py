@@ -155,7 +155,7 @@ class Task(Base):
     prelabel: Mapped[dict[str, Any] | None]
     """Another model's prediction, in a form that only the connector reads."""
     predicted: Mapped[dict[str, Any] | None]
-    """By target: that prediction's answer, its score, and whether it holds anything from the control."""
+    """By target, the fields of the connector's `Said`: that prediction's answer, its score, and so on."""
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index

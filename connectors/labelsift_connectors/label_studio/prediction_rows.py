@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.costs import WriteCosts
+from labelsift_connectors.label_studio.prelabels import filled
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
 from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
+from labelsift_connectors.label_studio.votes import is_our_item
 
 HAS_OUR_ROW = where("predictions_model_versions", "contains", "List", [VERSION])
 _HAS_A_ROW = where("total_predictions", "greater", "Number", 0)  # several times as quick for Label Studio to find
 _FIELDS = "id,predictions"
 DELETE_PAUSE = 0.05
+CAUGHT_UP = 50  # of the rows behind the window that lack their pre-label, this many get it in one write
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,17 @@ class Writer:
             writes = [partial(post, row | {"project": self.project_id}) for row in rows]
             self.costs.single = self.costs.give_way(writes, self.client.traffic.await_lull)
 
+    def add_singly(self, rows: list[dict[str, Any]]) -> None:
+        """For rows that an import has dropped. Label Studio checks one that comes alone less strictly, if at all."""
+        post = partial(self.client.send, "POST", "api/predictions/")
+        writes = [partial(_or_bare, post, row | {"project": self.project_id}) for row in rows]
+        if writes:
+            self.costs.give_way(writes, self.client.traffic.await_lull)
+
     def change(self, changes: list[tuple[Row, dict[str, Any]]]) -> None:
         if changes:
-            writes = [partial(_unless_gone, self.client, "PATCH", *change) for change in changes]
+            patch = partial(_unless_gone, self.client, "PATCH")
+            writes = [partial(_or_bare, partial(patch, row), body) for row, body in changes]
             self.costs.patch = self.costs.give_way(writes, self.client.traffic.await_lull)
 
     def _import(self, rows: list[dict[str, Any]]) -> None:
@@ -66,6 +77,8 @@ class Written(NamedTuple):
     scores: dict[int, float]
     """Of our rows on open tasks."""
     read_all: bool
+    copied: list[int]
+    """Tasks behind the window whose rows were given a pre-label."""
 
 
 def write_window(
@@ -76,14 +89,17 @@ def write_window(
     demoted: Collection[int] = (),
     prefill: bool = False,
     known: Mapping[int, float] | None = None,
+    prelabels: Callable[[Collection[int]], Mapping[int, Any]] = lambda tasks: {},
 ) -> Written:
     """Make Label Studio serve `window` first. It gives each task's answers to pre-fill, by target.
+
+    `prelabels` gives those of the tasks' pre-labels that are to be copied into our rows.
 
     It starts from the rows that Label Studio holds, so repeating it after any failure is safe. Given the scores that
     the last write left, it reads only the rows that it may change, unless one of them is not as `known` says.
     """
     client, project_id = writer.client, writer.project_id
-    again = partial(write_window, writer, controls, demoted=demoted, prefill=prefill)
+    again = partial(write_window, writer, controls, demoted=demoted, prefill=prefill, prelabels=prelabels)
     if known is None:
         rows, unread = _open_rows(writer), {}
         rows |= _rows_of(writer, [task for task in window if task not in rows])
@@ -96,8 +112,10 @@ def write_window(
     if known is not None and (scores.keys() - rows.keys() or any(known.get(task) != held.get(task) for task in rows)):
         return again(window)
 
+    copies = prelabels(rows.keys())
+
     def result_of(task: int) -> list[dict[str, Any]]:
-        return [item for control in controls for item in control.write(window.get(task, {}).get(control.target))]
+        return filled(copies.get(task), controls, window.get(task, {}))
 
     new = [
         {"task": task, "model_version": VERSION, "score": scores[task], "result": result_of(task)}
@@ -108,21 +126,53 @@ def write_window(
         writer.add(new)
     except RefusedError as error:
         there = {task["id"] for page in scan_ids(client, project_id, "id", order) for task in page}
-        if error.status not in (400, 404) or len(there) == len(order):
+        if error.status in (400, 404) and len(there) < len(order):
+            return again({task: window[task] for task in order if task in there})  # some were deleted a moment ago
+        if error.status != 400 or not any(row["task"] in copies for row in new):
             raise
-        return again({task: window[task] for task in order if task in there})  # some were deleted a moment ago
+        lacking = {task for task, found in _rows_of(writer, [row["task"] for row in new]).items() if not found}
+        writer.add_singly([row for row in new if row["task"] in lacking])
 
-    changes = []
-    for task in dict.fromkeys([*order, *held]):
+    changes, copied = [], list[int]()
+    for task in dict.fromkeys([*order, *sorted(held, key=held.__getitem__)]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
-            stays = prefill and task not in window and _fits(row, controls)
-            if not stays and not _says(row, result := result_of(task), controls):
+            result, behind = result_of(task), task not in window
+            if task in copies:
+                stays = _holds(row, result, more=behind and prefill)
+                stays |= behind and not row.result and len(copied) >= CAUGHT_UP
+                copied += [task] if behind and not stays else []
+            else:
+                stays = behind and prefill and _is_ours(row.result) and _fits(row, controls)
+                stays |= _says(row, result, controls)
+            if not stays:
                 change |= {"result": result, "task": task}  # where Label Studio validates results, it needs the task
             if change:
                 changes.append((row, change))
     writer.change(changes)
-    return Written(len(new), unread | held | scores, known is None)
+    return Written(len(new), unread | held | scores, known is None, copied)
+
+
+def _or_bare(send: Callable[[dict[str, Any]], object], body: dict[str, Any]) -> None:
+    """A pre-label that Label Studio finds invalid must not cost its task its place."""
+    try:
+        send(body)
+    except RefusedError as error:
+        if error.status != 400 or _is_ours(body.get("result")):
+            raise
+        send(body | {"result": []})
+
+
+def _is_ours(result: Any) -> bool:
+    """Whether nothing in it is from a pre-label."""
+    return all(isinstance(item, dict) and is_our_item(item) for item in result or ())
+
+
+def _holds(row: Row, result: list[dict[str, Any]], *, more: bool) -> bool:
+    """Whether the row has this very result, and nothing else unless `more` answers of our own may follow it."""
+    held = row.result if isinstance(row.result, list) else []
+    rest = held[len(result) :]
+    return held[: len(result)] == result and (_is_ours(rest) if more else not rest)
 
 
 def _says(row: Row, result: list[dict[str, Any]], controls: Sequence[Control]) -> bool:

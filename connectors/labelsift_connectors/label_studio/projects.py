@@ -97,13 +97,20 @@ def our_backends(client: Client, project_id: int, backend_url: str | None) -> li
     return [one["title"] for one in backends if one["url"].rstrip("/") == backend_url.rstrip("/")]
 
 
-def displaced_version(client: Client, remote: RemoteProject, backend_url: str | None) -> str:
-    """Whose pre-labels annotators now get, and would lose: a stored version, a live backend, or those with no name."""
+def displaced_version(client: Client, remote: RemoteProject, backend_url: str | None, *, copied: bool = True) -> str:
+    """Whose pre-labels annotators now get, and would lose. Stored ones are lost only if they are not `copied`.
+
+    Label Studio asks a live backend for each next task only while that is the project's model version. An interactive
+    one is called by the editor, whatever the version.
+    """
     if not remote.queue.show_collab_predictions:
         return ""
     if remote.queue.model_version:
-        return own_version(client, remote, backend_url)
-    unnamed = remote.predictions and client.get(f"api/projects/{remote.id}/model-versions/").get("")
+        version = own_version(client, remote, backend_url)
+        backends = client.get("api/ml/", project=remote.id) if version else []
+        interactive = [one["is_interactive"] for one in backends if one["title"] == version]
+        return "" if (all(interactive) if interactive else copied) else version
+    unnamed = not copied and remote.predictions and client.get(f"api/projects/{remote.id}/model-versions/").get("")
     return "a model with no name" if unnamed else ""
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, inputs_of
+from labelsift_connectors.label_studio.prelabels import Choice, prelabel_of, said_by
+from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.labels import Vote
 
 PAGE = 1000
@@ -31,6 +33,9 @@ class RemoteTask:
     output: float | None
     copied: bool
     stamp: float
+    prelabel: dict[str, Any] | None
+    predicted: dict[str, list[Any]] | None
+    """By target, what the pre-label says."""
 
 
 def where(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
@@ -67,21 +72,30 @@ def scan_ids(client: Client, project_id: int, fields: str, ids: Sequence[int]) -
 
 
 def changed_tasks(
-    client: Client, project_id: int, controls: Sequence[Control], since: datetime | None
+    client: Client,
+    project_id: int,
+    controls: Sequence[Control],
+    since: datetime | None,
+    choice: Choice | None = None,
+    first: int = 0,
 ) -> Iterator[list[RemoteTask]]:
-    """Pages of the tasks whose data or annotations changed after `since`; all of them without it."""
-    filters = []
+    """Pages of the tasks that were stamped after `since`, or of all without it; from the id `first` on."""
+    filters = [where("id", "greater_or_equal", "Number", first)] if first else []
     if since is not None:  # without fractional seconds, Label Studio answers 500
         filters.append(where("updated_at", "greater", "Datetime", f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"))
-    for page in scan(client, project_id, _FIELDS, *filters):
-        yield [parse_task(task, controls) for task in page]
+    for page in scan(client, project_id, _fields(choice), *filters):
+        yield [parse_task(task, controls, choice) for task in page]
 
 
 def tasks_by_id(
-    client: Client, project_id: int, controls: Sequence[Control], ids: Sequence[int]
+    client: Client, project_id: int, controls: Sequence[Control], ids: Sequence[int], choice: Choice | None = None
 ) -> Iterator[list[RemoteTask]]:
-    for page in scan_ids(client, project_id, _FIELDS, ids):
-        yield [parse_task(task, controls) for task in page]
+    for page in scan_ids(client, project_id, _fields(choice), ids):
+        yield [parse_task(task, controls, choice) for task in page]
+
+
+def _fields(choice: Choice | None) -> str:
+    return f"{_FIELDS},predictions" if choice else _FIELDS
 
 
 def first_data(client: Client, project_id: int) -> list[Any]:
@@ -99,16 +113,21 @@ def cohort_ids(client: Client, project_id: int) -> set[int]:
     return task_ids(client, project_id, where("overlap", "greater", "Number", 1))
 
 
-def parse_task(task: dict[str, Any], controls: Sequence[Control]) -> RemoteTask:
+def parse_task(task: dict[str, Any], controls: Sequence[Control], choice: Choice | None = None) -> RemoteTask:
     annotations, data = task.get("annotations") or [], task.get("data")
     skips = sum(bool(annotation.get("was_cancelled")) for annotation in annotations)
+    our_rows = [row["id"] for row in task.get("predictions") or () if row.get("model_version") == VERSION]
+    made = [annotation for annotation in annotations if not votes.is_our_copy(annotation, our_rows)]
+    prelabel = prelabel_of(task, choice)
     return RemoteTask(
         id=task["id"],
         inputs=[one.value(data) for one in inputs_of(controls)],
-        votes={control.target: said for control in controls if (said := votes.read_votes(annotations, control, data))},
+        votes={control.target: said for control in controls if (said := votes.read_votes(made, control, data))},
         answered=bool(len(annotations) > skips or task.get("is_labeled")),
         skips=skips,
         output=controls[0].output_of(data),
-        copied=any(map(votes.is_our_copy, annotations)),
+        copied=len(made) < len(annotations),
         stamp=votes.time_of(task),
+        prelabel=prelabel,
+        predicted=said_by(prelabel, controls, data) if prelabel else None,
     )

@@ -1,7 +1,7 @@
 """What a task's annotations say: which of them are labels, and whose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -27,14 +27,20 @@ def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -
     return votes
 
 
-def is_our_copy(annotation: Annotation) -> bool:
-    """Made by "Create Annotations From Predictions" out of a row of ours: empty, or our model's own answer.
+def is_our_copy(annotation: Annotation, our_rows: Collection[int] = ()) -> bool:
+    """Made by "Create Annotations From Predictions" out of a row of ours: empty, our model's answer, or a pre-label.
 
-    An empty one does not show whose row it was. One that was accepted in the editor has a `lead_time`.
+    An empty one does not show whose row it was, and a pre-label only by the ids of `our_rows`. One that was accepted
+    in the editor has a `lead_time`.
     """
-    marks = [str(item.get("id")).startswith("labelsift-") for item in _items(annotation)]
-    ours = all(marks) if marks else bool(annotation.get("parent_prediction"))
+    marks = list(map(is_our_item, _items(annotation)))
+    parent = annotation.get("parent_prediction")
+    ours = any(marks) or parent in our_rows if marks else bool(parent)
     return ours and _untouched(annotation) and annotation.get("lead_time") is None
+
+
+def is_our_item(item: dict[str, Any]) -> bool:
+    return str(item.get("id")).startswith("labelsift-")
 
 
 def only_asked(tasks: list[list[Vote]], asked_since: float | None = None) -> list[list[Vote]]:

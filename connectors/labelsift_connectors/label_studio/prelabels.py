@@ -1,0 +1,78 @@
+"""Other models' predictions: which one a task shows, what it says, and its copy for our row. We only read theirs."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from labelsift_connectors.fields import number
+from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.projects import VERSION
+
+
+class Said(NamedTuple):
+    """What a prediction says of one target."""
+
+    answer: str | None
+    """In the form of a label. It is empty for a `stray`."""
+    score: float | None
+    stated: bool
+    """The result holds something from the control, so that an empty one elsewhere means that nothing applies."""
+    stray: bool
+    """It is a single choice that is none of the classes."""
+
+
+class Choice(NamedTuple):
+    """Whose predictions count. A task shows that of the `preferred` model version, or else its newest."""
+
+    versions: frozenset[str]
+    preferred: str
+
+
+def stored_versions(client: Client, project_id: int) -> dict[str, list[float]]:
+    """For each model version but ours: how many predictions it has, and when the last was made."""
+    found = client.get(f"api/projects/{project_id}/model-versions/", extended="true")["static"]
+    return {
+        one["model_version"]: [one["count"], _time(one["latest"])]
+        for one in found
+        if one["model_version"] not in (None, VERSION)
+    }
+
+
+def prelabel_of(task: Mapping[str, Any], choice: Choice | None) -> dict[str, Any] | None:
+    """The prediction that the task shows. `count` and `latest` are of all that count, as in `stored_versions`."""
+    rows = [row for row in task.get("predictions") or () if choice and row.get("model_version") in choice.versions]
+    if not (rows and choice):
+        return None
+    shown = max(rows, key=lambda row: (row["model_version"] == choice.preferred, row["id"]))
+    result = [item for item in shown["result"] if isinstance(item, dict)] if isinstance(shown["result"], list) else []
+    latest = max(_time(row["created_at"]) for row in rows)
+    return {"result": result, "score": number(shown.get("score")), "count": len(rows), "latest": latest}
+
+
+def said_by(prelabel: Mapping[str, Any], controls: Sequence[Control], data: Any) -> dict[str, list[Any]]:
+    """By target, the fields of a `Said`."""
+    return {control.target: list(_said(prelabel, control, data)) for control in controls}
+
+
+def _said(prelabel: Mapping[str, Any], control: Control, data: Any) -> Said:
+    """An ordered control stands for the whole task. The least sure item gives the score, if items have any."""
+    result = prelabel["result"]
+    items = [item for item in result if not control.learned or item.get("from_name") == control.name]
+    scores = [score for item in items if (score := number(item.get("score"))) is not None]
+    answer = control.read(result, data)
+    stray = answer is None and bool(items) and control.kind == "classes"
+    return Said("" if stray else answer, min(scores, default=prelabel["score"]), bool(items), stray)
+
+
+def filled(
+    prelabel: Mapping[str, Any] | None, controls: Sequence[Control], answers: Mapping[str, str]
+) -> list[dict[str, Any]]:
+    """A result: the pre-label, whole, and then our `answers` by target for the controls that it leaves out."""
+    theirs = prelabel["result"] if prelabel else []
+    ours = [one.write(answers.get(one.target)) for one in controls if not one.is_answered(theirs)]
+    return [*theirs, *(item for items in ours for item in items)]
+
+
+def _time(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()

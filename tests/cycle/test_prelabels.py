@@ -1,0 +1,107 @@
+"""A project's pre-labels as the model under test."""
+
+import random
+
+import pytest
+
+from labelsift.evaluation.report import Report
+from labelsift_connectors.labels import of_number, of_set
+from tests.support import samples
+from tests.support.mirror import MirroredProject
+
+BOXES = '<View><Image name="item" value="$item"/><Polygon name="outline" toName="item"/></View>'
+OUTLINE = [
+    {"from_name": "outline", "to_name": "item", "type": "polygon", "value": {"points": [[1, 1], [9, 1], [5, 9]]}}
+]
+
+
+def spoil(project, every=5, score=lambda wrong: random.random(), write=str, tasks=None):
+    """Pre-label the tasks, each `every`-th wrongly. Returns those."""
+    random.seed(0)
+    tasks = list(tasks or project.truth)
+    wrong = set(tasks[::every])
+    digit = {task: (int(project.truth[task]) + (task in wrong) * random.randint(3, 7)) % 10 for task in tasks}
+    project.prelabel({task: (write(str(digit[task])), score(task in wrong)) for task in tasks})
+    return wrong
+
+
+def head(project, count):
+    return [int(line.id) for line in project.queue()[:count]]
+
+
+def report_of(project):
+    return Report(**project.encoded().target.state.report)
+
+
+def test_errors_are_found_without_labels_or_scores():
+    project = MirroredProject.of_digits(400, audit_share=0, screen=False)
+    wrong = spoil(project, score=lambda wrong: None)
+    project.cycle()
+    assert len(wrong.intersection(head(project, 30))) >= 27
+    assert "the pre-label says" in project.queue()[0].reason
+    assert "similar tasks lean to" in project.queue()[0].reason
+
+
+def test_corrections_teach_that_the_scores_mean_nothing():
+    project = MirroredProject.of_digits(400, audit_share=0, screen=False)
+    wrong = spoil(project, score=lambda wrong: random.random() + wrong)  # it is surest where it is wrong
+    project.label(range(1, 121), lambda task: project.truth[task])
+    project.cycle()
+    assert len(wrong.intersection(head(project, 40))) >= 36
+
+
+def test_gain_is_counted_from_the_prelabels_on_the_audit_tasks_that_have_one():
+    project = MirroredProject.of_digits(300, audit_share=0.4, screen=False)
+    wrong = spoil(project, every=2, tasks=range(1, 241))
+    project.cycle()
+    project.label_next(220)
+    project.cycle()
+    run, report = project.trained(), report_of(project)
+    rows = [row for row in run.data.audited(run.target) if run.data.ids[row] <= 240]
+    tasks = run.data.ids[rows].tolist()
+    theirs = sum(task not in wrong for task in tasks) / len(tasks)
+    answers = run.model.answers(run.data.audited(run.target)[: len(rows)])[0]
+    ours = sum(answer == project.truth[task] for answer, task in zip(answers, tasks, strict=True)) / len(tasks)
+    assert (report.gain_over, report.gain.n, report.prelabels.n) == ("prelabels", len(rows), len(rows))
+    assert report.quality.n > len(rows)
+    assert (report.prelabels.value, report.gain.value) == pytest.approx((theirs, ours - theirs))
+    assert "the pre-label was wrong on" in report.against_random.errors.message
+
+    project.change(prelabels=False)
+    project.cycle()
+    assert (report_of(project).gain_over, report_of(project).prelabels) == ("first model", None)
+    assert "pre-label" not in project.queue()[0].reason
+
+
+def test_tasks_without_a_prelabel_keep_their_share_and_an_unknown_class_comes_first():
+    project = MirroredProject.of_digits(120, audit_share=0, screen=False)
+    spoil(project, tasks=range(1, 61))
+    project.prelabel({8: ([{"from_name": "label", "value": {"choices": ["eleven"]}}], 0.99)})
+    project.cycle()
+    assert sum(task > 60 for task in head(project, 20)) == 10
+    first = next(line for line in project.queue() if int(line.id) <= 60)
+    assert (int(first.id), first.reason[:46]) == (8, "the pre-label is none of the project's classes")
+
+
+def test_an_ordered_control_starts_with_varied_tasks_among_the_doubtful():
+    project = MirroredProject(BOXES, samples.digit_uris(150), encoder="gradients", screen=False)
+    project.prelabel({task: (OUTLINE, 0.3 if task > 100 else 0.9) for task in project.truth})
+    project.cycle()
+    assert min(head(project, 50)) > 100
+    assert len({project.truth[task] for task in head(project, 10)}) >= 8
+    assert "the pre-label has the score 0.3" in project.queue()[0].reason
+
+
+@pytest.mark.parametrize("kind", ["multi-label", pytest.param("numbers", marks=pytest.mark.slow)])
+def test_other_kinds_have_their_errors_found_too(kind):
+    several = kind == "multi-label"
+    number = '<View><Image name="item" value="$item"/><Number name="label" toName="item"/></View>'
+    config = samples.config("image", [*"0123456789", "digit"], choice="multiple") if several else number
+    write = (lambda digit: of_set([digit, "digit"])) if several else (lambda digit: of_number(float(digit)))
+    project = MirroredProject(config, samples.digit_uris(300), encoder="gradients", screen=False)
+    wrong = spoil(project, write=write)
+    project.cycle()
+    project.label(range(1, 151), lambda task: write(project.truth[task]))
+    project.cycle()
+    assert len(wrong.intersection(head(project, 15))) >= 9
+    assert report_of(project).gain_over == "prelabels"
