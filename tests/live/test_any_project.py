@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -57,6 +58,22 @@ def test_two_controls_on_text_pairs_are_learned_in_one_queue(sift, studio, warm)
     assert label_next(project, 3, layouts.choices) == order[:3]
 
 
+@pytest.mark.slow
+def test_an_ordered_project_is_ranked_again_as_tasks_are_labelled_and_added(sift, studio):
+    digits = samples.digit_uris(60)
+    project = studio.project(layouts.BOXES, [one for one in digits if one[1] in "01"])
+    sift.connect(project, encoder="gradients", false_alarms=0)
+    first = sift.queue(project)
+    assert label_next(project, 6, lambda _: layouts.box()) == first[:6]
+    new = project.add([one for one in digits if one[1] == "7"])
+    assert "No model learns" in sift("cycle", project)
+    order, now = sift.queue(project), sift.status(project)
+    assert order[0] in new, "nothing like it has been labelled"
+    assert label_next(project, 3, lambda _: layouts.box()) == order[:3]
+    assert (now["counts"]["labelled"], now["audit"]["tasks"], now["model_id"]) == (6, 0, None)
+
+
+@pytest.mark.slow
 def test_an_admin_connects_an_ordered_project_and_one_with_two_controls(sift, studio, browser):
     boxes = studio.project(layouts.BOXES, samples.digit_uris(20), title="Boxes")
     [blank] = boxes.add([(samples.data_uri(samples.encoded(Image.new("L", (8, 8), 90))), "0")])

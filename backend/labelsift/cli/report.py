@@ -20,6 +20,7 @@ def describe(status: "service.status.Status") -> str:
         ("Tasks", tasks if status.tasks_read else "not read from Label Studio yet"),
         *_reading(status),
         *(("Control", f"{one.name}: {one.in_words}{_headline(status, one)}") for one in status.targets),
+        ("Pre-labels", status.prelabel_source and status.prelabel_source.words),
         *(_figures(status) if status.service == "learned" else [("Model", _no_model(status))]),
         ("Last cycle", status.last_cycle and f"{status.last_cycle.astimezone():%Y-%m-%d %H:%M:%S}"),
         ("Next cycle", status.next_cycle and f"{status.next_cycle.astimezone():%Y-%m-%d %H:%M:%S}"),
@@ -34,6 +35,7 @@ def describe_plan(plan: "service.dry_run.DryRun", *, dry_run: bool) -> str:
     rows: list[Row] = [
         *_reading(plan),
         *(("Control", f"{one.name}: {one.in_words}") for one in plan.targets),
+        ("Pre-labels", plan.prelabel_source and plan.prelabel_source.words),
         ("Settings", ", ".join(f"{key}={value}" for key, value in shown.items())),
         *_notes(plan.notes, plan),
     ]
@@ -74,6 +76,7 @@ def _figures(status: "service.status.Status") -> list[Row]:
     audit, several = status.audit, sum(one.service == "learned" for one in status.targets) > 1
     model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
     quality = (now := status.quality) and f"{now.metric} {now.level()} on {now.n:,} {status.measured_on} tasks"
+    theirs = status.prelabels
     command = f"labelsift second-look {status.project}" + f" --control {status.control}" * several
     audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
     if audit.outside_queue:
@@ -82,7 +85,8 @@ def _figures(status: "service.status.Status") -> list[Row]:
         ("Figures for", several and f"{status.control}; --control NAME picks another"),
         ("Model", model or "none until there are enough labels"),
         ("Quality", quality or "unknown until there are a model and audit labels"),
-        ("Gain", status.gain and f"{status.gain.change()} since the first model"),
+        ("To beat", theirs and f"the pre-labels' {theirs.metric} of {theirs.level()} on {theirs.n:,} audit tasks"),
+        ("Gain", status.gain and f"{status.gain.change()} {status.gain_since}"),
         *(
             (one.quality.metric, one.quality.level() + (f", gain {one.gain.change()}" if one.gain else ""))
             for one in status.other_metrics

@@ -17,17 +17,18 @@ from labelsift.core import Id, LabelsiftError
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.service import preview, projects
-from labelsift.service.targets import stored_kinds
+from labelsift.service.targets import chosen_selector, stored_kinds
 from labelsift.store.database import Store
 from labelsift_connectors.label_studio.controls.base import ORDERED
 
 GROUPS = {
     "Noise": ("screen", "false_alarms"),
-    "Schedule": ("schedule", "after_labels", "window", "prefill"),
+    "Schedule": ("schedule", "after_labels", "window"),
+    "Pre-labels": ("prefill", "prelabels", "prelabel_version"),
     "Measuring": ("audit_share", "target"),
     "Training": ("finetune", "finetune_epochs", "exclude_annotators", "exclude_periods"),
 }
-ORDERED_GROUPS = {"Noise": GROUPS["Noise"], "Schedule": ("schedule", "after_labels", "window")}
+ORDERED_GROUPS = {"Noise": GROUPS["Noise"], "Schedule": GROUPS["Schedule"], "Pre-labels": GROUPS["Pre-labels"][1:]}
 """For a project in which no model learns."""
 
 
@@ -50,7 +51,8 @@ class SettingsForm:
         project, kinds = store.project(project_id), stored_kinds(store, project_id)
         kind = kinds[0]
         stored, offers = project.options, projects.offers(project)
-        default, chosen = (options.parse(one, kind).chosen().name for one in ({**stored, "selector": None}, stored))
+        default = chosen_selector({**stored, "selector": None}, kind, prelabelled="prelabels" in offers)
+        chosen = chosen_selector(stored, kind, prelabelled="prelabels" in offers)
         self.selector = Input("selector", "Selector", "", default, chosen)
         groups = ORDERED_GROUPS if kind == ORDERED else GROUPS
         self.groups = {title: inputs(options.ProjectOptions, stored, only=names) for title, names in groups.items()}

@@ -34,5 +34,6 @@ def _top(context: ProjectContext) -> dict[str, Any]:
     ranked = select(outputs, screened, data.shares())
     rows = data.pool[ranked.order[:PLACES]]
     top = islice(ranked.placed(data.ids[data.pool]), PLACES)
-    lines = as_lines(top, answers_by_id(models[first], rows, data.ids[rows]))
+    theirs = data.predictions[first].by_id(rows, data.ids[rows]) if first in data.predictions else {}
+    lines = as_lines(top, {**answers_by_id(models[first], rows, data.ids[rows]), **theirs})
     return {"selector": ranked.selector, "lines": list(map(vars, lines)), "notes": ranked.notes}

@@ -22,7 +22,7 @@ _GAUGES = {
     "last_cycle_timestamp_seconds": ("When the last good cycle of an active project ended.", []),
     "stage_seconds": ("The time of each stage in the latest cycle.", ["stage"]),
     "quality": ("The headline metric, and the ends of its 95% interval.", ["metric", "part"]),
-    "gain": ("Its change since the first model.", ["metric", "part"]),
+    "gain": ("Its change since the first model, or over the pre-labels if there are any.", ["metric", "part"]),
     "control_quality": (
         "As `quality`, which is the first control's, for each learned one.",
         ["control", "metric", "part"],

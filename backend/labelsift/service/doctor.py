@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import select
 
-from labelsift import options
 from labelsift.compute.cluster import connected
 from labelsift.core import InputError, LabelsiftError
 from labelsift.cycle.run import require_tasks
 from labelsift.project import Installation, ProjectContext
 from labelsift.project.controls import find_fields, layout_of
 from labelsift.project.holding import HELD_ELSEWHERE, held_elsewhere
+from labelsift.project.prelabels import our_settings, prelabels_to_come
 from labelsift.project.publish import WRITING_SECONDS, recount, write_costs
 from labelsift.project.sync import read_same_project
 from labelsift.project.warnings import warnings_for
@@ -91,6 +91,8 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
     yield Finding("ok", name, f"{remote.tasks:,} tasks, read from {reading.inputs_in_words}")
     for served in map(served_as, context.controls):
         yield Finding("ok", f"{name} control", f"{served.name!r} is {served.in_words}")
+    if prelabels := prelabels_to_come(installation, remote, project.options):
+        yield Finding("ok", f"{name} pre-labels", prelabels.words)
     require_tasks(project_id, remote.tasks)
     yield _try(f"{name} content", lambda: f"{len(sample_content(context))} of the first tasks were read")
     if run_model:
@@ -113,7 +115,7 @@ def _project(installation: Installation, project_id: int, run_model: bool) -> It
     elif project.state != "active":
         fix = f"Run: labelsift {'resume' if project.state == 'paused' else 'connect'} {project_id}"
         yield Finding("warning", f"{name} queue", f"Label Studio's own order applies. {fix}")
-    elif remote.queue != projects.QueueSettings.ours(prefill=options.parse(project.options).prefill):
+    elif remote.queue != our_settings(project):
         fix = f"Run `labelsift serve`, or `labelsift cycle {project_id}`."
         yield Finding("warning", f"{name} queue", f"Annotators do not get our order at the moment. {fix}")
     else:

@@ -2,9 +2,10 @@
 
 from typing import Any, Self
 
-from labelsift import options
+from labelsift.project.prelabels import Prelabels
 from labelsift.service.layout import HOW_ORDERED, NO_MODEL, Reading, Served, reading_of, served_as
 from labelsift.service.projects import TAKING_OVER, Plan
+from labelsift.service.targets import chosen_selector
 
 CHANGES = (
     "sets the project's sampling and model version, until it is paused or disconnected",
@@ -19,6 +20,8 @@ class DryRun(Reading):
     tasks: int
     selector: str
     options: dict[str, Any]
+    prelabel_source: Prelabels | None
+    """Other models' predictions that labelsift would use."""
     notes: list[str]
     changes: list[str]
     """What connecting does in Label Studio."""
@@ -40,8 +43,9 @@ class DryRun(Reading):
             project=remote.id,
             title=remote.title,
             tasks=remote.tasks,
-            selector=options.parse(plan.options, plan.kinds[0]).chosen().name,
+            selector=chosen_selector(plan.options, plan.kinds[0], prelabelled=plan.prelabels is not None),
             options=plan.options,
+            prelabel_source=plan.prelabels,
             notes=notes,
             changes=list(CHANGES),
             warning=TAKING_OVER if plan.held_elsewhere else displaced if plan.displaces else None,

@@ -14,6 +14,7 @@ from labelsift.networks.hub import absolute
 from labelsift.outputs import Need
 from labelsift.project import Installation, holding, publish
 from labelsift.project.controls import as_planned, config_notes, layout_for, layout_of, serve_targets
+from labelsift.project.prelabels import Prelabels, prelabels_to_come
 from labelsift.project.sync import ReplacedProjectError, ask_for_full_read, read_same_project
 from labelsift.service.targets import ranking_kinds, require_options, stored_kinds, suited_kind
 from labelsift.store.tables import Project, State
@@ -40,6 +41,7 @@ class Plan:
     options: dict[str, Any]
     """As they would be now. Another admin may change others before this plan is carried out."""
     changes: dict[str, Any]
+    prelabels: Prelabels | None
     displaces: str
     """The model version whose pre-labels annotators would no longer get, if any."""
     held_elsewhere: bool
@@ -66,9 +68,11 @@ def plan_connect(
     if not dry_run:
         require_tasks(project_id, remote.tasks)
     held = project is not None and project.own_settings is not None
-    displaces = "" if held else displaced_version(client, remote, project.backend_url if project else None)
+    backend_url, copied = project.backend_url if project else None, options.parse(merged).prelabels
+    displaces = "" if held else displaced_version(client, remote, backend_url, copied=copied)
+    prelabels = prelabels_to_come(installation, remote, merged)
     elsewhere = holding.held_elsewhere(project, remote, Tab(client, project_id))
-    return Plan(remote, layout, merged, changes, displaces, elsewhere, config_notes(planned))
+    return Plan(remote, layout, merged, changes, prelabels, displaces, elsewhere, config_notes(planned))
 
 
 def connect(installation: Installation, plan: Plan) -> None:

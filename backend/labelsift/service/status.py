@@ -14,8 +14,9 @@ from labelsift.core.ranking_csv import Line
 from labelsift.evaluation.report import Figure, Report
 from labelsift.project import Installation
 from labelsift.project.cycle_log import figures_of, reports
+from labelsift.project.prelabels import Prelabels, prelabels_in
 from labelsift.service.layout import Reading, Served, Service, reading_of, stored_as_served, stored_layout
-from labelsift.service.targets import control_name, find_target
+from labelsift.service.targets import chosen_selector, control_name, find_target
 from labelsift.store.queue import open_flagged, upcoming
 from labelsift.store.tables import Cycle, Place, Project, State, TargetState, Task
 
@@ -74,6 +75,8 @@ class Status(Report, Reading):
     ranked_by: str | None
     """The one that made the present queue, if there is one. Another stands in while `selector` waits for a model."""
     options: dict[str, Any]
+    prelabel_source: Prelabels | None
+    """Whose predictions the project came with. `prelabels` is their quality."""
     counts: Counts
     tasks_read: bool
     """False until Label Studio's tasks have been read once; `counts` then has only those read so far."""
@@ -89,6 +92,10 @@ class Status(Report, Reading):
     @property
     def served(self) -> TargetSummary:
         return next(one for one in self.targets if one.name == self.control)
+
+    @property
+    def gain_since(self) -> str:
+        return "over the pre-labels" if self.gain_over == "prelabels" else "since the first model"
 
     @property
     def learns(self) -> bool:
@@ -122,13 +129,14 @@ def status(installation: Installation, project_id: int, control: str | None = No
         holds_queue=project.own_settings is not None,
         phase=running["phase"] if running else "idle",
         progress=PhaseProgress.model_validate(running) if running else None,
-        selector=options.parse(project.options, targets[0].kind).chosen().name,
+        selector=chosen_selector(project.options, targets[0].kind, prelabelled="prelabels" in (project.offers or ())),
         ranked_by=store.first(select(Place.selector).where(Place.project_id == project_id)),
         control=control_name(target),
         service=stored_as_served(target, layout).service,
         targets=[_summary(one, stored_as_served(one, layout)) for one in targets],
         kind=target.kind,
         options=project.options,
+        prelabel_source=prelabels_in(project),
         counts=_counts(installation, project_id),
         tasks_read=bool(project.read_with or project.ranked_from),
         model_id=target.model_id,

@@ -34,6 +34,11 @@ def stored_kinds(store: Store, project_id: int) -> list[str]:
     return ranking_kinds([target.kind for target in store.targets(project_id)])
 
 
+def chosen_selector(chosen: Mapping[str, Any], kind: str, *, prelabelled: bool) -> str:
+    """Unless one is set, pre-labels of a learned control are searched for errors, as the user's model is."""
+    return options.parse(chosen, kind).chosen(own_model=prelabelled and kind != ORDERED).name
+
+
 def suited_kind(chosen: Mapping[str, Any], kinds: Sequence[str]) -> str:
     """The first kind that the chosen selector suits. The others rank by their own default."""
     selectors = {kind: options.parse(chosen, kind).chosen() for kind in kinds}

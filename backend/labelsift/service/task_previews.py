@@ -19,7 +19,7 @@ from labelsift.project import Installation, ProjectContext
 from labelsift.project.content_reader import ContentReader
 from labelsift.service.layout import data_fields
 from labelsift.service.targets import find_target
-from labelsift.store.tables import Task, among
+from labelsift.store.tables import Place, Task, among
 
 log = logging.getLogger(__name__)
 LETTERS = 280
@@ -42,6 +42,8 @@ class TaskPreview:
     inputs: list[InputPreview]
     label: str | None
     skipped: bool
+    prelabelled: bool
+    """The answer in its place of the queue is another model's, and not one of our versions'."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ def task_previews(
     query = select(Task.id, Task.votes, Task.key, Task.problem, Task.skips, values.label("inputs"))
     with installation.store.session() as session:
         tasks = {task.id: task for task in session.execute(query.where(among(project_id, task_ids)))}
+        places = session.scalars(select(Place).where(Place.project_id == project_id, Place.task_id.in_(task_ids)))
+        prelabelled = {one.task_id for one in places if target in one.answers and one.answers[target][2] is None}
     deadline, found = time.monotonic() + FETCHING_SECONDS, {}
     for task in (tasks[number] for number in dict.fromkeys(task_ids) if number in tasks):
         inputs = []
@@ -91,7 +95,7 @@ def task_previews(
                 made = _preview(reader, task.id, n, value)
                 inputs.append(InputPreview(name, "unreadable" if made.failure else "text", made.text))
         label = KINDS[own.kind](own.classes).agree(task.votes.get(target, [])) if own else None
-        found[task.id] = TaskPreview(inputs, label, task.skips > 0)
+        found[task.id] = TaskPreview(inputs, label, task.skips > 0, task.id in prelabelled)
     return found
 
 
