@@ -1,14 +1,19 @@
 """Rewrite the tables in the docs that come from declarations: python docs/tables.py"""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Literal, get_args, get_origin
+
+import yaml
 
 from labelsift.checks import CHECKS
 from labelsift.core.types import Options
 from labelsift.kinds import KINDS
 from labelsift.options import ProjectOptions, RankOptions
+from labelsift.project.controls import layout_for
 from labelsift.selectors import registry
 
 
@@ -25,6 +30,18 @@ def _options(declared: type[Options], prefix: str = "", without: Iterable[str] =
             yield [f"`{prefix}{name}`", default, f"{field.description}{allowed}"]
 
 
+def _templates() -> Iterator[list[str]]:
+    folder = Path(str(distribution("label-studio").locate_file("label_studio/annotation_templates")))
+    for file in sorted(folder.glob("*/*/config.yml")):
+        template = yaml.safe_load(file.read_text())
+        layout = layout_for(template["config"])
+        inputs = ", ".join(f"`{'`, `'.join(one.fields)}` ({one.medium})" for one in layout.inputs)
+        kinds = Counter(one.kind for one in layout.controls if one.learned)
+        learned = ", ".join(f"{count} {kind}" if count > 1 else kind for kind, count in kinds.items())
+        level = "ordered" if not kinds else "learned" if kinds.total() == len(layout.controls) else "learned in part"
+        yield [template["title"], level, inputs, learned]
+
+
 def tables() -> dict[str, str]:
     header, parts = ["Option", "Default", "Meaning"], {**registry(), **CHECKS}
     suits = (
@@ -36,6 +53,7 @@ def tables() -> dict[str, str]:
         ),
         "checks": _table(["Check", "It flags"], ([f"`{name}`", one.when] for name, one in CHECKS.items())),
         "kinds": _table(["Selector or check", *KINDS], suits),
+        "templates": _table(["Template", "Level", "Inputs", "Learned controls"], _templates()),
         "shared options": _table(header, _options(RankOptions)),
         "project options": _table(header, _options(ProjectOptions, without=RankOptions.model_fields)),
         "own options": _table(

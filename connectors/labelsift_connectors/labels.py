@@ -7,7 +7,7 @@ A class is its name; a set of classes, a sorted JSON list; a number, its digits;
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, NotRequired, TypedDict
 
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
@@ -52,6 +52,12 @@ def as_set(label: str) -> list[str]:
 
 def as_spans(label: str) -> list[Span]:
     return [Span(*span) for span in json.loads(label or "[]")]
+
+
+def path_ends(paths: Collection[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Those paths in a tree that no other continues."""
+    parents = {path[:depth] for path in paths for depth in range(len(path))}
+    return [path for path in paths if path not in parents]
 
 
 def with_question(question: str, passage: str) -> str:

@@ -35,16 +35,15 @@ def test_missing_and_empty_projects(sift, studio):
 
 
 def test_a_config_that_we_do_not_serve(sift, studio):
-    boxes = samples.config("image", "ab").replace("Choices", "RectangleLabels").replace("Choice", "Label")
-    message = sift.refusal("connect", studio.project(boxes))
-    assert "RectangleLabels" in message
-    assert "single-choice" in message
+    fetched = samples.config("text", "ab").replace("<Text ", '<Text resolver="csv" ')
+    message = sift.refusal("connect", studio.project(fetched))
+    assert "none of its inputs can be read: $item" in message
+    assert "labelsift reads" in message
 
 
-def test_a_second_input_is_refused_and_a_second_control_is_not(sift, studio, warm):
+def test_a_field_may_be_ignored_and_a_second_control_added(sift, studio, warm):
     pair = samples.config("text", samples.SUBJECTS).replace("<View>", '<View><Header value="$title"/>')
     project = studio.project(pair, [({"item": text, "title": "News"}, name) for text, name in samples.sentences(30)])
-    assert "--set ignore_fields=title" in sift.refusal("connect", project)
     project.change(title="Red\x1b[31m\nProject 0")
     assert "Red\\x1b[31m\\nProject 0" in sift("connect", project, "--set=ignore_fields=title", "--set=window=10")
 

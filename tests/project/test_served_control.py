@@ -2,7 +2,6 @@
 
 import pytest
 
-from labelsift.core.errors import InputError
 from labelsift.project import controls
 from labelsift.project.controls import as_planned, config_notes, controls_of
 from tests.support import samples
@@ -21,16 +20,22 @@ def planned(monkeypatch):
     return lambda config, project=1, **chosen: as_planned(installation, project, config, chosen)
 
 
-def test_a_second_control_is_noted_and_the_first_is_still_served(planned):
-    assert repr(controls_of(planned(TWO))) == repr(controls_of(planned(ONE)))
-    assert config_notes(planned(ONE)) == []
-    assert "ignored: 'stars' (<Rating>)" in config_notes(planned(TWO))[0]
-    assert controls_of(planned(TWO, control="stars"))[0].name == "stars"
-    with pytest.raises(InputError, match="control=NAME"):
-        planned(TWO, project=2)
+def names(project):
+    return [control.name for control in controls_of(project)]
 
 
-def test_a_renamed_control_is_followed_but_another_never_stands_in_for_one_that_is_refused(planned):
-    assert controls_of(planned(ONE.replace('"label"', '"topic"')))[0].name == "topic"
-    with pytest.raises(InputError, match=r"'label' has nested choices.*--set control=stars"):
-        planned(TWO.replace("<Choices", '<Choices allowNested="true"'))
+def test_the_control_that_was_served_stays_first(planned):
+    assert names(planned(TWO)) == ["label", "stars"]
+    assert controls_of(planned(TWO))[0].inputs == controls_of(planned(ONE))[0].inputs
+    assert names(planned(TWO, project=2)) == ["stars", "label"]
+    assert config_notes(planned(TWO)) == []
+
+
+def test_a_project_is_narrowed_to_the_control_that_it_names(planned):
+    assert names(narrowed := planned(TWO, control="stars")) == ["stars"]
+    assert "ignored: 'label' (<Choices>)" in config_notes(narrowed)[0]
+
+
+def test_a_renamed_control_is_followed_and_one_that_can_no_longer_be_learned_goes_last(planned):
+    assert names(planned(ONE.replace('"label"', '"topic"'))) == ["topic"]
+    assert names(planned(TWO.replace("<Choices", '<Choices perRegion="true"'))) == ["stars", "label"]

@@ -1,5 +1,9 @@
 """Projects with several inputs and controls, and one that no model can learn."""
 
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from labelsift.project import controls
 from tests.support import samples
 
 PAIRS = """<View>
@@ -47,3 +51,11 @@ def box():
     """What the editor saves for a task of BOXES."""
     value = {"x": 10, "y": 10, "width": 80, "height": 80, "rotation": 0, "rectanglelabels": ["digit"]}
     return [{"from_name": "box", "to_name": "item", "type": "rectanglelabels", "value": value}]
+
+
+def layout_with(label_config, sample=(), **options):
+    """The layout of a project that is not connected, with `sample` as its first tasks."""
+    nothing = SimpleNamespace(find=lambda _: None, first=lambda _: None)
+    with patch.object(controls, "first_data", return_value=list(sample)):
+        planned = controls.as_planned(SimpleNamespace(store=nothing, client=None), 1, label_config, options)
+    return controls.layout_of(planned)

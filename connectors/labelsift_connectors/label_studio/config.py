@@ -12,7 +12,7 @@ from labelsift_connectors.label_studio.controls.ordered import ordered
 from labelsift_connectors.label_studio.inputs import VARIABLE, Input, is_within
 from labelsift_connectors.label_studio.records import Fields, with_fields
 from labelsift_connectors.label_studio.shown import Shows, Unread, shown_by
-from labelsift_connectors.label_studio.tags import Node, options_of, parse_tags
+from labelsift_connectors.label_studio.tags import Node, accepts, options_of, parse_tags
 
 READ = (
     "labelsift reads the fields that a config shows as text, HTML, pictures, dialogues, lists, tables, time series, "
@@ -85,6 +85,7 @@ def read_layout(label_config: str, media: tuple[Shows, ...], asked: Asked) -> La
             seen=tuple(inputs),
             labelled=control.inputs[0] if control.inputs else _holding(pointed[control.name], inputs),
             beside=tuple(name for name in learned if name != control.name),
+            prefills=_prefills(label_config, control),
             output=None if n else asked.fields.output,
         )
         for n, control in enumerate(controls)
@@ -99,6 +100,11 @@ def _tags(label_config: str) -> list[Node]:
         return parse_tags(label_config)
     except Exception as error:
         raise InputError(f"The label config cannot be read ({type(error).__name__}). {READ}") from None
+
+
+def _prefills(label_config: str, control: Control) -> bool:
+    result = [item for answer in control.sample_answers() for item in control.result_of(answer)]
+    return not result or accepts(label_config, result)
 
 
 def _kept(found: Sequence[Input | Unread], ignored: Sequence[str], *, is_marked: bool) -> Iterator[Input]:
@@ -157,7 +163,7 @@ def _all_within(one: Input | Unread, names: Sequence[str]) -> bool:
 
 
 def _is_control(tag: Node) -> bool:
-    return bool(tag.name and (tag.to_names or tag.type in (*CODECS, "textarea")) and tag.type != "filter")
+    return bool(tag.name and (tag.to_names or tag.type in (*CODECS, "textarea", "chat")) and tag.type != "filter")
 
 
 def _examine(
@@ -214,6 +220,8 @@ def _notes(
         yield f"Only {served[0]!r} is served, as `control` says. Other controls are ignored: {', '.join(others)}."
     if any(one.type == "relations" for one in tags):
         yield "Relations are ignored: they are neither learned nor pre-filled, and do not affect the order."
+    if any(one.type == "chat" for one in tags):
+        yield "A <Chat> is read as it was imported, without the messages that annotators add."
     for one in unread:
         yield f"Annotators see {one}, which cannot be read. {_UNSEEN}"
     if passed := ", ".join(f"${name}" for name in left_out if is_within(name, asked.ignored)):
@@ -224,4 +232,6 @@ def _notes(
     for control in controls:
         if control.conditions:
             yield f"{control.name!r} is not always shown. Where it may have been hidden, it gets no label."
+        if not control.prefills:
+            yield f"{control.name!r} is learned but never pre-filled: Label Studio refuses predictions of its answers."
         yield from control.notes

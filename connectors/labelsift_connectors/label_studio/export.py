@@ -1,12 +1,15 @@
 """Label Studio's full JSON export. It has no label config, so its controls are known only by their results."""
 
 import json
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.controls.choices import unticked
+from labelsift_connectors.label_studio.controls.pairwise import SIDES
 from labelsift_connectors.label_studio.votes import only_asked, read_votes
-from labelsift_connectors.labels import Vote
+from labelsift_connectors.labels import PATH, Vote, path_ends
 
 Task = dict[str, Any]
 
@@ -15,7 +18,7 @@ class _AnyControl(Control):
     """Its label is the JSON of a cell: a list of classes, or of the values that hold a span or a number."""
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str:
-        return json.dumps([item for value in values if holds_label(value) for item in value.get("choices", [value])])
+        return json.dumps([item for value in values if holds_label(value) for item in _said(value)])
 
 
 def is_export(items: list[Any]) -> bool:
@@ -28,7 +31,9 @@ def holds_label(value: Any) -> bool:
         return False
     if value.keys() & {"start", "x", "points"}:
         return {"start", "labels"} <= value.keys()
-    return isinstance(value["choices"], list) if "choices" in value else bool(value.keys() & {"number", "rating"})
+    if value.keys() & {"choices", "taxonomy"}:
+        return isinstance(value.get("choices", value.get("taxonomy")), list)
+    return bool(value.keys() & {"number", "rating"}) or value.get("selected") in SIDES
 
 
 def controls_in(tasks: list[Task]) -> list[str]:
@@ -41,7 +46,8 @@ def controls_in(tasks: list[Task]) -> list[str]:
 def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
     """Each task's votes, by the code that reads a project's. Each label is the JSON of a cell."""
     control = _AnyControl(kind="", type="", name=name, to_name="", inputs=(), classes=(), stored_as=())
-    return only_asked([read_votes(_objects(task.get("annotations")), control, task["data"]) for task in tasks])
+    votes = only_asked([read_votes(_objects(task.get("annotations")), control, task["data"]) for task in tasks])
+    return _as_checkbox(votes)
 
 
 def layout_of(names: Collection[str]) -> str | None:
@@ -51,6 +57,26 @@ def layout_of(names: Collection[str]) -> str | None:
     if any(name.startswith("Annotations/") and name.endswith(".xml") for name in names):
         return "Pascal VOC"
     return "YOLO" if "classes.txt" in names else "COCO" if "result.json" in names else None
+
+
+def _as_checkbox(votes: list[list[Vote]]) -> list[list[Vote]]:
+    """If several votes name one and the same class and all others are empty, the control is a single checkbox."""
+    said = Counter(vote["label"] for own in votes for vote in own if vote["label"] != "[]")
+    match [(json.loads(label), count) for label, count in said.items()]:
+        case [([str(name)], count)] if count > 1:
+            empty = json.dumps([unticked(name)])
+            return [[vote | {"label": empty} if vote["label"] == "[]" else vote for vote in own] for own in votes]
+    return votes
+
+
+def _said(value: dict[str, Any]) -> list[Any]:
+    """Its classes, with those of a tree named by their paths; or else the value itself."""
+    if "selected" in value:
+        return [value["selected"]]
+    chosen = value.get("choices", value.get("taxonomy", [value]))
+    paths = [tuple(map(str, one)) for one in chosen if isinstance(one, list)]
+    paths = path_ends(paths) if "choices" in value else paths  # nested choices also list each parent that is full
+    return [*(one for one in chosen if not isinstance(one, list)), *map(PATH.join, paths)]
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -58,6 +58,7 @@ class FlatExport:
     def tasks(self, controls: list[str]) -> list[Task]:
         """With these columns as controls, and the others as data."""
         people: dict[str, int] = {}
+        nested = set(filter(self._has_paths, controls))
 
         def annotation(row: Row) -> dict[str, Any]:
             person = _text(row.get("annotator"))  # an id, or an e-mail address
@@ -66,7 +67,11 @@ class FlatExport:
                 "completed_by": people.setdefault(person, len(people) + 1) if person else None,
                 "lead_time": number(row.get("lead_time")),
                 "updated_at": row.get("updated_at"),
-                "result": [{"from_name": name, "value": one} for name in controls for one in _results(row.get(name))],
+                "result": [
+                    {"from_name": name, "value": one}
+                    for name in controls
+                    for one in _results(row.get(name), is_path=name in nested)
+                ],
             }
 
         fields = [name for name in self._names if name not in controls]
@@ -104,8 +109,16 @@ class FlatExport:
         structures = (_parsed(cell) for cell in self._values[name])
         return any(holds_label(one[0] if isinstance(one, list) and one else one) for one in structures)
 
+    def _has_paths(self, name: str) -> bool:
+        """One nested choice is written as its bare path. Choices on regions look alike, but one of them is no list."""
+        cells = [_parsed(cell) for cell in self._values[name]]
+        cells = [next(iter(one.get("choices") or ()), None) if isinstance(one, dict) else one for one in cells]
+        return bool(cells) and all(isinstance(one, list) and all(isinstance(s, str) for s in one) for one in cells)
+
     def _has_classes(self, name: str) -> bool:
         """A single choice is written as a bare string. So is free text, but that does not repeat."""
+        if self._has_paths(name):  # so may any list in the data
+            return plain(name) in USUAL_CONTROLS or name in self._after_id()
         values, cells = self._values[name], [row[name] for row in self._rows if _text(row.get(name))]
         prose = sum(len(value.split()) for value in values) > LONGEST_CATEGORY * len(values)
         free = len(values) == len(cells) and (prose or len(values) > _FEW)
@@ -129,8 +142,8 @@ def _parsed(cell: str) -> Any:
     return cell
 
 
-def _results(cell: Any) -> list[Any]:
+def _results(cell: Any, *, is_path: bool) -> list[Any]:
     """The values of a control's results. An empty cell is a Submit without any."""
     found = _parsed(_text(cell))
-    items = found if isinstance(found, list) else [found] if found else []
+    items = found if isinstance(found, list) and not is_path else [found] if found else []
     return [item if isinstance(item, dict) else {"choices": [item]} for item in items]

@@ -47,6 +47,13 @@ def parse_tags(label_config: str) -> list[Node]:
     return list(_walk(root, ()))
 
 
+def accepts(label_config: str, result: list[dict[str, Any]]) -> bool:
+    """Whether Label Studio would store a prediction with this result. It drops the whole row for one faulty item."""
+    from label_studio_sdk.label_interface import LabelInterface
+
+    return LabelInterface(label_config).validate_prediction({"result": result}) is True
+
+
 def options_of(control: Node, tags: list[Node]) -> list[Node]:
     """Its <Choice> or <Label> tags."""
     return [one for one in tags if one.type in ("choice", "label") and control in one.around and stored_as(one)]

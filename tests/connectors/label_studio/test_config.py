@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelsift.core.errors import InputError
-from labelsift.project.controls import find_control
+from labelsift.project.controls import find_control, layout_for
 from labelsift_connectors.label_studio.addresses import is_public
 from labelsift_connectors.label_studio.tasks import parse_task
 from tests.support import kinds
@@ -13,6 +13,9 @@ TEXT = config("text", ["yes", "no"])
 CONFIGS = [
     TEXT,
     *(make(0).config for make in (kinds.entities, kinds.answers, kinds.multi_label, kinds.numbers, kinds.ratings)),
+    config("text", ["yes"]),
+    TEXT.replace("Choices", "Taxonomy"),
+    TEXT.replace("<Choices", '<Choices allowNested="true"'),
 ]
 LEAVES = (
     st.none()
@@ -22,17 +25,24 @@ LEAVES = (
     | st.text(max_size=6)
     | st.sampled_from(["yes", "PER", "Answer", "food"])
 )
-KEYS = st.sampled_from(["choices", "labels", "start", "end", "text", "number", "rating", "item", "question"])
+KEYS = st.sampled_from(
+    ["choices", "taxonomy", "labels", "start", "end", "text", "number", "rating", "item", "question"]
+)
 JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner), max_leaves=8)
 SPAN = st.fixed_dictionaries(
     {"start": st.integers(-2, 8), "end": st.integers(-2, 8), "labels": st.just(["PER", "Answer"]), "text": LEAVES}
 )
 RESULT = JSON | st.lists(st.fixed_dictionaries({"from_name": st.just("label"), "value": JSON | SPAN}), max_size=2)
 ATTRIBUTES = st.dictionaries(
-    st.sampled_from(["name", "toName", "value", "alias", "choice", "min", "maxRating", "valueType"]),
-    st.sampled_from(["item", "label", "$item", "$", "", "multiple", "url", "nan", "3", "a,b"]),
+    st.sampled_from(["name", "toName", "value", "alias", "choice", "min", "maxUsages", "allowNested", "valueType"]),
+    st.sampled_from(["item", "label", "$item", "$", "", "multiple", "url", "nan", "3", "a,b", "true", "$a[{{idx}}]"]),
 )
-TAGS = st.sampled_from(["Text", "Image", "Table", "Choices", "Choice", "Labels", "Label", "Number", "Rating", "View"])
+TAGS = st.sampled_from(
+    [
+        *("Text", "Image", "Table", "HyperText", "Paragraphs", "TimeSeries", "Repeater", "View"),
+        *("Choices", "Choice", "Labels", "Label", "Number", "Rating", "Taxonomy", "Pairwise"),
+    ]
+)
 
 
 def tag(name, attributes, children=()):
@@ -50,29 +60,34 @@ def test_an_alias_is_stored_and_the_value_is_shown():
 @pytest.mark.parametrize(
     ("label_config", "cause"),
     [
-        (config("text", "ab", perRegion="true"), "parts of a task"),
-        (config("text", "", value="$options"), "each task's data"),
-        (config("text", "a"), "fewer than two"),
-        (TEXT.replace("<Text ", "<Audio "), "<Audio>"),
-        (config("image", "ab").replace('value="$item"', 'valueList="$item"'), "one field"),
-        ("<View></View>", "no control"),
+        ("<View></View>", "shows no field"),
+        (TEXT.replace("$item", "Always the same"), "shows no field"),
+        (TEXT.replace("<Text ", '<Text resolver="csv" '), r'none of its inputs can be read: \$item .*resolver="csv"'),
         ("<View", "cannot be read"),
     ],
 )
-def test_refusals_name_the_cause_and_what_we_serve(label_config, cause):
+def test_refusals_name_the_cause_and_what_we_read(label_config, cause):
     with pytest.raises(InputError, match=cause) as refusal:
-        find_control(label_config)
-    assert "single-choice" in str(refusal.value)
+        layout_for(label_config)
+    assert "labelsift reads" in str(refusal.value)
 
 
-def test_other_controls_are_left_alone_and_a_second_choice_must_be_named():
-    assert find_control(TEXT.replace("</View>", '<TextArea name="note" toName="item"/></View>')).name == "label"
-    two = TEXT.replace(
-        "</View>", '<Choices name="tone" toName="item"><Choice value="a"/><Choice value="b"/></Choices></View>'
-    )
-    with pytest.raises(InputError, match="control=NAME"):
-        find_control(two)
-    assert find_control(two, "tone").classes == ("a", "b")
+def test_learned_controls_come_first_and_a_name_narrows_them():
+    tone = '<Choices name="tone" toName="item"><Choice value="a"/><Choice value="b"/></Choices>'
+    three = TEXT.replace("<View>", '<View><TextArea name="note" toName="item"/>').replace("</View>", f"{tone}</View>")
+    controls = layout_for(three).controls
+    assert [(one.name, one.learned) for one in controls] == [("label", True), ("tone", True), ("note", False)]
+    for name in ("tone", "note"):
+        layout = layout_for(three, name)
+        assert [one.name for one in layout.controls] == [name]
+        assert "Other controls are ignored" in layout.notes[0]
+    with pytest.raises(InputError, match=r"no control 'mood'\. It has: note, label, tone"):
+        layout_for(three, "mood")
+
+
+def test_a_config_without_a_control_is_ordered():
+    [control] = layout_for('<View><Text name="item" value="$item"/></View>').controls
+    assert (control.kind, [one.field for one in control.inputs]) == ("ordered", ["item"])
 
 
 def test_where_a_task_keeps_its_text():
@@ -90,7 +105,7 @@ def test_no_result_or_data_stops_a_read_and_what_is_read_can_be_written(label_co
     task = parse_task({"id": 1, "data": data, "annotations": [{"id": 1, "result": result}]}, [control])
     assert task.answered
     for vote in task.votes.get(control.target, ()) if control.kind != "numbers" else ():
-        assert control.read(control.write(vote["label"]), data) == vote["label"]
+        assert control.read(control.result_of(vote["label"]), data) == vote["label"]
 
 
 @given(TAGS, ATTRIBUTES, TAGS, ATTRIBUTES, st.lists(st.builds(tag, TAGS, ATTRIBUTES), max_size=3))
@@ -103,7 +118,7 @@ def test_any_config_is_served_or_refused_in_words(shown, about, control, setting
         outcome = find_control(tag("View", {}, parts)).about
     except InputError as refusal:
         outcome = str(refusal)
-    assert "of the kind" in outcome or "labelsift serves" in outcome or "control=NAME" in outcome
+    assert "of the kind" in outcome or "ordered, not learned" in outcome or "labelsift reads" in outcome
 
 
 @pytest.mark.parametrize(

@@ -1,104 +1,74 @@
-"""The verdict on each template that comes with Label Studio."""
+"""Every template that comes with Label Studio, judged by Label Studio's own parser and its own example tasks."""
 
+import json
+import re
 from importlib.metadata import distribution
+from pathlib import Path
 
 import pytest
 import yaml
+from label_studio_sdk.label_interface import LabelInterface
+from lxml import etree
 
-from labelsift.core.errors import InputError
-from labelsift.project.controls import servable
+from labelsift.project.controls import layout_for
+from tests.support.layouts import layout_with
 
-FOLDER = distribution("label-studio").locate_file("label_studio/annotation_templates")
+FOLDER = Path(distribution("label-studio").locate_file("label_studio/annotation_templates"))
 TEMPLATES = {file.parent.name: yaml.safe_load(file.read_text())["config"] for file in FOLDER.glob("*/*/config.yml")}
-PROSE = "This text has more words than any category has."
-
-# By control: its kind, the fields that are read, and a word from each note.
-SERVED = {
-    "image-classification": {"choice": ("classes", ["image"], [])},
-    "text-classification": {"sentiment": ("classes", ["text"], [])},
-    "named-entity-recognition": {"label": ("entities", ["text"], [])},
-    "ner-tagging-invoices-bio-format": {"ner": ("entities", ["ocr"], [])},
-    "question-answering": {"answer": ("answers", ["text", "question"], [])},
-    "coreference-resolution-and-entity-linking": {"label": ("entities", ["corefText"], [])},
-    "content-moderation": {"content_moderation": ("multi-label", ["text"], ["'comments' (<TextArea>)"])},
-    "medical-image-classification-with-bboxes": {"classification": ("classes", ["image"], ["<RectangleLabels>"])},
-    "relation-extraction": {"label": ("entities", ["text"], ["Relations are ignored"])},
-    "two-level-sentiment-analysis-of-x-twitter-posts": {
-        "sentiment": ("classes", ["tweet"], ["'other-props'"]),
-        "other-props": ("multi-label", ["tweet"], ["'sentiment'", "not always shown"]),
-    },
-}
-SECOND_INPUT = {
-    "response-grading": "document",
-    "document-retrieval": "text1,text2,text3",
-    "content-based-image-search": "image1,image2,image3",
-    "visual-question-answering": "image,q2,q3,q4",
-    "serp-ranking": "options",
-}
-REFUSED = {
-    "labels a <Audio>": "intent-classification signal-quality-detection speaker-segmentation sound-event-detection"
-    " automatic-speech-recognition-using-segments speech-transcription video-timeline-segmentation",
-    "labels a <Chat>": "chat_llm_eval chat_rlhf",
-    "labels parts of a task": "chat_red_team chatbot",
-    "is a <Chat>": "chat_eval",
-    "labels a <Paragraphs>": "chatbot-assessment intent-classification-and-slot-filling response-selection",
-    "labels a <Table>": "tabular-data",
-    "labels a <Pdf>": "pdf-classification",
-    "labels a <Video>": "video-classification video-object-tracking",
-    "labels a <TimeSeries>": "time-series-forecasting",
-    "does not label exactly one tag": "breast-cancer-mammogram-classification pairwise-regression",
-    "does not show one field of text": "optical-character-recognition",
-    "takes its choices from each task's data": "text-to-image asr-hypotheses",
-    "is a <TextArea>": "automatic-speech-recognition image-captioning machine-translation text-summarization"
-    " supervised-llm response-generation freeform-metadata",
-    "is a <RectangleLabels>": "object-detection-with-bounding-boxes multipage-documents"
-    " ocr-invoices-pre-ner-bio-format visual-genome",
-    "is a <PolygonLabels>": "semantic-segmentation-with-polygons inventory-tracking",
-    "is a <BrushLabels>": "semantic-segmentation-with-masks",
-    "is a <KeyPointLabels>": "keypoints",
-    "is a <OcrLabels>": "pdf_ocr",
-    "is a <Pairwise>": "human-feedback-collection pairwise-classification",
-    "is a <Ranker>": "llm-ranker visual-ranker",
-    "is a <Taxonomy>": "taxonomy",
-    "is a <HyperTextLabels>": "html-entity-recognition html-ner-tagging-person-and-organization",
-    "is a <ParagraphLabels>": "conversational-analysis",
-    "is a <TimeSeriesLabels>": "activity-recognition change-point-detection outliers-anomaly-detection signal-quality",
-    "is a <TimelineLabels>": "video-frame-classification",
-}
-CAUSES = {name: cause for cause, names in REFUSED.items() for name in names.split()}
+FILES = {"Image": "image", "Audio": "audio", "Video": "video", "Pdf": "pdf", "TimeSeries": "series"}
+SETTINGS = {"maxMessages"}  # it takes a field, and shows nothing
 
 
-def served(name, ignored=()):
-    controls = servable(TEMPLATES[name], None, ignored)
+def shown(label_config):
+    """Each field that is named anywhere outside comments and styles, with the tags that name it."""
+    found = {}
+    for element in etree.fromstring(label_config.encode()).iter(etree.Element):
+        values = [value for name, value in element.attrib.items() if name not in SETTINGS]
+        for field in re.findall(r"\$(\w+)", " ".join([*values, element.text or ""])) if element.tag != "Style" else ():
+            found.setdefault(field, set()).add(element.tag)
+    return found
+
+
+def example(label_config):
+    """The task in its comment, completed as Label Studio does for its preview."""
+    comment = re.search(r"<!-- ?(\{.*?)-->", label_config, re.DOTALL)
+    own = json.loads(comment[1]) if comment else {}
+    return LabelInterface(label_config).generate_sample_task(mode="editor_preview") | own.get("data", own)
+
+
+def changed(value):
+    """With every string and number in it another one."""
+    if isinstance(value, dict):
+        return {name: changed(one) for name, one in value.items()}
+    return list(map(changed, value)) if isinstance(value, list) else f"other {value}"
+
+
+def test_all_are_served_and_this_many_are_learned():
+    layouts = [layout_for(config) for config in TEMPLATES.values()]
+    assert (len(layouts), sum(layout.controls[0].learned for layout in layouts)) == (69, 30)
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_every_field_that_it_shows_is_read(name):
+    data = example(TEMPLATES[name])
+    layout = layout_with(TEMPLATES[name], [data])
+    values = [one.value(data) for one in layout.inputs]
+    assert None not in values
+    assert not layout.unread
+    for field, tags in shown(TEMPLATES[name]).items():
+        other = data | {field: changed(data[field]) or [{"role": "user", "content": "Hello"}]}
+        [reader] = [one for one, value in zip(layout.inputs, values, strict=True) if one.value(other) != value]
+        media = {FILES[tag] for tag in tags & FILES.keys()}
+        assert reader.by_url == bool(media)
+        assert not media or reader.medium.removesuffix("s" * reader.many) in media
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_every_control_is_served_and_label_studio_accepts_each_prefill(name):
+    interface, controls = LabelInterface(TEMPLATES[name]), layout_for(TEMPLATES[name]).controls
+    assert {one.name for one in interface.controls} <= {one.name for one in controls}
     for control in controls:
-        control.find_fields([dict.fromkeys(["document", "summary", "text"], PROSE) | {"options": [{}]}], (), None)
-    return controls
-
-
-def test_each_template_has_one_verdict():
-    assert len(TEMPLATES) == 69
-    assert sorted([*SERVED, *SECOND_INPUT, *CAUSES]) == sorted(TEMPLATES)
-
-
-@pytest.mark.parametrize("name", SERVED)
-def test_what_is_served_says_what_it_ignores(name):
-    controls = {control.name: control for control in served(name)}
-    assert controls.keys() == SERVED[name].keys()
-    for control, (kind, fields, words) in zip(controls.values(), SERVED[name].values(), strict=True):
-        assert (control.kind, control.inputs[0].fields) == (kind, fields)
-        assert all(word in note for word, note in zip(words, control.notes, strict=True))
-        assert ("links between spans" in control.about) == (kind == "entities")
-
-
-@pytest.mark.parametrize(("name", "fields"), SECOND_INPUT.items())
-def test_a_second_input_is_refused_unless_it_is_knowingly_ignored(name, fields):
-    with pytest.raises(InputError, match=rf"--set ignore_fields={fields}\)"):
-        served(name)
-    for control in served(name, tuple(fields.split(","))):
-        assert all(f"${field}" in control.notes[-1] for field in fields.split(","))
-
-
-@pytest.mark.parametrize(("name", "cause"), CAUSES.items())
-def test_the_rest_are_refused_with_their_cause(name, cause):
-    with pytest.raises(InputError, match=cause):
-        served(name)
+        assert bool(control.why) != control.learned
+        results = [control.write(answer) for answer in control.sample_answers()]
+        assert any(results) == control.learned
+        assert all(interface.validate_prediction({"result": result}) for result in results)

@@ -9,6 +9,7 @@ from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.conditions import Condition
 from labelsift_connectors.label_studio.inputs import Input, at, with_tables
 from labelsift_connectors.label_studio.tags import Node, stored_as
+from labelsift_connectors.labels import of_set
 
 ORDERED = "ordered"
 """The kind of a control that no model learns."""
@@ -38,7 +39,7 @@ class Tag:
     def control(self, kind: str, classes: Mapping[str, str] | None = None) -> dict[str, Any]:
         """The arguments that every `Control` takes."""
         classes = self.classes if classes is None else classes
-        names = {"type": self.node.type, "name": self.node.name, "to_name": self.node.attributes["toname"]}
+        names = {"type": self.node.type, "name": self.node.name, "to_name": self.node.to_names[0]}
         named = {"classes": tuple(classes.values()), "stored_as": tuple(classes)}
         return {"kind": kind, "inputs": (), "conditions": self.conditions, **names, **named}
 
@@ -63,6 +64,8 @@ class Control:
     """The one of them that its toName shows, if any."""
     beside: tuple[str, ...] = ()
     """The other learned controls. Someone who answers one of them and leaves this one empty may have passed it over."""
+    prefills: bool = field(default=True, repr=False)
+    """False if Label Studio would refuse a prediction that holds its answers."""
     why: str = field(default="", repr=False)
     """Why no model learns it, as words that follow its name."""
     notes: tuple[str, ...] = field(default=(), repr=False)
@@ -104,6 +107,10 @@ class Control:
 
     def write(self, answer: str | None) -> list[dict[str, Any]]:
         """A prediction's result. An empty one orders the queue without pre-filling."""
+        return self.result_of(answer) if self.prefills else []
+
+    def result_of(self, answer: str | None) -> list[dict[str, Any]]:
+        """As the editor would store it."""
         common = {"from_name": self.name, "to_name": self.to_name, "type": self.type}
         own = zlib.crc32(self.name.encode())  # keeps the ids of different controls apart
         values = [] if answer is None else self.values_of(answer)
@@ -115,6 +122,10 @@ class Control:
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
         raise NotImplementedError
+
+    def sample_answers(self) -> list[str]:
+        """Answers that between them hold each class, for trying out its pre-fill."""
+        return [of_set([name]) if self.kind == "multi-label" else name for name in self.classes]
 
     def shown(self, names: Any) -> list[str | None]:
         """The classes that a result names; None for one that the config no longer has."""

@@ -26,12 +26,17 @@ class Checkbox(Control):
     says_no_by_silence = True
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
-        ticked, unticked = self.classes
+        yes, no = self.classes
         names = self.shown(values[0].get("choices")) if values else []
-        return ticked if ticked in names else None if names else unticked
+        return yes if yes in names else None if names else no
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
         return [{"choices": [self.stored_as[0]]}] if answer == self.classes[0] else []
+
+
+def unticked(choice: str) -> str:
+    """The class of a single checkbox that is left empty."""
+    return f"not {choice}"
 
 
 def parse(tag: Tag) -> Control | str:
@@ -41,7 +46,7 @@ def parse(tag: Tag) -> Control | str:
         return "has no choices"
     if len(tag.classes) == 1:
         [(stored, shown)] = tag.classes.items()
-        return Checkbox(**tag.control("classes", {stored: shown, f"not {stored}": f"not {shown}"}))
+        return Checkbox(**tag.control("classes", {stored: shown, unticked(stored): unticked(shown)}))
     kind = "multi-label" if tag.node.attributes.get("choice", "").lower() == "multiple" else "classes"
     control = Choices(**tag.control(kind))
     if any(one.is_inside("choice") for one in tag.options):

@@ -19,6 +19,9 @@ class Number(Control):
         found = number(values[0].get(self.type)) if values else None
         return None if found is None else of_number(found)
 
+    def sample_answers(self) -> list[str]:
+        return ["1"]
+
     def values_of(self, answer: str) -> list[dict[str, Any]]:
         """The nearest number that the editor accepts: within the bounds, and a whole count of steps from the lower."""
         found = float(answer) if self.low is None else max(float(answer), self.low)

@@ -1,6 +1,5 @@
 """<Pairwise>: which of two things is the better, the left or the right."""
 
-from dataclasses import replace
 from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control, Tag
@@ -20,5 +19,4 @@ class Pairwise(Control):
 def parse(tag: Tag) -> Control | str:
     if len(set(tag.labelled)) != len(SIDES):
         return "does not compare exactly two tags"
-    control = Pairwise(**tag.control("classes", {side: side for side in SIDES}))
-    return replace(control, to_name=control.name)  # the editor stores its result as one about itself
+    return Pairwise(**tag.control("classes", {side: side for side in SIDES}))

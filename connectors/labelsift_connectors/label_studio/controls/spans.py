@@ -5,7 +5,7 @@ from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.label_studio.inputs import INDEX, Input, as_text, is_within
-from labelsift_connectors.labels import as_spans, of_spans, placed
+from labelsift_connectors.labels import Span, as_spans, of_spans, placed
 
 
 class Spans(Control):
@@ -24,6 +24,9 @@ class Spans(Control):
             for name in filter(None, self.shown(value.get("labels")))
         ]
         return of_spans(filter(None, spans)) if any(spans) or self.kind == "entities" else None
+
+    def sample_answers(self) -> list[str]:
+        return [of_spans([Span(0, 1, name, "a")]) for name in self.classes]
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
         return [

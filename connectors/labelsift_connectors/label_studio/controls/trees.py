@@ -1,6 +1,7 @@
 """<Taxonomy>, and <Choices> with allowNested. A class is named by its whole path, as "Animal / Cat"."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.base import Control, Tag, told_apart
 from labelsift_connectors.label_studio.tags import Node, stored_as
-from labelsift_connectors.labels import PATH, as_set, of_set
+from labelsift_connectors.labels import PATH, as_set, of_set, path_ends
 
 Path = tuple[str, ...]
 
@@ -29,8 +30,8 @@ class Taxonomy(Control):
         return names[0] if len(set(names)) == 1 else None
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
-        stored = set(self.stored(as_set(answer) if self.kind == "multi-label" else [answer]))
-        paths = self._ticked([path for path in self.paths if PATH.join(path) in stored])
+        names = as_set(answer) if self.kind == "multi-label" else [answer]
+        paths = self._ticked([self._paths[name] for name in names if name in self._paths])
         return [{self.type: list(map(list, paths))}] if paths else []
 
     def _named(self, paths: list[Path]) -> list[str | None]:
@@ -53,12 +54,16 @@ class Taxonomy(Control):
     def _classes(self) -> dict[str, str]:
         return dict(zip(self.stored_as, self.classes, strict=True))
 
+    @cached_property
+    def _paths(self) -> dict[str, Path]:
+        return {self._classes[PATH.join(path)]: path for path in self.paths if PATH.join(path) in self._classes}
+
 
 class NestedChoices(Taxonomy):
     """Ticking a parent ticks all inside it, and a parent is stored whenever all inside it are ticked."""
 
     def _named(self, paths: list[Path]) -> list[str | None]:
-        leaves = {leaf for path in _ends(paths) for leaf in self._leaves.get(path, [path])}
+        leaves = {leaf for path in path_ends(paths) for leaf in self._leaves.get(path, [path])}
         if self.kind == "multi-label":
             return super()._named(list(leaves))
         return super()._named([path for path in self.paths if self._leaves[path] == leaves][-1:])
@@ -71,7 +76,7 @@ class NestedChoices(Taxonomy):
     def _leaves(self) -> dict[Path, set[Path]]:
         """Those inside each choice, or else itself."""
         found: dict[Path, set[Path]] = {path: set() for path in self.paths}
-        for leaf in _ends(self.paths):
+        for leaf in path_ends(self.paths):
             for depth in range(len(leaf)):
                 found.get(leaf[: depth + 1], set()).add(leaf)
         return found
@@ -85,10 +90,10 @@ def parse(tag: Tag) -> Control | str:
     most = int(number(own.get("maxusages")) or 0) or None if is_taxonomy else None
     is_single = most == 1 if is_taxonomy else own.get("choice", "").lower() != "multiple"
     if own.get("leafsonly") == "true" if is_taxonomy else not is_single:
-        offered = _ends(names)
+        offered = path_ends(names)
     else:  # among nested choices, a parent of one child is the same answer as that child
-        parents = [path[:-1] for path in names]
-        offered = [path for path in names if is_taxonomy or parents.count(path) != 1]
+        children = Counter(path[:-1] for path in names)
+        offered = [path for path in names if is_taxonomy or children[path] != 1]
     if len(offered) < 2:
         return "has fewer than two choices"
     classes = told_apart({PATH.join(path): names[path] for path in offered})
@@ -103,9 +108,3 @@ def _line(option: Node) -> list[Node]:
 
 def _shown(line: Sequence[Node]) -> str:
     return PATH.join(one.value or stored_as(one) for one in line)
-
-
-def _ends(paths: Collection[Path]) -> list[Path]:
-    """Those that no other continues."""
-    parents = {path[:depth] for path in paths for depth in range(len(path))}
-    return [path for path in paths if path not in parents]
