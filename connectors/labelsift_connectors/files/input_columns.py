@@ -23,6 +23,8 @@ _SHOWN = re.compile(
 """Names of columns that annotators are plainly shown."""
 _SHOWN_IF_WORDY = re.compile("title|headline|subject|context|document|doc|description|summary|transcript")
 """These may also hold a category or a code."""
+_PAIRS = "premise hypothesis, query passage, question answer, prompt response, claim evidence, left right"
+"""Each in the order in which models take it."""
 _ABOUT_THE_LABEL = re.compile("label|class|categor|target|predict|score|explanation|rationale|reason|annotat")
 _PLACE = re.compile(r"(?<=[a-z])(_?\d+|_(a|b|left|right))$")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Thai, Lao, Japanese and Chinese
@@ -58,7 +60,9 @@ class InputColumns:
             return []
         usual = self._usual()
         if not self.spans and not wanted and len(together := self._together(usual)) > 1:
-            return list(map(self._input, together))
+            return list(map(self._input, _in_order(together)))
+        if not usual and any(map(self._has_content, self.names)) and (empty := self._left_empty()):
+            raise InputError(f"The column {empty} of {self.path} is empty. Fill it, or add --set content_column=NAME.")
         found = [self._input(usual)] if usual else []
         return [replace(one, medium="html") if wanted and wanted[0].medium == "html" else one for one in found]
 
@@ -161,6 +165,11 @@ class InputColumns:
         beside_its_text = usual in IMAGE and self._medium(usual) not in ALWAYS_FILES
         return [name for name in self.names if name in shown or (name == usual and not beside_its_text)]
 
+    def _left_empty(self) -> str | None:
+        """A column that has the name of an input, and nothing in it."""
+        named = (name for name in self.names if _SHOWN.fullmatch(_stem(name)))
+        return next((name for name in named if all(map(fields.is_blank, self._cells(name)))), None)
+
     def _has_content(self, name: str) -> bool:
         """Whether it holds prose, or pictures or recordings that are not merely where a text came from."""
         if self._medium(name) in ALWAYS_FILES:
@@ -218,6 +227,14 @@ class InputColumns:
 def _stem(name: str) -> str:
     """`text` for `text_a`, `image` for `image_url2`, and `query` for `query_text`."""
     return re.sub(r"_(text|url|path|file)$", "", _PLACE.sub("", name))
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """As the table has them, unless their names give an order: a user's model for pairs depends on it."""
+    stems = list(map(_stem, names))
+    if len(set(stems)) == 1:
+        return sorted(names, key=lambda name: (len(name), name))
+    return names[::-1] if " ".join(stems[::-1]) in _PAIRS.split(", ") else names
 
 
 def _listed(names: list[str]) -> str:

@@ -50,6 +50,16 @@ def test_texts_that_plainly_go_together_are_joined(tmp_path, names, pool):
     assert f"each task is `{names[0]}` and `{names[1]}` together" in " ".join(data.notes)
 
 
+@pytest.mark.parametrize("names", [("premise", "hypothesis"), ("query_text", "passage"), ("text9", "text10")])
+def test_a_pair_keeps_its_order_whatever_that_of_the_columns(tmp_path, names):
+    assert table(tmp_path, {"label": LABELS, names[1]: TWO, names[0]: ONE}).raw(0) == (ONE[0], TWO[0])
+
+
+def test_an_empty_half_of_a_pair_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"The column query of \S+ is empty"):
+        table(tmp_path, {"query": [""] * ROWS, "passage": TWO, "label": LABELS})
+
+
 @pytest.mark.parametrize(
     ("columns", "expected"),
     [
