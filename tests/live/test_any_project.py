@@ -8,13 +8,14 @@ from playwright.sync_api import expect
 
 from tests.support import console, layouts, samples
 from tests.support.product import until
+from tests.support.studio import result
 
 
-def label_next(project, count, result):
+def label_next(project, count, saved):
     served = []
     for _ in range(count):
         served.append(task := project.next_task()["id"])
-        project.studio.call("POST", f"tasks/{task}/annotations/", {"result": result(project.truth[task])})
+        project.studio.call("POST", f"tasks/{task}/annotations/", {"result": saved(project.truth[task])})
     return served
 
 
@@ -56,6 +57,26 @@ def test_two_controls_on_text_pairs_are_learned_in_one_queue(sift, studio, warm)
     order = sift.queue(project)
     assert order != first[18:]
     assert label_next(project, 3, layouts.choices) == order[:3]
+
+
+@pytest.mark.slow
+def test_connect_and_doctor_tell_of_prelabels_and_ask_before_they_are_lost(sift, studio):
+    project = studio.image_project(12)
+    rows = [{"task": task, "model_version": "theirs", "result": result("1")} for task in project.truth]
+    studio.call("POST", f"projects/{project}/import/predictions", rows)
+    project.change(model_version="theirs", show_collab_predictions=True)
+    plan = json.loads(sift("connect", project, "--dry-run", "--json"))
+    source = {"versions": ["theirs"], "predictions": 12, "shown": True}
+    assert (plan["prelabel_source"], plan["selector"], plan["warning"]) == (source, "errors", None)
+    plan = json.loads(sift("connect", project, "--dry-run", "--json", "--set", "prelabels=false"))
+    assert (plan["prelabel_source"], plan["selector"]) == (None, "coverage")
+    assert "do not get the pre-labels of 'theirs'" in plan["warning"]
+
+    assert "12 pre-labels from 'theirs'" in sift("connect", project, "--set", "encoder=gradients")
+    assert sift.status(project)["prelabel_source"] == source
+    examined = sift("doctor", project)
+    assert "12 pre-labels from 'theirs'" in examined
+    assert "annotators get our order" in examined
 
 
 @pytest.mark.slow

@@ -137,6 +137,22 @@ def test_an_ordered_project_says_that_no_model_learns(product):
         projects.change_options(project.installation, 1, {"model": "some/model"})
 
 
+def test_prelabels_are_named_marked_and_measured():
+    project = MirroredProject.of_digits(120, audit_share=0.4)
+    project.prelabel({task: (label if task % 4 else "0", None) for task, label in project.truth.items() if task % 10})
+    project.cycle()
+    project.label_next(90)
+    now, admin = project.cycle(), admin_of(project)
+    assert (now.selector, now.ranked_by, now.prelabel_source.predictions) == ("errors", "errors", 108)
+    assert f"the pre-labels' accuracy of {now.prelabels.level()}" in describe(now)
+    overview, queue, settings = (admin.get(f"/projects/1{tab}").text for tab in ("", "/queue", "/settings"))
+    for text in (describe(now), overview):
+        assert ("over the pre-labels" in text, "108 pre-labels" in text, "first model" in text) == (True, True, False)
+    assert queue.count(">pre-label<") == sum(line.id % 10 > 0 for line in project.queue()[:25])
+    assert 'value="errors" checked' in settings
+    assert 'name="prelabel_version"' in settings
+
+
 def test_each_input_has_a_preview_and_a_failure_costs_only_its_own(monkeypatch):
     config = """<View><Image name="a" value="$a"/><Text name="words" value="$words"/><Image name="b" value="$b"/>
     <Choices name="label" toName="a"><Choice value="x"/><Choice value="y"/></Choices></View>"""
@@ -152,7 +168,7 @@ def test_each_input_has_a_preview_and_a_failure_costs_only_its_own(monkeypatch):
     shown = task_previews.task_previews(project.installation, 1, [1, 2, 3])
     assert [(one.name, one.state) for one in shown[2].inputs] == [("a", "picture"), ("words", "text"), ("b", "picture")]
     assert (len(shown[1].inputs[1].text), shown[2].inputs[1].text, 3 in shown) == (281, "<b>", False)
-    assert [size(1), size(1, input=1), size(1, input=2), size(1, input=3)] == [(192, 96), 404, (10, 20), 404]
+    assert [size(1), size(1, input=1), size(1, input=2), size(1, input=3)] == [(288, 144), 404, (10, 20), 404]
     assert [size(2), size(2, input=2)] == [404, (10, 20)]
     monkeypatch.delattr(task_previews, "_make")
-    assert size(1) == (192, 96), "it was kept"
+    assert size(1) == (288, 144), "it was kept"

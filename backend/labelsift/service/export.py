@@ -91,7 +91,9 @@ def _example(inputs: Sequence[Input]) -> str:
 
 def _card(title: str, target: ProjectTarget, version: ModelVersion) -> str:
     report, settings = Report.model_validate(target.state.report or {}), version.settings
-    base = Path(settings.get("model") or settings.get("record", {}).get("encoder") or settings["encoder"]).name
+    encoders = settings.get("record", {}).get("encoder") or settings.get("encoder", "")
+    networks = [settings["model"]] if settings.get("model") else re.split("[,+]", encoders)
+    base = ", ".join(dict.fromkeys(Path(name).name for name in networks))
     classes = versions.present_settings(target, version)["classes"]
     tuned = "fine-tuned" if settings.get("tuned") else "unchanged"
     quality = "not measured, for want of audit labels"

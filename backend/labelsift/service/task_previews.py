@@ -23,7 +23,7 @@ from labelsift.store.tables import Place, Task, among
 
 log = logging.getLogger(__name__)
 LETTERS = 280
-SIDE = 192
+SIZE = 432, 144  # twice the room that a page gives it
 KEPT, KEPT_SECONDS, FAILURE_SECONDS = 2000, 600, 30
 FETCHING_SECONDS = 0.5  # for the texts of one page. Those that are left wait for its next refresh
 _DRAWING = threading.Semaphore(2)  # so that a page of videos leaves the server time and memory for Label Studio
@@ -153,6 +153,6 @@ def _make(reader: ContentReader, task_id: int, n: int, value: str | None) -> _Ma
     shown, until = medium.preview(reader.read_input(task_id, n, value)), time.monotonic() + KEPT_SECONDS
     if not medium.pictured:
         return _Made(until, text=_cut(shown))
-    shown.thumbnail((SIDE, SIDE))
+    shown.thumbnail(SIZE)
     shown.save(file := io.BytesIO(), "WEBP", lossless=max(shown.size) <= 64, method=1)
     return _Made(until, picture=file.getvalue())
