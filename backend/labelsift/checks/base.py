@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 from pydantic import Field
 
 from labelsift.core import Array, Options
@@ -58,12 +57,3 @@ class CalibratedCheck:
     options: type[CheckOptions] = CheckOptions
     novelty: bool = True
     """What it flags may be a new class."""
-
-
-def trait_rule(name: str, when: str, test: Callable[[Array], Array], need: Need, reason: str) -> Rule:
-    """A rule that flags the tasks whose `traits` meet the test."""
-
-    def find(outputs: Outputs) -> dict[int, Flag]:
-        return dict.fromkeys(np.flatnonzero(test(outputs.pool.traits)).tolist(), Flag(name, reason))
-
-    return Rule(name, when, find, (need,))

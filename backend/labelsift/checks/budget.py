@@ -8,7 +8,7 @@ from labelsift.checks.base import Flag, Reading
 from labelsift.core import Array
 
 
-def _standard(values: Array, held: int, least_spread: float = 1e-6) -> Array:
+def standard(values: Array, held: int, least_spread: float = 1e-6) -> Array:
     """0 at the held-out median, and 1 at its 95th percentile."""
     middle, high = np.quantile(values[:held], [0.5, 0.95])
     return np.asarray((values - middle) / max(high - middle, least_spread))
@@ -28,9 +28,9 @@ def over_budget(readings: Mapping[str, Reading], *, held: int, false_alarms: flo
     flags = {}
     shared = {name: reading for name, reading in readings.items() if reading.limit is None}
     if shared and (allowed := allowed_alarms(held, false_alarms)):
-        scores = np.stack([_standard(one.values, held, one.least_spread) for one in shared.values()])
+        scores = np.stack([standard(one.values, held, one.least_spread) for one in shared.values()])
         # A task that every check finds a little odd counts as much as one that a single check finds very odd.
-        worst = np.maximum(scores.max(0), _standard(scores.mean(0), held))
+        worst = np.maximum(scores.max(0), standard(scores.mean(0), held))
         names = list(shared)
         for row in held + np.flatnonzero(worst[held:] > max(np.sort(worst[:held])[-allowed], 1)):
             name = names[scores[:, row].argmax()]

@@ -1,18 +1,20 @@
 """Exact and near copies: the first stays, and a copy of a labelled task goes last."""
 
+import math
+
 import numpy as np
 
 from labelsift import compute
 from labelsift.checks.base import Flag, Rule
 from labelsift.compute.lookalikes import close_pairs
-from labelsift.compute.vectors import at_most, blocks, unit
+from labelsift.compute.vectors import at_most, blocks, single, unit
 from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks, declare
 
 # Between sketches of length one: the most that a near copy differs, and that as a share of the usual gap to a
 # nearest neighbour. The second protects sets whose tasks all look alike, such as scans of one form.
 IMAGES, TEXTS = (0.07, 0.2), (0.32, 0.4)
-COARSE = 12
+COARSE, LEAST = 12, 1e-4
 
 
 @declare(Rule, alone=False)
@@ -34,24 +36,54 @@ def duplicate(outputs: Outputs) -> dict[int, Flag]:
 @declare(Rule, ("content",), alone=False)
 def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
     """A picture saved again, or a text that differs only in case, punctuation, numbers or a word in thirty."""
-    settled = outputs.known + outputs.skipped if outputs.skipped else outputs.known
-    everyone, start = settled + outputs.pool, len(settled)
+    everyone, flags = _everyone(outputs), dict[int, Flag]()
     if len(everyone) < 2:
         return {}
-    images = "images" in outputs.offers
-    vectors = _image_sketches(everyone) if images else everyone.sketches
-    sample = vectors[at_most(len(vectors), 5000, outputs.seed)]
-    asked = at_most(len(sample), 300, outputs.seed)
-    gaps, _ = compute.nearest(sample[asked], sample, 1, euclidean=True, skip=asked, device=outputs.device)
-    most, share = IMAGES if images else TEXTS
-    flags: dict[int, Flag] = {}
-    within = max(min(most, share * float(np.quantile(gaps, 0.9))), 1e-4)
-    for later, earlier in close_pairs(vectors, within, outputs.seed).tolist():
+    start = len(everyone) - len(outputs.pool)
+    pairs = _close_in_each_input(outputs) if outputs.inputs else close_pairs(*_sketched(outputs), outputs.seed)
+    for later, earlier in pairs.tolist():
         if later >= start and earlier - start not in flags:  # so a slowly changing series is thinned, not cut to one
             original = "a labelled task" if earlier < len(outputs.known) else "an earlier task"
             flag = Flag("near-duplicate", f"nearly a copy of {original}", int(everyone.rows[earlier]))
             flags.setdefault(later - start, flag)
     return flags
+
+
+def _everyone(outputs: Outputs) -> Tasks:
+    """The labelled tasks, the skipped ones, and then the pool."""
+    return (outputs.known + outputs.skipped if outputs.skipped else outputs.known) + outputs.pool
+
+
+def _sketched(outputs: Outputs, among: Array | slice = np.s_[:]) -> tuple[Array, float]:
+    """A vector for each of `_everyone`, and the most that a near copy's differs, as the gaps `among` them suggest."""
+    images = "images" in outputs.offers
+    vectors = _image_sketches(_everyone(outputs)) if images else _everyone(outputs).sketches
+    rows = np.arange(len(vectors))[among]
+    if len(sample := vectors[rows[at_most(len(rows), 5000, outputs.seed)]]) < 2:
+        return vectors, LEAST
+    asked = at_most(len(sample), 300, outputs.seed)
+    gaps, _ = compute.nearest(sample[asked], sample, 1, euclidean=True, skip=asked, device=outputs.device)
+    most, share = IMAGES if images else TEXTS
+    return vectors, max(min(most, share * float(np.quantile(gaps, 0.9))), LEAST)
+
+
+def _close_in_each_input(outputs: Outputs) -> Array:
+    """Rows of (later, earlier). An input without a sketch, such as a sound, must be the very same in both."""
+    sketched = []
+    for one in outputs.inputs.values():
+        # One passage may come with many queries, so only its first task says how far passages lie apart.
+        _, firsts, codes = np.unique(_everyone(one).keys, return_index=True, return_inverse=True)
+        if "content" in one.offers:
+            sketched.append(_sketched(one, firsts))
+        else:
+            points = unit(np.random.default_rng(outputs.seed).standard_normal((len(firsts), 16)))
+            sketched.append((points.astype(np.float16)[codes], LEAST))
+    together = np.hstack([vectors for vectors, _ in sketched])
+    pairs = close_pairs(together, math.hypot(*(within for _, within in sketched)), outputs.seed)
+    for vectors, within in sketched:
+        gaps = (single(vectors[part[:, 0]]) - vectors[part[:, 1]] for part in blocks(pairs, 8192))
+        pairs = pairs[np.concatenate([np.zeros(0), *(np.linalg.norm(part, axis=1) for part in gaps)]) < within]
+    return pairs
 
 
 def _image_sketches(tasks: Tasks) -> Array:

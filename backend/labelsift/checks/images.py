@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading, trait_rule
+from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
+from labelsift.checks.each_input import trait_rule, worst_input
 from labelsift.core import Array
 from labelsift.outputs import Outputs, declare
 
@@ -44,6 +45,7 @@ def flat_square(thumbnails: Array) -> Array:
 
 
 @declare(CalibratedCheck, ("images",), novelty=False)
+@worst_input("images")
 def covered(outputs: Outputs, options: CheckOptions) -> Reading:
     """A larger square of one colour than labelled pictures have."""
     shares = flat_square(outputs.judged.thumbnails)

@@ -1,6 +1,6 @@
 """Sounds, videos and documents with nothing in them."""
 
-from labelsift.checks.base import trait_rule
+from labelsift.checks.each_input import trait_rule
 from labelsift.core import Array
 from labelsift.outputs import declare
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from labelsift import compute
 from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
+from labelsift.checks.each_input import worst_input
 from labelsift.compute.cluster import cluster
 from labelsift.compute.edges import histograms
 from labelsift.compute.vectors import at_most, unit
@@ -93,7 +94,9 @@ def _check(
             -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
         )
 
-    return CalibratedCheck(name, when, read, (need,), SimilarityOptions)
+    return CalibratedCheck(
+        name, when, worst_input(need)(read) if need == "images" else read, (need,), SimilarityOptions
+    )
 
 
 SSIM = _check("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")

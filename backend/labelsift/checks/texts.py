@@ -1,11 +1,11 @@
 """Texts that say nothing."""
 
-from labelsift.checks.base import trait_rule
+from labelsift.checks.each_input import trait_rule
 from labelsift.core import Array
 from labelsift.outputs import declare
 
 
-@declare(trait_rule, "texts", "the text has no words")
+@declare(trait_rule, "texts", "the text has no words", every=True)
 def empty(traits: Array) -> Array:
     """A text without a letter, digit or emoji."""
     return traits[:, 0] < 1

@@ -6,6 +6,7 @@ from .errors import NotFoundError as NotFoundError
 from .errors import UnreadableError as UnreadableError
 from .errors import explain as explain
 from .errors import listed as listed
+from .types import MISSING as MISSING
 from .types import NO_ROWS as NO_ROWS
 from .types import Array as Array
 from .types import Content as Content

@@ -19,6 +19,8 @@ Id: TypeAlias = Annotated[int, Field(ge=1, lt=2**53)]
 """The id of a project, task or version, as routes accept it."""
 PageNumber: TypeAlias = Annotated[int, Field(ge=1, le=10**9)]
 NO_ROWS: Array = np.zeros(0, int)
+MISSING = "0" * 32
+"""The key of an input that a task lacks, while it has others."""
 
 
 class Options(BaseModel):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from labelsift.core import Content, InputError, Progress, Reads, no_progress
+from labelsift.core import Content, InputError, Progress, Reads, UnreadableError, no_progress
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.networks import Encoder
 
@@ -52,6 +52,10 @@ class Medium:
     def decode(self, raw: Any) -> Content:
         """The input as the annotator sees it, from its bytes or its value. Raises `UnreadableError`."""
         return raw
+
+    def nothing(self) -> Content:
+        """A content with nothing in it. It is encoded in place of an input that a task lacks, while it has others."""
+        raise UnreadableError(f"it lacks its {self.name}")
 
     def key(self, content: Content, reads: Reads = "whole") -> str:
         """Equal for copies. Caches and audit membership hang on it, so it may never change."""

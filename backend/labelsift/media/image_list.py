@@ -84,6 +84,9 @@ class ImageLists(Medium):
             super().key(repr(keys).encode()), tuple(images[n] for n in places), max(images, key=shade_range)
         )
 
+    def nothing(self) -> ImageList:
+        return self.decode([Images().nothing()])
+
     def key(self, content: ImageList, reads: Reads = "whole") -> str:
         return content.key
 

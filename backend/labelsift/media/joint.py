@@ -1,7 +1,7 @@
 """Several inputs as one medium, so that a stage need not know how many a task has.
 
 The content is a tuple, and the joint key lists the inputs' keys. So tasks are copies only if all their inputs are,
-while arrays are still cached for each input by itself.
+while arrays are still cached for each input by itself. None stands for an input that a task lacks.
 """
 
 import json
@@ -13,7 +13,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from labelsift.core import Array, Content, InputError, Reads
+from labelsift.core import MISSING, Array, Content, InputError, Reads, UnreadableError
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.media.joint_features import joint_features
@@ -119,7 +119,7 @@ class JointCorpus(Corpus):
         joint, keys = cast(JointEncoder, self.encoder), [key.split(AND) for key in self.keys]
 
         def loader(n: int) -> Callable[[int], Content]:
-            return lambda row: self.load(row)[n]
+            return lambda row: joint.media[n].nothing() if (own := self.load(row)[n]) is None else own
 
         return [
             medium.corpus([key[n] for key in keys], loader(n), encoder, self.cache, self.device, self.progress)
@@ -133,7 +133,8 @@ class Joint(Medium):
     name, corpus_type = "joint", JointCorpus
 
     def profiled(self, contents: Sequence[Content]) -> Self:
-        return type(self)(tuple(one.profiled([task[n] for task in contents]) for n, one in enumerate(self.media)))
+        present = ([task[n] for task in contents if task[n] is not None] for n in range(len(self.media)))
+        return type(self)(tuple(one.profiled(own) for one, own in zip(self.media, present, strict=True)))
 
     @property
     def parts(self) -> tuple[Medium, ...]:
@@ -149,12 +150,14 @@ class Joint(Medium):
         return Handling(offers, features if any(features.parts) else None, chunk, large)
 
     def decode(self, raw: Sequence[Any]) -> tuple[Content, ...]:
-        return tuple(medium.decode(own) for medium, own in zip(self.media, raw, strict=True))
+        return tuple(None if own is None else medium.decode(own) for medium, own in zip(self.media, raw, strict=True))
 
     def key(self, content: Sequence[Content], reads: Reads | Sequence[Reads] = "whole") -> str:
         """`reads` is one for all inputs, or one for each."""
         each = [reads] * len(self.media) if isinstance(reads, str) else reads
-        return AND.join(medium.key(own, how) for medium, own, how in zip(self.media, content, each, strict=True))
+        if all(own is None for own in content):
+            raise UnreadableError("it lacks all its inputs")
+        return AND.join(_key(*one) for one in zip(self.media, content, each, strict=True))
 
     def encoder_names(self, name: str | None) -> list[str | None]:
         """One name serves each input that it suits. Or else names joined by + list one for each, with "" as default."""
@@ -181,8 +184,8 @@ class Joint(Medium):
 
     def preview(self, content: Sequence[Content]) -> str:
         """Of the inputs that are not pictured."""
-        shown = (medium.preview(own) for medium, own in zip(self.media, content, strict=True) if not medium.pictured)
-        return " — ".join(filter(None, shown))
+        present = ((medium, own) for medium, own in zip(self.media, content, strict=True) if own is not None)
+        return " — ".join(filter(None, (medium.preview(own) for medium, own in present if not medium.pictured)))
 
     @property
     def has_network(self) -> bool:
@@ -196,6 +199,13 @@ class Joint(Medium):
                 f" {', '.join(medium.name for medium in self.media)}. Leave out `model`, or give it fewer inputs."
             )
         return self.media[0].network_type()
+
+
+def _key(medium: Medium, content: Content, reads: Reads) -> str:
+    if content is None:
+        medium.nothing()  # it raises if the medium has no stand-in
+        return MISSING
+    return medium.key(content, reads)
 
 
 def joined(media: Sequence[Medium]) -> Medium:

@@ -28,6 +28,8 @@ class Images(Medium):
     name, tag, by_url, pictured, encoder_sort = "image", "image", True, True, "image"
 
     def profiled(self, contents: Sequence[Image.Image]) -> Self:
+        if not contents:  # an optional input that no task of the sample has
+            return type(self)(224, 224)
         width, height = np.median([image.size for image in contents], axis=0)
         coloured = [np.ptp(np.asarray(image.resize((16, 16))), axis=2).max() > 8 for image in contents]
         return type(self)(int(width), int(height), bool(np.mean(coloured) < 0.5))
@@ -43,6 +45,9 @@ class Images(Medium):
 
     def decode(self, raw: bytes | Image.Image) -> Image.Image:
         return decode_image(raw)
+
+    def nothing(self) -> Image.Image:
+        return Image.new("RGB", (SMALL, SMALL), "white")
 
     def key(self, content: Image.Image, reads: Reads = "whole") -> str:
         """Equal for the same pixels in any file format."""

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -42,6 +42,11 @@ class TextFeatures:
     """Gives `sketches`, and `traits`: how many characters say something, and how garbled they are."""
 
     identity: str = "text surface 2"
+    once_cut: ClassVar[bool] = True
+
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        """Release 0.1.0 sketched long texts as it did short ones."""
+        return [len(_words(str(text))) > LONG for text in contents]
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         texts = [str(item) for item in contents]
@@ -60,9 +65,13 @@ def _signs(text: str) -> Array:
     return np.asarray((2.0 * bits - 1) / WIDTH**0.5, np.float16)
 
 
+def _words(text: str) -> list[str]:
+    return _WORD.findall(re.sub(r"\d{2,}", "00", unicodedata.normalize("NFKC", text).casefold()))
+
+
 def _sketch(text: str) -> Array:
     """Words and pairs of words, hashed. Case, punctuation and serial numbers make no difference."""
-    words = _WORD.findall(re.sub(r"\d{2,}", "00", unicodedata.normalize("NFKC", text).casefold()))
+    words = _words(text)
     terms = {*words, *map(" ".join, pairwise(words))}
     if 0 < len(terms) <= FEW_TERMS:  # a few buckets would match by chance, so the whole wording sets all of them
         return _signs(" ".join(words))

@@ -43,6 +43,9 @@ class Texts(Medium):
             return raw.decode(json.detect_encoding(raw), "replace")
         return raw.encode("utf-8", "replace").decode()  # JSON can carry lone surrogates; tokenizers cannot
 
+    def nothing(self) -> str:
+        return ""
+
     def key(self, content: str, reads: Reads = "whole") -> str:
         """Spacing counts only where offsets matter. Spans are sought in the whole text, so its limit is lower."""
         if len(content) > (most := MAX_SIZE if reads == "whole" else MAX_LETTERS):

@@ -48,7 +48,7 @@ class Windows:
         return [start is None for start in self._starts(contents)]
 
     def _texts(self, content: Content) -> list[str]:
-        first, *rest = map(str, content if isinstance(content, tuple) else [content])
+        first, *rest = (str(one or "") for one in (content if isinstance(content, tuple) else [content]))
         return [text.lower() if self.lower_case else text for text in (self.prompt + first, *rest)]
 
     def _starts(self, contents: Sequence[Content]) -> list[Tokens | None]:
