@@ -13,6 +13,7 @@ from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image
+from labelsift.media.image.frames import UNSHOWN
 from labelsift.networks import Encoder, PretrainedEncoder
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
@@ -50,8 +51,8 @@ class Images(Medium):
         return Image.new("RGB", (SMALL, SMALL), "white")
 
     def key(self, content: Image.Image, reads: Reads = "whole") -> str:
-        """Equal for the same pixels in any file format."""
-        return super().key(f"{content.size}".encode() + content.tobytes())
+        """Equal for the same pixels in any file format. Pages and frames that were not sampled count too."""
+        return super().key(f"{content.size}".encode() + content.tobytes() + content.info.get(UNSHOWN, b""))
 
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
