@@ -1,5 +1,7 @@
 """What every medium promises. A new one needs a line in `RAW`."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,14 +9,32 @@ from PIL import Image
 from labelsift.core.errors import InputError
 from labelsift.media import MEDIA, joined
 from labelsift_connectors.fields import record
-from tests.support import kinds, samples
+from tests.support import kinds, media_projects, recordings, samples, series
 
+PNGS = [png for png, _ in samples.digits(12)]
+TEXTS = [text for text, _ in samples.sentences(6)]
 RAW = {
-    "image": [png for png, _ in samples.digits(6)],
-    "text": [text for text, _ in samples.sentences(6)],
+    "image": PNGS[:6],
+    "text": TEXTS,
     "record": [record(row) for row in kinds.trips(6)],
+    "images": [[PNGS[0], png] for png in PNGS[6:]],
+    "html": [f"<h1>Report</h1><p>{text}</p>" for text in TEXTS],
+    "dialogue": [json.dumps([["Agent", "Hello"], ["Customer", text]]) for text in TEXTS],
+    "series": [series.as_csv(columns) for columns, _ in series.waves(6)],
+    "audio": [recordings.audio(recordings.tone(200 * n)) for n in range(1, 7)],
+    "video": [
+        recordings.video(recordings.moving_square(40 * n), recordings.tone(300) if n % 2 else None) for n in range(6)
+    ],
+    "pdf": [recordings.pdf("Report", text) for text in TEXTS],
     "arrays": [bytes([n]) for n in range(6)],
 }
+TINY = {"audio": "{sound}", "video": "{image},{sound}", "pdf": "{image},{text}"}
+"""Their default encoders are large downloads."""
+
+
+@pytest.fixture(scope="module")
+def encoders(tmp_path_factory):
+    return media_projects.save_encoders(tmp_path_factory.mktemp("encoders"))
 
 
 @pytest.fixture(params=[*MEDIA, "joint"])
@@ -43,9 +63,10 @@ def test_a_preview_is_a_picture_or_a_text_as_declared(sample):
     assert isinstance(medium.preview(contents[0]), Image.Image if medium.pictured else str)
 
 
-def test_it_gives_what_it_offers_for_any_rows_and_then_from_the_cache(sample, tmp_path):
+def test_it_gives_what_it_offers_for_any_rows_and_then_from_the_cache(sample, encoders, tmp_path):
     medium, _, contents = sample
-    keys, encoder, rows = list(map(medium.key, contents)), medium.encoder(None, None, "cpu"), np.arange(6)
+    name = TINY.get(medium.name, "").format(**encoders) or None
+    keys, encoder, rows = list(map(medium.key, contents)), medium.encoder(name, None, "cpu"), np.arange(6)
     corpus = medium.corpus(keys, contents.__getitem__, encoder, tmp_path)
     if "embeddings" not in corpus.offers:
         with pytest.raises(InputError, match="embeddings"):

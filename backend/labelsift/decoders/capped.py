@@ -29,7 +29,7 @@ class Child:
         own = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
         self.process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "labelsift.decoders.child", str(MEMORY)],
+            [sys.executable, "-P", "-m", "labelsift.decoders.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | own,
@@ -39,16 +39,16 @@ class Child:
             self.stop()
             raise LabelsiftError("The process that decodes files did not start. Check the log, and the free memory.")
 
-    def ask(self, decoder: str, argument: object) -> Any:
+    def ask(self, decoder: str, argument: object, memory: int) -> Any:
         """The decoder's result, or the error to raise."""
         try:
-            pickle.dump((decoder, argument, SECONDS), self.process.stdin)
+            pickle.dump((decoder, argument, SECONDS, memory), self.process.stdin)
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             if self.process.wait() == -signal.SIGALRM:
                 return UnreadableError(f"decoding it took more than {SECONDS} s; shorten it, or save it anew")
-            return UnreadableError(f"its decoder crashed; the file is damaged, or needs over {MEMORY >> 20:,} MB")
+            return UnreadableError(f"its decoder crashed; the file is damaged, or needs over {memory >> 20:,} MB")
         except BaseException:  # interrupted, so its next answer would be taken for another file's
             self.stop()
             raise
@@ -69,13 +69,13 @@ class Children:
         self._turns = threading.Semaphore(min(cores(), MOST_CHILDREN))
         self._lock = threading.Lock()
 
-    def call(self, decoder: str, argument: object) -> Any:
+    def call(self, decoder: str, argument: object, memory: int = MEMORY) -> Any:
         """`decoder` names a function as `module:name`. Raises `UnreadableError` for whatever the file causes."""
         with self._turns:
-            answer = (child := self._take()).ask(decoder, argument)
+            answer = (child := self._take()).ask(decoder, argument, memory)
             self._idle.append(child)
         if isinstance(answer, MemoryError):
-            raise UnreadableError(f"decoding it needs more than {MEMORY >> 20:,} MB of memory; make it smaller")
+            raise UnreadableError(f"decoding it needs more than {memory >> 20:,} MB of memory; make it smaller")
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -107,4 +107,4 @@ def decode_capped(module: str, raw: bytes, gives: type[T]) -> T:
         raise UnreadableError(f"its file is larger than {MAX_BYTES >> 20} MB")
     if raw[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
         raise UnreadableError("the file is a web page; check that its address leads to the file and needs no sign-in")
-    return cast(T, CHILDREN.call(f"{__package__}.{module}:decode", raw))
+    return cast(T, CHILDREN.call(f"{__package__}.{module}:decode", raw, MEMORY))

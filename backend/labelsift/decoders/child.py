@@ -13,7 +13,9 @@ from labelsift_connectors.errors import LabelsiftError, UnreadableError
 
 
 def answer(requests: IO[bytes]) -> object:
-    name, argument, seconds = pickle.load(requests)
+    name, argument, seconds, memory = pickle.load(requests)
+    with suppress(ValueError):  # the system has a lower limit already, or takes none
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     try:
         decoder = resolve_name(name)
     except ImportError as error:  # no file is to blame
@@ -31,9 +33,7 @@ def answer(requests: IO[bytes]) -> object:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def serve(memory: int) -> None:
-    with suppress(ValueError):  # the system has a lower limit already, or takes none
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+def serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     answers, nowhere = os.fdopen(os.dup(1), "wb"), os.open(os.devnull, os.O_WRONLY)
@@ -47,4 +47,4 @@ def serve(memory: int) -> None:
 
 if __name__ == "__main__":
     with suppress(EOFError, BrokenPipeError):  # the parent has ended
-        serve(int(sys.argv[1]))
+        serve()

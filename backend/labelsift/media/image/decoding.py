@@ -1,23 +1,30 @@
-"""Decode an image file to the pixels that are keyed and encoded."""
+"""Decode an image file to the pixels that are keyed and encoded.
+
+The header of an ordinary picture bounds the work, so it is decoded here. Any other goes to a child process with a cap.
+"""
 
 import io
 import re
 import threading
 import warnings
 from contextlib import nullcontext
+from typing import cast
 
 from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
-from labelsift.core import UnreadableError
-from labelsift.media.image.frames import of_all_frames
+from labelsift.core import LabelsiftError, UnreadableError
+from labelsift.decoders.capped import CHILDREN
+from labelsift.media.image.frames import has_frames, of_all_frames
 from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, with_all_bits
 
 MAX_PIXELS = 150_000_000
 LARGE_PIXELS = 16_000_000  # decoding may take 16 bytes a pixel, so threads take turns at larger images
+MEMORY = 4 * 2**30  # for the child; enough for `MAX_PIXELS`
+MOST_SCANS, LARGE_FILE = 100, 32 * 2**20  # each scan of a JPEG passes over all its pixels; it usually has up to ten
 _ONE_AT_A_TIME = threading.Lock()
 # Formats that Pillow decodes by itself; EPS, for one, would start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
-_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_JPEG_START, _JPEG_SCAN, _JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 _OTHER_FILES = {
     rb"\A\Z": "empty",
     rb"\A....ftyp(he[iv][cxms]|m[is]f1)": "HEIC, which we do not read; convert it to JPEG",
@@ -30,11 +37,11 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # ou
 warnings.filterwarnings("ignore", "(Possibly )?corrupt EXIF", module="PIL")
 
 
-def decode_image(raw: bytes | Image.Image) -> Image.Image:
-    """Upright, in RGB, and no larger than `LONGEST_SIDE`."""
+def decode_image(raw: bytes | Image.Image, *, capped: bool = False) -> Image.Image:
+    """Upright, in RGB, and no larger than `LONGEST_SIDE`. `capped` says that this process is the child."""
     try:
-        return as_displayed(raw) if isinstance(raw, Image.Image) else _decode_file(raw)
-    except UnreadableError:
+        return as_displayed(raw) if isinstance(raw, Image.Image) else _decode_file(raw, capped)
+    except LabelsiftError:
         raise
     except Image.DecompressionBombError:
         raise UnreadableError(f"the image has more than {MAX_PIXELS:,} pixels") from None
@@ -46,24 +53,31 @@ def decode_image(raw: bytes | Image.Image) -> Image.Image:
         raise UnreadableError(f"the image is damaged ({error})") from None
 
 
-def _decode_file(raw: bytes) -> Image.Image:
+def decode_in_child(raw: bytes) -> Image.Image:
+    return decode_image(raw, capped=True)
+
+
+def _decode_file(raw: bytes, capped: bool) -> Image.Image:
     try:
-        return _decode(raw)
+        return _decode(raw, capped)
     except OSError as error:
         if not raw.startswith(_JPEG_START) or "truncated" not in str(error):
             raise
         # It may lack only its end mark. Then further bytes before that mark change no pixel.
-        if (image := _decode(raw + _JPEG_END)) != _decode(raw + b"\x55" * 1024 + _JPEG_END):
+        if (image := _decode(raw + _JPEG_END, capped)) != _decode(raw + b"\x55" * 1024 + _JPEG_END, capped):
             raise
         return image
 
 
-def _decode(raw: bytes) -> Image.Image:
+def _decode(raw: bytes, capped: bool) -> Image.Image:
     image = Image.open(io.BytesIO(raw), formats=FORMATS)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
     image.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
-    with _ONE_AT_A_TIME if image.width * image.height > LARGE_PIXELS else nullcontext():
+    large = image.width * image.height > LARGE_PIXELS
+    with _ONE_AT_A_TIME if large else nullcontext():
+        if not capped and (large or _may_take_long(image, raw)):
+            return cast(Image.Image, CHILDREN.call(f"{__name__}:decode_in_child", raw, MEMORY))
         image.load()
         try:
             ImageOps.exif_transpose(image, in_place=True)
@@ -71,6 +85,12 @@ def _decode(raw: bytes) -> Image.Image:
             if isinstance(error, MemoryError):
                 raise
         return of_all_frames(image, as_displayed(with_all_bits(image, raw)), raw, MAX_PIXELS)
+
+
+def _may_take_long(image: Image.Image, raw: bytes) -> bool:
+    if len(raw) > LARGE_FILE or image.format == "JPEG2000":
+        return True
+    return raw.count(_JPEG_SCAN) > MOST_SCANS if raw.startswith(_JPEG_START) else has_frames(image)
 
 
 def _sort_of(raw: bytes | Image.Image) -> str:

@@ -17,19 +17,23 @@ PAGES, FRAMES = 16, 9  # that are shown
 MAX_FRAMES, MAX_ALL_PIXELS = 2000, 10**9
 UNSHOWN = ("labelsift", "unshown")
 """In the `info` of a sheet that leaves frames out: a hash of them all, for its key. No file can set such a name."""
-_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
+_WITH_FRAMES = ("TIFF", "GIF", "PNG", "WEBP", "AVIF")
 _PREVIEW_OR_MASK = 0b101
 _DAMAGE = (EOFError, OSError, ValueError, TypeError, SyntaxError)  # a damaged frame costs only the rest
 
 
+def has_frames(file: Image.Image) -> bool:
+    return file.format in _WITH_FRAMES and getattr(file, "is_animated", False)
+
+
 def of_all_frames(file: Image.Image, first: Image.Image, raw: bytes, most_pixels: int) -> Image.Image:
     """Pages or frames from the whole length of the file, side by side. `most_pixels` is the limit for one."""
+    if not has_frames(file):
+        return first
     if isinstance(file, TiffImageFile):
         shown, count = _pages(file, first, most_pixels)
-    elif file.format in _ANIMATED and getattr(file, "is_animated", False):
-        shown, count = _frames(file, first, most_pixels)
     else:
-        return first
+        shown, count = _frames(file, first, most_pixels)
     sheet = side_by_side(shown) if shown[1:] else shown[0]
     if count > len(shown):
         sheet.info[UNSHOWN] = hashlib.sha256(raw).digest()
