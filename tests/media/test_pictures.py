@@ -125,13 +125,28 @@ def numbered(number):
 
 
 @pytest.mark.parametrize(("format", "shown"), [("GIF", 9), ("TIFF", 16)])
-def test_frames_come_from_the_whole_length_and_the_key_covers_them_all(format, shown, monkeypatch):
+def test_frames_come_from_the_whole_length_and_the_key_covers_them_all(format, shown):
     every = list(map(numbered, range(240)))
     seen = IMAGES.decode(frames(format, *every))
     assert np.asarray(seen)[::2, ::2, 0].ravel() == pytest.approx(np.linspace(0, 239, shown), abs=5)
-    monkeypatch.setattr("labelsift.media.image.frames.MAX_FRAMES", 239)
-    with pytest.raises(UnreadableError, match=r"^it has more than 239 pages or frames"):
-        IMAGES.decode(frames(format, *every))
+    other = IMAGES.decode(frames(format, *every[:100], numbered(250), *every[101:]))
+    assert other.tobytes() == seen.tobytes()
+    assert IMAGES.key(other) != IMAGES.key(seen) == IMAGES.key(IMAGES.decode(frames(format, *every)))
+
+
+def test_too_many_pages_or_frames_are_refused():
+    for file in (frames("GIF", *[numbered(0), numbered(1)] * 1001), tiff(np.zeros((2001, 2, 2)), np.uint8)):
+        with pytest.raises(UnreadableError, match=r"^it has more than 2,000 pages or frames"):
+            IMAGES.decode(file)
+
+
+def test_a_picture_that_takes_too_long_is_given_up(monkeypatch):
+    file = encoded(Image.new("L", (1500, 1500), 90), "JPEG", progressive=True)
+    last_scan = file[file.rindex(b"\xff\xda") : -2]
+    assert IMAGES.decode(file[:-2] + last_scan * 101 + file[-2:]) == IMAGES.decode(file)
+    monkeypatch.setattr("labelsift.decoders.capped.SECONDS", 0.2)
+    with pytest.raises(UnreadableError, match=r"took more than 0\.2 s"):
+        IMAGES.decode(file[:-2] + last_scan * 100_000 + file[-2:])
 
 
 def test_the_pages_of_a_tiff_lie_side_by_side():
