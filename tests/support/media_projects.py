@@ -49,7 +49,8 @@ def _colour(n):
 
 def _picture(n, link):
     digit = Image.fromarray(samples.digit_arrays(1, n)[0][0]).resize((48, 48))
-    return link(samples.encoded(Image.composite(Image.new("RGB", digit.size, _colour(n)), digit, digit)), "png")
+    (picture := Image.new("RGB", digit.size, _colour(n))).paste("white", mask=digit)
+    return link(samples.encoded(picture), "png")
 
 
 def _turns(n):
