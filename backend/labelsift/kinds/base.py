@@ -19,6 +19,8 @@ from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
 
 T = TypeVar("T")
+ANY_MEDIUM: frozenset[Need] = frozenset({"images", "sounds", "videos", "documents"})
+"""What a kind also offers if its labels are not tied to a text."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from labelsift.kinds.base import Kind
+from labelsift.kinds.base import ANY_MEDIUM, Kind
 from labelsift_connectors.labels import Vote
 
 
@@ -11,7 +11,7 @@ class Ordered(Kind):
 
     name = "ordered"
     learned = False
-    offers = Kind.offers - {"model"} | {"images"}
+    offers = Kind.offers - {"model"} | ANY_MEDIUM
     metrics = ()
 
     def agree(self, votes: Sequence[Vote]) -> str | None:

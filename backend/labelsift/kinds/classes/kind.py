@@ -8,7 +8,7 @@ import numpy as np
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue, class_issues
 from labelsift.evaluation.metrics import Metric, macro_f1, same
-from labelsift.kinds.base import Kind, TrainingSet, last_votes, mismatch
+from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, last_votes, mismatch
 from labelsift.kinds.class_map import class_matrix, loose, match
 from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifier
 from labelsift.media import Corpus
@@ -22,7 +22,7 @@ from labelsift_connectors.labels import Vote
 class Classes(Kind):
     name = "classes"
     hub_purpose = "single_label_classification"
-    offers = Kind.offers | {"images", "probs", "parts", "activations", "classes", "dropout"}
+    offers = Kind.offers | ANY_MEDIUM | {"probs", "parts", "activations", "classes", "dropout"}
 
     @classmethod
     def classes_in(cls, labels: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, macro_f1
-from labelsift.kinds.base import Kind, TrainingSet, by_majority
+from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_each_class
 from labelsift.media import Corpus
@@ -23,7 +23,7 @@ DOUBTED = 0.2
 class MultiLabel(Kind):
     name = "multi-label"
     hub_purpose = "multi_label_classification"
-    offers = Kind.offers | {"images", "parts"}
+    offers = Kind.offers | ANY_MEDIUM | {"parts"}
 
     @property
     def metrics(self) -> tuple[Metric, ...]:

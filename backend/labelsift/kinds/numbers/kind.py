@@ -8,7 +8,7 @@ import numpy as np
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric
-from labelsift.kinds.base import Kind, TrainingSet, last_votes
+from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, last_votes
 from labelsift.kinds.numbers.model import Oracle
 from labelsift.media import Corpus
 from labelsift.models.base import Model
@@ -29,7 +29,7 @@ def _errors(answers: Sequence[str], labels: Sequence[str]) -> Array:
 
 class Numbers(Kind):
     name = "numbers"
-    offers = Kind.offers | {"images", "numbers"}
+    offers = Kind.offers | ANY_MEDIUM | {"numbers"}
     defaults = (("selector", "oracle"),)
     metrics = (Metric("mae", _errors, lambda mean: mean[..., 0], error=True),)
 
