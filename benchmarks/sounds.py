@@ -71,19 +71,17 @@ def words() -> list[Clip]:
     return clips
 
 
-def at_rates(clips: Callable[[], list[Clip]], rates: tuple[int, ...]) -> list[Clip]:
-    """Each clip at one of the rates, drawn at random."""
-    drawn = zip(found := clips(), np.random.default_rng(0).choice(rates, len(found)).tolist(), strict=True)
+def at_any_rate(clips: Callable[[], list[Clip]]) -> list[Clip]:
+    """Each clip at one of `RATES`, drawn at random."""
+    drawn = zip(found := clips(), np.random.default_rng(0).choice(RATES, len(found)).tolist(), strict=True)
     return [clip._replace(file=as_wav(samples_of(clip.file, rate), rate)) for clip, rate in drawn]
 
 
 SETS: dict[str, Callable[[], list[Clip]]] = {
     "esc10": esc10,
-    "esc10-mixed": partial(at_rates, esc10, RATES),
-    "esc10-8kHz": partial(at_rates, esc10, (8000,)),
+    "esc10-mixed": partial(at_any_rate, esc10),
     "words": words,
-    "words-mixed": partial(at_rates, words, RATES),
-    "words-8kHz": partial(at_rates, words, (8000,)),
+    "words-mixed": partial(at_any_rate, words),
 }
 
 

@@ -80,3 +80,16 @@ def test_it_gives_what_it_offers_for_any_rows_and_then_from_the_cache(sample, en
     assert np.array_equal(again.embeddings(rows[::-2]), embeddings[::-2])
     if features := medium.handling.check_features:
         assert len(corpus.column(features, "traits", rows)) == 6
+
+
+@pytest.mark.parametrize("name", sorted(set(MEDIA) - {"arrays"}))
+def test_a_task_may_lack_it_beside_another_input(name, encoders, tmp_path):
+    medium = joined([MEDIA[name](), MEDIA["record"]()])
+    contents = [medium.decode(task) for task in zip([None, *RAW[name][1:]], RAW["record"], strict=True)]
+    medium = medium.profiled(contents)
+    own = TINY.get(name) or {"image": "{image}", "text": "{text}", "": ""}[MEDIA[name].encoder_sort]
+    encoder = medium.encoder(f"{own}+".format(**encoders), None, "cpu")
+    corpus = medium.corpus(list(map(medium.key, contents)), contents.__getitem__, encoder, tmp_path)
+    assert np.isfinite(corpus.embeddings(np.arange(6))).all()
+    if features := medium.handling.check_features:
+        assert np.isfinite(corpus.column(features, "traits", np.arange(6))).all()

@@ -25,8 +25,6 @@ class EncoderPair:
     parts: tuple[Encoder, Encoder]
     """That of the pictures, and the other."""
     other_medium: ClassVar[type[Medium]]
-    stand_in: ClassVar[Content]
-    """A content of that medium, to find the width of its embeddings."""
 
     @classmethod
     def named(cls, name: str | None, size: int, device: str) -> Self:
@@ -67,7 +65,8 @@ class EncoderPair:
         seen = unit(self.parts[0]([one for own in pictures for one in own])["embeddings"])
         looks = [self.gathered(own) for own in np.split(seen, np.cumsum(list(map(len, pictures)))[:-1])]
         rows = [row for row, other in enumerate(others) if other is not None]
-        found = unit(self.parts[1]([others[row] for row in rows] or [self.stand_in])["embeddings"])
+        present = [others[row] for row in rows] or [self.other_medium().nothing()]  # which still tells the width
+        found = unit(self.parts[1](present)["embeddings"])
         rest = np.zeros((len(contents), found.shape[1]), np.float32)
         rest[rows] = found[: len(rows)]
         return {"embeddings": np.hstack([np.stack(looks), rest]).astype(np.float16)}

@@ -12,6 +12,7 @@ from labelsift.decoders.contents import Document, is_blank
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
 from labelsift.media.encoder_pair import EncoderPair
+from labelsift.media.image.medium import Images
 from labelsift.media.text.medium import Texts
 from labelsift.networks import Encoder
 
@@ -30,7 +31,7 @@ class DocumentFeatures:
 
 
 class DocumentEncoder(EncoderPair):
-    other_medium, stand_in = Texts, "text"
+    other_medium = Texts
 
     def parts_of(self, content: Document) -> tuple[list[Image.Image], str | None]:
         return content.pages, content.text or None
@@ -46,6 +47,9 @@ class Documents(Medium):
 
     def decode(self, raw: bytes) -> Document:
         return decode_capped("pdf", raw, Document)
+
+    def nothing(self) -> Document:
+        return Document("", [Images().nothing()], "")
 
     def key(self, content: Document, reads: Reads = "whole") -> str:
         """Equal for the same file, whenever it was saved."""

@@ -8,12 +8,13 @@ from PIL import Image
 
 from labelsift.core import Array, Reads
 from labelsift.decoders.capped import decode_capped
-from labelsift.decoders.contents import BLANK, RATE, SILENT, Sound, Video, shade_span
+from labelsift.decoders.contents import BLANK, SILENT, Sound, Video, shade_span
 from labelsift.media.audio.medium import Sounds
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
 from labelsift.media.encoder_pair import EncoderPair
 from labelsift.media.image.frames import side_by_side
+from labelsift.media.image.medium import Images
 from labelsift.networks import Encoder
 
 SIDE = 168
@@ -35,7 +36,7 @@ class VideoFeatures:
 
 
 class VideoEncoder(EncoderPair):
-    other_medium, stand_in = Sounds, Sound("", np.zeros(RATE, np.float16), 0)
+    other_medium = Sounds
 
     def parts_of(self, content: Video) -> tuple[list[Image.Image], Sound | None]:
         return content.frames, _heard(content)
@@ -51,6 +52,9 @@ class Videos(Medium):
 
     def decode(self, raw: bytes) -> Video:
         return decode_capped("video", raw, Video)
+
+    def nothing(self) -> Video:
+        return Video("", [Images().nothing()], None)
 
     def key(self, content: Video, reads: Reads = "whole") -> str:
         """Equal for the same picture and sound tracks, whatever the file's tags."""

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from labelsift.core import Array, InputError, Reads
 from labelsift.decoders.capped import decode_capped
-from labelsift.decoders.contents import SILENT, Sound
+from labelsift.decoders.contents import RATE, SILENT, Sound
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
 from labelsift.networks import Encoder, PretrainedEncoder
@@ -43,6 +43,9 @@ class Sounds(Medium):
 
     def decode(self, raw: bytes) -> Sound:
         return decode_capped("sound", raw, Sound)
+
+    def nothing(self) -> Sound:
+        return Sound("", np.zeros(RATE, np.float16), 0)
 
     def key(self, content: Sound, reads: Reads = "whole") -> str:
         """Equal for the same samples in any lossless format, and for the same lossy track whatever its tags."""
