@@ -100,8 +100,9 @@ def rows() -> Iterator[list[object]]:
             random.append(result.baseline[-1])
         last = [curve[-1] for curve in ours]
         early = np.mean(ours, 0)[result.labels.index(2 * BATCH)]
-        yield [name, f"{early:.1%}", f"{np.mean(last):.1%}", f"{min(last):.0%} to {max(last):.0%}", f"{np.mean(random):.1%}"]
+        span = f"{min(last):.0%} to {max(last):.0%}"
+        yield [name, f"{early:.1%}", f"{np.mean(last):.1%}", span, f"{np.mean(random):.1%}"]
 
 
 if __name__ == "__main__":
-    print_table(["Accuracy", f"{2 * BATCH} labels", f"{BUDGET} labels", "Range of folds", f"{BUDGET} at random"], rows())
+    print_table(["Accuracy", f"{2 * BATCH} labels", f"{BUDGET} labels", "By fold", f"{BUDGET} at random"], rows())

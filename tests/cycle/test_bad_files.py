@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import labelsift
 from labelsift.decoders import capped
+from labelsift.outputs import ENOUGH
 from labelsift_connectors.label_studio import deadline
 from tests.decoders.test_files import BAD
 from tests.support import media_projects, samples
 from tests.support.mirror import Fields, MirroredProject
-from tests.support.recordings import audio, pdf, video
+from tests.support.recordings import audio, pdf, tone, video
 from tests.support.web import web_server
 
 GOOD, LABELLED, HUGE = 14, 10, 600 * 2**20
@@ -130,6 +132,29 @@ def test_in_a_project(name, encoders, monkeypatch):
         {n + 1: good[n][2] for n in range(LABELLED, GOOD)},
         faults,
     )
+
+
+def test_silence_goes_last_even_if_it_is_most_of_the_pool(encoders):
+    files = [audio(np.zeros(4000 + n)) for n in range(25)] + [audio(tone(440))]
+    ranking = labelsift.rank(labelsift.Data(inputs=files, media=["audio"]), options={"encoder": str(encoders["sound"])})
+    assert [line.flag or None for line in ranking] == [None, *["silent"] * 25]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["Audio", "Video", "Pdf", "TimeSeries"])
+def test_the_checks_against_labels_use_what_the_medium_has(name, encoders):
+    case = media_projects.CASES[name]
+    tasks = media_projects.tasks(case, ENOUGH + 20, lambda content, _: content)
+    np.random.default_rng(0).shuffle(tasks)
+    files, labels, media = [data["item"] for data, _ in tasks], [label for _, label in tasks], [case.media["item"]]
+    ranking = labelsift.rank(
+        labelsift.Data(inputs=files[:10], media=media),
+        labeled=labelsift.Data(inputs=files[10:], media=media, labels=labels[10:]),
+        options={"encoder": case.encoder.format(**encoders) or None, "false_alarms": 0.1},
+    )
+    assert not any("wait for" in note for note in ranking.notes)
+    assert {line.flag for line in ranking if line.flag} <= {"neighbours", "autoencoder"}
+    assert sum(not line.flag for line in ranking) >= 7
 
 
 def page_within_pages():

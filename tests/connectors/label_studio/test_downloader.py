@@ -44,6 +44,13 @@ def test_a_packed_reply_is_unpacked_only_up_to_the_limit(fetch, monkeypatch):
         tracemalloc.stop()
 
 
+def test_a_local_file_past_the_limit_is_refused_without_a_download(tmp_path):
+    (tmp_path / "long.wav").touch()
+    os.truncate(tmp_path / "long.wav", downloader.MAX_BYTES + 1)
+    with pytest.raises(UnreadableError, match="larger than 500 MB"):
+        downloader.Downloader(None, tmp_path, limit=0, local_root=tmp_path).fetch(1, "/data/local-files/?d=long.wav")
+
+
 def test_five_redirects_are_followed_and_no_more(fetch):
     def after(count):
         return lambda request: (
