@@ -19,7 +19,7 @@ COARSE, LEAST = 12, 1e-4
 
 @declare(Rule, alone=False)
 def duplicate(outputs: Outputs) -> dict[int, Flag]:
-    """The same pixels or words as a labelled or earlier task."""
+    """The same content, in every input, as a labelled or earlier task."""
     pool, known, flags = outputs.pool, outputs.known, {}
     labelled = dict(zip(known.keys.tolist(), known.rows.tolist(), strict=True))
     seen: dict[str, int] = {}
