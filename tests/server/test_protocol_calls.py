@@ -61,8 +61,8 @@ def test_calls_are_answered_while_the_store_is_locked_and_pages_hold_every_threa
 
 
 def test_what_cannot_be_done_is_still_refused(http, store):
-    pair = CONFIG.replace("<View>", '<View><Header value="$title"/>')
-    assert "ignore_fields=title" in http.post("/setup", json={"project": "2.5", "schema": pair}).json()["detail"]
+    fixed = CONFIG.replace("$item", "The same for all")
+    assert "shows no field" in http.post("/setup", json={"project": "2.5", "schema": fixed}).json()["detail"]
     assert store.find(2) is None
     assert [http.post("/webhook", json=training(project=number)).status_code for number in (2, 3)] == [404, 400]
 
