@@ -93,3 +93,13 @@ def test_sounds_have_the_same_keys_from_a_folder_a_table_and_a_program(tmp_path)
     first, *others = (readable(data, "whole") for data in given)
     assert (len(set(first.keys)), list(first.unreadable)) == (2, [2])
     assert [one.keys for one in others] == [first.keys] * 2
+
+
+def test_a_task_that_lacks_one_of_its_files_is_ranked_by_the_others(product, tmp_path):
+    uris, rows = samples.digit_uris(12), []
+    for n, (columns, _) in enumerate(waves(12)):
+        (tmp_path / f"{n}.csv").write_text(as_csv(columns))
+        rows.append({"photo": "" if n in (0, 2) else uris[n][0], "trace": "" if n in (1, 2) else f"{n}.csv"})
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    lines = product.table("rank", "a.json", "--content-column=photo,trace:series", "--set=encoder=gradients+")
+    assert {line["id"]: line["reason"] for line in lines if line["flag"]} == {"2": "it lacks all its inputs"}

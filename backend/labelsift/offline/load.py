@@ -89,7 +89,7 @@ def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:
         cells = [cell_for(one, record) for record in records]
         if all(cell is None for cell in cells) and not one.optional:
             raise InputError(f"This model reads `{one.field or one.medium}`, which no task has. Add it.")
-        paths = [partial(file_given, cell) if one.by_url and isinstance(cell, str) else cell for cell in cells]
+        paths = [partial(file_given, own) if one.by_url and isinstance(own, str) and own else own for own in cells]
         parts.append(Part(one.field, one.medium, paths))
     return Data(**holding(parts))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.fields import plain
+from labelsift_connectors.fields import is_blank, plain
 from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, are_addresses, file_at, files_named, names_a_table
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.files.rows import Records, cell_text
@@ -23,6 +23,8 @@ def part_for(
     name, cells = plain(one.field), [cell_for(one, record) for record in records]
 
     def file(cell: Any, task: str) -> Any:
+        if is_blank(cell) and not alone and one.medium in (*ALWAYS_FILES, "series"):
+            return None
         return partial(file_at, cell, task, path.parent, root, fetch)
 
     tasks = zip(cells, ids, strict=True)

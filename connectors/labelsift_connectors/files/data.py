@@ -136,7 +136,7 @@ class Data:
 
     def raw(self, position: int) -> Any:
         """A task's input, or a tuple of several, for its medium to decode."""
-        own = tuple(part.raw(position, self.name) for part in self.parts)
+        own = tuple(part.raw(position, self.name, alone=not self.parts[1:]) for part in self.parts)
         if self.questions is not None and self.medium == "text":
             text = own[0] if isinstance(own[0], str) else own[0].decode("utf-8-sig", "replace")
             return with_question(self.questions[position], text)

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from labelsift_connectors.errors import InputError, UnreadableError
-from labelsift_connectors.fields import record
+from labelsift_connectors.fields import is_blank, record
 from labelsift_connectors.files.addresses import ALWAYS_FILES, file_given, files_named, names_a_table
 
 MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
@@ -24,10 +24,15 @@ class Part(NamedTuple):
     medium: str
     values: Any
 
-    def raw(self, position: int, owner: str) -> Any:
-        """A task's value, for the medium to decode. `owner` is what messages call the set."""
+    def raw(self, position: int, owner: str, *, alone: bool) -> Any:
+        """A task's value, for the medium to decode. `owner` is what messages call the set.
+
+        Unless it is the task's only input, a file that was left blank is None, as it is in a project.
+        """
         with _FETCHING:
             value = self.values[position]
+        if not alone and self.medium in (*ALWAYS_FILES, "images", "series") and is_blank(value):
+            return None
         if self.medium == "images":
             if not isinstance(value, list | tuple):
                 raise UnreadableError(f"its `{self.name}` is not a list of images")

@@ -22,6 +22,9 @@ class Series(Medium):
     def decode(self, raw: bytes | str) -> Signals:
         return decode_series(raw)
 
+    def nothing(self) -> Signals:
+        return Signals({"value": np.zeros(2)}, b"")
+
     def key(self, content: Signals, reads: Reads = "whole") -> str:
         return super().key(content.digest)
 
