@@ -62,7 +62,7 @@ class MirroredProject:
         Mirror(self.store, project).save([parse_task(task, controls, choice) for task in self.tasks.values()])
 
     def prelabel(self, said):
-        """`said` gives tasks a prediction each, as a pair: the first control's answer or a whole result, and a score."""
+        """`said` gives tasks a prediction each: the first control's answer or a whole result, and a score."""
         control = controls_of(self.store.project(1))[0]
         for task, (answer, score) in said.items():
             result = answer if isinstance(answer, list) else control.write(answer)

@@ -95,7 +95,7 @@ def to_copy(store: Store, project: Project, tasks: Collection[int]) -> dict[int,
 def under_test(
     project: Project, targets: Sequence[ProjectTarget], ids: Sequence[int], rows: int
 ) -> dict[Target, Predictions]:
-    """For a corpus of so many `rows`, which starts with these tasks. A `model` that is named is tested in their place."""
+    """For a corpus of so many `rows` that starts with these tasks. A named `model` is tested in their place."""
     if not (Versions.of(project).found and options.parse(project.options).prelabels):
         return {}
     query = select(Task.id, Task.predicted).where(Task.project_id == project.id, Task.predicted.is_not(None))

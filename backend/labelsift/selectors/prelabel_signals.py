@@ -35,7 +35,7 @@ def prelabel_signals(outputs: Outputs, theirs: Predictions) -> PrelabelSignals:
     wrong = theirs.credit(answers[len(outputs.pool) :], labels) < 1
     columns, rivals = {"score": ndtri(theirs.doubt(tasks.rows))}, np.full(len(tasks), -1)
     said = theirs.members(answers)
-    if "embeddings" in outputs.offers and len(tasks) > VOTERS and len(np.unique(said, axis=0)) > 1:
+    if "embeddings" in outputs.offers and len(tasks) > VOTERS and (said != said[0]).any():
         columns["peers"], rivals = _against_peers(outputs, tasks, said, theirs.members(labels))
     if "probs" in outputs.offers:
         held_out = [outputs.labelled.held_out[judged]] if len(judged) else []
