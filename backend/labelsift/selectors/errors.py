@@ -17,7 +17,7 @@ from labelsift.selectors.signals import gather_signals, unit_signals
 from labelsift.selectors.uncertainty import hesitation
 
 FIXED_BLEND = {"own": 0.8, "nns": 0.6, "votes": 0.1, "distance": 0.2, "second": 0.6, "dsa": 0.1}
-PRELABEL_BLEND = {"score": 0.8, "peers": 1.0, "model": 1.5}
+PRELABEL_BLEND = {"score": 0.8, "peers": 0.6, "votes": 0.6, "model": 1.5}
 UNIT_BLEND = (1.0, 0.1, 0.5, 0.1)
 TRUSTED_PER_CLASS = 20  # with this many labels a class, signals that rest on labels get half their weight
 

@@ -14,6 +14,8 @@ from labelsift.outputs import Outputs, Predictions, Tasks
 from labelsift.selectors.nns import neighbourhood
 from labelsift.selectors.signals import TINY, VOTERS, WIDTH, lead
 
+SINGLE = 0.9  # where this share of the answers hold exactly one class, all are treated as single choices
+
 
 @dataclass(frozen=True)
 class PrelabelSignals:
@@ -33,10 +35,11 @@ def prelabel_signals(outputs: Outputs, theirs: Predictions) -> PrelabelSignals:
     tasks, labels = outputs.pool + labelled, theirs.names(labelled.labels)
     answers = theirs.answers[tasks.rows].tolist()
     wrong = theirs.credit(answers[len(outputs.pool) :], labels) < 1
-    columns, rivals = {"score": ndtri(theirs.doubt(tasks.rows))}, np.full(len(tasks), -1)
-    said = theirs.members(answers)
+    said, doubt = theirs.members(answers), theirs.doubt(tasks.rows)
+    columns, rivals = {"score": ndtri(doubt)}, np.full(len(tasks), -1)
     if "embeddings" in outputs.offers and len(tasks) > VOTERS and (said != said[0]).any():
-        columns["peers"], rivals = _against_peers(outputs, tasks, said, theirs.members(labels))
+        found, rivals = _against_peers(outputs, tasks, said, theirs.members(labels), doubt)
+        columns |= found
     if "probs" in outputs.offers:
         held_out = [outputs.labelled.held_out[judged]] if len(judged) else []
         columns["model"] = lead(np.log(np.concatenate([outputs.pool.probs, *held_out]) + TINY), said.argmax(1))
@@ -47,13 +50,18 @@ def prelabel_signals(outputs: Outputs, theirs: Predictions) -> PrelabelSignals:
     return PrelabelSignals(columns, wrong, rivals)
 
 
-def _against_peers(outputs: Outputs, tasks: Tasks, said: Array, labels: Array) -> tuple[Array, Array]:
+def _against_peers(
+    outputs: Outputs, tasks: Tasks, said: Array, labels: Array, doubt: Array
+) -> tuple[dict[str, Array], Array]:
     """How far what is said of similar tasks contradicts each pre-label. A label takes the place of its pre-label."""
     [vectors] = compact([tasks.embeddings], width=WIDTH, seed=outputs.seed)
-    best = np.concatenate([said[: len(said) - len(labels)], labels])
-    if (best.sum(1) == 1).mean() < 0.99:  # sets of classes, or the classes of spans
-        around = neighbourhood(best.astype(np.float32), vectors, k=VOTERS, device=outputs.device)
-        return abs(around - said).max(1), np.full(len(tasks), -1)
+    unlabelled, chosen = len(said) - len(labels), said.argmax(1)
+    best = np.concatenate([said[:unlabelled], labels]).astype(np.float32)
+    if (best.sum(1) == 1).mean() < SINGLE:
+        around = neighbourhood(best, vectors, k=VOTERS, device=outputs.device)
+        return {"peers": abs(around - said).max(1)}, np.full(len(tasks), -1)
+    sure = np.concatenate([1 - doubt[:unlabelled], np.ones(len(labels))]).astype(np.float32)
+    votes = neighbourhood(best * sure[:, None], vectors, k=VOTERS, device=outputs.device)
     _, scores = compute.kernel_scores(
         vectors[:1],
         vectors,
@@ -63,5 +71,5 @@ def _against_peers(outputs: Outputs, tasks: Tasks, said: Array, labels: Array) -
         seed=outputs.seed,
         device=outputs.device,
     )
-    ahead = lead(scores, said.argmax(1))
-    return ahead, np.where(ahead > 0, scores.argmax(1), -1)
+    columns = {"peers": lead(scores, chosen), "votes": lead(np.log(votes + 0.5 / VOTERS), chosen)}
+    return columns, np.where(columns["peers"] > 0, scores.argmax(1), -1)
