@@ -24,7 +24,7 @@ from labelsift_connectors.files.addresses import file_given
 from labelsift_connectors.files.contents import cell_for
 from labelsift_connectors.files.data import holding
 from labelsift_connectors.files.parts import Part
-from labelsift_connectors.label_studio.inputs import Input
+from labelsift_connectors.label_studio.inputs import Input, at, cells_of, with_tables
 
 FORMAT = 2
 ABOUT = "labelsift.json"
@@ -60,6 +60,9 @@ class ExportedModel:
         like = [Part(one["field"], one["medium"], ()) for one in inputs]
         reading = [Input(one["medium"], one["field"], **one.get("reading", {})) for one in inputs]
         given = data if isinstance(data, Data) else _as_data(data, reading)
+        if given.records is not None and (known := about["fields"]):  # any other field would sway a head's answer
+            own = [{name: row[name] for name in row if plain(str(name)) in known} for row in given.records]
+            given = given.with_parts([Part("", "record", own)])
         tasks = readable(given.arranged(like, "This model"), kind.reads)
         require_complete(tasks.data, type(kind), set(about["fields"]))
         if not len(tasks):
@@ -82,7 +85,9 @@ def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:
         raise InputError("Give a list with an item for each task, also for one task.")
     if inputs[1:] and not all(isinstance(task, Mapping) for task in tasks):
         return Data(inputs=tasks, media=media)
-    if not isinstance(first, Mapping) or media == ["record"] or (media == ["series"] and not _has(first, inputs[0])):
+    if isinstance(first, Mapping) and media == ["record"]:
+        return Data(records=[_with_cells(task, inputs[0]) for task in tasks])
+    if not isinstance(first, Mapping) or (media == ["series"] and not _has(first, inputs[0])):
         return Data(**holding([Part("", media[0], tasks)]))
     records, parts = [{plain(str(name)): cell for name, cell in task.items()} for task in tasks], []
     for one in inputs:
@@ -92,6 +97,14 @@ def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:
         paths = [partial(file_given, own) if one.by_url and isinstance(own, str) and own else own for own in cells]
         parts.append(Part(one.field, one.medium, paths))
     return Data(**holding(parts))
+
+
+def _with_cells(task: Mapping[str, Any], one: Input) -> dict[str, Any]:
+    """A table's cells may come within it, as in the project, or as fields called `table.cell`."""
+    tables = with_tables(dict(task))
+    cells = {name: at(tables, name) for name in one.cells or cells_of(tables, one.field)}
+    beside = {name: cell for name, cell in tables.items() if not isinstance(cell, dict)}
+    return beside | {name: cell for name, cell in cells.items() if cell is not None}
 
 
 def _has(task: Mapping[str, Any], one: Input) -> bool:
