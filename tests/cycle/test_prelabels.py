@@ -6,8 +6,8 @@ import pytest
 
 from labelsift.evaluation.report import Report
 from labelsift_connectors.labels import of_number, of_set
-from tests.support import samples
-from tests.support.mirror import MirroredProject
+from tests.support import kinds, samples
+from tests.support.mirror import Fields, MirroredProject
 
 BOXES = '<View><Image name="item" value="$item"/><Polygon name="outline" toName="item"/></View>'
 OUTLINE = [
@@ -104,4 +104,20 @@ def test_other_kinds_have_their_errors_found_too(kind):
     project.label(range(1, 151), lambda task: write(project.truth[task]))
     project.cycle()
     assert len(wrong.intersection(head(project, 15))) >= 9
+    assert report_of(project).gain_over == "prelabels"
+
+
+@pytest.mark.slow
+def test_entities_that_the_prelabels_miss_are_found():
+    sample = kinds.entities(90)
+    project = MirroredProject(sample.config, [(Fields(data), spans) for data, spans in sample.tasks], screen=False)
+    wrong = set(list(project.truth)[::5])
+    project.prelabel(
+        {task: (kinds.result(sample, spans[task in wrong :]), 0.5) for task, spans in project.truth.items()}
+    )
+    for task in range(1, 51):
+        project.tasks[task]["annotations"] = [{"result": kinds.result(sample, project.truth[task]), "lead_time": 1}]
+    project.sync()
+    project.cycle()
+    assert len(wrong.intersection(head(project, 6))) >= 5
     assert report_of(project).gain_over == "prelabels"

@@ -3,8 +3,6 @@
 It starts as a fixed blend, and moves away from that as far as the labels justify.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from pydantic import Field
 
@@ -71,16 +69,16 @@ def errors(outputs: Outputs, options: ErrorsOptions) -> Scores:
 def _score_prelabelled(outputs: Outputs, theirs: Predictions, options: ErrorsOptions) -> Scores:
     """Tasks that lack a pre-label are ranked by `coverage`, and spread evenly among the others."""
     has = theirs.answered[outputs.pool.rows]
-    parts = [
-        _score_prelabels(outputs.within(np.flatnonzero(has)), theirs, options) if has.any() else None,
-        _score_bare(replace(outputs.within(np.flatnonzero(~has)), predictions=None)) if not has.all() else None,
-    ]
+    if has.all():
+        return _score_prelabels(outputs, theirs, options)
+    if not has.any():
+        return _score_bare(outputs)
+    tested = _score_prelabels(outputs.within(np.flatnonzero(has)), theirs, options)
+    bare = _score_bare(outputs.within(np.flatnonzero(~has)))
     values, places = np.zeros(len(has)), np.where(has, has.cumsum(), (~has).cumsum()) - 1
-    for which, part in zip((has, ~has), parts, strict=True):
-        if part:
-            values[which] = 1 - np.argsort(np.argsort(-part.values, kind="stable")) / which.sum()
-    reasons = [part.reason if part else str for part in parts]
-    return Scores(values, lambda row: reasons[not has[row]](places.item(row)))
+    for which, part in ((has, tested), (~has, bare)):
+        values[which] = 1 - np.argsort(np.argsort(-part.values, kind="stable")) / which.sum()
+    return Scores(values, lambda row: (tested if has[row] else bare).reason(places.item(row)))
 
 
 def _score_bare(outputs: Outputs) -> Scores:
