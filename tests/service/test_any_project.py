@@ -144,7 +144,7 @@ def test_prelabels_are_named_marked_and_measured():
     project.label_next(90)
     now, admin = project.cycle(), admin_of(project)
     assert (now.selector, now.ranked_by, now.prelabel_source.predictions) == ("errors", "errors", 108)
-    assert f"the pre-labels' accuracy of {now.prelabels.level()}" in describe(now)
+    assert f"accuracy {now.prelabels.level()} of the pre-labels" in describe(now)
     overview, queue, settings = (admin.get(f"/projects/1{tab}").text for tab in ("", "/queue", "/settings"))
     for text in (describe(now), overview):
         assert ("over the pre-labels" in text, "108 pre-labels" in text, "first model" in text) == (True, True, False)

@@ -76,7 +76,8 @@ def _figures(status: "service.status.Status") -> list[Row]:
     audit, several = status.audit, sum(one.service == "learned" for one in status.targets) > 1
     model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
     quality = (now := status.quality) and f"{now.metric} {now.level()} on {now.n:,} {status.measured_on} tasks"
-    theirs = status.prelabels
+    theirs, those = status.prelabels, ", on those tasks" * (status.gain_over == "prelabels")
+    to_beat = theirs and f"{theirs.metric} {theirs.level()} of the pre-labels, on the {theirs.n:,} audit tasks with one"
     command = f"labelsift second-look {status.project}" + f" --control {status.control}" * several
     audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
     if audit.outside_queue:
@@ -85,8 +86,8 @@ def _figures(status: "service.status.Status") -> list[Row]:
         ("Figures for", several and f"{status.control}; --control NAME picks another"),
         ("Model", model or "none until there are enough labels"),
         ("Quality", quality or "unknown until there are a model and audit labels"),
-        ("To beat", theirs and f"the pre-labels' {theirs.metric} of {theirs.level()} on {theirs.n:,} audit tasks"),
-        ("Gain", status.gain and f"{status.gain.change()} {status.gain_since}"),
+        ("To beat", to_beat),
+        ("Gain", status.gain and f"{status.gain.change()} {status.gain_since}{those}"),
         *(
             (one.quality.metric, one.quality.level() + (f", gain {one.gain.change()}" if one.gain else ""))
             for one in status.other_metrics
