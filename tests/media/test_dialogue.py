@@ -14,7 +14,7 @@ DIALOGUES = MEDIA["dialogue"]()
 @pytest.mark.parametrize(
     "turns",
     [
-        [["Ann", "Is it\nhot?"], ["Bo", ""], ["", 40]],
+        [["Ann", "Is it\nhot?"], ["", ""], ["", 40]],
         [{"author": "Ann", "text": "Is it hot?", "start": 0}, {"text": "40"}],
         [{"role": "Ann", "content": "Is it hot?"}, "40"],
     ],
@@ -37,3 +37,8 @@ def test_each_form_of_a_turn_gives_the_same_text(turns):
 def test_anything_else_is_refused_with_the_cause(raw, cause):
     with pytest.raises(UnreadableError, match=cause):
         DIALOGUES.decode(raw)
+
+
+def test_no_words_are_lost_of_a_turn_without_a_text_or_with_keys_of_its_own():
+    turns = [{"title": "Only a title", "body": ""}, {"speaker": "Bo", "text": "Hi", "start": 3}, {"text": 40}]
+    assert DIALOGUES.decode(json.dumps(turns)) == "Only a title\nBo Hi\n40"

@@ -48,6 +48,6 @@ def test_a_list_is_junk_or_a_copy_only_if_all_its_images_are():
 
 
 def test_a_list_past_the_limit_is_refused():
-    for files in ([b""] * (MAX_IMAGES + 1), iter(lambda: DIGITS[0], None)):
-        with pytest.raises(UnreadableError, match="more than 200 images"):
-            LISTS.decode(files)
+    assert len(LISTS.decode(DIGITS[:1] * MAX_IMAGES).sample) == SAMPLED
+    with pytest.raises(UnreadableError, match="more than 200 images"):
+        LISTS.decode(iter(lambda: DIGITS[0], None))

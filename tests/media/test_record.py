@@ -40,3 +40,8 @@ def test_a_field_that_the_profile_lacks_still_counts(tmp_path):
 def test_a_record_past_the_limit_is_refused():
     with pytest.raises(UnreadableError, match="more than 1,000,000 characters"):
         RECORDS.decode(record({"note": "a" * MAX_SIZE}))
+
+
+def test_half_an_emoji_stops_nothing(tmp_path):
+    contents = [record({"a\ud800": "x\ud800"}), record({"a\ud800": "y"})]
+    assert len(np.unique(embeddings(RECORDS.profiled(contents), contents, tmp_path), axis=0)) == 2

@@ -26,14 +26,16 @@ class Dialogues(Texts):
         if len(turns) > MAX_TURNS:
             raise UnreadableError(f"its dialogue has more than {MAX_TURNS:,} turns; split it into several tasks")
         said = (map(_words, _author_and_text(turn)) for turn in turns)
-        return super().decode("\n".join(f"{author}: {text}" if author else text for author, text in said if text))
+        return super().decode("\n".join(": ".join(filter(None, turn)) for turn in said if any(turn)))
 
 
 def _author_and_text(turn: Any) -> tuple[Any, Any]:
-    """Of an object with keys of its own, all strings are read."""
+    """Of an object without a usual pair of keys, all strings are read."""
     if isinstance(turn, dict):
-        known = ((turn.get(author), turn[text]) for author, text in _USUAL_KEYS if text in turn)
-        return next(known, (None, " ".join(value for value in turn.values() if isinstance(value, str))))
+        known = ((turn[author], turn[text]) for author, text in _USUAL_KEYS if author in turn and text in turn)
+        texts = {text for _, text in _USUAL_KEYS}
+        strings = (_words(value) for key, value in turn.items() if isinstance(value, str) or key in texts)
+        return next(known, (None, " ".join(strings)))
     return (turn[0], turn[1]) if isinstance(turn, list) and len(turn) == 2 else (None, turn)
 
 

@@ -1,9 +1,8 @@
 """A list of images that is one input, as an <Image> with `valueList` shows it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from operator import length_hint
 from typing import Any, Self
 
 import numpy as np
@@ -67,9 +66,10 @@ class ImageLists(Medium):
         return Handling(frozenset({"embeddings", "layers", "images"}), features, chunk=16, large=True)
 
     def decode(self, raw: Iterable[bytes | Image.Image]) -> ImageList:
-        """An iterable that knows its length is refused before anything is fetched, if it is too long."""
         medium, keys, images = Images(), [], []
-        for number, file in enumerate(_within_limit(raw), 1):
+        for number, file in enumerate(raw, 1):
+            if number > MAX_IMAGES:
+                raise UnreadableError(f"its list has more than {MAX_IMAGES} images; split it into several tasks")
             try:
                 image = medium.decode(file)
             except UnreadableError as error:
@@ -111,13 +111,3 @@ class ImageLists(Medium):
         from labelsift.media.image.network import ImageListNetwork
 
         return ImageListNetwork
-
-
-def _within_limit(files: Iterable[Any]) -> Iterator[Any]:
-    refusal = UnreadableError(f"its list has more than {MAX_IMAGES} images; split it into several tasks")
-    if length_hint(files) > MAX_IMAGES:
-        raise refusal
-    for count, file in enumerate(files, 1):
-        if count > MAX_IMAGES:
-            raise refusal
-        yield file

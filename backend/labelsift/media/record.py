@@ -24,6 +24,10 @@ WIDTH, STEPS = 1024, 8
 ANY_SCALE = (-1e4, -100, -1, 0, 1, 10, 100, 1e3, 1e4, 1e6)  # the knots of a field that the profile lacks
 
 
+def _code(text: str) -> int:
+    return zlib.crc32(text.encode("utf-8", "replace"))  # JSON can carry lone surrogates
+
+
 @dataclass(frozen=True)
 class FieldReader:
     """Gives `cells`: for each field, a code for its name, its number, and a code for its category, or else NaN."""
@@ -36,8 +40,8 @@ class FieldReader:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         def cell(name: str, value: object) -> tuple[float, float, float]:
-            category = zlib.crc32(value.encode()) if isinstance(value, str) else np.nan
-            return zlib.crc32(name.encode()), value if isinstance(value, float) else np.nan, category
+            category = _code(value) if isinstance(value, str) else np.nan
+            return _code(name), value if isinstance(value, float) else np.nan, category
 
         rows = [[cell(*pair) for pair in json.loads(str(item)).items()] for item in contents]
         return {"cells": ragged([np.array(row, float).reshape(-1, 3) for row in rows])}
