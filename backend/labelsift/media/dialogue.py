@@ -25,7 +25,7 @@ class Dialogues(Texts):
             raise UnreadableError('its dialogue is not a JSON list, such as [{"author": "Ann", "text": "Hello"}]')
         if len(turns) > MAX_TURNS:
             raise UnreadableError(f"its dialogue has more than {MAX_TURNS:,} turns; split it into several tasks")
-        said = (map(_words, _author_and_text(turn)) for turn in turns)
+        said = (list(map(_words, _author_and_text(turn))) for turn in turns)
         return super().decode("\n".join(": ".join(filter(None, turn)) for turn in said if any(turn)))
 
 
