@@ -168,7 +168,7 @@ def test_each_input_has_a_preview_and_a_failure_costs_only_its_own(monkeypatch):
     shown = task_previews.task_previews(project.installation, 1, [1, 2, 3])
     assert [(one.name, one.state) for one in shown[2].inputs] == [("a", "picture"), ("words", "text"), ("b", "picture")]
     assert (len(shown[1].inputs[1].text), shown[2].inputs[1].text, 3 in shown) == (281, "<b>", False)
-    assert [size(1), size(1, input=1), size(1, input=2), size(1, input=3)] == [(288, 144), 404, (10, 20), 404]
+    assert [size(1), size(1, input=1), size(1, input=2), size(1, input=3)] == [(384, 192), 404, (10, 20), 404]
     assert [size(2), size(2, input=2)] == [404, (10, 20)]
     monkeypatch.delattr(task_previews, "_make")
-    assert size(1) == (288, 144), "it was kept"
+    assert size(1) == (384, 192), "it was kept"

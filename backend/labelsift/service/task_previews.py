@@ -23,7 +23,7 @@ from labelsift.store.tables import Place, Task, among
 
 log = logging.getLogger(__name__)
 LETTERS = 280
-SIZE = 432, 144  # twice the room that a page gives it
+SIZE = 432, 192  # twice the room that a page gives it
 KEPT, KEPT_SECONDS, FAILURE_SECONDS = 2000, 600, 30
 FETCHING_SECONDS = 0.5  # for the texts of one page. Those that are left wait for its next refresh
 _DRAWING = threading.Semaphore(2)  # so that a page of videos leaves the server time and memory for Label Studio
