@@ -1,5 +1,6 @@
 """Cycles of projects with several inputs, several controls, or none that a model learns."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -155,3 +156,15 @@ def test_a_second_input_keeps_the_audit_and_the_versions(sharing, kept):
     for version in earlier:
         answers, _ = versions.load_version(run.target, run.data.corpus, version).answers(run.data.labelled)
         assert answers == run.data.names(run.target, run.data.labelled)
+
+
+def test_a_reference_of_only_the_labelled_input_teaches_and_is_kept_out_of_the_audit(tmp_path):
+    known = samples.sentences(60)
+    (file := tmp_path / "reference.jsonl").write_text("\n".join(json.dumps({"text": a, "label": b}) for a, b in known))
+    pairs = [(Fields(item=text, title="Note"), {"topic": label}) for text, label in samples.sentences(100)]
+    project = MirroredProject(view(TITLE, TEXT, TOPIC), pairs, audit_share=0.5, reference=str(file))
+    project.cycle()
+    [target] = project.store.targets(1)
+    assert target.model_id and "The `reference` set holds only $item. Add the other inputs to it." in target.notes
+    audited = {project.tasks[one.task_id]["data"]["item"] for one in places(project) if one.audit}
+    assert audited and not audited & dict(known).keys()

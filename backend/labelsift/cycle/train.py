@@ -52,6 +52,9 @@ def _unheeded(data: Snapshot, target: ProjectTarget) -> Iterator[str]:
         yield f"The selector {asked} does not suit the control {target.title!r}, so {used} ranks for it."
     if target.options.model and len(target.inputs) < len(target.control.inputs):
         yield f"Your model reads only ${target.inputs[0].field}, though annotators see more."
+    for name, file in {"reference": data.context.reference, "test": data.context.test}.items():
+        if file and file.sole is not None and target.part is None and target is data.context.targets[0]:
+            yield f"The `{name}` set holds only ${target.inputs[file.sole].field}. Add the other inputs to it."
 
 
 def _pinned(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, Model | None]:

@@ -23,6 +23,8 @@ class ReadableData:
     """Where each is in `data`."""
     keys: list[str]
     unreadable: dict[int, str]
+    sole: int | None = None
+    """If its file holds only one of the inputs: which. The others are then empty."""
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,11 +13,26 @@ from labelsift.media import MEDIA, Medium, joined
 from labelsift.networks.hub import fingerprint
 from labelsift.pipeline.readable import ReadableData, readable
 from labelsift.project.installation import Installation
-from labelsift_connectors.files import Columns, read_data
+from labelsift_connectors.files import Columns, Data, read_data
+from labelsift_connectors.files.parts import Part
 from labelsift_connectors.label_studio.busy_hosts import BusyError
 from labelsift_connectors.label_studio.inputs import Input
 
 PATIENCE = 3
+
+
+@dataclass(frozen=True)
+class _Files:
+    """A list of files, each fetched in its turn. So one that is too long is refused before any is."""
+
+    addresses: Sequence[str]
+    fetch: Callable[[str], bytes]
+
+    def __len__(self) -> int:
+        return len(self.addresses)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.fetch, self.addresses)
 
 
 @dataclass(frozen=True)
@@ -40,9 +55,14 @@ class ContentReader:
             return self.read_input(task_id, 0, values[0] if len(values) == 1 else None)
         return tuple(self._read_part(task_id, n, value) for n, value in enumerate(values))
 
+    @property
+    def reads(self) -> Any:
+        """As `Medium.key` takes it: one for a single input, or a tuple."""
+        each = tuple(self.exact.get(one, "whole") for one in self.inputs)
+        return each if each[1:] else each[0]
+
     def key(self, content: Content) -> str:
-        reads: Any = [self.exact.get(one, "whole") for one in self.inputs]
-        return self.medium.key(content, reads if len(reads) > 1 else reads[0])
+        return self.medium.key(content, self.reads)
 
     def _read_part(self, task_id: int, n: int, value: str | None) -> Content:
         """One input of several. The editor shows a task that lacks a file, so we read that too."""
@@ -60,36 +80,64 @@ class ContentReader:
             raise UnreadableError(f"its data has no {one.wanted}")
         if not one.by_url:
             return medium.decode(value)
-        addresses = json.loads(value) if one.many else [value]
-        files = (downloader.fetch(task_id, address) for address in addresses)
-        raw = files if one.many else next(files)
+        addresses, fetched = json.loads(value) if one.many else [value], list[str]()
+
+        def fetch(address: str) -> bytes:
+            fetched.clear()
+            file = downloader.fetch(task_id, address)
+            fetched.append(address)
+            return file
+
         try:
-            return medium.decode(raw)
+            return medium.decode(_Files(addresses, fetch) if one.many else fetch(value))
         except UnreadableError:
-            for address in addresses:
+            for address in fetched:  # the file that could not be decoded; its host may mend it
                 downloader.forget(address)
             raise
 
-    def data_file(self, path: str | None, columns: Columns) -> ReadableData | None:
-        """A reference or a test set. It is kept between cycles until its files change."""
+    def data_file(self, path: str | None, columns: Columns, labelled: Input | None) -> ReadableData | None:
+        """A reference or a test set. It is kept between cycles until its files change.
+
+        It holds all of the project's inputs, or else only the one that is `labelled`.
+        """
         if path is None:
             return None
         files = fingerprint(Path(path), deep=True) if Path(path).exists() else ""
         columns = replace(columns, root=self.installation.settings.local_files_root, wanted=tuple(self.inputs))
-        found = _data_file(
-            path, files, columns, self.exact.get(self.inputs[0], "whole"), self.installation.downloader.fetch
-        )
-        if found.data.medium_names != (media := tuple(one.medium for one in self.inputs)) or not len(found):
-            held = " and ".join(media)
-            raise InputError(f"{found.data.name} must hold readable tasks of {held}, as the project does.")
-        return found
+        sole = self.inputs.index(labelled) if self.inputs[1:] and labelled in self.inputs else None
+        return _data_file(path, files, columns, self.reads, sole, self.installation.downloader.fetch)
 
 
 @lru_cache(maxsize=4)
 def _data_file(
-    path: str, files: str, columns: Columns, reads: Reads, fetch: Callable[[int, str], bytes]
+    path: str, files: str, columns: Columns, reads: Any, sole: int | None, fetch: Callable[[int, str], bytes]
 ) -> ReadableData:
-    return readable(read_data(Path(path), columns, fetch), reads)
+    def holding(wanted: tuple[Input, ...]) -> Data:
+        data = read_data(Path(path), replace(columns, wanted=wanted), fetch)
+        if data.medium_names != tuple(one.medium for one in wanted):
+            raise _unlike(data, columns.wanted)
+        return data
+
+    try:
+        found = readable(holding(columns.wanted), reads)
+    except InputError as error:
+        if sole is None:
+            raise
+        try:
+            data = holding(columns.wanted[sole : sole + 1])
+        except InputError:
+            raise error from None
+        parts = [Part(one.name, one.medium, [None] * len(data)) for one in columns.wanted]
+        parts[sole] = parts[sole]._replace(values=data.parts[0].values)
+        found = replace(readable(data.with_parts(parts), reads), sole=sole)
+    if not len(found):
+        raise _unlike(found.data, columns.wanted)
+    return found
+
+
+def _unlike(data: Data, inputs: Sequence[Input]) -> InputError:
+    held = " and ".join(one.medium for one in inputs)
+    return InputError(f"{data.name} must hold readable tasks of {held}, as the project does.")
 
 
 forget_data_files = _data_file.cache_clear

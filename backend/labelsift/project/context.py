@@ -12,11 +12,13 @@ from labelsift.core import Content, Progress, no_progress
 from labelsift.kinds import KINDS
 from labelsift.media import Corpus, Medium, joined
 from labelsift.networks import Encoder
+from labelsift.networks.hub import runs_code
 from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import ContentReader
 from labelsift.project.controls import layout_of
 from labelsift.project.installation import Installation
 from labelsift.project.targets import ProjectTarget
+from labelsift.project.versions import history
 from labelsift.sources import source_for
 from labelsift.store.database import Store
 from labelsift.store.tables import InputState, Project
@@ -92,16 +94,22 @@ class ProjectContext:
         source = source_for(kind, self.medium, chosen, self.installation.settings.device, order)
         own = self.store, self.project.id, chosen, control, self.layout.inputs
         target = ProjectTarget(control.target, kind(control.classes), source, *own)
-        reads_one = kind.reads != "whole" or (chosen.model and len(control.inputs) > 1 and not self.medium.has_network)
+        reads_one = kind.reads != "whole" or (chosen.model and control.inputs[1:] and not self._takes_pairs(target))
         return target.narrowed() if reads_one else target
+
+    def _takes_pairs(self, target: ProjectTarget) -> bool:
+        """The user's own code is written for one input, and a model that has served on one goes on with that."""
+        if not self.medium.has_network or runs_code(target.options.model or ""):
+            return False
+        return all("inputs" in version.settings for version in history(target.narrowed()))
 
     @cached_property
     def reference(self) -> ReadableData | None:
-        return self.reader.data_file(self.options.reference, self.options.columns)
+        return self.reader.data_file(self.options.reference, self.options.columns, self.controls[0].labelled)
 
     @cached_property
     def test(self) -> ReadableData | None:
-        return self.reader.data_file(self.options.test, self.options.columns)
+        return self.reader.data_file(self.options.test, self.options.columns, self.controls[0].labelled)
 
     def corpus(self, keys: Sequence[str], load: Callable[[int], Content], progress: Progress = no_progress) -> Corpus:
         settings = self.installation.settings

@@ -12,6 +12,7 @@ from labelsift.core import Array, Content, InputError, UnreadableError
 from labelsift.kinds import last_votes
 from labelsift.media import Corpus
 from labelsift.pipeline.dataset import Dataset, Target
+from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
 from labelsift.project.prelabels import under_test
@@ -104,13 +105,14 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
         }
 
     reference = len(ready) + np.arange(len(context.reference or ()))
-    in_reference = set(corpus.keys_of(reference))
-    audit = np.array([task.audit and task.key not in in_reference for task in ready], bool) & context.learns
+    in_reference = _among(corpus, np.arange(len(ready)), reference, context.reference)
+    audit = np.array([task.audit for task in ready], bool) & ~in_reference & context.learns
     answered, skipped = np.array([(task.answered, task.skipped) for task in ready], bool).reshape(-1, 2).T
     times = np.array([min(vote["at"] for some in own.values() for vote in some) if own else 0 for own in votes], float)
     labelled = np.flatnonzero(np.any([codes[: len(ready)] >= 0 for codes in labels.values()], axis=0) & ~audit)
     test = np.arange(len(ready) + len(reference), len(corpus.keys))
-    learned = in_reference.union(corpus.keys_of(labelled)) if len(test) else set()
+    learned = _among(corpus, test, reference, context.reference, context.test)
+    learned |= _among(corpus, test, labelled, context.test)
     return Snapshot(
         context=context,
         corpus=corpus,
@@ -121,7 +123,7 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
         labelled=labelled[np.argsort(times[labelled], kind="stable")],
         centring_rows=reference if audit.all() else np.flatnonzero(~audit),
         reference=reference,
-        test=test[np.array([key not in learned for key in corpus.keys_of(test)], bool)],
+        test=test[~learned],
         ids=np.array([task.id for task in ready], int),
         answered=answered,
         was_skipped=skipped,
@@ -136,6 +138,15 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
         lost=_in_words([task for task in tasks if task.problem and task.votes]),
         complete=not any(task.votes for task in unread),
     )
+
+
+def _among(corpus: Corpus, rows: Array, others: Array, *files: ReadableData | None) -> Array:
+    """Which of `rows` are copies of `others`. Where a file holds only one of the inputs, that one decides."""
+    if not len(rows) or not len(others):
+        return np.zeros(len(rows), bool)
+    compared = next((corpus.part(file.sole) for file in files if file and file.sole is not None), corpus)
+    known = set(compared.keys_of(others))
+    return np.array([key in known for key in compared.keys_of(rows)], bool)
 
 
 def _in_words(lost: list[_Task]) -> str:

@@ -87,7 +87,9 @@ class HeadModel(ChoiceModel):
         """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""
         import torch
 
-        if not isinstance(encoder := self.encoder, PretrainedEncoder):
+        if hasattr(encoder := self.encoder, "parts"):
+            raise InputError("These tasks are read by several encoders, which cannot be fine-tuned. Set finetune=off.")
+        if not isinstance(encoder, PretrainedEncoder):
             raise InputError(f"The encoder {encoder.name} has no weights to fine-tune. Set another `encoder`.")
         network = encoder.build()
         centre, weight, bias = (
