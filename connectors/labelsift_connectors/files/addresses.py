@@ -26,6 +26,7 @@ _MEDIUM_OF = {suffix: medium for medium, suffixes in SUFFIXES.items() for suffix
 _STORED = re.compile(r"(https?://\S+)?/data/(upload|local-files)/|(s3|gs|azure-blob)://")  # by Label Studio; a bucket
 _WEB = re.compile(r"https?://\S+$")
 _EMBEDDED = re.compile(r"data:(?:application/)?(image|audio|video|pdf)[/;,]", re.IGNORECASE)
+_HOST = re.compile(r"^\w+://[^/?]*|^[^/\s]+(@[\w.-]+|\.(com|net|org|gov|edu))\.au$")  # `.au` is also a sound's suffix
 _SUFFIX = re.compile(rf"\.({'|'.join(_MEDIUM_OF)})(\?.*)?$", re.IGNORECASE | re.ASCII)
 
 
@@ -33,7 +34,7 @@ def medium_of_file(name: str) -> str | None:
     """By the suffix of its name or address."""
     if embedded := _EMBEDDED.match(name):
         return embedded[1].lower()
-    return _MEDIUM_OF[suffix[1].lower()] if (suffix := _SUFFIX.search(name)) else None
+    return _MEDIUM_OF[suffix[1].lower()] if (suffix := _SUFFIX.search(_HOST.sub("", name))) else None
 
 
 def files_named(cells: Sequence[Any]) -> str | None:

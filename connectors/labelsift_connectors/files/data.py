@@ -124,9 +124,9 @@ class Data:
 
     @property
     def wanted(self) -> tuple[Input, ...]:
-        """Its inputs, as `Columns.wanted` asks another file for them. One text, image or record needs no asking."""
+        """Its inputs, as `Columns.wanted` asks another file for them. One text or image may have any name there."""
         if self.medium in ("text", "image", "record"):
-            return ()
+            return () if self.medium == "record" else (Input(self.medium, ""),)
         names = self.origin.taken["input"] if self.origin else [part.name for part in self.parts]
         return tuple(Input(part.medium, name) for part, name in zip(self.parts, names, strict=False))
 

@@ -54,12 +54,13 @@ class InputColumns:
             if lacking := [name for one in wanted for name in one.fields if not self._has(name)]:
                 raise self._lacks(lacking[0], f"Each task has the inputs {_listed([one.field for one in wanted])}. ")
             return list(wanted)
-        if wanted and wanted[0].medium != "record" and all(map(self._has, wanted[0].fields)):
+        if wanted and wanted[0].medium != "record" and wanted[0].fields and all(map(self._has, wanted[0].fields)):
             return [replace(wanted[0], question=None)]
         if self.columns.inputs:
             return []
         usual = self._usual()
-        if not self.spans and not wanted and len(together := self._together(usual)) > 1:
+        may_join = not wanted or not (usual or wanted[0].field or wanted[0].cells)
+        if not self.spans and may_join and len(together := self._together(usual)) > 1:
             return list(map(self._input, _in_order(together)))
         if not usual and any(map(self._has_content, self.names)) and (empty := self._left_empty()):
             raise InputError(f"The column {empty} of {self.path} is empty. Fill it, or add --set content_column=NAME.")
@@ -80,11 +81,12 @@ class InputColumns:
             notes += [
                 f"In {self.path}, each task is {_listed(taken)} together. To choose, add --set content_column=A,B."
             ]
-        if not (left := [name for name in self.names if name not in taken and self._has_content(name)]):
+        prose = [name for name in self.names if name not in taken and self._has_content(name)]
+        if not (left := prose or [name for name in self.names if name not in taken and self._may_matter(name, taken)]):
             return notes
         option = f"--set content_column={','.join([*taken, *left])}"
         guessed = not taken[1:] and taken[0] != self._usual()
-        if not self.columns.wanted and (guessed or self._copies(taken) - self._copies([*taken, *left]) > 0.1):
+        if prose and not self.columns.wanted and (guessed or self._tell_apart(left, taken)):
             raise InputError(
                 f"{self.path} has content in {_listed([*taken, *left])}, and does not show which of them annotators"
                 f" see. Name those, as in {option}."
@@ -176,6 +178,18 @@ class InputColumns:
             return name not in ("path", "file", "filename", "file_name", "source")
         return self._words(name) >= PROSE
 
+    def _may_matter(self, name: str, taken: list[str]) -> bool:
+        """Whether its few words tell copies apart, as an aspect does, or it holds prose in only some rows."""
+        texts = [cell for cell in self._sample(name) if isinstance(cell, str) and re.search(r"[^\W\d]{2}", cell)]
+        if not texts or _ABOUT_THE_LABEL.search(name) or self._restates_the_label(name):
+            return False
+        is_sparse_prose = len(set(texts)) == len(texts) and min(len(text.split()) for text in texts) >= PROSE
+        return (is_sparse_prose and not self.exported) or self._tell_apart([name], taken)
+
+    def _tell_apart(self, names: list[str], taken: list[str]) -> bool:
+        """Whether over a tenth of the rows would pass for copies without these columns."""
+        return self._copies(taken) - self._copies([*taken, *names]) > 0.1
+
     def _words(self, name: str) -> float:
         """In an average cell. It is 0 for numbers, links and structures, and for what only restates the label."""
         cells = self._sample(name)
@@ -209,7 +223,8 @@ class InputColumns:
         if any(isinstance(cell, bytes) for cell in cells):
             return called or "image"
         medium = files_named(cells) or (called if are_addresses(cells, web=True) else None)
-        if name in TEXT and medium not in (None, "image") and not self._are_at_hand(cells):
+        are_sentences = not called and 2 * sum(map(_is_sentence, cells)) > len(cells)
+        if (name in TEXT or are_sentences) and medium not in (None, "image") and not self._are_at_hand(cells):
             return "text"  # the tasks are about the names themselves
         return "audio" if (medium, called) == ("video", "audio") else medium or "text"
 
@@ -222,6 +237,11 @@ class InputColumns:
 
     def _sample(self, name: str) -> list[Any]:
         return [record.get(name) for record in self.records[:: len(self.records) // SAMPLED + 1]]
+
+
+def _is_sentence(cell: Any) -> bool:
+    """As opposed to a path."""
+    return isinstance(cell, str) and len(cell.split()) >= PROSE and not {"/", "\\"} & set(cell)
 
 
 def _stem(name: str) -> str:

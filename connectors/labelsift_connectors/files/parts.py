@@ -27,11 +27,11 @@ class Part(NamedTuple):
     def raw(self, position: int, owner: str, *, alone: bool) -> Any:
         """A task's value, for the medium to decode. `owner` is what messages call the set.
 
-        Unless it is the task's only input, a file that was left blank is None, as it is in a project.
+        Unless it is the task's only input, anything but a text is None if it was left blank, as it is in a project.
         """
         with _FETCHING:
             value = self.values[position]
-        if not alone and self.medium in (*ALWAYS_FILES, "images", "series") and is_blank(value):
+        if not alone and self.medium not in ("text", "html") and is_blank(value):
             return None
         if self.medium == "images":
             if not isinstance(value, list | tuple):
@@ -42,7 +42,7 @@ class Part(NamedTuple):
         if self.medium == "image":
             return _image(value, owner)
         if self.medium == "record":
-            return value if isinstance(value, str) else record(value)
+            return _record(value)
         if self.medium in ALWAYS_FILES and not isinstance(value, bytes):
             raise InputError(f"{owner} has a {type(value).__name__} for {self.medium}. Give paths, or files' bytes.")
         if isinstance(value, str | bytes):
@@ -107,6 +107,14 @@ def _fetched(value: Any, *, path: bool) -> Any:
             with suppress(OSError):  # decoding reports it
                 value.load()
     return file_given(value) if isinstance(value, Path) or (path and isinstance(value, str)) else value
+
+
+def _record(fields: Any) -> str:
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(fields) if isinstance(fields, str) else fields
+    if not hasattr(fields, "items"):
+        raise UnreadableError("its fields are neither a dict nor a JSON object")
+    return record(fields)
 
 
 def _image(image: Any, owner: str) -> bytes | Image.Image:

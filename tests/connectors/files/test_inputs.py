@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from labelsift import Data, InputError
+from labelsift_connectors.errors import UnreadableError
 from labelsift_connectors.files import Columns, read_data
 from labelsift_connectors.label_studio.inputs import Input
 
@@ -191,3 +192,33 @@ def test_inputs_as_a_program_gives_them(tmp_path):
 def test_inputs_that_cannot_be_used(given, message):
     with pytest.raises(InputError, match=message):
         Data(**given)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"text": ONE[:4] * 4, "aspect": sorted(["food", "price", "service", "view"] * 4)},
+        {"text": ONE, "remark": [*TWO[:3], *[""] * (ROWS - 3)]},
+    ],
+)
+def test_a_short_or_sparse_column_that_may_matter_is_named(tmp_path, columns):
+    assert f"we do not read `{list(columns)[1]}`" in table(tmp_path, columns | {"label": LABELS}).notes[0]
+
+
+@pytest.mark.parametrize("form", ["http://shop{}.com.au", "shop{}.com.au", "u{}@firm.id.au", "see the attached {}.pdf"])
+def test_texts_that_end_like_files_stay_texts(tmp_path, form):
+    cells = list(map(form.format, range(ROWS)))
+    assert table(tmp_path, {"item": cells, "label": LABELS}).texts == cells
+
+
+def test_nothing_is_joined_for_a_file_that_goes_with_single_texts(tmp_path):
+    wanted = table(tmp_path, {"sentence": ONE, "label": LABELS}).wanted
+    pool = table(tmp_path, {"title": TWO, "text": ONE}, wanted=wanted, pool=True)
+    assert (pool.texts, "we do not read `title`" in pool.notes[0]) == (ONE, True)
+
+
+def test_a_blank_or_faulty_record_costs_only_its_task():
+    data = Data(inputs={"t": ONE[:3], "d": [None, '{"a": 1}', "no JSON"]}, media=["text", "record"])
+    assert [data.raw(0), data.raw(1)] == [(ONE[0], None), (ONE[1], '{"a": 1.0}')]
+    with pytest.raises(UnreadableError, match="neither a dict"):
+        data.raw(2)

@@ -58,7 +58,8 @@ def _json(text: str) -> dict[str, Sequence[Any]]:
 def _csv(text: str) -> dict[str, Sequence[Any]]:
     lines = re.split(r"[\r\n]+", text[:100_000])[:2]
     separator = next((mark for mark in _SEPARATORS if all(mark in line.strip(" ") for line in lines)), ";")
-    _require_size(lines[0].count(separator) + 1 if separator != " " else len(lines[0].split()), text.count("\n"))
+    width = lines[0].count(separator) + 1 if separator != " " else len(lines[0].split())
+    _require_size(width, max(map(text.count, "\r\n")))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows = list(filter(None, reader))
     _require_size(max(map(len, rows), default=0), len(rows))
