@@ -70,7 +70,7 @@ class Windows:
         fixed = np.array(whole.pop("special_tokens_mask"), bool)
         fixed[np.flatnonzero(~fixed)[: min(len(self.tokenizer.tokenize(self.prompt)), self.limit // 2)]] = True
         runs = [list(run) for is_fixed, run in groupby(range(len(fixed)), fixed.__getitem__) if not is_fixed]
-        free, rooms = self.limit - int(fixed.sum()), []
+        free, rooms = self.limit - int(fixed.sum()), list[int]()
         for n, run in enumerate(runs := sorted(runs, key=len)):  # what the shorter text leaves goes to the longer
             rooms.append(min(len(run), (free - sum(rooms)) // (len(runs) - n)))
         count = min(math.ceil(len(runs[-1]) / rooms[-1]), MOST_WINDOWS) if runs else 1
