@@ -85,11 +85,13 @@ def test_the_default_prompt(tmp_path, pooled, skipped):
     assert_gives(tmp_path, [own[skipped:].mean(0) for own in states(model, [f"tell me {text}" for text in TEXTS])])
 
 
-def test_a_text_is_cut_at_the_models_own_length_but_not_by_the_default_encoder(tmp_path):
+def test_a_window_has_the_models_own_length_but_not_with_the_default_encoder(tmp_path):
     model = tiny.bert(tmp_path)
     tiny.as_sentence_model(tmp_path, {"pooling_mode": "mean"})
     tiny.write_json(tmp_path / "sentence_bert_config.json", {"max_seq_length": 6})
-    assert_gives(tmp_path, [own.mean(0) for own in states(model, truncation=True, max_length=6)])
+    windows = states(model, ["nobody expected the storm", "in our village during", "the holidays"])
+    first, _, last = states(model)
+    assert_gives(tmp_path, [first.mean(0), torch.cat(windows).mean(0), last.mean(0)])
     assert encoder(locate(DEFAULT_ENCODER)).amendment == ""
 
 
