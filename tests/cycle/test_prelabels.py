@@ -5,6 +5,7 @@ import random
 import pytest
 
 from labelsift.evaluation.report import Report
+from labelsift.store.tables import Project
 from labelsift_connectors.labels import of_number, of_set
 from tests.support import kinds, samples
 from tests.support.mirror import Fields, MirroredProject
@@ -121,3 +122,15 @@ def test_entities_that_the_prelabels_miss_are_found():
     project.cycle()
     assert len(wrong.intersection(head(project, 6))) >= 5
     assert report_of(project).gain_over == "prelabels"
+
+
+def test_hidden_prelabels_order_the_queue_but_are_not_its_answers():
+    project = MirroredProject.of_digits(40, audit_share=0, screen=False)
+    spoil(project)
+    project.cycle()
+    assert all(line.predicted for line in project.queue())
+    with project.store.changing(Project, 1) as stored:
+        stored.prelabels = stored.prelabels | {"shown": False}
+    project.cycle()
+    assert "the pre-label says" in project.queue()[0].reason
+    assert not any(line.predicted for line in project.queue())

@@ -91,6 +91,16 @@ def test_a_project_that_hid_its_predictions_still_does(sift, studio):
 
 
 @pytest.mark.slow
+def test_none_of_several_versions_is_shown_where_the_project_chose_none(sift, studio):
+    project = studio.image_project(20)
+    for version in ("candidate", "gold"):
+        predict(project, guesses(project), version)
+    assert project.settings()[1:] == ("", True)
+    sift.connect(project, encoder="gradients")
+    assert not any(held(project).values())
+
+
+@pytest.mark.slow
 def test_a_prelabel_that_the_config_no_longer_allows_does_not_cost_its_task_its_place(sift, studio):
     project = studio.project(samples.config("image", [*"0123456789", "gone"]), samples.digit_uris(20))
     stray = min(project.truth)

@@ -17,6 +17,7 @@ from labelsift.pipeline.outputs import outputs_of, settled, unlabelled
 from labelsift.pipeline.screen import Screened, screen_audit, with_neighbours
 from labelsift.pipeline.select import Placed, Ranked, answers_by_id
 from labelsift.project import ProjectTarget, Snapshot, audit, versions
+from labelsift.project.prelabels import are_shown
 from labelsift.store.check_cache import CheckCache
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import ModelVersion, Place, Project
@@ -61,7 +62,8 @@ def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screen
         (one.name, one.state.model_id, answers_by_id(model, open_rows, data.ids[open_rows]))
         for one, model in models.items()
     ]
-    said += [(one.name, None, theirs.by_id(open_rows, data.ids[open_rows])) for one, theirs in data.predictions.items()]
+    shown = data.predictions if are_shown(data.context.project) else {}  # hidden ones must not become a pre-fill
+    said += [(one.name, None, theirs.by_id(open_rows, data.ids[open_rows])) for one, theirs in shown.items()]
     audit_ids, score = set(data.ids[data.audit].tolist()), float(ranked.scores[0]) if len(ranked.scores) else 0.0
     places: list[dict[str, Any]] = [
         {

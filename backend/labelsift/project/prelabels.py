@@ -68,7 +68,9 @@ def look_for_versions(client: Client, project: Project, remote: RemoteProject, *
         return before
     stored = stored_versions(client, project.id) if remote.predictions else {}
     others = sorted(stored.keys() - {asked[0]})
-    passed_over = others if named else before.passed_over if asked == before.asked else others * (asked[0] in stored)
+    # Without a version of its own, a project pre-fills an opened task from any. Of several, one may be the answer key.
+    unseen = others if asked[0] in stored or (not asked[0] and len(others) > 1) else []
+    passed_over = others if named else before.passed_over if asked == before.asked else unseen
     return Versions(*asked, passed_over, {name: stored[name] for name in stored if name not in passed_over})
 
 

@@ -108,7 +108,6 @@ def _write(
     written = write_window(
         writer, controls_of(project), answers, demoted=demoted, prefill=prefill, known=known, prelabels=prelabels
     )
-    ledger.mark_prefilled(store, project.id, written.copied)
     scores.keep(written.scores, read_all=written.read_all)
     if remote.queue != ours:
         projects.write_settings(installation.client, project.id, ours)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select
 
 from labelsift.store.database import Store
 from labelsift.store.tables import LedgerEntry, Place, Project
@@ -35,11 +35,3 @@ def record(store: Store, project: Project, places: Sequence[Place], prefills: Ma
             by_task = select(LedgerEntry.id).where(*these).group_by(LedgerEntry.task_id)
             ends = (by_task.with_only_columns(end(LedgerEntry.id)) for end in (func.min, func.max))
             session.execute(delete(LedgerEntry).where(*these, *(LedgerEntry.id.not_in(kept) for kept in ends)))
-
-
-def mark_prefilled(store: Store, project_id: int, tasks: Sequence[int]) -> None:
-    """For tasks whose rows were filled after they had left the window."""
-    if tasks:
-        these = LedgerEntry.project_id == project_id, LedgerEntry.task_id.in_(tasks)
-        last = select(func.max(LedgerEntry.id)).where(*these).group_by(LedgerEntry.task_id)
-        store.write(update(LedgerEntry).where(LedgerEntry.id.in_(last)).values(prefilled=True))

@@ -77,8 +77,6 @@ class Written(NamedTuple):
     scores: dict[int, float]
     """Of our rows on open tasks."""
     read_all: bool
-    copied: list[int]
-    """Tasks behind the window whose rows were given a pre-label."""
 
 
 def write_window(
@@ -133,15 +131,15 @@ def write_window(
         lacking = {task for task, found in _rows_of(writer, [row["task"] for row in new]).items() if not found}
         writer.add_singly([row for row in new if row["task"] in lacking])
 
-    changes, copied = [], list[int]()
+    changes, caught_up = [], 0
     for task in dict.fromkeys([*order, *sorted(held, key=held.__getitem__)]):
         for row in rows[task]:
             change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
             result, behind = result_of(task), task not in window
             if task in copies:
                 stays = _holds(row, result, more=behind and prefill)
-                stays |= behind and not row.result and len(copied) >= CAUGHT_UP
-                copied += [task] if behind and not stays else []
+                stays |= behind and not row.result and caught_up >= CAUGHT_UP
+                caught_up += behind and not stays
             else:
                 stays = behind and prefill and _is_ours(row.result) and _fits(row, controls)
                 stays |= _says(row, result, controls)
@@ -150,7 +148,7 @@ def write_window(
             if change:
                 changes.append((row, change))
     writer.change(changes)
-    return Written(len(new), unread | held | scores, known is None, copied)
+    return Written(len(new), unread | held | scores, known is None)
 
 
 def _or_bare(send: Callable[[dict[str, Any]], object], body: dict[str, Any]) -> None:
