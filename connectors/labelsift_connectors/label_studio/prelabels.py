@@ -68,10 +68,20 @@ def _said(prelabel: Mapping[str, Any], control: Control, data: Any) -> Said:
 def filled(
     prelabel: Mapping[str, Any] | None, controls: Sequence[Control], answers: Mapping[str, str]
 ) -> list[dict[str, Any]]:
-    """A result: the pre-label, whole, and then our `answers` by target for the controls that it leaves out."""
+    """A result: the pre-label, whole, and then our `answers` by target for the controls that it leaves out.
+
+    A control that the other answers hide gets none, since the editor could submit it unseen.
+    """
     theirs = prelabel["result"] if prelabel else []
-    ours = [one.write(answers.get(one.target)) for one in controls if not one.is_answered(theirs)]
-    return [*theirs, *(item for items in ours for item in items)]
+    ours = [one for one in controls if one.target in answers and not one.is_answered(theirs)]
+    result = [*theirs, *(item for one in ours for item in one.write(answers[one.target]))]
+    shown = {one.target: answers[one.target] for one in ours if not _is_hidden(one, result)}
+    return result if len(shown) == len(ours) else filled(prelabel, controls, shown)
+
+
+def _is_hidden(control: Control, result: list[dict[str, Any]]) -> bool:
+    items = [item for item in result if isinstance(item.get("value"), dict)]
+    return any(one.when != "region-selected" and not one.holds(items) for one in control.conditions)
 
 
 def _time(text: str) -> float:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelsift.project.controls import find_control
+from labelsift.project.controls import find_control, layout_for
 from labelsift_connectors.label_studio.prelabels import Choice, Said, filled
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.tasks import parse_task
@@ -58,3 +58,13 @@ def test_no_prediction_stops_a_read(config, said, score):
     task, found = read(row(1, "own", said, score), config=config)
     assert all(isinstance(item, dict) for item in task.prelabel["result"])
     assert json.dumps(found, allow_nan=False)
+
+
+@pytest.mark.parametrize(("state", "written"), [("bad", ["state", "severity"]), ("ok", ["state"])])
+def test_a_hidden_control_is_not_prefilled(state, written):
+    config = """<View><Text name="item" value="$item"/>
+    <Choices name="state" toName="item"><Choice value="ok"/><Choice value="bad"/></Choices>
+    <View visibleWhen="choice-selected" whenTagName="state" whenChoiceValue="bad">
+    <Rating name="severity" toName="item"/></View></View>"""
+    found = filled(None, layout_for(config).controls, {"state classes": state, "severity numbers": "4"})
+    assert [item["from_name"] for item in found] == written
