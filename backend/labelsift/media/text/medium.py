@@ -2,36 +2,20 @@
 
 import json
 import string
-from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from labelsift.core import Array, Content, InputError, Reads, UnreadableError
+from labelsift.core import InputError, Reads, UnreadableError
 from labelsift.media.base import Medium, without_spacing
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
+from labelsift.media.text.words import WordEncoder
 from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift_connectors.labels import ASKS
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one that is searched for spans
-
-
-class WordEncoder(PretrainedEncoder):
-    """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
-
-    amendment = ""  # words are not pooled
-    once_cut = False
-
-    def named(self, files: str) -> str:
-        return f"word encoder 1 {files}"
-
-    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        from labelsift.networks.span_networks import encode_words, in_groups
-
-        return in_groups(contents, partial(encode_words, self.network))
 
 
 class Texts(Medium):

@@ -1,0 +1,22 @@
+"""The encoder for labels that mark words in a text."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from labelsift.core import Array, Content
+from labelsift.networks import PretrainedEncoder
+
+
+class WordEncoder(PretrainedEncoder):
+    """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
+
+    amendment = ""  # words are not pooled
+    once_cut = False
+
+    def named(self, files: str) -> str:
+        return f"word encoder 1 {files}"
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        from labelsift.networks.span_networks import encode_words, in_groups
+
+        return in_groups(contents, partial(encode_words, self.network))
