@@ -6,6 +6,10 @@ from functools import partial
 from labelsift.core import Array, Content
 from labelsift.networks import PretrainedEncoder
 
+# Both keep capitals, and neither was trained to find entities, so they favour no set of classes.
+ENGLISH_WORDS = "google-bert/bert-base-cased"
+MULTILINGUAL_WORDS = "google-bert/bert-base-multilingual-cased"
+
 
 class WordEncoder(PretrainedEncoder):
     """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
