@@ -14,7 +14,7 @@ import numpy as np
 from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks, single
-from labelsift.core import Array, Content, Progress, UnreadableError, no_progress
+from labelsift.core import Array, Content, Progress, UnreadableError, digest, no_progress
 from labelsift.networks import Encoder, Extractor
 from labelsift.networks.cache_names import arrays_of
 from labelsift.networks.encoders import OnceCut
@@ -88,6 +88,19 @@ class Corpus:
 
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
         return single(self.encoded(rows, encoder or self.encoder) if self.given is None else self.given[rows])
+
+    def words(self, texts: Sequence[str], encoder: Extractor | None = None) -> Array | None:
+        """A vector for each phrase, in the space of the `embeddings`. None if the encoder knows no words."""
+        phrases = getattr(encoder or self.encoder, "phrases", None) if self.given is None else None
+        if phrases is None or not texts:
+            return None
+        own = Corpus(Handling(frozenset()), list(map(digest, texts)), texts.__getitem__, self.encoder, self.cache)
+        return single(own.read(phrases, "embeddings", np.arange(len(texts))))
+
+    @property
+    def screen_encoder(self) -> Encoder:
+        """The one whose embeddings show best that a task does not belong. Mostly it is the `encoder` itself."""
+        return getattr(self.encoder, "for_screen", self.encoder)
 
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
         return self.column(encoder, "embeddings", rows)

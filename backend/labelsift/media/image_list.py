@@ -12,10 +12,11 @@ from labelsift.core import Array, Content, Reads, UnreadableError
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
 from labelsift.media.image.check_features import ImageFeatures
+from labelsift.media.image.encoder import PictureEncoder
 from labelsift.media.image.gradients import GradientEncoder
 from labelsift.media.image.medium import Images
 from labelsift.media.image.shades import shade_range
-from labelsift.networks import Encoder, PretrainedEncoder
+from labelsift.networks import Encoder
 
 MAX_IMAGES, SAMPLED = 200, 8
 SIDE, CELL = 448, 160  # the longest side that is kept of an image, and that on the contact sheet
@@ -95,7 +96,7 @@ class ImageLists(Medium):
         single = Images(**vars(self)).encoder(name, size, device, **how)
         if isinstance(single, GradientEncoder):
             return ListGradients()
-        return PretrainedEncoder(self, single.name, single.size, device)
+        return PictureEncoder(self, single.name, single.size, device)
 
     def preview(self, content: ImageList) -> Image.Image:
         """A contact sheet of the sample."""

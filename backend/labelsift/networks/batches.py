@@ -79,6 +79,13 @@ def half_precision(device: torch.device, wanted: bool = True) -> AbstractContext
     return torch.autocast(device.type, torch.float16) if wanted and device.type != "cpu" else nullcontext()
 
 
+def brain_floats(device: torch.device) -> AbstractContextManager[object]:
+    """As `half_precision`, and bfloat16 on a CPU that has instructions for it. On any other, that would be slower."""
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.autocast("cpu", torch.bfloat16)
+    return half_precision(device)
+
+
 def padded(texts: Sequence[Tokens], pad: int, device: torch.device) -> dict[str, torch.Tensor]:
     lengths = np.array([len(text["input_ids"]) for text in texts])
     filled, inputs = np.arange(max(lengths.max(), 1)) < lengths[:, None], {}

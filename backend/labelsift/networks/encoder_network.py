@@ -1,6 +1,7 @@
 """Run Hugging Face and timm networks as encoders."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -64,6 +65,9 @@ class Network(torch.nn.Module):
             return getattr(self.body, "vision_model", self.body)
         return self.body.encoder if hasattr(self.body, "decoder") else self.body
 
+    def precision(self) -> AbstractContextManager[object]:
+        return half_precision(self.device)
+
     def amend(self) -> None:
         """Follow the settings beside the weights, if this medium has any. See `PretrainedEncoder.amendment`."""
 
@@ -112,7 +116,7 @@ class Network(torch.nn.Module):
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
         pieces = self.pieces(contents)
-        with half_precision(self.device):
+        with self.precision():
             arrays = in_batches(pieces.items, self.batches(pieces.items), self._outputs)
         finite = {name: np.nan_to_num(array.clip(-6e4, 6e4)) for name, array in arrays.items()}
         return {name: pieces.averaged(array).astype(np.float16) for name, array in finite.items()}

@@ -13,10 +13,10 @@ from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image
+from labelsift.media.image.encoder import DEFAULT_ENCODER, PictureEncoder
 from labelsift.media.image.frames import UNSHOWN
-from labelsift.networks import Encoder, PretrainedEncoder
+from labelsift.networks import Encoder
 
-DEFAULT_ENCODER = "facebook/dinov2-small"
 PATCH = 14
 SMALL = 40  # grey images up to this side are told apart well enough by their gradients
 
@@ -61,7 +61,7 @@ class Images(Medium):
         if name == gradients.NAME or (name is None and beside_model and self.grey and self.side <= SMALL):
             return gradients.GradientEncoder()
         usual = min(max(round(3 * self.side / PATCH) * PATCH, 56), 224)
-        return PretrainedEncoder(self, name or DEFAULT_ENCODER, size or usual, device)
+        return PictureEncoder(self, name or DEFAULT_ENCODER, size or usual, device)
 
     def preview(self, content: Image.Image) -> Image.Image:
         return content

@@ -1,20 +1,24 @@
 """Images as the input of networks: encoders, Hugging Face classifiers, and the user's modules."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+import transformers
 from PIL import Image
 
 from labelsift.compute.devices import pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
-from labelsift.networks.batches import Prepare
-from labelsift.networks.encoder_network import Network, from_folder
+from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches
+from labelsift.networks.encoder_network import Network, from_folder, load_tokenizer
 from labelsift.networks.pieces import Pieces
+
+LARGE = 10_000_000  # weights
 
 
 class ImageNetwork(Network):
@@ -34,6 +38,10 @@ class ImageNetwork(Network):
             self.encode([Image.new("RGB", (8, 8))])
         except (ValueError, RuntimeError, AssertionError):  # this network takes only the size it was trained on
             self.size = timm["input_size"][-1] if timm else self.tower.config.image_size
+
+    def precision(self) -> AbstractContextManager[object]:
+        """A small network gains no time from bfloat16."""
+        return brain_floats(self.device) if self.tower.num_parameters() > LARGE else super().precision()
 
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
         return {"pixel_values": (pixels(batch, (self.size, self.size), "RGB", self.device) - self.mean) / self.std}
@@ -58,6 +66,22 @@ class ImageListNetwork(ImageNetwork):
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         samples = [getattr(one, "sample", [one]) for one in contents]  # its size is tried on a single image
         return Pieces.of(samples, [[1] * len(sample) for sample in samples])
+
+
+@torch.inference_mode()
+def embed_captions(folder: Path, captions: Sequence[str]) -> Array:
+    """By SigLIP's text tower, which was trained on lower case, padded to its full length and without a mask.
+
+    It is seldom needed, so it is not kept.
+    """
+    tower = from_folder(transformers.SiglipTextModel, folder, use_safetensors=True, dtype=torch.float32)
+    how = {"padding": "max_length", "truncation": True, "max_length": tower.config.max_position_embeddings}
+    tokenize = partial(load_tokenizer(folder), return_tensors="pt", **how)
+
+    def embed(batch: list[str]) -> dict[str, torch.Tensor]:
+        return {"embeddings": tower(tokenize([one.lower() for one in batch])["input_ids"]).pooler_output}
+
+    return in_batches(captions, by_count(captions, tower.device), embed)["embeddings"].astype(np.float16)
 
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:

@@ -12,10 +12,17 @@ from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
 from labelsift.media.text.words import WordEncoder
 from labelsift.networks import Encoder, PretrainedEncoder
+from labelsift.networks.phrases import Phrases
 from labelsift_connectors.labels import ASKS
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one that is searched for spans
+
+
+class TextEncoder(PretrainedEncoder):
+    @property
+    def phrases(self) -> Phrases:
+        return Phrases(f"phrases 1 {self.identity}", lambda texts: self(texts)["embeddings"])
 
 
 class Texts(Medium):
@@ -41,7 +48,7 @@ class Texts(Medium):
     ) -> Encoder:
         if name == "gradients":
             raise InputError("The encoder `gradients` does not encode texts. Set another `encoder`.")
-        return (WordEncoder if reads == "words" else PretrainedEncoder)(self, name or DEFAULT_ENCODER, 0, device)
+        return (WordEncoder if reads == "words" else TextEncoder)(self, name or DEFAULT_ENCODER, 0, device)
 
     def preview(self, content: str) -> str:
         return content.replace(ASKS, " — ")

@@ -1,0 +1,34 @@
+"""The pretrained encoders of pictures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from labelsift.core import Array
+from labelsift.networks import PretrainedEncoder
+from labelsift.networks.hub import json_in
+from labelsift.networks.phrases import Phrases
+
+DEFAULT_ENCODER = "facebook/dinov2-small"
+PHOTO_ENCODER, PHOTO_SIDE = "google/siglip2-base-patch16-224", 224
+CAPTION = "a photo of {}."
+
+
+class PictureEncoder(PretrainedEncoder):
+    @property
+    def phrases(self) -> Phrases | None:
+        """SigLIP has a second tower, which puts a caption near the pictures that it describes."""
+        if json_in(self.folder / "config.json").get("model_type") != "siglip":
+            return None
+        return Phrases(f"captions 1 {CAPTION} {self.identity}", partial(_captions, self))
+
+    @property
+    def for_screen(self) -> PretrainedEncoder:
+        """SigLIP tells what a picture shows, but DINOv2 is better at telling that it does not belong."""
+        return replace(self, name=DEFAULT_ENCODER) if self.name.partition("@")[0] == PHOTO_ENCODER else self
+
+
+def _captions(encoder: PictureEncoder, texts: Sequence[str]) -> Array:
+    from labelsift.media.image.network import embed_captions
+
+    return embed_captions(encoder.folder, [CAPTION.format(text) for text in texts])
