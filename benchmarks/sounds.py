@@ -19,6 +19,7 @@ import numpy as np
 
 import labelsift
 from benchmarks.common import data_file, print_table
+from labelsift.core import Array
 
 FOLDS, BATCH, BUDGET = 5, 20, 100
 RATES = (8000, 11_025, 16_000, 22_050, 44_100, 48_000, 96_000)
@@ -36,14 +37,14 @@ class Clip(NamedTuple):
     fold: int
 
 
-def samples_of(file: bytes, rate: int) -> np.ndarray:
+def samples_of(file: bytes, rate: int) -> Array:
     resampler = av.AudioResampler("flt", "mono", rate)
     with av.open(io.BytesIO(file), "r") as opened:
         frames = [done for frame in (*opened.decode(audio=0), None) for done in resampler.resample(frame)]
     return np.concatenate([frame.to_ndarray()[0] for frame in frames])
 
 
-def as_wav(samples: np.ndarray, rate: int) -> bytes:
+def as_wav(samples: Array, rate: int) -> bytes:
     frame = av.AudioFrame.from_ndarray(samples.clip(-1, 1).astype(np.float32)[None], "flt", "mono")
     frame.sample_rate = rate
     with av.open(out := io.BytesIO(), "w", "wav") as file:

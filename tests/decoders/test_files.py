@@ -56,7 +56,8 @@ def test_a_sound_is_the_same_in_any_form(name):
 def test_copies_have_one_key_whatever_their_tags():
     assert len({SOUNDS.decode(audio(tone(440), format=format)).key for format in ("wav", "flac")}) == 1
     assert len({SOUNDS.decode(audio(tone(440), format="mp3", title=title)).key for title in ("one", "other")}) == 1
-    assert VIDEOS.decode(video(RED, title="one")).key == VIDEOS.decode(video(RED, format="mov")).key
+    steady = {"codec": "mpeg4"}  # x264 does not always encode the same frames to the same bytes
+    assert len({VIDEOS.decode(video(RED, **steady, **how)).key for how in ({"title": "one"}, {"format": "mov"})}) == 1
     assert VIDEOS.decode(video(RED, tone(440))).key != VIDEOS.decode(video(RED, tone(550))).key
     saved = [pdf("words", trailer=f"/Info<</ModDate(D:202{n})>>/ID[<0{n}><0{n}>]") for n in (1, 2)]
     assert len({DOCUMENTS.decode(file).key for file in saved}) == 1

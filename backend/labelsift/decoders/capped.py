@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 from labelsift.compute.threads import cores
 from labelsift.core import LabelsiftError, UnreadableError
@@ -35,7 +35,7 @@ class Child:
             env=os.environ | own,
             start_new_session=True,
         )
-        if not self.process.stdout.read(1):
+        if not cast(IO[bytes], self.process.stdout).read(1):
             self.stop()
             raise LabelsiftError("The process that decodes files did not start. Check the log, and the free memory.")
 

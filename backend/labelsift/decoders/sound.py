@@ -62,7 +62,7 @@ def _resampled(frames: Iterator[Any], watch: Callable[[NDArray[np.float32]], Non
     for (rate, *_), run in groupby(frames, lambda frame: (frame.sample_rate, frame.format.name, frame.layout.name)):
         floats, mono = av.AudioResampler("flt", frame_size=BLOCK), av.AudioResampler("flt", "mono", RATE)
         for frame in chain.from_iterable(map(floats.resample, chain(run, [None]))):
-            block = np.ascontiguousarray(frame.to_ndarray().reshape(frame.samples, -1).T)
+            block = np.ascontiguousarray(frame.to_ndarray().reshape(frame.samples, -1).T, np.float32)
             if (broken := ~(abs(block) <= LOUDEST)).any():
                 if broken.mean() > 0.01:
                     raise UnreadableError("the file is damaged: many of its samples are not numbers, or out of range")

@@ -203,7 +203,7 @@ def _body(response: httpx.Response, url: httpx.URL, deadline: Deadline, folder: 
     _require_small(int(response.headers.get("content-length", 0)))
     folder.mkdir(parents=True, exist_ok=True)
     packed = zlib.decompressobj(zlib.MAX_WBITS | 32)  # httpx would unpack without a limit
-    with tempfile.SpooledTemporaryFile(IN_MEMORY, dir=folder) as content:
+    with tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(folder)) as content:
         for part in response.iter_raw():
             content.write(packed.decompress(part, MAX_BYTES + 1 - content.tell()) if packings else part)
             deadline.received += len(part)

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import TiffImageFile
@@ -15,7 +16,7 @@ from labelsift.media.image.shades import as_displayed, shade_range
 
 PAGES, FRAMES = 16, 9  # that are shown
 MAX_FRAMES, MAX_ALL_PIXELS = 2000, 10**9
-UNSHOWN = ("labelsift", "unshown")
+UNSHOWN: Any = ("labelsift", "unshown")
 """In the `info` of a sheet that leaves frames out: a hash of them all, for its key. No file can set such a name."""
 _WITH_FRAMES = ("TIFF", "GIF", "PNG", "WEBP", "AVIF")
 _PREVIEW_OR_MASK = 0b101
