@@ -148,7 +148,8 @@ class Data:
 
     def with_parts(self, parts: Sequence[Part]) -> "Data":
         """The same tasks, with these inputs in place of its own."""
-        return replace(self, **dict.fromkeys((*CONTENTS, "inputs", "media")) | holding(parts))
+        emptied: dict[str, Any] = dict.fromkeys((*CONTENTS, "inputs", "media"))
+        return replace(self, **emptied | holding(parts))
 
     def arranged(self, like: Sequence[Part], whose: str) -> "Data":
         """With its inputs in the order of another set's, or a model's. Those without names go by their places."""

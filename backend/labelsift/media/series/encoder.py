@@ -75,4 +75,4 @@ def _spectrum(values: Array) -> Array:
 def _on_circles(value: float) -> Array:
     """A number of any size as bounded ones, in which both small and large differences show."""
     angles = value * np.array([0.2, 1, 3])
-    return np.concatenate([np.sin(angles), np.cos(angles)]) / 3
+    return np.asarray(np.concatenate([np.sin(angles), np.cos(angles)]) / 3)
