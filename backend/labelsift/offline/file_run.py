@@ -130,8 +130,12 @@ def _with_the_same_inputs(sets: dict[str, Data], options: RankOptions) -> dict[s
 
 
 def _narrowed(data: Data, options: RankOptions) -> Data:
-    """`content_column` also chooses among the named inputs that a program gave."""
+    """`content_column` also chooses among the named inputs that a program gave. A model gets a pair only if asked."""
     parts = {plain(part.name): part for part in data.parts}
+    if options.model and data.origin and (main := data.origin.main):
+        note = f"Of {data.name}, your model reads only `{main}`. For more, add --set content_column={','.join(parts)}."
+        origin = data.origin._replace(taken=data.origin.taken | {"input": [main]}, main=None)
+        return replace(data.with_parts([parts[plain(main)]]), origin=origin, notes=[note])
     if not options.content_column or data.origin or len(parts) < 2:
         return data
     names = [options.content_column] if plain(options.content_column) in parts else options.content_column.split(",")

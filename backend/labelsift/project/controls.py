@@ -29,10 +29,6 @@ def find_control(label_config: str, name: str | None = None, ignored: tuple[str,
     return layout_for(label_config, name, ignored).controls[0]
 
 
-def servable(label_config: str) -> tuple[Control, ...]:
-    return layout_for(label_config).controls
-
-
 def layout_of(project: Project) -> Layout:
     """With the project's options, and what `find_fields` last found in its tasks."""
     known = project.fields or {}

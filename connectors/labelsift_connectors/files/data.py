@@ -26,6 +26,8 @@ class Origin(NamedTuple):
     """All that it has."""
     taken: dict[str, list[str]]
     """By role, such as input or label."""
+    main: str | None = None
+    """Of inputs that were joined unasked, the one that has a usual name, such as `text`."""
 
 
 @dataclass(kw_only=True, eq=False)

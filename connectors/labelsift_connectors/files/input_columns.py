@@ -72,6 +72,11 @@ class InputColumns:
         sizes = {name: sum(map(len, set(map(cell_text, self._cells(name))))) for name in self.names}
         return [self._input(max(sizes, key=sizes.__getitem__))] if self.exported and sizes else []
 
+    def main_of(self, chosen: list[Input]) -> str | None:
+        """See `Origin.main`."""
+        usual = self._usual() if chosen[1:] and not self.columns.content else None
+        return usual if usual in [one.field for one in chosen] else None
+
     def notes_on(self, chosen: list[Input]) -> list[str]:
         """That we have joined columns unasked, or left out one with content. Refuses where that would misread."""
         if self.columns.content or self.spans:

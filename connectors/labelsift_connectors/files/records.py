@@ -111,7 +111,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         "label": [None if columns.pool else control or label],
         "id": [id_name],
     }
-    origin = Origin(everything, {role: list(filter(None, own)) for role, own in taken.items() if any(own)})
+    by_role = {role: list(filter(None, own)) for role, own in taken.items() if any(own)}
+    origin = Origin(everything, by_role, choice.main_of(content))
     return Data(**found, labels=labels, ids=ids, kind=kind, name=str(path), origin=origin)
 
 

@@ -29,6 +29,10 @@ class Input:
     """The field of a question that is asked about it."""
     cells: tuple[str, ...] = ()
     """For a record or a series: the fields that it is made of, unless it is all of `field`."""
+    tables: tuple[str, ...] = ()
+    """For a record: the fields of which it also takes any further cells, which the first tasks did not have."""
+    output: str | None = None
+    """For a record: the one cell that is under test, and so is no input."""
     template: str | None = None
     """The tag's value, if that is more than one field's name, as "Review: $text" is."""
     encoding: str | None = None
@@ -72,7 +76,9 @@ class Input:
             return None
         if self.medium == "record":
             tables = with_tables(data)
-            return record({name: at(tables, name) for name in self.cells or cells_of(tables, self.field)})
+            names = [*(self.cells or cells_of(tables, self.field))]
+            names += [one for name in self.tables for one in cells_of(tables, name) if one not in (name, self.output)]
+            return record({name: at(tables, name) for name in names})
         found = self._found(data)
         if found is None and self.optional:
             return "[]" if self.keys else ""

@@ -75,13 +75,8 @@ def filled(
     theirs = prelabel["result"] if prelabel else []
     ours = [one for one in controls if one.target in answers and not one.is_answered(theirs)]
     result = [*theirs, *(item for one in ours for item in one.write(answers[one.target]))]
-    shown = {one.target: answers[one.target] for one in ours if not _is_hidden(one, result)}
+    shown = {one.target: answers[one.target] for one in ours if not one.is_hidden(result)}
     return result if len(shown) == len(ours) else filled(prelabel, controls, shown)
-
-
-def _is_hidden(control: Control, result: list[dict[str, Any]]) -> bool:
-    items = [item for item in result if isinstance(item.get("value"), dict)]
-    return any(one.when != "region-selected" and not one.holds(items) for one in control.conditions)
 
 
 def _time(text: str) -> float:

@@ -61,7 +61,8 @@ def with_fields(inputs: Sequence[Input], own: Input | None, fields: Fields) -> I
         held = []
     record = Input("record", own.field if own and own in held and not own.template else "", cells=fields.inputs)
     if fields.inputs:
-        yield record
+        tables = tuple(one.field for one in held if one.medium == "record" and not fields.named)
+        yield replace(record, tables=tables, output=fields.output) if tables else record
     for one in inputs:
         if one not in held:
             is_text = one.medium == "record" and one.field in fields.texts

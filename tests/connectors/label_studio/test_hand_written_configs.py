@@ -7,6 +7,8 @@ import pytest
 
 from labelsift.core.errors import InputError
 from labelsift.project.controls import find_control, layout_for
+from labelsift_connectors.label_studio.inputs import Input
+from labelsift_connectors.label_studio.records import Fields, with_fields
 from tests.support.layouts import layout_with
 
 TEXT = '<Text name="item" value="$item"/>'
@@ -296,6 +298,26 @@ def test_a_hidden_control_gives_no_label_and_a_shown_one_gives_none_applies(cond
         found = control(GATE, tags)
         labels = {gate: found.read([chose("gate", gate)] if gate else []) for gate in ("y", "No", None)}
         assert labels == {gate: "[]" if gate in asked_after else None for gate in labels}
+
+
+def test_a_rating_that_was_submitted_while_hidden_is_no_label():
+    rating = '<Rating name="label" toName="item"/>'
+    found = control(
+        GATE, f'{TEXT}<View visibleWhen="choice-selected" whenTagName="gate" whenChoiceValue="No">{rating}</View>'
+    )
+    rated = found.result_of("4")
+    assert [found.read([*gate, *rated]) for gate in ([chose("gate", "No")], [chose("gate", "y")], [])] == [
+        "4",
+        None,
+        "4",
+    ]
+
+
+def test_cells_that_only_later_tasks_have_are_read_too():
+    table = Input("record", "d")
+    [record] = with_fields([table], table, Fields(("d.brand",), "d.output"))
+    assert record.value({"d": {"brand": "a", "output": 3}}) == '{"d.brand": "a"}'
+    assert record.value({"d": {"brand": "a", "ram": 8}}) == '{"d.brand": "a", "d.ram": 8.0}'
 
 
 def test_a_control_that_was_passed_over_for_another_gives_no_label_unless_it_is_a_checkbox():

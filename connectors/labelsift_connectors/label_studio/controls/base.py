@@ -97,9 +97,15 @@ class Control:
         """The label in the result of an annotation of a task with this data. A hidden control gives none."""
         items = _items(result)
         values = [item["value"] for item in items if item.get("from_name") == self.name]
+        if len(values) < len(items) and self.is_hidden(result):  # the editor submits what it has stopped showing
+            return None
         is_passed_over = not self.says_no_by_silence and any(item.get("from_name") in self.beside for item in items)
         is_asked = values or (not is_passed_over and all(condition.holds(items) for condition in self.conditions))
         return self.label_of(values, data) if is_asked else None
+
+    def is_hidden(self, result: Any) -> bool:
+        """Whether the choices in the result hide this control."""
+        return any(one.when != "region-selected" and not one.holds(_items(result)) for one in self.conditions)
 
     def is_answered(self, result: Any) -> bool:
         """Whether the result holds an item from this control."""
