@@ -26,6 +26,8 @@ class Origin(NamedTuple):
     """All that it has."""
     taken: dict[str, list[str]]
     """By role, such as input or label."""
+    main: str | None = None
+    """Of inputs that were joined unasked, the one that has a usual name, such as `text`."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -148,7 +150,8 @@ class Data:
 
     def with_parts(self, parts: Sequence[Part]) -> "Data":
         """The same tasks, with these inputs in place of its own."""
-        return replace(self, **dict.fromkeys((*CONTENTS, "inputs", "media")) | holding(parts))
+        emptied: dict[str, Any] = dict.fromkeys((*CONTENTS, "inputs", "media"))
+        return replace(self, **emptied | holding(parts))
 
     def arranged(self, like: Sequence[Part], whose: str) -> "Data":
         """With its inputs in the order of another set's, or a model's. Those without names go by their places."""
