@@ -144,7 +144,7 @@ def _members(context: ProjectContext, part: Sequence[Pending], keys: dict[int, s
     draw between them, so those that are still open get their own.
     """
     project, read = context.project, [task for task in part if task.id in keys]
-    changed = {task.id: old for task in read if (old := task.key or task.former_key) and old != keys[task.id]}
+    changed = {task.id: was for task in read if (was := task.key or task.former_key) and was != keys[task.id]}
     stored = select(Membership).where(Membership.project_id == project.id, Membership.key.in_(changed.values()))
     earlier = {one.key: one for one in context.store.all(stored)} if changed else {}
     conflated = _conflated(context, read, keys) if earlier else set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def outputs_of(
     )
 
 
-def of_whole_tasks(data: Dataset, outputs: Mapping[Target, Outputs], models: Mapping[Target, Model]) -> Outputs:
+def of_whole_tasks(data: Dataset, outputs: Mapping[Target, Outputs], models: Mapping[Any, Model]) -> Outputs:
     """What the screen judges by: the first target's outputs, unless its model reads only one of a task's inputs."""
     first = next(iter(outputs))
     own, whole = outputs[first], Model(data.corpus, first.kind.classes)

@@ -94,7 +94,7 @@ def answers_by_id(model: Model, rows: Array, ids: Array) -> dict[int, tuple[str,
 
 
 def as_lines(
-    queue: Iterable[Placed], answers: Mapping[int, tuple[str, float]], names: Sequence[int | str] | None = None
+    queue: Iterable[Placed], answers: Mapping[int, tuple[str, float | None]], names: Sequence[int | str] | None = None
 ) -> list[Line]:
     """`names` stand in for the ids."""
     lines = []

@@ -36,7 +36,8 @@ def prelabel_signals(outputs: Outputs, theirs: Predictions) -> PrelabelSignals:
     answers = theirs.answers[tasks.rows].tolist()
     wrong = theirs.credit(answers[len(outputs.pool) :], labels) < 1
     said, doubt = theirs.members(answers), theirs.doubt(tasks.rows)
-    columns, rivals = {"score": ndtri(doubt)}, np.full(len(tasks), -1)
+    columns = {"score": ndtri(doubt)}
+    rivals: Array = np.full(len(tasks), -1)
     if "embeddings" in outputs.offers and len(tasks) > VOTERS and (said != said[0]).any():
         found, rivals = _against_peers(outputs, tasks, said, theirs.members(labels), doubt)
         columns |= found

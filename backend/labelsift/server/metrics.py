@@ -63,7 +63,9 @@ class _Projects(Collector):
 
 def _figures(name: str, figure: Figure | None, *labels: str) -> Iterator[Sample]:
     if figure:
-        yield from ((name, getattr(figure, part), *labels, figure.metric, part) for part in ("value", "low", "high"))
+        for part, value in {"value": figure.value, "low": figure.low, "high": figure.high}.items():
+            named: tuple[str, ...] = (*labels, figure.metric, part)
+            yield name, value, *named
 
 
 def metric_routes(installation: Installation, worker_pid: Callable[[], int | None]) -> APIRouter:

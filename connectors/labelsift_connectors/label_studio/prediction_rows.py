@@ -115,7 +115,7 @@ def write_window(
     def result_of(task: int) -> list[dict[str, Any]]:
         return filled(copies.get(task), controls, window.get(task, {}))
 
-    new = [
+    new: list[dict[str, Any]] = [
         {"task": task, "model_version": VERSION, "score": scores[task], "result": result_of(task)}
         for task in order
         if not rows[task]
