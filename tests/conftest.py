@@ -12,6 +12,13 @@ from hypothesis import settings
 from tests.support.product import Product
 from tests.support.studio import Studio
 
+LARGE = {
+    "google/siglip2-base-patch16-224",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "google-bert/bert-base-cased",
+    "google-bert/bert-base-multilingual-cased",
+    "openai/whisper-base",
+}
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -25,7 +32,31 @@ def own_settings(monkeypatch, tmp_path):
         if name.startswith(("LABELSIFT_", "LABEL_STUDIO_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LABELSIFT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LABELSIFT_ENCODER_CHOICE", "small")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_large_downloads():
+    """A test fails if it asks for a large model, and the run fails if a program that it started has fetched one."""
+    import huggingface_hub
+    from huggingface_hub import constants
+
+    def downloaded():
+        return {name for name in LARGE if Path(usual, f"models--{name.replace('/', '--')}").exists()}
+
+    def guarded(name, **how):
+        if name in LARGE and (usual == constants.HF_HUB_CACHE or not how["local_files_only"]):
+            pytest.fail(f"Tests may not use {name}. Put a tiny network in its place.")
+        return download(name, **how)
+
+    download, usual = huggingface_hub.snapshot_download, constants.HF_HUB_CACHE
+    before = downloaded()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(huggingface_hub, "snapshot_download", guarded)
+        patch.setenv("LABELSIFT_ENCODER_CHOICE", "small")  # for fixtures that outlast a test
+        yield
+    assert downloaded() == before
 
 
 @pytest.fixture(scope="session")
@@ -81,6 +112,20 @@ def encoded_sentences(tmp_path_factory):
 def warm(encoded_sentences, tmp_path):
     """The state folder starts with its own copy of a cache that holds the sample sentences."""
     shutil.copytree(encoded_sentences, tmp_path / "home" / "cache" / "arrays")
+
+
+@pytest.fixture(scope="session")
+def saved_stand_ins(tmp_path_factory):
+    from tests.support import stand_ins
+
+    return stand_ins.save_hub(tmp_path_factory.mktemp("stand-ins"))
+
+
+@pytest.fixture
+def tiny_hub(saved_stand_ins, monkeypatch):
+    """Encoders are chosen as they are for users, but each name gives a tiny network."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(saved_stand_ins))
+    monkeypatch.delenv("LABELSIFT_ENCODER_CHOICE")
 
 
 @pytest.fixture

@@ -10,10 +10,11 @@ from safetensors.torch import save_file
 from timm.models._hub import save_for_hf
 
 import labelsift
+from labelsift.compute.vectors import unit
 from labelsift.core import InputError
 from labelsift.media import MEDIA
 from labelsift.media.text.medium import DEFAULT_ENCODER
-from labelsift.networks.hub import locate, save_pretrained
+from labelsift.networks.hub import json_in, locate, save_pretrained
 from tests.support import tiny_networks as tiny
 
 TEXTS = ["the soup last sunday", "nobody expected the storm in our village during the holidays", "fog"]
@@ -57,7 +58,7 @@ def weighted(own):
 def test_each_way_of_pooling_and_a_new_identity_only_for_new_vectors(tmp_path, pooling, pool, as_before):
     model = tiny.bert(tmp_path)
     plain, words = encoder(tmp_path).identity, encoder(tmp_path, reads="words").identity
-    tiny.as_sentence_model(tmp_path, pooling, "Normalize")
+    tiny.as_sentence_model(tmp_path, pooling)
     assert_gives(tmp_path, map(pool, states(model)))
     assert (encoder(tmp_path).identity == plain) == as_before
     assert encoder(tmp_path, reads="words").identity == words
@@ -68,12 +69,13 @@ def test_a_dense_layer_is_applied_and_goes_with_a_copy(tmp_path):
     tiny.as_sentence_model(folder, {"pooling_mode": "mean"}, "Dense", "Normalize")
     said = {"in_features": 16, "out_features": 5, "activation_function": "torch.nn.modules.activation.Tanh"}
     tiny.write_json(folder / "2_Dense/config.json", said)
+    torch.save(layer.state_dict(prefix="linear."), folder / "2_Dense/pytorch_model.bin")
     with pytest.raises(InputError, match="safetensors weights"):
         encoder(folder)(TEXTS)
     save_file(layer.state_dict(prefix="linear."), folder / "2_Dense/model.safetensors")
     save_pretrained(encoder(folder).network.body, folder, tmp_path / "copy")
     for one in (folder, tmp_path / "copy"):
-        assert_gives(one, [layer(own.mean(0)).tanh() for own in states(model)])
+        assert_gives(one, [torch.nn.functional.normalize(layer(own.mean(0)).tanh(), dim=0) for own in states(model)])
 
 
 @pytest.mark.parametrize(("pooled", "skipped"), [(True, 0), (False, 3)])
@@ -95,11 +97,38 @@ def test_a_window_has_the_models_own_length_but_not_with_the_default_encoder(tmp
     assert encoder(locate(DEFAULT_ENCODER)).amendment == ""
 
 
-def test_a_step_that_we_cannot_run_is_refused(tmp_path):
-    tiny.bert(tmp_path)
-    tiny.as_sentence_model(tmp_path, {"pooling_mode": "mean"}, "LSTM")
-    with pytest.raises(InputError, match="LSTM"):
-        encoder(tmp_path)(TEXTS)
+def test_the_english_default_gives_what_sentence_transformers_gives():
+    from sentence_transformers import SentenceTransformer
+
+    expected = SentenceTransformer(str(locate(DEFAULT_ENCODER)), device="cpu").encode(TEXTS)
+    assert unit(encoder(DEFAULT_ENCODER)(TEXTS)["embeddings"]) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_model_that_asks_for_lower_case_gets_it(tmp_path):
+    model = tiny.bert(tmp_path)
+    tiny.tokenizer(do_lower_case=False).save_pretrained(tmp_path)
+    tiny.as_sentence_model(tmp_path, {"pooling_mode": "mean"})
+    tiny.write_json(tmp_path / "sentence_bert_config.json", {"do_lower_case": True})
+    [expected] = states(model, ["the soup"])
+    assert encoder(tmp_path)(["THE Soup"])["embeddings"][0] == pytest.approx(expected.mean(0).tolist(), abs=5e-3)
+
+
+@pytest.mark.parametrize("where", ["step", "body"])
+def test_a_models_own_code_is_never_run(tmp_path, where):
+    tiny.bert(folder := tmp_path / "model")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    tiny.as_sentence_model(folder, {"pooling_mode": "max"})
+    if where == "step":
+        steps = json_in(folder / "modules.json")
+        tiny.write_json(folder / "modules.json", [*steps, {"name": "own", "path": "", "type": "own.Step"}])
+    else:
+        own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"}}
+        tiny.write_json(folder / "config.json", json_in(folder / "config.json") | own)
+        trusting = {name: {"trust_remote_code": True} for name in ("model_args", "config_args")}
+        tiny.write_json(folder / "sentence_bert_config.json", trusting)
+    with pytest.raises(InputError, match="no code of its own"):
+        encoder(folder)(TEXTS)
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize("made", [transformers.T5EncoderModel, transformers.T5Model])

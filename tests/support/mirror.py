@@ -7,6 +7,7 @@ from labelsift.core.settings import load_settings
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
+from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
 from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
@@ -109,6 +110,11 @@ class MirroredProject:
         screened = screen(whole, data.context.options)
         stored_queue.store_queue(data, models, whole, screened, select(outputs, screened, data.shares()))
         return self.status()
+
+    def review(self):
+        """How a whole cycle ends. True if another would follow for the sake of the encoders."""
+        encoders = review_encoders(data := self.encoded().data)
+        return encoders.are_due and advance_switch(data, encoders)
 
     def status(self):
         return status.status(self.installation, 1)

@@ -33,9 +33,11 @@ def write_json(file, value):
 def as_sentence_model(folder, pooling, *steps):
     """`steps` follow the pooling, such as `Dense` and `Normalize`."""
     paths = {"Transformer": ""} | {name: f"{n}_{name}" for n, name in enumerate(("Pooling", *steps), 1)}
-    modules = [{"path": path, "type": f"sentence_transformers.models.{name}"} for name, path in paths.items()]
+    modules = [
+        {"name": name, "path": path, "type": f"sentence_transformers.models.{name}"} for name, path in paths.items()
+    ]
     write_json(folder / "modules.json", modules)
-    write_json(folder / "1_Pooling/config.json", pooling)
+    write_json(folder / "1_Pooling/config.json", {"word_embedding_dimension": SMALL["hidden_size"]} | pooling)
 
 
 def as_download(folder, cache, name, commit):

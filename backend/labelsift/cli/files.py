@@ -42,7 +42,7 @@ def rank(
     tasks, known, trained_on = _read(changes, pool, labeled, reference, pool_first=True)
     with progress_bar() as progress:
         ranking = labelsift.rank(tasks, labeled=known, reference=trained_on, options=changes, progress=progress)
-    for note in (*ranking.taken, *ranking.notes):
+    for note in (*ranking.taken, *ranking.encoders, *ranking.notes):
         say(note)
     write_ranking(ranking, text := io.StringIO())
     if out:
@@ -96,7 +96,7 @@ def simulate(
             options=changes,
             progress=progress,
         )
-    for line in result.taken:
+    for line in (*result.taken, *result.encoders):
         say(line)
     print(result.model_dump_json(indent=2) if as_json else curves.tables(result))
     if plot:

@@ -47,13 +47,15 @@ def connect(
         say(f"Connected. The server is ranking it; follow with `labelsift status {project}`.")
     else:
         _run_cycle(installation, project)
+        for line in service.status.status(installation, project).encoders:
+            say(f"Encoder: {line}")
         say("Connected, and the queue is live. Run `labelsift serve` to keep it refilled and rescored.")
 
 
 def cycle(project: ProjectId, read_all: ReadAll = False) -> None:
     """Run one cycle now, to its end, with or without a server."""
     installation = open_installation()
-    _run_cycle(installation, project, read_all=read_all)
+    _run_cycle(installation, project, read_all=read_all, switch=True)
     print(describe(service.status.status(installation, project)))
 
 
@@ -74,9 +76,9 @@ def take_effect(installation: "Installation", project: int, message: str) -> Non
         say(message)
 
 
-def _run_cycle(installation: "Installation", project: int, *, read_all: bool = False) -> None:
+def _run_cycle(installation: "Installation", project: int, *, read_all: bool = False, switch: bool = False) -> None:
     with progress_bar() as progress:
-        service.projects.cycle_to_end(installation, project, progress, read_all=read_all)
+        service.projects.cycle_to_end(installation, project, progress, read_all=read_all, switch=switch)
 
 
 def pause(project: ProjectId) -> None:

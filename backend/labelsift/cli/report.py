@@ -19,6 +19,7 @@ def describe(status: "service.status.Status") -> str:
         ("Selector", status.selector + other),
         ("Tasks", tasks if status.tasks_read else "not read from Label Studio yet"),
         *_reading(status),
+        *(("Encoder", line) for line in status.encoders),
         *(("Control", f"{one.name}: {one.in_words}{_headline(status, one)}") for one in status.targets),
         ("Pre-labels", status.prelabel_source and status.prelabel_source.words),
         *(_figures(status) if status.service == "learned" else [("Model", _no_model(status))]),

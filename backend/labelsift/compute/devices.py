@@ -22,6 +22,11 @@ def pick_device(name: str = "auto") -> torch.device:
     return device
 
 
+def has_bfloat16() -> bool:
+    """Whether the CPU has instructions for it. On any other, bfloat16 is slower than full precision."""
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 def to_device(array: Array, device: str) -> torch.Tensor:
     """As a tensor on the device, in single precision, since MPS has no double."""
     return torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(pick_device(device))

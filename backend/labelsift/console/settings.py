@@ -26,7 +26,7 @@ GROUPS = {
     "Schedule": ("schedule", "after_labels", "window"),
     "Pre-labels": ("prefill", "prelabels", "prelabel_version"),
     "Measuring": ("audit_share", "target"),
-    "Training": ("finetune", "finetune_epochs", "exclude_annotators", "exclude_periods"),
+    "Training": ("encoder_choice", "finetune", "finetune_epochs", "exclude_annotators", "exclude_periods"),
 }
 ORDERED_GROUPS = {"Noise": GROUPS["Noise"], "Schedule": GROUPS["Schedule"], "Pre-labels": GROUPS["Pre-labels"][1:]}
 """For a project in which no model learns."""

@@ -1,12 +1,14 @@
 """Settings of one installation, from the environment and `.env`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from labelsift.core.errors import InputError
+
+EncoderChoice = Literal["auto", "best", "small"]
 
 
 class Settings(BaseSettings):
@@ -18,6 +20,7 @@ class Settings(BaseSettings):
     label_studio_api_key: SecretStr = Field(SecretStr(""), validation_alias="LABEL_STUDIO_API_KEY")
     home: Path = Field(default_factory=lambda: Path.home() / ".labelsift")
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    encoder_choice: EncoderChoice = "auto"
     poll_seconds: float = Field(10, ge=0.5, le=50)
     public_url: str = ""
     label_studio_public_url: str = ""

@@ -19,7 +19,8 @@ from labelsift.core import Content, UnreadableError
 from labelsift.networks import Extractor
 from labelsift.project import ProjectContext, ProjectTarget, audit, versions
 from labelsift.project.content_reader import unreadable
-from labelsift.store.tables import InputState, Membership, Task, among
+from labelsift.project.encoders import Encoders
+from labelsift.store.tables import Membership, Task, among
 
 log = logging.getLogger(__name__)
 SAMPLE = 1000
@@ -123,14 +124,22 @@ def _extractor(target: ProjectTarget) -> Extractor:
     return target.source.extractor(target.tuned_folder(tuned))
 
 
+def _profile(context: ProjectContext, contents: list[Content]) -> None:
+    """New inputs get their encoders. A dear one follows later, so that it does not hold up the first queue."""
+    new = [one.name for one in context.reader.inputs if one.name not in context.profiles]
+    context.profile(contents)
+    encoders = Encoders(context, lambda count: contents[:count], new)
+    if len(new) == len(context.reader.inputs):  # else a switch may be under way, whose arrays are not ready
+        encoders.fetch(dear=False)
+        encoders.switch(dear=False)
+    encoders.save()
+
+
 def _cache(context: ProjectContext, keys: list[str], contents: list[Content]) -> None:
     if not context.is_profiled:
-        context.profile(contents)
-        with context.store.session() as session:
-            for name, profile in context.profiles.items():
-                session.merge(InputState(project_id=context.project.id, name=name, profile=profile))
+        _profile(context, contents)
     corpus = context.corpus(keys, contents.__getitem__)
-    for_checks = corpus.handling.check_features, corpus.encoder if context.options.screen else None
+    for_checks = corpus.handling.check_features, corpus.screen_encoder if context.options.screen else None
     for extractor in filter(None, for_checks):
         corpus.prepare(extractor, np.arange(len(contents)))
     for target in context.targets:

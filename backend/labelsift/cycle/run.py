@@ -8,6 +8,7 @@ from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
+from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
 from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
@@ -22,7 +23,7 @@ COLLECT_AFTER = 200_000  # new objects between garbage collections. At the defau
 PASSES = 5
 
 
-def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
+def _stages(installation: Installation, project_id: int, log: CycleLog, switch: bool) -> bool:
     with log.stage("sync"):
         sync(installation, project_id, log.progress)
         require_tasks(project_id, installation.store.count_tasks(project_id))
@@ -50,21 +51,32 @@ def _stages(installation: Installation, project_id: int, log: CycleLog) -> bool:
         publish(installation, project_id)
     if (at := next_read(context)) is not None:
         installation.store.request_cycle(project_id, after=max(at - time.time(), 0))
-    return not waiting
+    if waiting or not len(data.ids) or not (encoders := review_encoders(data)).are_due:
+        return not waiting
+    if not switch:
+        installation.store.request_cycle(project_id)
+        return True
+    with log.stage("switch"):
+        return not advance_switch(data, encoders)
 
 
-def _until_nothing_vanishes(installation: Installation, project_id: int, log: CycleLog) -> bool:
+def _until_nothing_vanishes(installation: Installation, project_id: int, log: CycleLog, switch: bool) -> bool:
     """A stage that misses files which were there before flags their tasks. The stages then start again without them."""
     for _ in range(PASSES):
         try:
-            return _stages(installation, project_id, log)
+            return _stages(installation, project_id, log, switch)
         except UnreadableError as error:
             cause = str(error)
     raise LabelsiftError(f"Tasks that were read before keep becoming unreadable ({cause}). Check their storage.")
 
 
-def run_cycle(installation: Installation, project_id: int, progress: Progress = no_progress) -> bool:
-    """Run the stages once, after any cycle that is under way. False if tasks still wait, and another is due."""
+def run_cycle(
+    installation: Installation, project_id: int, progress: Progress = no_progress, *, switch: bool = True
+) -> bool:
+    """Run the stages once, after any cycle that is under way. False if tasks still wait, and another is due.
+
+    With `switch`, it ends by working on a change of encoders, if one is due. Tasks wait for that too.
+    """
     gc.set_threshold(COLLECT_AFTER)
     store = installation.store
     require_active(store.project(project_id))
@@ -74,7 +86,7 @@ def run_cycle(installation: Installation, project_id: int, progress: Progress = 
         cycle_log = CycleLog(store, project_id, progress)
         try:
             with connected(installation.settings):
-                finished = _until_nothing_vanishes(installation, project_id, cycle_log)
+                finished = _until_nothing_vanishes(installation, project_id, cycle_log, switch)
         except Exception as error:
             cycle_log.close(error)
             raise

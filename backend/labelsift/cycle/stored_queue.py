@@ -133,6 +133,7 @@ def _inputs(data: Snapshot) -> str:
         data.corpus.keys_of(np.concatenate([rows, data.reference])),
         None if data.corpus.outputs is None else data.corpus.outputs.tobytes(),
         *(data.ids[which].tolist() for which in (data.was_skipped, data.released, data.audit)),
+        data.corpus.encoder.name,
         data.waiting,
         data.unreadable,
         *(theirs.identity for theirs in data.predictions.values()),

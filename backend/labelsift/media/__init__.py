@@ -3,6 +3,7 @@
 from labelsift.media.arrays import Arrays
 from labelsift.media.audio.medium import Sounds
 from labelsift.media.base import Medium
+from labelsift.media.choice import Choice, Pick
 from labelsift.media.corpus import Corpus, distinct
 from labelsift.media.dialogue import Dialogues
 from labelsift.media.html import Pages
@@ -15,7 +16,7 @@ from labelsift.media.series.medium import Series
 from labelsift.media.text.medium import Texts
 from labelsift.media.video import Videos
 
-__all__ = ["MEDIA", "Corpus", "Medium", "distinct", "joined"]
+__all__ = ["MEDIA", "Choice", "Corpus", "Medium", "Pick", "distinct", "joined"]
 MEDIA: dict[str, type[Medium]] = {
     medium.name: medium
     for medium in (Images, ImageLists, Texts, Pages, Dialogues, Records, Series, Documents, Sounds, Videos, Arrays)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from labelsift.core import Content, InputError, Progress, Reads, UnreadableError, no_progress
+from labelsift.media.choice import Choice
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.networks import Encoder
 
@@ -40,6 +41,14 @@ class Medium:
         """This medium, with its profile measured on a sample."""
         return self
 
+    def surveyed(self, sample: Callable[[int], Sequence[Content]]) -> Self:
+        """With what its `choice` rests on and later tasks may change, such as languages. `sample` gives n contents."""
+        return self
+
+    def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:
+        """If it has several encoders of its own. Unless it is `for_head`, the encoder gives only a second opinion."""
+        return None
+
     @property
     def parts(self) -> tuple["Medium", ...]:
         """The medium of each of a task's inputs."""
@@ -64,7 +73,7 @@ class Medium:
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
     ) -> Encoder:
-        """The named encoder, or the default. Beside a user's model it gives only a second opinion."""
+        """The named encoder, or that of the profile. Beside a user's model it gives only a second opinion."""
         raise NotImplementedError
 
     def encoder_names(self, name: str | None) -> list[str | None]:

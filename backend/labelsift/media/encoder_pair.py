@@ -27,13 +27,16 @@ class EncoderPair:
     other_medium: ClassVar[type[Medium]]
 
     @classmethod
-    def named(cls, name: str | None, size: int, device: str) -> Self:
-        """`name` is one encoder, which takes the part that it suits; both, with a comma; or a folder from `save`."""
+    def named(cls, name: str | None, size: int, device: str, other: str = "") -> Self:
+        """`name` is one encoder, which takes the part that it suits; both, with a comma; or a folder from `save`.
+
+        `other` was chosen for the other part, in case `name` leaves that open.
+        """
         first, second = _names(name or "")
         if first == "gradients":
             raise InputError("The encoder `gradients` is only for small images. Set another `encoder`.")
         pictures = Images().encoder(first or None, size, device)
-        return cls((pictures, cls.other_medium().encoder(second or None, 0, device)))
+        return cls((pictures, cls.other_medium().encoder(second or other or None, 0, device)))
 
     @property
     def name(self) -> str:

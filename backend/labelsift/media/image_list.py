@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image
 
 from labelsift.core import Array, Content, Reads, UnreadableError
 from labelsift.media.base import Medium
+from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.encoder import PictureEncoder
@@ -55,6 +56,7 @@ class ImageLists(Medium):
     width: int = 0
     height: int = 0
     grey: bool = False
+    chosen: str = field(default="", compare=False)
     name, tag, by_url, pictured, encoder_sort = "images", "", True, True, "image"
 
     def profiled(self, contents: Sequence[ImageList]) -> Self:
@@ -90,6 +92,13 @@ class ImageLists(Medium):
 
     def key(self, content: ImageList, reads: Reads = "whole") -> str:
         return content.key
+
+    def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:
+        """That of single images, at the pace of a full sample."""
+        single = Images(**vars(self)).choice(reads, for_head=for_head)
+        if single is None or single.pace is None:
+            return single
+        return replace(single, pace=(single.pace[0] / SAMPLED, single.pace[1] / SAMPLED))
 
     def encoder(self, name: str | None, size: int | None, device: str, **how: Any) -> Encoder:
         """That of single images. Its outputs are averaged over the sample."""

@@ -58,6 +58,10 @@ class JointEncoder(EachInput):
     def identity(self) -> str:
         return f"joint 1 {super().identity}"
 
+    @property
+    def for_screen(self) -> "JointEncoder":
+        return JointEncoder(tuple(getattr(part, "for_screen", part) for part in self.parts), self.media)
+
     def save(self, folder: Path) -> None:
         """The weights of each encoder once, and a list of who reads what. The folder then serves as its name."""
         folder.mkdir()

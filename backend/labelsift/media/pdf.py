@@ -1,7 +1,8 @@
 """PDF documents: how their pages look, and their text where they have any."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from PIL import Image
@@ -10,13 +11,15 @@ from labelsift.core import Array, Reads
 from labelsift.decoders.capped import decode_capped
 from labelsift.decoders.contents import Document, is_blank
 from labelsift.media.base import Medium
+from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.encoder_pair import EncoderPair
 from labelsift.media.image.medium import Images
+from labelsift.media.text.languages import languages_of, sentence_choice
 from labelsift.media.text.medium import Texts
 from labelsift.networks import Encoder
 
-SIDE = 224
+SIDE, SURVEYED = 224, 32
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,19 @@ class DocumentEncoder(EncoderPair):
         return np.asarray((pictures[0] + pictures.sum(0)) / (len(pictures) + 1))
 
 
+@dataclass(frozen=True)
 class Documents(Medium):
+    languages: Sequence[str] = field(default=(), compare=False)
+    chosen: str = field(default="", compare=False)
+    """The encoder that was chosen for their text."""
     name, tag, by_url, pictured, encoder_sort = "pdf", "pdf", True, True, "image"
     handling = Handling(frozenset({"embeddings", "layers", "documents"}), DocumentFeatures(), chunk=16, large=True)
+
+    def surveyed(self, sample: Callable[[int], Sequence[Document]]) -> Self:
+        return replace(self, languages=languages_of([one.text for one in sample(SURVEYED) if one.text]))
+
+    def choice(self, reads: Reads, *, for_head: bool) -> Choice:
+        return sentence_choice(self.languages)
 
     def decode(self, raw: bytes) -> Document:
         return decode_capped("pdf", raw, Document)
@@ -58,7 +71,7 @@ class Documents(Medium):
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
     ) -> Encoder:
-        return DocumentEncoder.named(name, size or SIDE, device)
+        return DocumentEncoder.named(name, size or SIDE, device, self.chosen)
 
     def preview(self, content: Document) -> Image.Image:
         return content.pages[0]

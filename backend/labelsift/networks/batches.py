@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import torch
 
+from labelsift.compute.devices import has_bfloat16
 from labelsift.core import Array, Content
 
 T = TypeVar("T")
@@ -80,8 +81,8 @@ def half_precision(device: torch.device, wanted: bool = True) -> AbstractContext
 
 
 def brain_floats(device: torch.device) -> AbstractContextManager[object]:
-    """As `half_precision`, and bfloat16 on a CPU that has instructions for it. On any other, that would be slower."""
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    """As `half_precision`, and bfloat16 on a CPU that has instructions for it."""
+    if device.type == "cpu" and has_bfloat16():
         return torch.autocast("cpu", torch.bfloat16)
     return half_precision(device)
 

@@ -1,7 +1,7 @@
 """Run Hugging Face and timm networks as encoders."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,17 +16,24 @@ from labelsift.networks.hub import json_in
 from labelsift.networks.pieces import Pieces
 
 
-def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
-    """`from_pretrained`, quietly, from local files only, and never running the model's own code."""
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """Keeps transformers quiet, and puts a failure into words."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return loader.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
+        yield
     except Exception as error:  # transformers raises many types for a folder that it cannot use
         raise InputError(
             f"The model in {folder} cannot be loaded ({explain(error)}). "
             "Check that it suits this project's data and needs no code of its own."
         ) from None
+
+
+def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
+    """`from_pretrained`, from local files only, and never running the model's own code."""
+    with loading(folder):
+        return loader.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
 
 
 def load_body(loader: Any, folder: Path, **options: Any) -> Any:
@@ -54,9 +61,16 @@ class Network(torch.nn.Module):
     def __init__(self, folder: Path, device: str, size: int) -> None:
         super().__init__()
         self.folder, self.device, self.size = folder, pick_device(device), size
-        self.body = load_body(transformers.AutoModel, folder)
-        self.body.to(self.device).eval()
+        self.body = self.load().eval()
+        if hasattr(self.body, "text_model"):  # weights are mapped from their file, so the idle tower takes no memory
+            self.body.requires_grad_(False)
+            self.tower.requires_grad_(True).to(self.device)
+        else:
+            self.body.to(self.device)
         self.channels_last = getattr(getattr(self.body, "timm_model", None), "output_fmt", None) == "NHWC"
+
+    def load(self) -> Any:
+        return load_body(transformers.AutoModel, self.folder)
 
     @property
     def tower(self) -> Any:
@@ -67,9 +81,6 @@ class Network(torch.nn.Module):
 
     def precision(self) -> AbstractContextManager[object]:
         return half_precision(self.device)
-
-    def amend(self) -> None:
-        """Follow the settings beside the weights, if this medium has any. See `PretrainedEncoder.amendment`."""
 
     def vector(self, output: Any, mask: torch.Tensor | None) -> torch.Tensor:
         last = output.last_hidden_state

@@ -7,10 +7,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from labelsift.core import Array, Content, digest
+from labelsift.core import Array, Content
 from labelsift.networks.hub import fingerprint, json_in, locate, save_pretrained
 from labelsift.networks.identity import content_of
-from labelsift.networks.sentence_settings import basic_settings, own_settings
 
 # Of timm's networks, those whose last feature map has its channels last; and ViT-MAE, which would mask its input.
 _AMENDED = re.compile(r"swin_|swinv2_(?!cr)|mambaout|sequencer|sam2_|hieradet|deepseek_vit|qwen3_vit|vit_mae")
@@ -78,9 +77,8 @@ class PretrainedEncoder:
         if self.basic:
             return ""
         config = json_in(self.folder / "config.json")
-        if found := _AMENDED.match(config.get("architecture") or config.get("model_type", "")):
-            return f" {found[0]}"
-        return "" if (own := own_settings(self.folder)) == basic_settings(self.folder) else f" {digest(own)}"
+        found = _AMENDED.match(config.get("architecture") or config.get("model_type", ""))
+        return f" {found[0]}" if found else ""
 
     @cached_property
     def identity(self) -> str:
@@ -97,8 +95,6 @@ class PretrainedEncoder:
         """A fresh `Network`, which may be trained."""
         network = self.medium.network_type()(self.folder, self.device, self.size)
         network.channels_last &= not self.basic
-        if self.amendment:
-            network.amend()
         return network
 
     @property

@@ -11,7 +11,7 @@ from typing import Any
 from labelsift.core import InputError
 
 # Weights come only as safetensors, and no Python files: neither can then run code.
-_WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "*_Dense/model.safetensors"]
+_WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "[0-9]*_*/model.safetensors"]
 _UNWANTED = ["onnx/*", "openvino/*", "coreml/*"]
 STEPS = "[0-9]*_[A-Z]*"  # the folders of a sentence-transformers model, such as 1_Pooling
 

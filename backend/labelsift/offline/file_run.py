@@ -14,6 +14,7 @@ from labelsift.offline.summary import summary
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
 from labelsift.pipeline.dataset import Dataset, Target
+from labelsift.pipeline.encoders import chosen_for_files
 from labelsift.pipeline.outputs import outputs_of
 from labelsift.pipeline.readable import ReadableData, readable, require_complete
 from labelsift.pipeline.train import train
@@ -33,6 +34,8 @@ class FileRun(Dataset):
     """The model, if its source does not learn from labels."""
     taken: list[str]
     """Which columns and classes were taken from each set, in words."""
+    encoders: list[str]
+    """Which were chosen, and why."""
 
     @property
     def codes(self) -> Array:
@@ -59,9 +62,18 @@ def kind_of(sets: Iterable[Data | None], options: RankOptions) -> type[Kind]:
 
 
 def prepare_run(
-    sets: Mapping[str, Data | None], options: RankOptions, settings: Settings, progress: Progress, *, pool_labels: bool
+    sets: Mapping[str, Data | None],
+    options: RankOptions,
+    settings: Settings,
+    progress: Progress,
+    *,
+    pool_labels: bool,
+    quick: bool = False,
 ) -> FileRun:
-    """`pool_labels` is false where the pool's labels, if it has any, must not be looked at."""
+    """`pool_labels` is false where the pool's labels, if it has any, must not be looked at.
+
+    A `quick` run takes a dear encoder only if the options ask for it.
+    """
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
     given = _with_the_same_inputs(given, options)
     pool, kind = given["pool"], kind_of(given.values(), options)
@@ -83,6 +95,9 @@ def prepare_run(
     namers.insert(0 if pool.probs is not None else len(namers), pool)
     order = next((list(data.class_names) for data in namers if data.class_names is not None), None)
     source = source_for(kind, _medium(files), options, settings.device, order, arrays)
+    encoders: list[str] = []
+    if not arrays.keys() & {"embeddings", "activations"}:
+        source, encoders = chosen_for_files(source, settings, files["pool"].sample, int(ends[-1]), quick=quick)
 
     homes = [(file, row) for file in files.values() for row in range(len(file))]
     keys = [key for file in files.values() for key in file.keys]
@@ -116,6 +131,7 @@ def prepare_run(
         files=files,
         target=target,
         fixed=fixed,
+        encoders=encoders,
         taken=[line for name, file in files.items() for line in summary(file, kind if name in labelled else None)],
     )
 

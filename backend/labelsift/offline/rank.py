@@ -30,6 +30,8 @@ class Ranking:
     """What had to wait or stand in, for want of labels."""
     taken: list[str] = field(default_factory=list)
     """Which columns and classes were taken from each set."""
+    encoders: list[str] = field(default_factory=list)
+    """Which were chosen, and why."""
 
     def __iter__(self) -> Iterator[Line]:
         return iter(self.lines)
@@ -60,7 +62,7 @@ def rank(
     chosen = chosen.for_kind(kind := kind_of((labeled, reference, pool), chosen))
     require_suited(chosen.chosen(), kind.name)
     sets = {"pool": pool, "labeled": labeled, "reference": reference}
-    run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False)
+    run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False, quick=True)
     progress("train", 0, 0)
     outputs = run.outputs(model := run.train())
     progress("screen", 0, 0)
@@ -79,4 +81,4 @@ def rank(
         if other is not own and other.unreadable
     ]
     notes = [*left_out, *screened.notes, *ranked.notes]
-    return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes, run.taken)
+    return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes, run.taken, run.encoders)

@@ -46,6 +46,8 @@ class Simulation(BaseModel):
     """The share of labels spent on junk and repeats; left out for a set without any."""
     taken: list[str] = []
     """Which columns and classes were taken from each set."""
+    encoders: list[str] = []
+    """Which were chosen, and why."""
 
 
 def simulate(
@@ -97,6 +99,7 @@ def simulate(
             found[name].append(failures(file_run, order))
     metric, baseline = file_run.target.kind.metrics[0], np.mean(curves["random"], 0).tolist()
     result = Simulation(metric=metric.name, labels=points, seeds=seeds, baseline=baseline, taken=file_run.taken)
+    result.encoders = file_run.encoders
     for name in asked:
         if baseline:
             result.curves[name] = np.mean(curves[name], 0).tolist()

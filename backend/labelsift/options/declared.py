@@ -8,6 +8,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
 from labelsift import selectors
 from labelsift.core import InputError, Options
+from labelsift.core.settings import EncoderChoice
 from labelsift.kinds import Kind, learned_kinds
 from labelsift.options.schedule import periods
 from labelsift.selectors.base import Selector
@@ -37,6 +38,11 @@ class RankOptions(Options):
     )
     encoder: str | None = Field(
         None, description="A Hugging Face name, a folder or `gradients`, in place of the default."
+    )
+    encoder_choice: EncoderChoice = Field(
+        "auto",
+        title="Choice of encoders",
+        description="`best` switches to those that suit the data best, whatever they cost; `small`, to the quickest.",
     )
     image_size: int | None = Field(
         None, ge=28, le=1024, description="The encoder's input side; else chosen by the images."

@@ -32,8 +32,11 @@ class ReadableData:
     def load(self, row: int) -> Content:
         return content_of(self.data, int(self.positions[row]))
 
+    def sample(self, count: int) -> list[Content]:
+        return [self.load(row) for row in at_most(len(self), count, 0)]
+
     def medium(self) -> Medium:
-        return medium_of(self.data).profiled([self.load(row) for row in at_most(len(self), PROFILED, 0)])
+        return medium_of(self.data).profiled(self.sample(PROFILED))
 
     def codes(self, kind: Kind) -> Array:
         return np.asarray(kind.codes_of(self.data.agreed(kind.name, kind.agree))[self.positions])

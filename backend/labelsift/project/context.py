@@ -1,6 +1,6 @@
 """What the stages of one cycle know of their project."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -63,7 +63,7 @@ class ProjectContext:
 
     @cached_property
     def profiles(self) -> dict[str, Any]:
-        """By input. Encoders choose their working size by these."""
+        """By input. They say which encoders are in use, and at what size."""
         query = select(InputState).filter_by(project_id=self.project.id)
         return {one.name: one.profile for one in self.store.all(query)}
 
@@ -73,8 +73,11 @@ class ProjectContext:
 
     def profile(self, contents: Sequence[Content]) -> None:
         """Measure on this sample the profiles that are not known yet. Nothing is stored."""
-        for one, medium in zip(self.reader.inputs, self.reader.medium.profiled(contents).parts, strict=True):
-            self.profiles.setdefault(one.name, vars(medium))
+        pairs = zip(self.reader.inputs, self.reader.medium.profiled(contents).parts, strict=True)
+        self.reprofile({one.name: vars(medium) for one, medium in pairs if one.name not in self.profiles})
+
+    def reprofile(self, profiles: Mapping[str, Any]) -> None:
+        self.profiles.update(profiles)
         vars(self).pop("targets", None)
 
     @property

@@ -22,6 +22,8 @@ from labelsift.store.tables import ModelVersion
 from labelsift_connectors.fields import plain
 from labelsift_connectors.label_studio.inputs import Input
 
+LOOK = {"width": 0, "height": 0, "grey": False}  # all that release 0.1.0 takes as a profile
+
 
 def export(installation: Installation, project_id: int, out: Path, control: str | None = None) -> int:
     """Export the control's serving version, and return its id. The folder appears whole or not at all."""
@@ -55,7 +57,7 @@ def _write(title: str, target: ProjectTarget, version: ModelVersion, folder: Pat
         "control": target.title,
         "kind": target.kind.name,
         "modality": medium.name,
-        "look": {"width": 0, "height": 0, "grey": False} | (vars(medium) if alone else {}),
+        "look": {name: vars(medium).get(name, unset) for name, unset in LOOK.items()},
         "fields": inputs[0]["fields"] if alone else [],
         "inputs": inputs,
         "classes": list(target.kind.classes),

@@ -12,7 +12,7 @@ from labelsift.project import Installation
 from labelsift.store.tables import Project
 
 # A preview trains and encodes nothing, so it keeps these as they are.
-_FIXED = {"model", "encoder", "image_size", "layers", "class_map", "reference", "test", "control"}
+_FIXED = {"model", "encoder", "encoder_choice", "image_size", "layers", "class_map", "reference", "test", "control"}
 _FIXED |= {"fields", "ignore_fields", "output_field", "exclude_annotators", "exclude_periods"}
 
 

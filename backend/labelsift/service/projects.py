@@ -126,11 +126,17 @@ def connect_backend(installation: Installation, setup: Setup, backend_url: str) 
 
 
 def cycle_to_end(
-    installation: Installation, project_id: int, progress: Progress = no_progress, *, read_all: bool = False
+    installation: Installation,
+    project_id: int,
+    progress: Progress = no_progress,
+    *,
+    read_all: bool = False,
+    switch: bool = False,
 ) -> None:
+    """With `switch`, also to the end of a change of encoders, which may take long."""
     if read_all:
         ask_for_full_read(installation, project_id)
-    while not run_cycle(installation, project_id, progress):
+    while not run_cycle(installation, project_id, progress, switch=switch):
         pass
 
 

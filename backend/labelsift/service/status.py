@@ -14,11 +14,13 @@ from labelsift.core.ranking_csv import Line
 from labelsift.evaluation.report import Figure, Report
 from labelsift.project import Installation
 from labelsift.project.cycle_log import figures_of, reports
+from labelsift.project.encoders import encoder_states
 from labelsift.project.prelabels import Prelabels, prelabels_in
 from labelsift.service.layout import Reading, Served, Service, reading_of, stored_as_served, stored_layout
 from labelsift.service.targets import chosen_selector, control_name, find_target
 from labelsift.store.queue import open_flagged, upcoming
 from labelsift.store.tables import Cycle, Place, Project, State, TargetState, Task
+from labelsift_connectors.label_studio.config import Layout
 
 
 class Counts(BaseModel):
@@ -77,6 +79,8 @@ class Status(Report, Reading):
     options: dict[str, Any]
     prelabel_source: Prelabels | None
     """Whose predictions the project came with. `prelabels` is their quality."""
+    encoders: list[str]
+    """Which ones read the inputs, and why."""
     counts: Counts
     tasks_read: bool
     """False until Label Studio's tasks have been read once; `counts` then has only those read so far."""
@@ -120,6 +124,7 @@ def status(installation: Installation, project_id: int, control: str | None = No
     )
     full = shutil.disk_usage(store.home).free < 2**20  # an error that could not have been stored
     due = [at for at in (project.due_at, project.next_scheduled and project.next_scheduled["schedule"][1]) if at]
+    encoders, offers = _encoders(installation, project, layout)
     return Status(
         **(target.report or {}),
         **dict(reading_of(layout) if layout else {}),
@@ -137,17 +142,27 @@ def status(installation: Installation, project_id: int, control: str | None = No
         kind=target.kind,
         options=project.options,
         prelabel_source=prelabels_in(project),
+        encoders=encoders,
         counts=_counts(installation, project_id),
         tasks_read=bool(project.read_with or project.ranked_from),
         model_id=target.model_id,
         last_error=DISK_FULL if full else project.link_error or project.cycle_error,
-        notes=[*_warnings(project, targets[0].kind), *target.notes, *project.notes],
+        notes=[*_warnings(project, targets[0].kind), *offers, *target.notes, *project.notes],
         pinned=target.pinned_id is not None and target.pinned_id == target.model_id,
         fine_tuning=tuning,
         last_cycle=datetime.fromtimestamp(last.finished, UTC) if last and last.finished else None,
         next_cycle=datetime.fromtimestamp(min(due), UTC) if due and serving and project.state == "active" else None,
         server_running=serving,
     )
+
+
+def _encoders(installation: Installation, project: Project, layout: Layout | None) -> tuple[list[str], list[str]]:
+    """Each in words, and the notes on them."""
+    stored = encoder_states(installation.store, project.id)
+    states = [stored[one.name] for one in (layout.inputs if layout else ()) if one.name in stored]
+    named = [f"{name}, as the option `encoder` says."] if (name := project.options.get("encoder")) else []
+    said, notes = (line for one in states for line in one.said), (note for one in states for note in one.notes)
+    return [*named, *dict.fromkeys(said)], list(dict.fromkeys(notes))
 
 
 def _summary(target: TargetState, served: Served) -> TargetSummary:

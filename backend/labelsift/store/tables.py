@@ -90,7 +90,9 @@ class InputState(Base):
     project_id: Mapped[int] = _project(primary=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     profile: Mapped[dict[str, Any]]
-    """What its medium measured on the first tasks that were read, such as their size. It never changes."""
+    """What its medium measured on the first tasks that were read, such as their size, and the encoders in use."""
+    encoders: Mapped[dict[str, Any] | None]
+    """An `EncoderState`: how those were chosen."""
 
 
 class TargetState(Base):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from labelsift.core import Array
+from labelsift.media.choice import Choice
 from labelsift.networks import PretrainedEncoder
 from labelsift.networks.hub import json_in
 from labelsift.networks.phrases import Phrases
@@ -12,6 +13,15 @@ from labelsift.networks.phrases import Phrases
 DEFAULT_ENCODER = "facebook/dinov2-small"
 PHOTO_ENCODER, PHOTO_SIDE = "google/siglip2-base-patch16-224", 224
 CAPTION = "a photo of {}."
+THUMBNAIL = 96  # pictures with a shorter side than this
+
+
+def picture_choice(side: int, *, grey: bool) -> Choice:
+    if grey and side < THUMBNAIL:
+        return Choice("chosen", DEFAULT_ENCODER, DEFAULT_ENCODER, "the pictures are small and grey")
+    why = "the pictures are thumbnails" if side < THUMBNAIL else "the pictures are large enough to be photos"
+    brings = "give a model from the class names alone, and one that needs far fewer labels"
+    return Choice("chosen", DEFAULT_ENCODER, PHOTO_ENCODER, why, brings, (2, 4.4), needs_gpu=side < THUMBNAIL)
 
 
 class PictureEncoder(PretrainedEncoder):

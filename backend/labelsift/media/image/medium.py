@@ -1,7 +1,7 @@
 """Images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +9,12 @@ from PIL import Image
 
 from labelsift.core import Reads
 from labelsift.media.base import Medium
+from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image
-from labelsift.media.image.encoder import DEFAULT_ENCODER, PictureEncoder
+from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER, PHOTO_SIDE, PictureEncoder, picture_choice
 from labelsift.media.image.frames import UNSHOWN
 from labelsift.networks import Encoder
 
@@ -26,6 +27,8 @@ class Images(Medium):
     width: int = 0
     height: int = 0
     grey: bool = False
+    chosen: str = field(default="", compare=False)
+    """The encoder that was chosen for our heads."""
     name, tag, by_url, pictured, encoder_sort = "image", "image", True, True, "image"
 
     def profiled(self, contents: Sequence[Image.Image]) -> Self:
@@ -54,12 +57,17 @@ class Images(Medium):
         """Equal for the same pixels in any file format. Pages and frames that were not sampled count too."""
         return super().key(f"{content.size}".encode() + content.tobytes() + content.info.get(UNSHOWN, b""))
 
+    def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:
+        return picture_choice(self.side, grey=self.grey) if for_head else None
+
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
     ) -> Encoder:
         """The default size is three times the images' side, from 56 to 224: more costs time and shows nothing new."""
         if name == gradients.NAME or (name is None and beside_model and self.grey and self.side <= SMALL):
             return gradients.GradientEncoder()
+        if name is None and not beside_model and self.chosen == PHOTO_ENCODER:
+            return PictureEncoder(self, PHOTO_ENCODER, PHOTO_SIDE, device)
         usual = min(max(round(3 * self.side / PATCH) * PATCH, 56), 224)
         return PictureEncoder(self, name or DEFAULT_ENCODER, size or usual, device)
 

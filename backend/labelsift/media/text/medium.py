@@ -2,32 +2,53 @@
 
 import json
 import string
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from labelsift.core import InputError, Reads, UnreadableError
 from labelsift.media.base import Medium, without_spacing
+from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
-from labelsift.media.text.words import WordEncoder
-from labelsift.networks import Encoder, PretrainedEncoder
-from labelsift.networks.phrases import Phrases
+from labelsift.media.text.encoder import TextEncoder
+from labelsift.media.text.languages import (
+    DEFAULT_ENCODER,
+    SURVEYED,
+    in_words,
+    is_english,
+    languages_of,
+    sentence_choice,
+)
+from labelsift.media.text.words import ENGLISH_WORDS, MULTILINGUAL_WORDS, WordEncoder
+from labelsift.networks import Encoder
 from labelsift_connectors.labels import ASKS
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+WORD_PACE = 10  # texts of a few sentences, in a second on a core
 MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one that is searched for spans
 
 
-class TextEncoder(PretrainedEncoder):
-    @property
-    def phrases(self) -> Phrases:
-        return Phrases(f"phrases 1 {self.identity}", lambda texts: self(texts)["embeddings"])
-
-
+@dataclass(frozen=True)
 class Texts(Medium):
+    languages: Sequence[str] = field(default=(), compare=False)
+    """ISO 639 codes, the commonest first. Empty if there is none, or no survey has been made."""
+    chosen: str = field(default="", compare=False)
+    """The encoder that was chosen for whole texts."""
+    chosen_for_words: str = field(default="", compare=False)
     name, tag, encoder_sort, once_cut = "text", "text", "text", True
     handling = Handling(frozenset({"embeddings", "layers", "content", "texts"}), TextFeatures())
+
+    def surveyed(self, sample: Callable[[int], Sequence[str]]) -> Self:
+        return replace(self, languages=languages_of(sample(SURVEYED)))
+
+    def choice(self, reads: Reads, *, for_head: bool) -> Choice:
+        if reads != "words":
+            return sentence_choice(self.languages)
+        best = ENGLISH_WORDS if is_english(self.languages) else MULTILINGUAL_WORDS
+        why = f"spans are marked and {in_words(self.languages)}"
+        return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, "find far more spans in them", (WORD_PACE,) * 2)
 
     def decode(self, raw: bytes | str) -> str:
         if isinstance(raw, bytes):
@@ -48,7 +69,9 @@ class Texts(Medium):
     ) -> Encoder:
         if name == "gradients":
             raise InputError("The encoder `gradients` does not encode texts. Set another `encoder`.")
-        return (WordEncoder if reads == "words" else TextEncoder)(self, name or DEFAULT_ENCODER, 0, device)
+        if reads == "words":
+            return WordEncoder(self, name or self.chosen_for_words or DEFAULT_ENCODER, 0, device)
+        return TextEncoder(self, name or self.chosen or DEFAULT_ENCODER, 0, device)
 
     def preview(self, content: str) -> str:
         return content.replace(ASKS, " — ")

@@ -1,18 +1,18 @@
 """Texts as the input of encoders; and texts, or pairs of them, as that of Hugging Face classifiers."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from labelsift.core import Content, InputError
+from labelsift.media.text.encoder import takes_first_token
 from labelsift.media.text.windows import Windows
-from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded
+from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded, pooled
 from labelsift.networks.encoder_network import Network, load_tokenizer
 from labelsift.networks.pieces import Pieces
-from labelsift.networks.sentence_pooling import SentencePooling
-from labelsift.networks.sentence_settings import basic_settings, own_settings
 
 
 class TextNetwork(Network):
@@ -22,23 +22,19 @@ class TextNetwork(Network):
         super().__init__(folder, device, size)
         if self.tower.main_input_name == "pixel_values":
             raise InputError(f"The model in {folder} does not encode texts. Set another `encoder`.")
-        self.tokenizer = load_tokenizer(folder)
-        self.reading = basic_settings(folder)
-        self.pooling = SentencePooling(self.reading, 0)
+        self.first_token = takes_first_token(folder)
 
-    def amend(self) -> None:
-        self.reading = own_settings(self.folder)
-        prompt = [] if self.reading.pools_prompt else self.pieces([""]).items[0]["input_ids"]
-        skipped = len(prompt) - sum(last in self.tokenizer.all_special_ids for last in prompt[-1:])
-        self.pooling = SentencePooling(self.reading, skipped).to(self.device)
+    @cached_property
+    def tokenizer(self) -> Any:
+        return load_tokenizer(self.folder)
 
     def vector(self, output: Any, mask: torch.Tensor | None) -> torch.Tensor:
-        return self.pooling.forward(output.last_hidden_state, mask)
+        last: torch.Tensor = output.last_hidden_state
+        return last[:, 0].clone() if self.first_token else pooled(last, mask)
 
     @property
     def windows(self) -> Windows:
-        how = self.reading
-        return Windows.of(self.tokenizer, self.body.config, how.limit, prompt=how.prompt, lower_case=how.lower_case)
+        return Windows.of(self.tokenizer, self.body.config)
 
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         return self.windows.pieces(contents)

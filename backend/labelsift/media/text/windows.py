@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from labelsift.core import Content
+from labelsift.media.text.encoder import MAX_TOKENS
 from labelsift.networks.batches import MOST_WINDOWS, SHARES, Tokens
 from labelsift.networks.pieces import Pieces
-from labelsift.networks.sentence_settings import MAX_TOKENS
 
 USUAL, LONGEST = 6, 20  # characters for each token: more than prose has, and more than any text has
 
@@ -24,12 +24,11 @@ class Windows:
     """Tokens in a window."""
     prompt: str = ""
     """It opens each window."""
-    lower_case: bool = False
 
     @classmethod
-    def of(cls, tokenizer: Any, config: Any, limit: int = MAX_TOKENS, **how: Any) -> Self:
+    def of(cls, tokenizer: Any, config: Any, limit: int = MAX_TOKENS, prompt: str = "") -> Self:
         positions = getattr(config, "max_position_embeddings", limit)
-        return cls(tokenizer, min(tokenizer.model_max_length, positions, limit), **how)
+        return cls(tokenizer, min(tokenizer.model_max_length, positions, limit), prompt)
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Any]:
         """As the input of a classifier."""
@@ -49,7 +48,7 @@ class Windows:
 
     def _texts(self, content: Content) -> list[str]:
         first, *rest = (str(one or "") for one in (content if isinstance(content, tuple) else [content]))
-        return [text.lower() if self.lower_case else text for text in (self.prompt + first, *rest)]
+        return [self.prompt + first, *rest]
 
     def _starts(self, contents: Sequence[Content]) -> list[Tokens | None]:
         """The only window of each content that fits in one."""

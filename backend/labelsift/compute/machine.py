@@ -1,0 +1,36 @@
+"""What the machine offers to a large encoder."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from labelsift.compute.cluster import cluster
+from labelsift.compute.threads import cores
+
+
+@dataclass(frozen=True)
+class Machine:
+    has_gpu: bool
+    cores: int
+    """With a cluster's workers."""
+    has_bfloat16: bool
+    memory: float
+    """In gigabytes."""
+
+    @classmethod
+    def here(cls, device: str) -> Self:
+        from labelsift.compute.devices import has_bfloat16, pick_device
+
+        workers = executor.size if (executor := cluster()) else 0
+        return cls(pick_device(device).type != "cpu", max(cores(), workers), has_bfloat16(), memory() / 1e9)
+
+
+def memory(cgroup: Path = Path("/sys/fs/cgroup")) -> float:
+    """The bytes that this process may use: the machine's, or a container's share. Infinite if unknown."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):  # there is no such limit
+            limits.append(int((cgroup / name).read_text()))
+    return min(limits)

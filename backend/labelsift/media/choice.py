@@ -1,0 +1,54 @@
+"""The encoder that suits an input best, and whether a machine should take it on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from labelsift.compute.machine import Machine
+from labelsift.core.settings import EncoderChoice
+
+LONGEST = 2 * 3600  # seconds that a dear encoder may need for a pool on a CPU
+LEAST_MEMORY = 3.5  # gigabytes
+
+
+class Pick(NamedTuple):
+    name: str
+    why: str
+    """It follows "since"."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    slot: str
+    """The field of the medium's profile that names the encoder in use."""
+    usual: str
+    """The small one, which is in use while that field is empty."""
+    best: str
+    why: str
+    """What it is about the data. It follows "since"."""
+    brings: str = ""
+    """What the best does better. It follows "would"."""
+    pace: tuple[float, float] | None = None
+    """For a dear one: about how many tasks a core encodes in a second, without and with bfloat16."""
+    needs_gpu: bool = False
+    """On a CPU it is too many times dearer than the usual one."""
+
+    def obstacle(self, machine: Machine, tasks: int) -> str:
+        """Why this machine should not take on the best unasked, if there is a reason."""
+        if self.pace is None:
+            return ""
+        if machine.memory < LEAST_MEMORY:
+            return f"this machine has only {machine.memory:.1f} GB of memory"
+        if machine.has_gpu:
+            return ""
+        if (seconds := tasks / self.pace[machine.has_bfloat16] / machine.cores) > LONGEST:
+            return f"a larger one would need about {seconds / 3600:,.0f} hours for {tasks:,} tasks without a GPU"
+        return f"{self.why} and there is no GPU" if self.needs_gpu else ""
+
+    def pick(self, asked: EncoderChoice, obstacle: str) -> Pick:
+        if asked == "small":
+            return Pick(self.usual, "the choice of encoders is `small`")
+        return Pick(self.usual, obstacle) if obstacle and asked == "auto" else Pick(self.best, self.why)
+
+    @property
+    def offer(self) -> str:
+        return f"A switch to {self.best} would {self.brings}"

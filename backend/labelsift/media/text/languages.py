@@ -1,0 +1,64 @@
+"""Which languages a sample of texts is in, and the encoder that suits them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from labelsift.media.choice import Choice
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SURVEYED, LETTERS = 300, 400  # texts, and characters from the middle of each
+SURE = 0.6  # the detector is seldom this sure of the wrong language, even for two words or a name
+FOREIGN, FEWEST, NAMED = 0.1, 3, 0.03  # of the texts that it is sure of: the share and count that matter, and to name
+_MISTAKEN_FOR = {"pcm": "en", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar"}
+_NO_LANGUAGE = "zxx"
+_NAMES = dict(
+    pair.split(":")
+    for pair in """
+    ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech da:Danish de:German el:Greek en:English es:Spanish
+    fa:Persian fi:Finnish fr:French he:Hebrew hi:Hindi hr:Croatian hu:Hungarian id:Indonesian it:Italian ja:Japanese
+    ko:Korean ms:Malay nl:Dutch no:Norwegian pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sr:Serbian
+    sv:Swedish sw:Swahili ta:Tamil th:Thai tl:Tagalog tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese
+    """.split()  # noqa: SIM905
+)
+
+
+@cache
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
+    """ISO 639 codes, the commonest first. A few foreign texts among English ones do not count."""
+    found = (_detector().classify(text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS]) for text in texts if text)
+    counts = Counter(_MISTAKEN_FOR.get(code, code) for code, sure in found if sure > SURE and code != _NO_LANGUAGE)
+    foreign = counts.total() - counts["en"]
+    if foreign < max(FOREIGN * counts.total(), min(FEWEST, len(texts) / 2), 1):
+        return ("en",) if counts["en"] else ()
+    commonest = counts.most_common()
+    named = [code for code, count in commonest if count >= NAMED * counts.total()]
+    return tuple(named if set(named) - {"en"} else [code for code, _ in commonest[:3]])
+
+
+def is_english(languages: Sequence[str]) -> bool:
+    """Texts in no language that we know, such as codes, are read as English ones are."""
+    return set(languages) <= {"en"}
+
+
+def in_words(languages: Sequence[str]) -> str:
+    if not languages:
+        return "the texts are in no particular language"
+    *first, last = (_NAMES.get(code, f"`{code}`") for code in languages)
+    return f"the texts are in {', '.join(first)}{' and ' * bool(first)}{last}"
+
+
+def sentence_choice(languages: Sequence[str]) -> Choice:
+    if is_english(languages):
+        best, brings = DEFAULT_ENCODER, "read English at twice the speed"
+    else:
+        best, brings = MULTILINGUAL_ENCODER, "read 50 languages, where the present encoder knows only English"
+    return Choice("chosen", DEFAULT_ENCODER, best, in_words(languages), brings)

@@ -1,0 +1,133 @@
+"""A project's encoders: the first choice, the switch to a dear one, and what status says."""
+
+import base64
+
+import pytest
+
+import labelsift
+from labelsift.core import InputError
+from labelsift.cycle import stored_queue, switch
+from labelsift.media.corpus import Handling
+from labelsift.media.text.words import MULTILINGUAL_WORDS
+from labelsift.networks import hub
+from labelsift.project import versions
+from labelsift.service.export import export
+from labelsift.store.tables import InputState
+from tests.support import samples, stand_ins
+from tests.support.mirror import MirroredProject
+from tests.support.stand_ins import ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
+
+pytestmark = pytest.mark.usefixtures("tiny_hub")
+TOPICS = samples.config("text", sorted({*samples.SUBJECTS, "travel", "food"}))
+
+
+def of_photos(count=30):
+    pairs = [
+        (f"data:image/png;base64,{base64.b64encode(samples.encoded(picture)).decode()}", label)
+        for picture, label in stand_ins.photos(count)
+    ]
+    return MirroredProject(samples.config("image", ["red", "green"]), pairs, screen=False, audit_share=0.3)
+
+
+def in_use(project):
+    return project.encoded().target.source.encoder.name
+
+
+def offers(project):
+    return [note for note in project.status().notes if "encoder_choice=best" in note]
+
+
+def test_the_cheap_encoder_serves_until_the_dear_one_has_every_task(monkeypatch, tmp_path):
+    monkeypatch.setattr(switch, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(Handling, "chunk_size", 20)
+    (project := of_photos()).label(range(1, 21))
+    first = project.cycle()
+    assert first.encoders[0].startswith(f"{SMALL_PICTURES} for now. {PHOTOS} takes over")
+    export(project.installation, 1, tmp_path / "before")
+
+    assert project.review()
+    assert "20 of 30 tasks" in project.status().encoders[0]
+    assert (in_use(project), project.cycle().model_id) == (SMALL_PICTURES, first.model_id)
+    assert project.review()
+    after = project.cycle()
+    assert not project.review()
+    assert after.encoders[0].startswith(f"{PHOTOS}, since")
+    assert any("includes what the switch" in note for note in after.notes)
+    assert after.gain is not None
+    known = versions.all_versions(project.encoded().target)
+    assert [one.settings["encoder"] for one in known] == [SMALL_PICTURES, PHOTOS]
+
+    export(project.installation, 1, tmp_path / "after")
+    pictures, labels = zip(*stand_ins.photos(4), strict=True)
+    for name in ("before", "after"):
+        assert tuple(one.answer for one in labelsift.load(tmp_path / name).predict(pictures)) == labels
+
+
+def test_a_switch_ranks_again_even_without_a_model():
+    project = MirroredProject(TOPICS, stand_ins.german(20), screen=False, encoder_choice="small")
+    project.cycle()
+    project.change(encoder_choice="best")
+    project.cycle()
+    assert stored_queue.is_current(project.encoded().data)
+    assert project.review()
+    assert not stored_queue.is_current(project.encoded().data)
+
+
+def test_without_the_download_the_cheap_one_goes_on(monkeypatch):
+    download = hub._download
+
+    def only_english(name):
+        if name != ENGLISH:
+            raise InputError("no network")
+        return download(name)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(hub, "_download", only_english)
+        (project := MirroredProject(TOPICS, stand_ins.german(20), screen=False)).cycle()
+        assert not project.review()
+        assert in_use(project) == ENGLISH
+        assert any(f"{MULTILINGUAL} could not be downloaded" in note for note in project.status().notes)
+        [said] = labelsift.rank(labelsift.Data(texts=stand_ins.GERMAN), options={"screen": False}).encoders
+        assert said.startswith(f"The encoder is {ENGLISH}, since {MULTILINGUAL} could not be downloaded")
+    assert project.review()
+    assert in_use(project) == MULTILINGUAL
+    assert not any("downloaded" in note for note in project.status().notes)
+
+
+def test_german_texts_have_their_encoder_from_the_first_queue():
+    project = MirroredProject(TOPICS, stand_ins.german(20), screen=False)
+    assert project.cycle().encoders == [f"{MULTILINGUAL}, since the texts are in German."]
+    assert in_use(project) == MULTILINGUAL
+    assert not project.review()
+
+
+def test_later_languages_are_told_and_the_admin_switches():
+    (project := MirroredProject(TOPICS, samples.sentences(40), screen=False)).cycle()
+    assert not project.review()
+    assert not offers(project)
+    project.add(stand_ins.german(20))
+    project.sync()
+    assert not project.review()
+    assert in_use(project) == ENGLISH
+    assert offers(project)[0].startswith(f"The texts are in English and German. A switch to {MULTILINGUAL} would")
+    project.change(encoder_choice="best")
+    assert project.review()
+    assert (in_use(project), offers(project)) == (MULTILINGUAL, [])
+
+
+def test_a_project_from_before_the_choice_keeps_its_encoder():
+    (project := of_photos(10)).cycle()
+    [(name, profile)] = project.encoded().context.profiles.items()
+    with project.store.changing(InputState, 1, name) as stored:
+        stored.profile, stored.encoders = {key: profile[key] for key in ("width", "height", "grey")}, None
+    assert not project.review()
+    assert in_use(project) == SMALL_PICTURES
+    assert PHOTOS in offers(project)[0]
+
+
+def test_spans_get_an_encoder_of_words():
+    config = '<View><Text name="item" value="$item"/><Labels name="s" toName="item"><Label value="A"/></Labels></View>'
+    project = MirroredProject(config, stand_ins.german(10), screen=False)
+    assert in_use(project) == ENGLISH
+    assert project.review()
+    assert in_use(project) == MULTILINGUAL_WORDS

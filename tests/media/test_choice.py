@@ -1,0 +1,122 @@
+"""Which encoder suits which data and machine, and phrases in its space."""
+
+import numpy as np
+import pytest
+import transformers
+from PIL import Image
+
+import labelsift
+from labelsift.compute.machine import Machine, memory
+from labelsift.decoders.contents import Document
+from labelsift.media import MEDIA
+from labelsift.media.image import network
+from labelsift.media.text.languages import languages_of
+from labelsift.networks.hub import locate
+from tests.support import samples, stand_ins
+from tests.support import tiny_networks as tiny
+from tests.support.models import run_of
+from tests.support.stand_ins import ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
+
+SENTENCES = [text for text, _ in samples.sentences(90)]
+GERMAN = [text for text, _ in stand_ins.german(30)]
+CHINESE = [f"今天开往北京的火车晚点了{n}分钟。" for n in range(15)]
+SHORT = ["ok", "thanks", "top up", "pin blocked", "taco bell", "Maria Rossi", "lol", "no", "card lost", "déjà vu"]
+LAPTOP = Machine(has_gpu=False, cores=2, has_bfloat16=False, memory=8)
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (SENTENCES, ("en",)),
+        (SENTENCES + GERMAN[:4], ("en",)),
+        (SENTENCES + GERMAN + CHINESE, ("en", "de", "zh")),
+        (GERMAN[:1], ("de",)),
+        (["", "4711", "?!"], ()),
+    ],
+)
+def test_languages(texts, expected):
+    assert languages_of(texts) == expected
+
+
+def test_short_english_texts_are_not_foreign():
+    assert set(languages_of(SHORT * 5)) <= {"en"}
+
+
+@pytest.mark.parametrize(
+    ("picture", "machine", "tasks", "expected"),
+    [
+        ((300, False), LAPTOP, 750, PHOTOS),
+        ((300, False), LAPTOP, 100_000, SMALL_PICTURES),
+        ((300, False), Machine(False, 32, True, 64), 100_000, PHOTOS),
+        ((300, False), Machine(False, 2, False, 2), 750, SMALL_PICTURES),
+        ((32, False), LAPTOP, 750, SMALL_PICTURES),
+        ((32, False), Machine(True, 2, False, 8), 100_000, PHOTOS),
+        ((28, True), Machine(True, 2, False, 8), 750, SMALL_PICTURES),
+    ],
+)
+def test_the_encoder_of_pictures(picture, machine, tasks, expected):
+    choice = MEDIA["image"](picture[0], *picture).choice("whole", for_head=True)
+    assert choice.pick("auto", choice.obstacle(machine, tasks)).name == expected
+
+
+def test_a_containers_memory_counts(tmp_path):
+    (tmp_path / "memory.max").write_text("1000\n")
+    assert memory(tmp_path) == 1000
+
+
+def test_documents_get_an_encoder_for_their_language():
+    documents = [Document("", [], text) for text in GERMAN]
+    choice = MEDIA["pdf"]().surveyed(lambda count: documents).choice("whole", for_head=True)
+    assert MEDIA["pdf"](**{choice.slot: choice.best}).encoder(None, None, "cpu").name.endswith(f",{MULTILINGUAL}")
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_each_input_of_a_file_gets_its_own():
+    pictures = [picture for picture, _ in stand_ins.photos(12)]
+    tasks = list(zip(pictures, [f"<p>{text}</p>" for text in GERMAN], SENTENCES, strict=False))
+    run = run_of(labelsift.Data(inputs=tasks, media=["image", "html", "text"], labels=["a", "b"] * 6))
+    assert run.corpus.encoder.name.split("+") == [PHOTOS, MULTILINGUAL, ENGLISH]
+    assert run.corpus.screen_encoder.name.split("+") == [SMALL_PICTURES, MULTILINGUAL, ENGLISH]
+    assert f"The encoder is {MULTILINGUAL}, since the texts are in German." in run.encoders
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_rank_is_quick_unless_asked_and_simulate_is_as_a_project_ends_up():
+    pictures, labels = zip(*stand_ins.photos(12), strict=True)
+    data, plain = labelsift.Data(images=pictures, labels=labels), {"screen": False}
+    [quick] = labelsift.rank(data, options=plain).encoders
+    assert quick.startswith(f"The encoder is {SMALL_PICTURES}")
+    assert quick.endswith("--set encoder_choice=best")
+    [best] = labelsift.rank(data, options=plain | {"encoder_choice": "best"}).encoders
+    assert best.startswith(f"The encoder is {PHOTOS}")
+    assert labelsift.simulate(data, data, selectors=["random"], seeds=1, options=plain).encoders == [best]
+
+
+def corpus_of(medium, name, folder):
+    return MEDIA[medium]().corpus([], None, MEDIA[medium]().encoder(name, 224, "cpu"), folder)
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_siglip_reads_a_phrase_as_a_caption_and_only_once(tmp_path, monkeypatch):
+    tokens = tiny.tokenizer()(["a photo of soup."], padding="max_length", max_length=64, return_tensors="pt")
+    expected = transformers.SiglipModel.from_pretrained(locate(PHOTOS)).text_model(tokens.input_ids).pooler_output
+    found = corpus_of("image", PHOTOS, tmp_path).words(["fog", "Soup", "fog"])
+    assert found[1] == pytest.approx(expected[0].tolist(), abs=5e-3)
+    monkeypatch.delattr(network, "embed_captions")
+    assert np.array_equal(corpus_of("image", PHOTOS, tmp_path).words(["fog"]), found[2:])
+    assert corpus_of("image", SMALL_PICTURES, tmp_path).words(["fog"]) is None
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_a_text_encoder_reads_a_phrase_as_it_is(tmp_path):
+    corpus = corpus_of("text", ENGLISH, tmp_path)
+    assert np.array_equal(corpus.words(["the soup"]), corpus.encoder(["the soup"])["embeddings"])
+
+
+def test_bfloat16_keeps_a_pictures_vector(monkeypatch):
+    pictures = [Image.effect_mandelbrot((56, 56), (-2, -1, 1, 1), 50).convert("RGB")]
+    encoder, found = MEDIA["image"]().encoder(None, 56, "cpu"), []
+    for native in (False, True):
+        monkeypatch.setattr("labelsift.networks.batches.has_bfloat16", lambda native=native: native)
+        found.append(encoder(pictures)["embeddings"][0].astype(float))
+    assert 0.995 < np.corrcoef(found)[0, 1] < 1
