@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 import transformers
 from PIL import Image
 
@@ -11,7 +12,7 @@ from labelsift.decoders.contents import Document
 from labelsift.media import MEDIA
 from labelsift.media.image import network
 from labelsift.media.text.languages import languages_of
-from labelsift.networks.hub import locate
+from labelsift.networks.hub import locate, save_pretrained
 from tests.support import samples, stand_ins
 from tests.support import tiny_networks as tiny
 from tests.support.models import run_of
@@ -120,3 +121,18 @@ def test_bfloat16_keeps_a_pictures_vector(monkeypatch):
         monkeypatch.setattr("labelsift.networks.batches.has_bfloat16", lambda native=native: native)
         found.append(encoder(pictures)["embeddings"][0].astype(float))
     assert 0.995 < np.corrcoef(found)[0, 1] < 1
+
+
+@pytest.mark.usefixtures("tiny_hub")
+@pytest.mark.parametrize("medium", ["image", "text"])
+def test_a_fine_tuned_copy_is_read_as_it_was_trained(medium, tmp_path):
+    tiny.bert(tmp_path / "model")
+    tiny.as_sentence_model(tmp_path / "model", {"pooling_mode": "max"})
+    name, contents = {"image": (PHOTOS, stand_ins.photos(1)[0][:1]), "text": (str(tmp_path / "model"), ["fog"])}[medium]
+    encoder = MEDIA[medium]().encoder(name, 224, "cpu")
+    (network := encoder.build())(contents)["embeddings"][0, 0].backward()
+    torch.optim.SGD(network.parameters(), 0.01).step()
+    save_pretrained(network.body, encoder.folder, tmp_path / "tuned")
+    tuned = MEDIA[medium]().encoder(str(tmp_path / "tuned"), 224, "cpu")(contents)["embeddings"]
+    assert np.array_equal(tuned, network.encode(contents)["embeddings"])
+    assert not np.array_equal(tuned, encoder(contents)["embeddings"])

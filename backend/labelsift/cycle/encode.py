@@ -60,14 +60,17 @@ def encode(context: ProjectContext) -> set[int]:
     step, done = context.reader.medium.handling.chunk_size * (2 * executor.size if (executor := cluster()) else 1), 0
     parts = [pending[at : at + step] for at in range(0, len(pending), step)]
     put_off: list[str] = []
+    ends: list[float] = []
     with closing(ahead(partial(_read_all, context), parts)) as chunks:
         for part in parts:
-            spent = done >= budget or time.monotonic() - start > (FIRST_SECONDS if first else LATER_SECONDS)
+            coming = ends[-1] - ends[-2] if ends[1:] else 0  # the first part also loaded the encoder
+            spent = done >= budget or time.monotonic() + coming - start > (FIRST_SECONDS if first else LATER_SECONDS)
             if done and spent and (first or not part[0].answered):  # after the first queue, no label is left out
                 break
             context.progress("encode", ready + done, ready + len(pending))
             put_off += _store(context, part, next(chunks))
             done += len(part)
+            ends.append(time.monotonic())
     # Tasks that share a key may not share their next one, so each is read again even once that key has arrays.
     stale = among(context.project.id, [task.id for task in pending[done:] if task.key and not task.tries])
     context.store.write(update(Task).where(stale).values(tries=1))

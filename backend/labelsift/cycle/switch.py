@@ -1,15 +1,19 @@
 """Switch encoders without a pause: the coming one encodes the tasks in slices, while the present one serves."""
 
+import json
 import time
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
+from sqlalchemy import select
 
 from labelsift.compute.cluster import cluster
 from labelsift.compute.vectors import at_most, blocks
-from labelsift.core import Content
+from labelsift.core import Content, UnreadableError
 from labelsift.project import ProjectContext, Snapshot
 from labelsift.project.encoders import Encoders
+from labelsift.store.tables import Task, among
 
 SLICE_SECONDS = 60
 
@@ -21,7 +25,13 @@ def review_encoders(data: Snapshot) -> Encoders:
 
 
 def _sample(data: Snapshot, count: int) -> list[Content]:
-    return [data.corpus.load(row) for row in at_most(len(data.ids), count, 0).tolist()]
+    """A task whose file is gone is passed over, and keeps serving from its cached arrays."""
+    context, contents = data.context, []
+    drawn = among(context.project.id, data.ids[at_most(len(data.ids), count, 0)].tolist())
+    for task_id, inputs in context.store.rows(select(Task.id, Task.inputs).where(drawn)):
+        with suppress(UnreadableError):
+            contents.append(context.reader.read(task_id, json.loads(inputs)))
+    return contents
 
 
 def advance_switch(data: Snapshot, encoders: Encoders) -> bool:

@@ -53,7 +53,8 @@ class Documents(Medium):
     handling = Handling(frozenset({"embeddings", "layers", "documents"}), DocumentFeatures(), chunk=16, large=True)
 
     def surveyed(self, sample: Callable[[int], Sequence[Document]]) -> Self:
-        return replace(self, languages=languages_of([one.text for one in sample(SURVEYED) if one.text]))
+        texts = [one.text for one in sample(SURVEYED) if one.text]
+        return replace(self, languages=languages_of(texts) or self.languages)
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         return sentence_choice(self.languages)

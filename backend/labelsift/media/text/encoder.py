@@ -11,6 +11,7 @@ from labelsift.networks.identity import content_of
 from labelsift.networks.phrases import Phrases
 
 MAX_TOKENS = 512
+_PLAIN_POOLINGS = ("mean", ["pooling_mode_mean_tokens"], ["pooling_mode_cls_token"])
 # The English default is read to `MAX_TOKENS` and not to its own 256, as all that was stored of it was. It is known by
 # its shape, which its exports and fine-tuned copies keep.
 _DEFAULT = {
@@ -66,8 +67,7 @@ def _is_plain(folder: Path, steps: list[tuple[str, Path]]) -> bool:
     is_shorter = (said.get("max_seq_length") or MAX_TOKENS) < min(filter(None, (*others, MAX_TOKENS)))
     return (
         [name for name, _ in steps] in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
-        and (pooling.get("pooling_mode") or flagged)
-        in ("mean", ["pooling_mode_mean_tokens"], ["pooling_mode_cls_token"])
+        and (pooling.get("pooling_mode") or flagged) in _PLAIN_POOLINGS
         and not (general.get("default_prompt_name") or general.get("truncate_dim") or said.get("do_lower_case"))
         and (not is_shorter or _DEFAULT.items() <= said.items())
     )

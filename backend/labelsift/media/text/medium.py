@@ -41,7 +41,7 @@ class Texts(Medium):
     handling = Handling(frozenset({"embeddings", "layers", "content", "texts"}), TextFeatures())
 
     def surveyed(self, sample: Callable[[int], Sequence[str]]) -> Self:
-        return replace(self, languages=languages_of(sample(SURVEYED)))
+        return replace(self, languages=languages_of(sample(SURVEYED)) or self.languages)
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         if reads != "words":
