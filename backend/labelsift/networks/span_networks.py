@@ -1,6 +1,7 @@
 """Networks that work on tokens: our encoder word by word, a token classifier, and a question-answering model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,12 +9,14 @@ import numpy as np
 import torch
 
 from labelsift.core import Array, Content, InputError
+from labelsift.networks.batches import brain_floats
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.token_windows import Windowed, by_token, windowed
 from labelsift.store.arrays import ragged
 from labelsift_connectors.labels import ASKS
 
 LETTERS = 100_000
+LARGE = 50_000_000  # parameters. A word encoder with more is slow enough to be run in half precision on a CPU too
 CANDIDATES, LONGEST_ANSWER = 10, 30
 
 
@@ -57,7 +60,8 @@ def encode_words(network: Any, contents: Sequence[Content]) -> dict[str, Array]:
         return torch.stack([torch.nn.functional.normalize(later, dim=2), states[-1]], 2)
 
     texts = [windowed(network.tokenizer, str(item)) for item in contents]
-    states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
+    with brain_floats(network.device) if network.body.num_parameters() > LARGE else nullcontext():
+        states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
     vectors = [
         np.hstack([own[:, 0], 0.3 * _shapes(text)]).astype(np.float16)
         for text, own in zip(texts, _words(texts, states), strict=True)

@@ -11,6 +11,7 @@ import torch
 
 from labelsift.core import Array, InputError
 from labelsift.networks.batches import Tokens, by_tokens, half_precision, halving, padded
+from labelsift.networks.scripts import UNSPACED
 
 WIDTH, OVERLAP = 384, 96
 QUESTION = 64
@@ -70,9 +71,16 @@ def _widened(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _breaks(text: str, offsets: list[tuple[int, int]], token: int) -> bool:
-    """Some tokenizers split only at spaces, and some leave an emoji joined to a name."""
+    """Some tokenizers split only at spaces, and some leave an emoji joined to a name.
+
+    Where spaces do not mark words, each token is one.
+    """
     start = offsets[token][0]
-    return start > offsets[token - 1][0] and _wordy(text[start - 1]) != _wordy(text[start])
+    if start <= offsets[token - 1][0]:
+        return False
+    if UNSPACED.search(text, start - 1, start + 1):
+        return start >= offsets[token - 1][1]  # a vowel sign belongs to the token before it
+    return _wordy(text[start - 1]) != _wordy(text[start])
 
 
 def _wordy(letter: str) -> bool:

@@ -10,7 +10,9 @@ from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, membership
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
-from labelsift.kinds.entities.model import TagHead, TagModel, UserTagger, fit_words, tags_of
+from labelsift.kinds.entities.model import SpanTagger, TagModel, UserTagger, WordTagger
+from labelsift.kinds.entities.span_head import SpanHead, fit_spans
+from labelsift.kinds.entities.words import tags_of
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
@@ -67,14 +69,14 @@ class Entities(Kind):
         return found, wanted
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
-        if not self.members(labels := self.names(training.codes)).any():
-            return None
-        head = fit_words(corpus, encoder, training.rows, labels, self.classes)
-        return TagHead(corpus, self.classes, self.names, encoder, head)
+        head = fit_spans(corpus, encoder, training.rows, self.names(training.codes), self.classes)
+        return head and SpanTagger(corpus, self.classes, self.names, encoder, head, self.classes)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
+        if "boundary_weight" in weights:
+            return SpanTagger(corpus, self.classes, self.names, encoder, SpanHead.restored(weights), classes)
         head = Head(**weights).renamed(["", *classes], ["", *self.classes])
-        return TagHead(corpus, self.classes, self.names, encoder, head)
+        return WordTagger(corpus, self.classes, self.names, encoder, head)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         """A class that `class_map` leaves out counts as no entity."""
@@ -87,8 +89,7 @@ class Entities(Kind):
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, TagModel)
-        probs, labels, issues = model.unseen_probs(rows, codes), self.names(codes), []
-        answers = model.worded(rows, probs)
+        (probs, answers), labels, issues = model.unseen(rows, codes), self.names(codes), []
         for row, (text, words) in enumerate(model.located(rows)):
             support = probs[row][np.arange(len(words)), tags_of(words, labels[row], self.classes)]
             if support[worst := support.argmin()] < DOUBTED:

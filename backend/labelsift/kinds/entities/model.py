@@ -1,45 +1,23 @@
 """Models that find entities: a head on our encoder's words, or the user's token classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from labelsift.compute.vectors import blocks
 from labelsift.core import Array
-from labelsift.media import Corpus
+from labelsift.evaluation.metrics import membership
+from labelsift.kinds.entities.span_head import SpanHead, fit_spans
+from labelsift.kinds.entities.words import located, tags_of
 from labelsift.models.base import BLOCK, StructuredModel, Trainable, keeps_last
-from labelsift.models.head import Head, fit_head, folds_of, softmax
+from labelsift.models.head import Head, folds_of, softmax
 from labelsift.networks import Extractor, UserNetwork
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import Span, as_spans, of_spans
 
-MOST_PLAIN = 30_000  # words outside entities that a head learns from
-LEANING = 0.5  # added to the logit of every entity class: F1 gains by guessing a rare class before it is likeliest
 OVERHEAD = 4  # opening a task costs an annotator about as much as this many words
-
-
-def tags_of(words: Array, label: str, classes: Sequence[str]) -> Array:
-    """0 for a word outside all entities, else its class from 1. A word that a span only touches counts too."""
-    tags = np.zeros(len(words), int)
-    for span in sorted(as_spans(label), key=lambda span: span.end - span.start):
-        if span.name in classes:
-            tags[(words[:, 0] < span.end) & (words[:, 1] > span.start)] = classes.index(span.name) + 1
-    return tags
-
-
-def fit_words(corpus: Corpus, encoder: Extractor, rows: Array, labels: Sequence[str], classes: Sequence[str]) -> Head:
-    words, random = corpus.read(encoder, "words", rows), np.random.default_rng(0)
-    tags = [tags_of(own, label, classes) for own, label in zip(words, labels, strict=True)]
-    share = min(MOST_PLAIN / max(sum(int((own == 0).sum()) for own in tags), 1), 1)
-    used = [(own > 0) | (random.random(len(own)) < share) for own in tags]
-    stored = (own for block in blocks(rows, BLOCK) for own in corpus.read(encoder, "vectors", block))
-    vectors = np.concatenate([own[which] for own, which in zip(stored, used, strict=True)], dtype=np.float32)
-    wanted = np.concatenate([own[which] for own, which in zip(tags, used, strict=True)])
-    head = fit_head(vectors, wanted, classes=len(classes) + 1, centre=vectors.mean(0))
-    head.bias[0] -= np.log(share) + LEANING
-    return head
 
 
 @dataclass(eq=False)
@@ -51,16 +29,16 @@ class TagModel(StructuredModel):
         """For each task, words × (no entity, and then the classes)."""
         raise NotImplementedError
 
-    def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
-        return self.word_probs(rows)
+    def found(self, rows: Array) -> list[str]:
+        """Each task's answer."""
+        raise NotImplementedError
 
-    def openings(self, rows: Array) -> list[Array] | None:
-        """Which words begin an entity, if the model can tell; otherwise neighbours of one class are joined."""
-        return None
+    def unseen(self, rows: Array, codes: Array) -> tuple[list[Array], list[str]]:
+        """`word_probs` and `found` for labelled rows, as the model gives them without their labels."""
+        return self.word_probs(rows), self.found(rows)
 
     def located(self, rows: Array) -> list[tuple[str, Array]]:
-        texts, words = (self.corpus.read(self.extractor, name, rows) for name in ("text", "words"))
-        return [(text.tobytes().decode(), own) for text, own in zip(texts, words, strict=True)]
+        return located(self.corpus, self.extractor, rows)
 
     def parts(self, rows: Array) -> AnswerUnits:
         probs = self.word_probs(rows)
@@ -77,44 +55,82 @@ class TagModel(StructuredModel):
         return np.asarray(values / max(values.max(initial=0), 1e-12))
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
-        probs = self.word_probs(rows)
-        return self.worded(rows, probs), np.array([own.max(1).prod() for own in probs])
+        return self.found(rows), np.array([own.max(1).prod() for own in self.word_probs(rows)])
 
     def held_back(self, rows: Array, codes: Array) -> list[str]:
-        return self.worded(rows, self.unseen_probs(rows, codes))
+        return self.unseen(rows, codes)[1]
 
-    def worded(self, rows: Array, probs: list[Array]) -> list[str]:
-        answers, openings = [], self.openings(rows)
+    def joined(self, rows: Array, openings: list[Array] | None = None) -> list[str]:
+        """Answers in which neighbouring words of one class are an entity, unless `openings` says that one begins."""
+        answers, probs = [], self.word_probs(rows)
         for n, (text, words) in enumerate(self.located(rows)):
-            tags, spans = probs[n].argmax(1), list[list[int]]()
+            tags, spans = probs[n].argmax(1), list[tuple[int, int, int]]()
             for word in np.flatnonzero((tags > 0) & (words[:, 1] > words[:, 0])).tolist():
                 gap = text[words[word - 1, 1] : words[word, 0]]
                 parted = "\n" in gap or (gap and openings and openings[n][word])
-                if spans and tags[word - 1] == tags[word] and not parted:
-                    spans[-1][1] = int(words[word, 1])
-                else:
-                    spans.append([*words[word].tolist(), int(tags[word]) - 1])
-            answers.append(of_spans(Span(start, end, self.classes[tag], text[start:end]) for start, end, tag in spans))
+                first = spans.pop()[0] if spans and tags[word - 1] == tags[word] and not parted else word
+                spans.append((first, word, tags[word] - 1))
+            answers.append(_answer(text, words, spans, self.classes))
         return answers
 
 
-@dataclass(eq=False)
-class TagHead(TagModel):
-    head: Head
+def _answer(text: str, words: Array, entities: Iterable[tuple[int, int, int]], classes: Sequence[str]) -> str:
+    spans = ((words.item(first, 0), words.item(last, 1), classes[code]) for first, last, code in entities)
+    return of_spans(Span(start, end, name, text[start:end]) for start, end, name in spans)
 
-    def word_probs(self, rows: Array, head: Head | None = None) -> list[Array]:
-        return [(head or self.head).probs(own) for own in self.corpus.read(self.extractor, "vectors", rows)]
+
+@dataclass(eq=False)
+class LearnedTagger(TagModel):
+    """One of ours. It was trained on the labels, so they are judged by heads that are each fitted without a fold."""
 
     @keeps_last
-    def unseen_probs(self, rows: Array, codes: Array) -> list[Array]:
-        folds, found = folds_of(self.corpus.keys_of(rows)), dict[int, Array]()
+    def unseen(self, rows: Array, codes: Array) -> tuple[list[Array], list[str]]:
+        folds, results = folds_of(self.corpus.keys_of(rows)), dict[int, tuple[Array, str]]()
         for fold in np.unique(folds):
-            head, own = self.head, np.flatnonzero(folds == fold)
-            if (others := folds != fold).any():
-                taught = self.labels_of(codes[others])
-                head = fit_words(self.corpus, self.extractor, rows[others], taught, self.classes)
-            found |= zip(own.tolist(), self.word_probs(rows[own], head), strict=True)
-        return [found[n] for n in range(len(rows))]
+            own, others, model = np.flatnonzero(folds == fold), folds != fold, cast(TagModel, self)
+            if head := fit_spans(
+                self.corpus, self.extractor, rows[others], self.labels_of(codes[others]), self.classes
+            ):
+                model = SpanTagger(self.corpus, self.classes, self.labels_of, self.extractor, head, self.classes)
+            for block in blocks(own, BLOCK):
+                said = zip(model.word_probs(rows[block]), model.found(rows[block]), strict=True)
+                results |= zip(block.tolist(), said, strict=True)
+        return [results[n][0] for n in range(len(rows))], [results[n][1] for n in range(len(rows))]
+
+
+@dataclass(eq=False)
+class SpanTagger(LearnedTagger):
+    head: SpanHead
+    taught: Sequence[str]
+    """The head's classes. One that has since been removed counts as no entity."""
+
+    def word_probs(self, rows: Array) -> list[Array]:
+        matrix = membership(([name] for name in ("", *self.taught)), self.classes)
+        matrix = np.column_stack([~matrix.any(1), matrix]).astype(float)
+        return [self.head.probs(own) @ matrix for own in self.corpus.read(self.extractor, "vectors", rows)]
+
+    def found(self, rows: Array) -> list[str]:
+        answers, stored = [], self.corpus.read(self.extractor, "vectors", rows)
+        for (text, words), vectors in zip(self.located(rows), stored, strict=True):
+            kept = (one for one in self.head.entities(text, words, vectors) if self.taught[one[2]] in self.classes)
+            answers.append(_answer(text, words, kept, self.taught))
+        return answers
+
+    def weights(self) -> dict[str, Array]:
+        return self.head.weights()
+
+
+@dataclass(eq=False)
+class WordTagger(LearnedTagger):
+    """The head that release 0.1.0 stored, which gives each word a class by itself."""
+
+    head: Head
+
+    def word_probs(self, rows: Array) -> list[Array]:
+        return [self.head.probs(own) for own in self.corpus.read(self.extractor, "vectors", rows)]
+
+    def found(self, rows: Array) -> list[str]:
+        return self.joined(rows)
 
     def weights(self) -> dict[str, Array]:
         return dict(vars(self.head))
@@ -132,8 +148,10 @@ class UserTagger(TagModel):
     def word_probs(self, rows: Array) -> list[Array]:
         return [softmax(logits) @ self.matrix for logits in self.corpus.read(self.extractor, "logits", rows)]
 
-    def openings(self, rows: Array) -> list[Array] | None:
-        return [self.opens[logits.argmax(1)] for logits in self.corpus.read(self.extractor, "logits", rows)]
+    def found(self, rows: Array) -> list[str]:
+        return self.joined(
+            rows, [self.opens[own.argmax(1)] for own in self.corpus.read(self.extractor, "logits", rows)]
+        )
 
     def trainable(self, codes: Array) -> Trainable:
         import torch

@@ -5,6 +5,7 @@ from functools import partial
 
 from labelsift.core import Array, Content
 from labelsift.networks import PretrainedEncoder
+from labelsift.networks.scripts import UNSPACED
 
 # Both keep capitals, and neither was trained to find entities, so they favour no set of classes.
 ENGLISH_WORDS = "google-bert/bert-base-cased"
@@ -15,10 +16,13 @@ class WordEncoder(PretrainedEncoder):
     """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
 
     amendment = ""  # words are not pooled
-    once_cut = False
 
     def named(self, files: str) -> str:
         return f"word encoder 1 {files}"
+
+    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        """Release 0.1.0 could take all the letters between two spaces for one word, in any script."""
+        return [bool(UNSPACED.search(str(text))) for text in contents]
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.networks.span_networks import encode_words, in_groups
