@@ -50,10 +50,8 @@ def test_neighbours_of_one_class_stay_apart():
 
 
 def test_a_name_is_found_inside_a_run_of_kana():
-    names, cities = (
-        ["マリア", "ナタリ", "トマス", "ハルカ"],
-        ["ロンドン", "オスロ", "カイロ", "リマ", "ミラノ", "ソウル"],
-    )
+    names = ["マリア", "ナタリ", "トマス", "ハルカ"]
+    cities = ["ロンドン", "オスロ", "カイロ", "リマ", "ミラノ", "ソウル"]
     assert_learns(
         [
             (f"{when}{name}さんは{city}にいます。", [(name, "PER"), (city, "LOC")])
@@ -65,6 +63,8 @@ def test_a_name_is_found_inside_a_run_of_kana():
 def test_words_in_scripts_without_spaces(tokenizer):
     text = "安娜去了北京, Johannesburgers"
     assert [text[start:end] for start, end in windowed(tokenizer, text).words] == [*"安娜去了北京,", "Johannesburgers"]
+    text = f"{'ありがとう' * 30}ゑ Oslo"  # too long for the tokenizer, which also lacks the last letter
+    assert [text[start:end] for start, end in windowed(tokenizer, text).words] == [*text[:151], "Oslo"]
 
 
 @pytest.mark.parametrize(

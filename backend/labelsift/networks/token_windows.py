@@ -41,14 +41,17 @@ def windowed(tokenizer: Any, text: str, question: str | None = None) -> Windowed
     if question is not None:
         ends = tokenizer(question, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"][:QUESTION]
         question = question[: ends[-1][1]] if ends else "?"
-    for written in (text, "."):
+    spaced, spaces = _spelled_out(tokenizer, text)
+    for written in (spaced, "."):
         whole = tokenizer(
             *([written] if question is None else [question, written]), return_offsets_mapping=True, verbose=False
         )
         if own := [n for n, part in enumerate(whole.sequence_ids()) if part == (question is not None)]:
             break
     first, last, words = own[0], own[-1] + 1, whole.word_ids()
-    offsets = [_widened(text, *pair) if written is text else (0, 0) for pair in whole.pop("offset_mapping")[first:last]]
+    pairs = np.array(whole.pop("offset_mapping")[first:last])
+    pairs -= np.searchsorted(spaces, pairs)
+    offsets = [_widened(text, *pair) if written is spaced else (0, 0) for pair in pairs.tolist()]
     room = min(WIDTH, tokenizer.model_max_length) - (len(words) - len(own))
     step = max(room - OVERLAP, room // 2)
     spans = [range(at, min(at + room, len(own))) for at in range(0, max(len(own) - room, 0) + step, step)]
@@ -60,6 +63,22 @@ def windowed(tokenizer: Any, text: str, question: str | None = None) -> Windowed
         shares.append(slice(first + start - span.start, first + stop - span.start))
     starts = [n - first for n in own if n == first or words[n] != words[n - 1] or _breaks(text, offsets, n - first)]
     return Windowed(text, np.array(offsets, int), np.array(starts, int), windows, shares)
+
+
+def _spelled_out(tokenizer: Any, text: str) -> tuple[str, Array]:
+    """The text with spaces put between letters where needed, and the places of those spaces in it.
+
+    To BERT's tokenizer, all between two spaces is one unknown token if it is long, or holds one unknown letter.
+    """
+    cuts = []
+    if UNSPACED.search(text):
+        found = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        for token, (start, end) in zip(found["input_ids"], found["offset_mapping"], strict=True):
+            if token == tokenizer.unk_token_id:
+                letters = (at for at in range(start + 1, end) if unicodedata.category(text[at])[0] != "M")
+                cuts += [at for at in letters if UNSPACED.search(text, at - 1, at + 1)]
+    spaced = " ".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
+    return spaced, np.array(cuts, int) + np.arange(len(cuts))
 
 
 def _widened(text: str, start: int, end: int) -> tuple[int, int]:

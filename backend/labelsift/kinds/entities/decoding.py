@@ -27,17 +27,18 @@ def stretches(inside: Array, links: Array) -> Iterator[tuple[int, int, float]]:
 
 
 def likely_entities(
-    inside: Array, links: Array, logits: Array, may_open: Array, may_close: Array
+    inside: Array, links: Array, logits: Array, may_open: Array, closes: Array
 ) -> list[tuple[int, int, int]]:
     """The first word, last word and class of entities that do not overlap. `logits` are words × classes.
 
-    A stretch loses the words at its ends that may not stand there, and its chance goes to what is left.
+    A stretch loses the words at its ends that may not stand there, and its chance goes to what is left. A word may
+    end a stretch that holds the word which `closes` gives for it.
     """
     chances = defaultdict[tuple[int, int], float](float)
     for first, last, chance in stretches(inside, links):
         while first <= last and not may_open[first]:
             first += 1
-        while first <= last and not may_close[last]:
+        while first <= last and closes[last] < first:
             last -= 1
         if first <= last:
             chances[first, last] += chance

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -87,10 +87,9 @@ class LearnedTagger(TagModel):
     def unseen(self, rows: Array, codes: Array) -> tuple[list[Array], list[str]]:
         folds, results = folds_of(self.corpus.keys_of(rows)), dict[int, tuple[Array, str]]()
         for fold in np.unique(folds):
-            own, others, model = np.flatnonzero(folds == fold), folds != fold, cast(TagModel, self)
-            if head := fit_spans(
-                self.corpus, self.extractor, rows[others], self.labels_of(codes[others]), self.classes
-            ):
+            model: TagModel = self
+            own, labels = np.flatnonzero(folds == fold), self.labels_of(codes[folds != fold])
+            if head := fit_spans(self.corpus, self.extractor, rows[folds != fold], labels, self.classes):
                 model = SpanTagger(self.corpus, self.classes, self.labels_of, self.extractor, head, self.classes)
             for block in blocks(own, BLOCK):
                 said = zip(model.word_probs(rows[block]), model.found(rows[block]), strict=True)
@@ -149,9 +148,8 @@ class UserTagger(TagModel):
         return [softmax(logits) @ self.matrix for logits in self.corpus.read(self.extractor, "logits", rows)]
 
     def found(self, rows: Array) -> list[str]:
-        return self.joined(
-            rows, [self.opens[own.argmax(1)] for own in self.corpus.read(self.extractor, "logits", rows)]
-        )
+        logits = self.corpus.read(self.extractor, "logits", rows)
+        return self.joined(rows, [self.opens[own.argmax(1)] for own in logits])
 
     def trainable(self, codes: Array) -> Trainable:
         import torch

@@ -49,10 +49,23 @@ class Punctuation:
         return cls(*(np.array(sorted({NO_MARK, *+counts}), np.int32) for counts in (opening, closing, within)))
 
     def allows(self, text: str, words: Array) -> tuple[Array, Array, Array]:
-        """For each word, whether it may be in an entity, begin one, and end one. The last stop of "U.S." may."""
-        marks, lengths = marks_of(text, words), words[:, 1] - words[:, 0]
-        stops, initials = marks == ord("."), np.zeros(len(words), bool)
-        initials[2:] = stops[2:] & (lengths[1:-1] == 1) & stops[:-2]
-        initials[initials] = [text[start].isalpha() for start in words[np.flatnonzero(initials) - 1, 0]]
+        """For each word: whether it may be in an entity, whether it may begin one, and what it `closes`."""
+        marks, filled = marks_of(text, words), words[:, 1] > words[:, 0]
         parting = np.isin(marks, list(SEPARATORS.difference(self.within.tolist())))
-        return (lengths > 0) & ~parting, np.isin(marks, self.opening), np.isin(marks, self.closing) | initials
+        closes = np.where(np.isin(marks, self.closing), np.arange(len(words)), _partners(text, words, marks))
+        return filled & ~parting, np.isin(marks, self.opening), closes
+
+
+def _partners(text: str, words: Array, marks: Array) -> Array:
+    """For a closing bracket the opening one, and for the last stop of "U.S." the one before; otherwise −1."""
+    partners, unclosed = np.full(len(words), -1), []
+    for at in np.flatnonzero(marks != NO_MARK).tolist():
+        mark = chr(marks[at])
+        if unicodedata.category(mark) == "Ps":
+            unclosed.append(at)
+        elif unicodedata.category(mark) == "Pe" and unclosed:
+            partners[at] = unclosed.pop()
+        elif mark == "." and at > 1 and marks[at - 2] == marks[at]:
+            between = text[slice(*words[at - 1])]
+            partners[at] = at - 2 if len(between) == 1 and between.isalpha() else -1
+    return partners

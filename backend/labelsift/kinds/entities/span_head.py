@@ -64,8 +64,8 @@ class SpanHead:
         alike = np.append(1, (roots[1:] * roots[:-1]).sum(1)).clip(1e-9)
         links = expit(places[:, CONTINUES] - places[:, BEGINS] + self.joining + PARTING * np.log(alike))
         links *= [False, *("\n" not in text[one[1] : after[0]] for one, after in pairwise(words.tolist()))]
-        may_join, may_open, may_close = self.punctuation.allows(text, words)
-        return likely_entities(may_join * (1 - softmax(places)[:, OUTSIDE]), links, logits, may_open, may_close)
+        may_join, may_open, closes = self.punctuation.allows(text, words)
+        return likely_entities(may_join * (1 - softmax(places)[:, OUTSIDE]), links, logits, may_open, closes)
 
     def _logits(self, vectors: Array) -> tuple[Array, Array]:
         own = self.classes.features(vectors)
