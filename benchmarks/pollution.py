@@ -1,6 +1,6 @@
 """Junk in the top tenth under `gini`, with 20% pollution of four kinds, with the screen and without.
 
-Name data sets as arguments to run only those.
+Name data sets as arguments to run only those, and give options as in `encoder=NAME`.
 """
 
 import sys
@@ -12,7 +12,11 @@ import numpy as np
 import labelsift
 from benchmarks.common import load, print_table, take
 from benchmarks.lenet import trained
+from benchmarks.polluted import Polluted, junk_for, queue
 from labelsift.offline.junk import WAYS
+
+CHOSEN: dict[str, object] = dict(argument.split("=") for argument in sys.argv[1:] if "=" in argument)
+NAMED = tuple(argument for argument in sys.argv[1:] if "=" not in argument)
 
 
 @dataclass
@@ -21,10 +25,6 @@ class Case:
     known: labelsift.Data
     other: labelsift.Data
     model: str | None = None
-
-    def rank(self, pool: labelsift.Data, **options: object) -> labelsift.Ranking:
-        options["model"] = self.model
-        return labelsift.rank(pool, reference=self.known, selector="gini", options=options)
 
 
 def with_lenet(name: str, other: str) -> Case:
@@ -57,19 +57,21 @@ CASES = {
 
 
 def measure(case: Case) -> list[str]:
-    clean, cells, alarms = len(case.pool), [], []
+    junk = {way: junk_for(case.pool, way, case.other) for way in WAYS}
+    sets = Polluted.of({"clean": case.pool, **junk}, CHOSEN | {"model": case.model}, reference=case.known)
+    clean, cells, alarms = sets.rows["clean"], [], []
     for way in WAYS:
-        pool = labelsift.pollute(case.pool, way, other=case.other)
-        screened, plain = case.rank(pool), case.rank(pool, screen=False)
-        ours, theirs = (np.mean(ranking.order[: len(pool) // 10] >= clean) for ranking in (screened, plain))
+        model = (run := sets.pool(way)).train()
+        (screened, flagged), (plain, _) = (queue(run, model, "gini", screened=on) for on in (True, False))
+        ours, theirs = (np.isin(order[: len(order) // 10], sets.rows[way]).mean() for order in (screened, plain))
         cells.append(f"{100 * ours:.1f} ({100 * theirs:.0f})")
-        alarms.append(sum(bool(line.flag) for line in screened if line.id < clean) / clean)
+        alarms.append(np.isin(clean, flagged).mean())
     return [*cells, f"{100 * max(alarms):.1f}"]
 
 
 def rows() -> Iterator[list[object]]:
     for name, case in CASES.items():
-        if not sys.argv[1:] or name.startswith(tuple(sys.argv[1:])):
+        if not NAMED or name.startswith(NAMED):
             yield [name, *measure(case())]
 
 

@@ -1,6 +1,8 @@
 """The RTS paper's MNIST pools: test images, each with a copy under seven mild changes, and then polluted."""
 
-from dataclasses import dataclass
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +12,8 @@ from torch.nn import functional
 import labelsift
 from benchmarks.common import load, take
 from benchmarks.lenet import trained
+from benchmarks.polluted import Polluted, junk_for, queue
+from labelsift.core import NO_ROWS
 from labelsift.offline.junk import WAYS
 
 
@@ -45,6 +49,9 @@ def with_variants(data: labelsift.Data, seed: int) -> labelsift.Data:
 class Experiment:
     """All variants of an image stay on one side: in the pool, or in the new test set."""
 
+    pools: list[str]
+    images: int
+
     @cached_property
     def reference(self) -> labelsift.Data:
         return load("mnist/train.npz")
@@ -55,7 +62,7 @@ class Experiment:
 
     @cached_property
     def clean(self) -> labelsift.Data:
-        return with_variants(load("mnist/test.npz", 5000), 0)
+        return with_variants(load("mnist/test.npz", self.images), 0)
 
     @cached_property
     def test(self) -> labelsift.Data:
@@ -67,24 +74,27 @@ class Experiment:
         return take(self.test, range(1000))
 
     @cached_property
-    def pools(self) -> dict[str, labelsift.Data]:
-        other = load("fashion_mnist/test.npz")
-        return {"clean": self.clean} | {way: labelsift.pollute(self.clean, way, other=other) for way in WAYS}
+    def sets(self) -> Polluted:
+        junk = {way: junk_for(self.clean, way, load("fashion_mnist/test.npz")) for way in self.pools if way != "clean"}
+        parts = {"clean": self.clean, **junk}
+        return Polluted.of(parts, {"model": self.model}, reference=self.reference, labeled=self.labelled)
 
-    def rank(self, pool: str, selector: str, *, screen: bool, labelled: bool = False) -> labelsift.Ranking:
-        return labelsift.rank(
-            self.pools[pool],
-            reference=self.reference,
-            labeled=self.labelled if labelled else None,
-            selector=selector,
-            options={"model": self.model, "screen": screen},
-        )
+    def queue(self, pool: str, selector: str, *, screened: bool, labelled: bool = False) -> np.ndarray:
+        run = self.sets.pool(pool)
+        return queue(run if labelled else replace(run, labelled=NO_ROWS), run.fixed, selector, screened=screened)[0]
 
-    def failed(self, pool: str, ranking: labelsift.Ranking) -> np.ndarray:
+    def failed(self, rows: np.ndarray) -> np.ndarray:
         """Junk is never a failure, and a repeated one counts once."""
-        truth, images, seen, failed = self.pools[pool].label_names(), self.pools[pool].images, set(), []
-        for line in ranking:
-            pixels = np.atleast_3d(images[line.id])[..., 0].tobytes()
-            failed.append(truth[line.id] not in (None, line.predicted) and pixels not in seen)
-            seen.add(pixels)
-        return np.array(failed)
+        run, first = self.sets.run, np.zeros(len(rows), bool)
+        first[np.unique(run.fixed.keys(rows), return_index=True)[1]] = True
+        return first & (run.codes[rows] >= 0) & (run.codes[rows] != run.fixed.probs(rows).argmax(1))
+
+
+def from_arguments(titles: Sequence[str]) -> tuple[Experiment, list[str]]:
+    """The experiment that the command line asks for, and which of the rows."""
+    parser, pools = argparse.ArgumentParser(), ["clean", *WAYS]
+    parser.add_argument("pools", nargs="*", default=pools, help=f"Of {', '.join(pools)}; all by default.")
+    parser.add_argument("--images", type=int, default=5000, help="Each gives eight tasks of the pool.")
+    parser.add_argument("--rows", nargs="+", choices=titles, default=list(titles))
+    chosen = parser.parse_args()
+    return Experiment(chosen.pools, chosen.images), chosen.rows

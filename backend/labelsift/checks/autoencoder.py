@@ -11,8 +11,10 @@ from labelsift.checks.base import CalibratedCheck, CheckOptions, Reading
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks, declare
+from labelsift.outputs.with_copies import original_rows
 
 TRAINED_ON = 10_000
+FOLDS = 3
 
 
 class AutoencoderOptions(CheckOptions):
@@ -40,7 +42,16 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
         return [unit(layer) for layer in layers] if options.directions else layers
 
     def measure(tasks: Tasks) -> Array:
-        fit = outputs.basis.fit
+        """Where no task is held out, those of each fold are judged by autoencoders that learned from the others."""
+        if (fit := outputs.basis.fit) is not outputs.basis.held:
+            return learn_and_judge(fit, tasks)
+        folds = np.arange(len(fit)) % FOLDS
+        fold_of = dict(zip(fit.rows.tolist(), folds.tolist(), strict=True))
+        own = np.array([fold_of.get(row, 0) for row in original_rows(tasks.rows).tolist()])
+        parts = [learn_and_judge(fit.take(folds != fold), tasks.take(own == fold)) for fold in np.unique(own)]
+        return np.asarray(np.concatenate(parts)[np.argsort(np.argsort(own, kind="stable"))])
+
+    def learn_and_judge(fit: Tasks, tasks: Tasks) -> Array:
         layers = watched(fit.take(at_most(len(fit), TRAINED_ON, outputs.seed)))
         coders = [compute.autoencoder.fit(layer, seed=outputs.seed, device=outputs.device) for layer in layers]
         ratios = []
@@ -55,11 +66,11 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
 
 @declare(CalibratedCheck, ("layers",), AutoencoderOptions)
 def autoencoder(outputs: Outputs, options: AutoencoderOptions) -> Reading:
-    """A task whose activations are unlike those of labelled tasks."""
+    """A task that the model's inner layers find far less familiar than labelled tasks."""
     layers = loss_ratios(outputs, options)
     ratios = layers.max(1) if options.assertion == "strict" else layers.mean(1)
     return Reading(
         np.log(ratios),
-        lambda row: f"its activations are unusual: {ratios[row]:.1f} times the autoencoders' training loss",
+        lambda row: f"the model finds it {ratios[row]:.1f} times as unfamiliar as a labelled task",
         float(np.log(options.delta)) if options.threshold == "paper" else None,
     )

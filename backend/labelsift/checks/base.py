@@ -57,3 +57,5 @@ class CalibratedCheck:
     options: type[CheckOptions] = CheckOptions
     novelty: bool = True
     """What it flags may be a new class."""
+    early: bool = False
+    """It judges pictures from a few dozen labels on, and is cheap enough to start afresh with each new label."""

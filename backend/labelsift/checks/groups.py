@@ -14,8 +14,8 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
 
-NEIGHBOURS, AMID = 10, 0.6  # a task lies amid flagged ones if this share of its neighbours is flagged
-SMALLEST = 10
+AMID = 0.6  # a task lies amid flagged ones if this share of its neighbours is flagged
+PROBED = 400  # tasks of the pool for each probe, so that probes take only a small part of the queue's first tenth
 LEAD = 2  # this many more labels than skips release a group, and the reverse leaves it flagged
 SAMPLE = 4000
 
@@ -37,7 +37,8 @@ def _views(outputs: Outputs, tasks: Tasks) -> list[Array]:
 def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     """Group the positions that novelty checks `flagged`, and judge each group afresh by the labels and skips in it."""
     pool, verdicts = outputs.pool, Verdicts()
-    if len(flagged) < SMALLEST:
+    smallest = min(max(len(pool) // 50, 4), 10)
+    if len(flagged) < smallest:
         return verdicts
     sample = at_most(len(pool), SAMPLE, outputs.seed)
     centres = [view.mean(0) for view in _views(outputs, pool.take(sample))]
@@ -49,18 +50,17 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     around, odd = placed(pool.take(sample)), np.isin(sample, flagged)
 
     def amid(vectors: Array) -> Array:
-        _, rows = compute.nearest(vectors, around, NEIGHBOURS, device=outputs.device)
+        _, rows = compute.nearest(vectors, around, smallest, device=outputs.device)
         return np.asarray(odd[rows].mean(1) >= AMID)
 
     vectors = placed(pool.take(flagged))
     inside = amid(vectors)
     members, vectors = flagged[inside], vectors[inside]
-    if len(members) < SMALLEST:
+    if len(members) < smallest:
         return verdicts
     from sklearn.cluster import KMeans  # slow to load, and a clean pool never needs it
 
-    # Each group costs one probe, and probes should take about 1% of the queue's first tenth.
-    count = min(max(len(pool) // 700, 2), 8, len(members) // SMALLEST)
+    count = min(max(len(pool) // 700, 2), 8, len(members) // smallest)
     with warnings.catch_warnings(action="ignore"):  # KMeans warns if there are fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
     groups, lead = fitted.predict(vectors), np.zeros(count)
@@ -71,10 +71,13 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
             answered = placed(tasks.take(np.arange(len(tasks))[-SAMPLE:]))
             if len(answered := answered[amid(answered)]):
                 lead += sign * np.bincount(fitted.predict(answered), minlength=count)
-    for group in np.unique(groups):
+    known = placed(outputs.known.take(at_most(len(outputs.known), SAMPLE, outputs.seed)))
+    likeness = (unit(fitted.cluster_centers_) @ known.T).max(1)
+    # A new class is more like the labelled tasks than junk is, so such groups have their turn first.
+    for group in sorted(np.unique(groups), key=lambda group: -likeness[group]):
         own = np.flatnonzero(groups == group)
         if lead[group] >= LEAD:
             verdicts.released += members[own].tolist()
-        elif lead[group] > -LEAD:
+        elif lead[group] > -LEAD and len(verdicts.probes) < max(len(pool) // PROBED, 1):
             verdicts.probes[int(members[own[(vectors[own] @ fitted.cluster_centers_[group]).argmax()]])] = len(own)
     return verdicts

@@ -44,7 +44,7 @@ def flat_square(thumbnails: Array) -> Array:
     return np.asarray(sides / thumbnails.shape[1])
 
 
-@declare(CalibratedCheck, ("images",), novelty=False)
+@declare(CalibratedCheck, ("images",), novelty=False, early=True)
 @worst_input("images")
 def covered(outputs: Outputs, options: CheckOptions) -> Reading:
     """A larger square of one colour than labelled pictures have."""

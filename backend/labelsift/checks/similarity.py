@@ -15,8 +15,10 @@ from labelsift.compute.edges import histograms
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.outputs import Need, Outputs, Tasks
+from labelsift.outputs.with_copies import original_rows
 
 K = 5
+FEW_K = 2  # where labels are few, a rare class has no more neighbours than this
 COMPARED = 5000  # embeddings are compared with a sample of the reference of this size
 SPREAD = 8192  # pictures for one worker at a time
 PAPER_MARGIN = 0.05
@@ -39,20 +41,21 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
             compute.ssim_neighbours,
             reference=fit.thumbnails,
             labels=labels,
-            k=K,
+            k=K + 1,
             seed=outputs.seed,
             device=outputs.device,
         )
         spread = executor.spread if (executor := cluster()) else map
-        return np.concatenate(list(spread(neighbours, (block.thumbnails for block in tasks.blocks(SPREAD)))))
+        found = np.concatenate(list(spread(neighbours, (block.thumbnails for block in tasks.blocks(SPREAD)))))
+        return _without_itself(found, tasks, fit)
 
-    found = outputs.recall("ssim", (fit.thumbnails.shape[1:], labels.tolist()), search)
-    return found[:, 0].mean(1), found[:, 1].astype(int)
+    return _mean_of(outputs.recall("ssim", (fit.thumbnails.shape[1:], labels.tolist()), search))
 
 
 def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
     """As `by_ssim`, by the cosine of embeddings."""
-    return _by_cosine(outputs, "neighbours", (), lambda tasks: tasks.embeddings, ["embeddings"])
+    found = _by_cosine(outputs, "neighbours", (), lambda tasks: tasks.embeddings, ["embeddings"])
+    return _mean_of(found, FEW_K if outputs.basis.fit is outputs.basis.held else K)
 
 
 def edges_of(tasks: Tasks) -> Array:
@@ -61,21 +64,32 @@ def edges_of(tasks: Tasks) -> Array:
 
 def by_edges(outputs: Outputs) -> tuple[Array, Array]:
     """As `by_ssim`, by edge histograms, which tell apart small pictures that a pretrained encoder confuses."""
-    return _by_cosine(outputs, "edges", outputs.basis.fit.thumbnails.shape[1:], edges_of, [])
+    return _mean_of(_by_cosine(outputs, "edges", outputs.basis.fit.thumbnails.shape[1:], edges_of, []))
 
 
 def _by_cosine(
     outputs: Outputs, name: str, settings: object, view: Callable[[Tasks], Array], of: list[Literal["embeddings"]]
-) -> tuple[Array, Array]:
+) -> Array:
     sample = at_most(len(outputs.basis.fit), COMPARED, outputs.seed)
 
     def search(tasks: Tasks) -> Array:
         known = unit(view(outputs.basis.fit.take(sample)))
-        parts = [compute.nearest(unit(view(part)), known, K, device=outputs.device) for part in tasks.blocks()]
-        return np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
+        parts = [compute.nearest(unit(view(part)), known, K + 1, device=outputs.device) for part in tasks.blocks()]
+        found = np.concatenate([np.stack([cosines, sample[rows]], 1, dtype=np.float32) for cosines, rows in parts])
+        return _without_itself(found, tasks, outputs.basis.fit)
 
-    found = outputs.recall(name, settings, search, of=of)
-    return found[:, 0].mean(1), found[:, 1].astype(int)
+    return outputs.recall(name, settings, search, of=of)
+
+
+def _mean_of(found: Array, nearest: int = K) -> tuple[Array, Array]:
+    return found[:, 0, :nearest].mean(1), found[:, 1].astype(int)
+
+
+def _without_itself(found: Array, tasks: Tasks, fit: Tasks) -> Array:
+    """Tasks × 2 × neighbours, with one neighbour fewer: the task itself or its original, or else the farthest."""
+    itself = fit.rows[found[:, 1].astype(int)] == original_rows(tasks.rows)[:, None]
+    kept = np.argsort(itself, axis=1, kind="stable")[:, None, : max(found.shape[2] - 1, 1)]
+    return np.take_along_axis(found, kept, 2)
 
 
 def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
@@ -83,26 +97,40 @@ def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
 
 
 def _check(
-    name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], measure: str, need: Need
+    name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], finding: str, need: Need
 ) -> CalibratedCheck:
     def read(outputs: Outputs, options: SimilarityOptions) -> Reading:
         similarity, _ = search(outputs)
-        usual = np.median(similarity[: len(outputs.basis.held)])
+        usual = max(float(np.median(similarity[: len(outputs.basis.held)])), 0)
         return Reading(
             -similarity,
-            lambda row: f"unlike any labelled task: {measure} {similarity[row]:.2f}, where {usual:.2f} is usual",
+            lambda row: f"{finding}: the closest are {max(similarity[row], 0):.0%} alike, where {usual:.0%} is usual",
             -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
         )
 
-    return CalibratedCheck(
-        name, when, worst_input(need)(read) if need == "images" else read, (need,), SimilarityOptions
-    )
+    if need == "images":
+        return CalibratedCheck(name, when, worst_input(need)(read), (need,), SimilarityOptions)
+    return CalibratedCheck(name, when, read, (need,), SimilarityOptions, early=True)
 
 
-SSIM = _check("ssim", "A picture whose structure no labelled picture shares.", by_ssim, "SSIM", "images")
+SSIM = _check(
+    "ssim",
+    "A picture whose pattern of light and dark no labelled picture shares.",
+    by_ssim,
+    "its pattern of light and dark is unlike the labelled pictures",
+    "images",
+)
 EDGES = _check(
-    "edges", "A picture whose edges run unlike those of any labelled picture.", by_edges, "likeness of edges", "images"
+    "edges",
+    "A picture whose outlines run unlike those of any labelled picture.",
+    by_edges,
+    "its outlines are unlike the labelled pictures",
+    "images",
 )
 NEIGHBOURS = _check(
-    "neighbours", "A task whose embedding is far from all labelled ones.", by_embeddings, "similarity", "layers"
+    "neighbours",
+    "A task that shows or says something else than the labelled ones.",
+    by_embeddings,
+    "its subject is unlike the labelled tasks",
+    "layers",
 )

@@ -1,12 +1,13 @@
 """What selectors and checks get: model outputs, filled on demand, and never the model."""
 
 from labelsift.outputs.declaration import declare, declared_in
-from labelsift.outputs.outputs import ENOUGH, Memory, Outputs, Scores
+from labelsift.outputs.outputs import ENOUGH, ENOUGH_PICTURES, Memory, Outputs, Scores
 from labelsift.outputs.predictions import Predictions
 from labelsift.outputs.task_arrays import AnswerUnits, Need, Source, Tasks
 
 __all__ = [
     "ENOUGH",
+    "ENOUGH_PICTURES",
     "AnswerUnits",
     "Memory",
     "Need",

@@ -12,12 +12,15 @@ from labelsift.compute.vectors import at_most
 from labelsift.core import Array
 from labelsift.outputs.predictions import Predictions
 from labelsift.outputs.task_arrays import Need, Source, Tasks
+from labelsift.outputs.with_copies import WithCopies
 
 Memory: TypeAlias = Callable[[str, str, Sequence[str], Callable[[Array], Array]], Array]
 """Given a name, an identity, content keys and a way to compute rows by position, it gives a row for each key."""
 
 ENOUGH = 200  # labels, before checks compare tasks with them
+ENOUGH_PICTURES = 30  # the same for pictures, and the checks that are `early`
 MOST_HELD = 3000
+PLENTY = 1000  # labelled pictures, before a third of them can be spared for setting thresholds
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,7 @@ class CheckBaseline:
 
     fit: Tasks
     held: Tasks
+    """If these are `fit` itself, each is judged with itself left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,12 @@ class Outputs:
     """The project's pre-labels, if they are the model under test."""
     held_back: Callable[[], list[str]] = list
     """For each labelled task, the model's answer without its label."""
+    whole: bool = True
+    """False for one of several `inputs`, which has the same basis as the whole task."""
+    for_checks: Source | None = None
+    """What checks against the labels read, if another encoder than the model's shows junk better."""
+    copies_of: Callable[[Array], tuple[Array, Source] | None] = lambda rows: None
+    """Some of the rows, and a source with a mildly changed copy of each, if such copies can be made."""
 
     @cached_property
     def known(self) -> Tasks:
@@ -69,6 +79,8 @@ class Outputs:
         """Tasks of the pool's own kind are held out where there are enough, since the reference may be tidier."""
         own = np.arange(len(self.labelled) - self.recent)
         places = np.concatenate([own, np.arange(len(self.labelled), len(self.known))])
+        if self.whole and "images" in self.offers and len(places) < PLENTY:
+            return CheckBaseline(everyone := self.known.take(places), everyone)
         among, share = (own, 2) if ENOUGH <= len(own) < len(places) else (places, 3)
         held = among[at_most(len(among), min(len(among) // share, MOST_HELD), self.seed)]
         return CheckBaseline(self.known.take(np.setdiff1d(places, held)), self.known.take(held))
@@ -107,20 +119,37 @@ class Outputs:
         return {name: self._through(one, n) for n, (name, one) in enumerate(self.pool._source.inputs.items())}
 
     def _through(self, source: Source, n: int) -> "Outputs":
-        def seen(tasks: Tasks) -> Tasks:
-            return Tasks(source, tasks.rows, tasks.labels)
-
         memory = self.memory
         return replace(
-            self,
-            pool=seen(self.pool),
-            labelled=seen(self.labelled),
-            reference=seen(self.reference),
-            skipped=seen(self.skipped) if self.skipped else None,
+            self._from(source),
             own_model=False,
             predictions=None,
+            whole=False,
+            for_checks=None,
+            copies_of=lambda rows: None,
             memory=(lambda name, *rest: memory(f"{name}-{n}", *rest)) if memory else None,
         )
+
+    def as_checked(self) -> "Outputs":
+        """The same tasks as the checks against the labels see them."""
+        return self if self.for_checks is None else self._from(self.for_checks)
+
+    def with_changed_copies(self) -> "Outputs":
+        """The same, with changed copies of held-out tasks at the end of the pool."""
+        held = self.basis.held
+        if (found := self.copies_of(held.rows)) is None:
+            return self
+        originals, copies = found
+        source = WithCopies(self.pool._source, copies, originals)
+        both = self._from(source)
+        labels = dict(zip(held.rows.tolist(), held.labels.tolist(), strict=True))
+        changed = Tasks(source, ~originals, np.array([labels[row] for row in originals.tolist()]))
+        return replace(both, pool=both.pool + changed)
+
+    def _from(self, source: Source) -> "Outputs":
+        pool, labelled, reference = (replace(one, _source=source) for one in (self.pool, self.labelled, self.reference))
+        skipped = replace(self.skipped, _source=source) if self.skipped else None
+        return replace(self, pool=pool, labelled=labelled, reference=reference, skipped=skipped)
 
     def within(self, which: Array) -> "Outputs":
         """The same, with a part of the pool."""

@@ -1,12 +1,14 @@
 """Turn a dataset and a target's model into the `Outputs` that checks and selectors get."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from labelsift.core import NO_ROWS, Array
+from labelsift.media.changed_copies import changed_copies
 from labelsift.models.base import Model
 from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
 from labelsift.pipeline.dataset import Dataset, Target
@@ -26,6 +28,7 @@ def outputs_of(
         reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
     known = Tasks(model, labelled, labels[labelled])
     held_back = partial(model.held_back, known.rows, known.labels)
+    checked = _with_screen_encoder(model)
     return Outputs(
         unlabelled(model, data.pool),
         known,
@@ -42,7 +45,19 @@ def outputs_of(
         readable=kind.readable,
         predictions=data.predictions.get(target),
         held_back=held_back,
+        for_checks=checked,
+        copies_of=partial(_on_changed_copies, checked or model),
     )
+
+
+def _with_screen_encoder(model: Model) -> Model | None:
+    encoder = model.corpus.screen_encoder
+    return None if encoder is model.corpus.encoder else replace(model, corpus=replace(model.corpus, encoder=encoder))
+
+
+def _on_changed_copies(model: Model, rows: Array) -> tuple[Array, Model] | None:
+    found = changed_copies(model.corpus, rows)
+    return None if found is None else (found[0], replace(model, corpus=found[1]))
 
 
 def of_whole_tasks(data: Dataset, outputs: Mapping[Target, Outputs], models: Mapping[Any, Model]) -> Outputs:

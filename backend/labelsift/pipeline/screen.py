@@ -10,10 +10,11 @@ from labelsift.checks import CALIBRATED, NOTHING, RULES
 from labelsift.checks.base import CalibratedCheck, Flag, Rule
 from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
+from labelsift.checks.surroundings import odd_pictures
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.options import RankOptions
-from labelsift.outputs import ENOUGH, Outputs
+from labelsift.outputs import ENOUGH, ENOUGH_PICTURES, Outputs
 
 MOST = 0.6  # a check that flags more of a pool than this has misjudged what the project is about
 FEW = 20  # in a smaller pool, a share says nothing
@@ -40,12 +41,9 @@ def screen(outputs: Outputs, options: RankOptions, released: Collection[int] = (
     if not options.screen or not len(outputs.pool):
         return found
     spent = _apply_rules(outputs, options, found, [rule for rule in RULES if _runs(rule, outputs, options)])
-    gauges = [gauge for gauge in CALIBRATED if _runs(gauge, outputs, options)]
-    if gauges and len(outputs.known) < ENOUGH:
-        names = ", ".join(gauge.name for gauge in gauges)
-        found.notes.append(f"The checks {names} wait for {ENOUGH} labels; there are {len(outputs.known)}.")
-    elif gauges and len(kept := found.kept(len(outputs.pool))):
-        _apply_gauges(outputs.within(kept), options, found, kept, gauges, options.false_alarms - spent)
+    gauges = _ready([gauge for gauge in CALIBRATED if _runs(gauge, outputs, options)], outputs, found)
+    if gauges and len(kept := found.kept(len(outputs.pool))):
+        _apply_gauges(outputs.as_checked().within(kept), options, found, kept, gauges, options.false_alarms - spent)
     for position in np.flatnonzero(np.isin(outputs.pool.rows, list(released))).tolist():
         found.flags.pop(position, None)
         found.probes.pop(position, None)
@@ -82,6 +80,16 @@ def _runs(check: Rule | CalibratedCheck, outputs: Outputs, options: RankOptions)
     return served and options.of(check.name, check.options).enabled
 
 
+def _ready(gauges: list[CalibratedCheck], outputs: Outputs, found: Screened) -> list[CalibratedCheck]:
+    """Those that have enough labels. A note says what the others wait for."""
+    count, pictures = len(outputs.known), "images" in outputs.offers
+    needed = {gauge.name: ENOUGH_PICTURES if gauge.early and pictures else ENOUGH for gauge in gauges}
+    for labels in sorted({labels for labels in needed.values() if count < labels}):
+        names = ", ".join(name for name in needed if needed[name] == labels)
+        found.notes.append(f"The checks {names} wait for {labels} labels; there are {count}.")
+    return [gauge for gauge in gauges if count >= needed[gauge.name]]
+
+
 def _apply_rules(
     outputs: Outputs, options: RankOptions, found: Screened, rules: list[Rule], *, calibrated: bool = True
 ) -> float:
@@ -111,11 +119,17 @@ def _apply_gauges(
     gauges: list[CalibratedCheck],
     false_alarms: float,
 ) -> None:
-    readings = {gauge.name: gauge.read(outputs, options.of(gauge.name, gauge.options)) for gauge in gauges}
-    if options.false_alarms and not allowed_alarms(len(outputs.basis.held), false_alarms):
-        needed = math.ceil(3 / max(false_alarms, options.false_alarms / 2))
-        found.notes.append(f"Checks against the labels wait for about {needed:,} labels, to keep within false_alarms.")
-    flags = over_budget(readings, held=len(outputs.basis.held), false_alarms=false_alarms)
+    judged = outputs.with_changed_copies() if false_alarms > 0 else outputs
+    readings = {gauge.name: gauge.read(judged, options.of(gauge.name, gauge.options)) for gauge in gauges}
+    if "images" in outputs.offers:
+        flags = odd_pictures(judged, readings, size=len(kept), false_alarms=false_alarms)
+    else:
+        flags = over_budget(readings, held=len(outputs.basis.held), false_alarms=false_alarms)
+        if options.false_alarms and not allowed_alarms(len(outputs.basis.held), false_alarms):
+            needed = math.ceil(3 / max(false_alarms, options.false_alarms / 2))
+            found.notes.append(
+                f"Checks against the labels wait for about {needed:,} labels, to keep within false_alarms."
+            )
     if len(flags) > max(MOST * len(kept), FEW) and all(reading.limit is None for reading in readings.values()):
         found.notes.append(
             f"{len(flags) / len(kept):.0%} of the pool is unlike the labelled tasks, so that is not taken for noise."

@@ -8,6 +8,7 @@ from PIL import Image
 
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content
+from labelsift.media.image.changes import mildly_changed
 from labelsift.media.image.shades import shade_range
 
 DETAIL = 64  # images are measured at up to this side
@@ -28,6 +29,14 @@ class ImageFeatures:
     @property
     def identity(self) -> str:
         return f"picture surface 1 {self.side} {self.grey}"
+
+    @property
+    def most_changed(self) -> int:
+        """A changed copy costs as much to encode as a task, so photos get few."""
+        return 3000 if self.usual_side <= DETAIL else 48
+
+    def changed(self, content: Image.Image, random: np.random.Generator) -> Image.Image:
+        return mildly_changed(content, random)
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         small = in_threads(_reduced, contents)
