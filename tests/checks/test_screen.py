@@ -152,7 +152,7 @@ def test_ssim_is_worked_out_once_for_each_task(monkeypatch):
     )
     for count, selector in ((50, "gini"), (50, "rts"), (60, "gini")):
         labelsift.rank(digits(count), labeled=digits(300, start=800), selector=selector, options=QUICK)
-    assert searched == [150, 10]
+    assert searched == [50 + 300 + 300, 10]  # the pool, the labelled pictures and their changed copies
 
 
 @pytest.mark.parametrize("selector", ["coverage", "gini"])

@@ -93,7 +93,11 @@ def _without_itself(found: Array, tasks: Tasks, fit: Tasks) -> Array:
 
 
 def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
-    return float(similarity[: len(outputs.basis.held)].min() + margin) if len(outputs.basis.held) else -np.inf
+    """The lowest similarity in a sample of the labelled tasks, plus the margin."""
+    held = similarity[: len(outputs.basis.held)]
+    if outputs.basis.fit is outputs.basis.held:
+        held = held[at_most(len(held), len(held) // 3, outputs.seed)]
+    return float(held.min() + margin) if len(held) else -np.inf
 
 
 def _check(
