@@ -9,7 +9,7 @@ from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.conditions import Condition
 from labelsift_connectors.label_studio.inputs import Input, at, with_tables
 from labelsift_connectors.label_studio.tags import Node, stored_as
-from labelsift_connectors.labels import of_set
+from labelsift_connectors.labels import PATH, of_set
 
 ORDERED = "ordered"
 """The kind of a control that no model learns."""
@@ -41,7 +41,16 @@ class Tag:
         classes = self.classes if classes is None else classes
         names = {"type": self.node.type, "name": self.node.name, "to_name": self.node.to_names[0]}
         named = {"classes": tuple(classes.values()), "stored_as": tuple(classes)}
-        return {"kind": kind, "inputs": (), "conditions": self.conditions, **names, **named}
+        return {"kind": kind, "inputs": (), "conditions": self.conditions, "hints": self.hints(classes)} | names | named
+
+    def hints(self, classes: Mapping[str, str]) -> tuple[str, ...]:
+        """For each class, its `hint`, after its shown value if that is not its name."""
+        found = {}
+        for one in self.options:
+            stored = PATH.join(stored_as(step) for step in (*one.around, one) if step is one or step.type == "choice")
+            shown = "" if classes.get(stored, "").endswith(one.value) else one.value
+            found[stored] = " ".join(f"{shown} {one.attributes.get('hint', '')}".split())
+        return tuple(found.get(stored, "") for stored in classes)
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,8 @@ class Control:
     """Why no model learns it, as words that follow its name."""
     notes: tuple[str, ...] = field(default=(), repr=False)
     """What serving it leaves out of the config, in words. Another repr would have all tasks read again."""
+    hints: tuple[str, ...] = field(default=(), repr=False)
+    """For each class, what else annotators are told of it, or nothing."""
     says_no_by_silence: ClassVar[bool] = False
     """Leaving it empty is one of its answers, whatever else was answered."""
 
