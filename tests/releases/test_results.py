@@ -1,9 +1,15 @@
-"""`rank` and `simulate` return what earlier releases did, for the same data and networks."""
+"""`rank` and `simulate` return what earlier releases did, for the same data and networks.
+
+Our head for classes also learns from their names and from a large pool, so it is compared without those. Our head for
+entities is another one, and is held only to do as well.
+"""
 
 from functools import cache
 
 import pytest
 
+from labelsift.kinds.entities.kind import Entities
+from labelsift.models import neighbourhoods
 from tests.releases import files, observe
 from tests.releases.compare import assert_holds, assert_order, rounding_of, rounds_alike
 
@@ -38,12 +44,25 @@ def cases_of(tmp_path_factory):
     return unpacked
 
 
+@pytest.fixture(autouse=True)
+def only_labels_teach(monkeypatch):
+    monkeypatch.setattr("labelsift.kinds.classes.kind.class_phrases", lambda classes, hints: [""] * len(classes))
+    monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
+
+
 @every_recorded("rank", lambda name, selector: name in WITH_EVERY_SELECTOR or selector == USUAL.get(name, "errors"))
 def test_the_ranking_is_the_same(cases_of, release, name, selector):
     case = cases_of(release)[name]
     found, recorded = observe.ranking(case, selector), case["rank"][selector]
     assert found["selector"] == recorded["selector"]
-    assert_order(release, found["lines"], recorded["lines"])
+    if name == "entities":
+        flags = [{line["id"]: line["flag"] for line in one["lines"]} for one in (found, recorded)]
+        assert flags[0] == flags[1]
+        labels = Entities.labels_in(observe.data(case["pool"]))
+        right = [sum(line["predicted"] == labels[line["id"]] for line in one["lines"]) for one in (found, recorded)]
+        assert right[0] >= right[1] > 0
+    else:
+        assert_order(release, found["lines"], recorded["lines"])
 
 
 @every_recorded("simulate", lambda name, selector: name in ("classes", "entities", "arrays") and selector == "coverage")
@@ -52,6 +71,9 @@ def test_the_curves_are_the_same(cases_of, release, name, selector):
     recorded = case["simulate"][selector]
     if "own" in name:  # dropout's masks depend on the batch, and were cached by this ranking when it was recorded
         observe.ranking(case, selector)
+    if name == "entities":
+        assert observe.simulation(case, selector)["curves"][selector][-1] >= recorded["curves"][selector][-1] - 0.05
+        return
     if not rounds_alike(release):
         recorded = {part: recorded[part] for part in ("metric", "labels", "curves", "baseline")}
     assert_holds(observe.simulation(case, selector), recorded, rounding_of(release))

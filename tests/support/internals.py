@@ -160,7 +160,7 @@ def watch_contents(monkeypatch):
 
     def watch_fit(kind, corpus, encoder, training):
         if not training.quick:  # the quick ones are those of the comparison with random, which never serve
-            met.update(corpus.load(row) for row in (*training.rows, *training.centring_rows))
+            met.update(corpus.load(row) for row in (*training.rows, *training.centring_rows, *training.pool))
         return fit(kind, corpus, encoder, training)
 
     def watch_selector(selector, outputs, options):

@@ -12,10 +12,24 @@ BLOCK = 4096
 MANY = 3000  # with fewer rows, threads and whitening cost more than they save
 STRETCH = 4  # steps in the weights are this much longer than in the bias, whose slope is far steeper
 CURVATURE = 0.1  # a rough p(1 - p) for a row's own class; it changes only the number of steps
+BIAS_PENALTY = 0.3
 
 
-def fit_logistic(features: Array, labels: Array, weight: Array, bias: Array, *, strength: float) -> tuple[Array, Array]:
-    """The best weight and bias, searched for from those given. `features` have length one, and `strength` is C."""
+def fit_logistic(
+    features: Array,
+    labels: Array,
+    weight: Array,
+    bias: Array,
+    *,
+    strength: float,
+    around: Array | None = None,
+    steps: int = 200,
+) -> tuple[Array, Array]:
+    """The best weight and bias, searched for from those given. `features` have length one, and `strength` is C.
+
+    A label is a code, or a row of probabilities. With `around`, the weight is drawn to that and not to zero, and the
+    bias is drawn to zero, so that a class without labels stays possible.
+    """
     from scipy.optimize import minimize
     from scipy.sparse import diags_array
 
@@ -26,34 +40,38 @@ def fit_logistic(features: Array, labels: Array, weight: Array, bias: Array, *, 
     else:
         axes, enough = diags_array(np.array([STRETCH] * width + [1], np.float32)), {"ftol": 0, "gtol": 1e-4}
 
+    penalties = np.array([penalty] * width + [0 if around is None else BIAS_PENALTY], np.float32)
+    rest = np.zeros_like(start)
+    rest[:, :-1] = 0 if around is None else around
+
     def moved(by: Array) -> Array:
         return np.asarray(start + by.reshape(start.shape).astype(np.float32) @ axes)
 
     def loss(by: Array) -> tuple[float, Array]:
-        value, slope = _objective(moved(by), features, labels, penalty)
+        value, slope = _objective(moved(by), features, labels, penalties, rest)
         return value / count, (slope @ axes.T).ravel() / count
 
     with _pools().limit(limits=None if count > MANY else 1):
-        search = {"maxiter": 200, "maxcor": 5, **enough}
+        search = {"maxiter": steps, "maxcor": 5, **enough}
         best = moved(minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=search).x)
     return best[:, :-1], best[:, -1]
 
 
-def _objective(point: Array, features: Array, labels: Array, penalty: float) -> tuple[float, Array]:
+def _objective(point: Array, features: Array, labels: Array, penalties: Array, rest: Array) -> tuple[float, Array]:
     """Its value and slope. `point` has a row for each class: the weights, then the bias."""
-    slope = penalty * point
-    slope[:, -1] = 0
-    value = np.sum(slope * point, dtype=float) / 2
+    slope = penalties * (point - rest)
+    value = np.sum(slope * (point - rest), dtype=float) / 2
     beyond = point[1:] - point[0]  # logits relative to the first class, which halves the work for two classes
     for part, codes in zip(blocks(features, BLOCK), blocks(labels, BLOCK), strict=True):
-        logits, own = np.zeros((len(point), len(part)), np.float32), (codes, np.arange(len(part)))
+        logits = np.zeros((len(point), len(part)), np.float32)
+        own, shares = ((codes, np.arange(len(part))), 1) if codes.ndim == 1 else (..., codes.T)
         logits[1:] = beyond[:, :-1] @ part.T + beyond[:, -1:]
         logits -= logits.max(0)
-        value -= logits[own].sum(dtype=float)
+        value -= (logits[own] * shares).sum(dtype=float)
         errors = np.exp(logits, out=logits)
         value += np.log(totals := errors.sum(0)).sum(dtype=float)
         errors /= totals
-        errors[own] -= 1
+        errors[own] -= shares
         others = np.column_stack([errors[1:] @ part, errors[1:].sum(1)])
         slope[1:] += others
         slope[0] -= others.sum(0)

@@ -51,3 +51,17 @@ def gain_note(
     changed = changed_classes(target, first, labelled)
     cause = f"is from before the classes changed ({listed(changed)})" if changed else "has lost its file or its encoder"
     return f"Gain is counted from version {since.id}, since the first model {cause}."
+
+
+def names_note(target: ProjectTarget, serving: ModelVersion | None, since: ModelVersion | None) -> str:
+    """Where a version that had no labels serves, or gain is counted from one."""
+
+    def is_untaught(version: ModelVersion) -> bool:
+        untaught, classes = version.settings.get("record", {}).get("untaught", ()), version.settings["classes"]
+        return target.source.learns and not version.label_count and 0 < len(untaught) == len(classes)
+
+    if serving and is_untaught(serving):
+        return f"Version {serving.id} guesses from the names and hints of the classes, and has learned from no label."
+    if since and is_untaught(since) and (target.state.report or {}).get("gain_over") != "prelabels":
+        return f"Gain is counted from version {since.id}, which guessed from the class names: it is what labels added."
+    return ""

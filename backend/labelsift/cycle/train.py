@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from labelsift.core import Array, digest
-from labelsift.cycle.baseline import baseline, gain_note
+from labelsift.cycle.baseline import baseline, gain_note, names_note
 from labelsift.evaluation.intervals import clearly_worse
 from labelsift.models.base import Model
 from labelsift.networks.cache_names import stamp_of
@@ -36,6 +36,7 @@ def train(data: Snapshot, target: ProjectTarget) -> Model:
             version, model = _refit(data, target) if target.source.learns else (_users(target), None)
         since = baseline(data, target, labelled := data.labelled_classes(target))
         notes += [*target.source.notes, gain_note(target, version, since, labelled) or "", _lapse(target)]
+        notes.append(names_note(target, version, since))
     with target.changing() as state:
         state.model_id = version.id if version else None
         dropped = [note for note in state.notes if note.startswith(versions.PIN_DROPPED)]
@@ -134,10 +135,9 @@ def _refit(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, 
     folder, rows = target.tuned_folder(settings.get("tuned")), training.rows
     labelled = sorted(zip(data.corpus.keys_of(rows), data.names(target, rows), strict=True))
     encoder = target.source.extractor(folder)
-    trained_from, by_stamp = (  # release 0.1.0 stored the second
-        digest(sorted(settings.items()), name, labelled, data.complete)
-        for name in (encoder.identity, stamp_of(encoder))
-    )
+    hints = target.kind.hints if any(target.kind.hints) else ()
+    trained_from = digest(sorted(settings.items()), encoder.identity, labelled, data.complete, *hints)
+    by_stamp = digest(sorted(settings.items()), stamp_of(encoder), labelled, data.complete)  # as release 0.1.0 had it
     served = [one for one in known if not one.refused]
     serving = next((one for one in served if one.id == target.state.model_id), None)
     if serving and {trained_from, by_stamp} & {serving.trained_from, known[-1].refused and known[-1].trained_from}:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from labelsift.core import Array, InputError, Reads, Weights, listed
+from labelsift.core import NO_ROWS, Array, InputError, Reads, Weights, listed
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, membership, same
 from labelsift.kinds.class_map import output_names
@@ -37,6 +37,8 @@ class TrainingSet:
     """The weights of an earlier model with the same settings."""
     quick: bool = False
     """Only answers are wanted, so calibration can be left out."""
+    pool: Array = field(default_factory=NO_ROWS.copy)
+    """Rows whose content may be learned from, labelled or not. None is an audit task."""
 
 
 class Kind:
@@ -57,6 +59,8 @@ class Kind:
 
     def __init__(self, classes: tuple[str, ...]) -> None:
         self.classes = classes
+        self.hints: tuple[str, ...] = ()
+        """For each class, what else annotators are told of it."""
         self._codes: dict[str, int] = {}
 
     @classmethod

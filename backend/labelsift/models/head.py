@@ -10,6 +10,7 @@ from labelsift.compute.cluster import heavy
 from labelsift.compute.logistic import fit_logistic
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
+from labelsift.models.names import weight_of_names
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
@@ -46,15 +47,27 @@ def softmax(logits: Array) -> Array:
 
 
 @heavy
-def fit_head(embeddings: Array, codes: Array, *, classes: int, centre: Array, start: Head | None = None) -> Head:
-    """If the `codes` are all of one class, the head always says that.
+def fit_head(
+    embeddings: Array,
+    codes: Array,
+    *,
+    classes: int,
+    centre: Array,
+    start: Head | None = None,
+    names: Array | None = None,
+) -> Head:
+    """It answers only classes that have labels, unless it has the directions of the classes' `names` to lean on.
 
     With many labels, `start` saves most of the time. It must not have met a label that this head is to be judged on.
     """
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
-    bias[codes] = 0
+    features, around = unit(embeddings, centre), None
     present, places = np.unique(codes, return_inverse=True)
-    if len(present) > 1:
+    if names is not None:
+        around = weight_of_names(features @ names.T, codes) * names
+        present, places, weight = np.arange(classes), codes, around.copy()
+    bias[present] = 0
+    if len(present) > 1 and len(codes):
         if (
             start is not None
             and start.weight.shape == weight.shape
@@ -63,7 +76,7 @@ def fit_head(embeddings: Array, codes: Array, *, classes: int, centre: Array, st
         ):
             weight[present], bias[present] = start.weight[present], start.bias[present]
         weight[present], bias[present] = fit_logistic(
-            unit(embeddings, centre), places, weight[present], bias[present], strength=STRENGTH
+            features, places, weight[present], bias[present], strength=STRENGTH, around=around
         )
     return Head(centre.astype(np.float32), weight, bias)
 

@@ -74,4 +74,4 @@ class Dataset:
     def training_set(self, target: Target) -> TrainingSet:
         """All that a model may learn from."""
         rows = self.with_labels(target, self.labelled, self.reference)
-        return TrainingSet(rows, self.labels[target][rows], self.centring_rows)
+        return TrainingSet(rows, self.labels[target][rows], self.centring_rows, pool=self.centring_rows)

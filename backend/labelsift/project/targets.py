@@ -24,6 +24,9 @@ class ProjectTarget(Target):
     all_inputs: Sequence[Input]
     """The project's, of which its model may read only one."""
 
+    def __post_init__(self) -> None:
+        self.kind.hints = self.control.hints
+
     @property
     def stored_as(self) -> tuple[str, ...]:
         """For each class, what Label Studio stores: its alias, if it has one. That outlasts a change of its name."""

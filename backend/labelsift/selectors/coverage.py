@@ -30,7 +30,8 @@ class CoverageOptions(Options):
 @declare(Selector, CoverageOptions, needs=("embeddings",), learns=True)
 def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     """The most accuracy per label: uncertain tasks that stand for many others."""
-    pool, known, trained = outputs.pool, outputs.known, "model" in outputs.offers
+    pool, known = outputs.pool, outputs.known
+    trained = "model" in outputs.offers and (outputs.own_model or len(known) > 0)  # names alone may mislead
     theirs = outputs.predictions if outputs.predictions and outputs.predictions.tell_apart(pool.rows) else None
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))

@@ -94,3 +94,16 @@ def test_a_pair_is_left_or_right():
 def test_a_rating_is_prefilled_with_whole_stars(answer, stars):
     [item] = find_control(config("Rating", 'maxRating="7"', "", to="item,other")).write(answer)
     assert (item["to_name"], repr(item["value"]["rating"])) == ("item", str(stars))
+
+
+@pytest.mark.parametrize(
+    ("tag", "options", "hints"),
+    [
+        ("Choices", '<Choice value="Cat" alias="c" hint=" It\n purrs"/><Choice value="Dog"/>', ("It purrs", "")),
+        ("Choices", '<Choice value="Cat" hint="It purrs"/>', ("It purrs", "")),
+        ("Choices", '<Choice value="Cat" alias="x" hint="wild"/><Choice value="Cat" alias="y"/>', ("Cat wild", "Cat")),
+        ("Taxonomy", TREE.replace('alias="o"', 'alias="o" hint="Fish"'), ("", "", "Fish", "", "", "")),
+    ],
+)
+def test_each_class_has_its_hint_and_any_shown_value_that_is_not_its_name(tag, options, hints):
+    assert find_control(config(tag, options=options)).hints == hints

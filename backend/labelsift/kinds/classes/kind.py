@@ -14,6 +14,8 @@ from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifie
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
+from labelsift.models.names import class_phrases, name_directions
+from labelsift.models.neighbourhoods import with_neighbourhoods
 from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
@@ -62,27 +64,39 @@ class Classes(Kind):
         return [self.classes[code] for code in codes.tolist()]
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
-        rows, codes = training.rows, training.codes
-        if len(np.unique(codes)) < (1 if training.quick else 2):
+        """It needs labels of two classes, or names that say something to the encoder."""
+        rows, codes, phrases = training.rows, training.codes, class_phrases(self.classes, self.hints)
+        enough = len(np.unique(codes)) >= (1 if training.quick else 2)
+        if not enough and not (any(phrases) and len(training.centring_rows)):
             return None
-        embeddings, centre = corpus.embeddings(rows, encoder), corpus.centre(training.centring_rows, encoder)
+        centre = corpus.centre(training.centring_rows, encoder)
+        names = name_directions(corpus, encoder, phrases, training.centring_rows, centre)
+        if not enough and names is None:
+            return None
+        embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
         def head_of(which: Array) -> Head:
             start = next(starts, None)
-            return fit_head(embeddings[which], codes[which], classes=len(self.classes), centre=centre, start=start)
+            return fit_head(embeddings[which], codes[which], classes=count, centre=centre, start=start, names=names)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
+        better = with_neighbourhoods(head, corpus, encoder, rows=rows, codes=codes, pool=training.pool, names=names)
+        head, guide = (better, head) if better else (head, None)
         if training.quick:
-            return HeadModel(corpus, self.classes, (head,), encoder)
+            return HeadModel(corpus, self.classes, (head,), encoder, guide=guide)
         others = [head_of(folds != fold) for fold in range(FOLDS)]
         fair = slice(None) if training.unseen is None else training.unseen
         factor = calibration(out_of_fold(others, embeddings, folds)[fair], codes[fair])
-        return HeadModel(corpus, self.classes, (head, *others), encoder, factor)
+        return HeadModel(corpus, self.classes, (head, *others), encoder, factor, guide)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         heads = tuple(head.renamed(classes, self.classes) for head in HeadModel.heads_in(weights))
-        return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]))
+        guide = None
+        if "guide_weight" in weights:
+            guide = Head(weights["centre"], weights["guide_weight"], weights["guide_bias"])
+            guide = guide.renamed(classes, self.classes)
+        return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]), guide)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)

@@ -43,6 +43,8 @@ class HeadModel(ChoiceModel):
     encoder: Encoder
     factor: float = 1.0
     """One over the temperature."""
+    guide: Head | None = None
+    """If the first head also learned from the pool: the one that knows only the labels."""
     gives = ChoiceModel.gives | {"activations", "dropout"}
 
     @staticmethod
@@ -59,6 +61,12 @@ class HeadModel(ChoiceModel):
         if len(new := rows[~known[rows]]):
             logits[new], known[new] = self.head.logits(self.head.features(self.activations(new))), True
         return softmax(logits[rows])
+
+    def doubt(self, rows: Array) -> Array:
+        """The guide's, since the pool makes a head sure of whole neighbourhoods that no label has reached."""
+        if self.guide is None:
+            return super().doubt(rows)
+        return margin(softmax(self.factor * self.guide.logits(self.guide.features(self.activations(rows)))))
 
     @cached_property
     def _logit_cache(self) -> tuple[Array, Array]:
@@ -81,7 +89,8 @@ class HeadModel(ChoiceModel):
 
     def weights(self) -> dict[str, Array]:
         stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
-        return stacked | {"centre": self.head.centre, "factor": np.array([self.factor])}
+        guide = {"guide_weight": self.guide.weight, "guide_bias": self.guide.bias} if self.guide else {}
+        return stacked | guide | {"centre": self.head.centre, "factor": np.array([self.factor])}
 
     def trainable(self, codes: Array) -> Trainable:
         """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""

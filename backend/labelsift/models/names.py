@@ -1,0 +1,88 @@
+"""What the names of classes say of tasks, before any label and while labels are few."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
+
+import numpy as np
+
+from labelsift.compute.vectors import at_most, unit
+from labelsift.core import Array
+from labelsift.media import Corpus
+from labelsift.networks import Encoder
+
+SCALED_ON = 5000
+SUREST = 2.5  # before any label, the names weigh the logarithm of the number of classes, and at most this
+HALVED_AT = 5  # labels a class
+_NO_MEANING = re.compile(
+    r"(type|class|label|category|group|cluster|option|choice|tag|level|code|item|other)s?"
+    r"|yes|not|non|true|false|none|maybe|unknown|unsure|misc|[ivx]+"
+)
+
+
+def in_words(name: str) -> str:
+    """`card_arrival` and `cardArrival` are both "card arrival"."""
+    parted = "".join(" " * (last.islower() and this.isupper()) + this for last, this in pairwise(f" {name}"))
+    return " ".join(parted.replace("_", " ").lower().split())
+
+
+def class_phrases(classes: Sequence[str], hints: Sequence[str] = ()) -> list[str]:
+    """For each class, whichever of its name and its hint say something. If few classes have any, none gets one."""
+    pairs = zip_longest(_telling(classes), _telling(hints), fillvalue="")
+    phrases = [": ".join(filter(None, pair)) for pair in pairs]
+    return phrases if sum(map(bool, phrases)) >= max(2, len(classes) / 2) else [""] * len(classes)
+
+
+def _telling(texts: Sequence[str]) -> list[str]:
+    """Each in words; or empty, unless it has a real word that not all have, and differs by more than a number."""
+    phrases = list(map(in_words, texts))
+    words = [frozenset(re.findall(r"[^\W\d]+", phrase)) for phrase in phrases]
+    shared, alike = frozenset.intersection(*words) if words else frozenset(), Counter(words)
+    return [
+        phrase if alike[own] == 1 and any(map(_has_meaning, own - shared)) else ""
+        for phrase, own in zip(phrases, words, strict=True)
+    ]
+
+
+def _has_meaning(word: str) -> bool:
+    """In a script without capitals, such as Chinese, a single character may be a word."""
+    return (len(word) > 2 or word == word.upper()) and not _NO_MEANING.fullmatch(word)
+
+
+def standardised(directions: Array, features: Array) -> Array:
+    """Scaled so that along each, the `features` have a standard deviation of one; zero where they hardly vary."""
+    spread = (features @ directions.T).std(0)[:, None]
+    return np.asarray(np.where(spread > 1e-5, directions / np.maximum(spread, 1e-5), 0), np.float32)
+
+
+def name_directions(
+    corpus: Corpus, encoder: Encoder, phrases: Sequence[str], rows: Array, centre: Array
+) -> Array | None:
+    """Weights for a head, by which a task scores how much more than others of `rows` it is like each phrase.
+
+    An empty phrase gets zeros. None if there is no phrase, or the encoder knows no words.
+    """
+    named = np.flatnonzero(list(map(bool, phrases)))
+    if not len(named) or not len(rows) or (words := corpus.words([phrases[n] for n in named], encoder)) is None:
+        return None
+    words, features = unit(words), unit(corpus.embeddings(rows[at_most(len(rows), SCALED_ON, 0)], encoder), centre)
+    directions = np.zeros((len(phrases), len(centre)), np.float32)
+    directions[named] = standardised(words - words.mean(0), features)
+    return directions if directions.any() else None
+
+
+def weight_of_names(scores: Array, codes: Array) -> float:
+    """The factor on `scores` that makes the labels likeliest, faded as there come to be enough of them."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import logsumexp
+
+    count, classes = scores.shape
+    sample = at_most(count, SCALED_ON, 0)
+    gaps, expected = scores[sample] - scores[sample, codes[sample]][:, None], min(np.log(classes), SUREST)
+
+    def loss(weight: float) -> float:
+        return float(logsumexp(weight * gaps.astype(float), axis=1).sum() + (weight - expected) ** 2 / 2)
+
+    best = minimize_scalar(loss, bounds=(0, 6), options={"xatol": 0.02}).x if count else expected
+    return float(best / (1 + count / classes / HALVED_AT))

@@ -1,0 +1,77 @@
+"""Learning from the pool's own neighbourhoods, in a way that ends in a plain head.
+
+A teacher reads each task together with its nearest neighbours, and a head learns to say what the teacher says of the
+pool. So an exported model needs no neighbours.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from labelsift import compute
+from labelsift.compute.cluster import heavy
+from labelsift.compute.logistic import fit_logistic
+from labelsift.compute.vectors import at_most, unit
+from labelsift.core import Array
+from labelsift.media import Corpus
+from labelsift.models.head import ABSENT, Head, fit_head, softmax
+from labelsift.networks import Encoder
+
+SAMPLE = 10_000  # a larger pool is stood for by so many of its tasks
+MOST_LABELS = 3000  # more labels than this teach as much by themselves
+NEIGHBOURS, FEWEST = 10, 3
+CROWD = 10  # a class of average size must hold this many neighbourhoods, or they would reach into other classes
+SHARPER = 1.5  # the teacher's logits are scaled by this
+STRENGTH, STEPS = 100.0, 12
+
+
+@dataclass(frozen=True)
+class _Search:
+    """Equal for equal features. Labelling leaves those as they were, so each fit can reuse the last search."""
+
+    digest: bytes
+    count: int
+    device: str
+    features: list[Array] = field(compare=False)
+    """Emptied by the search, so that only its result stays in memory."""
+
+
+@lru_cache(maxsize=8)
+def _neighbours(search: _Search) -> Array:
+    features = search.features.pop()
+    return compute.nearest(features, features, search.count, skip=np.arange(len(features)), device=search.device)[1]
+
+
+def with_neighbourhoods(
+    head: Head, corpus: Corpus, encoder: Encoder, *, rows: Array, codes: Array, pool: Array, names: Array | None
+) -> Head | None:
+    """A better head than `head`, which knows only the labels of `rows`. None where the `pool` would add nothing."""
+    sample = pool[at_most(len(pool), SAMPLE, 0)]
+    count = min(NEIGHBOURS, len(sample) // (CROWD * len(head.bias)))
+    if count < FEWEST or len(rows) > MOST_LABELS or np.isin(sample, rows).all() or (head.bias > ABSENT / 2).sum() < 2:
+        return None
+    tasks = np.concatenate([sample, np.setdiff1d(rows, sample)])
+    features = head.features(corpus.embeddings(tasks, encoder))
+    inside, outside = np.split(features, [len(sample)])
+    near = _neighbours(_Search(hashlib.sha1(inside.data).digest(), count, corpus.device, [inside]))
+    near = np.concatenate([near, compute.nearest(outside, inside, count, device=corpus.device)[1]])
+    order = np.argsort(tasks)
+    return _taught(head, features, near, order[np.searchsorted(tasks, rows, sorter=order)], codes, names)
+
+
+@heavy
+def _taught(head: Head, features: Array, near: Array, labelled: Array, codes: Array, names: Array | None) -> Head:
+    """`near` and `labelled` are rows of `features`. It gets the scale of `head`, so one calibration serves both."""
+    smoothed = unit(features + sum(features[column] for column in near.T) / near.shape[1])
+    classes, known = len(head.bias), head.bias > ABSENT / 2
+    teacher = fit_head(smoothed[labelled], codes, classes=classes, centre=np.zeros_like(head.centre), names=names)
+    said = softmax(SHARPER * teacher.logits(smoothed)).astype(np.float32)
+    said[labelled] = codes[:, None] == np.arange(classes)
+    start = SHARPER * teacher.weight[known], SHARPER * teacher.bias[known]
+    own_weight, own_bias = fit_logistic(features, said[:, known], *start, strength=STRENGTH, steps=STEPS)
+    spreads = [(features @ one.T).std(1).mean() for one in (head.weight[known], own_weight)]
+    weight, bias, scale = head.weight.copy(), head.bias.copy(), spreads[0] / max(spreads[1], 1e-6)
+    weight[known], bias[known] = scale * own_weight, scale * own_bias
+    return Head(head.centre, weight, bias)

@@ -1,0 +1,55 @@
+"""A head learns from the pool's neighbourhoods, stays a plain head, and never meets an audit task."""
+
+import numpy as np
+import pytest
+
+import labelsift
+from labelsift.media import Corpus
+from labelsift.models import neighbourhoods
+from labelsift.project import versions
+from labelsift.service.export import export
+from tests.support import samples
+from tests.support.mirror import MirroredProject
+
+
+def accuracy_with(labels, shares):
+    """Overall and in the last class, for noisy clouds with these shares of the pool."""
+    rng = np.random.default_rng(0)
+    codes = np.concatenate([np.arange(labels) % len(shares), rng.choice(len(shares), 1500, p=shares)])
+    points = (rng.normal(size=(len(codes), 40)) + 3.5 * np.eye(len(shares), 40)[codes]).astype(np.float32)
+    known = labelsift.Data(embeddings=points[:labels], labels=list(map(str, codes[:labels])))
+    lines = labelsift.rank(labelsift.Data(embeddings=points[labels:]), labeled=known, options={"screen": False})
+    right = np.array([int(line.predicted) for line in sorted(lines, key=lambda line: line.id)]) == codes[labels:]
+    return right.mean(), right[codes[labels:] == len(shares) - 1].mean()
+
+
+@pytest.mark.parametrize("sample", [10_000, 700], ids=["whole pool", "sample of the pool"])
+def test_the_pool_makes_few_labels_go_further_also_in_a_rare_class(monkeypatch, sample):
+    shares = [0.4, 0.3, 0.27, 0.03]
+    monkeypatch.setattr(neighbourhoods, "SAMPLE", sample)
+    overall, rare = accuracy_with(16, shares)
+    monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
+    plain, plain_rare = accuracy_with(16, shares)
+    assert overall > plain + 0.02
+    assert rare > plain_rare - 0.1
+
+
+def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read(monkeypatch, tmp_path):
+    project = MirroredProject.of_digits(500, screen=False, audit_share=0.2)
+    project.label(range(1, 61))
+    project.encoded()
+    read, embeddings = set(), Corpus.embeddings
+    with monkeypatch.context() as patch:
+        patch.setattr(Corpus, "embeddings", lambda own, rows, *more: read.update(rows) or embeddings(own, rows, *more))
+        run = project.trained()
+    assert run.model.guide is not None
+    assert read == set(np.flatnonzero(~run.data.audit)) != set(range(500))
+
+    rows = np.arange(100, 140)
+    stored = versions.load_version(run.target, run.data.corpus, versions.serving_version(run.target))
+    assert stored.doubt(rows) == pytest.approx(run.model.doubt(rows), abs=1e-6)
+    export(project.installation, 1, tmp_path / "out")
+    loaded = labelsift.load(tmp_path / "out").predict(labelsift.Data(images=samples.digit_arrays(40, 100)[0]))
+    answers, confidences = run.model.answers(rows)
+    assert [one.answer for one in loaded] == answers
+    assert [one.confidence for one in loaded] == pytest.approx(confidences, abs=5e-3)
