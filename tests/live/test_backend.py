@@ -59,9 +59,9 @@ def test_adding_our_url_connects_the_project(product, open_studio, warm):
     for task in list(project.truth)[:8]:
         project.submit(task)
     until(lambda: sift.status(project)["counts"]["labelled"] == 8)
-    assert sift.status(project)["model_id"] is None
+    assert sift.status(project)["training_labels"] == 0
     studio.call("POST", f"ml/{backend}/train", {})
-    until(lambda: sift.status(project)["model_id"] and sift.rests(project))
+    until(lambda: sift.status(project)["training_labels"] and sift.rests(project))
 
     # Set to train on each Submit, Label Studio makes the same call as for the button.
     project.change(start_training_on_annotation_update=True)

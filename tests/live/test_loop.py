@@ -71,7 +71,7 @@ def test_three_annotators_keep_getting_prioritised_tasks_without_a_retrain(sift,
     distinct = list(dict.fromkeys(served))
     assert len(distinct) >= 35
     assert distinct == order[: len(distinct)]
-    assert sift.status(project)["model_id"] is None
+    assert sift.status(project)["training_labels"] == 0
 
 
 def test_new_labels_start_a_cycle_and_drift_is_repaired_and_shutdown_restores(sift, studio):
