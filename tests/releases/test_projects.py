@@ -139,7 +139,7 @@ def test_new_tasks_and_labels_are_stored_as_its_own_were(sift, live, recorded):
     assert new["label_count"] == old["label_count"] + 2
     assert_holds(new, {name: old[name] for name in ("settings", "labels")})
     heads = [load_file(sift.home / f"models/{live}/{version['id']}/head.safetensors") for version in (old, new)]
-    assert heads[0].keys() == heads[1].keys()
+    assert heads[0].keys() <= heads[1].keys()  # a head for entities has gained some
 
 
 @every_project("classes", "own-model", "tuned-encoder")
