@@ -13,7 +13,7 @@ from pathlib import PurePath
 import numpy as np
 
 import labelsift
-from benchmarks.common import load, print_table, run_of, take
+from benchmarks.common import data_file, load, print_table, run_of, take
 from labelsift import selectors
 from labelsift.compute.vectors import unit
 from labelsift.models.head import STRENGTH
@@ -22,6 +22,7 @@ from labelsift.offline.replay import quality_on_test, replay
 from labelsift.offline.simulate import labels_to_reach
 from labelsift.options import for_ranking
 from labelsift.selectors.base import picks_first
+from labelsift_connectors.files import read_data
 
 SETS = {  # batch, budget
     "banking77": (100, 2000),
@@ -41,7 +42,7 @@ CLOTHES, SEEDS = 1400, 3
 
 def run_on(name: str) -> FileRun:
     if name == "clothing":
-        photos = load("clothing/clothing.zip")
+        photos = read_data(data_file("clothing/clothing.zip"))
         is_test = np.array([PurePath(str(one)).name.startswith("test_") for one in photos.ids or ()])
         part = np.random.default_rng(0).permutation(len(photos))[:CLOTHES]
         return run_of(pool=take(photos, part[~is_test[part]]), test=take(photos, np.flatnonzero(is_test)))

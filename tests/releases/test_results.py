@@ -61,6 +61,11 @@ def test_the_ranking_is_the_same(cases_of, release, name, selector):
         labels = Entities.labels_in(observe.data(case["pool"]))
         right = [sum(line["predicted"] == labels[line["id"]] for line in one["lines"]) for one in (found, recorded)]
         assert right[0] >= right[1] > 0
+    elif (name, selector) == ("images", "rts"):  # of so few labelled pictures none is held out, so all of them vote
+        answers = [
+            {line["id"]: [line["predicted"], line["confidence"]] for line in one["lines"]} for one in (found, recorded)
+        ]
+        assert_holds(*answers, rounding_of(release))
     else:
         assert_order(release, found["lines"], recorded["lines"])
 

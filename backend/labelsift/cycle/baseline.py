@@ -63,5 +63,5 @@ def names_note(target: ProjectTarget, serving: ModelVersion | None, since: Model
     if serving and is_untaught(serving):
         return f"Version {serving.id} guesses from the names and hints of the classes, and has learned from no label."
     if since and is_untaught(since) and (target.state.report or {}).get("gain_over") != "prelabels":
-        return f"Gain is counted from version {since.id}, which guessed from the class names: it is what labels added."
+        return f"Gain is counted from version {since.id}, which guessed from the class names before any label."
     return ""
