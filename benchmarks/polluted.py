@@ -7,6 +7,7 @@ import numpy as np
 import labelsift
 from benchmarks.common import join, take
 from labelsift import options
+from labelsift.checks.autoencoder import autoencoder
 from labelsift.core.settings import load_settings
 from labelsift.core.types import no_progress
 from labelsift.models.base import Model
@@ -32,6 +33,11 @@ class Polluted:
         run = prepare_run(sets, options.for_ranking(chosen, None), load_settings(), no_progress, pool_labels=True)
         ends = np.cumsum([len(part) for part in parts.values()])
         return cls(run, dict(zip(parts, np.split(run.pool, ends[:-1]), strict=True)))
+
+    def check_all(self) -> None:
+        """Fill the autoencoders' cache for all pools at once, so that they are not trained again for each."""
+        outputs = self.run.outputs(self.run.train()).as_checked().with_changed_copies()
+        autoencoder.read(outputs, autoencoder.options())
 
     def pool(self, way: str) -> FileRun:
         """The clean pool with that junk after it."""

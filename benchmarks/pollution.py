@@ -59,6 +59,7 @@ CASES = {
 def measure(case: Case) -> list[str]:
     junk = {way: junk_for(case.pool, way, case.other) for way in WAYS}
     sets = Polluted.of({"clean": case.pool, **junk}, CHOSEN | {"model": case.model}, reference=case.known)
+    sets.check_all()
     clean, cells, alarms = sets.rows["clean"], [], []
     for way in WAYS:
         model = (run := sets.pool(way)).train()

@@ -51,14 +51,15 @@ class Experiment:
 
     pools: list[str]
     images: int
+    known: int
 
     @cached_property
     def reference(self) -> labelsift.Data:
-        return load("mnist/train.npz")
+        return load("mnist/train.npz", self.known)
 
     @cached_property
     def model(self) -> str:
-        return trained("mnist-train", "lenet5", self.reference, 5)
+        return trained("mnist-train", "lenet5", self.reference, min(300_000 // self.known, 10))
 
     @cached_property
     def clean(self) -> labelsift.Data:
@@ -79,9 +80,15 @@ class Experiment:
         parts = {"clean": self.clean, **junk}
         return Polluted.of(parts, {"model": self.model}, reference=self.reference, labeled=self.labelled)
 
+    @cached_property
+    def without_labels(self) -> Polluted:
+        return replace(self.sets, run=replace(self.sets.run, labelled=NO_ROWS))
+
     def queue(self, pool: str, selector: str, *, screened: bool, labelled: bool = False) -> np.ndarray:
-        run = self.sets.pool(pool)
-        return queue(run if labelled else replace(run, labelled=NO_ROWS), run.fixed, selector, screened=screened)[0]
+        sets = self.sets if labelled else self.without_labels
+        if screened:
+            sets.check_all()
+        return queue(sets.pool(pool), sets.run.fixed, selector, screened=screened)[0]
 
     def failed(self, rows: np.ndarray) -> np.ndarray:
         """Junk is never a failure, and a repeated one counts once."""
@@ -95,6 +102,7 @@ def from_arguments(titles: Sequence[str]) -> tuple[Experiment, list[str]]:
     parser, pools = argparse.ArgumentParser(), ["clean", *WAYS]
     parser.add_argument("pools", nargs="*", default=pools, help=f"Of {', '.join(pools)}; all by default.")
     parser.add_argument("--images", type=int, default=5000, help="Each gives eight tasks of the pool.")
+    parser.add_argument("--reference", type=int, default=60_000, help="How many images LeNet-5 is trained on.")
     parser.add_argument("--rows", nargs="+", choices=titles, default=list(titles))
     chosen = parser.parse_args()
-    return Experiment(chosen.pools, chosen.images), chosen.rows
+    return Experiment(chosen.pools, chosen.images, chosen.reference), chosen.rows

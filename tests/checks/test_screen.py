@@ -132,7 +132,7 @@ def test_the_papers_thresholds_are_there_and_the_model_is_left_alone(tmp_path):
     pool, reference = Data(images=[*images[:100], *(255 - images[:20])]), Data(images=images[100:], labels=labels[100:])
     off = {"model": model} | {f"{gauge.name}.enabled": False for gauge in CALIBRATED}
     for name, more in (
-        ("ssim", {"ssim.margin": 0.18}),
+        ("ssim", {"ssim.margin": 0.1}),
         ("autoencoder", {}),
         ("autoencoder", {"autoencoder.assertion": "strict"}),
     ):

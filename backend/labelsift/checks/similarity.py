@@ -92,16 +92,40 @@ def _without_itself(found: Array, tasks: Tasks, fit: Tasks) -> Array:
     return np.take_along_axis(found, kept, 2)
 
 
+def _sampled(outputs: Outputs) -> Array:
+    """The held-out tasks that the paper's threshold is set on: about a third of the labelled ones."""
+    count = len(outputs.basis.held)
+    return at_most(count, count // 3 if outputs.basis.fit is outputs.basis.held else count, outputs.seed)
+
+
 def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
     """The lowest similarity in a sample of the labelled tasks, plus the margin."""
-    held = similarity[: len(outputs.basis.held)]
-    if outputs.basis.fit is outputs.basis.held:
-        held = held[at_most(len(held), len(held) // 3, outputs.seed)]
-    return float(held.min() + margin) if len(held) else -np.inf
+    return float(similarity[rows].min() + margin) if len(rows := _sampled(outputs)) else -np.inf
+
+
+def ssim_limit(outputs: Outputs, similarity: Array, margin: float) -> float:
+    """As `paper_limit`, with each picture compared within its own class, as the authors' code does.
+
+    The search for the likeliest class misses for a few pictures, and the worst miss would set a limit that junk passes.
+    """
+    from labelsift.compute.retrieval import within_classes
+
+    fit, held = outputs.basis.fit, outputs.basis.held.take(_sampled(outputs))
+    labels, counts = np.unique(fit.labels, return_counts=True)
+    held = held.take(np.isin(held.labels, labels[counts > K]))
+    if "probs" not in outputs.offers or not len(held):
+        return paper_limit(outputs, similarity, margin)
+    found = within_classes(held.thumbnails, held.labels, fit.thumbnails, fit.labels, k=K + 1, device=outputs.device)
+    return float(_mean_of(_without_itself(found, held, fit))[0].min() + margin)
 
 
 def _check(
-    name: str, when: str, search: Callable[[Outputs], tuple[Array, Array]], finding: str, need: Need
+    name: str,
+    when: str,
+    search: Callable[[Outputs], tuple[Array, Array]],
+    finding: str,
+    need: Need,
+    limit: Callable[[Outputs, Array, float], float] = paper_limit,
 ) -> CalibratedCheck:
     def read(outputs: Outputs, options: SimilarityOptions) -> Reading:
         similarity, _ = search(outputs)
@@ -109,7 +133,7 @@ def _check(
         return Reading(
             -similarity,
             lambda row: f"{finding}: the closest are {max(similarity[row], 0):.0%} alike, where {usual:.0%} is usual",
-            -paper_limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
+            -limit(outputs, similarity, options.margin) if options.threshold == "paper" else None,
         )
 
     if need == "images":
@@ -123,6 +147,7 @@ SSIM = _check(
     by_ssim,
     "its pattern of light and dark is unlike the labelled pictures",
     "images",
+    ssim_limit,
 )
 EDGES = _check(
     "edges",

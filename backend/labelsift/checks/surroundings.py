@@ -5,6 +5,8 @@ A threshold alone spends its false alarms on one rare or plain class, or on what
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -19,74 +21,94 @@ SAMPLE, AROUND, BLOCK = 4000, 10, 20_000
 LOOKED_AT = 0.75  # in the units of `standard`; a task that every check finds less odd is good
 FAR = 0.3  # in the same units, beyond the oddest good task
 SMALLEST_CROWD = 0.01  # of the pool
+AMID, ROUNDS = 0.5, 3  # a task over the budget is flagged if this share of its neighbours is
 CLASS_SHARE = 2  # a class may have this many times its share of the false alarms
 
 
-def odd_pictures(outputs: Outputs, readings: Mapping[str, Reading], *, size: int, false_alarms: float) -> dict[int, Flag]:
+def odd_pictures(
+    outputs: Outputs, readings: Mapping[str, Reading], *, size: int, false_alarms: float, junk: int = 0
+) -> dict[int, Flag]:
     """Flags by position among the first `size` of the pool. Its other tasks are changed copies of held-out ones.
 
-    A picture is flagged if it is far odder than any good one, or odd and in a crowd of tasks without a good one among
-    them, or over the budget and odder than every changed copy. The last may take only a small part of a class.
+    `junk` is how many tasks the checks without labels have already taken out of the pool.
     """
     held = len(outputs.basis.held)
     flags = {row: flag for row, flag in over_own_limits(readings, held).items() if row < size}
     names, scores = shared_scores(readings, held)
     if not names or false_alarms <= 0:
         return flags
-    pool, good = np.arange(held, held + size), np.r_[:held, held + size : scores.shape[1]]
-    sample = pool[at_most(size, SAMPLE, outputs.seed)]
-    asked = np.union1d(pool[scores[:, pool].max(0) > LOOKED_AT], [*good, *sample])
-    around, crowded, like = _surroundings(outputs, asked, sample, good, false_alarms)
-    own = scores[:, asked]
-    smooth = np.stack([standard(one, held, 0.5) for one in (own + scores[:, around].mean(2)) / 2])
-    is_good = np.isin(asked, good)
-
-    # The oddest of a few good tasks is often surpassed by chance, so fewer need a wider margin.
-    margin = FAR * (1 + max(-math.log(false_alarms * (held + 1)), 0))
-    far = np.maximum(*(one - one[:, is_good].max(1, keepdims=True, initial=1) for one in (own, smooth))) - margin
-    odd = smooth - np.quantile(smooth[:, :held], 1 - false_alarms, axis=1, keepdims=True).clip(1)
-    evidence = np.maximum(far, np.where(crowded, odd, 0)) * (own > LOOKED_AT)
-    certain = (evidence.max(0) > 0) & ~is_good
-    for row, check in zip(asked[certain].tolist(), evidence[:, certain].argmax(0), strict=True):
+    over = {
+        row: flag for row, flag in over_budget(readings, held=held, false_alarms=false_alarms).items() if row < size
+    }
+    suspects = np.union1d(np.flatnonzero(scores[:, held : held + size].max(0) > LOOKED_AT), np.fromiter(over, int))
+    around = _Surroundings.of(outputs, held + suspects, size, false_alarms)
+    for row, check in _evident(scores, around, held, false_alarms).items():
         flags.setdefault(row - held, Flag(names[check], readings[names[check]].reason(row)))
 
-    worst = worst_of(scores, held)[held:]
-    classes = np.zeros(size, int)
-    classes[asked[~is_good] - held] = like[~is_good]
-    shares = np.bincount(classes[sample - held], minlength=classes.max() + 1) / len(sample)
-    room = np.ceil(CLASS_SHARE * false_alarms * size * shares).clip(1)
-    room -= np.bincount(classes[list(flags)], minlength=len(room))
-    lone = over_budget(readings, held=held, false_alarms=false_alarms)
-    oddest_copy = worst[size:].max(initial=0)
-    for row in sorted(lone.keys() - flags.keys(), key=lambda row: -worst[row]):
-        if row < size and worst[row] > oddest_copy and room[classes[row]] > 0:
-            flags[row] = lone[row]
-            room[classes[row]] -= 1
+    for _ in range(ROUNDS):  # the rim of a crowd
+        amid = np.isin(around.neighbours - held, list(flags)).mean(1) >= AMID
+        flags |= {row: over[row] for row in (around.rows[amid] - held).tolist() if row in over and row not in flags}
+
+    worst, budget = worst_of(scores, held)[held:], false_alarms * size
+    rest = np.array(sorted(over.keys() - flags.keys(), key=lambda row: -worst[row]), int)
+    # Where there is junk and little else is odd, the pool is as tidy as the labels, and changes excuse nothing.
+    if not junk + len(flags) > budget >= len(rest) / CLASS_SHARE:
+        rest = rest[worst[rest] > worst[size:].max(initial=0)]
+    classes = around.classes[np.searchsorted(around.rows, held + rest)]
+    sampled = around.classes[np.searchsorted(around.rows, around.sample)]
+    for label in np.unique(classes):
+        room = max(int(CLASS_SHARE * budget * np.mean(sampled == label)), 1)
+        flags |= {row: over[row] for row in rest[classes == label][:room].tolist()}
     return dict(sorted(flags.items()))
 
 
-def _surroundings(
-    outputs: Outputs, asked: Array, sample: Array, good: Array, false_alarms: float
-) -> tuple[Array, Array, Array]:
-    """For each of `asked`: its neighbours in `sample`, whether it is in a crowd, and the class of the nearest good task.
+def _evident(scores: Array, around: "_Surroundings", held: int, false_alarms: float) -> dict[int, int]:
+    """The tasks that are far odder than any good one, or odd and in a crowd; and for each, the check that shows it."""
+    own = scores[:, around.rows]
+    smooth = np.stack([standard(one, held, 0.5) for one in (own + scores[:, around.neighbours].mean(2)) / 2])
+    good = np.isin(around.rows, around.good)
+    # The oddest of a few good tasks is often surpassed by chance, so fewer need a wider margin.
+    margin = FAR * (1 + max(-math.log(false_alarms * (held + 1)), 0))
+    far = np.maximum(*(one - one[:, good].max(1, keepdims=True, initial=1) for one in (own, smooth))) - margin
+    odd = smooth - np.quantile(smooth[:, :held], 1 - false_alarms, axis=1, keepdims=True).clip(1)
+    evidence = np.maximum(far, np.where(around.crowded, odd, 0)) * (own > LOOKED_AT)
+    found = (evidence.max(0) > 0) & ~good
+    return dict(zip(around.rows[found].tolist(), evidence[:, found].argmax(0).tolist(), strict=True))
 
-    All are positions in `outputs.judged`. A crowd is so many tasks nearer than any good one that chance would gather
-    them less often than `false_alarms`.
-    """
-    judged, device = outputs.judged, outputs.device
-    others, known = (unit(judged.take(which).embeddings) for which in (sample, good))
-    by_chance = math.log(false_alarms) / math.log(len(sample) / (len(sample) + len(good)))
-    crowd = max(by_chance, SMALLEST_CROWD * len(sample), AROUND)
-    around, nearer, nearest = [], [], []
-    for part in blocks(asked, BLOCK):
-        vectors = unit(judged.take(part).embeddings)
-        closest, rows = compute.nearest(vectors, known, 1, device=device)
-        cosines, others_rows = compute.nearest(vectors, others, math.ceil(2 * crowd) + 1, device=device)
-        rest = np.argsort(sample[others_rows[:, : AROUND + 1]] == part[:, None], axis=1, kind="stable")[:, :AROUND]
-        around.append(sample[np.take_along_axis(others_rows, rest, 1)])
-        nearer.append(((cosines > closest) & (sample[others_rows] != part[:, None])).sum(1))
-        nearest.append(good[rows[:, 0]])
-    neighbours, counts = np.concatenate(around), np.concatenate(nearer)
-    crowded = (counts + counts[np.searchsorted(asked, neighbours)].mean(1)) / 2 >= crowd
-    labels = judged.labels[np.concatenate(nearest)] * ("probs" in outputs.offers)  # other labels are no classes
-    return neighbours, crowded, labels
+
+@dataclass(frozen=True)
+class _Surroundings:
+    """Tasks are named by their positions in `Outputs.judged`."""
+
+    good: Array
+    """The held-out tasks and their changed copies."""
+    sample: Array
+    """Of the pool."""
+    rows: Array
+    """Those two and the suspects, in order. The arrays below have an entry for each."""
+    neighbours: Array
+    """The nearest tasks of the sample."""
+    crowded: Array
+    """More of those are nearer than any good task than chance would bring about as often as `false_alarms`."""
+    classes: Array
+    """Of the nearest good task."""
+
+    @classmethod
+    def of(cls, outputs: Outputs, suspects: Array, size: int, false_alarms: float) -> Self:
+        judged, held, device = outputs.judged, len(outputs.basis.held), outputs.device
+        good, sample = np.r_[:held, held + size : len(judged.labels)], held + at_most(size, SAMPLE, outputs.seed)
+        rows = np.union1d(suspects, np.concatenate([good, sample]))
+        others, known = (unit(judged.take(which).embeddings) for which in (sample, good))
+        by_chance = math.log(false_alarms) / math.log(len(sample) / (len(sample) + len(good)))
+        crowd, parts = max(by_chance, SMALLEST_CROWD * len(sample), AROUND), []
+        for part in blocks(rows, BLOCK):
+            vectors = unit(judged.take(part).embeddings)
+            closest, nearest = compute.nearest(vectors, known, 1, device=device)
+            cosines, found = compute.nearest(vectors, others, math.ceil(2 * crowd) + 1, device=device)
+            itself = sample[found] == part[:, None]
+            first = np.take_along_axis(found, np.argsort(itself, axis=1, kind="stable")[:, :AROUND], 1)
+            parts.append((sample[first], ((cosines > closest) & ~itself).sum(1), good[nearest[:, 0]]))
+        neighbours, nearer, like = map(np.concatenate, zip(*parts, strict=True))
+        crowded = (nearer + nearer[np.searchsorted(rows, neighbours)].mean(1)) / 2 >= crowd
+        classes = judged.labels[like] * ("probs" in outputs.offers)  # other kinds of label do not group pictures
+        return cls(good, sample, rows, neighbours, crowded, classes)

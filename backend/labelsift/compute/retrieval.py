@@ -24,15 +24,20 @@ def hashes(images: Array) -> Array:
 
 def ssim_neighbours(images: Array, reference: Array, labels: Array, *, k: int, seed: int, device: str) -> Array:
     """Images × 2 × `k`: SSIM values, best first, and their rows of `reference`. A small class repeats its last."""
-    classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    names = np.unique(labels)
+    classes = [np.flatnonzero(labels == label) for label in names]
     samples = [rows[at_most(len(rows), max(SAMPLED // len(classes), 1), seed)] for rows in classes]
     sizes = np.array([len(rows) for rows in samples])
     likeness = all_pairs(images, reference[np.concatenate(samples)], device)
     likeliest = (np.add.reduceat(likeness, np.cumsum(sizes) - sizes, axis=1) / sizes).argmax(1)
+    return within_classes(images, names[likeliest], reference, labels, k=k, device=device)
 
+
+def within_classes(images: Array, classes: Array, reference: Array, labels: Array, *, k: int, device: str) -> Array:
+    """As `ssim_neighbours`, where each image's class is given. The reference must have all those classes."""
     found = np.zeros((len(images), 2, k), np.float32)
-    for number in np.unique(likeliest):
-        rows, asked = classes[number], np.flatnonzero(likeliest == number)
+    for label in np.unique(classes):
+        rows, asked = np.flatnonzero(labels == label), np.flatnonzero(classes == label)
         chosen = _finalists(images[asked], reference[rows], device)
         for part, theirs in zip(blocks(asked, BLOCK), blocks(rows[chosen], BLOCK), strict=True):
             values = chosen_pairs(images[part], reference, theirs, device)

@@ -122,7 +122,8 @@ def _apply_gauges(
     judged = outputs.with_changed_copies() if false_alarms > 0 else outputs
     readings = {gauge.name: gauge.read(judged, options.of(gauge.name, gauge.options)) for gauge in gauges}
     if "images" in outputs.offers:
-        flags = odd_pictures(judged, readings, size=len(kept), false_alarms=false_alarms)
+        junk = sum(flag.like is None for flag in found.flags.values())  # copies point to their originals
+        flags = odd_pictures(judged, readings, size=len(kept), false_alarms=false_alarms, junk=junk)
     else:
         flags = over_budget(readings, held=len(outputs.basis.held), false_alarms=false_alarms)
         if options.false_alarms and not allowed_alarms(len(outputs.basis.held), false_alarms):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from labelsift import compute
-from labelsift.checks.similarity import PAPER_MARGIN, K, by_embeddings, by_ssim, paper_limit
+from labelsift.checks.similarity import PAPER_MARGIN, K, by_embeddings, by_ssim, paper_limit, ssim_limit
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Scores, declare
@@ -54,13 +54,14 @@ def cover_tiers(matrix: Array, doubt: Array, places: int) -> Array:
 def rts(outputs: Outputs, options: RtsOptions) -> Scores:
     """Find varied errors in a pool that holds junk; it needs a large reference."""
     pool, fit, held = outputs.pool, outputs.basis.fit, len(outputs.basis.held)
-    similarity, alike = (by_ssim if "images" in outputs.offers else by_embeddings)(outputs)
+    search, limit = (by_ssim, ssim_limit) if "images" in outputs.offers else (by_embeddings, paper_limit)
+    similarity, alike = search(outputs)
     _, akin = compute.nearest(unit(pool.probs), unit(fit.probs), K, device=outputs.device)
     votes = fit.labels[np.hstack([alike[held:], akin])]
     counts = (votes[:, :, None] == votes[:, None]).sum(2)
     agrees = votes == pool.predicted[:, None]
     confirmed = agrees.sum(1) > np.where(agrees, 0, counts).max(1)
-    noise = similarity[held:] < paper_limit(outputs, similarity, options.margin)
+    noise = similarity[held:] < limit(outputs, similarity, options.margin)
 
     order: list[int] = []
     for group in (~noise & ~confirmed, ~noise & confirmed, noise):
