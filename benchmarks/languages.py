@@ -41,9 +41,8 @@ def rows() -> Iterator[list[object]]:
     sets["All five"] = mixed, [row for test in tests for row in test]
     for language, sides in sets.items():
         result = labelsift.simulate(*map(as_data, sides), batch=BATCH, budget=LABELS, seeds=3)
-        accuracy = f"{100 * result.curves['coverage'][-1]:.1f} ± {100 * result.spread['coverage'][-1]:.1f}"
-        yield [language, accuracy, f"{100 * result.baseline[-1]:.1f}", *result.encoders]
+        yield [language, *(f"{100 * curve[-1]:.1f}" for curve in (result.curves["coverage"], result.baseline))]
 
 
 if __name__ == "__main__":
-    print_table(["Pool", "Accuracy (%)", "In random order", "Choice"], rows())
+    print_table(["Pool", "Accuracy (%)", "In random order"], rows())

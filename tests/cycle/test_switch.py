@@ -101,6 +101,11 @@ def test_german_texts_have_their_encoder_from_the_first_queue():
     assert not project.review()
 
 
+def test_a_language_that_no_encoder_of_ours_knows_is_told():
+    swahili = [(f"Treni ya kwenda Mombasa imechelewa kwa dakika {n} leo asubuhi.", "travel") for n in range(10)]
+    assert any("not trained on Swahili" in note for note in MirroredProject(TOPICS, swahili).cycle().notes)
+
+
 def test_later_languages_are_told_and_the_admin_switches():
     (project := MirroredProject(TOPICS, samples.sentences(40), screen=False)).cycle()
     assert not project.review()

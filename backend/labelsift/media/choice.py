@@ -31,6 +31,8 @@ class Choice:
     """For a dear one: about how many tasks a core encodes in a second, without and with bfloat16."""
     needs_gpu: bool = False
     """On a CPU it is too many times dearer than the usual one."""
+    caveat: str = ""
+    """Where even the best falls short, in whole sentences."""
 
     def obstacle(self, machine: Machine, tasks: int) -> str:
         """Why this machine should not take on the best unasked, if there is a reason."""

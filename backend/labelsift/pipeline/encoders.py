@@ -65,5 +65,5 @@ def chosen_for_files(
         if name != choice.usual and (cause := unavailable(name)):
             name, why = choice.usual, f"{cause}, though {why}"
         parts[n] = replace(parts[n], **{choice.slot: name})
-        said.append(f"The encoder is {name}, since {why}.{offer}")
+        said.append(f"The encoder is {name}, since {why}.{offer} {choice.caveat}".rstrip())
     return replace(source, medium=joined(parts)), list(dict.fromkeys(said))

@@ -154,6 +154,8 @@ class Encoders:
             yield f"The encoder {failure}, so {slot.in_use} goes on. Each cycle tries again; check the network."
         if not slot.obstacle and (offer := self._offer(slot)):
             yield f"{slot.choice.why[0].upper()}{slot.choice.why[1:]}. {offer}"
+        if slot.choice.caveat and self._asked != "small":
+            yield slot.choice.caveat
         for target in self._context.targets if slot.in_use != slot.choice.usual else ():
             first, now = versions.first_version(target), target.source.settings.get("encoder", "")
             if first and slot.in_use in now and slot.in_use not in first.settings["encoder"]:

@@ -12,7 +12,11 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 SURVEYED, LETTERS = 300, 400  # texts, and characters from the middle of each
 SURE = 0.6  # the detector is seldom this sure of the wrong language, even for two words or a name
 FOREIGN, FEWEST, NAMED = 0.1, 3, 0.03  # of the texts that it is sure of: the share and count that matter, and to name
-_MISTAKEN_FOR = {"pcm": "en", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar"}
+_MISTAKEN_FOR = {"pcm": "en", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "nn": "no", "bs": "hr"}
+_TRAINED_ON = (  # by the multilingual encoder's card
+    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nl no pl pt ro"
+    " ru sk sl sq sr sv th tr uk ur vi zh"
+)
 _NO_LANGUAGE = "zxx"
 _NAMES = dict(
     pair.split(":")
@@ -50,10 +54,12 @@ def is_english(languages: Sequence[str]) -> bool:
 
 
 def in_words(languages: Sequence[str]) -> str:
-    if not languages:
-        return "the texts are in no particular language"
+    return f"the texts are in {_listed(languages) if languages else 'no particular language'}"
+
+
+def _listed(languages: Sequence[str]) -> str:
     *first, last = (_NAMES.get(code, f"`{code}`") for code in languages)
-    return f"the texts are in {', '.join(first)}{' and ' * bool(first)}{last}"
+    return f"{', '.join(first)}{' and ' * bool(first)}{last}"
 
 
 def sentence_choice(languages: Sequence[str]) -> Choice:
@@ -61,4 +67,7 @@ def sentence_choice(languages: Sequence[str]) -> Choice:
         best, brings = DEFAULT_ENCODER, "read English at twice the speed"
     else:
         best, brings = MULTILINGUAL_ENCODER, "read 50 languages, where the present encoder knows only English"
-    return Choice("chosen", DEFAULT_ENCODER, best, in_words(languages), brings)
+    caveat = ""
+    if unknown := [code for code in languages if code not in _TRAINED_ON.split()]:
+        caveat = f"{best} was not trained on {_listed(unknown)}, and reads that poorly. Set `encoder` to one that was."
+    return Choice("chosen", DEFAULT_ENCODER, best, in_words(languages), brings, caveat=caveat)
