@@ -109,7 +109,7 @@ def test_a_dropped_pin_is_noted_until_an_admin_acts(classifier):
 @pytest.mark.parametrize(
     ("cause", "harm"),
     [
-        ("its encoder has changed", lambda home, encoder: tiny.bert(encoder, seed=1)),
+        ("its encoder or the project's inputs have changed", lambda home, encoder: tiny.bert(encoder, seed=1)),
         ("its files are gone", lambda home, encoder: shutil.rmtree(home / "models")),
         ("its file is damaged", lambda home, encoder: (home / "models/1/1/head.safetensors").write_bytes(b"cut")),
     ],

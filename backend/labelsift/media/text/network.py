@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from labelsift.core import Content, InputError
-from labelsift.media.text.encoder import takes_first_token
+from labelsift.media.text.sentence_files import takes_first_token
 from labelsift.media.text.windows import Windows
 from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded, pooled
 from labelsift.networks.encoder_network import Network, load_tokenizer

@@ -7,8 +7,8 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from labelsift.core import InputError
-from labelsift.media.text.encoder import MAX_TOKENS, steps_of
 from labelsift.media.text.network import TextNetwork
+from labelsift.media.text.sentence_files import MAX_TOKENS, steps_of
 from labelsift.media.text.windows import Windows
 from labelsift.networks.encoder_network import loading
 

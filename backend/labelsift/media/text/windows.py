@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from labelsift.core import Content
-from labelsift.media.text.encoder import MAX_TOKENS
+from labelsift.media.text.sentence_files import MAX_TOKENS
 from labelsift.networks.batches import MOST_WINDOWS, SHARES, Tokens
 from labelsift.networks.pieces import Pieces
 
