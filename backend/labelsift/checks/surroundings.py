@@ -19,9 +19,10 @@ from labelsift.outputs import Outputs
 
 SAMPLE, AROUND, BLOCK = 4000, 10, 20_000
 LOOKED_AT = 0.75  # in the units of `standard`; a task that every check finds less odd is good
-FAR = 0.3  # in the same units, beyond the oddest good task
+FAR = 0.5  # in the same units, beyond the oddest good task
 SMALLEST_CROWD = 0.01  # of the pool
-AMID, ROUNDS = 0.5, 3  # a task over the budget is flagged if this share of its neighbours is
+AMID, ROUNDS = 0.5, 3  # a task lies amid some others if they are this share of its neighbours
+RARE = 0.3  # of a task's neighbours
 CLASS_SHARE = 2  # a class may have this many times its share of the false alarms
 
 
@@ -54,10 +55,14 @@ def odd_pictures(
     # Where there is junk and little else is odd, the pool is as tidy as the labels, and changes excuse nothing.
     if not junk + len(flags) > budget >= len(rest) / CLASS_SHARE:
         rest = rest[worst[rest] > worst[size:].max(initial=0)]
+    if outputs.basis.fit is outputs.basis.held:  # with few labels, tasks that are all a little odd are a rare class
+        others = around.neighbours[np.searchsorted(around.rows, held + rest)] - held
+        rest = rest[((worst[others] > LOOKED_AT) & ~np.isin(others, [*flags, *over])).mean(1) < RARE]
     classes = around.classes[np.searchsorted(around.rows, held + rest)]
-    sampled = around.classes[np.searchsorted(around.rows, around.sample)]
+    unflagged = np.setdiff1d(around.sample, held + np.fromiter(flags, int))
+    sampled = around.classes[np.searchsorted(around.rows, unflagged)]
     for label in np.unique(classes):
-        room = max(int(CLASS_SHARE * budget * np.mean(sampled == label)), 1)
+        room = max(int(CLASS_SHARE * budget * np.sum(sampled == label) / len(around.sample)), 1)
         flags |= {row: over[row] for row in rest[classes == label][:room].tolist()}
     return dict(sorted(flags.items()))
 
@@ -68,7 +73,7 @@ def _evident(scores: Array, around: "_Surroundings", held: int, false_alarms: fl
     smooth = np.stack([standard(one, held, 0.5) for one in (own + scores[:, around.neighbours].mean(2)) / 2])
     good = np.isin(around.rows, around.good)
     # The oddest of a few good tasks is often surpassed by chance, so fewer need a wider margin.
-    margin = FAR * (1 + max(-math.log(false_alarms * (held + 1)), 0))
+    margin = FAR * max(-math.log(false_alarms * (held + 1)), 1)
     far = np.maximum(*(one - one[:, good].max(1, keepdims=True, initial=1) for one in (own, smooth))) - margin
     odd = smooth - np.quantile(smooth[:, :held], 1 - false_alarms, axis=1, keepdims=True).clip(1)
     evidence = np.maximum(far, np.where(around.crowded, odd, 0)) * (own > LOOKED_AT)
@@ -99,7 +104,7 @@ class _Surroundings:
         good, sample = np.r_[:held, held + size : len(judged.labels)], held + at_most(size, SAMPLE, outputs.seed)
         rows = np.union1d(suspects, np.concatenate([good, sample]))
         others, known = (unit(judged.take(which).embeddings) for which in (sample, good))
-        by_chance = math.log(false_alarms) / math.log(len(sample) / (len(sample) + len(good)))
+        by_chance = math.log(false_alarms) / math.log(len(sample) / (len(sample) + held))  # copies add no chances
         crowd, parts = max(by_chance, SMALLEST_CROWD * len(sample), AROUND), []
         for part in blocks(rows, BLOCK):
             vectors = unit(judged.take(part).embeddings)
