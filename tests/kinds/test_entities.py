@@ -62,9 +62,13 @@ def test_a_name_is_found_inside_a_run_of_kana():
 
 def test_words_in_scripts_without_spaces(tokenizer):
     text = "安娜去了北京, Johannesburgers"
-    assert [text[start:end] for start, end in windowed(tokenizer, text).words] == [*"安娜去了北京,", "Johannesburgers"]
+    assert [text[start:end] for start, end in windowed(tokenizer, text, finely=True).words] == [
+        *"安娜去了北京,",
+        "Johannesburgers",
+    ]
+    assert len(windowed(tokenizer, "가" * 150).words) == 1  # as the user's own network was trained
     text = f"{'ありがとう' * 30}ゑ Oslo"  # too long for the tokenizer, which also lacks the last letter
-    assert [text[start:end] for start, end in windowed(tokenizer, text).words] == [*text[:151], "Oslo"]
+    assert [text[start:end] for start, end in windowed(tokenizer, text, finely=True).words] == [*text[:151], "Oslo"]
 
 
 @pytest.mark.parametrize(
@@ -86,11 +90,11 @@ def test_words_in_scripts_without_spaces(tokenizer):
 def test_punctuation_is_taken_only_where_labels_have_it(tokenizer, taught, text, wanted):
     """Even from a head that takes every word for a part of one entity."""
     known = f"It says {taught}, and no more."
-    words = windowed(tokenizer, known).words
+    words = windowed(tokenizer, known, finely=True).words
     entities = entities_in(words, of_spans([Span(8, 8 + len(taught), "X", taught)]), ["X"])
     punctuation = Punctuation.learned([marks_of(known, words)], [entities])
 
-    words = windowed(tokenizer, text).words
+    words = windowed(tokenizer, text, finely=True).words
     may_join, *ends = punctuation.allows(text, words)
     found = likely_entities(0.99 * may_join, np.ones(len(words)), np.zeros((len(words), 1)), *ends)
     assert [text[words[first, 0] : words[last, 1]] for first, last, _ in found] == wanted

@@ -59,7 +59,7 @@ def encode_words(network: Any, contents: Sequence[Content]) -> dict[str, Array]:
         later = torch.stack([torch.nn.functional.normalize(one, dim=2) for one in states[len(states) // 2 :]]).mean(0)
         return torch.stack([torch.nn.functional.normalize(later, dim=2), states[-1]], 2)
 
-    texts = [windowed(network.tokenizer, str(item)) for item in contents]
+    texts = [windowed(network.tokenizer, str(item), finely=True) for item in contents]
     with brain_floats(network.device) if network.body.num_parameters() > LARGE else nullcontext():
         states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
     vectors = [

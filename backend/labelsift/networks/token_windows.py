@@ -34,14 +34,17 @@ class Windowed:
         return np.column_stack([self.offsets[self.word_starts, 0], self.offsets[ends, 1]]).astype(np.int32)
 
 
-def windowed(tokenizer: Any, text: str, question: str | None = None) -> Windowed:
-    """An empty text gets one stand-in token, with no extent."""
+def windowed(tokenizer: Any, text: str, question: str | None = None, *, finely: bool = False) -> Windowed:
+    """An empty text gets one stand-in token, with no extent.
+
+    `finely` makes each token a word where spaces do not mark words. The user's networks were not trained so.
+    """
     if not tokenizer.is_fast:
         raise InputError("This model's tokenizer gives no offsets. Use one that has a tokenizer.json.")
     if question is not None:
         ends = tokenizer(question, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"][:QUESTION]
         question = question[: ends[-1][1]] if ends else "?"
-    spaced, spaces = _spelled_out(tokenizer, text)
+    spaced, spaces = _spelled_out(tokenizer, text) if finely else (text, np.zeros(0, int))
     for written in (spaced, "."):
         whole = tokenizer(
             *([written] if question is None else [question, written]), return_offsets_mapping=True, verbose=False
@@ -61,7 +64,9 @@ def windowed(tokenizer: Any, text: str, question: str | None = None) -> Windowed
         inside = slice(first + span.start, first + span.stop)
         windows.append({name: [*row[:first], *row[inside], *row[last:]] for name, row in whole.items()})
         shares.append(slice(first + start - span.start, first + stop - span.start))
-    starts = [n - first for n in own if n == first or words[n] != words[n - 1] or _breaks(text, offsets, n - first)]
+    starts = [
+        n - first for n in own if n == first or words[n] != words[n - 1] or _breaks(text, offsets, n - first, finely)
+    ]
     return Windowed(text, np.array(offsets, int), np.array(starts, int), windows, shares)
 
 
@@ -89,15 +94,12 @@ def _widened(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def _breaks(text: str, offsets: list[tuple[int, int]], token: int) -> bool:
-    """Some tokenizers split only at spaces, and some leave an emoji joined to a name.
-
-    Where spaces do not mark words, each token is one.
-    """
+def _breaks(text: str, offsets: list[tuple[int, int]], token: int, finely: bool) -> bool:
+    """Some tokenizers split only at spaces, and some leave an emoji joined to a name."""
     start = offsets[token][0]
     if start <= offsets[token - 1][0]:
         return False
-    if UNSPACED.search(text, start - 1, start + 1):
+    if finely and UNSPACED.search(text, start - 1, start + 1):
         return start >= offsets[token - 1][1]  # a vowel sign belongs to the token before it
     return _wordy(text[start - 1]) != _wordy(text[start])
 

@@ -23,6 +23,7 @@ from labelsift.networks import Extractor
 
 OUTSIDE, BEGINS, CONTINUES = range(3)
 MOST_WORDS = 20_000  # that boundaries are learned from: so many in entities, and as many outside
+AT_ONCE = 4096  # words of one text that are joined with their neighbours at a time
 NEIGHBOURS = 0.5  # the weight of the words on either side, beside a word's own vector
 PARTING = 8  # how strongly a change of class between two words speaks for a boundary
 
@@ -69,14 +70,16 @@ class SpanHead:
 
     def _logits(self, vectors: Array) -> tuple[Array, Array]:
         own = self.classes.features(vectors)
-        return self.boundaries.logits(_in_context(own)), self.classes.logits(own)
+        places = [self.boundaries.logits(_in_context(own, some)) for some in blocks(np.arange(len(own)), AT_ONCE)]
+        return np.concatenate(places), self.classes.logits(own)
 
 
-def _in_context(features: Array) -> Array:
-    """Each word of a text with the one before and the one after, at length one."""
-    joined = np.zeros((len(features), 3, features.shape[1]), np.float32)
-    joined[:, 0], joined[1:, 1], joined[:-1, 2] = features, NEIGHBOURS * features[:-1], NEIGHBOURS * features[1:]
-    return unit(joined.reshape(len(features), -1))
+def _in_context(features: Array, words: Array) -> Array:
+    """Each of these words of a text with the one before and the one after, at length one."""
+    around = words[:, None] + np.array([0, -1, 1])
+    weights = np.array([1, NEIGHBOURS, NEIGHBOURS], np.float32) * ((around >= 0) & (around < len(features)))
+    joined = features.take(around, axis=0, mode="clip") * weights[..., None]
+    return unit(joined.reshape(len(words), 3 * features.shape[1]))
 
 
 def fit_spans(
@@ -102,7 +105,7 @@ def fit_spans(
     centre = sum(own.sum(0, dtype=np.float32) for own in stored()) / np.float32(counts.sum())
     in_context, named = [], []
     for vectors, own, which in zip(stored(), places, used, strict=True):
-        in_context.append(_in_context(unit(vectors, centre))[which].astype(np.float16))
+        in_context.append(_in_context(unit(vectors, centre), np.flatnonzero(which)).astype(np.float16))
         named.append(vectors[own != OUTSIDE])
     features, wanted = np.concatenate(in_context), np.concatenate(places)[np.concatenate(used)]
     boundaries = fit_head(features, wanted, classes=3, centre=np.zeros(features.shape[1], np.float32))
