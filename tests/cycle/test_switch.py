@@ -1,16 +1,18 @@
 """A project's encoders: the first choice, the switch to a dear one, and what status says."""
 
 import base64
+import threading
 
 import pytest
 
 import labelsift
-from labelsift.core import InputError
+from labelsift.core import InputError, UnreadableError
 from labelsift.cycle import stored_queue, switch
 from labelsift.media.corpus import Handling
 from labelsift.media.text.words import MULTILINGUAL_WORDS
 from labelsift.networks import hub
 from labelsift.project import versions
+from labelsift.project.content_reader import ContentReader
 from labelsift.service.export import export
 from labelsift.store.tables import InputState
 from tests.support import samples, stand_ins
@@ -92,6 +94,37 @@ def test_without_the_download_the_cheap_one_goes_on(monkeypatch):
     assert project.review()
     assert in_use(project) == MULTILINGUAL
     assert not any("downloaded" in note for note in project.status().notes)
+
+
+@pytest.mark.parametrize(("gone", "expected"), [(range(1, 200, 25), MULTILINGUAL), (range(1, 200, 2), ENGLISH)])
+def test_a_few_lost_tasks_do_not_stop_a_switch_and_many_make_it_wait(monkeypatch, gone, expected):
+    project, read = MirroredProject(TOPICS, stand_ins.german(200), encoder_choice="small"), ContentReader.read
+    project.encoded()
+    project.change(encoder_choice="best")
+
+    def failing(reader, task_id, inputs):
+        if task_id in gone:
+            raise UnreadableError("its file is gone")
+        return read(reader, task_id, inputs)
+
+    monkeypatch.setattr(ContentReader, "read", failing)
+    monkeypatch.setattr(Handling, "chunk_size", 20)
+    assert project.review() == (expected == MULTILINGUAL)
+    assert (project.status().counts.unread, in_use(project)) == (0, expected)
+    assert len(project.encoded().data.ids) == 200 - len(gone) * (expected == MULTILINGUAL)
+
+
+def test_a_long_download_does_not_hold_up_cycles(monkeypatch):
+    (project := of_photos(4)).encoded()
+    ended = threading.Event()
+    monkeypatch.setattr(switch, "unavailable", lambda name: ended.wait(60) and "")
+    with monkeypatch.context() as patch:
+        patch.setattr(switch, "DOWNLOAD_SECONDS", 0)
+        assert project.review()
+    assert "being downloaded" in project.status().encoders[0]
+    ended.set()
+    assert project.review()
+    assert in_use(project) == PHOTOS
 
 
 def test_german_texts_have_their_encoder_from_the_first_queue():

@@ -22,6 +22,7 @@ SENTENCES = [text for text, _ in samples.sentences(90)]
 GERMAN = [text for text, _ in stand_ins.german(30)]
 CHINESE = [f"今天开往北京的火车晚点了{n}分钟。" for n in range(15)]
 SHORT = ["ok", "thanks", "top up", "pin blocked", "taco bell", "Maria Rossi", "lol", "no", "card lost", "déjà vu"]
+STATES = ["vergessen", "gesperrt", "verloren", "defekt", "ändern", "fehlt"]
 LAPTOP = Machine(has_gpu=False, cores=2, has_bfloat16=False, memory=8)
 
 
@@ -31,6 +32,8 @@ LAPTOP = Machine(has_gpu=False, cores=2, has_bfloat16=False, memory=8)
         (SENTENCES, ("en",)),
         (SENTENCES + GERMAN[:4], ("en",)),
         (SENTENCES + GERMAN + CHINESE, ("en", "de", "zh")),
+        (["возврат", "счёт", "не работает", "доставка"] * 30, ("ru",)),
+        ([f"{one} {state}" for one in ("Passwort", "Konto", "Karte", "Drucker") for state in STATES], ("de",)),
         (GERMAN[:1], ("de",)),
         (["", "4711", "?!"], ()),
     ],
@@ -60,6 +63,12 @@ def test_the_encoder_of_pictures(picture, machine, tasks, expected):
     assert choice.pick("auto", choice.obstacle(machine, tasks)).name == expected
 
 
+def test_another_size_and_the_screen_get_the_small_encoder():
+    thumbnails = MEDIA["image"](32, 32, chosen=PHOTOS)
+    assert thumbnails.encoder(None, 112, "cpu").name == SMALL_PICTURES
+    assert thumbnails.encoder(None, None, "cpu").for_screen == MEDIA["image"](32, 32).encoder(None, None, "cpu")
+
+
 def test_a_containers_memory_counts(tmp_path):
     (tmp_path / "memory.max").write_text("1000\n")
     assert memory(tmp_path) == 1000
@@ -72,12 +81,12 @@ def test_documents_get_an_encoder_for_their_language():
 
 
 @pytest.mark.usefixtures("tiny_hub")
-def test_each_input_of_a_file_gets_its_own():
+def test_inputs_of_one_sort_share_an_encoder():
     pictures = [picture for picture, _ in stand_ins.photos(12)]
     tasks = list(zip(pictures, [f"<p>{text}</p>" for text in GERMAN], SENTENCES, strict=False))
     run = run_of(labelsift.Data(inputs=tasks, media=["image", "html", "text"], labels=["a", "b"] * 6))
-    assert run.corpus.encoder.name.split("+") == [PHOTOS, MULTILINGUAL, ENGLISH]
-    assert run.corpus.screen_encoder.name.split("+") == [SMALL_PICTURES, MULTILINGUAL, ENGLISH]
+    assert run.corpus.encoder.name.split("+") == [PHOTOS, MULTILINGUAL, MULTILINGUAL]
+    assert run.corpus.screen_encoder.name.split("+") == [SMALL_PICTURES, MULTILINGUAL, MULTILINGUAL]
     assert f"The encoder is {MULTILINGUAL}, since the texts are in German." in run.encoders
 
 

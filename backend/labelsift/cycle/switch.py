@@ -1,7 +1,7 @@
 """Switch encoders without a pause: the coming one encodes the tasks in slices, while the present one serves."""
 
-import json
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -9,13 +9,17 @@ import numpy as np
 from sqlalchemy import select
 
 from labelsift.compute.cluster import cluster
+from labelsift.compute.threads import in_threads
 from labelsift.compute.vectors import at_most, blocks
-from labelsift.core import Content, UnreadableError
+from labelsift.core import Array, Content, UnreadableError
+from labelsift.pipeline.encoders import unavailable
 from labelsift.project import ProjectContext, Snapshot
 from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Task, among
 
-SLICE_SECONDS = 60
+SLICE_SECONDS = DOWNLOAD_SECONDS = 60
+LOST = 0.05  # with a larger share of unreadable tasks, their storage is taken to be down, and the switch waits
+_downloader, _downloads = ThreadPoolExecutor(1), dict[str, Future[str]]()
 
 
 def review_encoders(data: Snapshot) -> Encoders:
@@ -24,39 +28,74 @@ def review_encoders(data: Snapshot) -> Encoders:
     return encoders
 
 
-def _sample(data: Snapshot, count: int) -> list[Content]:
-    """A task whose file is gone is passed over, and keeps serving from its cached arrays."""
-    context, contents = data.context, []
-    drawn = among(context.project.id, data.ids[at_most(len(data.ids), count, 0)].tolist())
-    for task_id, inputs in context.store.rows(select(Task.id, Task.inputs).where(drawn)):
-        with suppress(UnreadableError):
-            contents.append(context.reader.read(task_id, json.loads(inputs)))
-    return contents
-
-
 def advance_switch(data: Snapshot, encoders: Encoders) -> bool:
     """Encode one slice, and switch after the last. True if another cycle should follow, for more or to use them."""
-    encoders.fetch(dear=True)
+    try:
+        encoders.fetch(dear=True, download=_download)
+    except TimeoutError:
+        encoders.save("it is being downloaded")
+        return True
     if not encoders.are_due:
         encoders.save()
         return False
-    if (done := _encode_slice(data, encoders.coming())) == (total := len(data.corpus.keys)):
+    (done, lost), total = _encode_slice(data, encoders.coming()), len(data.corpus.keys)
+    if lost > LOST * total:
+        encoders.save(f"it waits for {lost:,} or more tasks that cannot be read; check their storage")
+        return False
+    if done + lost == total:
         encoders.switch(dear=True)
     encoders.save(f"{done:,} of {total:,} tasks are encoded")
     return True
 
 
-def _encode_slice(data: Snapshot, coming: ProjectContext) -> int:
-    """Returns how many rows are ready."""
-    corpus, start = coming.corpus(data.corpus.keys, data.corpus.load), time.monotonic()
+def _download(name: str) -> str:
+    """As `unavailable`. A long download raises `TimeoutError`, and goes on while other cycles run."""
+    if name not in _downloads:
+        _downloads[name] = _downloader.submit(unavailable, name)
+    _downloads[name].exception(DOWNLOAD_SECONDS)
+    return _downloads.pop(name).result()
+
+
+def _read(data: Snapshot, row: int) -> Content:
+    """As the corpus loads it, but a task whose file is gone is not flagged: its cached arrays still serve."""
+    if row >= len(data.ids):
+        return data.corpus.load(row)
+    context, task_id = data.context, int(data.ids[row])
+    inputs = context.store.first(select(Task.inputs).where(among(context.project.id, [task_id])))
+    return context.reader.read(task_id, inputs)
+
+
+def _readable(data: Snapshot, rows: Array) -> dict[int, Content]:
+    contents = {}
+
+    def attempt(row: int) -> None:
+        with suppress(UnreadableError):
+            contents[row] = _read(data, row)
+
+    in_threads(attempt, rows.tolist())
+    return dict(sorted(contents.items()))
+
+
+def _sample(data: Snapshot, count: int) -> list[Content]:
+    return list(_readable(data, at_most(len(data.ids), count, 0)).values())
+
+
+def _encode_slice(data: Snapshot, coming: ProjectContext) -> tuple[int, int]:
+    """Returns how many rows are ready, and how many could not be read."""
+    contents, lost, start = dict[int, Content](), 0, time.monotonic()
+    corpus = coming.corpus(data.corpus.keys, contents.__getitem__)
     needed = [(one.view(corpus), one.source.encoder) for one in coming.targets] + [(corpus, corpus.encoder)]
+    needed += [(corpus, corpus.screen_encoder)] * coming.options.screen
     ready = np.all([view.holds(encoder) for view, encoder in needed], axis=0)
     step = corpus.handling.chunk_size * (2 * executor.size if (executor := cluster()) else 1)
     for rows in blocks(np.flatnonzero(~ready), step):
         coming.progress("encode", int(ready.sum()), len(ready))
-        for view, encoder in needed:
-            view.prepare(encoder, rows)
-        ready[rows] = True
-        if time.monotonic() - start > SLICE_SECONDS:
+        contents.clear()
+        contents.update(_readable(data, rows))
+        read, lost = np.fromiter(contents, int), lost + len(rows) - len(contents)
+        for view, encoder in needed if contents else ():
+            view.prepare(encoder, read)
+        ready[read] = True
+        if lost > LOST * len(ready) or (contents and time.monotonic() - start > SLICE_SECONDS):
             break
-    return int(ready.sum())
+    return int(ready.sum()), lost

@@ -34,6 +34,10 @@ class Choice:
     caveat: str = ""
     """Where even the best falls short, in whole sentences."""
 
+    def is_like(self, other: "Choice") -> bool:
+        """Both are among the same encoders."""
+        return (self.slot, self.usual) == (other.slot, other.usual)
+
     def obstacle(self, machine: Machine, tasks: int) -> str:
         """Why this machine should not take on the best unasked, if there is a reason."""
         if self.pace is None:

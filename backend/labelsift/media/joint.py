@@ -60,7 +60,8 @@ class JointEncoder(EachInput):
 
     @property
     def for_screen(self) -> "JointEncoder":
-        return JointEncoder(tuple(getattr(part, "for_screen", part) for part in self.parts), self.media)
+        parts = tuple(getattr(part, "for_screen", part) for part in self.parts)
+        return self if parts == self.parts else JointEncoder(parts, self.media)
 
     def save(self, folder: Path) -> None:
         """The weights of each encoder once, and a list of who reads what. The folder then serves as its name."""

@@ -7,7 +7,7 @@ from functools import partial
 from labelsift.compute.machine import Machine
 from labelsift.core import Content, InputError, Reads
 from labelsift.core.settings import EncoderChoice, Settings
-from labelsift.media import Choice, Medium, joined
+from labelsift.media import PHOTO_SIDE, Choice, Medium, joined
 from labelsift.networks.hub import locate
 from labelsift.options import RankOptions
 from labelsift.sources import ModelSource
@@ -36,10 +36,14 @@ def open_choices(
     """With the place of the input that each is for. Without a `source`, the encoders serve only the screen."""
     reads: Reads = source.kind.reads if source and source.learns else "whole"
     for_head = bool(source and source.learns and source.kind.learned)
+    found = dict[int, Choice]()
     for n, (part, name) in enumerate(zip(medium.parts, medium.encoder_names(options.encoder), strict=True)):
-        is_sized = bool(options.image_size) and part.pictured  # the encoder for photos takes only its own size
+        is_sized = options.image_size not in (None, PHOTO_SIDE) and part.pictured
         if not name and (choice := part.choice(reads, for_head=for_head and not is_sized)):
-            yield n, choice
+            found[n] = choice
+    for n, choice in found.items():  # a model can compare two inputs only if they share an encoder
+        alike = (other for other in found.values() if other.is_like(choice))
+        yield n, max(alike, key=lambda one: (one.best != one.usual, not one.needs_gpu, one.caveat))
 
 
 def unavailable(name: str) -> str:

@@ -3,7 +3,7 @@
 An input's profile names the encoders in use. They are picked with its first tasks, and again only when an admin asks.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -64,7 +64,9 @@ class Encoders:
         stored = encoder_states(context.store, context.project.id)
         self._states = {name: stored.get(name, EncoderState()) for name in self._names}
         self._survey(sample)
-        self._slots = [self._slot(name, choice, name in new) for name, choice in self._choices()]
+        choices = self._choices()
+        self._slots = [self._slot(name, choice, is_new=False) for name, choice in choices if name not in new]
+        self._slots += [self._new_slot(name, choice) for name, choice in choices if name in new]
 
     def _survey(self, sample: Sample) -> None:
         context, states = self._context, self._states.values()
@@ -88,7 +90,13 @@ class Encoders:
                 found[target.part or n, one.slot] = one
         return [(self._names[n], choice) for (n, _), choice in found.items()]
 
-    def _slot(self, name: str, choice: Choice, is_new: bool) -> _Slot:
+    def _new_slot(self, name: str, choice: Choice) -> _Slot:
+        """It follows an earlier input of its sort, so that the two can be compared."""
+        slot = self._slot(name, choice, is_new=True)
+        slot.aim = next((one.aim for one in self._slots if one.choice.is_like(choice)), slot.aim)
+        return slot
+
+    def _slot(self, name: str, choice: Choice, *, is_new: bool) -> _Slot:
         context, in_use = self._context, self._context.profiles[name].get(choice.slot) or choice.usual
         obstacle = choice.obstacle(Machine.here(context.installation.settings.device), self._tasks)
         aim = self._states[name].aims.get(choice.slot, Pick(in_use, KEPT))
@@ -105,10 +113,10 @@ class Encoders:
         """Some are not those that the project aims to have."""
         return any(slot.is_due for slot in self._slots)
 
-    def fetch(self, *, dear: bool) -> None:
+    def fetch(self, *, dear: bool, download: Callable[[str], str] = unavailable) -> None:
         """Download those that are due. One that cannot be had is not due in this cycle."""
         for slot in self._due(dear=dear):
-            slot.failure = self._states[slot.input].failures[slot.aim.name] = unavailable(slot.aim.name)
+            slot.failure = self._states[slot.input].failures[slot.aim.name] = download(slot.aim.name)
 
     def coming(self) -> ProjectContext:
         """The project as it will be after the switch."""
@@ -131,7 +139,7 @@ class Encoders:
         return profiles
 
     def save(self, encoded: str = "") -> None:
-        """`encoded` says how far a switch has come."""
+        """`encoded` says how far a switch has come, or what holds it up."""
         context = self._context
         for name, state in self._states.items():
             slots = [slot for slot in self._slots if slot.input == name]

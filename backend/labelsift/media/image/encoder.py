@@ -1,12 +1,13 @@
 """The pretrained encoders of pictures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from labelsift.core import Array
+from labelsift.media.base import Medium
 from labelsift.media.choice import Choice
-from labelsift.networks import PretrainedEncoder
+from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.hub import json_in
 from labelsift.networks.phrases import Phrases
 
@@ -33,9 +34,11 @@ class PictureEncoder(PretrainedEncoder):
         return Phrases(f"captions 1 {CAPTION} {self.identity}", partial(_captions, self))
 
     @property
-    def for_screen(self) -> PretrainedEncoder:
+    def for_screen(self) -> Encoder:
         """SigLIP tells what a picture shows, but DINOv2 is better at telling that it does not belong."""
-        return replace(self, name=DEFAULT_ENCODER) if self.name.partition("@")[0] == PHOTO_ENCODER else self
+        if self.name.partition("@")[0] != PHOTO_ENCODER:
+            return self
+        return cast(Medium, self.medium).encoder(DEFAULT_ENCODER, None, self.device)
 
 
 def _captions(encoder: PictureEncoder, texts: Sequence[str]) -> Array:

@@ -1,8 +1,10 @@
 """Which languages a sample of texts is in, and the encoder that suits them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 from labelsift.media.choice import Choice
@@ -11,6 +13,7 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SURVEYED, LETTERS = 300, 400  # texts, and characters from the middle of each
 SURE = 0.6  # the detector is seldom this sure of the wrong language, even for two words or a name
+VERY_SURE = 0.9
 FOREIGN, FEWEST, NAMED = 0.1, 3, 0.03  # of the texts that it is sure of: the share and count that matter, and to name
 _MISTAKEN_FOR = {"pcm": "en", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "nn": "no", "bs": "hr"}
 _TRAINED_ON = (  # by the multilingual encoder's card
@@ -36,10 +39,31 @@ def _detector() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
+def _language(text: str, at_least: float) -> str | None:
+    code, sure = _detector().classify(text)
+    return _MISTAKEN_FOR.get(code, code) if sure > at_least and code != _NO_LANGUAGE else None
+
+
+def _is_latin(text: str) -> bool:
+    letters = [unicodedata.name(one, "") for one in text if one.isalpha()]
+    return 2 * sum("LATIN" in name for name in letters) >= len(letters)
+
+
+def _counted(texts: list[str]) -> Counter[str]:
+    """Texts that are too short to tell are read together. In Latin letters, that counts only if most are so."""
+    found = [_language(text, SURE) for text in texts]
+    counts = Counter(filter(None, found))
+    unsure = [text for text, code in zip(texts, found, strict=True) if not code]
+    latin, others = list(filter(_is_latin, unsure)), list(filterfalse(_is_latin, unsure))
+    for group, at_least in ((latin if 2 * len(latin) > len(texts) else [], VERY_SURE), (others, 0)):
+        if group and (code := _language(" ".join(dict.fromkeys(group)), at_least)):
+            counts[code] += len(group)
+    return counts
+
+
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
     """ISO 639 codes, the commonest first. A few foreign texts among English ones do not count."""
-    found = (_detector().classify(text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS]) for text in texts if text)
-    counts = Counter(_MISTAKEN_FOR.get(code, code) for code, sure in found if sure > SURE and code != _NO_LANGUAGE)
+    counts = _counted([text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS] for text in texts if text])
     foreign = counts.total() - counts["en"]
     if foreign < max(FOREIGN * counts.total(), min(FEWEST, len(texts) / 2), 1):
         return ("en",) if counts["en"] else ()
@@ -54,7 +78,7 @@ def is_english(languages: Sequence[str]) -> bool:
 
 
 def in_words(languages: Sequence[str]) -> str:
-    return f"the texts are in {_listed(languages) if languages else 'no particular language'}"
+    return f"the texts are in {_listed(languages) if languages else 'no language that can be told'}"
 
 
 def _listed(languages: Sequence[str]) -> str:
@@ -67,7 +91,7 @@ def sentence_choice(languages: Sequence[str]) -> Choice:
         best, brings = DEFAULT_ENCODER, "read English at twice the speed"
     else:
         best, brings = MULTILINGUAL_ENCODER, "read 50 languages, where the present encoder knows only English"
-    caveat = ""
+    caveat = "" if languages else f"If the texts are not English, set `encoder` to {MULTILINGUAL_ENCODER}."
     if unknown := [code for code in languages if code not in _TRAINED_ON.split()]:
         caveat = f"{best} was not trained on {_listed(unknown)}, and reads that poorly. Set `encoder` to one that was."
     return Choice("chosen", DEFAULT_ENCODER, best, in_words(languages), brings, caveat=caveat)
