@@ -82,13 +82,15 @@ def drop_query(outputs: labelsift.Outputs, options: labelsift.Options) -> labels
 
 
 def whole_curves(names: list[str], rivals: list[str]) -> Iterator[list[object]]:
-    """The screen, which all would share, is off."""
+    """The screen, which all would share, is off. The first of the `rivals` is random."""
     selectors.registry()["dropquery"] = labelsift.Selector("dropquery", "The peer.", drop_query, needs=())
     for name in names:
         run, (batch, budget) = run_on(name), SETS[name]
         trials = [(run, "coverage"), (lettered(run), "coverage"), *((run, rival) for rival in rivals)]
-        means = [float(curve(*trial, range(batch, budget + 1, batch), screen=False).mean()) for trial in trials]
-        yield [name, f"{budget:,} by {batch}", *means]
+        points = range(batch, budget + 1, batch)
+        curves = [curve(*trial, points, screen=False) for trial in trials]
+        reached = f"{curves[2][-1]:.1f}% at {labels_to_reach(points, curves[0].tolist(), curves[2][-1])}"
+        yield [name, f"{budget:,} by {batch}", *(float(one.mean()) for one in curves), reached]
 
 
 def early_figures(names: list[str]) -> Iterator[list[object]]:
@@ -118,7 +120,8 @@ def main(arguments: list[str]) -> None:
     if "targets" not in arguments:
         rivals = ["random", *(["margin", "dropquery"] if "peers" in arguments else [])]
         header = ["Mean accuracy over the curve (%)", "Labels", "coverage", "coverage, as A, B, C", *rivals]
-        print_table(header, whole_curves([name for name in SETS if name in asked], rivals))
+        rows = whole_curves([name for name in SETS if name in asked], rivals)
+        print_table([*header, "`coverage` reaches random's last"], rows)
 
 
 if __name__ == "__main__":
