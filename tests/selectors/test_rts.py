@@ -42,3 +42,20 @@ def test_contradicted_tasks_come_first_and_noise_last():
         options={"screen": False, "margin": 0},
     ).order
     assert (set(order[:5]), set(order[-3:])) == ({0, 1, 2, 3, 4}, {5, 6, 7})
+
+
+def test_a_picture_that_resembles_another_class_does_not_lower_the_limit_for_noise():
+    """Class 1 is mostly upright bars, so its few level bars are taken for class 0, where nothing is much like them."""
+    random = np.random.default_rng(0)
+    upright = np.tile(np.arange(24) // 3 % 2 * 200.0, (24, 1))
+    patterns = [(0.75 * upright.T + 50) * (np.arange(24) < 14), upright, upright.T]
+    sorts = random.choice(3, 150, p=[0.5, 0.35, 0.15])
+    images = [(patterns[sort] + random.uniform(0, 20, (24, 24))).astype(np.uint8) for sort in sorts]
+    half = np.where(np.arange(24) < 17, upright, upright.T).astype(np.uint8)
+    ranking = labelsift.rank(
+        Data(images=[half]),
+        labeled=Data(images=images, labels=sorts.clip(max=1)),
+        selector="rts",
+        options={"screen": False, "encoder": "gradients", "margin": 0},
+    )
+    assert ranking.lines[0].reason.startswith("probably noise")

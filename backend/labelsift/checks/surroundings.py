@@ -22,7 +22,7 @@ LOOKED_AT = 0.75  # in the units of `standard`; a task that every check finds le
 FAR = 0.5  # in the same units, beyond the oddest good task
 SMALLEST_CROWD = 0.01  # of the pool
 AMID, ROUNDS = 0.5, 3  # a task lies amid some others if they are this share of its neighbours
-RARE = 0.3  # of a task's neighbours
+RARE = 0.3  # also a share of the neighbours
 CLASS_SHARE = 2  # a class may have this many times its share of the false alarms
 
 
@@ -46,7 +46,7 @@ def odd_pictures(
     for row, check in _evident(scores, around, held, false_alarms).items():
         flags.setdefault(row - held, Flag(names[check], readings[names[check]].reason(row)))
 
-    for _ in range(ROUNDS):  # the rim of a crowd
+    for _ in range(ROUNDS):  # the rim again, for tasks that only all checks together find odd
         amid = np.isin(around.neighbours - held, list(flags)).mean(1) >= AMID
         flags |= {row: over[row] for row in (around.rows[amid] - held).tolist() if row in over and row not in flags}
 
@@ -76,8 +76,11 @@ def _evident(scores: Array, around: "_Surroundings", held: int, false_alarms: fl
     margin = FAR * max(-math.log(false_alarms * (held + 1)), 1)
     far = np.maximum(*(one - one[:, good].max(1, keepdims=True, initial=1) for one in (own, smooth))) - margin
     odd = smooth - np.quantile(smooth[:, :held], 1 - false_alarms, axis=1, keepdims=True).clip(1)
-    evidence = np.maximum(far, np.where(around.crowded, odd, 0)) * (own > LOOKED_AT)
-    found = (evidence.max(0) > 0) & ~good
+    crowded = around.crowded
+    for _ in range(ROUNDS):
+        evidence = np.maximum(far, np.where(crowded, odd, 0)) * (own > LOOKED_AT)
+        found = (evidence.max(0) > 0) & ~good
+        crowded = crowded | (np.isin(around.neighbours, around.rows[found]).mean(1) >= AMID)  # its rim
     return dict(zip(around.rows[found].tolist(), evidence[:, found].argmax(0).tolist(), strict=True))
 
 
