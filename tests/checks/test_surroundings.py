@@ -1,16 +1,22 @@
 """Pictures are judged from a few dozen labels on, and beside changed copies of the labelled ones."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from PIL import Image, ImageChops
+from sqlalchemy import select
 
 import labelsift
 from labelsift import Data
+from labelsift.core import UnreadableError
 from labelsift.media import MEDIA
 from labelsift.media.changed_copies import changed_copies
+from labelsift.project.content_reader import ContentReader
+from labelsift.store.tables import Task
 from tests.checks.test_screen import QUICK, digits, flags, photos
+from tests.support.mirror import MirroredProject
 
 
 def foreign(count):
@@ -59,3 +65,27 @@ def test_few_photos_are_changed_and_always_the_same(tmp_path):
     assert rows.tolist() == again.tolist()
     assert copies.load(0).tobytes() == others.load(0).tobytes() != images[rows[0]].tobytes()
     assert not set(copies.keys) & set(corpus.keys)
+
+
+def test_lists_of_images_are_screened_without_changed_copies():
+    images, labels = [Image.fromarray(image) for image in digits(60).images], digits(60).labels
+    lists = [[one, other] for one, other in pairwise(images)]
+    labeled = Data(inputs={"pages": lists[19:]}, media=["images"], labels=labels[19:59])
+    ranking = labelsift.rank(Data(inputs={"pages": lists[:19]}, media=["images"]), labeled=labeled, options=QUICK)
+    assert len(ranking) == 19
+    assert not any("wait for 30" in note for note in ranking.notes)
+
+
+def test_labelled_pictures_whose_files_are_gone_keep_their_labels(monkeypatch):
+    project, read = MirroredProject.of_digits(120), ContentReader.read
+    project.cycle()
+    project.label(range(1, 61))
+
+    def lost(reader, task, values):
+        if task <= 60:
+            raise UnreadableError("404")
+        return read(reader, task, values)
+
+    monkeypatch.setattr(ContentReader, "read", lost)
+    project.cycle()
+    assert not project.store.all(select(Task.id).where(Task.tries > 0))

@@ -60,7 +60,9 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
         return verdicts
     from sklearn.cluster import KMeans  # slow to load, and a clean pool never needs it
 
-    count = min(max(len(pool) // 700, 2), 8, len(members) // smallest)
+    unseen = len(outputs.classes) - len(np.unique(outputs.known.labels)) if "probs" in outputs.offers else 0
+    probes = max(len(pool) // PROBED, 1 if "images" in outputs.offers else 2) + unseen
+    count = min(max(len(pool) // 700, 2) + unseen, 8, len(members) // smallest)
     with warnings.catch_warnings(action="ignore"):  # KMeans warns if there are fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
     groups, lead = fitted.predict(vectors), np.zeros(count)
@@ -78,6 +80,6 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
         own = np.flatnonzero(groups == group)
         if lead[group] >= LEAD:
             verdicts.released += members[own].tolist()
-        elif lead[group] > -LEAD and len(verdicts.probes) < max(len(pool) // PROBED, 1):
+        elif lead[group] > -LEAD and len(verdicts.probes) < probes:
             verdicts.probes[int(members[own[(vectors[own] @ fitted.cluster_centers_[group]).argmax()]])] = len(own)
     return verdicts

@@ -56,7 +56,8 @@ def _with_screen_encoder(model: Model) -> Model | None:
 
 
 def _on_changed_copies(model: Model, rows: Array) -> tuple[Array, Model] | None:
-    found = changed_copies(model.corpus, rows)
+    """A model of given arrays has no identity, and nothing to say of a copy."""
+    found = changed_copies(model.corpus, rows) if model.identity("layers") else None
     return None if found is None else (found[0], replace(model, corpus=found[1]))
 
 

@@ -154,33 +154,40 @@ def _in_words(lost: list[_Task]) -> str:
     return first and f"{len(lost):,} labels are left out, since their tasks cannot be read; {first}."
 
 
-def _corpus(context: ProjectContext, tasks: list[_Task]) -> Corpus:
-    extra = [(file, row) for file in (context.reference, context.test) if file for row in range(len(file))]
+@dataclass(frozen=True)
+class _Loader:
+    """Contents by row: the project's tasks, then those of its data files."""
 
-    def load(row: int) -> Content:
-        if row < len(tasks):
-            return _load(context, tasks[row].id)
-        file, own = extra[row - len(tasks)]
+    context: ProjectContext
+    tasks: list[_Task]
+    extra: list[tuple[ReadableData, int]]
+
+    def __call__(self, row: int) -> Content:
+        """A task that was readable and no longer is gets marked, so the cycle can start again without it."""
         try:
-            return file.load(own)
+            return self.quietly(row)
         except UnreadableError as error:
+            if row < len(self.tasks):
+                this = (Task.project_id == self.context.project.id, Task.id == self.tasks[row].id)
+                self.context.store.write(update(Task).where(*this).values(unreadable(error, tries=1)))
+                raise
             forget_data_files()
+            name = self.extra[row - len(self.tasks)][0].data.name
             raise InputError(
-                f"A task of {file.data.name} can no longer be read ({error}). The next cycle leaves it out."
+                f"A task of {name} can no longer be read ({error}). The next cycle leaves it out."
             ) from None
 
+    def quietly(self, row: int) -> Content:
+        if row >= len(self.tasks):
+            file, own = self.extra[row - len(self.tasks)]
+            return file.load(own)
+        this = (Task.project_id == self.context.project.id, Task.id == self.tasks[row].id)
+        return self.context.reader.read(self.tasks[row].id, self.context.store.first(select(Task.inputs).where(*this)))
+
+
+def _corpus(context: ProjectContext, tasks: list[_Task]) -> Corpus:
+    extra = [(file, row) for file in (context.reference, context.test) if file for row in range(len(file))]
     keys = [task.key for task in tasks] + [file.keys[row] for file, row in extra]
-    corpus = context.corpus(keys, load, context.progress)
+    corpus = context.corpus(keys, _Loader(context, tasks, extra), context.progress)
     corpus.outputs = np.array([task.output for task in tasks] + [None] * len(extra), float)
     return corpus
-
-
-def _load(context: ProjectContext, task_id: int) -> Content:
-    """A task that was readable and no longer is gets marked, so the cycle can start again without it."""
-    this = (Task.project_id == context.project.id, Task.id == task_id)
-    values = context.store.first(select(Task.inputs).where(*this))
-    try:
-        return context.reader.read(task_id, values)
-    except UnreadableError as error:
-        context.store.write(update(Task).where(*this).values(unreadable(error, tries=1)))
-        raise
