@@ -12,7 +12,7 @@ import labelsift
 from labelsift import Data
 from labelsift.core import UnreadableError
 from labelsift.media import MEDIA
-from labelsift.media.changed_copies import changed_copies
+from labelsift.pipeline.changed_copies import changed_copies
 from labelsift.project.content_reader import ContentReader
 from labelsift.store.tables import Task
 from tests.checks.test_screen import QUICK, digits, flags, photos

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from labelsift.core import NO_ROWS, Array
-from labelsift.media.changed_copies import changed_copies
 from labelsift.models.base import Model
 from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
+from labelsift.pipeline.changed_copies import changed_copies
 from labelsift.pipeline.dataset import Dataset, Target
 
 

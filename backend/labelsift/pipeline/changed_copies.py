@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from labelsift.core import Array, Content, UnreadableError, digest
-from labelsift.media.corpus import Corpus
+from labelsift.media import Corpus
 from labelsift.networks import Extractor
 
 MOST_FAILURES = 5  # files that cannot be read, before the rest are not tried in this ranking
