@@ -153,8 +153,10 @@ def test_a_second_input_keeps_the_audit_and_the_versions(sharing, kept):
     *earlier, new = versions.all_versions(run.target)
     assert [one.id for one in earlier] == [one.id for one in old]
     assert new.settings["inputs"] == ["title text", "item text"]
-    answers, _ = versions.load_version(run.target, run.data.corpus, earlier[-1]).answers(run.data.labelled)
-    assert answers == run.data.names(run.target, run.data.labelled)
+    assert earlier[-1].label_count
+    for version in earlier:
+        answers, _ = versions.load_version(run.target, run.data.corpus, version).answers(run.data.labelled)
+        assert not version.label_count or answers == run.data.names(run.target, run.data.labelled)
 
 
 def test_a_reference_of_only_the_labelled_input_teaches_and_is_kept_out_of_the_audit(tmp_path):

@@ -1,5 +1,7 @@
 """A head learns from the pool's neighbourhoods, stays a plain head, and never meets an audit task."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -53,3 +55,8 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
     answers, confidences = run.model.answers(rows)
     assert [one.answer for one in loaded] == answers
     assert [one.confidence for one in loaded] == pytest.approx(confidences, abs=5e-3)
+
+
+def test_a_task_of_the_pool_that_is_also_a_test_task_is_not_learned_from():
+    run = MirroredProject.of_digits(20, audit_share=0).encoded()
+    assert replace(run.data, test=np.arange(5)).training_set(run.target).pool.tolist() == list(range(5, 20))

@@ -44,14 +44,14 @@ def cases_of(tmp_path_factory):
     return unpacked
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def only_labels_teach(monkeypatch):
     monkeypatch.setattr("labelsift.kinds.classes.kind.class_phrases", lambda classes, hints: [""] * len(classes))
     monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
 
 
 @every_recorded("rank", lambda name, selector: name in WITH_EVERY_SELECTOR or selector == USUAL.get(name, "errors"))
-def test_the_ranking_is_the_same(cases_of, release, name, selector):
+def test_the_ranking_is_the_same(cases_of, only_labels_teach, release, name, selector):
     case = cases_of(release)[name]
     found, recorded = observe.ranking(case, selector), case["rank"][selector]
     assert found["selector"] == recorded["selector"]
@@ -71,7 +71,7 @@ def test_the_ranking_is_the_same(cases_of, release, name, selector):
 
 
 @every_recorded("simulate", lambda name, selector: name in ("classes", "entities", "arrays") and selector == "coverage")
-def test_the_curves_are_the_same(cases_of, release, name, selector):
+def test_the_curves_are_the_same(cases_of, only_labels_teach, release, name, selector):
     case = cases_of(release)[name]
     recorded = case["simulate"][selector]
     if "own" in name:  # dropout's masks depend on the batch, and were cached by this ranking when it was recorded
@@ -82,3 +82,10 @@ def test_the_curves_are_the_same(cases_of, release, name, selector):
     if not rounds_alike(release):
         recorded = {part: recorded[part] for part in ("metric", "labels", "curves", "baseline")}
     assert_holds(observe.simulation(case, selector), recorded, rounding_of(release))
+
+
+@pytest.mark.parametrize("release", files.releases_with(files.RESULTS), ids=lambda release: release.name)
+def test_the_default_head_for_classes_does_as_well(cases_of, release):
+    case = cases_of(release)["classes"]
+    found, recorded = observe.simulation(case, "coverage"), case["simulate"]["coverage"]
+    assert found["curves"]["coverage"][-1] >= recorded["curves"]["coverage"][-1] - 0.05

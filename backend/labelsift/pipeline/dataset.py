@@ -73,5 +73,7 @@ class Dataset:
 
     def training_set(self, target: Target) -> TrainingSet:
         """All that a model may learn from."""
-        rows = self.with_labels(target, self.labelled, self.reference)
-        return TrainingSet(rows, self.labels[target][rows], self.centring_rows, pool=self.centring_rows)
+        rows, pool = self.with_labels(target, self.labelled, self.reference), self.centring_rows
+        if tested := set(self.corpus.keys_of(self.test)):  # a copy of a test task must stay held out
+            pool = pool[np.array([key not in tested for key in self.corpus.keys_of(pool)], bool)]
+        return TrainingSet(rows, self.labels[target][rows], self.centring_rows, pool=pool)
