@@ -68,7 +68,7 @@ def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
     if foreign < max(FOREIGN * counts.total(), min(FEWEST, len(texts) / 2), 1):
         return ("en",) if counts["en"] else ()
     commonest = counts.most_common()
-    named = [code for code, count in commonest if count >= NAMED * counts.total()]
+    named = [code for code, count in commonest if count >= max(NAMED * counts.total(), FEWEST)]
     return tuple(named if set(named) - {"en"} else [code for code, _ in commonest[:3]])
 
 
