@@ -24,7 +24,7 @@ from labelsift.store.tables import Membership, Task, among
 
 log = logging.getLogger(__name__)
 SAMPLE = 1000
-FIRST_SECONDS, LATER_SECONDS = 30, 120
+FIRST_SECONDS, LATER_SECONDS = 20, 120
 READERS = 4
 ALIKE = 20  # tasks; so many may have shared one input, and one draw, without skewing the audit
 READABLE = {"problem": None, "tries": 0, "retry_at": 0}
