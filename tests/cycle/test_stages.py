@@ -135,7 +135,7 @@ def test_each_input_has_its_own_profile():
     project.encoded()
     project.change(samples.config("image", "ab"))
     project.encoded()
-    assert vars(project.encoded().context.medium) == {"width": 90, "height": 80, "grey": True}
+    assert vars(project.encoded().context.medium) == {"width": 90, "height": 80, "grey": True, "chosen": ""}
 
 
 def test_a_reference_may_hold_its_pictures_by_address(project, tmp_path):

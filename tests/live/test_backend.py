@@ -32,8 +32,8 @@ def test_adding_our_url_connects_the_project(product, open_studio, warm):
     project = studio.text_project(210)
     sift.serve(polls=False)
     assert not add_backend(sift, studio, project, password="wrong").is_success
-    several = studio.project(samples.config("text", "ab", perRegion="true"))
-    assert not add_backend(sift, studio, several).is_success
+    unreadable = studio.project(samples.config("text", "ab").replace("<Text ", '<Text resolver="csv" '))
+    assert not add_backend(sift, studio, unreadable).is_success
     assert sift.http("GET", "/api/v1/projects").json() == []
 
     backend = add_backend(sift, studio, project).json()["id"]

@@ -300,7 +300,7 @@ def test_a_project_that_is_over_keeps_its_history_until_it_is_removed(page, serv
     click(page, "Remove")
     expect(notice(page)).to_contain_text(f"Removed “{title}”")
     expect(page.get_by_text("Asking Label Studio")).to_have_count(0, **LATE)
-    expect(page.get_by_role("link", name=title)).to_have_count(0)
+    expect(page.get_by_role("link", name=re.compile(f"^{title}"))).to_have_count(0)
     expect(page.get_by_role("button", name=f"Connect {title}")).to_have_count(0 if deleted else 1)
     assert server.http("GET", f"/api/v1/projects/{project}").status_code == 404
 

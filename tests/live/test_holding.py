@@ -99,7 +99,7 @@ def test_connecting_asks_before_it_takes_a_live_backends_or_unnamed_pre_labels(s
     open_studio.call(
         "POST", "predictions/", {"task": min(unnamed.truth), "result": result("food"), "model_version": ""}
     )
-    assert "a model with no name" in sift.refusal("connect", unnamed)
+    assert "a model with no name" in sift.refusal("connect", unnamed, "--set", "prelabels=false")
     with web_server(answer_as_a_backend) as (url, seen):
         open_studio.call("POST", "ml/", {"project": live.id, "url": url, "title": "Theirs"})
         live.change(evaluate_predictions_automatically=True)

@@ -112,7 +112,7 @@ def test_other_predictions_are_untouched_and_their_version_comes_back(sift, stud
     project.change(model_version="theirs")
     before, own = project.predictions(), project.settings()
 
-    assert "'theirs'" in sift.refusal("connect", project)
+    assert "'theirs'" in sift.refusal("connect", project, "--set", "prelabels=false")
     assert "Nothing was changed" in sift("connect", project, "--dry-run")
     assert (project.predictions(), project.settings()) == (before, own)
     sift.connect(project, window=10)
@@ -125,7 +125,7 @@ def test_other_predictions_are_untouched_and_their_version_comes_back(sift, stud
     assert project.settings() == own
     assert "resume" in sift.refusal("cycle", project)
     sift("resume", project)
-    assert project.settings() == OURS
+    assert project.settings() == (*OURS[:2], True)  # their pre-labels are shown from our rows
     sift("disconnect", project)
     assert project.settings() == own
     assert project.our_rows()

@@ -121,7 +121,7 @@ def test_audit_tasks_on_a_half_labelled_project(sift, studio):
 
 
 def test_classes_are_added_renamed_and_removed_in_mid_project(sift, studio, monkeypatch):
-    project = studio.project(samples.config("text", ["unused", *samples.SUBJECTS]), samples.sentences(70))
+    project = studio.project(samples.config("text", ["Z", *samples.SUBJECTS]), samples.sentences(70))
     sift.connect(project, window=40, audit_share=0.3)
     project.label_next(10)
     sift("cycle", project)
@@ -130,8 +130,10 @@ def test_classes_are_added_renamed_and_removed_in_mid_project(sift, studio, monk
     before = sift.status(project)
     renamed = samples.config("text", ["weather", "new", "sport", "meals"]).replace('"meals"', '"meals" alias="food"')
     project.change(label_config=renamed)
-    monkeypatch.setattr(PretrainedEncoder, "__call__", None)  # nothing may be encoded again
+    encoded, encode = [], PretrainedEncoder.__call__
+    monkeypatch.setattr(PretrainedEncoder, "__call__", lambda one, texts: encoded.extend(texts) or encode(one, texts))
     sift("cycle", project)
+    assert set(encoded) <= {"new", "meals"}  # only the new names, and no task again
     assert all(
         project.truth[task].replace("food", "meals") == label for task, label in trained_on(sift, project).items()
     )

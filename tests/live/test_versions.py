@@ -53,7 +53,8 @@ def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, st
     assert {folder.name for folder in (sift.home / "models" / str(project)).iterdir()} == kept
     assert "no such stored version" in sift.refusal("pin", project, listed[1]["id"])
     sift.connect(project, exclude_annotators="", exclude_periods="2020-01-01/2999-01-01")
-    assert (sift.status(project)["training_labels"], sift.status(project)["model_id"]) == (0, None)
+    status, newest = sift.status(project), json.loads(sift("versions", project, "--json"))[0]
+    assert (status["training_labels"], status["model_id"], newest["label_count"]) == (0, newest["id"], 0)
 
 
 def test_our_encoder_is_fine_tuned_and_exported(sift, studio, tmp_path, warm):

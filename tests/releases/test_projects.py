@@ -7,6 +7,7 @@ from itertools import compress
 import pytest
 from safetensors.numpy import load_file
 
+from labelsift.core import digest
 from tests.releases import files, formulas, observe, state
 from tests.releases.compare import assert_holds, assert_order, rounding_of
 
@@ -61,6 +62,17 @@ def audit_tasks(home, project):
         return {task for [task] in db.execute(query, [project])}
 
 
+def assert_only_changed_copies_added(before, after):
+    """The screen makes those of labelled pictures. They are appended, so only a cache's last block may differ."""
+    assert after.keys() == before.keys()
+    for name, old in before.items():
+        new, last = after[name], max((number for number, _, _ in old["blocks"]), default=0)
+        assert old["places"].items() <= new["places"].items()
+        added = new["places"].keys() - old["places"].keys()
+        assert added <= {digest(key, "changed 1") for key in old["places"]}
+        assert {block for block in old["blocks"] if block[0] < last or not added} <= set(new["blocks"])
+
+
 def shapes(file):
     return {name: (weights.dtype, weights.shape) for name, weights in load_file(file).items()}
 
@@ -99,10 +111,11 @@ def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live,
     caches, before, seen = state.cached(sift.home), kept_rows(sift.home, live.id), recorded["seen"]
     sift("cycle", live)
     corrected = formulas.cache_name("text surface 2")  # what checks saw in short texts and emoji was wrong
-    assert without(state.cached(sift.home), corrected) == caches
+    assert_only_changed_copies_added(caches, without(state.cached(sift.home), corrected))
 
     found, after = observe.project(sift, live.id), kept_rows(sift.home, live.id)
     notes = [note.replace(f"unpin {recorded['id']}", f"unpin {live.id}") for note in seen["status"]["notes"]]
+    notes = [note.replace("covered, ssim, edges, neighbours,", "ssim, edges,") for note in notes]  # two start sooner
     status = without(seen["status"], "project", "last_cycle") | {"notes": notes}
     assert_holds(found["status"], status, rounding_of(release))
     assert_holds(found["versions"], seen["versions"])
