@@ -65,7 +65,7 @@ def fit_head(
     present, places = np.unique(codes, return_inverse=True)
     if names is not None:
         around = weight_of_names(features @ names.T, codes) * names
-        present, places, weight = np.arange(classes), codes, around.copy()
+        present, places, weight[:] = np.arange(classes), codes, around
     bias[present] = 0
     if len(present) > 1 and len(codes):
         if (

@@ -70,7 +70,7 @@ class Entities(Kind):
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         head = fit_spans(corpus, encoder, training.rows, self.names(training.codes), self.classes)
-        return head and SpanTagger(corpus, self.classes, self.names, encoder, head, self.classes)
+        return SpanTagger(corpus, self.classes, self.names, encoder, head, self.classes) if head else None
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         if "boundary_weight" in weights:

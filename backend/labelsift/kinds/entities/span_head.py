@@ -102,7 +102,7 @@ def fit_spans(
     def stored() -> Iterator[Array]:
         return (own for block in blocks(rows, BLOCK) for own in corpus.read(encoder, "vectors", block))
 
-    centre = sum(own.sum(0, dtype=np.float32) for own in stored()) / np.float32(counts.sum())
+    centre = np.asarray(sum(own.sum(0, dtype=np.float32) for own in stored()) / np.float32(counts.sum()))
     in_context, named = [], []
     for vectors, own, which in zip(stored(), places, used, strict=True):
         in_context.append(_in_context(unit(vectors, centre), np.flatnonzero(which)).astype(np.float16))
