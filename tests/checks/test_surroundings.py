@@ -35,6 +35,13 @@ def test_a_few_dozen_labels_keep_foreign_pictures_out():
     assert "neighbours" not in flags(silent).values()
 
 
+def test_with_few_labels_a_plain_background_is_no_blot():
+    known, pool = digits(40, start=800), labelsift.pollute(digits(600), "blacked-out", share=0.1)
+    found = flags(labelsift.rank(pool, labeled=known, options=QUICK))
+    assert "covered" not in [flag for task, flag in found.items() if task < 600]
+    assert sum(task >= 600 for task in found) >= 55
+
+
 def test_shifted_and_dimmed_pictures_are_not_junk():
     good = [Image.fromarray(image) for image in digits(300).images]
     shifted = [image.rotate(0, translate=(3 - n % 2 * 6, 2 - n % 3 * 2)) for n, image in enumerate(good[:75])]

@@ -10,6 +10,8 @@ from labelsift.outputs import Outputs, declare
 FLAT_RANGE = 6  # of 255 shades; JPEG alone can make this much of one colour
 NOISE_ORDER = 0.2
 STRIPES_COHERENCE = 0.998
+# A square of up to this share of the side is plain background. Few labels do not show how far that can reach.
+PLAIN, PLAIN_WITH_FEW_LABELS = 1 / 3, 1 / 2
 
 
 @declare(trait_rule, "images", "the picture is of one colour")
@@ -48,9 +50,9 @@ def flat_square(thumbnails: Array) -> Array:
 @worst_input("images")
 def covered(outputs: Outputs, options: CheckOptions) -> Reading:
     """A larger square of one colour than labelled pictures have."""
-    shares = flat_square(outputs.judged.thumbnails)
+    shares, few = flat_square(outputs.judged.thumbnails), outputs.basis.fit is outputs.basis.held
     return Reading(
-        np.maximum(shares, 1 / 3),
+        np.maximum(shares, PLAIN_WITH_FEW_LABELS if few else PLAIN),
         lambda row: f"a square of one colour covers {shares[row]:.0%} of its side",
         least_spread=0.05,
     )
