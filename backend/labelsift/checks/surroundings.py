@@ -23,6 +23,7 @@ FAR = 0.5  # in the same units, beyond the oddest good task
 SMALLEST_CROWD = 0.01  # of the pool
 AMID, ROUNDS = 0.5, 3  # a task lies amid some others if they are this share of its neighbours
 RARE = 0.3  # also a share of the neighbours
+MISSED = 0.5  # for each evident piece of junk, so many more may look no odder than changed copies do
 CLASS_SHARE = 2  # a class may have this many times its share of the false alarms
 
 
@@ -33,7 +34,7 @@ def odd_pictures(
 
     `junk` is how many tasks the checks without labels have already taken out of the pool.
     """
-    held = len(outputs.basis.held)
+    held, few_labels = len(outputs.basis.held), outputs.basis.fit is outputs.basis.held
     flags = {row: flag for row, flag in over_own_limits(readings, held).items() if row < size}
     names, scores = shared_scores(readings, held)
     if not names or false_alarms <= 0:
@@ -44,7 +45,9 @@ def odd_pictures(
     suspects = np.union1d(np.flatnonzero(scores[:, held : held + size].max(0) > LOOKED_AT), np.fromiter(over, int))
     around = _Surroundings.of(outputs, held + suspects, size, false_alarms)
     for row, check in _evident(scores, around, held, false_alarms).items():
-        flags.setdefault(row - held, Flag(names[check], readings[names[check]].reason(row)))
+        # Many labels give a sound threshold. A task that passes it, and is in no crowd, only lies beside junk.
+        if few_labels or row - held in over or around.crowded[np.searchsorted(around.rows, row)]:
+            flags.setdefault(row - held, Flag(names[check], readings[names[check]].reason(row)))
 
     for _ in range(ROUNDS):  # the rim again, for tasks that only all checks together find odd
         amid = np.isin(around.neighbours - held, list(flags)).mean(1) >= AMID
@@ -53,11 +56,15 @@ def odd_pictures(
     worst, budget = worst_of(scores, held)[held:], false_alarms * size
     rest = np.array(sorted(over.keys() - flags.keys(), key=lambda row: -worst[row]), int)
     # Where there is junk and little else is odd, the pool is as tidy as the labels, and changes excuse nothing.
-    if not junk + len(flags) > budget >= len(rest) / CLASS_SHARE:
+    is_tidy = junk + len(flags) > budget and len(rest) <= CLASS_SHARE * budget + MISSED * len(flags) * (not few_labels)
+    if not is_tidy:
         rest = rest[worst[rest] > worst[size:].max(initial=0)]
-    if outputs.basis.fit is outputs.basis.held:  # with few labels, tasks that are all a little odd are a rare class
-        others = around.neighbours[np.searchsorted(around.rows, held + rest)] - held
+    others = around.neighbours[np.searchsorted(around.rows, held + rest)] - held
+    if few_labels:  # tasks that are all a little odd are a rare class
         rest = rest[((worst[others] > LOOKED_AT) & ~np.isin(others, [*flags, *over])).mean(1) < RARE]
+    elif is_tidy:  # a group that is over the threshold is more of that junk, whichever class it resembles
+        grouped = np.isin(others, list(over)).mean(1) >= AMID
+        flags, rest = flags | {row: over[row] for row in rest[grouped].tolist()}, rest[~grouped]
     classes = around.classes[np.searchsorted(around.rows, held + rest)]
     unflagged = np.setdiff1d(around.sample, held + np.fromiter(flags, int))
     sampled = around.classes[np.searchsorted(around.rows, unflagged)]
