@@ -11,7 +11,7 @@ from labelsift.models import neighbourhoods
 from labelsift.project import versions
 from labelsift.service.export import export
 from tests.support import samples
-from tests.support.mirror import MirroredProject
+from tests.support.mirror import Fields, MirroredProject
 
 
 def accuracy_with(labels, shares):
@@ -55,6 +55,18 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
     answers, confidences = run.model.answers(rows)
     assert [one.answer for one in loaded] == answers
     assert [one.confidence for one in loaded] == pytest.approx(confidences, abs=5e-3)
+
+
+@pytest.mark.usefixtures("warm")
+@pytest.mark.parametrize("several", [False, True])
+def test_tasks_with_several_inputs_learn_from_labels_alone(several):
+    config = samples.config("text", samples.SUBJECTS)
+    config = config.replace("<View>", '<View><Text name="title" value="$title"/>') if several else config
+    pairs = [(Fields(item=text, title="Note"), label) for text, label in samples.sentences(200)]
+    project = MirroredProject(config, pairs, audit_share=0)
+    project.label(range(1, 13))
+    target = project.trained().target
+    assert ("guide_weight" in versions.weights_of(target, versions.serving_version(target))) != several
 
 
 def test_a_task_of_the_pool_that_is_also_a_test_task_is_not_learned_from():

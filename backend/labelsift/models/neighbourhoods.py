@@ -48,6 +48,8 @@ def with_neighbourhoods(
     head: Head, corpus: Corpus, encoder: Encoder, *, rows: Array, codes: Array, pool: Array, names: Array | None
 ) -> Head | None:
     """A better head than `head`, which knows only the labels of `rows`. None where the `pool` would add nothing."""
+    if corpus.inputs:  # such neighbours share a topic, while the label is often about how the inputs relate
+        return None
     sample = pool[at_most(len(pool), SAMPLE, 0)]
     count = min(NEIGHBOURS, len(sample) // (CROWD * len(head.bias)))
     if count < FEWEST or len(rows) > MOST_LABELS or np.isin(sample, rows).all() or (head.bias > ABSENT / 2).sum() < 2:
