@@ -173,6 +173,7 @@ def page_within_pages():
     ("seconds", "memory", "words"), [(1, 2**31, "took more than 1 s"), (60, 2**28, "256 MB")], ids=["time", "memory"]
 )
 def test_a_file_that_meets_the_cap(seconds, memory, words, encoders, product, monkeypatch):
+    capped.CHILDREN.stop()  # one from an earlier test may already be over this cap
     monkeypatch.setattr(capped, "SECONDS", seconds)
     monkeypatch.setattr(capped, "MEMORY", memory)
     Path("pool").mkdir()

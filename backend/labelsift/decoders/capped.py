@@ -73,9 +73,10 @@ class Children:
         """`decoder` names a function as `module:name`. Raises `UnreadableError` for whatever the file causes."""
         with self._turns:
             answer = (child := self._take()).ask(decoder, argument, memory)
+            if isinstance(answer, MemoryError):
+                child.stop()  # it may still hold that memory, and fail the next file too
+                raise UnreadableError(f"decoding it needs more than {memory >> 20:,} MB of memory; make it smaller")
             self._idle.append(child)
-        if isinstance(answer, MemoryError):
-            raise UnreadableError(f"decoding it needs more than {memory >> 20:,} MB of memory; make it smaller")
         if isinstance(answer, Exception):
             raise answer
         return answer
