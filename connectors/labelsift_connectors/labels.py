@@ -1,10 +1,12 @@
 """Labels and answers are strings, so that equal ones compare equal wherever they came from.
 
-A class is its name; a set of classes, a sorted JSON list; a number, its digits; and spans, a sorted JSON list of
-`[start, end, class, text]` with offsets in code points.
+A class is its name; a set of classes, a sorted JSON list; a number, its digits; spans, a sorted JSON list of
+`[start, end, class, text]` with offsets in code points; and boxes, a sorted JSON list of `[left, top, right, bottom,
+class]`, to which a detection adds its score and whether it is faint.
 """
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -12,6 +14,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
 PATH = " / "  # between the steps of the name of a class in a tree
+PLACES = 5  # of a box's edges, which is less than a pixel in any photo
 
 
 class Vote(TypedDict):
@@ -34,6 +37,20 @@ class Span(NamedTuple):
     text: str
 
 
+class Box(NamedTuple):
+    """Its edges are fractions of the width and height of the picture, once EXIF has turned that upright."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    name: str
+    score: float | None = None
+    """From 0 to 1, if a model found it."""
+    faint: bool = False
+    """The model does not stand by it. It counts for average precision, and is never shown or pre-filled."""
+
+
 def of_set(names: Iterable[str]) -> str:
     return json.dumps(sorted(set(names)), ensure_ascii=False)
 
@@ -46,12 +63,31 @@ def of_spans(spans: Iterable[Span]) -> str:
     return json.dumps(sorted(set(spans)), ensure_ascii=False).encode("utf-8", "replace").decode()
 
 
+def of_boxes(boxes: Iterable[Box]) -> str:
+    """Boxes are cut off at the picture's edge, and left out if nothing remains of them."""
+    rows = set()
+    for box in boxes:
+        if not all(map(math.isfinite, box[:4])):
+            raise ValueError(f"A box has the edges {box[:4]}, which are not all numbers.")
+        left, top, right, bottom = (round(min(max(0.0, float(edge)), 1.0), PLACES) for edge in box[:4])
+        if left < right and top < bottom:
+            found = () if box.score is None else (round(float(box.score), 4), bool(box.faint))
+            rows.add((left, top, right, bottom, box.name, *found))
+    return json.dumps(sorted(rows), ensure_ascii=False).encode("utf-8", "replace").decode()
+
+
 def as_set(label: str) -> list[str]:
     return list(json.loads(label or "[]"))
 
 
 def as_spans(label: str) -> list[Span]:
     return [Span(*span) for span in json.loads(label or "[]")]
+
+
+def as_boxes(label: str, *, faint: bool = False) -> list[Box]:
+    """The boxes of a label, or those that an answer stands by. With `faint`, the rest of its detections too."""
+    boxes = (Box(*box) for box in json.loads(label or "[]"))
+    return [box for box in boxes if faint or not box.faint]
 
 
 def path_ends(paths: Collection[tuple[str, ...]]) -> list[tuple[str, ...]]:
