@@ -76,6 +76,11 @@ def of_boxes(boxes: Iterable[Box]) -> str:
     return json.dumps(sorted(rows), ensure_ascii=False).encode("utf-8", "replace").decode()
 
 
+def box_around(points: Iterable[tuple[float, float]], name: str, score: float | None = None) -> Box:
+    across, down = zip(*points, strict=True)
+    return Box(min(across), min(down), max(across), max(down), name, score)
+
+
 def as_set(label: str) -> list[str]:
     return list(json.loads(label or "[]"))
 

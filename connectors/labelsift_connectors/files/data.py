@@ -17,6 +17,7 @@ from labelsift_connectors.labels import Vote, with_question
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
+_BOXES = ": each is (left, top, right, bottom, class name), in fractions of the picture from 0 to 1"
 
 
 class Origin(NamedTuple):
@@ -53,7 +54,8 @@ class Data:
     labels: Sequence[Any] | NDArray[Any] | None = None
     """Class names, or positions in `class_names`. None and −1 mean no label.
 
-    For other kinds: lists of class names, lists of `(start, end, class)`, answers as text or spans, or numbers.
+    For other kinds: lists of class names, lists of `(start, end, class)`, answers as text or spans, numbers, or lists
+    of `(left, top, right, bottom, class)` in fractions of the upright picture.
     """
     class_names: Sequence[str] | None = None
     """In the order of a model's outputs."""
@@ -194,9 +196,10 @@ class Data:
             return shapes.as_label(label, kind, text)
         except (ValueError, TypeError, OverflowError):
             task = position if self.ids is None else self.ids[position]
+            fault = _BOXES if kind == "boxes" else " or lies outside its text"
             raise InputError(
                 f"Task {task} of {self.name}{f' ({text[:40]!r})' if text else ''} has the label {str(label)[:60]},"
-                f" which does not suit the kind `{kind}` or lies outside its text. Mend it, or add --set kind=KIND."
+                f" which does not suit the kind `{kind}`{fault}. Mend it, or add --set kind=KIND."
             ) from None
 
     def _by_name(self, labels: Any) -> Any:
@@ -210,7 +213,7 @@ class Data:
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):
             return str(label) if label else None
-        if np.ndim(label) or not (np.isnan(label) or float(label).is_integer()):
+        if isinstance(label, list | tuple) or np.ndim(label) or not (np.isnan(label) or float(label).is_integer()):
             raise InputError(f"The labels of {self.name} must be one class name or number for each task.")
         if not label >= 0:
             return None

@@ -1,60 +1,49 @@
-"""Folders and zips in which each file is a task. Its label is the name of the top folder that it lies in."""
+"""Folders and zips in which each file is a task. Its label is the name of the top folder that it lies in.
 
-import os
+Those that are laid out as COCO or YOLO have boxes instead.
+"""
+
 import re
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path, PurePosixPath
 
-from labelsift_connectors.errors import InputError, UnreadableError
-from labelsift_connectors.files.addresses import ALWAYS_FILES, max_bytes, medium_of_file, read_file
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, medium_of_file
+from labelsift_connectors.files.coco import read_coco_in
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data, holding
+from labelsift_connectors.files.listings import Listing, list_folder, list_zip
 from labelsift_connectors.files.parts import Part
-from labelsift_connectors.label_studio.export import layout_of
+from labelsift_connectors.files.yolo import read_yolo_in
 
-Files = dict[str, Callable[[], bytes]]
 _NOT_IMAGES = re.compile(r"\.(txt|md|csv|tsv|jsonl?|xml|yaml|db|ini|gz|npz|zip|py)$", re.IGNORECASE)
 _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", re.IGNORECASE)
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
 
-def read_folder(folder: Path, columns: Columns) -> Data:
-    files: Files = {}
-    seen = set()
-    for parent, children, names in os.walk(folder, followlinks=True):
-        real = Path(parent).resolve()
-        children[:] = [] if real in seen else sorted(children)  # links can form a loop
-        seen.add(real)
-        for file in (Path(parent, own) for own in names):
-            name = os.fsencode(file.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
-            files[name] = partial(read_file, file)
-    return _data(files, folder, columns)
+def read_folder(folder: Path, columns: Columns, fetch: Fetch | None) -> Data:
+    return _data(list_folder(folder), columns, fetch)
 
 
-def read_zip(path: Path, columns: Columns) -> Data:
-    archive = zipfile.ZipFile(path)  # open for as long as the files are in use
-    members = [member for member in archive.infolist() if not member.is_dir()]
-    files: Files = {member.filename.replace("\\", "/"): partial(_unpack, archive, member) for member in members}
-    return _data(files, path, columns)
+def read_zip(path: Path, columns: Columns, fetch: Fetch | None) -> Data:
+    return _data(list_zip(path), columns, fetch)
 
 
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    if member.file_size > (limit := max_bytes(member.filename)):
-        raise UnreadableError(f"its file is larger than {limit >> 20} MB")
-    try:
-        return archive.read(member)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise UnreadableError(f"it cannot be unpacked ({error})") from None
+def _data(listing: Listing, columns: Columns, fetch: Fetch | None) -> Data:
+    """A pool needs no boxes, so it is all the pictures that are there, unless a COCO file must lead to them."""
+    pictures = [name for name in listing.files if medium_of_file(name) == "image"]
+    has_classes = columns.kind not in (None, "boxes") and len(set(_labels(pictures))) > 1
+    if (columns.pool and pictures) or has_classes:
+        return _by_folder(listing, columns)
+    if boxed := read_coco_in(listing, columns, fetch) or read_yolo_in(listing, pictures):
+        return boxed
+    if any(re.fullmatch(r"Annotations/.*\.xml", name) for name in listing.files):
+        raise InputError(f"{listing.source} is in the Pascal VOC format, which we do not read. Export JSON or COCO.")
+    return _by_folder(listing, columns)
 
 
-def _data(files: Files, source: Path, columns: Columns) -> Data:
-    if not columns.pool and (layout := layout_of(files)):
-        raise InputError(f"{source} is in the {layout} format, whose regions we do not read. Export JSON or CSV.")
-    shown = sorted(name for name in files if not re.search(r"(^|/)(\.|__MACOSX/)", name))
+def _by_folder(listing: Listing, columns: Columns) -> Data:
+    files, source, shown = listing.files, listing.source, list(listing.files)
     medium = _medium(shown, [one.medium for one in columns.wanted])
     if not (names := [name for name in shown if _is_task(name, medium)]):
         raise InputError(

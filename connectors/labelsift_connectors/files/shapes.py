@@ -31,6 +31,8 @@ def unpacked(value: Any) -> Any:
 def kind_shown(values: Sequence[Any]) -> str | None:
     """What the labels' shapes say of the kind, if anything."""
     lists = [value for value in values if isinstance(value, list | tuple | set)]
+    if any(_is_box(item) for value in lists for item in value):
+        return "boxes"
     if any(isinstance(item, dict | list | tuple) for value in lists for item in value):
         return "entities"
     if any(len(value) > 1 for value in lists):
@@ -77,6 +79,8 @@ def as_label(value: Any, kind: str, text: str | None) -> str | None:
     items = [value] if isinstance(value, str | dict | int) else list(value)
     if kind == "multi-label":
         return labels.of_set(members(value if isinstance(value, str) else items))
+    if kind == "boxes":
+        return labels.of_boxes(map(_box, items))
     spans = [_span(item, text or "", "Answer" if kind == "answers" else None) for item in items]
     return labels.of_spans(spans) if spans or kind == "entities" else None
 
@@ -85,6 +89,25 @@ def members(value: str | list[Any]) -> list[str]:
     """The classes in a list, or in a cell that joins them."""
     items = re.split("[;|,]", value) if isinstance(value, str) else value
     return list(filter(None, (" ".join(str(item).split()) for item in items)))
+
+
+def _is_box(item: Any) -> bool:
+    return isinstance(item, list | tuple) and len(item) >= 5 and all(isinstance(edge, Real) for edge in item[:4])
+
+
+def _box(item: Any) -> labels.Box:
+    """Pixels, or a width and a height in place of the far edges, would otherwise be cut down to nothing."""
+    if not _is_box(item) or not isinstance(item[4], str) or not item[4]:
+        raise TypeError(item)
+    box = labels.Box(*item[:5])
+    if not are_fractions(box[:4]) or box.left > box.right or box.top > box.bottom:
+        raise ValueError(item)
+    return box
+
+
+def are_fractions(edges: Sequence[float]) -> bool:
+    """Of a picture's sides. A box may reach past the edge, but not by half the picture."""
+    return all(-0.5 <= edge <= 1.5 for edge in edges)
 
 
 def _span(item: Any, text: str, name: str | None) -> labels.Span:

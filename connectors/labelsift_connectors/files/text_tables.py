@@ -25,7 +25,7 @@ _FENCE = re.compile(r"\s*```[\w ]*(?=[\r\n])")
 
 
 def read_text_table(path: Path, columns: Columns) -> Table:
-    text = _unfenced(_text(_contents(path), path))
+    text = _unfenced(decoded(_contents(path), path))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix == ".conll" or text.startswith("-DOCSTART-"):
         raise InputError(
@@ -33,7 +33,7 @@ def read_text_table(path: Path, columns: Columns) -> Table:
             " JSON or CSV, or give JSON Lines with `tokens` and `tags`."
         )
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("[", "{")):
-        return _json(text, path)
+        return json_table(text, path)
     return _csv(text, path, columns)
 
 
@@ -48,7 +48,7 @@ def _contents(path: Path) -> bytes:
         return stream.read()
 
 
-def _text(data: bytes, path: Path) -> str:
+def decoded(data: bytes, path: Path) -> str:
     """Decode a table. Almost any bytes pass for Windows-1252, so that reading is announced with a sample to check."""
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     with suppress(UnicodeDecodeError):
@@ -70,7 +70,7 @@ def _unfenced(text: str) -> str:
     return "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
 
 
-def _json(text: str, path: Path) -> Table:
+def json_table(text: str, path: Path) -> Table:
     """One value, or any number of them one after another."""
     decoder, values, at = json.JSONDecoder(), [], 0
     try:
@@ -89,8 +89,6 @@ def _json(text: str, path: Path) -> Table:
     items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
     if not all(isinstance(item, dict | str) for item in items):
         raise InputError(f'{path} must hold records such as {{"text": "…", "label": "…"}}.')
-    if len(items) == 1 and isinstance(items[0], dict) and {"images", "annotations", "categories"} <= items[0].keys():
-        raise InputError(f"{path} is in the COCO format, whose regions we do not read. Export JSON or CSV.")
     return Table([{"text": item} if isinstance(item, str) else item for item in items])
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
 from typing import Any
 
 from labelsift_connectors.label_studio.controls.base import Control
@@ -48,15 +47,6 @@ def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
     control = _AnyControl(kind="", type="", name=name, to_name="", inputs=(), classes=(), stored_as=())
     votes = only_asked([read_votes(_objects(task.get("annotations")), control, task["data"]) for task in tasks])
     return _as_checkbox(votes)
-
-
-def layout_of(names: Collection[str]) -> str | None:
-    """The export format, if a folder or zip with these files is one of Label Studio's for regions of images."""
-    if not any(name.startswith("images/") for name in names):
-        return None
-    if any(name.startswith("Annotations/") and name.endswith(".xml") for name in names):
-        return "Pascal VOC"
-    return "YOLO" if "classes.txt" in names else "COCO" if "result.json" in names else None
 
 
 def _as_checkbox(votes: list[list[Vote]]) -> list[list[Vote]]:

@@ -211,13 +211,10 @@ def test_conll_is_refused_by_name(export):
         read_data(export("CONLL2003", project([[annotation(x=CITY)]]), x="Labels"))
 
 
-@pytest.mark.parametrize(
-    ("layout", "file"), [("COCO", "result.json"), ("YOLO", "classes.txt"), ("VOC", "Annotations/a.xml")]
-)
-def test_the_folder_of_images_in_an_export_of_regions_is_no_class(tmp_path, layout, file):
+def test_the_folder_of_images_in_a_pascal_voc_export_is_no_class(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        for name in ("images/a.png", file):
+        for name in ("images/a.png", "Annotations/a.xml"):
             archive.writestr(name, b"")
-    with pytest.raises(InputError, match=layout):
+    with pytest.raises(InputError, match="VOC"):
         read_data(tmp_path / "a.zip")
     assert read_data(tmp_path / "a.zip", Columns(pool=True)).ids == ["images/a.png"]

@@ -1,0 +1,78 @@
+"""The files of a folder or a zip, by their paths within it. Each is read when it is needed."""
+
+import os
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from labelsift_connectors.errors import InputError, UnreadableError
+from labelsift_connectors.files.addresses import max_bytes, read_file
+from labelsift_connectors.files.text_tables import decoded
+
+File = Callable[[], bytes]
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/)")
+
+
+class Listing(NamedTuple):
+    source: Path
+    files: dict[str, File]
+    """In order, and without hidden ones."""
+    is_folder: bool
+
+    def find(self, name: str) -> File | None:
+        """In a folder, this also finds what is not listed, such as a file beside the folder."""
+        if listed := self.files.get(posixpath.normpath(name)):
+            return listed
+        with suppress(OSError):  # such as a name that is too long
+            return partial(read_file, self.path(name)) if self.is_folder and self.path(name).is_file() else None
+        return None
+
+    def text(self, name: str) -> str | None:
+        """Of a file that describes the tasks, or None if there is no such file."""
+        if not (file := self.find(name)):
+            return None
+        try:
+            return decoded(file(), self.path(name))
+        except UnreadableError as error:
+            raise InputError(f"{self.path(name)} cannot be read: {error}. Mend it, or split the set.") from None
+
+    def path(self, name: str) -> Path:
+        return self.source / name
+
+
+def list_folder(folder: Path) -> Listing:
+    files: dict[str, File] = {}
+    seen = set()
+    for parent, children, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        children[:] = [] if real in seen else sorted(children)  # links can form a loop
+        seen.add(real)
+        for file in (Path(parent, own) for own in names):
+            name = os.fsencode(file.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
+            files[name] = partial(read_file, file)
+    return Listing(folder, _shown(files), is_folder=True)
+
+
+def list_zip(path: Path) -> Listing:
+    archive = zipfile.ZipFile(path)  # open for as long as the files are in use
+    members = {member.filename.replace("\\", "/"): member for member in archive.infolist() if not member.is_dir()}
+    return Listing(path, _shown({name: partial(_unpack, archive, one) for name, one in members.items()}), False)
+
+
+def _shown(files: dict[str, File]) -> dict[str, File]:
+    return {name: files[name] for name in sorted(files) if not _HIDDEN.search(name)}
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.file_size > (limit := max_bytes(member.filename)):
+        raise UnreadableError(f"its file is larger than {limit >> 20} MB")
+    try:
+        return archive.read(member)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise UnreadableError(f"it cannot be unpacked ({error})") from None
