@@ -10,10 +10,8 @@ from labelsift_connectors.labels import of_number, of_set
 from tests.support import kinds, samples
 from tests.support.mirror import Fields, MirroredProject
 
-BOXES = '<View><Image name="item" value="$item"/><Polygon name="outline" toName="item"/></View>'
-OUTLINE = [
-    {"from_name": "outline", "to_name": "item", "type": "polygon", "value": {"points": [[1, 1], [9, 1], [5, 9]]}}
-]
+POINTS = '<View><Image name="item" value="$item"/><KeyPoint name="point" toName="item"/></View>'
+POINT = [{"from_name": "point", "to_name": "item", "type": "keypoint", "value": {"x": 5, "y": 9, "width": 1}}]
 
 
 def spoil(project, every=5, score=lambda wrong: random.random(), write=str, tasks=None):
@@ -85,8 +83,8 @@ def test_tasks_without_a_prelabel_keep_their_share_and_an_unknown_class_comes_fi
 
 
 def test_an_ordered_control_starts_with_varied_tasks_among_the_doubtful():
-    project = MirroredProject(BOXES, samples.digit_uris(150), encoder="gradients", screen=False)
-    project.prelabel({task: (OUTLINE, 0.3 if task > 100 else 0.9) for task in project.truth})
+    project = MirroredProject(POINTS, samples.digit_uris(150), encoder="gradients", screen=False)
+    project.prelabel({task: (POINT, 0.3 if task > 100 else 0.9) for task in project.truth})
     project.cycle()
     assert min(head(project, 50)) > 100
     assert len({project.truth[task] for task in head(project, 10)}) >= 8

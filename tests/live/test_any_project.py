@@ -82,36 +82,36 @@ def test_connect_and_doctor_tell_of_prelabels_and_ask_before_they_are_lost(sift,
 @pytest.mark.slow
 def test_an_ordered_project_is_ranked_again_as_tasks_are_labelled_and_added(sift, studio):
     digits = samples.digit_uris(60)
-    project = studio.project(layouts.BOXES, [one for one in digits if one[1] in "01"])
+    project = studio.project(layouts.POINTS, [one for one in digits if one[1] in "01"])
     sift.connect(project, encoder="gradients", false_alarms=0)
     first = sift.queue(project)
-    assert label_next(project, 6, lambda _: layouts.box()) == first[:6]
+    assert label_next(project, 6, lambda _: layouts.point()) == first[:6]
     new = project.add([one for one in digits if one[1] == "7"])
     assert "No model learns" in sift("cycle", project)
     order, now = sift.queue(project), sift.status(project)
     assert order[0] in new, "nothing like it has been labelled"
-    assert label_next(project, 3, lambda _: layouts.box()) == order[:3]
+    assert label_next(project, 3, lambda _: layouts.point()) == order[:3]
     assert (now["counts"]["labelled"], now["audit"]["tasks"], now["model_id"]) == (6, 0, None)
 
 
 @pytest.mark.slow
 def test_an_admin_connects_an_ordered_project_and_one_with_two_controls(sift, studio, browser):
-    boxes = studio.project(layouts.BOXES, samples.digit_uris(20), title="Boxes")
-    [blank] = boxes.add([(samples.data_uri(samples.encoded(Image.new("L", (8, 8), 90))), "0")])
+    points = studio.project(layouts.POINTS, samples.digit_uris(20), title="Points")
+    [blank] = points.add([(samples.data_uri(samples.encoded(Image.new("L", (8, 8), 90))), "0")])
     pairs = studio.project(layouts.TWO_PICTURES, layouts.picture_pairs(6), title="Pairs")
     [broken] = pairs.add([({"left": samples.data_uri(b"no"), "right": samples.digit_uris(1)[0][0]}, None)])
     sift.connect(pairs, encoder="gradients+gradients")
     sift.serve()
-    assert sift.http("POST", f"/api/v1/projects/{boxes}/dry-run").json()["targets"][0]["service"] == "ordered"
+    assert sift.http("POST", f"/api/v1/projects/{points}/dry-run").json()["targets"][0]["service"] == "ordered"
     with console.signed_in(browser, sift, viewport={"width": 375, "height": 800}) as page:
-        page.get_by_role("link", name="Dry run of Boxes").click()
-        expect(page.get_by_role("row", name="box")).to_contain_text("since it is a <RectangleLabels>")
+        page.get_by_role("link", name="Dry run of Points").click()
+        expect(page.get_by_role("row", name="point")).to_contain_text("since it is a <KeyPointLabels>")
         assert console.serious_faults(page) == []
         console.press(page, "Connect")
-        until(lambda: sift.status(boxes)["last_cycle"] and sift.rests(boxes))
-        order = sift.queue(boxes)
-        assert (order[-1], sift.status(boxes)["audit"]["tasks"]) == (blank, 0)
-        assert label_next(boxes, 3, lambda _: layouts.box()) == order[:3]
+        until(lambda: sift.status(points)["last_cycle"] and sift.rests(points))
+        order = sift.queue(points)
+        assert (order[-1], sift.status(points)["audit"]["tasks"]) == (blank, 0)
+        assert label_next(points, 3, lambda _: layouts.point()) == order[:3]
         page.reload()
         expect(page.get_by_text("No model learns")).to_be_visible()
         assert console.serious_faults(page) == []

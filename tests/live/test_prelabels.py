@@ -12,10 +12,10 @@ from tests.support import editor, samples
 from tests.support.product import until
 from tests.support.studio import result
 
-BOXES = """<View><Image name="item" value="$item" width="320px"/>
-<RectangleLabels name="box" toName="item"><Label value="digit"/></RectangleLabels></View>"""
-BOX = {"x": 10, "y": 20, "width": 50, "height": 60, "rotation": 0, "rectanglelabels": ["digit"]}
-BOXED = [{"id": "one", "from_name": "box", "to_name": "item", "type": "rectanglelabels", "value": BOX}]
+POINTS = """<View><Image name="item" value="$item" width="320px"/>
+<KeyPointLabels name="point" toName="item"><Label value="digit"/></KeyPointLabels></View>"""
+POINT = {"x": 10, "y": 60, "width": 1, "keypointlabels": ["digit"]}
+MARKED = [{"id": "one", "from_name": "point", "to_name": "item", "type": "keypointlabels", "value": POINT}]
 
 
 def predict(project, results, version="theirs"):
@@ -162,9 +162,9 @@ def test_the_editor_shows_them_also_when_imported_late_and_no_submit_is_lost(sif
 
 
 @pytest.mark.slow
-def test_the_boxes_of_an_ordered_control_show_and_submit_while_they_are_replaced(sift, studio, browser, tmp_path):
-    project = studio.project(BOXES, samples.digit_uris(20))
-    predict(project, dict.fromkeys(project.truth, BOXED))
+def test_the_points_of_an_ordered_control_show_and_submit_while_they_are_replaced(sift, studio, browser, tmp_path):
+    project = studio.project(POINTS, samples.digit_uris(20))
+    predict(project, dict.fromkeys(project.truth, MARKED))
     project.change(model_version="theirs")
     sift.connect(project, encoder="gradients")
     with editor.signed_in(browser, studio.url, studio.email, studio.password) as page:
@@ -172,16 +172,16 @@ def test_the_boxes_of_an_ordered_control_show_and_submit_while_they_are_replaced
         assert task % 10 < 4  # among the lowest scores
         page.wait_for_load_state("networkidle")
         page.get_by_role("button", name="Submit current annotation").wait_for()
-        page.screenshot(path=tmp_path / "boxes.png")
+        page.screenshot(path=tmp_path / "points.png")
         studio.call("DELETE", f"projects/{project}/model-versions/", {"model_version": "theirs"})
-        moved = [BOXED[0] | {"value": BOX | {"x": 30}}]
+        moved = [MARKED[0] | {"value": POINT | {"x": 30}}]
         predict(project, dict.fromkeys(project.truth, moved), "newer")
         sift("cycle", project)
         assert held(project) == dict.fromkeys(project.truth, moved)
         saved, _ = editor.submit(page)
     assert saved["task"] == task
-    [box] = (item["value"] for item in saved["result"])
-    assert (round(box["x"]), round(box["height"]), box["rectanglelabels"]) == (10, 60, ["digit"])
+    [point] = (item["value"] for item in saved["result"])
+    assert (round(point["x"]), round(point["y"]), point["keypointlabels"]) == (10, 60, ["digit"])
 
 
 class Assistant(BaseHTTPRequestHandler):
@@ -193,7 +193,7 @@ class Assistant(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         hinted = (body.get("params") or {}).get("context")
-        self.reply({"model_version": "assistant", "results": [{"result": BOXED}] if hinted else []})
+        self.reply({"model_version": "assistant", "results": [{"result": MARKED}] if hinted else []})
 
     def reply(self, body):
         self.send_response(200)
@@ -217,7 +217,7 @@ def assistant():
 
 @pytest.mark.slow
 def test_an_interactive_backend_keeps_working(sift, open_studio):
-    project = open_studio.project(BOXES, samples.digit_uris(20))
+    project = open_studio.project(POINTS, samples.digit_uris(20))
     with assistant() as url:
         body = {"project": project.id, "url": url, "title": "assistant", "is_interactive": True}
         backend = open_studio.call("POST", "ml/", body)["id"]
@@ -226,7 +226,7 @@ def test_an_interactive_backend_keeps_working(sift, open_studio):
         task = project.next_task()["id"]
         assert task == sift.queue(project, 1)[0]
         hint = {"task": task, "context": {"result": [{"value": {"x": 30, "y": 40}}]}}
-        assert open_studio.call("POST", f"ml/{backend}/interactive-annotating", hint) == {"data": {"result": BOXED}}
+        assert open_studio.call("POST", f"ml/{backend}/interactive-annotating", hint) == {"data": {"result": MARKED}}
         sift("disconnect", project)
         assert project.settings() == settings
         assert settings[1] == "assistant"

@@ -121,17 +121,17 @@ def test_a_selector_need_suit_only_one_learned_control():
 
 
 def test_an_ordered_project_says_that_no_model_learns(product):
-    project = MirroredProject(layouts.BOXES, samples.digit_uris(12), encoder="gradients")
+    project = MirroredProject(layouts.POINTS, samples.digit_uris(12), encoder="gradients")
     words, admin = describe(project.cycle()), admin_of(project)
     assert "No model learns" in words
-    assert "box: ordered only, with no model, since it is a <RectangleLabels>" in words
+    assert "point: ordered only, with no model, since it is a <KeyPointLabels>" in words
     pages = [admin.get(f"/projects/1{tab}").text for tab in ("", "/queue", "/second-look", "/history", "/settings")]
     assert "No model learns" in pages[0]
     for text in (words, *pages[:-1]):
         assert not [word for word in ("audit", "gain ", "enough labels", "none yet") if word in text.lower()]
     assert "audit_share" not in pages[-1]
     for command in ("versions", "pin", "rollback", "unpin", "second-look", "finetune"):
-        assert "is a <RectangleLabels>. No model learns" in product.refusal(command, 1)
+        assert "is a <KeyPointLabels>. No model learns" in product.refusal(command, 1)
     assert "No model learns" in product.refusal("export", 1, "--out", "model")
     with pytest.raises(InputError, match="`model` would do nothing"):
         projects.change_options(project.installation, 1, {"model": "some/model"})

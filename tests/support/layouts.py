@@ -12,8 +12,8 @@ PAIRS = """<View>
 <Choices name="second" toName="hypothesis"><Choice value="food"/><Choice value="other"/></Choices>
 <TextArea name="remark" toName="premise"/>
 </View>"""
-BOXES = """<View><Image name="item" value="$item"/>
-<RectangleLabels name="box" toName="item"><Label value="digit"/></RectangleLabels></View>"""
+POINTS = """<View><Image name="item" value="$item"/>
+<KeyPointLabels name="point" toName="item"><Label value="digit"/></KeyPointLabels></View>"""
 TWO_PICTURES = """<View><Image name="left" value="$left"/><Image name="right" value="$right"/>
 <Choices name="size" toName="left"><Choice value="low"/><Choice value="high"/></Choices>
 <Choices name="parity" toName="right"><Choice value="even"/><Choice value="odd"/></Choices>
@@ -47,10 +47,10 @@ def choices(labels):
     ]
 
 
-def box():
-    """What the editor saves for a task of BOXES."""
-    value = {"x": 10, "y": 10, "width": 80, "height": 80, "rotation": 0, "rectanglelabels": ["digit"]}
-    return [{"from_name": "box", "to_name": "item", "type": "rectanglelabels", "value": value}]
+def point():
+    """What the editor saves for a task of POINTS."""
+    value = {"x": 50, "y": 50, "width": 1, "keypointlabels": ["digit"]}
+    return [{"from_name": "point", "to_name": "item", "type": "keypointlabels", "value": value}]
 
 
 def layout_with(label_config, sample=(), **options):

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from labelsift import options
 from labelsift.media import MEDIA
 from labelsift.project.installation import Installation
-from labelsift.store.tables import Project, TargetState
+from labelsift.store.tables import Membership, Project, TargetState, Task
 from labelsift_connectors.label_studio import records
 from labelsift_connectors.label_studio.config import Asked, Layout, read_layout
-from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.controls.base import ORDERED, Control
 from labelsift_connectors.label_studio.records import Fields
 from labelsift_connectors.label_studio.shown import Shows
 from labelsift_connectors.label_studio.tasks import first_data
@@ -87,7 +87,17 @@ def _layout(label_config: str, asked: Asked) -> Layout:
 
 def serve_targets(session: Session, project_id: int, controls: Sequence[Control]) -> None:
     """Make these the project's targets. Any others keep their state, in case they are served again."""
+    kinds = set(session.scalars(select(TargetState.kind).filter_by(project_id=project_id)))
+    if kinds == {ORDERED} and controls[0].learned:
+        _keep_labels_for_training(session, project_id)
     others = TargetState.project_id == project_id, TargetState.name.not_in([one.target for one in controls])
     session.execute(update(TargetState).where(*others).values(position=None))
     for position, control in enumerate(controls):
         session.merge(TargetState(project_id=project_id, name=control.target, kind=control.kind, position=position))
+
+
+def _keep_labels_for_training(session: Session, project_id: int) -> None:
+    """A project that was only ordered dealt no audit tasks. So all its labels can teach, and none can measure."""
+    answered = select(Task.key).filter_by(project_id=project_id, answered=True)
+    theirs = Membership.project_id == project_id, Membership.key.in_(answered)
+    session.execute(update(Membership).where(*theirs).values(audit=False, cohort=None))

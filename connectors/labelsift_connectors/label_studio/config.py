@@ -80,12 +80,11 @@ def read_layout(label_config: str, media: tuple[Shows, ...], asked: Asked) -> La
     learned = [one.name for one in controls if one.learned]
     controls = [
         replace(
-            control,
+            _with_prefill_tried(label_config, control),
             inputs=control.inputs or tuple(inputs),
             seen=tuple(inputs),
             labelled=control.inputs[0] if control.inputs else _holding(pointed[control.name], inputs),
             beside=tuple(name for name in learned if name != control.name),
-            prefills=_prefills(label_config, control),
             output=None if n else asked.fields.output,
         )
         for n, control in enumerate(controls)
@@ -102,9 +101,12 @@ def _tags(label_config: str) -> list[Node]:
         raise InputError(f"The label config cannot be read ({type(error).__name__}). {READ}") from None
 
 
-def _prefills(label_config: str, control: Control) -> bool:
-    result = [item for answer in control.sample_answers() for item in control.result_of(answer)]
-    return not result or accepts(label_config, result)
+def _with_prefill_tried(label_config: str, control: Control) -> Control:
+    result = [item for answer in control.sample_answers() for item in control.write(answer)]
+    if not result or accepts(label_config, result):
+        return control
+    note = f"{control.name!r} is learned but never pre-filled: Label Studio refuses predictions of its answers."
+    return replace(control, prefills=False).noting(note)
 
 
 def _kept(found: Sequence[Input | Unread], ignored: Sequence[str], *, is_marked: bool) -> Iterator[Input]:
@@ -137,7 +139,7 @@ def _holding(pointed: Sequence[Input], inputs: Sequence[Input]) -> Input | None:
 def _distinct(inputs: Sequence[Input], labelled: Sequence[Input], texts: Sequence[Input]) -> list[Input]:
     """Each field is read once: as a video rather than its sound, a file rather than its address, or as it is labelled.
 
-    `texts` are those that spans are marked in. Each takes the place of its plain form, and of its question.
+    `texts` are those that spans or regions are marked in. Each takes the place of its plain form, and of its question.
     """
     places = {replace(one, question=None): one for one in reversed(texts)}
     inputs = list(dict.fromkeys(places.get(one, one) for one in inputs))
@@ -179,7 +181,8 @@ def _examine(
         outcome = "labels something that cannot be read"
     elif not (outcome := _obstacle(tag, options)):
         conditions = conditions_of(tag, tags), conditions_of(labelled[0], tags)
-        outcome = parse(Tag(tag, labelled, options, shown, *conditions))
+        fellows = [one for one in tags if labelled[0].name in one.to_names]
+        outcome = parse(Tag(tag, labelled, options, shown, *conditions, fellows))
     return ordered(tag.name, outcome, tag.type, ",".join(tag.to_names)) if isinstance(outcome, str) else outcome
 
 
@@ -232,6 +235,4 @@ def _notes(
     for control in controls:
         if control.conditions:
             yield f"{control.name!r} is not always shown. Where it may have been hidden, it gets no label."
-        if not control.prefills:
-            yield f"{control.name!r} is learned but never pre-filled: Label Studio refuses predictions of its answers."
         yield from control.notes

@@ -4,17 +4,25 @@ import json
 from collections import Counter
 from typing import Any
 
-from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio import regions
+from labelsift_connectors.label_studio.controls.base import Control, items_of
 from labelsift_connectors.label_studio.controls.choices import unticked
 from labelsift_connectors.label_studio.controls.pairwise import SIDES
 from labelsift_connectors.label_studio.votes import only_asked, read_votes
-from labelsift_connectors.labels import PATH, Vote, path_ends
+from labelsift_connectors.labels import PATH, Vote, of_boxes, path_ends
 
 Task = dict[str, Any]
 
 
 class _AnyControl(Control):
-    """Its label is the JSON of a cell: a list of classes, or of the values that hold a span or a number."""
+    """Its label is the JSON of a cell: a list of classes or boxes, or of the values that hold a span or a number."""
+
+    def read(self, result: Any, data: Any = None) -> str | None:
+        """As in a project, regions that have no class give no label."""
+        items = [item | {"value": regions.with_size(item)} for item in items_of(result)]
+        label = super().read(items, data)
+        is_drawn = any(regions.box_of(item["value"]) for item in items if item.get("from_name") == self.name)
+        return None if label == "[]" and is_drawn else label
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str:
         return json.dumps([item for value in values if holds_label(value) for item in _said(value)])
@@ -25,9 +33,11 @@ def is_export(items: list[Any]) -> bool:
 
 
 def holds_label(value: Any) -> bool:
-    """Whether a result's value is a span, or else classes or a number that are said of the whole task."""
+    """Whether a result's value is a span or a region, or else classes or a number that are said of the whole task."""
     if not isinstance(value, dict):
         return False
+    if regions.box_of(value):
+        return regions.is_bare(value) or regions.names_of(value) is not None
     if value.keys() & {"start", "x", "points"}:
         return {"start", "labels"} <= value.keys()
     if value.keys() & {"choices", "taxonomy"}:
@@ -38,8 +48,16 @@ def holds_label(value: Any) -> bool:
 def controls_in(tasks: list[Task]) -> list[str]:
     """The names of the controls whose labels we read."""
     submitted = (one for task in tasks for one in _objects(task.get("annotations")) if not one.get("was_cancelled"))
-    items = (item for annotation in submitted for item in _objects(annotation.get("result")))
-    return sorted({str(item.get("from_name")) for item in items if holds_label(item.get("value"))})
+    items = (item for annotation in submitted for item in items_of(annotation.get("result")))
+    items = (item for item in items if item.get("item_index") is None or not regions.box_of(item["value"]))  # a list's
+    values = [(str(item.get("from_name")), item["value"]) for item in items if holds_label(item["value"])]
+    return sorted({name for name, _ in values} - drawing_tools(values))
+
+
+def drawing_tools(values: list[tuple[str, dict[str, Any]]]) -> set[str]:
+    """From each value with its control's name: those controls that only draw the regions which a <Labels> names."""
+    is_named = any("labels" in value and regions.box_of(value) for _, value in values)
+    return {name for name, value in values if is_named and regions.is_bare(value)}
 
 
 def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
@@ -60,7 +78,10 @@ def _as_checkbox(votes: list[list[Vote]]) -> list[list[Vote]]:
 
 
 def _said(value: dict[str, Any]) -> list[Any]:
-    """Its classes, with those of a tree named by their paths; or else the value itself."""
+    """Its classes, with those of a tree named by their paths; or its boxes; or else the value itself."""
+    if box := regions.box_of(value):
+        names = [regions.UNNAMED] if regions.is_bare(value) else regions.names_of(value) or []
+        return list(json.loads(of_boxes(box._replace(name=str(name)) for name in names)))
     if "selected" in value:
         return [value["selected"]]
     chosen = value.get("choices", value.get("taxonomy", [value]))

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from labelsift_connectors.fields import LONGEST_CATEGORY, number, plain
-from labelsift_connectors.label_studio.export import Task, holds_label
+from labelsift_connectors.label_studio.export import Task, drawing_tools, holds_label
+from labelsift_connectors.label_studio.regions import box_of
 
 Row = dict[str, Any]
 BOOKKEEPING = ("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
@@ -48,6 +49,8 @@ class FlatExport:
     def controls(self) -> tuple[list[str], list[str]]:
         """The columns that are controls whose labels we read, and those that may as well be data."""
         names = [name for name in self.annotated_columns() if self._has_results(name) or self._has_classes(name)]
+        tools = drawing_tools([(name, one) for name in names for cell in self._values[name] for one in _regions(cell)])
+        names = [name for name in names if name not in tools]
         differing = [name for name in names if self._differs_within_a_task(name)]
         late = self._after_id() if next(iter(self._rows[0])) != "id" else set()  # an `id` that is first is a field
         marked = {*differing, *late, *(name for name in names if _SHADOWED + name in self._names)}
@@ -140,6 +143,10 @@ def _parsed(cell: str) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
     return cell
+
+
+def _regions(cell: str) -> list[Any]:
+    return [one for one in _results(cell, is_path=False) if box_of(one)]
 
 
 def _results(cell: Any, *, is_path: bool) -> list[Any]:

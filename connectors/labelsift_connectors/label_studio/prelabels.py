@@ -60,7 +60,7 @@ def _said(prelabel: Mapping[str, Any], control: Control, data: Any) -> Said:
     result = prelabel["result"]
     items = [item for item in result if not control.learned or item.get("from_name") == control.name]
     scores = [score for item in items if (score := number(item.get("score"))) is not None]
-    answer = control.read(result, data)
+    answer = control.read_prediction(result, data)
     stray = answer is None and bool(items) and control.kind == "classes"
     return Said("" if stray else answer, min(scores, default=prelabel["score"]), bool(items), stray)
 

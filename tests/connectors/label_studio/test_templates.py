@@ -45,7 +45,7 @@ def changed(value):
 
 def test_all_are_served_and_this_many_are_learned():
     layouts = [layout_for(config) for config in TEMPLATES.values()]
-    assert (len(layouts), sum(layout.controls[0].learned for layout in layouts)) == (69, 30)
+    assert (len(layouts), sum(layout.controls[0].learned for layout in layouts)) == (69, 34)
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
@@ -70,5 +70,5 @@ def test_every_control_is_served_and_label_studio_accepts_each_prefill(name):
     for control in controls:
         assert bool(control.why) != control.learned
         results = [control.write(answer) for answer in control.sample_answers()]
-        assert any(results) == control.learned
+        assert any(results) == (control.learned and not control.type.startswith(("polygon", "ellipse")))
         assert all(interface.validate_prediction({"result": result}) for result in results)

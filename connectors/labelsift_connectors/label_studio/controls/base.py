@@ -29,6 +29,8 @@ class Tag:
     conditions: tuple[Condition, ...]
     input_conditions: tuple[Condition, ...]
     """When the first tag that it labels is shown."""
+    fellows: Sequence[Node]
+    """All the controls of that tag, itself too."""
 
     @property
     def classes(self) -> dict[str, str]:
@@ -74,7 +76,7 @@ class Control:
     beside: tuple[str, ...] = ()
     """The other learned controls. Someone who answers one of them and leaves this one empty may have passed it over."""
     prefills: bool = field(default=True, repr=False)
-    """False if Label Studio would refuse a prediction that holds its answers."""
+    """False if its answers cannot be shown, as when Label Studio would refuse a prediction that holds them."""
     why: str = field(default="", repr=False)
     """Why no model learns it, as words that follow its name."""
     notes: tuple[str, ...] = field(default=(), repr=False)
@@ -106,7 +108,7 @@ class Control:
 
     def read(self, result: Any, data: Any = None) -> str | None:
         """The label in the result of an annotation of a task with this data. A hidden control gives none."""
-        items = _items(result)
+        items = items_of(result)
         values = [item["value"] for item in items if item.get("from_name") == self.name]
         if len(values) < len(items) and self.is_hidden(result):  # the editor submits what it has stopped showing
             return None
@@ -114,13 +116,17 @@ class Control:
         is_asked = values or (not is_passed_over and all(condition.holds(items) for condition in self.conditions))
         return self.label_of(values, data) if is_asked else None
 
+    def read_prediction(self, result: Any, data: Any = None) -> str | None:
+        """The answer in the result of another model's prediction."""
+        return self.read(result, data)
+
     def is_hidden(self, result: Any) -> bool:
         """Whether the choices in the result hide this control."""
-        return any(one.when != "region-selected" and not one.holds(_items(result)) for one in self.conditions)
+        return any(one.when != "region-selected" and not one.holds(items_of(result)) for one in self.conditions)
 
     def is_answered(self, result: Any) -> bool:
         """Whether the result holds an item from this control."""
-        return any(item.get("from_name") == self.name for item in _items(result))
+        return any(item.get("from_name") == self.name for item in items_of(result))
 
     def write(self, answer: str | None) -> list[dict[str, Any]]:
         """A prediction's result. An empty one orders the queue without pre-filling."""
@@ -161,7 +167,7 @@ def told_apart(classes: dict[str, str]) -> dict[str, str]:
     return classes if len(set(classes.values())) == len(classes) else {name: name for name in classes}
 
 
-def _items(result: Any) -> list[dict[str, Any]]:
+def items_of(result: Any) -> list[dict[str, Any]]:
     items = result if isinstance(result, list) else []
     return [item for item in items if isinstance(item, dict) and isinstance(item.get("value"), dict)]
 
