@@ -10,17 +10,19 @@ from rich.table import Column, Table
 from labelsift.offline.simulate import Simulation
 
 Curves = dict[str, list[float]]
+BY_BOXES = "by boxes"  # the panel that counts the cost in boxes
 
 
 def tables(result: Simulation) -> str:
     parts = []
     if result.curves:
         curves = {**result.curves, "random": result.baseline}
-        saved = [result.labels_saved.get(name, 0) for name in curves]
-        last = ["saved", *("never" if count is None else f"{count:,}" for count in saved)]
         form = ".5g" if result.metric == "mae" else ".1%"
-        parts.append(_table(f"Test {result.metric}", result.labels, curves, last, form))
+        parts.append(_table(f"Test {result.metric}", result.labels, curves, _saved(result.labels_saved, curves), form))
         parts.append("saved: how many labels sooner it reaches random's final value.")
+    if result.boxes:
+        last = _saved(result.boxes_saved, result.boxes) if result.curves else []
+        parts.append(_table("Boxes drawn", result.labels, result.boxes, last, ",.0f"))
     if found := result.failures:
         last = ["APFD", *(f"{100 * one.apfd:.2f}" for one in found.values())]
         rates = {name: one.detection_rate for name, one in found.items()}
@@ -31,6 +33,12 @@ def tables(result: Simulation) -> str:
         parts.append(_table("Labels spent on junk and repeats", result.labels, result.junk))
     parts = parts or ["The model makes no errors on this data."]
     return "\n\n".join([*parts, f"Simulated labels; means over {result.seeds} seeds."])
+
+
+def _saved(saved: dict[str, int | None], curves: Curves) -> list[str]:
+    """The last row of a table."""
+    counts = [saved.get(name, 0) for name in curves]
+    return ["saved", *("never" if count is None else f"{count:,}" for count in counts)]
 
 
 def _table(title: str, labels: list[int], curves: Curves, last: Sequence[str] = (), form: str = ".1%") -> str:
@@ -53,12 +61,16 @@ def draw(result: Simulation, file: Path) -> None:
         f"test {result.metric}": {**result.curves, "random": result.baseline} if result.curves else {},
         "failure-detection rate": {name: one.detection_rate for name, one in result.failures.items()},
     }
+    if result.curves and result.boxes:
+        panels[BY_BOXES] = panels[f"test {result.metric}"]
     panels = {name: curves for name, curves in panels.items() if curves}
     figure = Figure(figsize=(6.5 * max(len(panels), 1), 4.2), layout="constrained")
     for n, (title, curves) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(1, len(panels), n, xlabel="simulated labels", ylabel=title)
+        cost, quality = ("boxes", f"test {result.metric}") if title == BY_BOXES else ("labels", title)
+        axes = figure.add_subplot(1, len(panels), n, xlabel=f"simulated {cost}", ylabel=quality)
         for name, curve in curves.items():
-            axes.plot(result.labels, curve, ".--" if name == "random" else ".-", label=name)
+            spent = result.boxes[name] if title == BY_BOXES else result.labels
+            axes.plot(spent, curve, ".--" if name == "random" else ".-", label=name)
         if title != "test mae":
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(alpha=0.3)

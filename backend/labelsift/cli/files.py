@@ -20,7 +20,10 @@ Content = Annotated[
     typer.Option("--content-column", metavar="NAME", help="A column that annotators see; repeat it for several."),
 ]
 _READING = ("content_column", "label_column", "id_column", "fields", "output_field", "kind")
-_DATA = "A folder or zip of images, audio, video or PDF; CSV, JSON, Excel, Parquet, a Label Studio export, or .npz."
+_DATA = (
+    "A folder or zip of images, audio, video or PDF; COCO or YOLO; CSV, JSON, Excel, Parquet, a Label Studio export,"
+    " or .npz."
+)
 
 
 def rank(

@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from labelsift.console.boxes import marks
 from labelsift.console.notices import Notice
 from labelsift.kinds import KINDS
 from labelsift.service.layout import HOW_ORDERED, NO_MODEL
@@ -54,9 +55,11 @@ def templates(label_studio_url: str) -> Environment:
     environment.globals["project_link"] = partial(project_link, label_studio_url)
     environment.globals["skipped_goes"] = skips.AS_SET
     environment.globals["no_model"] = f"{NO_MODEL} {HOW_ORDERED}"
+    environment.globals["marks"] = marks
     environment.filters |= {
         "count": "{:,}".format,
         "percent": "{:.0%}".format,
+        "place": "{:.2%}".format,
         "moment": _moment,
         "span": _span,
         "readable": lambda label, kind: KINDS[kind].readable(label),

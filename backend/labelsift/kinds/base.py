@@ -52,6 +52,8 @@ class Kind:
     """All that selectors and checks can ever have of it."""
     has_head: ClassVar[bool] = True
     """Otherwise only fine-tuning learns from labels."""
+    has_boxes: ClassVar[bool] = False
+    """Its labels are boxes on a picture, which can be drawn and counted."""
     defaults: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Options that it sets unless the user does."""
     hub_purpose: ClassVar[str] = ""

@@ -13,6 +13,7 @@ from labelsift.options import RankOptions
 from labelsift.pipeline.outputs import settled
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select_for
+from labelsift_connectors.labels import as_boxes
 
 
 def replay(run: FileRun, options: RankOptions, *, points: list[int], seed: int) -> Iterator[tuple[Array, Model]]:
@@ -55,3 +56,9 @@ def failures(run: FileRun, order: Array) -> Array:
 def junk(run: FileRun, order: Array) -> Array:
     """Whether each task in `order` wastes a label: it has none to give, or it repeats an earlier one."""
     return ~np.isin(order, run.with_labels(run.target, order))
+
+
+def boxes_drawn(run: FileRun, order: Array) -> Array:
+    """How many boxes the label of each task in `order` has. A repeat has to be drawn again."""
+    labels = run.target.kind.names(np.maximum(codes := run.codes[order], 0))
+    return np.array([len(as_boxes(label)) for label in labels]) * (codes >= 0)

@@ -13,7 +13,7 @@ from labelsift.core.settings import load_settings
 from labelsift.evaluation.failures import apfd, detection_rate, trc
 from labelsift.kinds import require_suited
 from labelsift.offline.file_run import kind_of, prepare_run
-from labelsift.offline.replay import failures, junk, quality_on_test, replay
+from labelsift.offline.replay import boxes_drawn, failures, junk, quality_on_test, replay
 from labelsift_connectors.files import Data
 
 DEFAULT_BUDGET = 1000
@@ -28,7 +28,7 @@ class Failures(BaseModel):
 
 
 class Simulation(BaseModel):
-    """Every figure is a mean over the seeds, from 0 to 1 unless the metric is `mae`."""
+    """Every figure is a mean over the seeds, from 0 to 1 unless it is a count or the metric is `mae`."""
 
     metric: str
     labels: list[int]
@@ -40,6 +40,10 @@ class Simulation(BaseModel):
     """The curve of `random`, which always runs."""
     labels_saved: dict[str, int | None] = {}
     """How many labels sooner a curve reaches the baseline's last value; null if it never does."""
+    boxes: dict[str, list[float]] = {}
+    """If the labels are boxes: how many have been drawn at each count of `labels`, also under `random`."""
+    boxes_saved: dict[str, int | None] = {}
+    """As `labels_saved`, in boxes."""
     failures: dict[str, Failures] = {}
     notes: list[str] = []
     junk: dict[str, list[float]] = {}
@@ -88,6 +92,7 @@ def simulate(
     curves: dict[str, list[list[float]]] = defaultdict(list)
     found: dict[str, list[Array]] = defaultdict(list)
     wasted: dict[str, list[list[float]]] = defaultdict(list)
+    drawn: dict[str, list[Array]] = defaultdict(list)
     for done, (name, seed) in enumerate((name, seed) for name in runs for seed in range(seeds)):
         curves[name].append([])
         for step, (order, model) in enumerate(replay(file_run, runs[name], points=points, seed=runs[name].seed + seed)):
@@ -95,16 +100,21 @@ def simulate(
             if test is not None:
                 curves[name][-1].append(quality_on_test(file_run, model, order[: points[step]]))
         wasted[name].append([float(junk(file_run, order[:point]).mean()) for point in points])
+        if kind.has_boxes:
+            drawn[name].append(boxes_drawn(file_run, order).cumsum()[np.array(points) - 1])
         if file_run.fixed is not None:
             found[name].append(failures(file_run, order))
     metric, baseline = file_run.target.kind.metrics[0], np.mean(curves["random"], 0).tolist()
     result = Simulation(metric=metric.name, labels=points, seeds=seeds, baseline=baseline, taken=file_run.taken)
     result.encoders = file_run.encoders
+    result.boxes = {name: np.mean(counts, 0).tolist() for name, counts in drawn.items()}
     for name in asked:
         if baseline:
             result.curves[name] = np.mean(curves[name], 0).tolist()
             result.spread[name] = np.std(curves[name], 0).tolist()
             result.labels_saved[name] = _labels_saved(points, result.curves[name], baseline, -1 if metric.error else 1)
+        if baseline and drawn:
+            result.boxes_saved[name] = _boxes_saved(result, name)
         if any(failed.any() for failed in found[name]):
             result.failures[name] = _failures(found[name], points)
     if test is not None and file_run.fixed is not None and not {"probs", "activations"} <= file_run.fixed.offers:
@@ -124,6 +134,14 @@ def _failures(found: list[Array], points: list[int]) -> Failures:
 def _labels_saved(points: list[int], curve: list[float], baseline: list[float], sign: int) -> int | None:
     """`sign` is -1 for a metric where lower is better."""
     slow, fast = (labels_to_reach(points, [sign * at for at in one], sign * baseline[-1]) for one in (baseline, curve))
+    return None if slow is None or fast is None else slow - fast
+
+
+def _boxes_saved(result: Simulation, name: str) -> int | None:
+    slow, fast = (
+        labels_to_reach(list(map(round, result.boxes[one])), curve, result.baseline[-1])
+        for one, curve in (("random", result.baseline), (name, result.curves[name]))
+    )
     return None if slow is None or fast is None else slow - fast
 
 

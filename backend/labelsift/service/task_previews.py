@@ -20,10 +20,13 @@ from labelsift.project.content_reader import ContentReader
 from labelsift.service.layout import data_fields
 from labelsift.service.targets import find_target
 from labelsift.store.tables import Place, Task, among
+from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.inputs import Input
 
 log = logging.getLogger(__name__)
 LETTERS = 280
 SIZE = 432, 192  # twice the room that a page gives it
+BOXED_SIZE = 560, 560  # the same for a picture with boxes, which needs more
 KEPT, KEPT_SECONDS, FAILURE_SECONDS = 2000, 600, 30
 FETCHING_SECONDS = 0.5  # for the texts of one page. Those that are left wait for its next refresh
 _DRAWING = threading.Semaphore(2)  # so that a page of videos leaves the server time and memory for Label Studio
@@ -35,6 +38,8 @@ class InputPreview:
     """The fields that it shows."""
     state: Literal["text", "picture", "waiting", "unreadable"]
     text: str = ""
+    classes: tuple[str, ...] = ()
+    """If the control's labels are boxes on this picture, their classes."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ def task_previews(
             elif task.inputs and not value and len(reader.inputs) > 1:
                 inputs.append(InputPreview(name, "text"))
             elif medium.pictured:
-                inputs.append(InputPreview(name, "picture"))
+                inputs.append(InputPreview(name, "picture", classes=own.classes if own and _is_boxed(one, own) else ()))
             elif one.by_url and not task.key:
                 inputs.append(InputPreview(name, "text", _cut(value or "")))
             elif one.by_url and time.monotonic() > deadline and not _recall(reader, task.id, n, value):
@@ -101,16 +106,21 @@ def task_previews(
 
 def thumbnail(installation: Installation, project_id: int, task_id: int, n: int = 0) -> bytes:
     """Of the task's input `n`. Always a picture of our own making, never the task's file."""
-    reader = ProjectContext(installation, installation.store.project(project_id)).reader
-    if n >= len(reader.inputs) or not reader.medium.parts[n].pictured:
+    context = ProjectContext(installation, installation.store.project(project_id))
+    if n >= len((reader := context.reader).inputs) or not reader.medium.parts[n].pictured:
         raise NotFoundError(f"Input {n} of task {task_id} is not a picture.")
     values = installation.store.first(select(Task.inputs).where(Task.project_id == project_id, Task.id == task_id))
+    size = BOXED_SIZE if any(_is_boxed(reader.inputs[n], control) for control in context.controls) else SIZE
     if not (made := _recall(reader, task_id, n, value := _value(reader, values, n))):
         with _DRAWING:
-            made = _preview(reader, task_id, n, value)
+            made = _preview(reader, task_id, n, value, size)
     if made.failure:
         raise NotFoundError(f"Task {task_id} has no picture: {made.failure}.")
     return made.picture
+
+
+def _is_boxed(one: Input, control: Control) -> bool:
+    return KINDS[control.kind].has_boxes and one == control.labelled
 
 
 def _value(reader: ContentReader, values: Sequence[str | None] | None, n: int) -> str | None:
@@ -132,11 +142,11 @@ def _recall(reader: ContentReader, task_id: int, n: int, value: str | None) -> _
     return made if made and made.until > time.monotonic() else None
 
 
-def _preview(reader: ContentReader, task_id: int, n: int, value: str | None) -> _Made:
+def _preview(reader: ContentReader, task_id: int, n: int, value: str | None, size: tuple[int, int] = SIZE) -> _Made:
     if made := _recall(reader, task_id, n, value):
         return made
     try:
-        made = _make(reader, task_id, n, value)
+        made = _make(reader, task_id, n, value, size)
     except Exception as error:  # whatever a decoder raises costs only this preview
         if not isinstance(error, LabelsiftError):
             log.warning("Task %d has no preview: %s", task_id, explain(error))
@@ -148,11 +158,11 @@ def _preview(reader: ContentReader, task_id: int, n: int, value: str | None) -> 
     return made
 
 
-def _make(reader: ContentReader, task_id: int, n: int, value: str | None) -> _Made:
+def _make(reader: ContentReader, task_id: int, n: int, value: str | None, size: tuple[int, int]) -> _Made:
     medium = reader.medium.parts[n]
     shown, until = medium.preview(reader.read_input(task_id, n, value)), time.monotonic() + KEPT_SECONDS
     if not medium.pictured:
         return _Made(until, text=_cut(shown))
-    shown.thumbnail(SIZE)
+    shown.thumbnail(size)
     shown.save(file := io.BytesIO(), "WEBP", lossless=max(shown.size) <= 64, method=1)
     return _Made(until, picture=file.getvalue())

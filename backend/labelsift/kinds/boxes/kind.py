@@ -15,6 +15,7 @@ from labelsift_connectors.labels import Vote, as_boxes, of_boxes
 
 class Boxes(Kind):
     name = "boxes"
+    has_boxes = True
     hub_purpose = "ForObjectDetection"
     offers = (Kind.offers - {"texts"}) | {"images", "parts"}
     metrics = ()
