@@ -200,3 +200,13 @@ def test_a_lack_of_memory_is_not_called_damage(monkeypatch):
 def test_a_task_with_a_picture_among_its_inputs_is_handled_as_pictures_are():
     handling = joined([MEDIA["text"](), IMAGES]).handling
     assert (handling.large, handling.chunk) == (True, IMAGES.handling.chunk)
+
+
+@pytest.mark.parametrize(
+    ("format", "where", "turned"),
+    [("JPEG", "exif", True), ("AVIF", "exif", True), ("WEBP", "exif", False), ("JPEG", "xmp", False)],
+)
+def test_a_picture_is_turned_only_where_chromium_turns_it(format, where, turned):
+    (exif := Image.Exif())[0x0112] = 6
+    note = exif.tobytes() if where == "exif" else b'<rdf:Description tiff:Orientation="6"/>'
+    assert IMAGES.decode(encoded(PHOTO, format, **{where: note})).size == ((64, 96) if turned else (96, 64))

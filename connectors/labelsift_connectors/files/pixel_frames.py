@@ -4,11 +4,12 @@ import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.files.listings import File
 from labelsift_connectors.labels import Box, box_around
+from labelsift_connectors.orientation import orientation_of
 
 SLACK = 1.02  # by how much boxes may overreach a frame that they still fit
 
@@ -45,13 +46,7 @@ def header_of(picture: File) -> Frame | None:
         raise
     except Exception:  # decoding will name the cause
         return None
-    exif = Image.Exif()
-    try:
-        exif.load(image.info.get("exif", b""))
-        orientation = exif.get(ExifTags.Base.Orientation)
-    except Exception:  # browsers pass over EXIF that they cannot read
-        orientation = 1
-    return Frame(*image.size, orientation if orientation in range(1, 9) else 1)
+    return Frame(*image.size, orientation_of(image))
 
 
 def frame_of(boxes: Sequence[Box], stated: Frame | None, stored: Frame) -> Frame:

@@ -10,12 +10,13 @@ import warnings
 from contextlib import nullcontext
 from typing import cast
 
-from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from labelsift.core import LabelsiftError, UnreadableError
 from labelsift.decoders.capped import CHILDREN
 from labelsift.media.image.frames import has_frames, of_all_frames
 from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, with_all_bits
+from labelsift_connectors.orientation import orientation_of
 
 MAX_PIXELS = 150_000_000
 LARGE_PIXELS = 16_000_000  # decoding may take 16 bytes a pixel, so threads take turns at larger images
@@ -78,8 +79,10 @@ def _decode(raw: bytes, capped: bool) -> Image.Image:
     with _ONE_AT_A_TIME if large else nullcontext():
         if not capped and (large or _may_take_long(image, raw)):
             return cast(Image.Image, CHILDREN.call(f"{__name__}:decode_in_child", raw, MEMORY))
+        orientation = orientation_of(image)
         image.load()
         try:
+            image.getexif()[ExifTags.Base.Orientation] = orientation
             ImageOps.exif_transpose(image, in_place=True)
         except Exception as error:  # browsers pass over EXIF that they cannot read
             if isinstance(error, MemoryError):
