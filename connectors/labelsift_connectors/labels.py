@@ -50,6 +50,11 @@ class Box(NamedTuple):
     faint: bool = False
     """The model does not stand by it. It counts for average precision, and is never shown or pre-filled."""
 
+    @property
+    def confidence(self) -> float:
+        """A box without a score is taken for certain."""
+        return 1.0 if self.score is None else self.score
+
 
 def of_set(names: Iterable[str]) -> str:
     return json.dumps(sorted(set(names)), ensure_ascii=False)

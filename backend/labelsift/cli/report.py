@@ -64,7 +64,7 @@ def _notes(notes: list[str], reading: "service.layout.Reading") -> list[Row]:
 
 def _headline(status: "service.status.Status", target: "service.status.TargetSummary") -> str:
     quality = target.quality
-    return f"; {quality.metric} {quality.level()}" if quality and len(status.targets) > 1 else ""
+    return f"; {quality.title} {quality.level()}" if quality and len(status.targets) > 1 else ""
 
 
 def _no_model(status: "service.status.Status") -> str:
@@ -76,9 +76,9 @@ def _no_model(status: "service.status.Status") -> str:
 def _figures(status: "service.status.Status") -> list[Row]:
     audit, several = status.audit, sum(one.service == "learned" for one in status.targets) > 1
     model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
-    quality = (now := status.quality) and f"{now.metric} {now.level()} on {now.n:,} {status.measured_on} tasks"
+    quality = (now := status.quality) and f"{now.title} {now.level()} on {now.n:,} {status.measured_on} tasks"
     theirs, those = status.prelabels, ", on those tasks" * (status.gain_over == "prelabels")
-    to_beat = theirs and f"{theirs.metric} {theirs.level()} of the pre-labels, on the {theirs.n:,} audit tasks with one"
+    to_beat = theirs and f"{theirs.title} {theirs.level()} of the pre-labels, on the {theirs.n:,} audit tasks with one"
     command = f"labelsift second-look {status.project}" + f" --control {status.control}" * several
     audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
     if audit.outside_queue:
@@ -90,7 +90,7 @@ def _figures(status: "service.status.Status") -> list[Row]:
         ("To beat", to_beat),
         ("Gain", status.gain and f"{status.gain.change()} {status.gain_since}{those}"),
         *(
-            (one.quality.metric, one.quality.level() + (f", gain {one.gain.change()}" if one.gain else ""))
+            (one.quality.title, one.quality.level() + (f", gain {one.gain.change()}" if one.gain else ""))
             for one in status.other_metrics
         ),
         ("Errors", status.against_random and status.against_random.errors.message),

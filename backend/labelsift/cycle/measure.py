@@ -13,7 +13,7 @@ from labelsift.cycle.baseline import baseline, changed_classes
 from labelsift.cycle.second_look import list_label_issues
 from labelsift.evaluation import stopping
 from labelsift.evaluation.intervals import cohort_weights
-from labelsift.evaluation.report import AuditCounts, Figure, Report, Stopping
+from labelsift.evaluation.report import AuditCounts, Figure, Measured, Report, Stopping
 from labelsift.models.base import Model
 from labelsift.pipeline.measure import measure_model
 from labelsift.project import ProjectTarget, Snapshot, versions
@@ -77,10 +77,16 @@ def _compare_with_prelabels(
     if report.measured_on == "audit":
         over = measure_model(data, target, model, rows, weights, answers)
         report.gain, report.gain_over = over.gain, "prelabels"
-        for entry, compared in zip(report.other_metrics, over.other_metrics, strict=True):
-            entry.gain = compared.gain
+        _take_gains(report.other_metrics, over.other_metrics)
         for own, other in zip(report.classes, over.classes, strict=True):
             own.gain = other.gain
+            _take_gains(own.other_metrics, other.other_metrics)
+
+
+def _take_gains(entries: list[Measured], compared: list[Measured]) -> None:
+    gains = {one.quality.metric: one.gain for one in compared}
+    for entry in entries:
+        entry.gain = gains.get(entry.quality.metric)
 
 
 def _answers_of(data: Snapshot, target: ProjectTarget, version: ModelVersion | None, rows: Array) -> list[str] | None:

@@ -8,8 +8,8 @@ import numpy as np
 
 from labelsift.core import Array
 from labelsift.evaluation.intervals import Estimate, share
-from labelsift.evaluation.metrics import Metric
-from labelsift.evaluation.report import Comparison, Figure
+from labelsift.evaluation.metrics import AnyMetric
+from labelsift.evaluation.report import Comparison, Figure, title_of
 
 FEWEST = 30  # prioritised labels, and as many audit labels, before they are compared
 FOLDS = 5
@@ -33,7 +33,7 @@ def error_shares(prioritised: Array, audit: Array, *, audit_share: float, who: s
 
 
 def equal_labels(
-    learn: Learner, metric: Metric, prioritised: Array, audit: Array, labels: Sequence[str], *, audit_share: float
+    learn: Learner, metric: AnyMetric, prioritised: Array, audit: Array, labels: Sequence[str], *, audit_share: float
 ) -> Comparison:
     """Compare models trained on equally many prioritised and audit rows, on audit rows that they did not train on.
 
@@ -48,7 +48,7 @@ def equal_labels(
     for fold in range(FOLDS):
         theirs[folds == fold] = learn(audit[folds != fold][:count], audit[folds == fold])
     estimates = [metric.estimate(answers, labels, weights) for answers in (ours, list(theirs))]
-    words = f"{count:,} prioritised labels give {metric.name} {{}}, and as many random ones {{}}"
+    words = f"{count:,} prioritised labels give {title_of(metric.name)} {{}}, and as many random ones {{}}"
     return _compared(metric.name, estimates[0], estimates[1], metric.change(list(theirs), ours, labels, weights), words)
 
 

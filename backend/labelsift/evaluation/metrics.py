@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +13,24 @@ from labelsift.evaluation.intervals import Estimate, Z, effective_size, paired_c
 DRAWS = 1000
 
 
+class AnyMetric(Protocol):
+    """What stages ask of a metric. `Metric` says what each means."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def error(self) -> bool: ...
+    def of(self, answers: Sequence[str], labels: Sequence[str]) -> float: ...
+    def estimate(self, answers: Sequence[str], labels: Sequence[str], weights: Array) -> Estimate: ...
+    def change(
+        self, before: Sequence[str], after: Sequence[str], labels: Sequence[str], weights: Array
+    ) -> Estimate: ...
+
+
 @dataclass(frozen=True)
 class Metric:
+    """One that adds up over tasks."""
+
     name: str
     tally: Callable[[Sequence[str], Sequence[str]], Array]
     """From answers and labels: counts with a row for each task."""
@@ -35,19 +53,30 @@ class Metric:
         return self._resampled(tallies, weights) if self.value else paired_change(tallies[0], tallies[1], weights)
 
     def _resampled(self, tallies: list[Array], weights: Array) -> Estimate:
-        """An interval by Bayesian bootstrap. That has no width if all tasks agree, so it is widened to Wilson's."""
-        assert self.value is not None
-        random, values = np.random.default_rng(0), []
-        resampled = (weights * random.exponential(size=(DRAWS // 10, len(weights))) for _ in range(10))
-        for draws in (weights[None], *resampled):
-            each = [self.value(draws @ tally / draws.sum(1, keepdims=True)) for tally in tallies]
-            values.append(each[0] if len(each) == 1 else (each[1] - each[0]) * (-1 if self.error else 1))
-        value, drawn, n = float(values[0][0]), np.concatenate(values[1:]), effective_size(weights)
-        lowest = 0 if len(tallies) == 1 else -np.inf if self.error else -1
-        least = Z**2 / (n + Z**2) * (abs(value) if self.error else 1)
-        low, high = np.quantile(drawn, [0.025, 0.975])
-        low, high = max(min(low, value - least), lowest), min(max(high, value + least), np.inf if self.error else 1)
-        return Estimate(value, float(low), float(high), len(weights))
+        def under(tally: Array, draws: Array) -> Array:
+            assert self.value is not None
+            return self.value(draws @ tally / draws.sum(1, keepdims=True))
+
+        sides = [partial(under, tally) for tally in tallies]
+        return resampled(sides, weights, effective_size(weights), error=self.error)
+
+
+def resampled(sides: Sequence[Callable[[Array], Array]], weights: Array, n: float, *, error: bool = False) -> Estimate:
+    """A metric, or how much better the second of two is. A side gives its value under each row of draws × tasks.
+
+    The interval is by Bayesian bootstrap. That has no width if all tasks agree, so it is widened to Wilson's for `n`.
+    """
+    random, values = np.random.default_rng(0), []
+    redrawn = (weights * random.exponential(size=(DRAWS // 10, len(weights))) for _ in range(10))
+    for draws in (weights[None], *redrawn):
+        each = [side(draws) for side in sides]
+        values.append(each[0] if len(each) == 1 else (each[1] - each[0]) * (-1 if error else 1))
+    value, drawn = float(values[0][0]), np.concatenate(values[1:])
+    lowest = 0 if len(sides) == 1 else -np.inf if error else -1
+    least = Z**2 / (n + Z**2) * (abs(value) if error else 1)
+    low, high = np.quantile(drawn, [0.025, 0.975])
+    low, high = max(min(low, value - least), lowest), min(max(high, value + least), np.inf if error else 1)
+    return Estimate(value, float(low), float(high), len(weights))
 
 
 def same(answers: Sequence[str], labels: Sequence[str]) -> Array:

@@ -6,6 +6,13 @@ from pydantic import BaseModel
 
 from labelsift.evaluation.intervals import Estimate
 
+_TITLES = {"map50": "mAP50", "map50-95": "mAP50-95", "ap50": "AP50", "ap50-95": "AP50-95"}
+
+
+def title_of(metric: str) -> str:
+    """A metric's name as people write it."""
+    return _TITLES.get(metric, metric)
+
 
 class Figure(BaseModel):
     """A value with its 95% interval, from `n` tasks. All metrics but `mae` are shares from 0 to 1."""
@@ -19,6 +26,10 @@ class Figure(BaseModel):
     @classmethod
     def of(cls, metric: str, estimate: Estimate) -> "Figure":
         return cls(metric=metric, **vars(estimate))
+
+    @property
+    def title(self) -> str:
+        return title_of(self.metric)
 
     @property
     def is_share(self) -> bool:
@@ -56,6 +67,8 @@ class ClassReport(BaseModel):
     training_labels: int
     recall: Figure | None = None
     gain: Figure | None = None
+    other_metrics: list[Measured] = []
+    """Of boxes: this class's average precision."""
 
 
 class Confusion(BaseModel):

@@ -28,7 +28,7 @@ def advise(
     reached = quality and target is not None and (quality.low >= target if quality.is_share else quality.high <= target)
     flat = recent and recent.is_share and recent.high < FLAT and recent.low > -SETTLED
     if reached and quality and quality.n >= FEWEST:
-        result.verdict, head = "target reached", f"The target is reached: {quality.metric} is {quality.level()}."
+        result.verdict, head = "target reached", f"The target is reached: {quality.title} is {quality.level()}."
     elif recent and recent.low > 0:
         result.verdict, head = "improving", "Labels are still improving the model."
     elif flat or (moved and moved.high < SETTLED):

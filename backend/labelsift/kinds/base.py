@@ -9,7 +9,7 @@ import numpy as np
 
 from labelsift.core import NO_ROWS, Array, InputError, Reads, Weights, listed
 from labelsift.evaluation.label_issues import LabelIssue
-from labelsift.evaluation.metrics import Metric, membership, same
+from labelsift.evaluation.metrics import AnyMetric, membership, same
 from labelsift.kinds.class_map import output_names
 from labelsift.media import Corpus
 from labelsift.models.base import Model
@@ -93,9 +93,13 @@ class Kind:
         return output_names(names, count, network.class_order)
 
     @property
-    def metrics(self) -> tuple[Metric, ...]:
+    def metrics(self) -> tuple[AnyMetric, ...]:
         """The first is the headline."""
         raise NotImplementedError
+
+    def class_metrics(self, name: str) -> tuple[AnyMetric, ...]:
+        """What is reported of one class beside its recall."""
+        return ()
 
     def renamed(self, label: str, names: Mapping[str, str]) -> str:
         """The label or answer, with other names for these classes."""
@@ -160,6 +164,10 @@ class Kind:
         """Each tasks × classes: how many of a class's units the answer has right, and how many the label has."""
         wanted = self.members(labels)
         return (self.members(answers) & wanted).astype(float), wanted.astype(float)
+
+    def confused(self, answer: str, label: str) -> set[tuple[str, str]]:
+        """Pairs of a class in the label and another that the answer has in its place."""
+        return {(label, answer)} if label != answer and label in self.classes and answer in self.classes else set()
 
     def class_counts(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         """The tally for `macro_f1`."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from labelsift.core import Array
 from labelsift.evaluation.intervals import paired_change, share
+from labelsift.evaluation.metrics import AnyMetric
 from labelsift.evaluation.report import ClassReport, Confusion, Figure, Measured, Report
 from labelsift.kinds import Kind
 from labelsift.models.base import Model
@@ -22,16 +23,26 @@ def measure_model(
     )
     if "model" in model.offers and len(rows):
         labels, after = data.names(target, rows), model.answers(rows)[0]
-        headline, *report.other_metrics = (
-            Measured(
-                quality=Figure.of(metric.name, metric.estimate(after, labels, weights)),
-                gain=Figure.of(metric.name, metric.change(before, after, labels, weights)) if before else None,
-            )
-            for metric in kind.metrics
-        )
+        headline, *report.other_metrics = _measured(kind.metrics, labels, before, after, weights)
         report.quality, report.gain = headline.quality, headline.gain
         _by_class(kind, report, labels, before, after, weights)
     return report
+
+
+def _measured(
+    metrics: Sequence[AnyMetric],
+    labels: Sequence[str],
+    before: Sequence[str] | None,
+    after: Sequence[str],
+    weights: Array,
+) -> list[Measured]:
+    return [
+        Measured(
+            quality=Figure.of(metric.name, metric.estimate(after, labels, weights)),
+            gain=Figure.of(metric.name, metric.change(before, after, labels, weights)) if before else None,
+        )
+        for metric in metrics
+    ]
 
 
 def _by_class(
@@ -49,10 +60,8 @@ def _by_class(
             was, found = then[own, column] / units, now[own, column] / units
             entry.recall = Figure.of("recall", share(found, weights[own] * units))
             entry.gain = Figure.of("recall", paired_change(was, found, weights[own] * units)) if before else None
-    classes = set(kind.classes)  # only where an answer is one class
-    mistakes = Counter(
-        pair for pair in zip(labels, after, strict=True) if pair[0] != pair[1] and classes.issuperset(pair)
-    )
+            entry.other_metrics = _measured(kind.class_metrics(entry.name), labels, before, after, weights)
+    mistakes = Counter(pair for one in zip(after, labels, strict=True) for pair in sorted(kind.confused(*one)))
     report.confusions = [
         Confusion(label=label, answer=answer, count=count) for (label, answer), count in mistakes.most_common(8)
     ]

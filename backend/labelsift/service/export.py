@@ -100,7 +100,7 @@ def _card(title: str, target: ProjectTarget, version: ModelVersion) -> str:
     tuned = "fine-tuned" if settings.get("tuned") else "unchanged"
     quality = "not measured, for want of audit labels"
     if report.quality:
-        quality = f"{report.quality.metric} {report.quality.level()} on {report.quality.n:,} {report.measured_on} tasks"
+        quality = f"{report.quality.title} {report.quality.level()} on {report.quality.n:,} {report.measured_on} tasks"
     reads = ", ".join(f"{_as_text(', '.join(data_fields(one)))} ({one.medium})" for one in target.inputs)
     factory = ', model="model.py:build"' if runs_code(settings.get("model", "")) else ""
     return f"""# {_as_text(title)}, version {version.id}

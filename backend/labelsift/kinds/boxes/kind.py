@@ -3,14 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.evaluation.metrics import f1
 from labelsift.kinds.base import Kind, TrainingSet, last_votes
+from labelsift.kinds.boxes.agreement import merged
+from labelsift.kinds.boxes.matching import compare
+from labelsift.kinds.boxes.metrics import LOOSE, STRICT, AveragePrecision
 from labelsift.kinds.boxes.model import fit_detector, restore_detector
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import Encoder
-from labelsift_connectors.labels import Vote, as_boxes, of_boxes
+from labelsift_connectors.labels import Box, Vote, as_boxes, of_boxes
 
 
 class Boxes(Kind):
@@ -18,7 +24,7 @@ class Boxes(Kind):
     has_boxes = True
     hub_purpose = "ForObjectDetection"
     offers = (Kind.offers - {"texts"}) | {"images", "parts"}
-    metrics = ()
+    metrics = (AveragePrecision("map50", LOOSE), AveragePrecision("map50-95", STRICT))
 
     @classmethod
     def readable(cls, label: str) -> str:
@@ -33,7 +39,29 @@ class Boxes(Kind):
         return of_boxes(box._replace(name=names.get(box.name, box.name)) for box in as_boxes(label, faint=True))
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
-        return last_votes(votes)[-1] if votes else None
+        return merged(last_votes(votes))
+
+    def class_metrics(self, name: str) -> tuple[AveragePrecision, ...]:
+        return AveragePrecision("ap50", LOOSE, name), AveragePrecision("ap50-95", STRICT, name)
+
+    def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
+        """F1 over boxes. So a picture is right if no box has to be added, deleted, renamed or moved far."""
+        compared = map(compare, answers, labels)
+        counts = [(len(one.found), len(one.found) * 2 + one.faults + len(one.misnamed)) for one in compared]
+        return f1(np.array(counts, float).reshape(-1, 2))
+
+    def recalled(self, answers: Sequence[str], labels: Sequence[str]) -> tuple[Array, Array]:
+        found = (compare(answer, label).found for answer, label in zip(answers, labels, strict=True))
+        return self._counted(found), self._counted(map(as_boxes, labels))
+
+    def _counted(self, pictures: Iterable[Sequence[Box]]) -> Array:
+        """Pictures × classes: how many boxes."""
+        counts = [Counter(box.name for box in boxes) for boxes in pictures]
+        rows = [[own[name] for name in self.classes] for own in counts]
+        return np.array(rows, float).reshape(len(rows), len(self.classes))
+
+    def confused(self, answer: str, label: str) -> set[tuple[str, str]]:
+        return {(wanted.name, given.name) for given, wanted in compare(answer, label).misnamed}
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         return fit_detector(corpus, encoder, training, self.classes, self.names)
