@@ -105,7 +105,7 @@ class _CocoFile:
     def _classes(self) -> dict[str, str]:
         """Only those that boxes name become classes, so a parent category does not."""
         found = self._records("categories", "id", "name")
-        return {cell_text(one["id"]): cell_text(one["name"]).strip() for one in found}
+        return {cell_text(one["id"]): " ".join(cell_text(one["name"]).split()) for one in found}
 
     def _bbox(self, one: Mapping[str, Any]) -> Box:
         """In pixels: its `bbox`, or else the box around its polygons. Only `_boxes` gives it its class."""

@@ -18,6 +18,7 @@ from labelsift_connectors.files.yolo import read_yolo_in
 
 _NOT_IMAGES = re.compile(r"\.(txt|md|csv|tsv|jsonl?|xml|yaml|db|ini|gz|npz|zip|py)$", re.IGNORECASE)
 _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", re.IGNORECASE)
+_OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
 
@@ -32,13 +33,16 @@ def read_zip(path: Path, columns: Columns, fetch: Fetch | None) -> Data:
 def _data(listing: Listing, columns: Columns, fetch: Fetch | None) -> Data:
     """A pool needs no boxes, so it is all the pictures that are there, unless a COCO file must lead to them."""
     pictures = [name for name in listing.files if medium_of_file(name) == "image"]
-    has_classes = columns.kind not in (None, "boxes") and len(set(_labels(pictures))) > 1
-    if (columns.pool and pictures) or has_classes:
+    has_classes = len(set(_labels(pictures))) > 1
+    if (columns.pool and pictures) or (has_classes and columns.kind not in (None, "boxes")):
         return _by_folder(listing, columns)
     if boxed := read_coco_in(listing, columns, fetch) or read_yolo_in(listing, pictures):
         return boxed
-    if any(re.fullmatch(r"Annotations/.*\.xml", name) for name in listing.files):
-        raise InputError(f"{listing.source} is in the Pascal VOC format, which we do not read. Export JSON or COCO.")
+    if pictures and not has_classes and (unread := next(filter(_OF_REGIONS.search, listing.files), None)):
+        raise InputError(
+            f"{listing.source} has {unread}, and no boxes that we can read. Give a whole COCO or YOLO set, or Label"
+            " Studio's JSON; Pascal VOC is not read."
+        )
     return _by_folder(listing, columns)
 
 

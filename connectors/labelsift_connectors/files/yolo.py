@@ -36,19 +36,21 @@ def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
     """
     above = listing.source.resolve().parts[1:][-ABOVE:] if listing.is_folder else ()
     classes_for = cache(partial(_classes_for, listing, len(above)))
-    drawn = {}
+    drawn, notes = {}, []
     for picture in pictures:
         beside = f"{posixpath.splitext(picture)[0]}.txt"
         file = _among_labels(beside, above)
         if not (file and listing.find(file)):  # a text beside a picture may as well be its caption
             file = beside if beside in listing.files and classes_for(posixpath.dirname(beside)) else None
         if file:
-            drawn[picture] = [list(_boxes(listing, file, classes_for(posixpath.dirname(file))))]
+            drawn[picture] = [list(_boxes(listing, file, classes := classes_for(posixpath.dirname(file))))]
+            if not classes:
+                notes = [f"No classes.txt or data.yaml names the classes of {listing.source}, so they are numbers."]
     if not drawn:
         return None
     labelled = set(map(posixpath.dirname, drawn))
     drawn |= {name: [[]] for name in pictures if name not in drawn and posixpath.dirname(name) in labelled}
-    return boxed_data({name: listing.files[name] for name in pictures}, drawn, listing.source, ())
+    return boxed_data({name: listing.files[name] for name in pictures}, drawn, listing.source, notes)
 
 
 def _among_labels(name: str, above: Sequence[str]) -> str | None:
@@ -84,12 +86,12 @@ def _from_yaml(listing: Listing, file: str, text: str) -> Classes | None:
     names = dict(enumerate(about["names"])) if isinstance(about["names"], list) else about["names"]
     if not isinstance(names, dict) or not all(isinstance(name, str) for name in names.values()):
         raise InputError(f"The `names` in {listing.path(file)} are not a list. Write them as in names: [cat, dog].")
-    return Classes(file, {number(key): name.strip() for key, name in names.items()}, "kpt_shape" in about)
+    return Classes(file, {number(key): _squeezed(name) for key, name in names.items()}, "kpt_shape" in about)
 
 
 def _from_lines(listing: Listing, file: str, text: str) -> Classes:
     """Where a label config numbers its classes, Label Studio has those numbers only in notes.json."""
-    names = list(filter(None, map(str.strip, text.splitlines())))
+    names = list(filter(None, map(_squeezed, text.splitlines())))
     numbers: list[float | None] = list(range(len(names)))
     if notes := listing.text(beside := posixpath.join(posixpath.dirname(file), "notes.json")):
         match json_table(notes, listing.path(beside)).records:
@@ -98,8 +100,11 @@ def _from_lines(listing: Listing, file: str, text: str) -> Classes:
     return Classes(file, dict(zip(numbers, names, strict=True)))
 
 
+def _squeezed(name: str) -> str:
+    return " ".join(name.split())
+
+
 def _boxes(listing: Listing, file: str, classes: Classes | None) -> Iterator[Box]:
-    """Without a file of names, classes are called by their numbers."""
     for line, text in enumerate((listing.text(file) or "").splitlines(), 1):
         if not (cells := text.split()):
             continue

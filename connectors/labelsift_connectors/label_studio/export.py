@@ -18,10 +18,10 @@ class _AnyControl(Control):
     """Its label is the JSON of a cell: a list of classes or boxes, or of the values that hold a span or a number."""
 
     def read(self, result: Any, data: Any = None) -> str | None:
-        """As in a project, regions that have no class give no label."""
+        """As in a project, regions that have no class or no box give no label."""
         items = [item | {"value": regions.with_size(item)} for item in items_of(result)]
         label = super().read(items, data)
-        is_drawn = any(regions.box_of(item["value"]) for item in items if item.get("from_name") == self.name)
+        is_drawn = any(item["value"].keys() & {"x", "points"} for item in items if item.get("from_name") == self.name)
         return None if label == "[]" and is_drawn else label
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str:

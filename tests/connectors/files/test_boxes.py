@@ -150,6 +150,7 @@ def test_captions_and_other_json_beside_pictures_leave_folders_their_classes(tmp
         ({"annotations.json": coco({"image_id": 1}, id=1)}, "have the id 1"),
         ({"annotations.json": coco(file_name=None)}, "`file_name`"),
         ({"annotations.json": json.dumps(coco())[:-9]}, "not valid JSON"),
+        ({"annotations.json": ""}, "annotations.json, and no boxes"),
         ({"a.txt": LINE + "0 50 40 60 40", "classes.txt": "cat"}, "Line 2 of .*a.txt"),
         ({"a.txt": "0 0,25 0,4 0,3 0,4", "classes.txt": "cat"}, "Line 1 of .*a.txt"),
         ({"a.txt": "1" + LINE[1:], "classes.txt": "cat"}, "class 1, and .*classes.txt names 1"),
@@ -200,3 +201,10 @@ def test_a_picture_that_coco_lists_twice_has_two_votes(tmp_path):
     found = coco({}, {"image_id": 1, "bbox": [22, 20, 58, 40]}, file_name="b.png")
     data = read(tmp_path, both() | {"result.json": found})
     assert data.agreed("boxes", lambda votes: votes[0]["label"] if len(votes) == 2 else None).label_names() == [CAT]
+
+
+def test_a_damaged_region_in_an_export_does_not_say_that_there_are_no_objects(tmp_path):
+    values = [{"x": x, "y": 20, "width": 30, "height": 40, "rectanglelabels": ["cat"]} for x in (10, None)]
+    results = [[{"from_name": "label", "value": value}] for value in values]
+    tasks = [{"data": {"image": "a.png"}, "annotations": [{"result": result}]} for result in results]
+    assert read(tmp_path, both() | {"tasks.json": json.dumps(tasks)}, "tasks.json").label_names() == [CAT, None]
