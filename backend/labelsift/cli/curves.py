@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Column, Table
 
+from labelsift.evaluation.report import title_of
 from labelsift.offline.simulate import Simulation
 
 Curves = dict[str, list[float]]
@@ -18,7 +19,8 @@ def tables(result: Simulation) -> str:
     if result.curves:
         curves = {**result.curves, "random": result.baseline}
         form = ".5g" if result.metric == "mae" else ".1%"
-        parts.append(_table(f"Test {result.metric}", result.labels, curves, _saved(result.labels_saved, curves), form))
+        last = _saved(result.labels_saved, curves)
+        parts.append(_table(f"Test {title_of(result.metric)}", result.labels, curves, last, form))
         parts.append("saved: how many labels sooner it reaches random's final value.")
     if result.boxes:
         last = _saved(result.boxes_saved, result.boxes) if result.curves else []
@@ -57,16 +59,17 @@ def draw(result: Simulation, file: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
+    tested = f"test {title_of(result.metric)}"
     panels: dict[str, Curves] = {
-        f"test {result.metric}": {**result.curves, "random": result.baseline} if result.curves else {},
+        tested: {**result.curves, "random": result.baseline} if result.curves else {},
         "failure-detection rate": {name: one.detection_rate for name, one in result.failures.items()},
     }
     if result.curves and result.boxes:
-        panels[BY_BOXES] = panels[f"test {result.metric}"]
+        panels[BY_BOXES] = panels[tested]
     panels = {name: curves for name, curves in panels.items() if curves}
     figure = Figure(figsize=(6.5 * max(len(panels), 1), 4.2), layout="constrained")
     for n, (title, curves) in enumerate(panels.items(), 1):
-        cost, quality = ("boxes", f"test {result.metric}") if title == BY_BOXES else ("labels", title)
+        cost, quality = ("boxes", tested) if title == BY_BOXES else ("labels", title)
         axes = figure.add_subplot(1, len(panels), n, xlabel=f"simulated {cost}", ylabel=quality)
         for name, curve in curves.items():
             spent = result.boxes[name] if title == BY_BOXES else result.labels

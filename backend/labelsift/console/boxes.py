@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from labelsift.kinds.boxes.matching import SAME_OBJECT, corners, overlaps
+from labelsift.kinds.boxes.matching import compare
 from labelsift_connectors.labels import Box, as_boxes
 
 COLOURS = 8  # in the style sheet
@@ -21,12 +21,7 @@ class Mark(NamedTuple):
 
 def marks(label: str | None, classes: Sequence[str], other: str | None = None) -> list[Mark]:
     """A label's or an answer's boxes. Beside an `other`, those that it lacks come last, and only they are named."""
-    boxes, others = as_boxes(label or ""), as_boxes(other or "")
-    near = overlaps(corners(boxes), corners(others)) >= SAME_OBJECT
-    agreed = [any(others[n].name == box.name for n in row.nonzero()[0]) for box, row in zip(boxes, near, strict=True)]
-    colours = {name: n % COLOURS for n, name in enumerate(classes)}
-    found = [
-        Mark(box, colours.get(box.name, COLOURS - 1), not same and agreed.count(False) <= MOST_NAMED, same)
-        for box, same in zip(boxes, agreed, strict=True)
-    ]
+    boxes, agreed = as_boxes(label or ""), compare(other or "", label or "").found
+    colours, are_few = {name: n % COLOURS for n, name in enumerate(classes)}, len(boxes) - len(agreed) <= MOST_NAMED
+    found = [Mark(box, colours.get(box.name, 0), are_few and box not in agreed, box in agreed) for box in boxes]
     return sorted(found, key=lambda mark: not mark.agreed)
