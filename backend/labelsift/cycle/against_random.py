@@ -10,14 +10,15 @@ from sqlalchemy import func, select
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
 from labelsift.cycle.baseline import changed_classes
-from labelsift.evaluation.comparison import equal_labels, error_shares
-from labelsift.evaluation.report import AgainstRandom, Comparison
+from labelsift.evaluation.comparison import MOST, equal_labels, error_shares
+from labelsift.evaluation.report import AgainstRandom, Comparison, Report
 from labelsift.kinds import TrainingSet
 from labelsift.project import ProjectTarget, Snapshot, versions
 from labelsift.store.tables import LedgerEntry
 
 NO_HEAD = Comparison(verdict="unclear", message="This kind of task has no quick model to compare labels with.")
 EARLIER = 1000  # of the labels that came before ours, both sides start from at most this many
+RENEWED = 1.5  # heads that are slow to fit are compared again once the audit labels have grown by this factor
 
 
 def against_random(data: Snapshot, target: ProjectTarget, audited: Array, labelled: Set[str]) -> AgainstRandom:
@@ -49,10 +50,19 @@ def against_random(data: Snapshot, target: ProjectTarget, audited: Array, labell
     who = "the pre-label" if theirs else "the model"
     return AgainstRandom(
         errors=error_shares(wrong[~data.audit[judged]], wrong[data.audit[judged]], audit_share=share, who=who),
-        learning=equal_labels(learn, kind.metrics[0], prioritised, audited, labels, audit_share=share)
-        if kind.has_head
-        else NO_HEAD,
+        learning=_standing(target, len(audited))
+        or equal_labels(learn, kind.metrics[0], prioritised, audited, labels, audit_share=share),
     )
+
+
+def _standing(target: ProjectTarget, audited: int) -> Comparison | None:
+    """The comparison of labels, unless one is due. Where heads are slow to fit, the last one lasts a while."""
+    if not target.kind.has_head:
+        return NO_HEAD
+    last = Report(**target.state.report or {}).against_random if target.kind.slow_to_fit else None
+    if last and (then := last.learning.random) and then.n <= min(audited, MOST) < RENEWED * then.n:
+        return last.learning
+    return None
 
 
 def _in_present_names(

@@ -54,6 +54,8 @@ class Kind:
     """Otherwise only fine-tuning learns from labels."""
     has_boxes: ClassVar[bool] = False
     """Its labels are boxes on a picture, which can be drawn and counted."""
+    slow_to_fit: ClassVar[bool] = False
+    """A head takes seconds, so heads that serve only a comparison are not fitted in every cycle."""
     defaults: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Options that it sets unless the user does."""
     hub_purpose: ClassVar[str] = ""

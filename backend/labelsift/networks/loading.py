@@ -4,7 +4,7 @@ import hashlib
 import importlib.util
 import sys
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import torch
@@ -17,7 +17,9 @@ from labelsift.networks.classifier import Classifier
 from labelsift.networks.encoders import Feed
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
 from labelsift.networks.identity import content_of
+from labelsift.networks.object_detector import ObjectDetector
 
+HEADS = ("classif", "score", "head", "qa_outputs", "class_embed")  # words in the names of a last layer's weights
 _imported: set[str] = set()  # the modules that the last factory found beside it
 
 
@@ -26,7 +28,7 @@ def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whol
     if not runs_code(source):
         return _from_hub(folder := folder_of(source), fingerprint(folder), medium, device, reads)
     if reads != "whole":
-        raise InputError("For spans, `model` is a Hugging Face name or folder.")
+        raise InputError("For spans and boxes, `model` is a Hugging Face name or folder.")
     name, _, factory = source.rpartition(":")
     file = Path(name).expanduser().resolve()
     if not (name and file.is_file() and factory.isidentifier()):
@@ -41,13 +43,14 @@ def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whol
 def _from_hub(folder: Path, stamp: str, medium: Feed, device: str, reads: Reads) -> Classifier:
     import transformers
 
-    from labelsift.networks.encoder_network import load_body, load_tokenizer
+    from labelsift.networks.encoder_network import from_folder, load_body, load_tokenizer
     from labelsift.networks.span_networks import SPAN_NETWORKS
 
     spans, reader = SPAN_NETWORKS.get(reads), medium.network_type()
-    auto = getattr(transformers, f"AutoModelFor{(spans or reader).hub_task}")
+    task = "ObjectDetection" if reads == "patches" else (spans or reader).hub_task
+    auto = getattr(transformers, f"AutoModelFor{task}")
     body, report = load_body(auto, folder, output_loading_info=True)
-    if any(word in name for name in report["missing_keys"] for word in ("classif", "score", "head", "qa_outputs")):
+    if any(word in name for name in report["missing_keys"] for word in HEADS):
         raise InputError(
             f"The model in {folder} has no trained classifier. To use it as an encoder: --set encoder=NAME"
         )
@@ -55,6 +58,9 @@ def _from_hub(folder: Path, stamp: str, medium: Feed, device: str, reads: Reads)
     about = names, content_of(folder), stamp, pick_device(device), folder
     if spans:
         return spans(body, list, *about, load_tokenizer(folder))
+    if reads == "patches":
+        processor = from_folder(transformers.AutoImageProcessor, folder)
+        return ObjectDetector(body, partial(processor, return_tensors="pt"), *about, processor)
     if body.config.problem_type == "regression":
         raise InputError(
             f"The model in {folder} gives numbers, not classes. Put them in a field, and set output_field."

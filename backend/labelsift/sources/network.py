@@ -9,7 +9,7 @@ from labelsift.kinds import Kind, made_for
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import UserNetwork
-from labelsift.networks.hub import declared_purpose, save_pretrained
+from labelsift.networks.hub import declared_purpose, runs_code, save_pretrained
 from labelsift.sources.base import ModelSource
 
 
@@ -42,6 +42,8 @@ class UsersNetwork(ModelSource):
             raise InputError(
                 f"The model {model} is for tasks of the kind `{made.name}`, and these are not. Set another `model`."
             )
+        if self.kind.reads == "patches" and not made and not runs_code(model):
+            raise InputError(f"The model {model} is no object detector. Set another `model`, or give it as `encoder`.")
         if self.kind.reads != "whole" and "ForSequenceClassification" in declared_purpose(model):
             raise InputError(f"The model {model} classifies whole texts, and finds no spans. Set another `model`.")
         layers, names = self.options.layer_names, (self.class_order, self.options.class_map)
