@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Array: TypeAlias = NDArray[Any]
 Weights: TypeAlias = Mapping[str, Array]
-Reads: TypeAlias = Literal["whole", "words", "answers"]
+Reads: TypeAlias = Literal["whole", "words", "answers", "patches"]
 """What a network gives its outputs for. Only with `whole` do offsets into a text not matter."""
 Content: TypeAlias = Any
 """One input as its medium decodes it: a Pillow image, say, or a string."""

@@ -59,8 +59,9 @@ def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screen
     """`whole` are the outputs that were screened."""
     open_rows, queue = np.flatnonzero(~data.answered), _queue(data, whole, screened, ranked)
     said: list[tuple[str, int | None, Mapping[int, tuple[str, float | None]]]] = [
-        (one.name, one.state.model_id, answers_by_id(model, open_rows, data.ids[open_rows]))
+        (one.name, one.state.model_id, answers_by_id(model, rows, data.ids[rows]))
         for one, model in models.items()
+        for rows in [open_rows[data.in_reach(model, open_rows)]]
     ]
     shown = data.predictions if are_shown(data.context.project) else {}  # hidden ones must not become a pre-fill
     said += [(one.name, None, theirs.by_id(open_rows, data.ids[open_rows])) for one, theirs in shown.items()]

@@ -154,9 +154,10 @@ def _refit(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, 
     ) is None:
         return None, None
     labels = labels_of(data, target, own := data.training(target))
-    answers = model.held_back(own, data.labels[target][own]) if labels else []
+    own = own[data.in_reach(model, own)]
+    answers = model.held_back(own, data.labels[target][own]) if len(own) else []
     version = ModelVersion(trained_from=trained_from, settings=settings, complete=data.complete, labels=labels)
-    version.held_back = dict(zip(labels, answers, strict=True))
+    version.held_back = dict(zip(map(str, data.ids[own].tolist()), answers, strict=True))
     if serving and versions.alike(
         serving.settings, settings, "tuned"
     ):  # an admin's change of settings is not ours to refuse
@@ -170,7 +171,7 @@ def _objection(target: ProjectTarget, candidate: ModelVersion, served: list[Mode
     given, ours = candidate.labels, candidate.held_back
     for rival in takewhile(lambda one: versions.alike(one.settings, candidate.settings, "tuned"), served[:RIVALS]):
         theirs = versions.stored(target, rival, ModelVersion.held_back)
-        tasks = [task for task in theirs if task in given]
+        tasks = [task for task in theirs if task in ours]
         labels = [given[task] for task in tasks]
         before, after = (target.kind.credit([side[task] for task in tasks], labels) for side in (theirs, ours))
         if clearly_worse(before, after):

@@ -12,7 +12,7 @@ from labelsift.compute.vectors import blocks
 from labelsift.core import Array, InputError
 from labelsift.media import Corpus
 from labelsift.networks import UserNetwork
-from labelsift.outputs import Need, Source
+from labelsift.outputs import Need, Source, everywhere
 
 if TYPE_CHECKING:
     import torch
@@ -70,6 +70,10 @@ class Model(Source):
     def held_back(self, rows: Array, codes: Array) -> list[str]:
         """Answers for labelled rows, as the model gives them without their labels."""
         return self.answers(rows)[0]
+
+    def in_reach(self, rows: Array, labels: int) -> Array:
+        """Which rows it looks at in each cycle, after so many labels. A dear model takes a sample of a large pool."""
+        return everywhere(rows)
 
     def weights(self) -> dict[str, Array]:
         """What a version must store, beside its network."""

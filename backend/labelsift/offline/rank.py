@@ -1,7 +1,7 @@
 """Rank tasks without Label Studio."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from labelsift.core.ranking_csv import Line
 from labelsift.core.settings import load_settings
 from labelsift.kinds import require_suited
 from labelsift.offline.file_run import kind_of, prepare_run
+from labelsift.outputs import everywhere
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import Placed, answers_by_id, as_lines, select
 from labelsift_connectors.files import Data
@@ -64,7 +65,7 @@ def rank(
     sets = {"pool": pool, "labeled": labeled, "reference": reference}
     run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False, quick=True)
     progress("train", 0, 0)
-    outputs = run.outputs(model := run.train())
+    outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
     progress("screen", 0, 0)
     screened = screen(outputs, chosen)
     progress("select", 0, 0)

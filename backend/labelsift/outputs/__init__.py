@@ -1,9 +1,9 @@
 """What selectors and checks get: model outputs, filled on demand, and never the model."""
 
 from labelsift.outputs.declaration import declare, declared_in
-from labelsift.outputs.outputs import ENOUGH, ENOUGH_PICTURES, Memory, Outputs, Scores
+from labelsift.outputs.outputs import ENOUGH, ENOUGH_PICTURES, Memory, Outputs, Scores, everywhere
 from labelsift.outputs.predictions import Predictions
-from labelsift.outputs.task_arrays import AnswerUnits, Need, Source, Tasks
+from labelsift.outputs.task_arrays import AnswerUnits, Need, Objects, Source, Tasks
 
 __all__ = [
     "ENOUGH",
@@ -11,6 +11,7 @@ __all__ = [
     "AnswerUnits",
     "Memory",
     "Need",
+    "Objects",
     "Outputs",
     "Predictions",
     "Scores",
@@ -18,4 +19,5 @@ __all__ = [
     "Tasks",
     "declare",
     "declared_in",
+    "everywhere",
 ]

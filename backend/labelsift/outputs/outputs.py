@@ -23,6 +23,10 @@ MOST_HELD = 3000
 PLENTY = 1000  # labelled pictures, before a third of them can be spared for setting thresholds
 
 
+def everywhere(rows: Array) -> Array:
+    return np.ones(len(rows), bool)
+
+
 @dataclass(frozen=True, eq=False)
 class CheckBaseline:
     """The labelled tasks that checks compare with, and those held out to set thresholds on."""
@@ -67,6 +71,8 @@ class Outputs:
     """What checks against the labels read, if another encoder than the model's shows junk better."""
     copies_of: Callable[[Array], tuple[Array, Source] | None] = lambda rows: None
     """Some of the rows, and a source with a mildly changed copy of each, if such copies can be made."""
+    reach: Callable[[Array], Array] = everywhere
+    """For each row, whether the model looks at it. Selectors get only that part of the pool."""
 
     @cached_property
     def known(self) -> Tasks:

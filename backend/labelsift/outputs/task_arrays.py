@@ -12,7 +12,7 @@ from labelsift.core import Array, LabelsiftError
 
 Need: TypeAlias = Literal[
     "model", "reference", "embeddings", "layers", "content", "images", "texts", "sounds", "videos", "documents",
-    "probs", "parts", "classes", "activations", "dropout", "numbers", "prelabels",
+    "probs", "parts", "classes", "activations", "dropout", "numbers", "prelabels", "objects",
 ]  # fmt: skip
 BLOCK = 50_000
 T = TypeVar("T")
@@ -39,6 +39,25 @@ class AnswerUnits:
         """For each task, which unit has its highest value."""
         owners = np.repeat(np.arange(len(self.counts)), self.counts)
         return np.asarray(np.lexsort((-values, owners))[self.starts])
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """What lies in some pictures, with a row for each object."""
+
+    looks: Array
+    """Vectors of length one, which are close for objects that look alike."""
+    classes: Array
+    chances: Array
+    """That it is really there; 1 if a person has labelled it."""
+    owners: Array
+    """The position of its picture among the tasks."""
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def take(self, which: Array) -> "Objects":
+        return Objects(self.looks[which], self.classes[which], self.chances[which], self.owners[which])
 
 
 class Source:
@@ -85,6 +104,9 @@ class Source:
 
     def parts(self, rows: Array) -> AnswerUnits:
         return AnswerUnits(self.probs(rows), np.ones(len(rows), int))
+
+    def objects(self, rows: Array, labels: Array) -> Objects:
+        raise _lacking("objects")
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
         raise _lacking("dropout")
@@ -170,6 +192,11 @@ class Tasks:
     def held_out(self) -> Array:
         """For labelled tasks: probabilities from the model as it is without that task's label."""
         return self._source.held_out(self.rows, self.labels)
+
+    @cached_property
+    def objects(self) -> Objects:
+        """Of pictures with boxes: those that are labelled, or else those that the model finds."""
+        return self._source.objects(self.rows, self.labels)
 
     @cached_property
     def doubt(self) -> Array:

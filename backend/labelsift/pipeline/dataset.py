@@ -7,6 +7,7 @@ import numpy as np
 from labelsift.core import NO_ROWS, Array
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus, distinct
+from labelsift.models.base import Model
 from labelsift.outputs import Predictions
 from labelsift.sources import ModelSource
 
@@ -58,6 +59,10 @@ class Dataset:
         """Those of the rows that have a label for the target, and only the first of any copies."""
         together = np.concatenate(rows)
         return distinct(self.corpus.keys, together[self.labels[target][together] >= 0])
+
+    def in_reach(self, model: Model, rows: Array) -> Array:
+        """For each row, whether the model looks at it in this cycle."""
+        return model.in_reach(rows, len(self.labelled))
 
     def names(self, target: Target, rows: Array) -> list[str]:
         """The labels of rows that have one."""

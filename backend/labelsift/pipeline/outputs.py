@@ -47,6 +47,7 @@ def outputs_of(
         held_back=held_back,
         for_checks=checked,
         copies_of=partial(_on_changed_copies, checked or model),
+        reach=partial(data.in_reach, model),
     )
 
 

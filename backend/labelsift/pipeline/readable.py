@@ -77,7 +77,7 @@ def content_of(data: Data, position: int) -> Content:
 
 def require_complete(data: Data, kind: type[Kind], fields: set[str]) -> None:
     """What is missing here would otherwise pass for blank."""
-    if kind.reads != "whole" and data.medium not in ("text", "arrays"):
+    if kind.reads in ("words", "answers") and data.medium not in ("text", "arrays"):
         raise InputError(
             f"Labels of the kind `{kind.name}` lie in one text, and {data.name} has"
             f" {' and '.join(part.in_words for part in data.parts)}. Name that text with --set content_column=NAME."

@@ -12,9 +12,10 @@ from labelsift.core import Array
 from labelsift.core.ranking_csv import Line
 from labelsift.models.base import Model
 from labelsift.options import RankOptions
-from labelsift.outputs import Outputs
+from labelsift.outputs import Outputs, Scores
 from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.screen import Screened
+from labelsift.selectors.base import Selector
 
 
 class Placed(NamedTuple):
@@ -52,7 +53,9 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
     kept, probes = screened.kept(len(outputs.pool)), list(screened.probes)
     chosen = options.chosen(own_model=outputs.own_model or "prelabels" in outputs.offers)
     selector, notes = selectors.usable(chosen, outputs)
-    scores = selectors.run(selector, outputs.within(kept), options.of(selector.name, selector.options))
+    scores, unseen = _scores(selector, outputs.within(kept), options)
+    if unseen:
+        notes.append(f"The model has not looked at {unseen:,} tasks, which follow the rest. Each label brings in more.")
     order = np.argsort(-scores.values, kind="stable")
     top = scores.values.max() if len(kept) else 0.0
 
@@ -65,6 +68,21 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
 
     values = np.concatenate([top + max(abs(top), 1) * 1e-3 * np.arange(len(probes), 0, -1), scores.values[order]])
     return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)
+
+
+def _scores(selector: Selector, outputs: Outputs, options: RankOptions) -> tuple[Scores, int]:
+    """Also how many tasks are out of the model's reach. Those come last, in random order."""
+    own, reached = options.of(selector.name, selector.options), outputs.reach(outputs.pool.rows)
+    if reached.all() or not (selector.needs or selector.learns):
+        return selectors.run(selector, outputs, own), 0
+    scores, places = selectors.run(selector, outputs.within(np.flatnonzero(reached)), own), np.cumsum(reached) - 1
+    values = scores.values.min(initial=0) - 1 - np.random.default_rng(outputs.seed).random(len(reached))
+    values[reached] = scores.values
+
+    def reason(row: int) -> str:
+        return scores.reason(places.item(row)) if reached[row] else "the model has not looked at it yet"
+
+    return Scores(values, reason), int((~reached).sum())
 
 
 def _in_turns(by_target: Mapping[Target, Ranked], shares: Sequence[float]) -> Ranked:

@@ -13,6 +13,7 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector, picks_first
+from labelsift.selectors.box_coverage import cover_objects
 from labelsift.selectors.uncertainty import hesitation
 
 JUDGED = 10_000  # a larger pool is judged by a sample of this size
@@ -25,11 +26,14 @@ DOUBTFUL = 1 / 3  # without a model, picks are from this share of the pool, whos
 class CoverageOptions(Options):
     candidates: int = Field(1000, ge=10, le=10_000, description="Pick among this many of the most uncertain tasks.")
     sharpness: float = Field(1.0, gt=0, le=20, description="Higher makes a label cover only closer tasks.")
+    box_cost: float = Field(0.02, ge=0, le=10, description="Boxes: what one costs to label, if a picture costs 1.")
 
 
 @declare(Selector, CoverageOptions, needs=("embeddings",), learns=True)
 def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     """The most accuracy per label: uncertain tasks that stand for many others."""
+    if "objects" in outputs.offers:
+        return cover_objects(outputs, **options.model_dump())
     pool, known = outputs.pool, outputs.known
     trained = "model" in outputs.offers and (outputs.own_model or len(known) > 0)  # names alone may mislead
     theirs = outputs.predictions if outputs.predictions and outputs.predictions.tell_apart(pool.rows) else None

@@ -66,6 +66,19 @@ class ArrayCache:
             if not file.name.startswith(self.path.name):
                 file.unlink(missing_ok=True)
 
+    def trim(self, most_bytes: int) -> None:
+        """Forget the oldest rows until the rest fit. SQLite reuses their space, so the file stops growing."""
+
+        def forget(db: sqlite3.Connection) -> None:
+            db.execute("BEGIN IMMEDIATE")
+            sizes = db.execute("SELECT number, length(data) FROM blocks").fetchall()
+            numbers, lengths = np.array(sorted(sizes, reverse=True), int).reshape(-1, 2).T
+            if len(excess := numbers[np.cumsum(lengths) > most_bytes]):
+                db.execute("DELETE FROM places WHERE place < ?", [(excess.item(0) + 1) * ROWS])
+                db.execute("DELETE FROM blocks WHERE number <= ?", [excess.item(0)])
+
+        self._using(forget)
+
     def names(self) -> list[str]:
         return list(self._using(_layouts))
 

@@ -10,9 +10,9 @@ from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import f1
 from labelsift.kinds.base import Kind, TrainingSet, last_votes
 from labelsift.kinds.boxes.agreement import merged
+from labelsift.kinds.boxes.detector import fit_detector, restore_detector
 from labelsift.kinds.boxes.matching import compare
 from labelsift.kinds.boxes.metrics import LOOSE, STRICT, AveragePrecision
-from labelsift.kinds.boxes.model import fit_detector, restore_detector
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import Encoder
@@ -23,7 +23,8 @@ class Boxes(Kind):
     name = "boxes"
     has_boxes = True
     hub_purpose = "ForObjectDetection"
-    offers = (Kind.offers - {"texts"}) | {"images", "parts"}
+    reads = "patches"
+    offers = (Kind.offers - {"texts"}) | {"images", "parts", "objects"}
     metrics = (AveragePrecision("map50", LOOSE), AveragePrecision("map50-95", STRICT))
 
     @classmethod

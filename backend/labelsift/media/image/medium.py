@@ -58,7 +58,7 @@ class Images(Medium):
         return super().key(f"{content.size}".encode() + content.tobytes() + content.info.get(UNSHOWN, b""))
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:
-        return picture_choice(self.side, grey=self.grey) if for_head else None
+        return picture_choice(self.side, grey=self.grey) if for_head and reads == "whole" else None
 
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
@@ -66,7 +66,8 @@ class Images(Medium):
         """The default size is three times the images' side, from 56 to 224: more costs time and shows nothing new."""
         if name == gradients.NAME or (name is None and beside_model and self.grey and self.side <= SMALL):
             return gradients.GradientEncoder()
-        if name is None and not beside_model and self.chosen == PHOTO_ENCODER and size in (None, PHOTO_SIDE):
+        for_classes = reads == "whole" and not beside_model
+        if name is None and for_classes and self.chosen == PHOTO_ENCODER and size in (None, PHOTO_SIDE):
             return PictureEncoder(self, PHOTO_ENCODER, PHOTO_SIDE, device)
         usual = min(max(round(3 * self.side / PATCH) * PATCH, 56), 224)
         return PictureEncoder(self, name or DEFAULT_ENCODER, size or usual, device)

@@ -1,0 +1,73 @@
+"""Run a vision transformer on a picture, and describe each patch: what it shows, and which patches are like it."""
+
+import inspect
+import math
+from functools import lru_cache
+
+import torch
+from PIL import Image
+from torch.nn import functional
+
+from labelsift.core import Array, InputError
+from labelsift.media.image.encoder import DEFAULT_ENCODER
+from labelsift.media.image.network import ImageNetwork, pixels
+
+Steps = tuple[tuple[int, int], ...]
+RING: Steps = tuple((down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across)
+COMPARED: Steps = (
+    *((down, across) for down in range(-3, 4) for across in range(-3, 4) if down or across),
+    *((far * down, far * across) for far in (4, 6, 8, 11) for down, across in RING),
+)
+DEPTHS = (0.5, 0.75, 1.0)  # the layers that are read, as shares of the network's depth
+LIKENESSES = len(DEPTHS) * len(COMPARED)
+"""So many of a patch's features, the last ones, are its cosines with other patches. They outline its object."""
+OFF_THE_EDGE = -0.5
+STEPS_A_DEVIATION = 14  # so int8 holds nine standard deviations
+
+
+def not_in_patches(name: str) -> InputError:
+    return InputError(
+        f"Boxes need a vision transformer that takes pictures of any size, and the encoder {name} is none. "
+        f"Leave out `encoder`, or set one such as {DEFAULT_ENCODER}."
+    )
+
+
+@lru_cache(maxsize=64)
+def neighbours(down: int, across: int, steps: Steps, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each patches × steps: the patch that a step leads to, and whether that is within the grid."""
+    places = torch.cartesian_prod(torch.arange(down), torch.arange(across))
+    rows, columns = (places[:, None] + torch.tensor(steps)).unbind(2)
+    within = (rows >= 0) & (rows < down) & (columns >= 0) & (columns < across)
+    return ((rows * across + columns) * within).to(device), within.to(device)
+
+
+@torch.inference_mode()
+def patches_of(network: ImageNetwork, picture: Image.Image, side: int) -> Array:
+    """The picture keeps its shape, and gets the area of a square with that side."""
+    tower, patch = network.tower, getattr(network.tower.config, "patch_size", None)
+    if not isinstance(patch, int) or not hasattr(tower.config, "num_hidden_layers"):
+        raise not_in_patches(network.folder.name)
+    scale = side / patch / math.sqrt(picture.width * picture.height)
+    across, down = (max(round(length * scale), 1) for length in picture.size)
+    values = (pixels([picture], (across * patch, down * patch), "RGB", network.device) - network.mean) / network.std
+    how = dict.fromkeys({"interpolate_pos_encoding"} & inspect.signature(tower.forward).parameters.keys(), True)
+    try:
+        with network.precision():
+            states = tower(values, output_hidden_states=True, **how).hidden_states
+    except ValueError:
+        raise not_in_patches(network.folder.name) from None
+    layers = [states[math.ceil(depth * (len(states) - 1))][0, -down * across :] for depth in DEPTHS]
+    if any(len(layer) != down * across for layer in layers):  # its later layers merge patches
+        raise not_in_patches(network.folder.name)
+    return described(torch.stack(layers).float().nan_to_num().unflatten(1, (down, across)))
+
+
+def described(states: torch.Tensor) -> Array:
+    """From layers × down × across × width, to down × across × features in int8."""
+    _, down, across, width = states.shape
+    states = functional.layer_norm(states.flatten(1, 2), (width,))
+    directions = functional.normalize(states - states.mean(1, keepdim=True), dim=2)
+    others, within = neighbours(down, across, COMPARED, states.device)
+    cosines = [torch.where(within, (own @ own.T).gather(1, others), OFF_THE_EDGE) * 127 for own in directions]
+    features = torch.cat([*(states * STEPS_A_DEVIATION), *cosines], 1).round().clamp(-127, 127)
+    return features.to(torch.int8).view(down, across, -1).cpu().numpy()
