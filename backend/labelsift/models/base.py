@@ -71,6 +71,10 @@ class Model(Source):
         """Answers for labelled rows, as the model gives them without their labels."""
         return self.answers(rows)[0]
 
+    def shown(self, answer: str) -> str:
+        """The answer as people get it, without what serves only to measure the model."""
+        return answer
+
     def in_reach(self, rows: Array, labels: int) -> Array:
         """Which rows it looks at in each cycle, after so many labels. A dear model takes a sample of a large pool."""
         return everywhere(rows)

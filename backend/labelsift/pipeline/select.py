@@ -108,7 +108,7 @@ def answers_by_id(model: Model, rows: Array, ids: Array) -> dict[int, tuple[str,
     if "model" not in model.offers or not len(rows):
         return {}
     answers, confidences = model.answers(rows)
-    return dict(zip(ids.tolist(), zip(answers, confidences.tolist(), strict=True), strict=True))
+    return dict(zip(ids.tolist(), zip(map(model.shown, answers), confidences.tolist(), strict=True), strict=True))
 
 
 def as_lines(

@@ -9,7 +9,7 @@ from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 from labelsift.models.base import BLOCK, StructuredModel
 from labelsift.outputs import AnswerUnits
-from labelsift_connectors.labels import Box, of_boxes
+from labelsift_connectors.labels import Box, as_boxes, of_boxes
 
 OVERHEAD = 4  # opening a picture costs an annotator about as much as this many boxes
 WORTH_A_THOUGHT = 0.1  # weaker detections count for average precision alone
@@ -26,6 +26,9 @@ class BoxModel(StructuredModel):
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
         found = self.found(rows)
         return list(map(of_boxes, found)), np.array(list(map(_confidence, found)))
+
+    def shown(self, answer: str) -> str:
+        return of_boxes(as_boxes(answer))
 
     def doubt(self, rows: Array) -> Array:
         """The expected number of corrections for each box of work."""
