@@ -43,7 +43,8 @@ def loss_ratios(outputs: Outputs, options: AutoencoderOptions) -> Array:
 
     def measure(tasks: Tasks) -> Array:
         """Where no task is held out, those of each fold are judged by autoencoders that learned from the others."""
-        if (fit := outputs.basis.fit) is not outputs.basis.held:
+        fit = outputs.basis.fit
+        if not outputs.basis.leaves_one_out:
             return learn_and_judge(fit, tasks)
         folds = np.arange(len(fit)) % FOLDS
         fold_of = dict(zip(fit.rows.tolist(), folds.tolist(), strict=True))

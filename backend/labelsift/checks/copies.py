@@ -15,6 +15,8 @@ from labelsift.outputs import Outputs, Tasks, declare
 # nearest neighbour. The second protects sets whose tasks all look alike, such as scans of one form.
 IMAGES, TEXTS = (0.07, 0.2), (0.32, 0.4)
 COARSE, LEAST = 12, 1e-4
+VISIBLE = 8  # shades, as a root mean square over a thumbnail; saving a picture again changes less
+SAME_ANSWER = 0.01  # the share of the probability that may move to other classes
 
 
 @declare(Rule, alone=False)
@@ -41,6 +43,8 @@ def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
         return {}
     start = len(everyone) - len(outputs.pool)
     pairs = _close_in_each_input(outputs) if outputs.inputs else close_pairs(*_sketched(outputs), outputs.seed)
+    if outputs.own_model and {"images", "probs"} <= outputs.offers and len(pairs):
+        pairs = pairs[~np.concatenate([_test_differently(everyone, part) for part in blocks(pairs, 4096)])]
     for later, earlier in pairs.tolist():
         if later >= start and earlier - start not in flags:  # so a slowly changing series is thinned, not cut to one
             original = "a labelled task" if earlier < len(outputs.known) else "an earlier task"
@@ -52,6 +56,13 @@ def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
 def _everyone(outputs: Outputs) -> Tasks:
     """The labelled tasks, the skipped ones, and then the pool."""
     return (outputs.known + outputs.skipped if outputs.skipped else outputs.known) + outputs.pool
+
+
+def _test_differently(tasks: Tasks, pairs: Array) -> Array:
+    """Whether a change that can be seen, such as dimming, moves the user's model. Each is then a test of its own."""
+    one, other = (tasks.take(rows) for rows in pairs.T)
+    change = np.square(single(one.thumbnails) - other.thumbnails).reshape(len(pairs), -1).mean(1)
+    return np.asarray((change > VISIBLE**2) & (abs(one.probs - other.probs).sum(1) / 2 > SAME_ANSWER))
 
 
 def _sketched(outputs: Outputs, among: Array | slice = np.s_[:]) -> tuple[Array, float]:

@@ -50,7 +50,7 @@ def flat_square(thumbnails: Array) -> Array:
 @worst_input("images")
 def covered(outputs: Outputs, options: CheckOptions) -> Reading:
     """A larger square of one colour than labelled pictures have."""
-    shares, few = flat_square(outputs.judged.thumbnails), outputs.basis.fit is outputs.basis.held
+    shares, few = flat_square(outputs.judged.thumbnails), outputs.basis.leaves_one_out
     return Reading(
         np.maximum(shares, PLAIN_WITH_FEW_LABELS if few else PLAIN),
         lambda row: f"a square of one colour covers {shares[row]:.0%} of its side",

@@ -55,7 +55,7 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
 def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:
     """As `by_ssim`, by the cosine of embeddings."""
     found = _by_cosine(outputs, "neighbours", (), lambda tasks: tasks.embeddings, ["embeddings"])
-    return _mean_of(found, FEW_K if outputs.basis.fit is outputs.basis.held else K)
+    return _mean_of(found, FEW_K if outputs.basis.leaves_one_out else K)
 
 
 def edges_of(tasks: Tasks) -> Array:
@@ -95,7 +95,7 @@ def _without_itself(found: Array, tasks: Tasks, fit: Tasks) -> Array:
 def _sampled(outputs: Outputs) -> Array:
     """The held-out tasks that the paper's threshold is set on: about a third of the labelled ones."""
     count = len(outputs.basis.held)
-    return at_most(count, count // 3 if outputs.basis.fit is outputs.basis.held else count, outputs.seed)
+    return at_most(count, count // 3 if outputs.basis.leaves_one_out else count, outputs.seed)
 
 
 def paper_limit(outputs: Outputs, similarity: Array, margin: float) -> float:

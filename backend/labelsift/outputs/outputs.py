@@ -33,7 +33,11 @@ class CheckBaseline:
 
     fit: Tasks
     held: Tasks
-    """If these are `fit` itself, each is judged with itself left out."""
+
+    @property
+    def leaves_one_out(self) -> bool:
+        """Labels are too few to hold any out, so `held` is `fit`, and each is judged without itself."""
+        return self.fit is self.held
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from labelsift.checks import CALIBRATED, NOTHING, RULES
 from labelsift.checks.base import CalibratedCheck, Flag, Rule
 from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
-from labelsift.checks.surroundings import odd_pictures
+from labelsift.checks.odd_pictures import odd_pictures
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.options import RankOptions
