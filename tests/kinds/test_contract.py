@@ -60,7 +60,9 @@ def test_its_codec_reads_what_it_writes(name):
     assert [control.read(control.write(label), data) for label, (data, _) in zip(labels, tasks, strict=True)] == labels
 
 
-@every_kind
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * kind.slow_to_fit) for name, kind in learned_kinds().items()]
+)
 def test_its_model_learns_keeps_to_what_the_kind_offers_and_is_restored_from_its_weights(name):
     run = run_of(kinds.data_of(name, 0, 80))
     run = run.after(run.pool[:60], run.pool[60:])

@@ -32,7 +32,7 @@ def with_four_odd_tasks(kind):
     return Data(texts=[*usual.texts[:8], *STRANGE], questions=usual.questions, kind=kind)
 
 
-@pytest.mark.parametrize("kind", [name for name in learned_kinds() if name != "classes"])
+@pytest.mark.parametrize("kind", [name for name in learned_kinds() if name not in ("classes", "boxes")])
 def test_every_selector_that_suits_a_kind_ranks_it(kind):
     pool, labeled = with_four_odd_tasks(kind), data_of(kind, 12, 72 if kind == "multi-label" else 32)
     for selector in samples.selectors_for(kind):

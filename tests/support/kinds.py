@@ -4,7 +4,10 @@ import itertools
 import random
 from collections import namedtuple
 
+from PIL import Image, ImageDraw
+
 from labelsift import Data
+from labelsift_connectors.labels import Box, as_boxes, of_boxes
 from tests.support import samples
 
 Sample = namedtuple("Sample", "config tag tasks")
@@ -89,6 +92,38 @@ def ratings(count):
     )
 
 
+def shapes(count):
+    """Pictures with up to three red discs and blue squares, and the boxes around them."""
+    draw, pictures = random.Random(0), []
+    for _ in range(count):
+        picture, drawn = Image.new("RGB", (48, 36), (draw.randrange(215, 256),) * 3), []
+        for column in sorted(draw.sample(range(3), draw.randint(1, 3))):
+            name, side = draw.choice(["disc", "square"]), draw.randint(11, 14)
+            left, top = 16 * column + draw.randint(0, 15 - side), draw.randint(0, 36 - side)
+            pen, edges = ImageDraw.Draw(picture), (left, top, left + side - 1, top + side - 1)
+            pen.ellipse(edges, "red") if name == "disc" else pen.rectangle(edges, "blue")
+            drawn.append(Box(left / 48, top / 36, (left + side) / 48, (top + side) / 36, name))
+        pictures.append((picture, as_boxes(of_boxes(drawn))))
+    return pictures
+
+
+def boxes(count):
+    config = (
+        '<View><Image name="item" value="$item"/><RectangleLabels name="label" toName="item">'
+        '<Label value="disc"/><Label value="square"/></RectangleLabels></View>'
+    )
+    tasks = [
+        ({"item": samples.data_uri(samples.encoded(picture))}, list(map(rectangle, drawn)))
+        for picture, drawn in shapes(count)
+    ]
+    return Sample(config, "rectanglelabels", tasks)
+
+
+def rectangle(box):
+    sides = {"x": box.left, "y": box.top, "width": box.right - box.left, "height": box.bottom - box.top}
+    return {name: 100 * side for name, side in sides.items()} | {"rectanglelabels": [box.name]}
+
+
 def result(sample, values):
     return [{"from_name": "label", "to_name": "item", "type": sample.tag, "value": value} for value in values]
 
@@ -97,6 +132,9 @@ def data_of(name, start, end):
     if name == "classes":
         texts, labels = zip(*samples.sentences(end)[start:], strict=True)
         return Data(texts=texts, labels=labels)
+    if name == "boxes":
+        images, labels = zip(*shapes(end)[start:], strict=True)
+        return Data(images=images, labels=labels, kind=name)
     tasks = globals()[name.replace("-", "_")](end).tasks[start:]
     items, values = [data["item"] for data, _ in tasks], [own for _, own in tasks]
     if name == "numbers":

@@ -22,7 +22,8 @@ from labelsift.service import status
 from labelsift.store import ledger, queue
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio.tasks import parse_task
-from tests.support import samples
+from labelsift_connectors.labels import of_boxes
+from tests.support import kinds, samples
 
 
 class Fields(dict):
@@ -43,6 +44,11 @@ class MirroredProject:
     @classmethod
     def of_digits(cls, count, **chosen):
         return cls(samples.config("image", "0123456789"), samples.digit_uris(count), encoder="gradients", **chosen)
+
+    @classmethod
+    def of_shapes(cls, count, **chosen):
+        pairs = [(samples.data_uri(samples.encoded(image)), of_boxes(boxes)) for image, boxes in kinds.shapes(count)]
+        return cls(kinds.boxes(0).config, pairs, **chosen)
 
     def add(self, pairs):
         for value, label in pairs:

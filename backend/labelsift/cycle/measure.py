@@ -121,7 +121,8 @@ def _stopping(
         and not one.refused
         and one.label_count <= now - stopping.stretch(now)
     ]
-    watched = at_most(len(data.ids), WATCHED, 0)  # of all tasks, since the hard ones leave the pool
+    watched = np.flatnonzero(data.in_reach(model, np.arange(len(data.ids))))  # labelled too: hard tasks leave the pool
+    watched = watched[at_most(len(watched), WATCHED, 0)]
     if not earlier or not (then := _answers_of(data, target, earlier[-1], np.concatenate([rows, watched]))):
         return stopping.advise(quality, aim, None, None, 0)
     recent = None

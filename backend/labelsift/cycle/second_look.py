@@ -16,6 +16,7 @@ LONGEST = 2000
 
 def list_label_issues(data: Snapshot, target: ProjectTarget, model: Model) -> int:
     rows = data.training(target)[-LATEST:]
+    rows = rows[data.in_reach(model, rows)]
     entries = [
         SecondLook(task_id=task, score=1.0, reason=f"annotators disagree: {votes}")
         for task, votes in data.tied[target].items()

@@ -23,7 +23,7 @@ class ObjectDetector(Classifier):
 
     @torch.no_grad()
     def run(self, contents: Sequence[Content], layers: tuple[str, ...]) -> dict[str, Array]:
-        """`detections` are rows of left, top, right and bottom as fractions of the picture, the output and the score."""
+        """`detections` are rows of the four edges, as a `Box` has them, then the output and the score."""
         if layers:
             raise InputError("A detector's layers are not watched. Leave out `layers`.")
         return {"detections": ragged(list(map(self._detections, contents)))}

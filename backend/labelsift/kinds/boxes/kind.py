@@ -11,17 +11,20 @@ from labelsift.evaluation.metrics import f1
 from labelsift.kinds.base import Kind, TrainingSet, last_votes
 from labelsift.kinds.boxes.agreement import merged
 from labelsift.kinds.boxes.detector import fit_detector, restore_detector
+from labelsift.kinds.boxes.label_issues import box_issues
 from labelsift.kinds.boxes.matching import compare
 from labelsift.kinds.boxes.metrics import LOOSE, STRICT, AveragePrecision
+from labelsift.kinds.boxes.user_model import UserDetector, meanings_of
+from labelsift.kinds.class_map import output_names
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.networks import Encoder
+from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.labels import Box, Vote, as_boxes, of_boxes
 
 
 class Boxes(Kind):
     name = "boxes"
-    has_boxes = True
+    has_boxes = slow_to_fit = True
     hub_purpose = "ForObjectDetection"
     reads = "patches"
     offers = (Kind.offers - {"texts"}) | {"images", "parts", "objects"}
@@ -35,6 +38,11 @@ class Boxes(Kind):
     @classmethod
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
         return sorted({box.name for label in labels for box in as_boxes(label)})
+
+    @classmethod
+    def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
+        names = network.network.names or []
+        return output_names(names, len(names), network.class_order)
 
     def renamed(self, label: str, names: Mapping[str, str]) -> str:
         return of_boxes(box._replace(name=names.get(box.name, box.name)) for box in as_boxes(label, faint=True))
@@ -70,5 +78,9 @@ class Boxes(Kind):
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         return restore_detector(corpus, encoder, weights, classes, self.classes, self.names)
 
+    def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
+        meanings = meanings_of(self.outputs_of(corpus, network), self.classes, network.class_map)
+        return UserDetector(corpus, self.classes, self.names, network, meanings)
+
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
-        return []
+        return box_issues(model.held_back(rows, codes), self.names(codes))

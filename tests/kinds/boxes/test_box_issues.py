@@ -1,0 +1,46 @@
+"""Second look for boxes, given answers that are right but for what each test changes."""
+
+from labelsift.kinds.boxes.label_issues import box_issues
+from labelsift_connectors.labels import Box, as_boxes, of_boxes
+
+CAT, DOG = Box(0.05, 0.05, 0.25, 0.25, "cat"), Box(0.7, 0.7, 0.95, 0.95, "dog")
+TRUTH = [CAT, DOG]
+
+
+def detected(boxes, score=0.9):
+    return [box._replace(score=score, faint=score < 0.5) for box in boxes]
+
+
+def issues(first_labels, answer=None):
+    labels = [*map(of_boxes, first_labels), *[of_boxes(TRUTH)] * (60 - len(first_labels))]
+    return box_issues([of_boxes(answer or detected(TRUTH))] * 60, labels)
+
+
+def test_each_sort_of_fault_is_named_and_mended():
+    found = issues([[DOG], [CAT, DOG._replace(name="cat")], [*TRUTH, Box(0.4, 0.4, 0.6, 0.6, "dog")]])
+    assert [(one.position, one.reason) for one in found] == [
+        (0, "missed: “cat” at the top left has no box"),
+        (1, "misnamed: “cat” at the bottom right looks like “dog”"),
+        (2, "spurious: the model sees nothing in “dog” in the middle"),
+    ]
+    assert all(as_boxes(one.suggested) == TRUTH for one in found)
+
+
+def test_an_empty_label_has_missed_each_object_once():
+    twice = detected(TRUTH) + detected([CAT._replace(right=0.26)], 0.8)
+    [found] = issues([[]], twice)
+    assert (found.reason.count("missed"), as_boxes(found.suggested)) == (2, TRUTH)
+
+
+def test_a_box_that_is_only_loosely_drawn_is_no_fault():
+    assert issues([[CAT._replace(right=0.5, bottom=0.4), DOG]]) == []
+
+
+def test_the_model_is_believed_as_far_as_the_other_labels_bear_it_out():
+    timid_but_right = detected(TRUTH, 0.2) + detected([Box(0.4, 0.4, 0.6, 0.6, "ghost")], 0.99)
+    assert [one.reason for one in issues([[CAT]], timid_but_right)] == ["missed: “dog” at the bottom right has no box"]
+    assert issues([], detected([CAT])) == []  # it knows no dogs
+
+
+def test_no_boxes_on_either_side_raise_no_doubt():
+    assert box_issues(["[]"] * 3, ["[]"] * 3) == box_issues(["[]"] * 3, [of_boxes(TRUTH)] * 3) == []
