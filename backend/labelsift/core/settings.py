@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[list[str], NoDecode] = []
     local_files_root: Path | None = None
     media_cache_mb: int = Field(10_000, ge=1)
-    patch_cache_mb: int = Field(5_000, ge=100)
+    patch_cache_mb: int = Field(6_000, ge=1)
     fast_import: bool = False
     cluster: str = ""
     cluster_ca: Path | None = None

@@ -1,68 +1,85 @@
-"""Coverage of the objects in a pool's pictures, rather than of the pictures (after PPAL, arXiv 2211.11612).
+"""Coverage of the objects in a pool's pictures. PPAL (arXiv 2211.11612) also compares pictures by their objects.
 
-Mean average precision counts each class the same, so each class gets the same total weight here.
+Mean average precision counts each class the same, so each class weighs the same here. Each whole picture counts as one
+more object, of a class of its own, so that scenes get a turn in which the model finds nothing that it knows.
 """
 
 import heapq
 
 import numpy as np
 
-from labelsift.compute.vectors import at_most
+from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
-from labelsift.outputs import Objects, Outputs, Scores
+from labelsift.outputs import Objects, Outputs, Scores, Tasks
 from labelsift.selectors.base import picks_first
 
-JUDGED = 6000  # objects that stand for all of the pool's
-SHARPNESS = 2.0
-BALANCE = 1.0
+JUDGED = 4000  # objects that stand for all of the pool's
+NARROWNESS = 4  # of the kernel, at a sharpness of 1
+UNTAUGHT = 0.3  # what the encoder already knows of an object, in labels of its very like
+SURE_WEIGHT = 0.2  # of an object of which the model is certain, as its edges may still be off
+SCENES_WEIGHT = 0.5  # about that of one class
 
 
 def cover_objects(outputs: Outputs, *, candidates: int, sharpness: float, box_cost: float) -> Scores:
-    """Greedily, the picture whose objects add most to the coverage of the pool's, for the boxes that it costs."""
-    pool, found = outputs.pool, outputs.pool.objects
-    known = outputs.known.take(outputs.reach(outputs.known.rows))
-    judged = found.take(at_most(len(found), JUDGED, outputs.seed))
-    totals = np.bincount(judged.classes, judged.chances, len(outputs.classes))
-    weights = judged.chances * (1.2 - judged.chances) / (totals[judged.classes] + 1) ** BALANCE
+    """Greedily, the picture whose objects teach most about the pool's, for the boxes that it costs."""
+    pool, known = outputs.pool, outputs.known.take(outputs.reach(outputs.known.rows))
+    found, centre = pool.objects, pool.embeddings.mean(0)
     boxes = np.bincount(found.owners, found.chances, len(pool))
-    worth = np.bincount(found.owners, found.chances / (totals[found.classes] + 1), len(pool))
-    among = np.argsort(-worth / (1 + box_cost * boxes), kind="stable")[:candidates]
-    added = _covers(found, among, judged, sharpness)
-    lessons = _covers(known.objects, np.arange(len(known)), judged, sharpness).sum(0) if len(known) else 0 * weights
-    picks = among[_greedy(added, lessons, weights, 1 + box_cost * boxes[among], outputs.places)]
-    values = picks_first(picks, pool.doubt)
+    totals = 1 + np.bincount(found.classes, found.chances, len(outputs.classes))
+    weights = found.chances * (1 + SURE_WEIGHT - found.chances) / totals[found.classes]
+    costs = 1 + box_cost * boxes
+    worth = np.bincount(found.owners, weights, len(pool)) / costs
+    among = np.argsort(-worth, kind="stable")[:candidates]
+    judged, scenes = at_most(len(found), JUDGED, outputs.seed), at_most(len(pool), JUDGED, outputs.seed)
+    weights = weights[judged] * max(len(found) / JUDGED, 1)
+    weights = np.concatenate([weights, np.full(len(scenes), SCENES_WEIGHT / len(scenes))])
+
+    def lessons(tasks: Tasks, which: Array) -> Array:
+        """Those of the tasks × the judged objects and scenes."""
+        of_objects = _lessons(tasks.objects, which, found.take(judged), sharpness)
+        cosines = unit(tasks.embeddings[which], centre) @ unit(pool.embeddings[scenes], centre).T
+        return np.hstack([of_objects, _kernel(cosines, sharpness)])
+
+    taught = lessons(known, np.arange(len(known))).sum(0) if len(known) else np.zeros(len(weights))
+    picks = _greedy(lessons(pool, among), UNTAUGHT + taught, weights, costs[among], outputs.places)
+    values = picks_first(among[picks], worth / (1 + worth))
 
     def reason(row: int) -> str:
-        said = f"{outputs.says(row)}; about {boxes[row]:.0f} boxes to label"
-        return said if values.item(row) <= 1 else f"its objects stand for many that have few labels; {said}"
+        return f"stands for objects that have few labels; {outputs.says(row)}" if values[row] > 1 else outputs.says(row)
 
     return Scores(values, reason)
 
 
-def _covers(objects: Objects, pictures: Array, judged: Objects, sharpness: float) -> Array:
-    """Pictures × judged objects: how much the first teach of the second. One picture's like objects teach little more."""
-    covers = np.zeros((len(pictures), len(judged)), np.float32)
-    looks = judged.looks.astype(np.float32).T
+def _kernel(cosines: Array, sharpness: float) -> Array:
+    return np.asarray(np.exp(NARROWNESS * sharpness * (cosines - 1)))
+
+
+def _lessons(objects: Objects, pictures: Array, judged: Objects, sharpness: float) -> Array:
+    """Pictures × judged objects: how much each teaches of each. Of many alike in one picture, each adds less."""
+    lessons, looks = np.zeros((len(pictures), len(judged)), np.float32), judged.looks.astype(np.float32).T
     for n, picture in enumerate(pictures.tolist()):
         own = objects.take(objects.owners == picture)
-        alike = np.exp(2 * SHARPNESS * sharpness * (own.looks.astype(np.float32) @ looks - 1))
-        alike *= own.chances[:, None] * (own.classes[:, None] == judged.classes)
-        covers[n] = np.sqrt(np.square(alike).sum(0))
-    return covers
+        alike = _kernel(own.looks.astype(np.float32) @ looks, sharpness) * (own.classes[:, None] == judged.classes)
+        lessons[n] = np.sqrt(np.square(own.chances, dtype=np.float32) @ np.square(alike))
+    return lessons
 
 
-def _greedy(added: Array, lessons: Array, weights: Array, costs: Array, picks: int) -> Array:
-    """Rows of `added`, in the order picked. Gains only fall, so few need working out again for each pick."""
+def _greedy(lessons: Array, taught: Array, weights: Array, costs: Array, picks: int) -> Array:
+    """Rows of `lessons`, in the order picked. What is known of an object is the logarithm of all that it was taught.
+
+    So gains only fall, and few need working out again for each pick.
+    """
+    taught, order = taught.astype(np.float32), list[int]()
 
     def gain(row: int) -> float:
-        return float(np.log1p(added[row] / (lessons + 0.3)) @ weights / costs[row])
+        return float(np.log1p(lessons[row] / taught) @ weights / costs[row])
 
-    order, waiting = list[int](), sorted((-gain(row), row) for row in range(len(added)))
+    waiting = sorted((-gain(row), row) for row in range(len(lessons)))
     while waiting and len(order) < picks:
         row = heapq.heappop(waiting)[1]
-        if (fresh := gain(row)) < (-waiting[0][0] if waiting else 0):
-            heapq.heappush(waiting, (-fresh, row))
+        if waiting and (fresh := -gain(row)) > waiting[0][0]:
+            heapq.heappush(waiting, (fresh, row))
         else:
             order.append(row)
-            lessons = lessons + added[row]
+            taught += lessons[row]
     return np.array(order, int)

@@ -3,7 +3,7 @@
 The server imports this module, so those that need torch are imported where they are used.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from labelsift.core import Array, Weights
 from labelsift.evaluation.metrics import membership
 from labelsift.kinds.base import TrainingSet
 from labelsift.kinds.boxes import reach
+from labelsift.kinds.boxes.matching import SAME_OBJECT, corners, overlaps
 from labelsift.kinds.boxes.model import WORTH_A_THOUGHT, BoxModel
 from labelsift.media import Corpus
 from labelsift.media.image.patches import Patches
@@ -25,8 +26,11 @@ from labelsift_connectors.labels import Box, as_boxes, of_boxes
 
 if TYPE_CHECKING:
     from labelsift.kinds.boxes.head import Basis, Detections, Head
+    from labelsift.kinds.boxes.refiner import Refiner
+    from labelsift.media.image.patch_network import Picture
 
 PREFILLED = 0.5  # the score from which the detector stands by a box
+SAME_PLACE = 0.7  # the overlap from which boxes of different classes are taken for one object
 FOLDS = 3
 AFRESH = 2  # once the labelled pictures have grown by this factor, training starts from nothing and with a new basis
 
@@ -38,6 +42,7 @@ class Detector(BoxModel):
     """The head's classes. One that has since been removed is never answered."""
     basis: "Basis"
     head: "Head"
+    refiner: "Refiner"
     fold_heads: Callable[[], list["Head"]]
     """Each has never seen one fold of the pictures. They are trained when first asked for."""
     notes: Weights
@@ -49,29 +54,45 @@ class Detector(BoxModel):
         """By row. Several stages ask, and reading a picture's patches costs more than keeping its boxes."""
         return {}
 
+    @cached_property
+    def _refined(self) -> dict[int, list[Box]]:
+        return {}
+
     def _detections(self, rows: Array) -> list["Detections"]:
+        """Their edges are not refined, which is close enough to rank by."""
         from labelsift.kinds.boxes.head import detect
 
-        new = np.setdiff1d(rows, list(self._detected)).astype(int)
-        for row, patches in zip(new.tolist(), self.patches.read(new), strict=True):
-            self._detected[row] = detect(self.head, self.basis, patches)
+        for row, picture in self._read(rows, self._detected):
+            self._detected[row] = detect(self.head, self.basis, picture)
         return [self._detected[row] for row in rows.tolist()]
 
-    def _boxes(self, found: "Detections") -> list[Box]:
-        each = zip(found.edges.tolist(), found.classes.tolist(), found.scores.tolist(), strict=True)
-        boxes = (Box._make((*edges, self.taught[code], score, score < PREFILLED)) for edges, code, score in each)
-        return [box for box in boxes if box.name in self.classes]
-
     def found(self, rows: Array) -> list[list[Box]]:
-        return list(map(self._boxes, self._detections(rows)))
+        from labelsift.kinds.boxes.head import detect
+
+        for row, picture in self._read(rows, self._refined):
+            self._refined[row] = self._boxes(picture, self._detected.get(row) or detect(self.head, self.basis, picture))
+        return [self._refined[row] for row in rows.tolist()]
+
+    def _read(self, rows: Array, done: Iterable[int]) -> Iterator[tuple[int, "Picture"]]:
+        new = np.setdiff1d(rows, list(done)).astype(int)
+        return zip(new.tolist(), self.patches.read(new), strict=True)
+
+    def _boxes(self, picture: "Picture", found: "Detections") -> list[Box]:
+        edges, clear = found.edges.copy(), found.scores >= WORTH_A_THOUGHT
+        if clear.any():
+            edges[clear] = self.refiner.refined(picture, edges[clear])
+        each = zip(edges.tolist(), found.classes.tolist(), found.scores.tolist(), strict=True)
+        boxes = [Box._make((*own, self.taught[code], score, score < PREFILLED)) for own, code, score in each]
+        return _without_repeats([box for box in boxes if box.name in self.classes])
 
     @keeps_last
     def held_back(self, rows: Array, codes: Array) -> list[str]:
+        """The folds share the refiner. It only moves edges, so it hides no box that is missed or misnamed."""
         from labelsift.kinds.boxes.head import detect
 
         heads, folds = self.fold_heads(), folds_of(self.corpus.keys_of(rows), FOLDS)
         pairs = zip(folds, self.patches.read(rows), strict=True)
-        return [of_boxes(self._boxes(detect(heads[fold], self.basis, patches))) for fold, patches in pairs]
+        return [of_boxes(self._boxes(picture, detect(heads[fold], self.basis, picture))) for fold, picture in pairs]
 
     def objects(self, rows: Array, labels: Array) -> Objects:
         """A labelled picture's own boxes, and any other's detections."""
@@ -93,10 +114,22 @@ class Detector(BoxModel):
         return np.asarray(sampled | np.isin(draws, self.notes["pictures"]))
 
     def weights(self) -> dict[str, Array]:
-        weights = dict(self.notes) | self.basis.weights() | self.head.weights("head.")
+        weights = {**self.notes, **self.basis.weights(), **self.head.weights("head.")}
+        weights |= self.refiner.weights("refiner.")
         for fold, head in enumerate(self.fold_heads()):
             weights |= head.weights(f"fold{fold}.")
         return weights
+
+
+def _without_repeats(boxes: list[Box]) -> list[Box]:
+    """Refining brings some boxes together. And one object is pre-filled only once, with its likeliest class."""
+    boxes, kept = sorted(boxes, key=lambda box: -box.confidence), dict[int, Box]()
+    shared = overlaps(corners(boxes), corners(boxes))
+    for n, box in enumerate(boxes):
+        surer = {other: kept[other] for other in np.flatnonzero(shared[n, :n] > SAME_OBJECT).tolist() if other in kept}
+        if all(other.name != box.name for other in surer.values()):
+            kept[n] = box._replace(faint=box.faint or any(shared[n, other] > SAME_PLACE for other in surer))
+    return list(kept.values())
 
 
 def _arrays(labels: Sequence[str], classes: Sequence[str]) -> list[Array]:
@@ -116,6 +149,7 @@ def fit_detector(
     """None until some picture has a box."""
     from labelsift.compute.devices import pick_device
     from labelsift.kinds.boxes.head import Basis, Head
+    from labelsift.kinds.boxes.refiner import Refiner, fit_refiner
     from labelsift.kinds.boxes.training import examples_of, fit_basis, fit_head
 
     labels = _arrays(labels_of(training.codes), classes)
@@ -123,25 +157,24 @@ def fit_detector(
     if not holds.any():
         return None
     patches, device = Patches(corpus, encoder), pick_device(corpus.device)
-    size, draws = next(patches.read(training.rows[-1:])).nbytes, reach.draws(corpus.keys_of(training.rows))
+    size, draws = patches.bytes_of(training.rows.item(-1)), reach.draws(corpus.keys_of(training.rows))
     chosen = reach.to_learn_from(draws, holds, room=patches.most_bytes // size)
     rows, labels = training.rows[chosen], [labels[n] for n in chosen]
     start = training.start if training.start and len(rows) < AFRESH * training.start["basis"].item() else None
-    basis = Basis.restored(start, device) if start else fit_basis(patches.read(rows), labels, device)
+    basis = Basis.restored(start, device) if start else fit_basis(patches.read(rows), labels)
 
     def heads(pictures: dict[str, Array]) -> list[Head]:
         examples = examples_of(basis, patches.read(rows), labels)
-        return [
-            fit_head(examples, marked, len(classes), Head.restored(start, name, device) if start else None)
-            for name, marked in pictures.items()
-        ]
+        starts = {name: Head(basis, len(classes)).restored(start, name, device) for name in pictures} if start else {}
+        return [fit_head(basis, examples, marked, len(classes), starts.get(name)) for name, marked in pictures.items()]
 
     folds = folds_of(corpus.keys_of(rows), FOLDS)
     [head] = heads({"head.": np.ones(len(rows), bool)})
+    refiner = fit_refiner(patches.read(rows), labels, Refiner().restored(start, "refiner.", device) if start else None)
     fold_heads = cache(lambda: heads({f"fold{fold}.": folds != fold for fold in range(FOLDS)}))
     notes = {"pictures": draws[chosen], "basis": start["basis"] if start else [len(rows)], "bytes": [size]}
     notes = {name: np.array(values) for name, values in notes.items()}
-    return Detector(corpus, classes, labels_of, patches, classes, basis, head, fold_heads, notes)
+    return Detector(corpus, classes, labels_of, patches, classes, basis, head, refiner, fold_heads, notes)
 
 
 def restore_detector(
@@ -154,9 +187,11 @@ def restore_detector(
 ) -> Detector:
     from labelsift.compute.devices import pick_device
     from labelsift.kinds.boxes.head import Basis, Head
+    from labelsift.kinds.boxes.refiner import Refiner
 
-    device = pick_device(corpus.device)
-    basis, head = Basis.restored(weights, device), Head.restored(weights, "head.", device)
-    fold_heads = [Head.restored(weights, f"fold{fold}.", device) for fold in range(FOLDS)]
+    patches, device = Patches(corpus, encoder), pick_device(corpus.device)
+    basis, refiner = Basis.restored(weights, device), Refiner().restored(weights, "refiner.", device)
+    names = ["head.", *(f"fold{fold}." for fold in range(FOLDS))]
+    head, *fold_heads = (Head(basis, len(taught)).restored(weights, name, device) for name in names)
     notes = {name: weights[name] for name in ("pictures", "basis", "bytes")}
-    return Detector(corpus, classes, labels_of, Patches(corpus, encoder), taught, basis, head, fold_heads.copy, notes)
+    return Detector(corpus, classes, labels_of, patches, taught, basis, head, refiner, fold_heads.copy, notes)

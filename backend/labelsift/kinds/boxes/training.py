@@ -5,8 +5,7 @@ says how well they fit it, by quality focal loss (Li et al., 2020). Rare classes
 the head takes for objects are drawn more often.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,16 +14,17 @@ from torch.nn import functional
 
 from labelsift.compute.devices import one_thread
 from labelsift.core import Array
-from labelsift.kinds.boxes.head import WIDTH, Basis, Head, centres_of, closeness
+from labelsift.kinds.boxes.fitting import optimised, seeded
+from labelsift.kinds.boxes.head import WIDTH, Basis, Head, centres_of, closeness, size_of
+from labelsift.media.image.patch_network import Picture
 
 SAMPLED = 6000  # patches, for the basis
 MOST_PATCHES = 150_000  # in memory
 CENTRAL = 0.2  # the closeness to a box's middle from which a patch learns that box
 ON_OBJECTS, ON_BACKGROUND = 204, 308  # patches in a step
-STEPS, FEWEST_STEPS, EPOCHS = 400, 80, 30
-RATE, DECAY, WARM_UP = 3e-3, 0.05, 20
-NOISE, DROPOUT, BOX_WEIGHT = 0.3, 0.1, 2.0
-DRAWN = 4096  # rows of noise, which are reused since drawing them costs more than a step
+STEPS, FEWEST_STEPS, EPOCHS = 400, 80, 20
+RATE, NOISE, DROPOUT, BOX_WEIGHT = 3e-3, 0.3, 0.1, 4.0
+DRAWN = 2048  # rows of noise, which are reused since drawing them costs more than a step
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,40 +42,32 @@ class Examples:
     pictures: torch.Tensor
 
 
-@contextmanager
-def seeded() -> Iterator[None]:
-    """The same labels give the same model. All draws are made on the CPU, so that is the only state to set."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
-        yield
-
-
 @seeded()
 @one_thread()
-def fit_basis(pictures: Iterable[Array], labels: Sequence[Array], device: torch.device) -> Basis:
+def fit_basis(pictures: Iterable[Picture], labels: Sequence[Array]) -> Basis:
     """From as many patches on objects as elsewhere. A label is boxes × (left, top, right, bottom, class)."""
     weights, sample = _class_weights(labels), []
-    for patches, label in zip(pictures, labels, strict=True):
-        shares = _targets(patches, label, weights)[3]
+    for picture, label in zip(pictures, labels, strict=True):
+        shares = _targets(picture, label, weights)[3]
         chances = shares / shares.sum().clamp(min=1e-6) + 1 / len(shares)
         drawn = torch.multinomial(chances, max(SAMPLED // len(labels), 1), replacement=True)
-        sample.append(torch.from_numpy(patches).flatten(0, 1)[drawn])
-    return Basis.restored(Basis.of(torch.cat(sample)).weights(), device)
+        sample.append((picture.states[drawn], picture.likeness[drawn]))
+    return Basis.of(*map(torch.cat, zip(*sample, strict=True)))
 
 
 @seeded()
 @one_thread()
-def examples_of(basis: Basis, pictures: Iterable[Array], labels: Sequence[Array]) -> Examples:
+def examples_of(basis: Basis, pictures: Iterable[Picture], labels: Sequence[Array]) -> Examples:
     """Of many pictures, only some patches are kept. Their shares make up for the rest."""
     weights, room, parts = _class_weights(labels), MOST_PATCHES // len(labels), []
-    for number, (patches, label) in enumerate(zip(pictures, labels, strict=True)):
-        edges, classes, close, shares = _targets(patches, label, weights)
+    for number, (picture, label) in enumerate(zip(pictures, labels, strict=True)):
+        edges, classes, close, shares = _targets(picture, label, weights)
         chances = torch.ones(len(close))
         if len(close) > room:
             wanted = torch.where(close > 0, shares / shares.sum().clamp(min=1e-6), 1 / len(close))
             chances = (wanted * room / wanted.sum()).clamp(max=1)
         kept, shares = torch.rand(len(close)) < chances, torch.where(close > 0, shares, 1) / chances
-        own = basis.inputs(patches), edges, classes, close, shares, torch.full_like(classes, number)
+        own = basis.inputs(picture), edges, classes, close, shares, torch.full_like(classes, number)
         parts.append([part[kept.to(part.device)] for part in own])
     return Examples(*(torch.cat(column).to(basis.axes.device) for column in zip(*parts, strict=True)))
 
@@ -85,15 +77,14 @@ def _class_weights(labels: Sequence[Array]) -> torch.Tensor:
     return torch.tensor(counts).clamp(min=1).rsqrt()
 
 
-def _targets(patches: Array, label: Array, class_weights: torch.Tensor) -> tuple[torch.Tensor, ...]:
+def _targets(picture: Picture, label: Array, class_weights: torch.Tensor) -> tuple[torch.Tensor, ...]:
     """For each patch: the edges and class of its box, its closeness to that, and its share."""
-    down, across, _ = patches.shape
-    centres = centres_of(down, across)
+    centres = centres_of(picture)
     if not len(label):
         nothing = torch.zeros(len(centres))
         return torch.zeros(len(centres), 4), nothing.long(), nothing, nothing
-    edges = torch.tensor(label[:, :4] * ([across, down] * 2)).float()
-    close, boxes = closeness(centres, edges).max(1)
+    edges = torch.tensor(label[:, :4]).float() * size_of(picture)
+    close, boxes = closeness(picture, label[:, :4]).max(0)
     close, classes = close * (close > CENTRAL), torch.tensor(label[:, 4]).long()[boxes]
     sizes = torch.zeros(len(label)).index_add(0, boxes, close).clamp(min=1)
     return edges[boxes] - centres.repeat(1, 2), classes, close, close / sizes[boxes].sqrt() * class_weights[classes]
@@ -101,31 +92,29 @@ def _targets(patches: Array, label: Array, class_weights: torch.Tensor) -> tuple
 
 @seeded()
 @one_thread()
-@torch.enable_grad()
-def fit_head(examples: Examples, pictures: Array, classes: int, start: Head | None) -> Head:
+def fit_head(basis: Basis, examples: Examples, pictures: Array, classes: int, start: Head | None) -> Head:
     """On the pictures that are marked. A `start` is trained in place."""
-    inputs, device = examples.inputs, examples.inputs.device
-    head = start or Head(inputs.shape[1], classes).to(device)
-    usable = torch.from_numpy(pictures).to(device)[examples.pictures]
-    objects, background = ((usable & which).nonzero()[:, 0] for which in (examples.closeness > 0, examples.closeness == 0))
+    head, inputs = start or Head(basis, classes), examples.inputs
+    usable, central = torch.from_numpy(pictures).to(inputs.device)[examples.pictures], examples.closeness > 0
+    objects, background = (usable & central).nonzero()[:, 0], (usable & ~central).nonzero()[:, 0]
     if not len(objects):
         return head
     steps = min(STEPS, EPOCHS * len(objects) // ON_OBJECTS + FEWEST_STEPS) // (2 if start else 1)
-    optimiser = torch.optim.AdamW(head.parameters(), RATE, (0.9, 0.99), weight_decay=DECAY, fused=True)
     batch = ON_OBJECTS + ON_BACKGROUND * bool(len(background))
-    noise = (NOISE * torch.randn(DRAWN + batch, inputs.shape[1])).to(inputs)
+    noise = (NOISE * torch.randn(DRAWN + batch, basis.width)).to(inputs)
     masks = ((torch.rand(DRAWN + batch, WIDTH) > DROPOUT) / (1 - DROPOUT)).to(inputs)
     positives = objects[_draw(examples.shares[objects], steps, ON_OBJECTS)]
-    for step, (here, there) in enumerate(torch.randint(DRAWN, (steps, 2)).tolist()):
-        if step in (0, steps // 4):
-            judge = head if step or start else None
-            negatives, weights = _hard_background(examples, background, len(objects), judge, steps)
-        optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, 1 - step / steps)
-        drawn = inputs[torch.cat([positives[step], negatives[step]])] + noise[here : here + batch]
-        _loss(examples, positives[step], weights[step], *head(drawn, masks[there : there + batch])).backward()
-        optimiser.step()
-        optimiser.zero_grad()
-    return head
+    negatives, weights = _hard_background(examples, background, len(objects), start, steps)
+
+    def loss(step: int) -> torch.Tensor:
+        nonlocal negatives, weights
+        if step == steps // 4 and not start:
+            negatives, weights = _hard_background(examples, background, len(objects), head, steps)
+        here, there = torch.randint(DRAWN, (2,)).tolist()
+        drawn = inputs.index_select(0, torch.cat([positives[step], negatives[step]])) + noise[here : here + batch]
+        return _loss(examples, positives[step], weights[step], *head(drawn, masks[there : there + batch]))
+
+    return optimised(head, loss, steps=steps, rate=RATE)
 
 
 def _draw(shares: torch.Tensor, steps: int, count: int) -> torch.Tensor:
@@ -136,7 +125,7 @@ def _draw(shares: torch.Tensor, steps: int, count: int) -> torch.Tensor:
 def _hard_background(
     examples: Examples, background: torch.Tensor, objects: int, head: Head | None, steps: int
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each steps × patches: which to draw, mostly those that `head` takes for objects, and their weights in the loss."""
+    """Each steps × patches: which to draw, mostly those that `head` takes for objects, and their weights."""
     if not len(background):
         return background.view(steps, 0), background.view(steps, 0).float()
     shares = examples.shares[background]

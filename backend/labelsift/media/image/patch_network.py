@@ -2,12 +2,16 @@
 
 import inspect
 import math
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Self
 
+import numpy as np
 import torch
 from PIL import Image
 from torch.nn import functional
 
+from labelsift.compute.devices import pick_device
 from labelsift.core import Array, InputError
 from labelsift.media.image.encoder import DEFAULT_ENCODER
 from labelsift.media.image.network import ImageNetwork, pixels
@@ -20,9 +24,42 @@ COMPARED: Steps = (
 )
 DEPTHS = (0.5, 0.75, 1.0)  # the layers that are read, as shares of the network's depth
 LIKENESSES = len(DEPTHS) * len(COMPARED)
-"""So many of a patch's features, the last ones, are its cosines with other patches. They outline its object."""
+PIXELS = 7  # along the side of a patch, as its colours are kept
 OFF_THE_EDGE = -0.5
 STEPS_A_DEVIATION = 14  # so int8 holds nine standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """The cached features of one, on a device. Patches go row by row."""
+
+    down: int
+    across: int
+    states: torch.Tensor
+    """Patches × features, from all the layers that are read."""
+    likeness: torch.Tensor
+    """Patches × `LIKENESSES`: cosines with the patches around, which outline a patch's object."""
+    pixels: torch.Tensor
+
+    @classmethod
+    def of(cls, features: Array, device: str) -> Self:
+        """From what `patches_of` gave."""
+        flat, colours = torch.from_numpy(features).to(pick_device(device)).flatten(0, 1), 3 * PIXELS**2
+        return cls(len(features), features.shape[1], *flat.tensor_split([-LIKENESSES - colours, -colours], 1))
+
+    @cached_property
+    def colours(self) -> torch.Tensor:
+        """3 × height × width, from −128 to 127."""
+        return functional.pixel_shuffle(self.pixels.T.float().unflatten(1, (self.down, self.across)), PIXELS)
+
+    @cached_property
+    def directions(self) -> torch.Tensor:
+        return _directions(self.states.unflatten(1, (len(DEPTHS), -1)).transpose(0, 1).contiguous().float())
+
+
+def _directions(states: torch.Tensor) -> torch.Tensor:
+    """Layers × patches × width: how each patch differs from the picture's mean, at length one."""
+    return functional.normalize(states - states.mean(1, keepdim=True), dim=2)
 
 
 def not_in_patches(name: str) -> InputError:
@@ -59,15 +96,16 @@ def patches_of(network: ImageNetwork, picture: Image.Image, side: int) -> Array:
     layers = [states[math.ceil(depth * (len(states) - 1))][0, -down * across :] for depth in DEPTHS]
     if any(len(layer) != down * across for layer in layers):  # its later layers merge patches
         raise not_in_patches(network.folder.name)
-    return described(torch.stack(layers).float().nan_to_num().unflatten(1, (down, across)))
+    return described(torch.stack(layers).float().nan_to_num().unflatten(1, (down, across)), picture)
 
 
-def described(states: torch.Tensor) -> Array:
+def described(states: torch.Tensor, picture: Image.Image) -> Array:
     """From layers × down × across × width, to down × across × features in int8."""
     _, down, across, width = states.shape
     states = functional.layer_norm(states.flatten(1, 2), (width,))
-    directions = functional.normalize(states - states.mean(1, keepdim=True), dim=2)
     others, within = neighbours(down, across, COMPARED, states.device)
-    cosines = [torch.where(within, (own @ own.T).gather(1, others), OFF_THE_EDGE) * 127 for own in directions]
-    features = torch.cat([*(states * STEPS_A_DEVIATION), *cosines], 1).round().clamp(-127, 127)
+    cosines = [torch.where(within, (own @ own.T).gather(1, others), OFF_THE_EDGE) * 127 for own in _directions(states)]
+    small = np.array(picture.resize((across * PIXELS, down * PIXELS), Image.Resampling.BOX), np.float32)
+    colours = functional.pixel_unshuffle(torch.from_numpy(small).permute(2, 0, 1) - 128, PIXELS).flatten(1).T
+    features = torch.cat([*(states * STEPS_A_DEVIATION), *cosines, colours.to(states)], 1).round().clamp(-128, 127)
     return features.to(torch.int8).view(down, across, -1).cpu().numpy()

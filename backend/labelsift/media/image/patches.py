@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.cache_names import arrays_of
 from labelsift.store.arrays import ragged
 
+if TYPE_CHECKING:
+    from labelsift.media.image.patch_network import Picture
+
 LARGEST_SIDE = 896
 CHUNK = 16  # pictures that are read at a time
 
@@ -22,7 +26,7 @@ class PatchEncoder(PretrainedEncoder):
     """Gives `patches`, a row for each, and their `grid`. Both depend on nothing but the picture and the weights."""
 
     def named(self, files: str) -> str:
-        return f"patches 1 {files} {self.size}"
+        return f"patches and colours 1 {files} {self.size}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.media.image.patch_network import patches_of
@@ -54,13 +58,19 @@ class Patches:
     def most_bytes(self) -> int:
         return load_settings().patch_cache_mb * 10**6
 
-    def read(self, rows: Array) -> Iterator[Array]:
-        """For each row, int8 values: down × across × features."""
+    def read(self, rows: Array) -> Iterator["Picture"]:
+        from labelsift.media.image.patch_network import Picture
+
         cache = arrays_of(self.corpus.cache, self.encoder)
         waiting, done = ~cache.holds(self.corpus.keys_of(rows)), 0
-        for part in blocks(np.arange(len(rows)), CHUNK) if len(rows) else ():
+        for part in blocks(np.arange(len(rows)), CHUNK):
             patches, grids = (self.corpus.read(self.encoder, name, rows[part]) for name in ("patches", "grid"))
             if waiting[part].any():
                 cache.trim(self.most_bytes)
                 self.corpus.progress("encode", done := done + int(waiting[part].sum()), int(waiting.sum()))
-            yield from (one.reshape(*grid, -1) for one, grid in zip(patches, grids, strict=True))
+            for one, grid in zip(patches, grids, strict=True):
+                yield Picture.of(one.reshape(*grid, -1), self.corpus.device)
+
+    def bytes_of(self, row: int) -> int:
+        """About the same for every picture."""
+        return int(self.corpus.read(self.encoder, "patches", np.array([row]))[0].nbytes)

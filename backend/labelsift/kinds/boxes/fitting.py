@@ -1,0 +1,43 @@
+"""What the detector's two networks share: how they are trained and stored."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Self, TypeVar
+
+import torch
+
+from labelsift.core import Array, Weights
+
+DECAY, WARM_UP = 0.05, 20
+
+
+class Stored(torch.nn.Module):
+    def weights(self, prefix: str) -> dict[str, Array]:
+        return {prefix + name: one.cpu().numpy() for name, one in self.state_dict().items()}
+
+    def restored(self, weights: Weights, prefix: str, device: torch.device) -> Self:
+        """Itself, with a copy of those weights."""
+        self.load_state_dict({name: torch.tensor(weights[prefix + name]) for name in self.state_dict()})
+        return self.to(device)
+
+
+Network = TypeVar("Network", bound=Stored)
+
+
+@contextmanager
+def seeded() -> Iterator[None]:
+    """The same labels give the same model. All draws are made on the CPU, so that is the only state to set."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        yield
+
+
+def optimised(network: Network, loss: Callable[[int], torch.Tensor], *, steps: int, rate: float) -> Network:
+    """`loss` gets the number of the step. The rate rises briefly, and then falls to nothing."""
+    optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=DECAY, fused=True)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = rate * min((step + 1) / WARM_UP, 1 - step / steps)
+        torch.autograd.backward(loss(step))
+        optimiser.step()
+        optimiser.zero_grad()
+    return network
