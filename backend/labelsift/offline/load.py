@@ -25,6 +25,7 @@ from labelsift_connectors.files.contents import cell_for
 from labelsift_connectors.files.data import holding
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.label_studio.inputs import Input, at, cells_of, with_tables
+from labelsift_connectors.labels import Box, as_boxes
 
 FORMAT = 2
 ABOUT = "labelsift.json"
@@ -32,10 +33,12 @@ ABOUT = "labelsift.json"
 
 @dataclass(frozen=True)
 class Prediction:
-    """Both are None for a task that cannot be read."""
+    """The first two are None for a task that cannot be read."""
 
     answer: str | None
     confidence: float | None
+    boxes: tuple[Box, ...] = ()
+    """Of a detector: the answer's boxes, in fractions of the upright picture, each with its `name` and `score`."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class ExportedModel:
             corpus = medium.corpus(tasks.keys, tasks.load, source.encoder, Path(cache), self._device)
             model = source.restore(corpus, kind, about, weights, network)
             answers = answers_by_id(model, np.arange(len(tasks)), tasks.positions)
-        return [Prediction(*answers.get(position, (None, None))) for position in range(len(tasks.data))]
+        said = (answers.get(position, (None, None)) for position in range(len(tasks.data)))
+        return [Prediction(*one, tuple(as_boxes(one[0])) if kind.has_boxes and one[0] else ()) for one in said]
 
 
 def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:
