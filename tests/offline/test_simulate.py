@@ -5,6 +5,8 @@ import pytest
 
 import labelsift
 from labelsift import Data
+from labelsift.cli import curves
+from tests.support import scenes
 from tests.support.arrays import blobs
 
 
@@ -46,3 +48,14 @@ def test_a_fixed_model_is_judged_on_its_failures_and_a_repeat_counts_once():
     twice = Data(**{name: np.concatenate([getattr(data, name)] * 2) for name in ("probs", "activations", "labels")})
     result = labelsift.simulate(twice, selectors=["gini"], batch=100, budget=100, seeds=1, options={"screen": False})
     assert result.failures["gini"].detection_rate == pytest.approx([failed[:50].sum() / 100])
+
+
+def test_boxes_are_counted_beside_pictures(tmp_path):
+    made = [(picture, boxes[: 1 + n % 2]) for n, (picture, boxes) in enumerate(map(scenes.scene, range(8)))]
+    options = scenes.tiny_encoder(tmp_path / "encoder") | {"screen": False}
+    result = labelsift.simulate(scenes.data_of(made[:6]), scenes.data_of(made[6:]), batch=3, seeds=1, options=options)
+    assert (result.metric, result.labels, list(result.boxes_saved)) == ("map50", [3, 6], list(result.curves))
+    assert all(3 <= first <= 6 and last == 9 for first, last in result.boxes.values())
+    assert "Boxes drawn" in curves.tables(result)
+    curves.draw(result, tmp_path / "curves.svg")
+    assert "simulated boxes" in (tmp_path / "curves.svg").read_text()

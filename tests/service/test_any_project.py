@@ -5,34 +5,18 @@ import io
 import json
 
 import pytest
-from fastapi.testclient import TestClient
 from PIL import Image
 
 import labelsift
 from labelsift.cli.report import describe
 from labelsift.core import InputError
 from labelsift.project import cycle_log
-from labelsift.server.app import create_app
-from labelsift.server.scheduler import Scheduler
-from labelsift.server.supervisor import Supervisor
 from labelsift.service import projects, status, task_previews
 from labelsift.service.export import export
-from labelsift.store.secrets import secret
 from labelsift.store.tables import TargetState
 from tests.support import layouts, samples
+from tests.support.admin import admin_of
 from tests.support.mirror import Fields, MirroredProject
-
-
-def admin_of(project):
-    """Signed in to the console, and with the secret for the API."""
-    installation = project.installation
-    app, password = (
-        create_app(installation, Scheduler(installation), Supervisor(installation)),
-        secret(installation.settings, "admin"),
-    )
-    admin = TestClient(app, headers={"Authorization": f"Bearer {password}"})
-    admin.post("/sign-in", data={"secret": password}, follow_redirects=False)
-    return admin
 
 
 def log_cycle(project):
