@@ -11,6 +11,7 @@ from labelsift.core import Array
 from labelsift.evaluation.intervals import Estimate, Z, effective_size, paired_change, share
 
 DRAWS = 1000
+NUDGE = 1e-4
 
 
 class AnyMetric(Protocol):
@@ -51,6 +52,15 @@ class Metric:
         """How much better `after` is on the same tasks; for an error, that is its fall."""
         tallies = [self.tally(answers, labels) for answers in (before, after)]
         return self._resampled(tallies, weights) if self.value else paired_change(tallies[0], tallies[1], weights)
+
+    def influence(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
+        """For each task, how fast the metric gets better as that task counts for more."""
+        tally = self.tally(answers, labels).astype(float)
+        if self.value is None:
+            return np.asarray(tally - tally.mean())
+        mean = tally.mean(0)
+        slopes = (self.value(mean + NUDGE * (tally - mean)) - self.value(mean)) / NUDGE
+        return np.asarray(-slopes if self.error else slopes)
 
     def _resampled(self, tallies: list[Array], weights: Array) -> Estimate:
         def under(tally: Array, draws: Array) -> Array:

@@ -1,0 +1,113 @@
+"""Estimates from few labels, helped by what a model expects of many tasks without labels.
+
+The idea is that of prediction-powered inference (arXiv 2301.09633): the model estimates, and the labels correct it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from labelsift.core import Array
+from labelsift.evaluation.intervals import Estimate, Z, effective_size
+
+SHIFTS = np.sinh(np.linspace(-3.2, 3.2, 97))  # corrections to the model's log-odds that are tried; finest near zero
+USUAL_SHIFT = 0.5  # the scale of Student's t with three degrees of freedom, which says how far off models are
+DOUBT = 0.005  # no outcome is taken to be less likely than about this
+MISSED = 0.04  # how often an interval may miss: under 5%, since few labels allow only coarse steps
+LEANING = 0.75  # the most of that which goes to one side
+STEADYING = 10  # a variance that is measured on the labels is mixed with this many tasks' worth of the expected one
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    """How much each task of a random sample counts. The labelled tasks come first."""
+
+    labelled: Array
+    """Among the labelled tasks."""
+    whole: Array
+    """In a mean over the whole sample. These add up to one."""
+
+    @classmethod
+    def of(cls, labelled: Array, dealt: Array, drawn: Array) -> "Weighting":
+        """From the weights within three sets, each of which begins with the one before.
+
+        Tasks that were `dealt` and got no label show how far the like of them move a mean, and that is taken out.
+        """
+        whole = drawn / drawn.sum()
+        whole[: len(dealt)] -= dealt / dealt.sum()
+        whole[: len(labelled)] += labelled / labelled.sum()
+        return cls(labelled, whole)
+
+
+def assisted_share(hits: Array, chances: Array, weighting: Weighting) -> Estimate:
+    """The share of right answers. The model gives each answer of the sample a chance, and `hits` marks the labelled."""
+    return _corrected(hits, np.array([1 - chances, chances]) + DOUBT, np.array([0.0, 1.0]), weighting)
+
+
+def assisted_change(changes: Array, before: Array, after: Array, differ: Array, weighting: Weighting) -> Estimate:
+    """How much more often the later of two answers is right. `changes` is 1, 0 or −1 for each labelled task.
+
+    `before` and `after` are the answers' chances. Only those that `differ` can win or lose, which bounds the change.
+    """
+    neither = np.where(differ, (1 - before - after).clip(0) + DOUBT, 1)
+    chances = np.array([(before + DOUBT) * differ, neither, (after + DOUBT) * differ])
+    return _corrected(changes, chances, np.array([-1.0, 0.0, 1.0]), weighting)
+
+
+def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weighting) -> Estimate:
+    """The mean outcome of a task. `chances` is outcomes × tasks, and `seen` has the labelled tasks' outcomes.
+
+    One shift of the log-odds corrects all the chances. The value is the mean under the shifts that the labels make
+    likely. The interval has every shift that a likelihood-ratio test keeps, so it holds however far off the model is.
+    Each test looks mostly towards no shift, which makes the interval narrower where the model is about right (Pratt,
+    "Shorter confidence intervals for the mean of a normal distribution with known variance", 1963).
+    """
+    count, slopes = len(seen), SHIFTS / np.ptp(outcomes)
+    factors = np.exp(np.outer(slopes, outcomes))
+    totals = factors @ chances
+    expected = (factors * outcomes) @ chances / totals
+    means = (expected @ weighting.whole).clip(outcomes[0], outcomes[-1])
+
+    weights = weighting.labelled * effective_size(weighting.labelled) / weighting.labelled.sum()
+    fit = slopes * (weights @ seen) - np.log(totals[:, :count]) @ weights
+    best = int(fit.argmax())
+    variances = (factors[best] * outcomes**2) @ chances[:, :count] / totals[best, :count] - expected[best, :count] ** 2
+    steady = STEADYING * variances.mean() + 1e-9
+    scatter = (weights @ (seen - expected[best, :count]) ** 2 + steady) / (weights @ variances + steady)
+    fit = (fit - fit[best]) / max(scatter, 1)
+
+    belief = np.exp(fit) * np.gradient(SHIFTS) / (1 + (SHIFTS / USUAL_SHIFT) ** 2 / 3) ** 2
+    value = float(np.average(means, weights=belief))
+    below = ndtr(np.sign(SHIFTS[best] - SHIFTS) * np.sqrt(-2 * fit))
+    lower_tail = MISSED * (1 - LEANING + (2 * LEANING - 1) * expit(10 * SHIFTS))
+    low, high = _where_positive(np.minimum(below - lower_tail, 1 - below - (MISSED - lower_tail)), means)
+    of_sample = Z * np.linalg.norm(weighting.whole * (expected[belief.argmax()] - value))
+    low, high = value - np.hypot(max(value - low, 0), of_sample), value + np.hypot(max(high - value, 0), of_sample)
+    return Estimate(value, float(max(low, outcomes[0])), float(min(high, 1)), count)
+
+
+def _where_positive(margins: Array, values: Array) -> tuple[float, float]:
+    """The `values` at which the `margins` first rise above zero, and at which they last fall below it."""
+    kept = np.flatnonzero(margins > 0)
+    steps = [max(kept[0] - 1, 0), kept[0]], [min(kept[-1] + 1, len(values) - 1), kept[-1]]
+    low, high = (float(np.interp(0, margins[step], values[step])) for step in steps)
+    return low, high
+
+
+def with_stand_in(plain: Estimate, real: Array, stood_in: Array, weighting: Weighting) -> Estimate:
+    """Any estimate, corrected for how the labelled tasks differ from the whole sample, as in arXiv 2311.01453.
+
+    `real` is each labelled task's influence on it, and `stood_in` every task's if the model's answers were the labels.
+    """
+    count, beside = effective_size(weighting.labelled), stood_in[: len(real)]
+    if count < STEADYING:
+        return plain
+    (own, shared), (_, other) = np.cov(real, beside, aweights=weighting.labelled)
+    if shared <= 1e-12:
+        return plain
+    trust = min(shared / other, 1) * count / (count + STEADYING)
+    value = plain.value + trust * (stood_in @ weighting.whole - np.average(beside, weights=weighting.labelled))
+    explained = trust * shared / own * max(1 - count * np.square(weighting.whole).sum(), 0)
+    low, high = (value + (end - plain.value) * np.sqrt(1 - explained) for end in (plain.low, plain.high))
+    return Estimate(float(value), float(low), float(high), plain.n)

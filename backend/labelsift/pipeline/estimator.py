@@ -1,0 +1,108 @@
+"""The headline metric of a model and of earlier ones, estimated on one sample so that all the figures agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from labelsift.core import NO_ROWS, Array
+from labelsift.evaluation.assisted import Weighting, assisted_change, assisted_share, with_stand_in
+from labelsift.evaluation.intervals import Estimate
+from labelsift.evaluation.metrics import Metric, same
+from labelsift.evaluation.report import Figure
+from labelsift.kinds import Kind
+from labelsift.models.base import Model
+
+WITH_CHANCES, WITH_ANSWERS = 1000, 300
+
+
+def unlabelled_wanted(kind: Kind, model: Model) -> int:
+    """How many tasks without labels are worth asking the models about. None for a metric that does not add up."""
+    return WITH_CHANCES if "probs" in model.offers else WITH_ANSWERS if isinstance(kind.metrics[0], Metric) else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Random tasks that no model has learned from."""
+
+    labelled: Array
+    labels: Sequence[str]
+    weighting: Weighting
+    unlabelled: Array = field(default_factory=NO_ROWS.copy)
+    """Without any, estimates come from the labels alone."""
+
+    @classmethod
+    def plain(cls, labelled: Array, labels: Sequence[str], weights: Array) -> "Sample":
+        return cls(labelled, labels, Weighting.of(weights, weights, weights))
+
+    @cached_property
+    def rows(self) -> Array:
+        return np.concatenate([self.labelled, self.unlabelled])
+
+
+@dataclass(frozen=True, eq=False)
+class Estimator:
+    """The sample must have a label. Where a method takes another model's answers, they are for all its `rows`."""
+
+    kind: Kind
+    model: Model
+    sample: Sample
+
+    @property
+    def has_chances(self) -> bool:
+        """Whether the model's probabilities help. Otherwise its answers do, and only with gains."""
+        return "probs" in self.model.offers and len(self.sample.unlabelled) > 0
+
+    @cached_property
+    def answers(self) -> list[str]:
+        return self.model.answers(self.sample.rows)[0]
+
+    @cached_property
+    def quality(self) -> Figure:
+        return Figure.of(self.kind.metrics[0].name, self._level(self.answers))
+
+    def gain_over(self, before: Sequence[str]) -> Figure:
+        change = self._change(before)
+        if self.quality.is_share:  # the earlier model's share lies from 0 to 1 too
+            value = float(np.clip(change.value, self.quality.value - 1, self.quality.value))
+            change = _moved(replace(change, low=max(change.low, -1), high=min(change.high, 1)), value)
+        return Figure.of(self.quality.metric, change)
+
+    def quality_of(self, answers: Sequence[str]) -> Figure:
+        """Of another model: our own quality, less the gain over that one."""
+        level = self._level(answers)
+        if len(self.sample.unlabelled):
+            gain = self.gain_over(answers).value
+            level = _moved(level, max(self.quality.value + (gain if self.kind.metrics[0].error else -gain), 0))
+        return Figure.of(self.quality.metric, level)
+
+    def _level(self, answers: Sequence[str]) -> Estimate:
+        labels, weighting = self.sample.labels, self.sample.weighting
+        if self.has_chances:
+            return assisted_share(same(answers[: len(labels)], labels), self._chances(answers), weighting)
+        return self.kind.metrics[0].estimate(answers[: len(labels)], labels, weighting.labelled)
+
+    def _change(self, before: Sequence[str]) -> Estimate:
+        metric, after, labels, weighting = self.kind.metrics[0], self.answers, self.sample.labels, self.sample.weighting
+        then, now = before[: len(labels)], after[: len(labels)]
+        if self.has_chances:
+            changes, differ = same(now, labels) - same(then, labels), same(before, after) == 0
+            return assisted_change(changes, self._chances(before), self._chances(after), differ, weighting)
+        plain = metric.change(then, now, labels, weighting.labelled)
+        if not len(self.sample.unlabelled) or not isinstance(metric, Metric):
+            return plain
+        real = metric.influence(now, labels) - metric.influence(then, labels)
+        return with_stand_in(plain, real, metric.influence(after, after) - metric.influence(before, after), weighting)
+
+    @cached_property
+    def _probs(self) -> Array:
+        return self.model.probs(self.sample.rows)
+
+    def _chances(self, answers: Sequence[str]) -> Array:
+        codes = self.kind.codes(answers)
+        return np.where(codes >= 0, self._probs[np.arange(len(codes)), codes], 0)
+
+
+def _moved(estimate: Estimate, value: float) -> Estimate:
+    return Estimate(value, min(estimate.low, value), max(estimate.high, value), estimate.n)
