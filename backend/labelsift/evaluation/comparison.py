@@ -1,45 +1,76 @@
-"""Did the selector beat random? Audit tasks are the random sample to compare with."""
+"""Did the selector beat random? Each verdict holds however often one looks."""
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from labelsift.core import Array
-from labelsift.evaluation.intervals import Estimate, share
+from labelsift.evaluation.intervals import Estimate, share, z_for_every_look
 from labelsift.evaluation.metrics import AnyMetric
-from labelsift.evaluation.report import Comparison, Figure, title_of
+from labelsift.evaluation.report import Comparison, Figure
 
-FEWEST = 30  # prioritised labels, and as many audit labels, before they are compared
+FEWEST_TO_COUNT, FEWEST_TO_LEARN = 10, 30  # prioritised labels, and as many audit labels, before they are compared
 FOLDS = 5
 MOST = 1000
-_VERDICTS = {"better": "Better than random", "worse": "Worse than random", "unclear": "No clear difference"}
+NO_AUDIT = Comparison(verdict="too few", message="There are no audit tasks to compare with: audit_share is 0.")
+TOO_SMALL = Comparison(verdict="too few", message="This project has too few tasks for this comparison.")
+_VERDICTS = {"better": "Better than random", "worse": "Worse than random", "unclear": "No certain difference yet"}
 
 Learner = Callable[[Array, Array], Sequence[str]]
 """Trains on the first rows, and answers for the second."""
 
 
-def error_shares(prioritised: Array, audit: Array, *, audit_share: float, who: str = "the model") -> Comparison:
+@dataclass(frozen=True)
+class Supply:
+    """What labels are still to come."""
+
+    tasks_left: int
+    audit_share: float
+
+    def too_few(self, prioritised: int, audit: int, fewest: int) -> Comparison | None:
+        """Unless there are the `fewest` labels of each sort. It never asks for more than there are tasks left."""
+        if min(prioritised, audit) >= fewest:
+            return None
+        if audit < fewest and not self.audit_share:
+            return NO_AUDIT
+        rates = 1 - self.audit_share, self.audit_share or 1
+        return self.waiting_for(math.ceil(max((fewest - prioritised) / rates[0], (fewest - audit) / rates[1])))
+
+    def waiting_for(self, needed: int) -> Comparison:
+        if needed > self.tasks_left:
+            return TOO_SMALL
+        message = f"Too few labels to compare; it needs about {needed:,} more."
+        return Comparison(verdict="too few", message=message, labels_needed=needed)
+
+
+def error_shares(prioritised: Array, audit: Array, supply: Supply, who: str = "the model") -> Comparison:
     """Compare how often the model was wrong on each sort of task. The gap has Newcombe's interval."""
-    if waiting := _too_few(len(prioritised), len(audit), audit_share):
+    if waiting := supply.too_few(len(prioritised), len(audit), FEWEST_TO_COUNT):
         return waiting
-    ours, theirs = (share(wrong.astype(float), np.ones(len(wrong))) for wrong in (prioritised, audit))
+    sides, z = (prioritised, audit), z_for_every_look(min(len(prioritised), len(audit)))
+    ours, theirs = (share(wrong.astype(float), np.ones(len(wrong)), z) for wrong in sides)
     gap = ours.value - theirs.value
     low = gap - math.hypot(ours.value - ours.low, theirs.high - theirs.value)
     high = gap + math.hypot(ours.high - ours.value, theirs.value - theirs.low)
-    words = who + " was wrong on {} of prioritised tasks and {} of random ones"
-    return _compared("error share", ours, theirs, Estimate(gap, low, high, len(audit)), words)
+    shares = [Figure.of("error share", share(wrong.astype(float), np.ones(len(wrong)))) for wrong in sides]
+    words = (
+        f"when they were dealt, {who} was wrong on {ours.value:.0%} of {ours.n:,} prioritised tasks"
+        f" and {theirs.value:.0%} of {theirs.n:,} random ones"
+    )
+    return compared(shares[0], shares[1], Figure.of("error share", Estimate(gap, low, high, len(audit))), words)
 
 
 def equal_labels(
-    learn: Learner, metric: AnyMetric, prioritised: Array, audit: Array, labels: Sequence[str], *, audit_share: float
+    learn: Learner, metric: AnyMetric, prioritised: Array, audit: Array, labels: Sequence[str], supply: Supply
 ) -> Comparison:
     """Compare models trained on equally many prioritised and audit rows, on audit rows that they did not train on.
 
     Rows are in the order labelled, and `labels` are the audit rows'.
     """
-    if waiting := _too_few(len(prioritised), len(audit), audit_share):
+    if waiting := supply.too_few(len(prioritised), len(audit), FEWEST_TO_LEARN):
         return waiting
     audit, labels = audit[:MOST], labels[:MOST]
     folds, weights = np.arange(len(audit)) % FOLDS, np.ones(len(audit))
@@ -47,23 +78,14 @@ def equal_labels(
     ours, theirs = learn(prioritised[:count], audit), np.empty(len(audit), object)
     for fold in range(FOLDS):
         theirs[folds == fold] = learn(audit[folds != fold][:count], audit[folds == fold])
-    estimates = [metric.estimate(answers, labels, weights) for answers in (ours, list(theirs))]
-    words = f"{count:,} prioritised labels give {title_of(metric.name)} {{}}, and as many random ones {{}}"
-    return _compared(metric.name, estimates[0], estimates[1], metric.change(list(theirs), ours, labels, weights), words)
+    levels = [Figure.of(metric.name, metric.estimate(answers, labels, weights)) for answers in (ours, list(theirs))]
+    gap = Figure.of(metric.name, metric.change(list(theirs), ours, labels, weights)).for_every_look()
+    words = f"the first {count:,} prioritised labels give {gap.title} {levels[0].level()}"
+    return compared(levels[0], levels[1], gap, f"{words}, and as many random ones {levels[1].level()}")
 
 
-def _compared(metric: str, ours: Estimate, theirs: Estimate, gap: Estimate, words: str) -> Comparison:
-    prioritised, random, difference = (Figure.of(metric, estimate) for estimate in (ours, theirs, gap))
+def compared(ours: Figure, theirs: Figure, gap: Figure, words: str) -> Comparison:
+    """The verdict follows from the `gap`, whose interval must hold at every look."""
     verdict: Literal["better", "worse", "unclear"] = "better" if gap.low > 0 else "worse" if gap.high < 0 else "unclear"
-    message = f"{_VERDICTS[verdict]}: {words.format(prioritised.level(), random.level())}."
-    return Comparison(verdict=verdict, message=message, prioritised=prioritised, random=random, difference=difference)
-
-
-def _too_few(prioritised: int, audit: int, audit_share: float) -> Comparison | None:
-    if min(prioritised, audit) >= FEWEST:
-        return None
-    if audit < FEWEST and not audit_share:
-        return Comparison(verdict="too few", message="There are no audit tasks to compare with: audit_share is 0.")
-    needed = math.ceil(max((FEWEST - prioritised) / (1 - audit_share), (FEWEST - audit) / (audit_share or 1)))
-    message = f"Too few labels to compare; it needs about {needed:,} more."
-    return Comparison(verdict="too few", message=message, labels_needed=needed)
+    message = f"{_VERDICTS[verdict]}: {words}."
+    return Comparison(verdict=verdict, message=message, prioritised=ours, random=theirs, difference=gap)

@@ -1,5 +1,6 @@
 """95% intervals from a weighted sample."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from labelsift.core import Array
 
 Z = 1.959964
 SMALLEST_STRATUM = 5
+MIXTURE = 10  # bounds that hold at every look are tightest at about eight times so many tasks
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,19 @@ def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def share(hits: Array, weights: Array) -> Estimate:
+def z_for_every_look(n: float) -> float:
+    """In place of `Z`, for a bound that holds in 95% of runs however often one looks as the sample grows.
+
+    It is Robbins's normal mixture (Howard et al., arXiv 1810.08240).
+    """
+    return math.sqrt((1 + MIXTURE / n) * math.log((1 + n / MIXTURE) / 0.05**2))
+
+
+def share(hits: Array, weights: Array, z: float = Z) -> Estimate:
     """Wilson's interval, which holds for few tasks and for shares near one."""
     value, n = float(np.average(hits, weights=weights)), effective_size(weights)
-    middle = (value + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * np.sqrt(max(value * (1 - value), 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+    middle = (value + z**2 / (2 * n)) / (1 + z**2 / n)
+    half = z * np.sqrt(max(value * (1 - value), 0) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     return Estimate(value, float(np.clip(middle - half, 0, value)), float(np.clip(middle + half, value, 1)), len(hits))
 
 

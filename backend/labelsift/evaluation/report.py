@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from labelsift.evaluation.intervals import Estimate
+from labelsift.evaluation.intervals import Estimate, Z, z_for_every_look
 
 _TITLES = {"map50": "mAP50", "map50-95": "mAP50-95", "ap50": "AP50", "ap50-95": "AP50-95"}
 
@@ -47,6 +47,34 @@ class Figure(BaseModel):
     def scaled(self, factor: float) -> "Figure":
         return self.model_copy(update={name: factor * getattr(self, name) for name in ("value", "low", "high")})
 
+    def for_every_look(self) -> "Figure":
+        """With the wider interval that a verdict needs, since people look again after every cycle."""
+        wider = z_for_every_look(self.n) / Z
+        ends = {name: self.value + wider * (getattr(self, name) - self.value) for name in ("low", "high")}
+        return self.model_copy(update=ends)
+
+
+class Point(BaseModel):
+    """A model version's quality, at its count of training labels."""
+
+    labels: int
+    quality: Figure
+    version: int | None = None
+    random: float | None = None
+    """An estimate of the quality that as many labels in a random order would have given."""
+
+
+class Replay(BaseModel):
+    """Our order against random ones that were replayed with the model's answers for labels. All are estimates."""
+
+    labels: list[int]
+    """Counts of prioritised labels. `ours` and `random` have the accuracy at each."""
+    ours: list[float]
+    random: list[float]
+    lead: Figure
+    """At the last count, with a range that allows for the stand-in labels and for looking often."""
+    made_from: str = ""
+
 
 class AuditCounts(BaseModel):
     tasks: int = 0
@@ -78,7 +106,10 @@ class Confusion(BaseModel):
 
 
 class Comparison(BaseModel):
-    """Prioritised tasks against audit tasks, which are random. Figures are null while the verdict is `too few`."""
+    """Our order against a random one. Figures are null while the verdict is `too few`.
+
+    The interval of the `difference` holds however often one looks.
+    """
 
     verdict: Literal["better", "worse", "unclear", "too few"]
     message: str
@@ -86,6 +117,7 @@ class Comparison(BaseModel):
     random: Figure | None = None
     difference: Figure | None = None
     labels_needed: int = 0
+    """It is 0 if the project has too few tasks left."""
 
 
 class AgainstRandom(BaseModel):
@@ -93,15 +125,19 @@ class AgainstRandom(BaseModel):
     """The share of tasks on which the model was wrong when they were dealt."""
     learning: Comparison
     """The quality of heads trained on equally many labels of each sort."""
+    labels_saved: int | None = None
+    """An estimate of how many labels sooner our order got as far as a random one would be now. Negative if later."""
 
 
 class Stopping(BaseModel):
-    verdict: Literal["target reached", "flattened", "improving", "can't tell yet"]
+    verdict: Literal["target reached", "flattened", "improving", "likely improving", "slowing", "can't tell yet"]
     message: str
     gain_per_100: Figure | None = None
     changed: Figure | None = None
     """The share of predictions that the last `labels` labels changed."""
     labels: int = 0
+    next_gain: float | None = None
+    """A forecast for the next 100 labels, or for those that are left."""
 
 
 class Report(BaseModel):
@@ -114,6 +150,11 @@ class Report(BaseModel):
     """Over pre-labels, every gain is from the audit tasks that have one."""
     prelabels: Figure | None = None
     """The quality of the project's pre-labels, on those same tasks."""
+    curve: list[Point] = []
+    """From the first model to the serving one, all judged on the same tasks as `quality`."""
+    versions: dict[int, Figure] = {}
+    """By id, the quality on those tasks of the curve's versions and of the newest."""
+    replay: Replay | None = None
     other_metrics: list[Measured] = []
     classes: list[ClassReport] = []
     confusions: list[Confusion] = []

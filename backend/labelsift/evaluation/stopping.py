@@ -1,5 +1,7 @@
 """When to stop labelling. Audit sets are small, so the share of predictions that still change counts too."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from labelsift.core import Array
@@ -7,8 +9,38 @@ from labelsift.evaluation.intervals import share
 from labelsift.evaluation.report import Figure, Stopping
 
 SETTLED = 0.04  # a model cannot have gained more than the share of its answers that changed
+UNSETTLED = 0.15
 FLAT = 0.01
 FEWEST = 30
+AHEAD = 100  # labels that a forecast is for
+HEAD_START = 50  # labels that a pretrained encoder is taken to be worth
+_ADVICE = {
+    "improving": "Keep labelling: labels are still improving the model.",
+    "likely improving": "Keep labelling: labels are probably still improving the model.",
+    "slowing": "You could stop here: more labels will probably buy little.",
+    "flattened": "You can stop: the gain has flattened, and more labels will buy little.",
+    "can't tell yet": "Can't tell yet whether more labels will help.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """What the latest labels did: those that took the model from `then` training labels to `now`."""
+
+    then: int
+    now: int
+    changed: Array
+    """Marks the answers that they changed, among many tasks."""
+    gain: Figure | None
+    is_precise: bool = False
+    """The model's probabilities helped to estimate the gain, so a forecast can rest on it."""
+
+    def forecast(self, labels: int) -> float | None:
+        """The gain from so many more, if errors go on falling with the square root of the labels."""
+        if self.gain is None or not self.is_precise:
+            return None
+        then, now, later = ((count + HEAD_START) ** -0.5 for count in (self.then, self.now, self.now + labels))
+        return float(max(self.gain.value, 0) * (now - later) / (then - now))
 
 
 def stretch(labels: int) -> int:
@@ -16,24 +48,51 @@ def stretch(labels: int) -> int:
     return max(100, labels // 4)
 
 
-def advise(
-    quality: Figure | None, target: float | None, recent: Figure | None, changed: Array | None, labels: int
-) -> Stopping:
-    """`recent` is the gain from the last `labels` labels, and `changed` marks the answers that they changed."""
-    moved = None if changed is None else Figure.of("changed", share(changed.astype(float), np.ones(len(changed))))
-    per_100 = recent.scaled(100 / labels) if recent and labels else None
-    facts = f" The last {labels:,} labels changed {moved.level()} of predictions" if moved else ""
-    facts += f", for a gain of {per_100.change()} per 100 labels." if per_100 else facts and "."
-    result = Stopping(verdict="can't tell yet", message="", gain_per_100=per_100, changed=moved, labels=labels)
-    reached = quality and target is not None and (quality.low >= target if quality.is_share else quality.high <= target)
-    flat = recent and recent.is_share and recent.high < FLAT and recent.low > -SETTLED
-    if reached and quality and quality.n >= FEWEST:
-        result.verdict, head = "target reached", f"The target is reached: {quality.title} is {quality.level()}."
-    elif recent and recent.low > 0:
-        result.verdict, head = "improving", "Labels are still improving the model."
-    elif flat or (moved and moved.high < SETTLED):
-        result.verdict, head = "flattened", "The gain has flattened; more labels will buy little."
-    else:
-        head = "Can't tell yet whether more labels will help."
-    result.message = head + facts
+def advise(quality: Figure | None, target: float | None, recent: Recent | None, tasks_left: int) -> Stopping:
+    """The first three verdicts are sure however often one looks. The next two are forecasts, and are worded so."""
+    result, ahead = Stopping(verdict="can't tell yet", message=""), min(AHEAD, tasks_left)
+    if recent:
+        result.labels, result.next_gain = recent.now - recent.then, recent.forecast(ahead)
+        result.changed = Figure.of("changed", share(recent.changed.astype(float), np.ones(len(recent.changed))))
+        result.gain_per_100 = recent.gain and recent.gain.scaled(100 / result.labels)
+    gain = recent.gain.for_every_look() if recent and recent.gain else None
+    changed = result.changed and result.changed.for_every_look()
+    if quality and quality.n >= FEWEST and _is_beyond(quality.for_every_look(), target):
+        result.verdict = "target reached"
+    elif (changed and changed.high < SETTLED) or (gain and gain.is_share and gain.low > -SETTLED and gain.high < FLAT):
+        result.verdict = "flattened"
+    elif recent and (usual := recent.forecast(AHEAD)) is not None and usual < FLAT:
+        result.verdict = "slowing"
+    elif gain and gain.low > 0:
+        result.verdict = "improving"
+    elif result.next_gain is not None:
+        result.verdict = "likely improving"
+    sentences = [_advice(result, quality, tasks_left), _facts(result, recent)]
+    if result.verdict != "target reached" and quality and _is_beyond(quality, target):
+        sentences.append("The target looks reached, but that is not yet certain.")
+    if result.next_gain is not None and ahead and result.verdict != "flattened":
+        points = f"about {100 * result.next_gain:.1f} points" if result.next_gain >= 0.001 else "next to nothing"
+        sentences.append(f"The {'next' if ahead < tasks_left else 'remaining'} {ahead:,} may add {points}.")
+    result.message = " ".join(filter(None, sentences))
     return result
+
+
+def _is_beyond(quality: Figure, target: float | None) -> bool:
+    return target is not None and (quality.low >= target if quality.is_share else quality.high <= target)
+
+
+def _advice(result: Stopping, quality: Figure | None, tasks_left: int) -> str:
+    if quality and result.verdict == "target reached":
+        return f"The target is reached: {quality.title} is {quality.level()}."
+    if not tasks_left:
+        return "No tasks are left to label."
+    if result.verdict == "can't tell yet" and result.changed and result.changed.low > UNSETTLED:
+        return "Keep labelling: the model has not settled, though its recent gain is not certain."
+    return _ADVICE[result.verdict]
+
+
+def _facts(result: Stopping, recent: Recent | None) -> str:
+    if not (recent and result.changed):
+        return ""
+    gained = f", for a gain of {recent.gain.change()}" if recent.gain else ""
+    return f"The last {result.labels:,} labels changed {result.changed.value:.1%} of predictions{gained}."

@@ -67,6 +67,11 @@ class Model(Source):
     def identity(self, of: Literal["embeddings", "layers"]) -> str | None:
         return self.corpus.encoder.identity if self.corpus.steady else None
 
+    @property
+    def calibration(self) -> float:
+        """The factor that it puts on its logits, so that its probabilities are borne out."""
+        return 1.0
+
     def held_back(self, rows: Array, codes: Array) -> list[str]:
         """Answers for labelled rows, as the model gives them without their labels."""
         return self.answers(rows)[0]

@@ -43,7 +43,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """The sample must have a label. Where a method takes another model's answers, they are for all its `rows`."""
+    """Its figures need a label in the sample. Where a method takes another model's answers, they are for all its `rows`."""
 
     kind: Kind
     model: Model
@@ -56,7 +56,7 @@ class Estimator:
 
     @cached_property
     def answers(self) -> list[str]:
-        return self.model.answers(self.sample.rows)[0]
+        return self.model.answers(self.sample.rows)[0] if len(self.sample.rows) else []
 
     @cached_property
     def quality(self) -> Figure:

@@ -11,11 +11,12 @@ from labelsift.core import Progress, explain
 from labelsift.store.database import Store
 from labelsift.store.tables import Cycle, Project, TargetState
 
-# Kept: the newest cycles, the newest failures, and the points of the curve: the last cycle for each count of labels.
+# Kept: the newest cycles, the newest failures, and the last cycle for each count of labels.
 RECENT, FAILURES, POINTS = 80, 500, 5000
 KEPT_CYCLES = RECENT + FAILURES + POINTS
 OTHERS = "other_targets"
 """In a cycle's report, which is the first target's: the reports of the others by name, each with its `model_id`."""
+_LONG = ("classes", "confusions", "curve", "versions", "replay")
 
 
 class CycleLog:
@@ -74,7 +75,7 @@ class CycleLog:
 
 
 def _brief(target: TargetState) -> dict[str, Any]:
-    return {name: value for name, value in (target.report or {}).items() if name not in ("classes", "confusions")}
+    return {name: value for name, value in (target.report or {}).items() if name not in _LONG}
 
 
 def figures_of(cycle: Cycle, target: str) -> dict[str, Any]:

@@ -52,6 +52,10 @@ class HeadModel(ChoiceModel):
         pairs = zip(weights["weight"], weights["bias"], strict=True)
         return [Head(weights["centre"], weight, bias) for weight, bias in pairs]
 
+    @property
+    def calibration(self) -> float:
+        return self.factor
+
     @cached_property
     def head(self) -> Head:
         return Head(self.heads[0].centre, self.heads[0].weight * self.factor, self.heads[0].bias * self.factor)
