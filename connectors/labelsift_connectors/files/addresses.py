@@ -1,6 +1,9 @@
 """Names and cells that say where a task's file is, and which medium it holds."""
 
+import os
+import posixpath
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -78,6 +81,13 @@ def read_file(file: Path) -> bytes:
         raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
 
 
+def spellings_of(path: str) -> list[str]:
+    """As given, and as it may be stored: macOS writes accents as separate characters, and Windows has .JPG for .jpg."""
+    stem, suffix = posixpath.splitext(path)
+    stems = (stem, unicodedata.normalize("NFC", stem), unicodedata.normalize("NFD", stem))
+    return list(dict.fromkeys(one + end for end in (suffix, suffix.lower(), suffix.upper()) for one in stems))
+
+
 def file_given(where: str | Path) -> bytes:
     """A file that a program names, by any path or as a `data:` URI."""
     if isinstance(where, str) and where.startswith("data:"):
@@ -96,7 +106,8 @@ def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch 
         return cell
     value = str(cell or "").strip()
     if not value.startswith("data:") and "://" not in value and "\0" not in value:
-        file = (folder / value.replace("\\", "/")).resolve()
+        files = [folder / name for name in spellings_of(value.replace("\\", "/"))]
+        file = next(filter(os.path.isfile, files), files[0]).resolve()
         if any(file.is_relative_to(allowed) for allowed in (folder.resolve(), root) if allowed):
             return read_file(file)
         if not value.startswith("/data/"):

@@ -18,6 +18,7 @@ from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.listings import File, Listing, list_zip
 from labelsift_connectors.files.pixel_frames import Frame, frame_of, header_of
 from labelsift_connectors.files.rows import Records, Table, cell_text
+from labelsift_connectors.files.spellings import tidied
 from labelsift_connectors.files.text_tables import json_table
 from labelsift_connectors.labels import Box, box_around
 
@@ -105,7 +106,7 @@ class _CocoFile:
     def _classes(self) -> dict[str, str]:
         """Only those that boxes name become classes, so a parent category does not."""
         found = self._records("categories", "id", "name")
-        return {cell_text(one["id"]): " ".join(cell_text(one["name"]).split()) for one in found}
+        return {cell_text(one["id"]): tidied(cell_text(one["name"])) for one in found}
 
     def _bbox(self, one: Mapping[str, Any]) -> Box:
         """In pixels: its `bbox`, or else the box around its polygons. Only `_boxes` gives it its class."""
@@ -153,7 +154,7 @@ class _CocoFile:
             for found in (posixpath.normpath(posixpath.join(folder, name)) for folder in self._picture_folders):
                 if file := self._listing.find(found):
                     return found if self._listing.files else given, file
-            if file := self._zipped.get(name):
+            if file := self._zipped.find(name):
                 return plain, file
         folder = self._path.parent
         return plain, partial(file_at, given, "", folder, self._columns.root, self._fetch)
@@ -167,12 +168,13 @@ class _CocoFile:
         return [posixpath.join(root, own) for root in roots for own in ("", part, f"images/{part}", "images", "data")]
 
     @cached_property
-    def _zipped(self) -> dict[str, File]:
+    def _zipped(self) -> Listing:
         """By their paths in the zip beside the file, also without a folder that is around them all."""
         path = self._path.with_name(PICTURES)
         files = list_zip(path).files if self._listing.is_folder and path.is_file() else {}
         is_wrapped = len({name.partition("/")[0] for name in files}) == 1
-        return {name.partition("/")[2]: file for name, file in files.items() if is_wrapped} | files
+        unwrapped = {name.partition("/")[2]: file for name, file in files.items() if is_wrapped}
+        return Listing(path, unwrapped | files, is_folder=False)
 
 
 def _numbers(cells: list[Any]) -> list[float]:

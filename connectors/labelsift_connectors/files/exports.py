@@ -8,7 +8,7 @@ from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files.columns import LABEL, Columns
 from labelsift_connectors.files.rows import Records
-from labelsift_connectors.label_studio.export import controls_in, is_export, votes_for
+from labelsift_connectors.label_studio.export import controls_in, is_export, votes_for, with_damaged_regions
 from labelsift_connectors.label_studio.flat_export import USUAL_CONTROLS, FlatExport, is_flat_export
 from labelsift_connectors.labels import Vote
 
@@ -45,6 +45,8 @@ def as_export(records: Records, path: Path, columns: Columns) -> Export | None:
     else:  # labels of a pool are not read, and only show its kind
         control = next(iter(sure), None) if columns.pool else _choose(sure, possible, path)
     votes = votes_for(control, tasks) if control else []
+    if control and not columns.pool and (damaged := with_damaged_regions(control, tasks)):
+        log.warning("In %d tasks of %s, a region whose place is not all numbers is left out.", len(damaged), path)
     if tasks is not records and not columns.pool:
         _warn_of_losses(votes, path, unsure=bool(sure and possible))
     return Export(rows, control, votes)

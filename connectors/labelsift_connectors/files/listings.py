@@ -6,13 +6,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from labelsift_connectors.errors import InputError, UnreadableError
-from labelsift_connectors.files.addresses import max_bytes, read_file
+from labelsift_connectors.files.addresses import max_bytes, read_file, spellings_of
 from labelsift_connectors.files.text_tables import decoded
 
 File = Callable[[], bytes]
@@ -27,10 +26,11 @@ class Listing(NamedTuple):
 
     def find(self, name: str) -> File | None:
         """In a folder, this also finds what is not listed, such as a file beside the folder."""
-        if listed := self.files.get(posixpath.normpath(name)):
-            return listed
-        with suppress(OSError):  # such as a name that is too long
-            return partial(read_file, self.path(name)) if self.is_folder and self.path(name).is_file() else None
+        for one in spellings_of(name):
+            if listed := self.files.get(posixpath.normpath(one)):
+                return listed
+            if self.is_folder and os.path.isfile(self.path(one)):  # noqa: PTH113 - is_file raises for a long name
+                return partial(read_file, self.path(one))
         return None
 
     def text(self, name: str) -> str | None:

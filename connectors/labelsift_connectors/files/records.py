@@ -18,7 +18,7 @@ from labelsift_connectors.files.data import Data, Origin, holding
 from labelsift_connectors.files.exports import as_export
 from labelsift_connectors.files.input_columns import InputColumns
 from labelsift_connectors.files.rows import Table, are_tokenised, cell_text, flat, untokenised
-from labelsift_connectors.files.spellings import class_names, class_sets, respelt
+from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
 
@@ -95,6 +95,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         labels = numbers([one[0] if isinstance(one, list) and one else one for one in given], label or control)
     elif kind == "multi-label":
         labels = class_sets(given)
+    elif kind == "boxes":
+        labels = box_names(given)
     elif kind in (None, "classes"):
         labels = class_names(given, path, typed=not control)
     if labels is not None and control:

@@ -31,7 +31,7 @@ def unpacked(value: Any) -> Any:
 def kind_shown(values: Sequence[Any]) -> str | None:
     """What the labels' shapes say of the kind, if anything."""
     lists = [value for value in values if isinstance(value, list | tuple | set)]
-    if any(_is_box(item) for value in lists for item in value):
+    if any(is_box(item) for value in lists for item in value):
         return "boxes"
     if any(isinstance(item, dict | list | tuple) for value in lists for item in value):
         return "entities"
@@ -91,13 +91,13 @@ def members(value: str | list[Any]) -> list[str]:
     return list(filter(None, (" ".join(str(item).split()) for item in items)))
 
 
-def _is_box(item: Any) -> bool:
+def is_box(item: Any) -> bool:
     return isinstance(item, list | tuple) and len(item) >= 5 and all(isinstance(edge, Real) for edge in item[:4])
 
 
 def _box(item: Any) -> labels.Box:
     """Pixels, or a width and a height in place of the far edges, would otherwise be cut down to nothing."""
-    if not _is_box(item) or not isinstance(item[4], str) or not item[4]:
+    if not is_box(item) or not isinstance(item[4], str) or not item[4]:
         raise TypeError(item)
     box = labels.Box(*item[:5])
     if not are_fractions(box[:4]) or box.left > box.right or box.top > box.bottom:

@@ -32,6 +32,19 @@ def class_sets(values: list[Any]) -> list[Any]:
     return [[next(names) for _ in sets[row]] if sets.get(row) else cell for row, cell in enumerate(values)]
 
 
+def box_names(values: list[Any]) -> list[Any]:
+    """Each cell's boxes with their classes respelt. A cell of an odd shape stays as it is."""
+    drawn = {row: cell for row, cell in enumerate(values) if isinstance(cell, list) and all(map(shapes.is_box, cell))}
+    given = [box[4] for boxes in drawn.values() for box in boxes]
+    names = iter(respelt([tidied(name) if isinstance(name, str) else name for name in given]))
+    return [[[*box[:4], next(names)] for box in cell] if row in drawn else cell for row, cell in enumerate(values)]
+
+
+def tidied(name: str) -> str:
+    """With single spaces, and its accents composed."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
 def respelt(cells: list[Any]) -> list[Any]:
     """Names that differ only in case, in the form of their letters or by a full stop get their commonest spelling.
 

@@ -15,6 +15,7 @@ from labelsift_connectors.files.boxed import boxed_data
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.listings import Listing
 from labelsift_connectors.files.shapes import are_fractions
+from labelsift_connectors.files.spellings import tidied
 from labelsift_connectors.files.text_tables import json_table
 from labelsift_connectors.labels import Box, box_around
 
@@ -41,7 +42,7 @@ def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
         beside = f"{posixpath.splitext(picture)[0]}.txt"
         file = _among_labels(beside, above)
         if not (file and listing.find(file)):  # a text beside a picture may as well be its caption
-            file = beside if beside in listing.files and classes_for(posixpath.dirname(beside)) else None
+            file = beside if listing.find(beside) and classes_for(posixpath.dirname(beside)) else None
         if file:
             drawn[picture] = [list(_boxes(listing, file, classes := classes_for(posixpath.dirname(file))))]
             if not classes:
@@ -86,22 +87,18 @@ def _from_yaml(listing: Listing, file: str, text: str) -> Classes | None:
     names = dict(enumerate(about["names"])) if isinstance(about["names"], list) else about["names"]
     if not isinstance(names, dict) or not all(isinstance(name, str) for name in names.values()):
         raise InputError(f"The `names` in {listing.path(file)} are not a list. Write them as in names: [cat, dog].")
-    return Classes(file, {number(key): _squeezed(name) for key, name in names.items()}, "kpt_shape" in about)
+    return Classes(file, {number(key): tidied(name) for key, name in names.items()}, "kpt_shape" in about)
 
 
 def _from_lines(listing: Listing, file: str, text: str) -> Classes:
     """Where a label config numbers its classes, Label Studio has those numbers only in notes.json."""
-    names = list(filter(None, map(_squeezed, text.splitlines())))
+    names = list(filter(None, map(tidied, text.splitlines())))
     numbers: list[float | None] = list(range(len(names)))
     if notes := listing.text(beside := posixpath.join(posixpath.dirname(file), "notes.json")):
         match json_table(notes, listing.path(beside)).records:
             case [{"categories": [*known]}] if all(isinstance(one, dict) for one in known) and len(known) == len(names):
                 numbers = [number(one.get("id")) for one in known]
     return Classes(file, dict(zip(numbers, names, strict=True)))
-
-
-def _squeezed(name: str) -> str:
-    return " ".join(name.split())
 
 
 def _boxes(listing: Listing, file: str, classes: Classes | None) -> Iterator[Box]:

@@ -67,6 +67,21 @@ def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
     return _as_checkbox(votes)
 
 
+def with_damaged_regions(name: str, tasks: list[Task]) -> list[Task]:
+    """Those in which that control has a rectangle or an ellipse whose place is not all numbers."""
+
+    def is_damaged(item: dict[str, Any]) -> bool:
+        is_shape = item["value"].keys() & {"height", "radiusY"}
+        return bool(item.get("from_name") == name and is_shape and not regions.box_of(item["value"]))
+
+    results = ([one.get("result") for one in _objects(task.get("annotations"))] for task in tasks)
+    return [
+        task
+        for task, own in zip(tasks, results, strict=True)
+        if any(any(map(is_damaged, items_of(one))) for one in own)
+    ]
+
+
 def _as_checkbox(votes: list[list[Vote]]) -> list[list[Vote]]:
     """If several votes name one and the same class and all others are empty, the control is a single checkbox."""
     said = Counter(vote["label"] for own in votes for vote in own if vote["label"] != "[]")

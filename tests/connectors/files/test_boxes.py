@@ -203,8 +203,35 @@ def test_a_picture_that_coco_lists_twice_has_two_votes(tmp_path):
     assert data.agreed("boxes", lambda votes: votes[0]["label"] if len(votes) == 2 else None).label_names() == [CAT]
 
 
-def test_a_damaged_region_in_an_export_does_not_say_that_there_are_no_objects(tmp_path):
+def test_a_damaged_region_in_an_export_does_not_say_that_there_are_no_objects(tmp_path, caplog):
     values = [{"x": x, "y": 20, "width": 30, "height": 40, "rectanglelabels": ["cat"]} for x in (10, None)]
     results = [[{"from_name": "label", "value": value}] for value in values]
     tasks = [{"data": {"image": "a.png"}, "annotations": [{"result": result}]} for result in results]
     assert read(tmp_path, both() | {"tasks.json": json.dumps(tasks)}, "tasks.json").label_names() == [CAT, None]
+    assert "not all numbers is left out" in caplog.text
+
+
+COMPOSED, DECOMPOSED = "caf\u00e9", "cafe\u0301"
+OF_A_MAC = coco(file_name=f"{COMPOSED}.PNG") | {"categories": [{"id": 1, "name": DECOMPOSED}]}
+
+
+@pytest.mark.parametrize(
+    ("files", "given"),
+    [
+        ({f"{DECOMPOSED}.png": picture(), "annotations.json": OF_A_MAC}, "annotations.json"),
+        ({"images.zip": zipped({f"{DECOMPOSED}.png": picture()}), "annotations.json": OF_A_MAC}, ""),
+        ({f"images/{DECOMPOSED}.png": picture(), f"labels/{COMPOSED}.TXT": LINE, "classes.TXT": DECOMPOSED}, ""),
+        (
+            {f"{DECOMPOSED}.png": picture(), "a.jsonl": {"image": f"{COMPOSED}.png", "label": [[*EDGES, DECOMPOSED]]}},
+            "a.jsonl",
+        ),
+    ],
+)
+def test_accents_and_suffixes_may_be_stored_in_another_form(tmp_path, files, given):
+    data = read(tmp_path, files, given)
+    assert (data.label_names()[0], data.raw(0)) == (CAT.replace("cat", COMPOSED), picture())
+
+
+def test_a_class_of_boxes_in_a_table_has_one_spelling(tmp_path):
+    rows = [{"image": "a.png", "label": [[*EDGES, name]]} for name in ("cat", "cat", " Cat ")]
+    assert read(tmp_path, both() | {"a.json": json.dumps(rows)}, "a.json").label_names() == [CAT] * 3
