@@ -33,7 +33,7 @@ def test_a_picture_keeps_its_shape_and_its_features_owe_nothing_to_other_picture
     assert torch.equal(alone.states, together[1].states)
     assert torch.equal(alone.likeness, together[1].likeness)
     small = pictures[1].resize((105, 70), Image.Resampling.BOX)
-    assert np.array_equal(alone.colours.permute(1, 2, 0) + 128, small)
+    assert np.array_equal(alone.colours().permute(1, 2, 0) + 128, small)
 
 
 def test_the_oldest_patches_make_way_and_come_back_the_same(name, tmp_path, monkeypatch):

@@ -3,10 +3,10 @@
 The server imports this module, so those that need torch are imported where they are used.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,7 @@ PREFILLED = 0.5  # the score from which the detector stands by a box
 SAME_PLACE = 0.7  # the overlap from which boxes of different classes are taken for one object
 FOLDS = 3
 AFRESH = 2  # once the labelled pictures have grown by this factor, training starts from nothing and with a new basis
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -62,20 +63,25 @@ class Detector(BoxModel):
         """Their edges are not refined, which is close enough to rank by."""
         from labelsift.kinds.boxes.head import detect
 
-        for row, picture in self._read(rows, self._detected):
-            self._detected[row] = detect(self.head, self.basis, picture)
-        return [self._detected[row] for row in rows.tolist()]
+        return self._each(rows, self._detected, lambda _, picture: detect(self.head, self.basis, picture))
 
     def found(self, rows: Array) -> list[list[Box]]:
         from labelsift.kinds.boxes.head import detect
 
-        for row, picture in self._read(rows, self._refined):
-            self._refined[row] = self._boxes(picture, self._detected.get(row) or detect(self.head, self.basis, picture))
-        return [self._refined[row] for row in rows.tolist()]
+        def boxes(row: int, picture: "Picture") -> list[Box]:
+            if row not in self._detected:
+                self._detected[row] = detect(self.head, self.basis, picture)
+            return self._boxes(picture, self._detected[row])
 
-    def _read(self, rows: Array, done: Iterable[int]) -> Iterator[tuple[int, "Picture"]]:
+        return self._each(rows, self._refined, boxes)
+
+    def _each(self, rows: Array, done: dict[int, T], work: Callable[[int, "Picture"], T]) -> list[T]:
+        """The result of `work` for each row. Those that `done` lacks are added to it."""
+        from labelsift.kinds.boxes.fitting import side_by_side
+
         new = np.setdiff1d(rows, list(done)).astype(int)
-        return zip(new.tolist(), self.patches.read(new), strict=True)
+        done.update(zip(new.tolist(), side_by_side(work, new.tolist(), self.patches.read(new)), strict=True))
+        return [done[row] for row in rows.tolist()]
 
     def _boxes(self, picture: "Picture", found: "Detections") -> list[Box]:
         edges, clear = found.edges.copy(), found.scores >= WORTH_A_THOUGHT
@@ -88,19 +94,24 @@ class Detector(BoxModel):
     @keeps_last
     def held_back(self, rows: Array, codes: Array) -> list[str]:
         """The folds share the refiner. It only moves edges, so it hides no box that is missed or misnamed."""
+        from labelsift.kinds.boxes.fitting import side_by_side
         from labelsift.kinds.boxes.head import detect
 
-        heads, folds = self.fold_heads(), folds_of(self.corpus.keys_of(rows), FOLDS)
-        pairs = zip(folds, self.patches.read(rows), strict=True)
-        return [of_boxes(self._boxes(picture, detect(heads[fold], self.basis, picture))) for fold, picture in pairs]
+        def answer(fold: int, picture: "Picture") -> str:
+            return of_boxes(self._boxes(picture, detect(heads[fold], self.basis, picture)))
+
+        heads = self.fold_heads()
+        return side_by_side(answer, folds_of(self.corpus.keys_of(rows), FOLDS), self.patches.read(rows))
 
     def objects(self, rows: Array, labels: Array) -> Objects:
         """A labelled picture's own boxes, and any other's detections."""
+        from labelsift.kinds.boxes.fitting import side_by_side
         from labelsift.kinds.boxes.head import as_labelled
 
         known, found = labels >= 0, dict[int, "Detections"]()
-        given = zip(self.patches.read(rows[known]), _arrays(self.labels_of(labels[known]), self.taught), strict=True)
-        found |= zip(np.flatnonzero(known).tolist(), (as_labelled(self.basis, *pair) for pair in given), strict=True)
+        given = _arrays(self.labels_of(labels[known]), self.taught)
+        certain = side_by_side(partial(as_labelled, self.basis), self.patches.read(rows[known]), given)
+        found |= zip(np.flatnonzero(known).tolist(), certain, strict=True)
         found |= zip(np.flatnonzero(~known).tolist(), self._detections(rows[~known]), strict=True)
         columns = np.array([self.classes.index(name) if name in self.classes else -1 for name in self.taught])
         parts = [(one.looks, columns[one.classes], one.scores, np.full(len(one.scores), n)) for n, one in found.items()]

@@ -1,12 +1,17 @@
-"""What the detector's two networks share: how they are trained and stored."""
+"""What the detector's two networks share: how they are trained, run and stored."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Self, TypeVar
+from itertools import islice
+from typing import Any, Self, TypeVar
 
 import torch
 
+from labelsift.compute.devices import one_thread
+from labelsift.compute.threads import MOST
 from labelsift.core import Array, Weights
+from labelsift.media.image.patches import CHUNK
 
 DECAY, WARM_UP = 0.05, 20
 
@@ -22,6 +27,7 @@ class Stored(torch.nn.Module):
 
 
 Network = TypeVar("Network", bound=Stored)
+T = TypeVar("T")
 
 
 @contextmanager
@@ -41,3 +47,16 @@ def optimised(network: Network, loss: Callable[[int], torch.Tensor], *, steps: i
         optimiser.step()
         optimiser.zero_grad()
     return network
+
+
+def side_by_side(function: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
+    """As `map`, with a picture for each of torch's threads. One picture's steps are too small to share out.
+
+    The pictures are fetched a few at a time, and with all threads, as that may mean encoding them.
+    """
+    waiting, results = zip(*columns, strict=True), list[T]()
+    with ThreadPoolExecutor(min(torch.get_num_threads(), MOST)) as threads:
+        while chunk := list(islice(waiting, CHUNK)):
+            with one_thread():
+                results += threads.map(lambda arguments: function(*arguments), chunk)
+    return results

@@ -12,7 +12,6 @@ import torch
 from torch.nn import functional
 from torchvision.ops import batched_nms
 
-from labelsift.compute.devices import one_thread
 from labelsift.core import Array, Weights
 from labelsift.kinds.boxes.fitting import Stored
 from labelsift.kinds.boxes.matching import areas, overlaps, shared_areas
@@ -101,7 +100,6 @@ class Detections:
     """For each, a vector that is close for boxes that look alike."""
 
 
-@one_thread()
 @torch.inference_mode()
 def detect(head: Head, basis: Basis, picture: Picture) -> Detections:
     inputs = basis.inputs(picture)
@@ -128,7 +126,6 @@ def _voted(edges: Array, scores: Array, classes: Array, kept: Array, patches: in
     return edges, np.minimum(scores * (1 - nested**2 / 2), 1), classes
 
 
-@one_thread()
 def as_labelled(basis: Basis, picture: Picture, label: Array) -> Detections:
     """A label's boxes, as if they had been found with certainty."""
     looks = _looks(basis, basis.inputs(picture), picture, label[:, :4])

@@ -38,12 +38,11 @@ class Refiner(Stored):
             moves: torch.Tensor = self.last(functional.silu(self.middle(functional.silu(hidden))))
         return 0.2 * moves.float()
 
-    @one_thread()
     @torch.inference_mode()
     def refined(self, picture: Picture, boxes: Array) -> Array:
         """Boxes are edges, as fractions of the picture. Each is seen as it is and upside down."""
         edges = _within(torch.tensor(boxes, dtype=torch.float32))
-        views, sizes = _views(picture, edges.to(picture.colours.device))
+        views, sizes = _views(picture, edges.to(picture.states.device))
         moves = (self(views, sizes) + self(views.flip(2, 3), sizes).roll(2, 1)).cpu() / 2
         return _within(edges + moves.clamp(-0.4, 0.8) * OUTWARDS * (edges[:, 2:] - edges[:, :2]).repeat(1, 2)).numpy()
 
@@ -60,7 +59,7 @@ def fit_refiner(pictures: Iterable[Picture], labels: Sequence[Array], start: Ref
             true = torch.tensor(label[:, :4]).float()[torch.randperm(max(count, len(label)))[:count] % len(label)]
             moved = _jittered(true)
             moves = (true - moved) * OUTWARDS / (moved[:, 2:] - moved[:, :2]).repeat(1, 2)
-            parts.append((*_views(picture, moved.to(device := picture.colours.device)), moves.to(device)))
+            parts.append((*_views(picture, moved.to(device := picture.states.device)), moves.to(device)))
     every = [torch.cat(column) for column in zip(*parts, strict=True)]
     refiner = start or Refiner().to(device)
 
@@ -97,7 +96,7 @@ def _views(picture: Picture, edges: torch.Tensor) -> tuple[torch.Tensor, torch.T
     places = 2 * (middles[:, None, None] + square * sides[:, None, None]) - 1
     inside = (places.abs().amax(3) < 1)[:, None].float()
     likeness = _sampled(_likeness(picture, middles, sides), places)
-    colours = _sampled(picture.colours[None], places.flatten(0, 1)[None]).view(3, -1, SIDE, SIDE).transpose(0, 1)
+    colours = _sampled(picture.colours()[None], places.flatten(0, 1)[None]).view(3, -1, SIDE, SIDE).transpose(0, 1)
     figure = likeness.mean(1, keepdim=True) - 0.3 * square.square().sum(2)
     maps = torch.cat([3 * (likeness - 0.4), *_contrasts(colours, figure)], 1) * inside
     return torch.cat([maps, inside - 1], 1), (sides * sides.new_tensor([picture.across, picture.down])).log() - 1
@@ -116,8 +115,9 @@ def _likeness(picture: Picture, middles: torch.Tensor, sides: torch.Tensor) -> t
         return ((offsets / (count * sides[:, axis, None] / 4).clamp(min=0.4)).square() / -2).clamp(min=-30).softmax(1)
 
     weights = (bell(1, picture.down)[:, :, None] * bell(0, picture.across)[:, None]).flatten(1)
+    directions = picture.directions()
     with brain_floats(middles.device):
-        cosines = functional.normalize(weights @ picture.directions, dim=2) @ picture.directions.mT
+        cosines = functional.normalize(weights @ directions, dim=2) @ directions.mT
     return cosines.float().transpose(0, 1).unflatten(2, (picture.down, picture.across))
 
 

@@ -3,7 +3,7 @@
 import inspect
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -47,19 +47,19 @@ class Picture:
         flat, colours = torch.from_numpy(features).to(pick_device(device)).flatten(0, 1), 3 * PIXELS**2
         return cls(len(features), features.shape[1], *flat.tensor_split([-LIKENESSES - colours, -colours], 1))
 
-    @cached_property
     def colours(self) -> torch.Tensor:
         """3 × height × width, from −128 to 127."""
         return functional.pixel_shuffle(self.pixels.T.float().unflatten(1, (self.down, self.across)), PIXELS)
 
-    @cached_property
     def directions(self) -> torch.Tensor:
-        return _directions(self.states.unflatten(1, (len(DEPTHS), -1)).transpose(0, 1).contiguous().float())
+        return _directions(self.states.unflatten(1, (len(DEPTHS), -1)).transpose(0, 1))
 
 
 def _directions(states: torch.Tensor) -> torch.Tensor:
     """Layers × patches × width: how each patch differs from the picture's mean, at length one."""
-    return functional.normalize(states - states.mean(1, keepdim=True), dim=2)
+    own = states.to(torch.float32, copy=True, memory_format=torch.contiguous_format)
+    own -= own.mean(1, keepdim=True)
+    return functional.normalize(own, dim=2, out=own)
 
 
 def not_in_patches(name: str) -> InputError:
