@@ -28,6 +28,8 @@ class Vote(TypedDict):
     """It came with its task. Label Studio puts such annotations down to the importer, whoever made them."""
     unstated: NotRequired[bool]
     """The annotation answers other controls, and says nothing of this one."""
+    editor: NotRequired[int]
+    """Who last saved it, if that was not its annotator."""
 
 
 class Span(NamedTuple):

@@ -7,6 +7,7 @@ from labelsift.core.settings import load_settings
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
+from labelsift.cycle.settle import with_disputes_settled
 from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
 from labelsift.pipeline.outputs import of_whole_tasks
@@ -98,7 +99,7 @@ class MirroredProject:
 
     def encoded(self):
         context = ProjectContext(self.installation, self.store.project(1))
-        data = take_snapshot(context, encode(context))
+        data = with_disputes_settled(take_snapshot(context, waiting := encode(context)), waiting)
         return SimpleNamespace(context=context, data=data, target=context.targets[0])
 
     def trained(self):

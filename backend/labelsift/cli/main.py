@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import files, inspect, models, projects, serve
+from labelsift.cli import annotators, files, inspect, models, projects, serve
 from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
@@ -27,7 +27,10 @@ COMMANDS = (
     projects.resume,
     projects.disconnect,
     projects.forget,
-    models.second_look,
+    annotators.annotators,
+    annotators.second_look,
+    annotators.recheck,
+    annotators.mark_checked,
     models.versions,
     models.pin,
     models.rollback,

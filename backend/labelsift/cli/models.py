@@ -1,7 +1,6 @@
 """Commands about a project's model."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,6 @@ from labelsift import service
 from labelsift.cli.arguments import AsJson, ControlName, EveryControl, Limit, ProjectId, open_installation
 from labelsift.cli.projects import take_effect
 from labelsift.cli.terminal import progress_bar, say
-from labelsift.core.ranking_csv import write_table
 
 
 def versions(project: ProjectId, limit: Limit = 30, as_json: AsJson = False, control: ControlName = None) -> None:
@@ -69,9 +67,3 @@ def export(
     """Write the serving model, with a model card."""
     version = service.export.export(open_installation(), project, out, control)
     say(f"Version {version} is in {out}. Its README.md shows how to load it.")
-
-
-def second_look(project: ProjectId, limit: Limit = None, control: ControlName = None) -> None:
-    """Print the labels most likely to be wrong, as CSV."""
-    found = service.second_look.second_look(open_installation(), project, limit, control=control)
-    write_table(service.second_look.Doubted.model_fields, (one.model_dump().values() for one in found), sys.stdout)

@@ -14,7 +14,6 @@ from labelsift.project import Installation
 from labelsift.service import catalogue, doctor, downloads, noise, status, task_previews, versions
 from labelsift.service.dry_run import DryRun
 from labelsift.service.projects import plan_connect
-from labelsift.service.second_look import second_look
 from labelsift.service.targets import find_target
 from labelsift_connectors.label_studio.controls.base import ORDERED
 from labelsift_connectors.label_studio.health import require_answer
@@ -78,13 +77,6 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
             ticked=ticked,
         )
 
-    @router.get("/projects/{project_id}/second-look")
-    def label_issues(request: Request, project_id: Id, page: PageNumber = 1, control: str = "") -> Response:
-        fetch = partial(second_look, installation, project_id, control=control)
-        found = Page.of(fetch, page) if is_learned(project_id, control) else Page([], 1, False)
-        tasks = [one.task_id for one in found.items]
-        return render_project(request, "second_look", project_id, tasks=tasks, page=found)
-
     @router.get("/projects/{project_id}/history")
     def history(
         request: Request, project_id: Id, page: PageNumber = 1, models: PageNumber = 1, control: str = ""
@@ -112,4 +104,4 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     @router.get("/projects/{project_id}/{table}.csv")
     def download(project_id: Id, table: downloads.Table, control: str = "") -> Response:
         text = downloads.as_csv(installation, project_id, table, control)
-        return Response(text, headers=downloads.headers(project_id, table))
+        return Response(downloads.marked_as_utf8(text), headers=downloads.headers(project_id, table))

@@ -22,7 +22,8 @@ COOKIE = "labelsift_session"
 LIFETIME = 12 * 3600
 MOST_SESSIONS = 200
 # Signing in and buttons lead on to these pages only, never to another site.
-_OUR_PAGE = re.compile(r"/(projects/\d+(/(queue|noise|second-look|settings|history|doctor|dry-run))?)?(\?[\w=&%+.-]*)?")
+_TABS = "queue|noise|second-look|recheck|annotators|settings|history|doctor|dry-run"
+_OUR_PAGE = re.compile(rf"/(projects/\d+(/({_TABS}))?)?(\?[\w=&%+.-]*)?")
 _NOT_DONE = Notice(
     "Your sign-in had ended, so nothing was changed. Check the page, and press the button again.", "warn"
 )

@@ -1,9 +1,14 @@
 """The ranking CSV, and other tables."""
 
 import csv
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import TextIO
+
+_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?")
+# Where spreadsheets expect semicolons between cells, one inside a text starts a new cell.
+_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+@-])|^(?=[\t\r])")
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,14 @@ class Line:
     reason: str
 
 
-def write_ranking(lines: Iterable[Line], out: TextIO, *, for_spreadsheets: bool = False) -> None:
-    write_table((column.name for column in fields(Line)), map(_rounded, lines), out, for_spreadsheets=for_spreadsheets)
+RANKING_COLUMNS = tuple(column.name for column in fields(Line))
 
 
-def _rounded(line: Line) -> Iterable[object]:
+def write_ranking(lines: Iterable[Line], out: TextIO) -> None:
+    write_table(RANKING_COLUMNS, map(cells_of, lines), out)
+
+
+def cells_of(line: Line) -> Iterable[object]:
     score, confidence = float(f"{line.score:.10g}"), line.confidence and float(f"{line.confidence:.6g}")
     return line.rank, line.id, score, line.predicted, confidence, line.flag, line.reason
 
@@ -36,10 +44,10 @@ def write_table(
     quoting = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)  # `plain` leaves a carriage return bare
     plain.writerow(header)
     for row in rows:
-        cells = list(map(_inert, row) if for_spreadsheets else row)
+        cells = list(map(inert, row) if for_spreadsheets else row)
         (quoting if any(isinstance(cell, str) and "\r" in cell for cell in cells) else plain).writerow(cells)
 
 
-def _inert(cell: object) -> object:
-    is_formula = isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r"))
-    return f"'{cell}" if is_formula else cell
+def inert(cell: object) -> object:
+    """With an apostrophe before whatever a spreadsheet would run as a formula. A negative number is none."""
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) and not _NUMBER.fullmatch(cell) else cell

@@ -8,6 +8,7 @@ from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
+from labelsift.cycle.settle import with_disputes_settled
 from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
 from labelsift.pipeline.outputs import of_whole_tasks
@@ -34,6 +35,7 @@ def _stages(installation: Installation, project_id: int, log: CycleLog, switch: 
         waiting = encode(context)
         data = take_snapshot(context, waiting)
     with log.stage("train"):
+        data = with_disputes_settled(data, waiting)
         models = {target: train(data, target) for target in context.targets}
     with log.stage("measure"):
         for target, model in models.items():

@@ -161,3 +161,7 @@ class Report(BaseModel):
     against_random: AgainstRandom | None = None
     stopping: Stopping | None = None
     second_look: int = 0
+    unchecked: str | None = None
+    """In words, the labels that are too few for the second look to check."""
+    slips: str | None = None
+    """In words, why wrong audit labels may be holding `quality` down."""

@@ -2,7 +2,7 @@
 
 from labelsift.core import InputError
 from labelsift.kinds.answers.kind import Answers
-from labelsift.kinds.base import Kind, TrainingSet, last_votes
+from labelsift.kinds.base import Kind, TrainingSet, by_voter, last_votes
 from labelsift.kinds.boxes.kind import Boxes
 from labelsift.kinds.classes.kind import Classes
 from labelsift.kinds.entities.kind import Entities
@@ -13,7 +13,7 @@ from labelsift.networks.hub import declared_purpose
 from labelsift.selectors import registry
 from labelsift.selectors.base import Selector
 
-__all__ = ["KINDS", "Kind", "TrainingSet", "last_votes", "learned_kinds", "made_for", "require_suited"]
+__all__ = ["KINDS", "Kind", "TrainingSet", "by_voter", "last_votes", "learned_kinds", "made_for", "require_suited"]
 KINDS: dict[str, type[Kind]] = {
     kind.name: kind for kind in (Classes, MultiLabel, Entities, Answers, Numbers, Boxes, Ordered)
 }

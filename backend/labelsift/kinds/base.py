@@ -190,15 +190,18 @@ def mismatch(source: str, strays: Sequence[str], classes: Sequence[str]) -> Inpu
 
 
 def last_votes(votes: Sequence[Vote]) -> list[str]:
-    """Ground truth if there is any, and of each annotator only the last vote.
+    """Ground truth if there is any, and of each annotator only the last vote."""
+    return [vote["label"] for vote in by_voter([vote for vote in votes if vote["ground_truth"]] or votes).values()]
+
+
+def by_voter(votes: Sequence[Vote]) -> dict[int, Vote]:
+    """Each annotator's last vote, by user id. An unknown voter gets a negative number.
 
     Imported votes that are all put down to one person are several people's, so each of them counts.
     """
-    counted = [vote for vote in votes if vote["ground_truth"]] or votes
-    imported = [vote["annotator"] for vote in counted if vote.get("imported")]
-    unknown = [vote.get("imported") and imported.count(vote["annotator"]) > 1 for vote in counted]
-    voters = [-n - 1 if unknown[n] else vote["annotator"] or -n - 1 for n, vote in enumerate(counted)]
-    return list({voter: vote["label"] for voter, vote in zip(voters, counted, strict=True)}.values())
+    imported = [vote["annotator"] for vote in votes if vote.get("imported")]
+    unknown = [vote.get("imported") and imported.count(vote["annotator"]) > 1 for vote in votes]
+    return {-n - 1 if unknown[n] else vote["annotator"] or -n - 1: vote for n, vote in enumerate(votes)}
 
 
 def by_majority(

@@ -1,6 +1,7 @@
 """The mirror: a project's tasks and votes as we last read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import delete, false, func, select, true, update
 
@@ -21,6 +22,8 @@ class Mirror:
     """Tasks came, went or changed, or their pre-labels or the classes did."""
     answered: int = 0
     """How many open tasks have been submitted."""
+    annotators: set[int] = field(default_factory=set)
+    """Those of the tasks that were read."""
 
     def save(self, page: list[RemoteTask]) -> None:
         with self.store.session() as session:
@@ -39,6 +42,9 @@ class Mirror:
                 task.prelabel, task.predicted = new.prelabel, new.predicted
                 labels += new.id in known and task.votes != new.votes
                 self.answered += new.id in known and new.answered and not task.answered
+                task.overwritten = _overwritten(task, new) or None
+                task.submissions, task.unfinished = new.submissions, new.unfinished
+                self.annotators.update(one["annotator"] for one in new.submissions or ())
                 task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
                 task.output, task.copied, task.stamp = new.output, new.copied, new.stamp
             if changed:
@@ -91,15 +97,28 @@ class Mirror:
     def missed_a_change(self, page: list[RemoteTask]) -> bool:
         """Whether one of these has gone back in time, or differs from our copy under the same stamp.
 
-        Pre-labels are left out: they come without a stamp, and are checked by their `tally`.
+        Pre-labels are left out: they come without a stamp, and are checked by their `tally`. Nor is a task stamped
+        when the overlap that it needs changes.
         """
         found = self.store.all(select(Task).where(among(self.project.id, [task.id for task in page])))
         known = {task.id: task for task in found}
         pairs = [(known[new.id], new) for new in page]
         return any(
-            new.stamp < old.stamp or (new.stamp == old.stamp and _differ(old, new, "prelabel", "predicted"))
+            new.stamp < old.stamp
+            or (new.stamp == old.stamp and _differ(old, new, "prelabel", "predicted", "unfinished"))
             for old, new in pairs
         )
+
+
+def _overwritten(task: Task, new: RemoteTask) -> dict[str, Any]:
+    """By target, what annotators said before someone else saved over their annotations."""
+    found = {}
+    for target, votes in new.votes.items():
+        if edited := {vote["annotator"] for vote in votes if "editor" in vote}:
+            known = [*(task.overwritten or {}).get(target, []), *(task.votes or {}).get(target, [])]
+            own = {vote["annotator"]: vote for vote in known if vote["annotator"] in edited and "editor" not in vote}
+            found[target] = list(own.values())
+    return found
 
 
 def _differ(task: Task, new: RemoteTask, *but: str) -> bool:

@@ -1,14 +1,14 @@
 """A project's mirror at one moment, as a dataset."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import func, literal, select, update
 
-from labelsift.core import Array, Content, InputError, UnreadableError
+from labelsift.core import Array, Content, InputError, UnreadableError, digest
 from labelsift.kinds import last_votes
 from labelsift.media import Corpus
 from labelsift.pipeline.dataset import Dataset, Target
@@ -16,8 +16,10 @@ from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
 from labelsift.project.prelabels import under_test
+from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import SKIPPED, Membership, Task
 from labelsift_connectors.label_studio.votes import only_asked
+from labelsift_connectors.labels import Vote
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,8 +38,11 @@ class Snapshot(Dataset):
     audit: Array
     fresh: Array
     cohorts: Array
+    votes: dict[Target, list[list[Vote]]]
+    counted: dict[Target, list[list[Vote]]]
+    """The votes, less those that the options exclude."""
     tied: dict[Target, dict[int, str]]
-    """Tasks whose annotators disagree, and what they said."""
+    """Tasks where no majority stands, and what their annotators said. Weighing the votes may have given a label."""
     waiting: list[int]
     """Open tasks that are not read yet."""
     unreadable: dict[int, str]
@@ -92,17 +97,13 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
     corpus, files = _corpus(context, ready), list(filter(None, (context.reference, context.test)))
     votes = json.loads(f"[{','.join(task.votes or '{}' for task in ready)}]")
     labels, tied = dict[Target, Array](), dict[Target, dict[int, str]]()
+    asked, counted = dict[Target, list[list[Vote]]](), dict[Target, list[list[Vote]]]()
     for target in context.targets:
-        asked = only_asked([own.get(target.name, []) for own in votes], target.state.asked_since)
-        kind, counted = target.kind, context.options.counted(asked)
-        agreed = [kind.label(own, answered=task.answered) for task, own in zip(ready, counted, strict=True)]
+        asked[target] = only_asked([own.get(target.name, []) for own in votes], target.state.asked_since)
+        kind, counted[target] = target.kind, context.options.counted(asked[target])
+        agreed, tied[target] = _agreed(target, ready, counted[target])
         filed = (file.codes(kind) if target is context.targets[0] else np.full(len(file), -1) for file in files)
         labels[target] = np.concatenate([kind.codes(agreed), *filed])
-        tied[target] = {
-            task.id: " / ".join(map(kind.readable, last_votes(own)))[:200]
-            for task, own, label in zip(ready, counted, agreed, strict=True)
-            if own and label is None
-        }
 
     reference = len(ready) + np.arange(len(context.reference or ()))
     in_reference = _among(corpus, np.arange(len(ready)), reference, context.reference)
@@ -132,12 +133,34 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
         audit=audit,
         fresh=np.array([task.fresh for task in ready], bool),
         cohorts=np.array([task.cohort for task in ready], int),
+        votes=asked,
+        counted=counted,
         tied=tied,
         waiting=[task.id for task in unread if not task.answered],
         unreadable={task.id: task.problem for task in tasks if task.problem and not task.answered},
         lost=_in_words([task for task in tasks if task.problem and task.votes]),
         complete=not any(task.votes for task in unread),
     )
+
+
+def fingerprint(votes: Sequence[Vote]) -> str:
+    """A settled label holds while this stays the same."""
+    return digest([(vote["annotator"], vote["label"], vote["ground_truth"]) for vote in votes])
+
+
+def _agreed(
+    target: ProjectTarget, tasks: Sequence[_Task], votes: Sequence[Sequence[Vote]]
+) -> tuple[list[str | None], dict[int, str]]:
+    """Each task's label, and the votes in words where no majority stands."""
+    kind, settled, labels, tied = target.kind, (target.state.settled or {}).get("labels", {}), [], {}
+    for task, own in zip(tasks, votes, strict=True):
+        label = majority = kind.label(own, answered=task.answered)
+        if own and (found := settled.get(str(task.id))) and found[0] == fingerprint(own):
+            label = found[1]
+        if own and (majority is None or label != majority):
+            tied[task.id] = " / ".join(map(kind.readable, last_votes(own)))[:200]
+        labels.append(label)
+    return labels, tied
 
 
 def _among(corpus: Corpus, rows: Array, others: Array, *files: ReadableData | None) -> Array:

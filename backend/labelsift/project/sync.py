@@ -12,7 +12,7 @@ from labelsift.project.prelabels import Versions, look_for_versions
 from labelsift.project.warnings import warnings_for
 from labelsift.store.known_scores import KnownScores
 from labelsift.store.tables import Project, TargetState
-from labelsift_connectors.label_studio import tasks
+from labelsift_connectors.label_studio import tasks, users
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.prelabels import Choice
@@ -81,12 +81,13 @@ def sync(
                 store.request_cycle(project_id)
             raise
         mirror.reshaped |= read_all
-        warnings = warnings_for(store, project, remote)
+        warnings, names = warnings_for(store, project, remote), {} if read_all else project.user_names or {}
+        names |= {str(one): users.name_of(client, one) for one in mirror.annotators if str(one) not in names}
         with store.session() as session:
             stored = session.get_one(Project, project_id)
             stored.title, stored.created, stored.label_config = remote.title, remote.created, remote.label_config
             stored.fields, stored.read_with, stored.warnings = project.fields, repr(controls), warnings
-            stored.read_until = remote.read_at.timestamp()
+            stored.read_until, stored.user_names = remote.read_at.timestamp(), names
             stored.prelabels, stored.counted = versions.stored(), remote.predictions
             serve_targets(session, project_id, controls)
             for control in controls:

@@ -1,13 +1,30 @@
-from . import doctor, dry_run, export, layout, noise, preflight, projects, second_look, status, versions
+from . import (
+    annotators,
+    doctor,
+    downloads,
+    dry_run,
+    export,
+    layout,
+    noise,
+    preflight,
+    projects,
+    rechecks,
+    second_look,
+    status,
+    versions,
+)
 
 __all__ = [
+    "annotators",
     "doctor",
+    "downloads",
     "dry_run",
     "export",
     "layout",
     "noise",
     "preflight",
     "projects",
+    "rechecks",
     "second_look",
     "status",
     "versions",

@@ -64,6 +64,9 @@ class Store:
     def first(self, query: Select[T]) -> T | None:
         return next(iter(self.all(query.limit(1))), None)
 
+    def count(self, query: Select[Any]) -> int:
+        return self.first(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+
     def count_tasks(self, project_id: int, *conditions: ColumnElement[bool]) -> int:
         return self.first(select(func.count()).where(Task.project_id == project_id, *conditions)) or 0
 

@@ -80,6 +80,8 @@ class Project(Base):
     """Which model versions give its pre-labels, and how many predictions each had when we last read them."""
     counted: Mapped[int | None]
     """How many predictions it has unless others have added or deleted some since the last sync."""
+    user_names: Mapped[dict[str, Any] | None]
+    """By user id, what Label Studio calls each annotator."""
 
 
 class InputState(Base):
@@ -114,6 +116,10 @@ class TargetState(Base):
     measured_from: Mapped[str | None]
     asked_since: Mapped[float | None]
     """By Label Studio's clock, a time after which every annotator was shown this control."""
+    settled: Mapped[dict[str, Any] | None]
+    """A `Settled`: the labels that weighing the votes gave, where a plain majority gives another or none."""
+    review: Mapped[dict[str, Any] | None]
+    """A `Review`: what was found of its annotators and their labels."""
 
 
 class Task(Base):
@@ -158,6 +164,12 @@ class Task(Base):
     """Another model's prediction, in a form that only the connector reads."""
     predicted: Mapped[dict[str, Any] | None]
     """By target, the fields of the connector's `Said`: that prediction's answer, its score, and so on."""
+    submissions: Mapped[list[Any] | None]
+    """Who submitted or skipped it, and how long they took."""
+    overwritten: Mapped[dict[str, Any] | None]
+    """By target, the votes that someone other than their annotator has since edited."""
+    unfinished: Mapped[bool] = mapped_column(default=False)
+    """It is answered, but Label Studio wants more annotations of it."""
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index
@@ -260,6 +272,39 @@ class SecondLook(Base):
     label: Mapped[str | None]
     suggested: Mapped[str | None]
     reason: Mapped[str]
+    annotators: Mapped[list[Any] | None]
+    """Who gave the label; of a tie, all who voted."""
+
+
+class CheckedLabel(Base):
+    """Someone has looked at a task's label, and stands by it. That holds until the label changes."""
+
+    __tablename__ = "checked_labels"
+
+    project_id: Mapped[int] = _project(primary=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(primary_key=True)
+    label: Mapped[str | None]
+
+
+class Recheck(Base):
+    """An audit label that someone was asked to look at again, as it was then."""
+
+    __tablename__ = "rechecks"
+
+    project_id: Mapped[int] = _project(primary=True)
+    target: Mapped[str] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(primary_key=True)
+    place: Mapped[float]
+    """A random number, so that a part of the list is a fair sample of it."""
+    drawn: Mapped[bool]
+    """It is of the random share. Otherwise its annotator was flagged."""
+    annotator: Mapped[int]
+    label: Mapped[str]
+    voted_at: Mapped[float]
+    """By Label Studio's clock. Whatever was saved later answers the recheck."""
+    outcome: Mapped[str | None]
+    """`confirmed` or `changed`, once someone has saved an annotation of the task."""
 
 
 class Cycle(Base):

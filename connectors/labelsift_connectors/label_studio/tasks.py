@@ -29,7 +29,10 @@ class RemoteTask:
     """By target."""
     answered: bool
     """Someone has submitted it, if only with an empty result."""
+    unfinished: bool
+    """It is answered, but Label Studio wants more annotations of it."""
     skips: int
+    submissions: list[votes.Submission] | None
     output: float | None
     copied: bool
     stamp: float
@@ -124,7 +127,9 @@ def parse_task(task: dict[str, Any], controls: Sequence[Control], choice: Choice
         inputs=[one.value(data) for one in inputs_of(controls)],
         votes={control.target: said for control in controls if (said := votes.read_votes(made, control, data))},
         answered=bool(len(annotations) > skips or task.get("is_labeled")),
+        unfinished=len(annotations) > skips and task.get("is_labeled") is False,
         skips=skips,
+        submissions=votes.read_submissions(made) or None,
         output=controls[0].output_of(data),
         copied=len(made) < len(annotations),
         stamp=votes.time_of(task),

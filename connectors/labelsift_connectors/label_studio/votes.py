@@ -3,13 +3,23 @@
 import math
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypedDict
 
+from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.labels import Vote
 
 Annotation = dict[str, Any]
-FIELDS = "result,was_cancelled,ground_truth,completed_by,updated_at,updated_by,lead_time,parent_prediction"
+FIELDS = "result,was_cancelled,ground_truth,completed_by,created_at,updated_at,updated_by,lead_time,parent_prediction"
+
+
+class Submission(TypedDict):
+    """One annotation or skip, whatever it says."""
+
+    annotator: int
+    skipped: bool
+    seconds: float | None
+    """How long it was open in the editor."""
 
 
 def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -> list[Vote]:
@@ -18,13 +28,24 @@ def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -
     for one in sorted(annotations, key=lambda annotation: annotation.get("id") or 0):
         if one.get("was_cancelled") or is_our_copy(one) or (label := control.read(one.get("result"), data)) is None:
             continue
-        vote = Vote(label=label, annotator=_annotator(one), ground_truth=bool(one.get("ground_truth")), at=time_of(one))
+        vote = Vote(label=label, annotator=_user(one), ground_truth=bool(one.get("ground_truth")), at=time_of(one))
         if _untouched(one):
             vote["imported"] = True
         if _items(one) and not control.is_answered(one["result"]):
             vote["unstated"] = True
+        if (editor := _user(one, "updated_by")) not in (None, vote["annotator"]) and _was_edited(one):
+            vote["editor"] = editor
         votes.append(vote)
     return votes
+
+
+def read_submissions(annotations: Sequence[Annotation]) -> list[Submission]:
+    """Those that have an annotator, in the order in which they were made."""
+    return [
+        Submission(annotator=annotator, skipped=bool(one.get("was_cancelled")), seconds=number(one.get("lead_time")))
+        for one in sorted(annotations, key=lambda annotation: annotation.get("id") or 0)
+        if (annotator := _user(one)) is not None
+    ]
 
 
 def is_our_copy(annotation: Annotation, our_rows: Collection[int] = ()) -> bool:
@@ -62,10 +83,10 @@ def only_asked(tasks: list[list[Vote]], asked_since: float | None = None) -> lis
     return [list(filter(asked, votes)) for votes in tasks]
 
 
-def time_of(record: dict[str, Any]) -> float:
+def time_of(record: dict[str, Any], event: str = "updated_at") -> float:
     """When a task or an annotation last changed."""
     try:
-        return datetime.fromisoformat(record["updated_at"]).timestamp()
+        return datetime.fromisoformat(record[event]).timestamp()
     except (KeyError, TypeError, ValueError):
         return 0.0
 
@@ -75,12 +96,17 @@ def _untouched(annotation: Annotation) -> bool:
     return annotation.get("updated_by", annotation.get("lead_time")) is None
 
 
+def _was_edited(annotation: Annotation) -> bool:
+    """Making one in another's name, through the API, sets `updated_by` too. Its two times then all but agree."""
+    return time_of(annotation) - time_of(annotation, "created_at") > 0.1
+
+
 def _items(annotation: Annotation) -> list[dict[str, Any]]:
     result = annotation.get("result")
     return [item for item in result if isinstance(item, dict)] if isinstance(result, list) else []
 
 
-def _annotator(annotation: Annotation) -> int | None:
-    user = annotation.get("completed_by")
+def _user(annotation: Annotation, role: str = "completed_by") -> int | None:
+    user = annotation.get(role)
     user = user.get("id") if isinstance(user, dict) else user
     return user if isinstance(user, int) else None

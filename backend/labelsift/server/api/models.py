@@ -1,4 +1,4 @@
-"""A project's model versions, and the labels that look wrong."""
+"""A project's model versions."""
 
 from fastapi import APIRouter
 
@@ -6,16 +6,9 @@ from labelsift.core import Id
 from labelsift.project import Installation
 from labelsift.server.api.arguments import ControlName, EveryControl, Limit, Offset
 from labelsift.service import status, versions
-from labelsift.service.second_look import Doubted, second_look
 
 
 def add_routes(router: APIRouter, installation: Installation) -> None:
-    @router.get("/projects/{project_id}/second-look")
-    def list_label_issues(
-        project_id: Id, limit: Limit = 100, offset: Offset = 0, control: ControlName = None
-    ) -> list[Doubted]:
-        return second_look(installation, project_id, limit, offset, control)
-
     @router.get("/projects/{project_id}/versions")
     def list_versions(
         project_id: Id, limit: Limit = 100, offset: Offset = 0, control: ControlName = None
