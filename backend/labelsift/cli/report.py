@@ -77,6 +77,8 @@ def _figures(status: "service.status.Status") -> list[Row]:
     audit, several = status.audit, sum(one.service == "learned" for one in status.targets) > 1
     model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
     quality = (now := status.quality) and f"{now.title} {now.level()} on {now.n:,} {status.measured_on} tasks"
+    if quality and status.counted is not None:
+        quality += f", helped by the model's confidence; counted alone, they give {status.counted:.1%}"
     theirs, those = status.prelabels, ", on those tasks" * (status.gain_over == "prelabels")
     to_beat = theirs and f"{theirs.title} {theirs.level()} of the pre-labels, on the {theirs.n:,} audit tasks with one"
     command = f"labelsift second-look {status.project}" + f" --control {status.control}" * several
@@ -93,8 +95,8 @@ def _figures(status: "service.status.Status") -> list[Row]:
             (one.quality.title, one.quality.level() + (f", gain {one.gain.change()}" if one.gain else ""))
             for one in status.other_metrics
         ),
-        ("Errors", status.against_random and status.against_random.errors.message),
         ("Learning", status.against_random and status.against_random.learning.message),
+        ("Errors", status.against_random and status.against_random.errors.message),
         ("Stop?", status.stopping and status.stopping.message),
         ("Second look", status.second_look and f"{status.second_look:,} labels; see {command}"),
         ("Fine-tuning", status.fine_tuning),

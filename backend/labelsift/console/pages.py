@@ -81,7 +81,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     def history(
         request: Request, project_id: Id, page: PageNumber = 1, models: PageNumber = 1, control: str = ""
     ) -> Response:
-        cycles = Page.of(partial(status.history, installation, project_id, control=control), page, 15)
+        cycles = Page.of(partial(status.folded_history, installation, project_id, control=control), page, 15)
         fetch = partial(versions.list_versions, installation, project_id, control=control)
         trained = Page.of(fetch, models, 10) if is_learned(project_id, control) else Page([], 1, False)
         return render_project(request, "history", project_id, cycles=cycles, versions=trained)

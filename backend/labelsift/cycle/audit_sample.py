@@ -13,6 +13,8 @@ from labelsift.project import ProjectTarget, Snapshot
 from labelsift.store.queue import open_flagged
 from labelsift.store.tables import LedgerEntry, Membership, Place, Task
 
+FEWEST_TO_HELP = 20  # fewer unlabelled audit tasks add next to nothing to the labelled ones
+
 
 def open_tasks(data: Snapshot) -> Array:
     """Marks the tasks that annotators will still get, as far as the last screen knew."""
@@ -35,7 +37,7 @@ def with_unlabelled(data: Snapshot, target: ProjectTarget, audited: Array, is_op
     """
     drawn, labels = data.audit & data.fresh, data.names(target, audited)
     waiting = np.flatnonzero(drawn & is_open)
-    if not (most and len(audited) and len(waiting)):
+    if not (most and len(audited) and len(waiting) >= FEWEST_TO_HELP):
         return Sample.plain(audited, labels, *weights_of(data, target, audited))
     unlabelled = data.labels[target][: len(data.ids)] < 0
     passed = np.flatnonzero(drawn & (data.answered | data.was_skipped) & unlabelled)

@@ -7,7 +7,7 @@ import numpy as np
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, InputError
 from labelsift.cycle.baseline import baseline, changed_classes
-from labelsift.evaluation.report import Figure, Point
+from labelsift.evaluation.report import Figure, Point, Report
 from labelsift.evaluation.stopping import Recent, stretch
 from labelsift.pipeline.estimator import Estimator
 from labelsift.project import ProjectTarget, Snapshot, versions
@@ -16,7 +16,7 @@ from labelsift.store.tables import ModelVersion
 log = logging.getLogger(__name__)
 WATCHED = 2000  # tasks on which changes of prediction are counted
 POINTS, POINTS_IF_SLOW = 10, 4
-NEWEST = 2  # versions that are judged whether or not they are on the curve
+NEWEST, NEWEST_IF_SLOW = 10, 2  # versions that are judged whether or not they are on the curve
 
 
 class Versions:
@@ -35,13 +35,15 @@ class Versions:
         return self._answers_of(self._first) if self._first else None
 
     def judged(self) -> tuple[list[Point], dict[int, Figure]]:
-        """The curve; and by id, the quality of its versions and of the newest."""
+        """The curve, and each version's quality by id. One that is neither on it nor new keeps its last figure."""
         drawn, qualities = self._on_curve(), {self._serving.id: self._estimator.quality}
-        for version in (*drawn, *self._fair[-NEWEST:]):
+        for version in (*drawn, *self._fair[-(NEWEST if self._estimator.has_chances else NEWEST_IF_SLOW) :]):
             if version.id not in qualities and (answers := self._answers_of(version)):
                 qualities[version.id] = self._estimator.quality_of(answers)
         drawn = [one for one in drawn if one.id in qualities]
-        return [Point(labels=one.label_count, quality=qualities[one.id], version=one.id) for one in drawn], qualities
+        curve = [Point(labels=one.label_count, quality=qualities[one.id], version=one.id) for one in drawn]
+        last = Report(**self._target.state.report or {}).version_quality
+        return curve, {one.id: last[one.id] for one in versions.history(self._target) if one.id in last} | qualities
 
     def recent(self) -> Recent | None:
         """Compares the serving version with the latest that had a stretch of labels fewer."""
@@ -83,10 +85,10 @@ class Versions:
 
     def _asked(self, version: ModelVersion, rows: Array) -> list[str] | None:
         """An old version whose encoder or file is gone costs a figure, and not the cycle."""
+        if not len(rows):
+            return None
         try:
-            return (
-                versions.load_version(self._target, self._data.corpus, version).answers(rows)[0] if len(rows) else None
-            )
+            return versions.load_version(self._target, self._data.corpus, version).answers(rows)[0]
         except (InputError, versions.DamagedVersionError) as error:
             log.warning("Project %d: an earlier model cannot be compared with. %s", self._target.project_id, error)
             return None

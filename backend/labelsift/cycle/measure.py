@@ -8,7 +8,7 @@ from labelsift.cycle.audit_sample import audit_sample, open_tasks, weights_of, w
 from labelsift.cycle.curve import Versions
 from labelsift.cycle.second_look import list_label_issues
 from labelsift.evaluation.report import Figure, Measured, Report
-from labelsift.evaluation.stopping import advise
+from labelsift.evaluation.stopping import advise, stretch
 from labelsift.models.base import Model
 from labelsift.pipeline.estimator import Estimator, Sample, unlabelled_wanted
 from labelsift.pipeline.measure import measure_model
@@ -30,6 +30,7 @@ def measure(data: Snapshot, target: ProjectTarget, model: Model) -> None:
         data.names(target, known),
         data.tied[target],
         len(data.ids),
+        int((data.answered | data.was_skipped).sum()),
         target.kind.classes,
         *([data.predictions[target].answers[known].tolist()] if target in data.predictions else []),
     )
@@ -56,12 +57,14 @@ def _report(data: Snapshot, target: ProjectTarget, model: Model, audited: Array)
     earlier = Versions(data, target, estimator)
     recent, first = earlier.recent(), earlier.first_answers()
     report = measure_model(data, target, model, rows, weights, first and first[: len(rows)])
-    if len(rows):
+    if report.quality:
+        report.counted = report.quality.value if estimator.has_chances else None
         report.quality, report.gain = estimator.quality, estimator.gain_over(first) if first else None
-        report.curve, report.versions = earlier.judged()
+        report.curve, report.version_quality = earlier.judged()
     report.measured_on = "test" if len(test) else "audit"
     against_random(data, target, model, report, audited=audited, is_open=is_open)
-    report.stopping = advise(report.quality, target.options.target, recent, int(is_open.sum()))
+    is_early = target.source.learns and report.training_labels < stretch(0)
+    report.stopping = advise(report.quality, target.options.target, recent, int(is_open.sum()), is_early=is_early)
     return report
 
 

@@ -145,6 +145,8 @@ class Report(BaseModel):
     audit: AuditCounts = AuditCounts()
     measured_on: Literal["audit", "test"] = "audit"
     quality: Figure | None = None
+    counted: float | None = None
+    """Where the model's confidence helped to estimate `quality`: the plain share of labels that it agrees with."""
     gain: Figure | None = None
     gain_over: Literal["first model", "prelabels"] = "first model"
     """Over pre-labels, every gain is from the audit tasks that have one."""
@@ -152,8 +154,8 @@ class Report(BaseModel):
     """The quality of the project's pre-labels, on those same tasks."""
     curve: list[Point] = []
     """From the first model to the serving one, all judged on the same tasks as `quality`."""
-    versions: dict[int, Figure] = {}
-    """By id, the quality on those tasks of the curve's versions and of the newest."""
+    version_quality: dict[int, Figure] = {}
+    """By id. The curve's versions and the newest are judged on those tasks, and others keep their last figure."""
     replay: Replay | None = None
     other_metrics: list[Measured] = []
     classes: list[ClassReport] = []

@@ -17,7 +17,7 @@ HEAD_START = 50  # labels that a pretrained encoder is taken to be worth
 _ADVICE = {
     "improving": "Keep labelling: labels are still improving the model.",
     "likely improving": "Keep labelling: labels are probably still improving the model.",
-    "slowing": "You could stop here: more labels will probably buy little.",
+    "slowing": "Stop here unless small gains matter: the model is probably improving only slowly now.",
     "flattened": "You can stop: the gain has flattened, and more labels will buy little.",
     "can't tell yet": "Can't tell yet whether more labels will help.",
 }
@@ -48,8 +48,13 @@ def stretch(labels: int) -> int:
     return max(100, labels // 4)
 
 
-def advise(quality: Figure | None, target: float | None, recent: Recent | None, tasks_left: int) -> Stopping:
-    """The first three verdicts are sure however often one looks. The next two are forecasts, and are worded so."""
+def advise(
+    quality: Figure | None, target: float | None, recent: Recent | None, tasks_left: int, *, is_early: bool = False
+) -> Stopping:
+    """Verdicts hold however often one looks, but for "slowing" and "likely improving", which are worded as forecasts.
+
+    It `is_early` while a model that learns from labels has had too few for any stretch of them to be judged.
+    """
     result, ahead = Stopping(verdict="can't tell yet", message=""), min(AHEAD, tasks_left)
     if recent:
         result.labels, result.next_gain = recent.now - recent.then, recent.forecast(ahead)
@@ -67,7 +72,7 @@ def advise(quality: Figure | None, target: float | None, recent: Recent | None, 
         result.verdict = "improving"
     elif result.next_gain is not None:
         result.verdict = "likely improving"
-    sentences = [_advice(result, quality, tasks_left), _facts(result, recent)]
+    sentences = [_advice(result, quality, tasks_left, is_early), _facts(result, recent)]
     if result.verdict != "target reached" and quality and _is_beyond(quality, target):
         sentences.append("The target looks reached, but that is not yet certain.")
     if result.next_gain is not None and ahead and result.verdict != "flattened":
@@ -81,11 +86,13 @@ def _is_beyond(quality: Figure, target: float | None) -> bool:
     return target is not None and (quality.low >= target if quality.is_share else quality.high <= target)
 
 
-def _advice(result: Stopping, quality: Figure | None, tasks_left: int) -> str:
+def _advice(result: Stopping, quality: Figure | None, tasks_left: int, is_early: bool) -> str:
     if quality and result.verdict == "target reached":
         return f"The target is reached: {quality.title} is {quality.level()}."
     if not tasks_left:
         return "No tasks are left to label."
+    if result.verdict == "can't tell yet" and is_early:
+        return "Keep labelling: it is too early to tell how much more labels will buy."
     if result.verdict == "can't tell yet" and result.changed and result.changed.low > UNSETTLED:
         return "Keep labelling: the model has not settled, though its recent gain is not certain."
     return _ADVICE[result.verdict]

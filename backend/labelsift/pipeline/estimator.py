@@ -43,7 +43,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """Its figures need a label in the sample. Where a method takes another model's answers, they are for all its `rows`."""
+    """Its figures need a label in the sample. Another model's answers are given for all the sample's `rows`."""
 
     kind: Kind
     model: Model

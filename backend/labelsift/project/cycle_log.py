@@ -16,7 +16,7 @@ RECENT, FAILURES, POINTS = 80, 500, 5000
 KEPT_CYCLES = RECENT + FAILURES + POINTS
 OTHERS = "other_targets"
 """In a cycle's report, which is the first target's: the reports of the others by name, each with its `model_id`."""
-_LONG = ("classes", "confusions", "curve", "versions", "replay")
+_LONG = ("classes", "confusions", "curve", "version_quality", "replay")
 
 
 class CycleLog:

@@ -3,17 +3,18 @@
 import shutil
 from datetime import UTC, datetime
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import func, select, true
 
 from labelsift import options
 from labelsift.core import DISK_FULL, InputError
 from labelsift.core.ranking_csv import Line
-from labelsift.evaluation.report import Figure, Report
+from labelsift.evaluation.report import Figure, Point, Report
 from labelsift.project import Installation
-from labelsift.project.cycle_log import figures_of, reports
+from labelsift.project.cycle_log import RECENT, figures_of, reports
 from labelsift.project.encoders import encoder_states
 from labelsift.project.prelabels import Prelabels, prelabels_in
 from labelsift.service.layout import Reading, Served, Service, reading_of, stored_as_served, stored_layout
@@ -45,11 +46,8 @@ class CycleRecord(BaseModel):
     error: str | None
     model_id: int | None
     report: Report | None
-
-
-class Point(BaseModel):
-    labels: int
-    quality: Figure
+    idle: bool = Field(False, exclude=True)
+    """It found nothing new. Only `folded_history` works this out."""
 
 
 class TargetSummary(Served):
@@ -100,6 +98,13 @@ class Status(Report, Reading):
     @property
     def gain_since(self) -> str:
         return "over the pre-labels" if self.gain_over == "prelabels" else "since the first model"
+
+    @property
+    def saving(self) -> str | None:
+        """The labels that our order has saved against a random one, in words."""
+        if not self.against_random or (saved := self.against_random.labels_saved) is None:
+            return None
+        return f"about {saved:,}" if saved > 0 else f"about {-saved:,} lost" if saved else "hardly any"
 
     @property
     def learns(self) -> bool:
@@ -184,12 +189,34 @@ def history(
     ]
 
 
+def folded_history(
+    installation: Installation, project_id: int, limit: int, offset: int = 0, control: str | None = None
+) -> list[list[CycleRecord]]:
+    """As `history`, but idle cycles that follow each other are one entry. Every other cycle is an entry by itself."""
+    cycles = history(installation, project_id, offset + limit + RECENT + 1, control=control)
+    entries: list[list[CycleRecord]] = []
+    for cycle, before in zip_longest(cycles, cycles[1:]):
+        cycle.idle = before is not None and _did_nothing(cycle, before)
+        if cycle.idle and entries and entries[-1][-1].idle:
+            entries[-1].append(cycle)
+        else:
+            entries.append([cycle])
+    return entries[offset : offset + limit]
+
+
+def _did_nothing(cycle: CycleRecord, before: CycleRecord) -> bool:
+    worked = cycle.error or not cycle.finished or cycle.seconds.keys() & {"select", "switch"}
+    return not worked and (cycle.model_id, cycle.report) == (before.model_id, before.report)
+
+
 def curve(installation: Installation, project_id: int, control: str | None = None) -> list[Point]:
-    """For each count of training labels, the latest measurement of the control, on the tasks used now."""
+    """The report's. Until a project from an earlier release has had a cycle, it is what its cycles measured then."""
     target, said = find_target(installation.store, project_id, control), reports(project_id).c
+    if "curve" in (report := target.report or {}):
+        return Report(**report).curve
     labels, quality = said.report["training_labels"].as_integer(), said.report["quality"]
     measured = said.target == target.name, said.report[("quality", "n")].as_integer().is_not(None)
-    alike = said.report["measured_on"].as_string() == (target.report or {}).get("measured_on")
+    alike = said.report["measured_on"].as_string() == report.get("measured_on")
     # Beside max(), SQLite takes the other columns from the row that has it.
     latest = select(labels, quality, func.max(said.id)).where(*measured, alike).group_by(labels).order_by(labels)
     with installation.store.session() as session:

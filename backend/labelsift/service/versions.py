@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from labelsift.core import InputError
 from labelsift.cycle.run import require_active
+from labelsift.evaluation.report import Figure, Report
 from labelsift.project import Installation, versions
 from labelsift.service.layout import learned_target
 from labelsift.store.tables import ModelVersion, Project, TargetState
@@ -24,6 +25,8 @@ class Version(BaseModel):
     pruned: bool
     serving: bool
     pinned: bool
+    quality: Figure | None = None
+    """On the audit labels that there were when it was last judged. For the newest versions, those are today's."""
 
     @property
     def state(self) -> str:
@@ -41,12 +44,14 @@ def list_versions(
     query = select(ModelVersion).where(ModelVersion.project_id == project_id, ModelVersion.target.not_in(others))
     if control:
         query = query.where(ModelVersion.target == target.name)
+    qualities = Report(**target.report or {}).version_quality
     return [
         Version(
             **vars(one),
             control=one.target.rpartition(" ")[0],
             serving=one.id == target.model_id,
             pinned=one.id == target.pinned_id,
+            quality=qualities.get(one.id),
         )
         for one in installation.store.all(query.order_by(ModelVersion.id.desc()).limit(limit).offset(offset))
     ]
