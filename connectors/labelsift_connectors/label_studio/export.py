@@ -74,12 +74,10 @@ def with_damaged_regions(name: str, tasks: list[Task]) -> list[Task]:
         is_shape = item["value"].keys() & {"height", "radiusY"}
         return bool(item.get("from_name") == name and is_shape and not regions.box_of(item["value"]))
 
-    results = ([one.get("result") for one in _objects(task.get("annotations"))] for task in tasks)
-    return [
-        task
-        for task, own in zip(tasks, results, strict=True)
-        if any(any(map(is_damaged, items_of(one))) for one in own)
-    ]
+    def items(task: Task) -> list[dict[str, Any]]:
+        return [item for one in _objects(task.get("annotations")) for item in items_of(one.get("result"))]
+
+    return [task for task in tasks if any(map(is_damaged, items(task)))]
 
 
 def _as_checkbox(votes: list[list[Vote]]) -> list[list[Vote]]:
