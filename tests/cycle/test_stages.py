@@ -122,7 +122,7 @@ def test_another_control_has_its_own_answers_and_the_first_gets_its_pin_back():
     report = project.cycle()
     assert (report.kind, report.quality.metric, report.pinned) == ("numbers", "mae", False)
     assert all(1 <= float(line.predicted) <= 5 for line in project.queue())
-    assert status.curve(project.installation, 1) == []
+    assert {point.quality.metric for point in status.curve(project.installation, 1)} == {"mae"}
 
     project.change(control="label")
     assert (project.cycle().model_id, project.status().pinned) == (pinned, True)

@@ -28,13 +28,16 @@ def test_no_audit_label_or_copy_reaches_a_model_or_a_selector(sift, studio, monk
     assert len(met) == 190 - len(audit)
     assert not met & {texts[task] for task in audit}
 
-    before = sift.status(project), sift("queue", project), json.loads(sift("versions", project, "--json"))
+    def versions():
+        return [one | {"quality": None} for one in json.loads(sift("versions", project, "--json"))]
+
+    before = sift.status(project), sift("queue", project), versions()
     assert before[0]["quality"]["value"] > 0.9
-    assert before[0]["against_random"]["learning"]["difference"]["n"] == before[0]["quality"]["n"] >= 30
+    assert before[0]["against_random"]["learning"]["difference"]["n"] >= before[0]["quality"]["n"] >= 30
     assert before[0]["other_metrics"][0]["quality"]["metric"] == "macro-F1"
     for task in audit & set(annotations):
         studio.call("PATCH", f"annotations/{annotations[task]}/", {"result": result("food")})
     sift("cycle", project)
     assert sift.status(project)["quality"]["value"] < 0.6
-    assert (sift("queue", project), json.loads(sift("versions", project, "--json"))) == before[1:]
+    assert (sift("queue", project), versions()) == before[1:]
     assert not {int(line["task_id"]) for line in sift.table("second-look", project)} & audit

@@ -75,16 +75,28 @@ def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weightin
     variances = (factors[best] * outcomes**2) @ chances[:, :count] / totals[best, :count] - expected[best, :count] ** 2
     steady = STEADYING * variances.mean() + 1e-9
     scatter = (weights @ (seen - expected[best, :count]) ** 2 + steady) / (weights @ variances + steady)
-    fit = (fit - fit[best]) / max(scatter, 1)
+    fit, information = (fit - fit[best]) / max(scatter, 1), weights @ variances / max(scatter, 1)
 
     belief = np.exp(fit) * np.gradient(SHIFTS) / (1 + (SHIFTS / USUAL_SHIFT) ** 2 / 3) ** 2
     value = float(np.average(means, weights=belief))
-    below = ndtr(np.sign(SHIFTS[best] - SHIFTS) * np.sqrt(-2 * fit))
+    tails = _tails(fit, abs(slopes - slopes[best]) * np.sqrt(max(information, 0)))
+    below = np.where(SHIFTS[best] > SHIFTS, 1 - tails, tails)
     lower_tail = MISSED * (1 - LEANING + (2 * LEANING - 1) * expit(10 * SHIFTS))
     low, high = _where_positive(np.minimum(below - lower_tail, 1 - below - (MISSED - lower_tail)), means)
     of_sample = Z * np.linalg.norm(weighting.whole * (expected[belief.argmax()] - value))
     low, high = value - np.hypot(max(value - low, 0), of_sample), value + np.hypot(max(high - value, 0), of_sample)
     return Estimate(value, float(max(low, outcomes[0])), float(min(high, 1)), count)
+
+
+def _tails(fit: Array, distances: Array) -> Array:
+    """For each shift, how likely labels as extreme as these are. `distances` from the best are in standard errors.
+
+    The plain likelihood ratio is too sure where nearly every answer is right, so this is Barndorff-Nielsen's r*. Where
+    every one is, that has no value, and half the likelihood is exact.
+    """
+    roots = np.sqrt(-2 * fit).clip(1e-6)
+    corrected = roots + np.log(distances.clip(1e-9) / roots) / roots
+    return np.where(roots < 1, ndtr(-roots), np.minimum(ndtr(-corrected), np.exp(fit) / 2))
 
 
 def _where_positive(margins: Array, values: Array) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """Replay random orders of labelling, with a model's answers in place of the labels that nobody gave."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from labelsift.compute.vectors import at_most
@@ -17,7 +19,15 @@ JUDGED, CENTRED_ON = 1000, 1000
 
 
 def replay_random(
-    data: Dataset, target: Target, stand_in: Model, *, earlier: Array, picked: Array, drawable: Array, judged: Array
+    data: Dataset,
+    target: Target,
+    stand_in: Model,
+    *,
+    earlier: Array,
+    picked: Array,
+    drawable: Array,
+    judged: Array,
+    stages: Sequence[float] = STAGES,
 ) -> Replay:
     """Fit plain heads on the rows that were `picked`, and on as many random ones of `drawable`, which holds those.
 
@@ -27,7 +37,7 @@ def replay_random(
     corpus, encoder, codes = data.corpus_of(target), target.source.head_encoder(), data.labels[target]
     judged, centring = judged[at_most(len(judged), JUDGED, 0)], drawable[at_most(len(drawable), CENTRED_ON, 0)]
     believed = stand_in.probs(judged)
-    counts = sorted({max(round(stage * len(picked)), 1) for stage in STAGES})
+    counts = sorted({max(round(stage * len(picked)), 1) for stage in stages})
 
     def scores(order: Array) -> list[list[Array]]:
         rows = np.concatenate([earlier, order])
