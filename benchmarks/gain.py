@@ -175,7 +175,8 @@ def lead_rows(name: str) -> Iterator[list[object]]:
             if selector == "easiest first":
                 model = train_on(run, order := easiest_first(run, seed))
             else:
-                order, models = labelled(run, selector, (50, 100, 200, LEAD_AT), seed)
+                part = np.random.default_rng(seed).permutation(run.pool)[len(run.pool) // 10 :]  # so that runs differ
+                order, models = labelled(replace(run, pool=part), selector, (50, 100, 200, LEAD_AT), seed)
                 model = models[LEAD_AT]
             said, true = compared(run, model, order[:LEAD_AT], audit), accuracy(run, model) - random
             found.append((true, said.difference.value, said.difference.low <= true <= said.difference.high))

@@ -47,7 +47,7 @@ def test_curve_gain_lead_and_versions_agree():
     assert last.quality.value - earlier.quality.value == pytest.approx(recent)
     open_audit = [line for line in project.queue() if line.reason.startswith("audit")]
     right = [line.predicted == project.truth[line.id] for line in open_audit]
-    assert now.quality.low < sum(right) / len(right) <= now.quality.high
+    assert now.quality.low < sum(right) / len(right) < now.quality.value + 0.05
 
     listed = versions.list_versions(project.installation, 1, 10)
     assert {one.id: one.quality for one in listed} == {point.version: point.quality for point in now.curve}

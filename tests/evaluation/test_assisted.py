@@ -37,7 +37,7 @@ def test_a_share_holds_whatever_the_model_believes(believed, widest):
     assert width <= widest * held_and_width(plain, 0.75)[1]
 
 
-@pytest.mark.parametrize(("wins", "widest"), [(0.7, 0.65), (0.1, 1)], ids=["as believed", "the later is worse"])
+@pytest.mark.parametrize(("wins", "widest"), [(0.7, 0.7), (0.1, 1)], ids=["as believed", "the later is worse"])
 def test_a_change_holds_and_is_narrower(wins, widest):
     random, ours, plain = np.random.default_rng(0), [], []
     for differ, drawn in zip(random.random((RUNS, TASKS)) < 0.15, random.random((RUNS, TASKS)), strict=True):

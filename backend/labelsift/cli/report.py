@@ -81,7 +81,7 @@ def _figures(status: "service.status.Status") -> list[Row]:
         quality += f", helped by the model's confidence; counted alone, they give {status.counted:.1%}"
     theirs, those = status.prelabels, ", on those tasks" * (status.gain_over == "prelabels")
     to_beat = theirs and f"{theirs.title} {theirs.level()} of the pre-labels, on the {theirs.n:,} audit tasks with one"
-    command = f"labelsift second-look {status.project}" + f" --control {status.control}" * several
+    which = str(status.project) + f" --control {status.control}" * several
     audited = f"{audit.labelled:,} of {audit.tasks:,} labelled, {audit.skip_rate:.0%} skipped"
     if audit.outside_queue:
         audited += f"; {audit.outside_queue:,} were picked outside the queue, and may not be a fair sample"
@@ -89,6 +89,7 @@ def _figures(status: "service.status.Status") -> list[Row]:
         ("Figures for", several and f"{status.control}; --control NAME picks another"),
         ("Model", model or "none until there are enough labels"),
         ("Quality", quality or "unknown until there are a model and audit labels"),
+        ("Slips", status.slips),
         ("To beat", to_beat),
         ("Gain", status.gain and f"{status.gain.change()} {status.gain_since}{those}"),
         *(
@@ -98,7 +99,7 @@ def _figures(status: "service.status.Status") -> list[Row]:
         ("Learning", status.against_random and status.against_random.learning.message),
         ("Errors", status.against_random and status.against_random.errors.message),
         ("Stop?", status.stopping and status.stopping.message),
-        ("Second look", status.second_look and f"{status.second_look:,} labels; see {command}"),
+        ("Second look", status.second_look and f"{status.second_look:,} labels; see labelsift second-look {which}"),
         ("Fine-tuning", status.fine_tuning),
         ("Audit", status.tasks_read and audited),
     ]

@@ -9,13 +9,14 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from labelsift.core import Array
-from labelsift.evaluation.intervals import Estimate, Z, effective_size
+from labelsift.evaluation.intervals import Estimate, effective_size
 
 SHIFTS = np.sinh(np.linspace(-3.2, 3.2, 97))  # corrections to the model's log-odds that are tried; finest near zero
 USUAL_SHIFT = 0.5  # the scale of Student's t with three degrees of freedom, which says how far off models are
 DOUBT = 0.005  # no outcome is taken to be less likely than about this
 MISSED = 0.04  # how often an interval may miss: under 5%, since few labels allow only coarse steps
 LEANING = 0.75  # the most of that which goes to one side
+TRIED = 200  # values that are tested for the interval
 STEADYING = 10  # a variance that is measured on the labels is mixed with this many tasks' worth of the expected one
 
 
@@ -80,12 +81,20 @@ def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weightin
     belief = np.exp(fit) * np.gradient(SHIFTS) / (1 + (SHIFTS / USUAL_SHIFT) ** 2 / 3) ** 2
     value = float(np.average(means, weights=belief))
     tails = _tails(fit, abs(slopes - slopes[best]) * np.sqrt(max(information, 0)))
-    below = np.where(SHIFTS[best] > SHIFTS, 1 - tails, tails)
-    lower_tail = MISSED * (1 - LEANING + (2 * LEANING - 1) * expit(10 * SHIFTS))
-    low, high = _where_positive(np.minimum(below - lower_tail, 1 - below - (MISSED - lower_tail)), means)
-    of_sample = Z * np.linalg.norm(weighting.whole * (expected[belief.argmax()] - value))
-    low, high = value - np.hypot(max(value - low, 0), of_sample), value + np.hypot(max(high - value, 0), of_sample)
-    return Estimate(value, float(max(low, outcomes[0])), float(min(high, 1)), count)
+    confidence = np.maximum.accumulate(np.where(SHIFTS[best] > SHIFTS, tails, 1 - tails))
+    errors = np.sqrt(np.square(expected - means[:, None]) @ np.square(weighting.whole))
+    low, high = _interval(np.maximum.accumulate(means), confidence, errors)
+    return Estimate(value, float(np.clip(low, outcomes[0], value)), float(np.clip(high, value, 1)), count)
+
+
+def _interval(means: Array, confidence: Array, errors: Array) -> tuple[float, float]:
+    """From each shift's mean over the sample, that mean's standard error, and the confidence in a lower shift."""
+    padded, errors = np.pad(means, 1, "edge"), np.pad(errors, 1, "edge")
+    middles, blurs = (padded[1:] + padded[:-1]) / 2, np.hypot((errors[1:] + errors[:-1]) / 2, np.diff(padded) / 3)
+    tried = np.linspace(means[0] - 3 * blurs[0], means[-1] + 3 * blurs[-1], TRIED)
+    below = ndtr((tried[:, None] - middles) / (blurs + 1e-12)) @ np.diff(confidence, prepend=0, append=1)
+    above_may = MISSED * (1 - LEANING + (2 * LEANING - 1) * expit(10 * np.interp(tried, means, SHIFTS)))
+    return _where_positive(np.minimum(1 - below - above_may, below - (MISSED - above_may)), tried)
 
 
 def _tails(fit: Array, distances: Array) -> Array:
@@ -101,7 +110,7 @@ def _tails(fit: Array, distances: Array) -> Array:
 
 def _where_positive(margins: Array, values: Array) -> tuple[float, float]:
     """The `values` at which the `margins` first rise above zero, and at which they last fall below it."""
-    kept = np.flatnonzero(margins > 0)
+    kept = np.flatnonzero(margins >= min(margins.max(), 0))
     steps = [max(kept[0] - 1, 0), kept[0]], [min(kept[-1] + 1, len(values) - 1), kept[-1]]
     low, high = (float(np.interp(0, margins[step], values[step])) for step in steps)
     return low, high
