@@ -2,15 +2,17 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from cleanlab.rank import get_label_quality_scores
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
-from benchmarks.common import load, print_table, run_of, train_on
+from benchmarks.common import load, print_table, run_of
 from labelsift.compute.vectors import unit
 from labelsift.models.head import STRENGTH
+from labelsift.pipeline.slips import Cast, judge
 
 METHODS = ("self_confidence", "normalized_margin", "confidence_weighted_entropy")
 
@@ -27,9 +29,9 @@ def rows(name: str) -> Iterator[list[object]]:
         random = np.random.default_rng(seed)
         flipped = random.permutation(len(tasks)) < round(0.05 * len(tasks))
         file_run.codes[tasks] = labels = (truth[tasks] + flipped * random.integers(1, count, len(tasks))) % count
-        label_issues = sorted(
-            file_run.target.kind.label_issues(train_on(file_run, tasks), tasks, labels), key=lambda doubt: -doubt.score
-        )
+        data, votes = replace(file_run, labelled=tasks), file_run.names(file_run.target, tasks)
+        votes = [Cast(position, 1, label) for position, label in enumerate(votes)]
+        label_issues = judge(data, data.target, data.train(), tasks, votes).issues
         probs = cross_val_predict(LogisticRegression(C=STRENGTH, max_iter=200), vectors, labels, method="predict_proba")
         orders = [[doubt.position for doubt in label_issues]]
         orders += [np.argsort(get_label_quality_scores(labels, probs, method=method)) for method in METHODS]

@@ -7,6 +7,7 @@ from labelsift.core.settings import load_settings
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
+from labelsift.cycle.review import review_labels
 from labelsift.cycle.settle import with_disputes_settled
 from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
@@ -111,8 +112,10 @@ class MirroredProject:
         """All the stages between sync and publish."""
         data = self.encoded().data
         models = {target: train(data, target) for target in data.context.targets}
-        for target, model in models.items() if data.context.learns else ():
-            measure(data, target, model)
+        for target, model in models.items():
+            if target.kind.learned:
+                measure(data, target, model)
+            review_labels(data, target, model)
         whole = of_whole_tasks(data, outputs := stored_queue.outputs_for(data, models), models)
         screened = screen(whole, data.context.options)
         stored_queue.store_queue(data, models, whole, screened, select(outputs, screened, data.shares()))

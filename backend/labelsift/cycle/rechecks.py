@@ -72,6 +72,4 @@ def slips_note(data: Snapshot, target: ProjectTarget, people: Sequence[Annotator
         sign = "Some of the training labels look like slips, so some audit labels probably are too."
     else:
         return None
-    several = f" --control {target.title}" * (len(data.context.targets) > 1)
-    advice = f" To have them rechecked, see `labelsift recheck {project.id}{several}`." if waiting else ""
-    return f"Slips may be holding this figure down, since a wrong label counts against the model. {sign}{advice}"
+    return f"Slips may be holding this figure down, since a wrong label counts against the model. {sign}"

@@ -8,6 +8,7 @@ from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
+from labelsift.cycle.review import review_labels
 from labelsift.cycle.settle import with_disputes_settled
 from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
@@ -41,6 +42,7 @@ def _stages(installation: Installation, project_id: int, log: CycleLog, switch: 
         for target, model in models.items():
             if target.kind.learned:
                 measure(data, target, model)
+            review_labels(data, target, model)
         log.record(*(one.state for one in context.targets))
     if not stored_queue.is_current(data):
         outputs = stored_queue.outputs_for(data, models)

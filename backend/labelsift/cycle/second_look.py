@@ -1,36 +1,35 @@
-"""Store the list of labels worth a second look: ties between annotators, then those that the rest contradict.
+"""Store the list of labels worth a second look: disputes between annotators, then those that the rest contradict."""
 
-Audit labels are never doubted: mending only those that the model disputes would flatter its accuracy.
-"""
+from collections.abc import Mapping
+from itertools import islice
 
+import numpy as np
 from sqlalchemy import delete
 
-from labelsift.models.base import Model
+from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.kinds import by_voter
 from labelsift.project import ProjectTarget, Snapshot
 from labelsift.store.tables import SecondLook
 
-FEWEST = 20
-LATEST = 20_000
 LONGEST = 2000
 
 
-def list_label_issues(data: Snapshot, target: ProjectTarget, model: Model) -> int:
-    rows = data.training(target)[-LATEST:]
-    rows = rows[data.in_reach(model, rows)]
-    entries = [
-        SecondLook(task_id=task, score=1.0, reason=f"annotators disagree: {votes}")
-        for task, votes in data.tied[target].items()
-    ]
-    if "model" in model.offers and len(rows) >= FEWEST:
-        ids, labels = data.ids[rows].tolist(), data.names(target, rows)
-        issues = sorted(target.kind.label_issues(model, rows, data.labels[target][rows]), key=lambda one: -one.score)
-        entries += [
-            SecondLook(task_id=ids[n], score=score, label=labels[n], suggested=suggested, reason=reason)
-            for n, score, suggested, reason in issues[:LONGEST]
-        ]
+def store_second_look(data: Snapshot, target: ProjectTarget, issues: Mapping[int, LabelIssue]) -> None:
+    """`issues` are by row, in the order in which they are listed."""
+    tied, entries = data.tied[target], {}
+    for row in np.flatnonzero(np.isin(data.ids, list(tied))).tolist():
+        weighed = "; the label is the likeliest of these" if data.labels[target][row] >= 0 else ""
+        entries[row] = SecondLook(score=1.0, reason=f"annotators disagree: {tied[data.ids[row]]}{weighed}")
+    for row, issue in islice(issues.items(), LONGEST):
+        entries.setdefault(row, SecondLook(score=issue.score, suggested=issue.suggested, reason=issue.reason))
+    labelled = np.array([row for row in entries if data.labels[target][row] >= 0], int)
+    labels = dict(zip(labelled.tolist(), data.names(target, labelled), strict=True))
+    for rank, (row, entry) in enumerate(entries.items(), 1):
+        entry.project_id, entry.target, entry.rank = target.project_id, target.name, rank
+        entry.task_id, entry.label = int(data.ids[row]), labels.get(row)
+        votes = by_voter(data.counted[target][row])
+        behind = [voter for voter, vote in votes.items() if vote["label"] == entry.label and entry.task_id not in tied]
+        entry.annotators = [votes[voter].get("editor", voter) for voter in behind or votes if voter > 0]
     with target.store.session() as session:
         session.execute(delete(SecondLook).filter_by(project_id=target.project_id, target=target.name))
-        for rank, entry in enumerate(entries, 1):
-            entry.project_id, entry.target, entry.rank = target.project_id, target.name, rank
-        session.add_all(entries)
-    return len(entries)
+        session.add_all(entries.values())

@@ -48,3 +48,10 @@ def class_issues(
             reason = f"without this label the model gives it {support[row]:.0%}, and {votes}"
             issues.append(LabelIssue(row, score, suggested, reason))
     return issues
+
+
+def unlikely_label(position: int, chance: float, probs: Array, label: int, classes: tuple[str, ...]) -> LabelIssue:
+    """For a label with that `chance` of being a slip, which its neighbours do not speak against. It ranks after those."""
+    suggested, support = classes[probs.argmax()], f"{probs[label]:.0%}" if probs[label] >= 0.01 else "under 1%"
+    reason = f"the other labels give it {support}, and {suggested} {min(probs.max(), 0.99):.0%}"
+    return LabelIssue(position, LISTED * chance, suggested, reason)

@@ -166,10 +166,13 @@ class ProjectOptions(RankOptions):
             unset.append("selector")
         return self.model_copy(update=dict.fromkeys(unset)).for_kind(kind)
 
+    @property
+    def excluded_annotators(self) -> set[int]:
+        return set(map(int, (self.exclude_annotators or "").replace(",", " ").split()))
+
     def counted(self, tasks: list[list[Vote]]) -> list[list[Vote]]:
         """Each task's votes, less those that are excluded."""
-        people = set(map(int, (self.exclude_annotators or "").replace(",", " ").split()))
-        times = periods(self.exclude_periods)
+        people, times = self.excluded_annotators, periods(self.exclude_periods)
 
         def counts(vote: Vote) -> bool:
             return vote["annotator"] not in people and not any(start <= vote["at"] < end for start, end in times)

@@ -9,12 +9,16 @@ from labelsift.core import Array
 from labelsift.evaluation.reliability import weigh_votes
 from labelsift.kinds import Kind
 from labelsift.pipeline.dataset import Dataset, Target
+from labelsift.models.base import Model
+from labelsift.evaluation.careful import pooled
+from labelsift.pipeline.slips import views_of
 from labelsift.pipeline.train import train
 
 Said = Mapping[int, str]
 """One task's labels, by voter."""
 FEWEST_SHARED = 20  # training tasks with several votes. With fewer, nobody's reliability is known
 CLEAR_ODDS = 3
+LATEST = 20_000
 OTHER_WAYS = 5  # where labels cannot be counted, a task is taken to have this many that nobody gave
 
 
@@ -43,10 +47,16 @@ def settle(data: Dataset, target: Target, shared: Mapping[int, Said], audit: Arr
     if is_choice and (disputed & teaches).any() and "probs" in (model := train(data, target)).offers:
         own = rows[teaches]
         voted = [dict(zip(shared[row], target.kind.codes([*shared[row].values()]), strict=True)) for row in own]
-        probs = model.held_out(own, data.labels[target][own])
+        probs = _expected(data, target, model, own)
         best, _ = weigh_votes(voted, np.ones(len(own)), probs.shape[1], probs)
         found |= dict(zip(np.flatnonzero(teaches).tolist(), target.kind.names(best), strict=True))
     return {int(rows[n]): label for n, label in found.items() if disputed[n]}
+
+
+def _expected(data: Dataset, target: Target, model: Model, rows: Array) -> Array:
+    """The chance of each class for these rows, by the labels of all the others."""
+    known = np.concatenate([rows, np.setdiff1d(data.with_labels(target, data.labelled)[-LATEST:], rows)])
+    return pooled(views_of(data, target, model, known), data.labels[target][known])[: len(rows)]
 
 
 def _by_reliability(kind: Kind, tasks: Sequence[Said], teaches: Array) -> dict[int, str]:

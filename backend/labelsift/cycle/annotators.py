@@ -1,0 +1,83 @@
+"""Each annotator's count, pace, agreement with others, and use of pre-fills."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import fmean, median
+
+from sqlalchemy import select
+
+from labelsift.evaluation.annotators import Annotator
+from labelsift.evaluation.slips import SlipRate
+from labelsift.kinds import by_voter
+from labelsift.pipeline.votes import agreements
+from labelsift.project import ProjectTarget, Snapshot
+from labelsift.store.tables import LedgerEntry, Task
+from labelsift_connectors.label_studio.votes import Submission
+
+LATEST = 20_000  # tasks on which answers are compared
+
+
+def describe_annotators(data: Snapshot, target: ProjectTarget, rates: Mapping[int, SlipRate]) -> list[Annotator]:
+    """By user id: all who have submitted or skipped a task."""
+    people = _work(target)
+    if target.kind.learned:
+        _add_agreement(data, target, people)
+        _add_prefills(data, target, people)
+    for one in people.values():
+        one.excluded = one.id in target.options.excluded_annotators
+        if rate := rates.get(one.id):
+            one.judged, one.slip_rate, one.slip_low, one.slip_high = rate.n, rate.value, rate.low, rate.high
+            one.flag = "slips" if rate.stands_out else ""
+    return list(people.values())
+
+
+def _work(target: ProjectTarget) -> dict[int, Annotator]:
+    by_person = defaultdict[int, list[Submission]](list)
+    query = select(Task.submissions).where(Task.project_id == target.project_id, Task.submissions.is_not(None))
+    for of_task in target.store.all(query):
+        for one in of_task or ():
+            by_person[one["annotator"]].append(one)
+    people = {}
+    for person, own in sorted(by_person.items()):
+        labels = [one for one in own if not one["skipped"]]
+        seconds = [one["seconds"] for one in labels if one["seconds"]]
+        pace = median(seconds) if seconds else None
+        people[person] = Annotator(id=person, labels=len(labels), skips=len(own) - len(labels), median_seconds=pace)
+    return people
+
+
+def _add_agreement(data: Snapshot, target: ProjectTarget, people: dict[int, Annotator]) -> None:
+    """With the votes that count. Someone who is excluded is still compared with those."""
+    several = [by_voter(votes) for votes in data.votes[target] if len(votes) > 1][-LATEST:]
+    tasks = [{voter: vote["label"] for voter, vote in votes.items()} for votes in several]
+    found, excluded = defaultdict[int, list[tuple[int, bool]]](list), target.options.excluded_annotators
+    for task, one, other, agree in agreements(target.kind, tasks):
+        if one in people and other not in excluded:
+            found[one].append((task, agree))
+    for person, pairs in found.items():
+        people[person].shared = len({task for task, _ in pairs})
+        people[person].agreement = fmean(agree for _, agree in pairs)
+
+
+def _add_prefills(data: Snapshot, target: ProjectTarget, people: dict[int, Annotator]) -> None:
+    shown, found = _prefills(target), defaultdict[int, list[tuple[str, str]]](list)
+    for task, votes in zip(data.ids.tolist(), data.votes[target], strict=True):
+        for vote in votes if task in shown else ():
+            if (person := vote["annotator"]) in people and not vote.get("imported") and "editor" not in vote:
+                found[person].append((shown[task], vote["label"]))
+    for person, pairs in found.items():
+        prefills, labels = zip(*pairs[-LATEST:], strict=True)
+        people[person].prefilled = len(labels)
+        people[person].accepted = float((target.kind.credit(prefills, labels) >= 1).mean())
+
+
+def _prefills(target: ProjectTarget) -> dict[int, str]:
+    """By task, what our row last held: our model's answer if `prefill` is on, or else the task's pre-label."""
+    on_task = (Task.project_id == LedgerEntry.project_id) & (Task.id == LedgerEntry.task_id)
+    ours = LedgerEntry.answers if target.options.prefill else Task.predicted
+    query = select(LedgerEntry.task_id, LedgerEntry.prefilled, ours).join(Task, on_task)
+    query = query.where(LedgerEntry.project_id == target.project_id, Task.answered).order_by(LedgerEntry.id)
+    with target.store.session() as session:
+        latest = {task: said if prefilled else None for task, prefilled, said in session.execute(query)}
+    answers = {task: said[target.name][0] for task, said in latest.items() if said and target.name in said}
+    return {task: answer for task, answer in answers.items() if answer}

@@ -1,0 +1,81 @@
+"""Gather a target's votes, and have them judged by a model of today's labels.
+
+Audit labels are never judged: mending only those that the model disputes would flatter its accuracy.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import select
+
+from labelsift.core import Array
+from labelsift.evaluation.label_issues import LabelIssue
+from labelsift.evaluation.slips import SlipRate
+from labelsift.kinds import by_voter
+from labelsift.models.base import Model
+from labelsift.pipeline.slips import Cast, judge
+from labelsift.pipeline.train import train
+from labelsift.project import ProjectTarget, Snapshot
+from labelsift.store.tables import Task
+from labelsift_connectors.labels import Vote
+
+FEWEST = 20
+FEWEST_OF_A_CLASS = 10
+LATEST = 20_000
+
+
+class Findings(NamedTuple):
+    issues: dict[int, LabelIssue]
+    """By row, the likeliest to be wrong first."""
+    rates: Mapping[int, SlipRate]
+    unchecked: str | None
+    """In words, the labels that are too few to check."""
+
+
+def find_slips(data: Snapshot, target: ProjectTarget, serving: Model, checked: Mapping[int, str | None]) -> Findings:
+    """`checked` has the labels that were marked as such, by task."""
+    rows = data.training(target)[-LATEST:]
+    if len(rows) < FEWEST:
+        return Findings({}, {}, f"Labels are checked once there are {FEWEST} to train on. So far: {len(rows)}.")
+    if "model" not in (model := _judging_model(data, target, serving)).offers:
+        return Findings({}, {}, "Labels are checked once there is a model, and there is none yet.")
+    ties = np.flatnonzero(np.isin(data.ids, list(data.tied[target])) & ~data.audit)
+    rows = np.concatenate([ties[data.labels[target][ties] < 0][-LATEST:], rows])
+    rows = rows[data.in_reach(model, rows)]
+    issues, rates = judge(data, target, model, rows, list(_votes(data, target, rows, checked)))
+    return Findings({int(rows[one.position]): one for one in issues}, rates, _thin_classes(data, target, rows))
+
+
+def _judging_model(data: Snapshot, target: ProjectTarget, serving: Model) -> Model:
+    """A pinned version knows too few of the labels, and a fine-tuned classifier has learned even the wrong ones."""
+    unfit = target.state.pinned_id or (target.state.tuned_id and "probs" in serving.offers)
+    if unfit and target.source.learns and "model" in (fresh := train(data, target)).offers:
+        return fresh
+    return serving
+
+
+def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[int, str | None]) -> Iterator[Cast]:
+    """Where someone else has edited an annotation, its annotator answers for what it said before."""
+    edited = select(Task.id, Task.overwritten).where(Task.project_id == target.project_id, Task.overwritten.is_not(None))
+    with target.store.session() as session:
+        earlier: dict[int, list[Vote]] = {task: said.get(target.name, []) for task, said in session.execute(edited)}
+    for position, row in enumerate(rows.tolist()):
+        task = int(data.ids[row])
+        originals = {vote["annotator"]: vote["label"] for vote in earlier.get(task, ())}
+        for voter, vote in by_voter(data.counted[target][row]).items():
+            label, is_right = vote["label"], vote["ground_truth"] or checked.get(task) == vote["label"]
+            if "editor" in vote and (original := originals.get(voter)) is not None:
+                yield Cast(position, voter, original, bool(target.kind.credit([original], [label])[0] < 1))
+            else:
+                yield Cast(position, vote.get("editor", voter), label, False if is_right else None)
+
+
+def _thin_classes(data: Snapshot, target: ProjectTarget, rows: Array) -> str | None:
+    members = target.kind.members(data.names(target, rows[data.labels[target][rows] >= 0]))
+    if not (count := int(members[:, members.sum(0) < FEWEST_OF_A_CLASS].any(1).sum())):
+        return None
+    return (
+        f"Too few labels for a full check: classes with fewer than {FEWEST_OF_A_CLASS} labels have {count:,} of the "
+        f"{len(members):,}. A wrong one among those may not be listed."
+    )

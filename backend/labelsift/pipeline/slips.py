@@ -1,0 +1,106 @@
+"""Judge votes by what the other labels say: which look wrong, and how often each annotator's do."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from labelsift import compute
+from labelsift.compute.vectors import at_most, unit
+from labelsift.core import Array
+from labelsift.evaluation.careful import left_out, pooled
+from labelsift.evaluation.label_issues import LabelIssue, unlikely_label
+from labelsift.evaluation.slips import SlipRate, chances_of_slips, rates_of_choices, rates_of_doubts
+from labelsift.models.base import Model
+from labelsift.models.neighbourhoods import CROWD, FEWEST, MOST_LABELS, NEIGHBOURS, SAMPLE
+from labelsift.pipeline.dataset import Dataset, Target
+
+LISTED = 0.4  # the chance of a slip from which a label is worth a look
+COMPARED = 3000  # the latest votes by which annotators are compared, where labels are more than a choice
+
+
+class Cast(NamedTuple):
+    """One vote."""
+
+    position: int
+    """Of its task, among the rows that are judged."""
+    voter: int
+    """Negative if not known."""
+    label: str
+    slipped: bool | None = None
+    """What a person has found, if one has looked."""
+
+
+class Judgement(NamedTuple):
+    issues: list[LabelIssue]
+    """The likeliest to be wrong first."""
+    rates: Mapping[int, SlipRate]
+
+
+def judge(data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast]) -> Judgement:
+    """`votes` are in the order of `rows`. A row may be without a label, if its votes are tied."""
+    codes = data.labels[target][rows]
+    labelled = np.flatnonzero(codes >= 0)
+    issues = target.kind.label_issues(model, rows[labelled], codes[labelled])
+    issues = [one._replace(position=int(labelled[one.position])) for one in issues]
+    found = (_of_choices if "probs" in model.offers else _of_others)(data, target, model, rows, votes, issues)
+    return found._replace(issues=sorted(found.issues, key=lambda one: -one.score))
+
+
+def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[Array]:
+    """Several sets of scores for each row and class, each made without that row's label.
+
+    The model's own are out of fold, so they lack a third of the labels. Ridge regressions lack only the one.
+    """
+    codes, pool = data.labels[target][rows], data.training_set(target).pool
+    embeddings = model.embeddings(rows)
+    features = [unit(embeddings, centre := embeddings.mean(0))]
+    sample = pool[at_most(len(pool), SAMPLE, 0)]
+    count = min(NEIGHBOURS, len(sample) // (CROWD * len(model.classes)))
+    if count >= FEWEST and len(rows) <= MOST_LABELS and not model.corpus.inputs:
+        around = unit(model.embeddings(sample), centre)
+        near = compute.nearest(features[0], around, count + 1, device=model.corpus.device)[1]
+        features.append(unit(features[0] + sum(around[column] for column in near.T) / count))
+    ridges = [left_out(one, codes, len(model.classes), codes >= 0) for one in features]
+    return [np.log(model.held_out(rows, codes) + 1e-6), *ridges]
+
+
+def _of_choices(
+    data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast], issues: list[LabelIssue]
+) -> Judgement:
+    """A label is listed if it is likely enough to be a slip. Those that are among the kind's `issues` come first."""
+    codes = target.kind.codes([one.label for one in votes])
+    votes, codes = [one for one, code in zip(votes, codes, strict=True) if code >= 0], codes[codes >= 0]
+    places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
+    views = [view[places] for view in views_of(data, target, model, rows)]
+    if len(np.unique(places)) < len(places):
+        own, tally = np.eye(len(model.classes))[codes], np.zeros((len(rows), len(model.classes)))
+        np.add.at(tally, places, own)
+        views.append(tally[places] - own)
+    probs = pooled(views, codes)
+    rates = rates_of_choices(probs, codes, people, np.array([one.slipped for one in votes], float))
+    usual = np.median([one.value for one in rates.values()] or [0])
+    chances = chances_of_slips(probs, codes, np.array([rates[one].value if one in rates else usual for one in people]))
+    standing = np.flatnonzero(codes == data.labels[target][rows[places]])
+    surest = {int(places[n]): n for n in standing[np.argsort(-chances[standing])]}
+    likely = {place: n for place, n in surest.items() if chances[n] >= LISTED and probs[n].argmax() != codes[n]}
+    issues = [one for one in issues if one.position in likely]
+    for place in sorted(likely.keys() - {one.position for one in issues}):
+        n = likely[place]
+        issues.append(unlikely_label(place, float(chances[n]), probs[n], codes[n], model.classes))
+    return Judgement(issues, rates)
+
+
+def _of_others(
+    data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast], issues: list[LabelIssue]
+) -> Judgement:
+    """A vote looks wrong if it gave a label that does, or if it differs from one that does not."""
+    codes, votes = data.labels[target][rows], votes[-COMPARED:]
+    if not (votes := [one for one in votes if codes[one.position] >= 0]):
+        return Judgement(issues, {})
+    places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
+    stands = target.kind.credit([one.label for one in votes], target.kind.names(codes[places])) >= 1
+    found = np.array([one.slipped for one in votes], float)
+    doubted = np.where(np.isnan(found), stands == np.isin(places, [one.position for one in issues]), found)
+    ease = np.nan_to_num(model.answers(rows[places])[1]) if len(set(people)) > 1 else np.zeros(len(votes))
+    return Judgement(issues, rates_of_doubts(doubted, ease, np.bincount(places)[places] > 1, people))
