@@ -39,9 +39,11 @@ def _candidates(data: Snapshot, target: ProjectTarget, flagged: Set[int]) -> dic
     salt, found = data.context.project.salt, {}
     for row in data.audited(target).tolist():
         task, key = int(data.ids[row]), data.corpus.keys[row]
-        (voter, vote), *others = by_voter(data.counted[target][row]).items()
+        if len(votes := by_voter(data.counted[target][row])) != 1:
+            continue
+        [(voter, vote)] = votes.items()
         drawn = audit.draw(salt, "recheck", key) < SHARE
-        seen_twice = others or vote["ground_truth"] or "editor" in vote or task in unfinished
+        seen_twice = vote["ground_truth"] or "editor" in vote or task in unfinished
         if (drawn or voter in flagged) and not seen_twice:
             found[task] = Recheck(
                 project_id=target.project_id,

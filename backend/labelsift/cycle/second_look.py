@@ -17,7 +17,8 @@ LONGEST = 2000
 def store_second_look(data: Snapshot, target: ProjectTarget, issues: Mapping[int, LabelIssue]) -> None:
     """`issues` are by row, in the order in which they are listed."""
     tied, entries = data.tied[target], {}
-    for row in np.flatnonzero(np.isin(data.ids, list(tied))).tolist():
+    settled_audit = data.audit & (data.labels[target][: len(data.ids)] >= 0)
+    for row in np.flatnonzero(np.isin(data.ids, list(tied)) & ~settled_audit).tolist():
         weighed = "; the label is the likeliest of these" if data.labels[target][row] >= 0 else ""
         entries[row] = SecondLook(score=1.0, reason=f"annotators disagree: {tied[data.ids[row]]}{weighed}")
     for row, issue in islice(issues.items(), LONGEST):

@@ -49,5 +49,5 @@ class Review(BaseModel):
 
 
 def called(user_id: int, names: dict[str, str] | None) -> str:
-    """`names` are by user id, and may lack this one."""
-    return (names or {}).get(str(user_id)) or f"User {user_id}"
+    """`names` are by user id, and may lack this one. A negative id stands for someone who is not known."""
+    return (names or {}).get(str(user_id)) or (f"User {user_id}" if user_id > 0 else "someone unknown")

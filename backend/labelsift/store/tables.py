@@ -117,7 +117,7 @@ class TargetState(Base):
     asked_since: Mapped[float | None]
     """By Label Studio's clock, a time after which every annotator was shown this control."""
     settled: Mapped[dict[str, Any] | None]
-    """A `Settled`: the labels that weighing the votes gave, where a plain majority gives another or none."""
+    """The labels that weighing the votes gave, where a plain majority gives another or none."""
     review: Mapped[dict[str, Any] | None]
     """A `Review`: what was found of its annotators and their labels."""
 
