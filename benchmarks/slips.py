@@ -19,6 +19,7 @@ from labelsift.offline.file_run import FileRun
 from labelsift.offline.replay import replay
 from labelsift.pipeline.slips import Cast, judge
 from labelsift.pipeline.votes import settle
+from labelsift_connectors.labels import Vote
 
 SETS = {
     "banking77": ("banking77/train.jsonl.gz", None),
@@ -55,7 +56,8 @@ def fitted(run: FileRun, rows: np.ndarray, codes: np.ndarray) -> tuple[FileRun, 
     labels = run.codes.copy()
     labels[rows] = codes
     run = replace(run, labels={run.target: labels}, labelled=rows)
-    return run, run.target.source.train(run.corpus, run.target.kind, replace(run.training_set(run.target), pool=NO_ROWS))
+    training = replace(run.training_set(run.target), pool=NO_ROWS)
+    return run, run.target.source.train(run.corpus, run.target.kind, training)
 
 
 @cache
@@ -114,7 +116,10 @@ def merged(name: str, rates: tuple[float, ...], overlap: int, seed: int) -> list
         row: {person + 1: kind.classes[int(own[person])] for person in np.flatnonzero(own >= 0).tolist()}
         for row, own in zip(rows.tolist(), votes, strict=True)
     }
-    as_votes = [[{"label": label, "annotator": n, "ground_truth": False} for n, label in one.items()] for one in shared.values()]
+    as_votes = [
+        [Vote(label=label, annotator=person, ground_truth=False, at=0) for person, label in said.items()]
+        for said in shared.values()
+    ]
     plain = kind.codes(list(map(kind.agree, as_votes)))
     data, _ = fitted(run, rows, plain)
     settled = settle(data, data.target, shared, np.zeros(len(run.codes), bool))

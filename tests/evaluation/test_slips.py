@@ -57,7 +57,7 @@ def test_doubts_are_compared_among_tasks_that_are_as_hard():
     ease = random.random(300) + 0.7 * (PEOPLE != 3)
     doubted = random.random(300) < np.where(ease < 0.7, 0.4, 0.03)
     rates = rates_of_doubts(doubted, ease, alone, PEOPLE)
-    assert doubted[PEOPLE == 3].mean() > 0.25
+    assert doubted[PEOPLE == 3].mean() > 4 * doubted[PEOPLE != 3].mean()
     assert (flagged(rates), rates[3].value < 0.2) == ([], True)
     assert flagged(rates_of_doubts(doubted | ((PEOPLE == 1) & (random.random(300) < 0.25)), ease, alone, PEOPLE)) == [1]
 

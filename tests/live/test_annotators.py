@@ -44,7 +44,7 @@ def test_a_flag_leads_to_doubtful_labels_a_recheck_and_a_better_figure(sift, stu
     sift.serve()
     with console.signed_in(browser, sift) as page:
         page.goto(f"/projects/{project}")
-        expect(page.get_by_text("Slips may be holding this figure down")).to_be_visible()
+        expect(page.get_by_text("Slips may be holding the model's quality down")).to_be_visible()
         photograph(page, "overview")
         console.press(page, "Annotators")
         expect(page.get_by_role("heading", name="<b>Third Annotator may slip more often")).to_be_visible()

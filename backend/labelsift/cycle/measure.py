@@ -6,7 +6,6 @@ from labelsift.core import Array, digest
 from labelsift.cycle.against_random import against_random
 from labelsift.cycle.audit_sample import audit_sample, open_tasks, weights_of, with_unlabelled
 from labelsift.cycle.curve import Versions
-from labelsift.cycle.second_look import list_label_issues
 from labelsift.evaluation.report import Figure, Measured, Report
 from labelsift.evaluation.stopping import advise, stretch
 from labelsift.models.base import Model
@@ -37,7 +36,7 @@ def measure(data: Snapshot, target: ProjectTarget, model: Model) -> None:
     if target.state.measured_from != inputs:
         report = _report(data, target, model, audited)
         _compare_with_prelabels(data, target, model, audited, report)
-        report.audit, report.second_look = counts, list_label_issues(data, target, model)
+        report.audit = counts
         with target.changing() as state:
             state.measured_from, state.report = inputs, report.model_dump()
 

@@ -74,4 +74,4 @@ def slips_note(data: Snapshot, target: ProjectTarget, people: Sequence[Annotator
         sign = "Some of the training labels look like slips, so some audit labels probably are too."
     else:
         return None
-    return f"Slips may be holding this figure down, since a wrong label counts against the model. {sign}"
+    return f"Slips may be holding the model's quality down, since a wrong audit label counts against it. {sign}"

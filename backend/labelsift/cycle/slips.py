@@ -57,7 +57,8 @@ def _judging_model(data: Snapshot, target: ProjectTarget, serving: Model) -> Mod
 
 def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[int, str | None]) -> Iterator[Cast]:
     """Where someone else has edited an annotation, its annotator answers for what it said before."""
-    edited = select(Task.id, Task.overwritten).where(Task.project_id == target.project_id, Task.overwritten.is_not(None))
+    edited = select(Task.id, Task.overwritten).filter_by(project_id=target.project_id)
+    edited = edited.where(Task.overwritten.is_not(None))
     with target.store.session() as session:
         earlier: dict[int, list[Vote]] = {task: said.get(target.name, []) for task, said in session.execute(edited)}
     for position, row in enumerate(rows.tolist()):

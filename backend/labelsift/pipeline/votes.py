@@ -6,11 +6,11 @@ from itertools import permutations
 import numpy as np
 
 from labelsift.core import Array
+from labelsift.evaluation.careful import pooled
 from labelsift.evaluation.reliability import weigh_votes
 from labelsift.kinds import Kind
-from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.models.base import Model
-from labelsift.evaluation.careful import pooled
+from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.pipeline.slips import views_of
 from labelsift.pipeline.train import train
 
