@@ -1,5 +1,6 @@
 from . import (
     annotators,
+    certificate,
     doctor,
     downloads,
     dry_run,
@@ -16,6 +17,7 @@ from . import (
 
 __all__ = [
     "annotators",
+    "certificate",
     "doctor",
     "downloads",
     "dry_run",

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, String, func, select
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, String, false, func, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 State = Literal["active", "paused", "disconnected"]
+AttemptState = Literal["checking", "certified", "declined", "void"]
 
 
 class Base(DeclarativeBase):
@@ -15,6 +16,7 @@ class Base(DeclarativeBase):
         dict[str, Any]: JSON(none_as_null=True),
         list[Any]: JSON(none_as_null=True),
         State: String,
+        AttemptState: String,
     }
 
 
@@ -222,6 +224,8 @@ class Place(Dealt, Base):
     score: Mapped[float]
     reason: Mapped[str]
     like_id: Mapped[int | None]
+    blind: Mapped[bool] = mapped_column(server_default=false())
+    """It is never pre-filled, since it is a check of a frozen model or may become one."""
 
 
 class LedgerEntry(Dealt, Base):
@@ -305,6 +309,69 @@ class Recheck(Base):
     """By Label Studio's clock. Whatever was saved later answers the recheck."""
     outcome: Mapped[str | None]
     """`confirmed` or `changed`, once someone has saved an annotation of the task."""
+
+
+class Finish(Base):
+    """An admin's request that a model label the rest of the pool."""
+
+    __tablename__ = "finishes"
+
+    project_id: Mapped[int] = _project(primary=True)
+    max_error: Mapped[float]
+    targets: Mapped[list[Any]]
+    """A task is right only if the model is right for all of these."""
+    started: Mapped[float]
+    cancelled: Mapped[bool] = mapped_column(default=False)
+    training: Mapped[dict[str, Any] | None]
+    """A `Training`: what decides when the next model is frozen."""
+    progress: Mapped[dict[str, Any] | None]
+    """A `FinishProgress`, as the last cycle left it."""
+
+
+class Attempt(Base):
+    """One frozen model, and the test of its answers. Void ones stay, since each has used up some of the risk."""
+
+    __tablename__ = "attempts"
+
+    project_id: Mapped[int] = _project(primary=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[float]
+    state: Mapped[AttemptState] = mapped_column(default="checking")
+    why: Mapped[str | None]
+    """Why it is declined or void."""
+    versions: Mapped[dict[str, Any]]
+    """By target, the id of the frozen version."""
+    classes: Mapped[dict[str, Any]]
+    """By target, the name that each class had, under the name that Label Studio stores for it."""
+    training_labels: Mapped[int]
+    risk: Mapped[float]
+    """The chance, at most, that it is certified although it breaks the bound."""
+    threshold: Mapped[float] = mapped_column(default=0)
+    """Tasks with a lower confidence go to people. It only ever rises."""
+    checks: Mapped[int] = mapped_column(default=0)
+    wrong: Mapped[int] = mapped_column(default=0)
+    judged_from: Mapped[str | None]
+    """A digest of what the last verdict rested on."""
+
+
+class FrozenAnswer(Base):
+    """What an attempt's model said of a task that was open when it was frozen."""
+
+    __tablename__ = "frozen_answers"
+
+    project_id: Mapped[int] = _project(primary=True)
+    attempt: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str]
+    answers: Mapped[dict[str, Any]]
+    """By target: the answer and the confidence."""
+    confidence: Mapped[float]
+    """For all targets together."""
+    draws: Mapped[int | None]
+    """How many draws of a check it took part in. Null while it can still be drawn."""
+    stake: Mapped[float | None]
+    """Null unless it was drawn as a check; then how much the test staked on it."""
+    certified: Mapped[bool] = mapped_column(default=False)
 
 
 class Cycle(Base):

@@ -1,0 +1,84 @@
+"""The labels that a model may give, and the test that stands behind them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from labelsift.evaluation.certify import LEVEL
+from labelsift.kinds import KINDS
+from labelsift.project import Installation
+from labelsift.project.frozen import basis_of, present_names
+from labelsift.service.layout import stored_layout
+from labelsift.store import attempts
+from labelsift.store.queue import open_flagged
+from labelsift.store.tables import SKIPPED, FrozenAnswer, Place, Task
+
+ASSUMES = (
+    "An error is a label that differs from what the project's annotators would say, so their mistakes are not counted.",
+    "The bound is for the model's labels as a whole. A single class may have a higher rate of errors.",
+    "It says nothing of tasks that were imported later, or of the model's answers elsewhere.",
+)
+
+
+class Sample(BaseModel):
+    """One frozen model and its checks. Tasks that are imported later get another."""
+
+    versions: dict[str, int]
+    """By control, the model version that gave the labels."""
+    frozen_at: datetime
+    threshold: float
+    """The least confidence at which it labels a task. For several controls, that is the product of theirs."""
+    checks: int
+    wrong: int
+    """Checks where the annotator did not give the model's answer. A skip counts as one."""
+    tasks: int
+    """How many it labels."""
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """With a confidence of `level`, at most `max_error` of these tasks have a wrong label for any control."""
+
+    max_error: float
+    level: float
+    samples: list[Sample]
+    labels: dict[str, dict[int, tuple[str, float]]]
+    """By target and task id, the label and the model's confidence. None of the tasks is answered or flagged."""
+
+
+def certificate(installation: Installation, project_id: int) -> Certificate | None:
+    """None while no label is certified. After a change that may void it, it is withheld until a cycle has run."""
+    store = installation.store
+    project = store.project(project_id)
+    finish, layout = attempts.under_way(store, project_id), stored_layout(project)
+    if not (finish and layout):
+        return None
+    controls, samples = {one.target: one for one in layout.controls}, []
+    labels: dict[str, dict[int, tuple[str, float]]] = {target: {} for target in finish.targets}
+    flagged = open_flagged(project_id).with_only_columns(Place.task_id).order_by(None).correlate(None)
+    still_open = ~Task.answered, ~SKIPPED, Task.key == FrozenAnswer.key, Task.id.not_in(flagged)
+    for attempt in attempts.standing(store, project_id):
+        if attempt.state != "certified" or attempt.judged_from != basis_of(store, project, finish, attempt):
+            continue
+        certified = select(FrozenAnswer).join(Task, attempts.ON_TASK).where(attempts.of(attempt), *still_open)
+        if not (found := store.all(certified.where(FrozenAnswer.certified))):
+            continue
+        for target, own in labels.items():
+            control = controls[target]
+            kind, names = KINDS[control.kind](control.classes), present_names(attempt, control)
+            for one in found:
+                answer, confidence = one.answers[target]
+                own[one.task_id] = kind.renamed(answer, names), confidence
+        samples.append(
+            Sample(
+                versions={controls[target].name: version for target, version in attempt.versions.items()},
+                frozen_at=datetime.fromtimestamp(attempt.at, UTC),
+                threshold=attempt.threshold,
+                checks=attempt.checks,
+                wrong=attempt.wrong,
+                tasks=len(found),
+            )
+        )
+    return Certificate(finish.max_error, LEVEL, samples, labels) if samples else None
