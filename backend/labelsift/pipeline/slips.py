@@ -68,7 +68,10 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
 def _of_choices(
     data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast], issues: list[LabelIssue]
 ) -> Judgement:
-    """A label is listed if it is likely enough to be a slip. Those that are among the kind's `issues` come first."""
+    """A label is listed if it is likely enough to be a slip. Those that are among the kind's `issues` come first.
+
+    That chance goes by the low end of its annotator's rate, or the first few labels would be doubted at random.
+    """
     codes = target.kind.codes([one.label for one in votes])
     votes, codes = [one for one, code in zip(votes, codes, strict=True) if code >= 0], codes[codes >= 0]
     places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
@@ -79,8 +82,8 @@ def _of_choices(
         views.append(tally[places] - own)
     probs = pooled(views, codes)
     rates = rates_of_choices(probs, codes, people, np.array([one.slipped for one in votes], float))
-    usual = np.median([one.value for one in rates.values()] or [0])
-    chances = chances_of_slips(probs, codes, np.array([rates[one].value if one in rates else usual for one in people]))
+    usual = np.median([one.low for one in rates.values()] or [0])
+    chances = chances_of_slips(probs, codes, np.array([rates[one].low if one in rates else usual for one in people]))
     standing = np.flatnonzero(codes == data.labels[target][rows[places]])
     surest = {int(places[n]): n for n in standing[np.argsort(-chances[standing])]}
     likely = {place: n for place, n in surest.items() if chances[n] >= LISTED and probs[n].argmax() != codes[n]}
