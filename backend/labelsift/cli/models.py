@@ -65,7 +65,8 @@ def export(
     project: ProjectId,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     control: ControlName = None,
+    onnx: Annotated[bool, typer.Option(help="Also write it as ONNX, which runs without labelsift.")] = True,
 ) -> None:
     """Write the serving model, with a model card."""
-    version = service.export.export(open_installation(), project, out, control)
+    version = service.export.export(open_installation(), project, out, control, onnx=onnx)
     say(f"Version {version} is in {out}. Its README.md shows how to load it.")

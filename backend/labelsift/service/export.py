@@ -2,6 +2,7 @@
 
 import html
 import json
+import logging
 import re
 import tempfile
 from collections.abc import Sequence
@@ -22,10 +23,14 @@ from labelsift.store.tables import ModelVersion
 from labelsift_connectors.fields import plain
 from labelsift_connectors.label_studio.inputs import Input
 
+log = logging.getLogger(__name__)
 LOOK = {"width": 0, "height": 0, "grey": False}  # all that release 0.1.0 takes as a profile
+NO_ONNX = "This model has no ONNX file"
 
 
-def export(installation: Installation, project_id: int, out: Path, control: str | None = None) -> int:
+def export(
+    installation: Installation, project_id: int, out: Path, control: str | None = None, *, onnx: bool = True
+) -> int:
     """Export the control's serving version, and return its id. The folder appears whole or not at all."""
     state = learned_target(installation, project_id, control)
     context = ProjectContext(installation, installation.store.project(project_id))
@@ -39,14 +44,20 @@ def export(installation: Installation, project_id: int, out: Path, control: str 
         out.resolve().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out.resolve().parent) as scratch:
             (folder := Path(scratch) / "model").mkdir()
-            _write(context.project.title, versions.as_trained(target, version), version, folder)
+            _write(trained := versions.as_trained(target, version), version, folder)
+            alone, why = _write_onnx(trained, version, folder) if onnx else ("", "it was exported with `--no-onnx`")
+            card = _card(context.project.title, trained, version, alone or f"{NO_ONNX}, since {_on_one_line(why)}.\n")
+            (folder / "README.md").write_text(card, encoding="utf-8")
+            _share(folder)
             folder.replace(out.resolve())
     except OSError as error:
         raise InputError(f"{out} cannot be written ({error.strerror}). Give --out another folder.") from None
+    if onnx and why:
+        log.warning("%s, since %s.", NO_ONNX, why)
     return version.id
 
 
-def _write(title: str, target: ProjectTarget, version: ModelVersion, folder: Path) -> None:
+def _write(target: ProjectTarget, version: ModelVersion, folder: Path) -> None:
     head, medium = target.version_folder(version.id) / "head.safetensors", target.source.medium
     versions.weights_of(target, version)  # a damaged file is not copied
     settings = versions.present_settings(target, version)
@@ -65,7 +76,28 @@ def _write(title: str, target: ProjectTarget, version: ModelVersion, folder: Pat
         **target.source.export(settings, head, target.tuned_folder(settings.get("tuned")), folder),
     }
     (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n")
-    (folder / "README.md").write_text(_card(title, target, version), encoding="utf-8")
+
+
+def _write_onnx(target: ProjectTarget, version: ModelVersion, folder: Path) -> tuple[str, str]:
+    """What the card says of the ONNX file; or else why there is none."""
+    from labelsift.standalone.onnx_file import NoOnnxError, write_onnx
+
+    if not (source := target.source).learns:
+        return "", "only labelsift's own heads are written so, and this is your network"
+    settings, weights = versions.present_settings(target, version), versions.weights_of(target, version)
+    kind, tuned = type(target.kind)(tuple(settings["classes"])), target.tuned_folder(settings.get("tuned"))
+    no_tasks = source.medium.corpus([], [].__getitem__, source.encoder, folder)
+    try:
+        return write_onnx(source.restore(no_tasks, kind, settings, weights, tuned), source.medium.name, folder), ""
+    except NoOnnxError as error:
+        return "", str(error)
+
+
+def _share(folder: Path) -> None:
+    """Give all within it the permissions of any new file, as the umask has them. safetensors writes for the owner."""
+    mode = folder.stat().st_mode
+    for path in folder.rglob("*"):
+        path.chmod(mode & (0o7777 if path.is_dir() else 0o666))
 
 
 def _about(one: Input, medium: Medium) -> dict[str, Any]:
@@ -73,6 +105,10 @@ def _about(one: Input, medium: Medium) -> dict[str, Any]:
     reading = {name: value for name, value in asdict(one).items() if name not in ("medium", "field", "question")}
     fields = list(map(plain, one.cells))
     return {"field": one.field, "medium": medium.name, "profile": vars(medium), "fields": fields, "reading": reading}
+
+
+def _on_one_line(words: str) -> str:
+    return html.escape(" ".join(words.split()), quote=False)
 
 
 def _as_text(words: str) -> str:
@@ -91,7 +127,7 @@ def _example(inputs: Sequence[Input]) -> str:
     return f"[{{{', '.join(f'{name!r}: ...' for name in fields)}}}, ...]"
 
 
-def _card(title: str, target: ProjectTarget, version: ModelVersion) -> str:
+def _card(title: str, target: ProjectTarget, version: ModelVersion, alone: str) -> str:
     report, settings = Report.model_validate(target.state.report or {}), version.settings
     encoders = settings.get("record", {}).get("encoder") or settings.get("encoder", "")
     networks = [settings["model"]] if settings.get("model") else re.split("[,+]", encoders)
@@ -111,6 +147,11 @@ Made by labelsift on {datetime.fromtimestamp(version.at, UTC):%Y-%m-%d} from {ve
 - Classes: {", ".join(map(_as_text, classes)) or "none"}.
 - Network: {_as_text(base)}, {tuned}{", under a trained head" * target.source.learns}. Its licence applies.
 - Quality, with its 95% interval: {quality}. That holds for tasks like the project's, and for no others.
+
+## Without labelsift
+
+{alone}
+## With labelsift
 
 ```python
 import labelsift
