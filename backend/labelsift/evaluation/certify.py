@@ -21,6 +21,7 @@ from labelsift.core import Array
 LEVEL = 0.95
 FIRST_SHARE = 0.8  # of the risk. Most projects need only one attempt
 UNDRAWN = -1
+PASSED_OVER = 10  # at most so many open tasks join the checks in one cycle
 
 
 def risk_of(earlier: int) -> float:
@@ -29,21 +30,36 @@ def risk_of(earlier: int) -> float:
     return (1 - LEVEL) * share
 
 
+@dataclass(frozen=True)
+class Seen:
+    """What is known of each frozen task. One that is deleted or skipped is neither waiting, right nor wrong."""
+
+    waiting: Array
+    """Nobody has answered or skipped it yet."""
+    right: Array
+    wrong: Array
+    barred: Array
+    """It may not become a check or get the model's label, as when it is flagged."""
+
+
 @dataclass(eq=False)
 class Frozen:
-    """The tasks that a frozen model has answered, and the checks that were drawn from them."""
+    """The tasks that a frozen model has answered. Annotators get them in a random order, which makes the draw."""
 
     confidences: Array
+    order: Array
     risk: float
     draws: Array
     """How many draws each task took part in, or `UNDRAWN` while it can still be drawn."""
     stakes: Array
     """NaN for a task that is no check."""
     threshold: float = 0.0
+    stake: float = 0.0
+    """On the checks that come next."""
 
     @classmethod
-    def of(cls, confidences: Array, risk: float) -> "Frozen":
-        return cls(confidences, risk, np.full(len(confidences), UNDRAWN), np.full(len(confidences), np.nan))
+    def of(cls, confidences: Array, order: Array, risk: float) -> "Frozen":
+        return cls(confidences, order, risk, np.full(len(order), UNDRAWN), np.full(len(order), np.nan))
 
     @property
     def checks(self) -> Array:
@@ -51,56 +67,49 @@ class Frozen:
         drawn = np.flatnonzero(~np.isnan(self.stakes))
         return drawn[np.argsort(self.draws[drawn])]
 
-    def drawable(self, is_open: Array) -> Array:
-        """Marks the tasks that the next check would be drawn from."""
-        return np.asarray(is_open & (self.draws == UNDRAWN) & (self.confidences >= self.threshold))
+    @property
+    def upcoming(self) -> Array:
+        """The checks to come, in order."""
+        return np.asarray(self.order[self.draws[self.order] == UNDRAWN])
 
-    def draw(self, is_open: Array, count: int, stake: float, generator: np.random.Generator) -> None:
-        """Add checks. A task that is left out of one draw is left out of all that follow."""
-        drawable, before = self.drawable(is_open), len(self.checks)
-        self.draws[~drawable & (self.draws == UNDRAWN)] = before
-        drawn = generator.permutation(np.flatnonzero(drawable))[:count]
-        self.draws[drawn], self.stakes[drawn] = before + 1 + np.arange(len(drawn)), stake
+    def leave_out(self, tasks: Array) -> None:
+        """Take the marked tasks out of all draws to come."""
+        self.draws[tasks & (self.draws == UNDRAWN)] = len(self.checks)
 
+    def take_checks(self, seen: Seen) -> None:
+        """Count as checks the upcoming tasks, as far as annotators have come.
 
-@dataclass(frozen=True)
-class Seen:
-    """What is known of each frozen task. One that is deleted, flagged or skipped is none of the first three."""
+        A few may have been passed over, since someone has them open. A task that was labelled far ahead of its turn
+        counts when that comes.
+        """
+        self.leave_out(seen.barred & ~seen.waiting)
+        upcoming, before = self.upcoming, len(self.checks)
+        passed_over = seen.waiting[upcoming].cumsum()
+        answered = (seen.right | seen.wrong)[upcoming]
+        reached = (passed_over == 0) | (answered & (passed_over <= np.minimum(answered.cumsum(), PASSED_OVER)))
+        drawn = upcoming[: np.flatnonzero(reached).max(initial=-1) + 1]
+        self.draws[drawn], self.stakes[drawn] = before + 1 + np.arange(len(drawn)), self.stake
+        self.leave_out(seen.barred | ~(seen.waiting | seen.right | seen.wrong))
 
-    is_open: Array
-    """The model could still label it."""
-    right: Array
-    wrong: Array
-    waiting: Array
-    """Nobody has answered or skipped it yet, and it can still be served."""
+    def candidates(self, seen: Seen) -> Array:
+        """Marks the tasks that the model labels if the test passes now."""
+        in_every_draw = np.isnan(self.stakes) & ((self.draws == UNDRAWN) | (self.draws == len(self.checks)))
+        return np.asarray(seen.waiting & ~seen.barred & in_every_draw & (self.confidences >= self.threshold))
 
+    def evidence(self, seen: Seen, errors: Array) -> Array:
+        """The log of the evidence against each count of `errors` among the candidates: at first, and after each check.
 
-def reached(frozen: Frozen, seen: Seen) -> Array:
-    """The checks up to the last that anyone has dealt with. Those after it are as if they had never been drawn."""
-    checks = frozen.checks
-    return checks[: np.flatnonzero(~seen.waiting[checks]).max(initial=-1) + 1]
+        A check counts as wrong unless a person has confirmed it, so skipping the hard ones gains nothing.
+        """
+        checks = self.checks
+        draws = np.where(self.draws == UNDRAWN, len(checks), self.draws)
+        sizes, found = (np.bincount(draws, some, len(checks) + 1)[:0:-1].cumsum()[::-1] for some in (None, seen.wrong))
+        rates = np.minimum((found + errors[:, None]) / sizes, 1)
+        gains = np.log1p(self.stakes[checks] * (rates - ~seen.right[checks]))
+        return np.column_stack([np.zeros(len(errors)), gains.cumsum(1)])
 
-
-def candidates(frozen: Frozen, seen: Seen) -> Array:
-    """Marks the tasks that the model labels if the test passes now."""
-    in_every_draw = (frozen.draws == UNDRAWN) | (frozen.draws >= len(checks := reached(frozen, seen)))
-    in_every_draw[checks] = False
-    return np.asarray(seen.is_open & in_every_draw & (frozen.confidences >= frozen.threshold))
-
-
-def evidence(frozen: Frozen, seen: Seen, errors: float) -> Array:
-    """Before the first check and after each, the log of the evidence that the candidates have fewer `errors`.
-
-    A check counts as wrong unless a person has confirmed it, so passing over the hard ones gains nothing.
-    """
-    checks = reached(frozen, seen)
-    draws = np.where(frozen.draws == UNDRAWN, len(checks), frozen.draws.clip(max=len(checks)))
-    sizes, found = (np.bincount(draws, some, len(checks) + 1)[::-1].cumsum()[::-1][1:] for some in (None, seen.wrong))
-    gains = np.log1p(frozen.stakes[checks] * ((found + errors) / sizes - ~seen.right[checks]))
-    return np.concatenate([[0], gains.cumsum()])
-
-
-def passes(frozen: Frozen, seen: Seen, max_error: float) -> bool:
-    """Whether the checks rule out that more than `max_error` of the candidates are wrong."""
-    count = int(candidates(frozen, seen).sum())
-    return count > 0 and bool(evidence(frozen, seen, math.floor(max_error * count) + 1).max() >= -math.log(frozen.risk))
+    def passes(self, seen: Seen, max_error: float) -> bool:
+        """Whether the checks rule out that more than `max_error` of the candidates are wrong."""
+        count = int(self.candidates(seen).sum())
+        too_many = np.array([math.floor(max_error * count) + 1])
+        return count > 0 and bool(self.evidence(seen, too_many).max() >= -math.log(self.risk))

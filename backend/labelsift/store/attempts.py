@@ -4,7 +4,7 @@ from sqlalchemy import ColumnElement, select
 
 from labelsift.core import digest
 from labelsift.store.database import Store
-from labelsift.store.tables import SKIPPED, Attempt, Finish, FrozenAnswer, Task
+from labelsift.store.tables import Attempt, Finish, FrozenAnswer, Task
 
 ON_TASK = (Task.project_id == FrozenAnswer.project_id) & (Task.id == FrozenAnswer.task_id)
 
@@ -26,7 +26,6 @@ def of(attempt: Attempt) -> ColumnElement[bool]:
 
 
 def checks_digest(store: Store, attempt: Attempt) -> str:
-    """It changes when one of the attempt's answered checks is corrected or deleted."""
-    answered = select(Task.id, Task.key, Task.votes).join(FrozenAnswer, ON_TASK).where(Task.answered | SKIPPED)
-    checks = answered.where(of(attempt), FrozenAnswer.stake.is_not(None)).order_by(FrozenAnswer.draws)
-    return digest(store.rows(checks.limit(attempt.checks)))
+    """It changes when one of the attempt's checks is answered, corrected or deleted."""
+    checks = select(Task.id, Task.key, Task.votes).join(FrozenAnswer, ON_TASK).where(FrozenAnswer.stake.is_not(None))
+    return digest(store.rows(checks.where(of(attempt)).order_by(Task.id)))

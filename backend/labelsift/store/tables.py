@@ -348,6 +348,8 @@ class Attempt(Base):
     """The chance, at most, that it is certified although it breaks the bound."""
     threshold: Mapped[float] = mapped_column(default=0)
     """Tasks with a lower confidence go to people. It only ever rises."""
+    stake: Mapped[float] = mapped_column(default=0)
+    """What the test stakes on the checks that come next."""
     checks: Mapped[int] = mapped_column(default=0)
     wrong: Mapped[int] = mapped_column(default=0)
     judged_from: Mapped[str | None]

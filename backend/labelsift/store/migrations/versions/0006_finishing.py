@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("training_labels", sa.Integer(), nullable=False),
         sa.Column("risk", sa.Double(), nullable=False),
         sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("stake", sa.Double(), nullable=False),
         sa.Column("checks", sa.Integer(), nullable=False),
         sa.Column("wrong", sa.Integer(), nullable=False),
         sa.Column("judged_from", sa.String()),
