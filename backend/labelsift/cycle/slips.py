@@ -18,7 +18,6 @@ from labelsift.pipeline.slips import Cast, judge
 from labelsift.pipeline.train import train
 from labelsift.project import ProjectTarget, Snapshot
 from labelsift.store.tables import Task
-from labelsift_connectors.labels import Vote
 
 FEWEST = 20
 FEWEST_OF_A_CLASS = 10
@@ -60,7 +59,7 @@ def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[
     edited = select(Task.id, Task.overwritten).filter_by(project_id=target.project_id)
     edited = edited.where(Task.overwritten.is_not(None))
     with target.store.session() as session:
-        earlier: dict[int, list[Vote]] = {task: said.get(target.name, []) for task, said in session.execute(edited)}
+        earlier = {task: (said or {}).get(target.name, []) for task, said in session.execute(edited)}
     for position, row in enumerate(rows.tolist()):
         task = int(data.ids[row])
         originals = {vote["annotator"]: vote["label"] for vote in earlier.get(task, ())}

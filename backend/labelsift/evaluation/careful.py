@@ -20,7 +20,7 @@ PRIOR = 1.0  # holds the views' weights near zero while labels are few
 def left_out(features: Array, codes: Array, classes: int, weights: Array) -> Array:
     """Tasks × classes: the scores of a ridge regression that is fitted on all the other tasks, in closed form."""
     design = np.column_stack([features, np.ones(len(codes), np.float32)])
-    wanted, weighted = np.eye(classes, dtype=np.float32)[codes], design * np.float32(weights)[:, None]
+    wanted, weighted = np.eye(classes, dtype=np.float32)[codes], design * weights.astype(np.float32)[:, None]
     spread = weighted @ np.linalg.inv(design.T @ weighted + RIDGE * np.eye(design.shape[1], dtype=np.float32))
     own = np.einsum("ij,ij->i", spread, design)[:, None]
     return np.asarray((design @ (spread.T @ wanted) - own * wanted) / (1 - own))

@@ -11,6 +11,7 @@ from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, inputs_of
 from labelsift_connectors.label_studio.prelabels import Choice, prelabel_of, said_by
 from labelsift_connectors.label_studio.projects import VERSION
+from labelsift_connectors.label_studio.votes import Submission
 from labelsift_connectors.labels import Vote
 
 PAGE = 1000
@@ -32,7 +33,7 @@ class RemoteTask:
     unfinished: bool
     """It is answered, but Label Studio wants more annotations of it."""
     skips: int
-    submissions: list[votes.Submission] | None
+    submissions: list[Submission] | None
     output: float | None
     copied: bool
     stamp: float
