@@ -13,9 +13,9 @@ from labelsift.service.rechecks import recheck_counts, rechecks
 from labelsift.service.second_look import second_look
 from labelsift.store import ledger, queue
 from labelsift.store.tables import Project
-from tests.support import samples
+from tests.support import kinds, samples
 from tests.support.admin import admin_of
-from tests.support.mirror import MirroredProject
+from tests.support.mirror import Fields, MirroredProject
 from tests.support.studio import result
 
 CLOCK = count(1_700_000_000, 10)
@@ -152,6 +152,18 @@ def test_overlapping_votes_are_compared_and_ties_go_to_the_likelier_label():
     assert [one.flag for one in people(project).values()] == ["", "slips"]
     assert ([one.id for one in listed(project)[3].annotators], listed(project)[3].label) == ([1, 2], project.truth[3])
     assert project.cycle().model_id == status.model_id
+
+
+def test_someone_who_mistypes_numbers_is_flagged():
+    sample = kinds.numbers(200)
+    project = MirroredProject(sample.config, [(Fields(data), values) for data, values in sample.tasks], screen=False)
+    for task in range(1, 191):
+        values = [{"number": 10 * project.truth[task][0]["number"]}] if task % 12 == 2 else project.truth[task]
+        said = {"result": kinds.result(sample, values), "completed_by": 1 + task % 3, "lead_time": 1}
+        project.tasks[task]["annotations"].append(said)
+    project.sync()
+    project.cycle()
+    assert [one.flag for one in people(project).values()] == ["", "", "slips"]
 
 
 def test_pace_skips_and_accepted_prefills_are_counted():

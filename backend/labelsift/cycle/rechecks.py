@@ -62,7 +62,8 @@ def slips_note(data: Snapshot, target: ProjectTarget, people: Sequence[Annotator
     """In words, why wrong audit labels may be holding the quality down, if there is a sign of that."""
     store, project, audited = target.store, data.context.project, set(data.ids[data.audited(target)].tolist())
     waiting = [one for one in store.all(reviews.open_rechecks(project.id, target.name)) if one.task_id in audited]
-    flagged, counted = {one.id for one in people if one.flag}, [one for one in people if not one.excluded]
+    flagged = {one.id for one in people if one.flag}
+    is_common = "probs" in target.kind.offers and any((one.slip_low or 0) > NOTABLE and not one.flag for one in people)
     drawn = store.all(reviews.rechecks(project.id, target.name).filter_by(drawn=true()))
     changed = sum(one.outcome == "changed" for one in drawn if one.annotator not in flagged)
     if theirs := [one.annotator for one in waiting if one.annotator in flagged]:
@@ -70,7 +71,7 @@ def slips_note(data: Snapshot, target: ProjectTarget, people: Sequence[Annotator
         sign = f"{names}, who may slip more often than the others, gave {len(theirs):,} of the audit labels."
     elif changed > max(NOTABLE * len(drawn), 1):
         sign = f"The recheck changed {changed:,} audit labels of a random sample, so others are probably wrong too."
-    elif waiting and any((one.slip_low or 0) > NOTABLE and not one.flag for one in counted):
+    elif waiting and is_common:
         sign = "Some of the training labels look like slips, so some audit labels probably are too."
     else:
         return None

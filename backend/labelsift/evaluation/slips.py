@@ -62,7 +62,7 @@ def _compared(own: Array, others: Array, leeway: float, theirs: Array, needed: f
     The two sides' sharpness may differ by about `leeway`, which lets harder tasks explain more surprising labels.
     """
     apart, off = SHARPNESS[:, None] - SHARPNESS, SHARPNESS[:, None] ** 2 + SHARPNESS**2
-    prior = -(apart**2) / (2 * leeway**2) - off / 8
+    prior = -(apart**2) / (2 * (leeway + 0.01) ** 2) - off / 8
     of_own = (own + (prior + others.max(1)).max(1)[:, None]).max(0)
     of_others = (others + (prior.T + own.max(1)).max(1)[:, None]).max(0)
     if_equal = (own[:, None] + others + prior[:, :, None]).max()
@@ -75,10 +75,10 @@ def _compared(own: Array, others: Array, leeway: float, theirs: Array, needed: f
 def _unlikeness(ease: Array, theirs: Array) -> float:
     """By how many standard deviations a person's tasks differ from the rest in ease, beyond what chance gives."""
     if theirs.all():
-        return 0.01
+        return 0.0
     ranks = np.searchsorted(np.sort(ease), ease)
     gap = (ranks[theirs].mean() - ranks[~theirs].mean()) / max(ranks.std(), 1e-9)
-    return 0.01 + float(np.sqrt(max(gap**2 - 4 * (1 / theirs.sum() + 1 / (~theirs).sum()), 0)))
+    return float(np.sqrt(max(gap**2 - 4 * (1 / theirs.sum() + 1 / (~theirs).sum()), 0)))
 
 
 def chances_of_slips(probs: Array, codes: Array, rates: Array) -> Array:
@@ -91,23 +91,22 @@ def chances_of_slips(probs: Array, codes: Array, rates: Array) -> Array:
 def rates_of_doubts(doubted: Array, ease: Array, shared: Array, people: Array) -> dict[int, SlipRate]:
     """By person, the share of votes that are `doubted`, as it would be on tasks like the whole team's.
 
-    This serves for labels that are more than a choice. People are compared within strata of tasks that are alike in
-    `ease` and in being `shared`, by Mantel and Haenszel's test.
+    This serves for labels that are more than a choice. A person is compared with the rest by Mantel and Haenszel's
+    test, within strata of tasks that are alike in being `shared`, and in `ease` too if theirs differ in that.
     """
-    levels = np.searchsorted(np.quantile(ease, np.arange(1, STRATA) / STRATA), ease)
-    strata = np.unique(2 * levels + shared, return_inverse=True)[1]
-    sizes, found = np.bincount(strata), {}
-    usual = np.bincount(strata, doubted) / sizes
+    levels, found = np.searchsorted(np.quantile(ease, np.arange(1, STRATA) / STRATA), ease), {}
     for person in (rated := _rated(people)):
         theirs = people == person
-        counts, raw = np.bincount(strata, theirs), share(doubted[theirs], np.ones(theirs.sum()))
+        strata = np.unique(2 * levels * (_unlikeness(ease, theirs) > 0) + shared, return_inverse=True)[1]
+        sizes, counts = np.bincount(strata), np.bincount(strata, theirs)
+        usual, raw = np.bincount(strata, doubted) / sizes, share(doubted[theirs], np.ones(theirs.sum()))
         excess = doubted[theirs].sum() - counts @ usual
         weights = counts * (sizes - counts) / np.maximum(sizes - 1, 1)
         is_sure = excess - 0.5 > _needed(len(rated)) * np.sqrt(weights @ (usual * (1 - usual)))
         stands_out = is_sure and excess >= MARGIN * weights.sum() and (~theirs).sum() >= FEWEST
-        shift = doubted.mean() - counts @ usual / raw.n
-        value, low, high = (float(np.clip(one + shift, 0, 1)) for one in (raw.value, raw.low, raw.high))
-        found[person] = SlipRate(value, low, max(high, raw.high - raw.value), raw.n, bool(stands_out))
+        scale = (raw.n * doubted.mean() + 1) / (counts @ usual + 1)
+        value, low, high = (float(min(one * scale, 1)) for one in (raw.value, raw.low, raw.high))
+        found[person] = SlipRate(value, low, high, raw.n, bool(stands_out))
     return found
 
 

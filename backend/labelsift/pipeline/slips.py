@@ -97,13 +97,17 @@ def _of_choices(
 def _of_others(
     data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast], issues: list[LabelIssue]
 ) -> Judgement:
-    """A vote looks wrong if it gave a label that does, or if it differs from one that does not."""
-    codes, votes = data.labels[target][rows], votes[-COMPARED:]
-    if not (votes := [one for one in votes if codes[one.position] >= 0]):
+    """A vote looks wrong if it gave a label that does, or if it lost to votes for a label that does not."""
+    codes = data.labels[target][rows]
+    votes = [one for one in votes[-COMPARED:] if codes[one.position] >= 0]
+    if not votes:
         return Judgement(issues, {})
     places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
     stands = target.kind.credit([one.label for one in votes], target.kind.names(codes[places])) >= 1
     found = np.array([one.slipped for one in votes], float)
     doubted = np.where(np.isnan(found), stands == np.isin(places, [one.position for one in issues]), found)
-    ease = np.nan_to_num(model.answers(rows[places])[1]) if len(set(people)) > 1 else np.zeros(len(votes))
-    return Judgement(issues, rates_of_doubts(doubted, ease, np.bincount(places)[places] > 1, people))
+    if not (told := np.isin(places, places[stands]) | ~np.isnan(found)).any():  # a compromise blames nobody
+        return Judgement(issues, {})
+    places, people, shared = places[told], people[told], (np.bincount(places)[places] > 1)[told]
+    ease = np.nan_to_num(model.answers(rows[places])[1]) if len(set(people)) > 1 else np.zeros(len(places))
+    return Judgement(issues, rates_of_doubts(doubted[told], ease, shared, people))
