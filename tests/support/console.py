@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
 
-TABS = ("", "/queue", "/noise", "/second-look", "/recheck", "/annotators", "/settings", "/history")
+TABS = ("", "/queue", "/noise", "/second-look", "/recheck", "/annotators", "/labels", "/settings", "/history")
 
 
 @contextmanager

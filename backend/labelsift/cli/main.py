@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import annotators, files, inspect, models, projects, serve
+from labelsift.cli import annotators, files, inspect, labels, models, projects, serve
 from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
@@ -31,6 +31,7 @@ COMMANDS = (
     annotators.second_look,
     annotators.recheck,
     annotators.mark_checked,
+    labels.labels,
     models.versions,
     models.pin,
     models.rollback,

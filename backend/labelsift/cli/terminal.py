@@ -47,6 +47,9 @@ class _Printable(io.StringIO):
         super().__init__()
         self._terminal = terminal
 
+    def isatty(self) -> bool:
+        return True
+
     def write(self, text: str) -> int:
         self._terminal.write(printable(text, keep="\n"))
         self._terminal.flush()

@@ -1,6 +1,5 @@
 """Write the serving model to a folder, with a model card."""
 
-import html
 import json
 import logging
 import re
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from labelsift.core import InputError
+from labelsift.core.markdown import as_text
 from labelsift.evaluation.report import Report
 from labelsift.media import Medium
 from labelsift.networks.hub import runs_code
@@ -46,7 +46,7 @@ def export(
             (folder := Path(scratch) / "model").mkdir()
             _write(trained := versions.as_trained(target, version), version, folder)
             alone, why = _write_onnx(trained, version, folder) if onnx else ("", "it was exported with `--no-onnx`")
-            card = _card(context.project.title, trained, version, alone or f"{NO_ONNX}, since {_on_one_line(why)}.\n")
+            card = _card(context.project.title, trained, version, alone or f"{NO_ONNX}, since {why}.\n")
             (folder / "README.md").write_text(card, encoding="utf-8")
             _share(folder)
             folder.replace(out.resolve())
@@ -107,16 +107,6 @@ def _about(one: Input, medium: Medium) -> dict[str, Any]:
     return {"field": one.field, "medium": medium.name, "profile": vars(medium), "fields": fields, "reading": reading}
 
 
-def _on_one_line(words: str) -> str:
-    return html.escape(" ".join(words.split()), quote=False)
-
-
-def _as_text(words: str) -> str:
-    """On one line, and so that Markdown shows it as written."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in words)
-    return re.sub(r"[\\`*_\[\]~#|$]", r"\\\g<0>", html.escape(printable, quote=False))
-
-
 def _example(inputs: Sequence[Input]) -> str:
     """How a program gives the model such tasks."""
     if inputs[0].question:
@@ -137,15 +127,15 @@ def _card(title: str, target: ProjectTarget, version: ModelVersion, alone: str) 
     quality = "not measured, for want of audit labels"
     if report.quality:
         quality = f"{report.quality.title} {report.quality.level()} on {report.quality.n:,} {report.measured_on} tasks"
-    reads = ", ".join(f"{_as_text(', '.join(data_fields(one)))} ({one.medium})" for one in target.inputs)
+    reads = ", ".join(f"{as_text(', '.join(data_fields(one)))} ({one.medium})" for one in target.inputs)
     factory = ', model="model.py:build"' if runs_code(settings.get("model", "")) else ""
-    return f"""# {_as_text(title)}, version {version.id}
+    return f"""# {as_text(title)}, version {version.id}
 
 Made by labelsift on {datetime.fromtimestamp(version.at, UTC):%Y-%m-%d} from {version.label_count:,} labels.
 
-- Control: {_as_text(target.title)}. Inputs: {reads}.
-- Classes: {", ".join(map(_as_text, classes)) or "none"}.
-- Network: {_as_text(base)}, {tuned}{", under a trained head" * target.source.learns}. Its licence applies.
+- Control: {as_text(target.title)}. Inputs: {reads}.
+- Classes: {", ".join(map(as_text, classes)) or "none"}.
+- Network: {as_text(base)}, {tuned}{", under a trained head" * target.source.learns}. Its licence applies.
 - Quality, with its 95% interval: {quality}. That holds for tasks like the project's, and for no others.
 
 ## Without labelsift

@@ -15,6 +15,7 @@ import torch
 from scipy.special import expit
 
 from labelsift.core import LabelsiftError, explain
+from labelsift.core.markdown import as_text
 from labelsift.kinds.classes.model import HeadModel
 from labelsift.kinds.multi_label.model import SetHead
 from labelsift.models.base import Model
@@ -68,7 +69,7 @@ def write_onnx(model: Model, medium: str, folder: Path) -> str:
         except OSError:
             raise
         except Exception as error:  # torch and ONNX Runtime raise many types for a network that they cannot take
-            raise NoOnnxError(f"its encoder could not be converted ({explain(error)[:300]})") from error
+            raise NoOnnxError(f"its encoder could not be converted ({as_text(explain(error))})") from error
         if not gap <= TOLERANCE:
             raise NoOnnxError(f"the converted model gave probabilities that were off by {gap:.3f}")
         for file in scratch.iterdir():

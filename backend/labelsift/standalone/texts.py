@@ -43,11 +43,11 @@ class TextFront(Front):
         plain.no_truncation()
         plain.no_padding()
         plain.save(str(folder / "tokenizer.json"))
+        prompt = min(len(windows.tokenizer.tokenize(windows.prompt)), windows.limit // 2)
         special = plain.encode("yes").special_tokens_mask
         return {
             "prompt": windows.prompt,
-            "opening_tokens": special.index(0)
-            + min(len(windows.tokenizer.tokenize(windows.prompt)), windows.limit // 2),
+            "opening_tokens": special.index(0) + prompt,
             "closing_tokens": special[::-1].index(0),
             "pad_id": windows.tokenizer.pad_token_id,
             "window_tokens": windows.limit,

@@ -1,0 +1,169 @@
+"""Every task of a project with its label: what people said, or else what a model may say under a certified bound."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from labelsift import options
+from labelsift.core import InputError, LabelsiftError
+from labelsift.kinds import KINDS
+from labelsift.project import Installation
+from labelsift.project.controls import layout_of
+from labelsift.project.snapshot import fingerprint
+from labelsift.project.sync import read_same_project, sync
+from labelsift.service.certificate import Certificate, certificate
+from labelsift.service.targets import find_target
+from labelsift.store.tables import SKIPPED, Place, Project, Task
+from labelsift_connectors.label_studio.config import Layout
+from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.labelled_tasks import said_of, tasks_by_people
+from labelsift_connectors.label_studio.votes import only_asked
+
+
+class LabelRow(BaseModel):
+    id: int
+    label: str | None = None
+    """A class's name or a number. Sets of classes, spans, boxes and what an ordered control holds are JSON."""
+    source: Literal["human", "model", ""] = ""
+    """It is `model` only under a certified bound, and empty for a task without a label."""
+    confidence: float | None = None
+    """The model's, for its own labels."""
+    note: str = ""
+    """Why it has no label."""
+
+
+class _Task(NamedTuple):
+    id: int
+    votes: str
+    """As JSON."""
+    answered: bool
+    copied: bool
+    skipped: bool
+    problem: str | None
+    flag: str | None
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """The labels of one control, as the mirror has them. An ordered control's are read from Label Studio."""
+
+    installation: Installation
+    project: Project
+    layout: Layout
+    control: Control
+    certificate: Certificate | None
+
+    @cached_property
+    def rows(self) -> list[LabelRow]:
+        """By task id."""
+        place = (Place.project_id == Task.project_id) & (Place.task_id == Task.id)
+        columns = Task.id, Task.votes, Task.answered, Task.copied, SKIPPED, Task.problem, Place.flag
+        query = select(*columns).outerjoin(Place, place).where(Task.project_id == self.project.id).order_by(Task.id)
+        tasks = list(map(_Task._make, self.installation.store.rows(query)))
+        people = self._agreed(tasks) if self.control.learned else self._submitted()
+        certified = self.certificate.labels.get(self.control.target, {}) if self.certificate else {}
+        rows = []
+        for task in tasks:
+            if task.id in people:
+                rows.append(people[task.id])
+            elif task.id in certified and not task.answered:
+                label, confidence = certified[task.id]
+                rows.append(LabelRow(id=task.id, label=label, source="model", confidence=round(confidence, 6)))
+            else:
+                rows.append(LabelRow(id=task.id, note=_why_none(task)))
+        return rows
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """By source."""
+        return Counter(row.source for row in self.rows)
+
+    @property
+    def unlabelled(self) -> list[tuple[str, int]]:
+        """Each reason for having no label, with its count, the commonest first."""
+        return Counter(row.note for row in self.rows if not row.source).most_common()
+
+    @property
+    def bound(self) -> str:
+        """What is certified, in words."""
+        if not (self.certificate and self.counts["model"]):
+            return "No label is a model's, since none is certified now."
+        level, most, count = self.certificate.level, self.certificate.max_error, len(self.certificate.labels)
+        wrong = "a wrong label" if count == 1 else f"a wrong label for any of the {count} controls"
+        return (
+            f"With {level:.0%} confidence, at most {100 * most:g}% of the tasks that the model labelled have {wrong}."
+        )
+
+    @property
+    def in_words(self) -> str:
+        people, model, none = (self.counts[source] for source in ("human", "model", ""))
+        return (
+            f"Tasks: {len(self.rows):,}. Labelled by people: {people:,}. By the model: {model:,}. By nobody: {none:,}."
+        )
+
+    def inputs(self) -> dict[int, Sequence[str | None]]:
+        """By task id: the text, or the address of the file, of each of the layout's inputs."""
+        stored = self.installation.store.rows(select(Task.id, Task.inputs).filter_by(project_id=self.project.id))
+        count = len(self.layout.inputs)
+        read = ((task, json.loads(values)) for task, values in stored)
+        return {task: values if len(values) == count else [None] * count for task, values in read}
+
+    def remote_tasks(self) -> list[dict[str, Any]]:
+        read_same_project(self.installation, self.project)
+        return list(tasks_by_people(self.installation.client, self.project.id))
+
+    def _agreed(self, tasks: Sequence[_Task]) -> Mapping[int, LabelRow]:
+        """For each task that has votes, the label that our models learn from."""
+        control, state = self.control, find_target(self.installation.store, self.project.id, self.control.name)
+        kind, settled = KINDS[control.kind](control.classes), (state.settled or {}).get("labels", {})
+        asked = only_asked([json.loads(task.votes).get(control.target, []) for task in tasks], state.asked_since)
+        found = {}
+        for task, given, votes in zip(tasks, asked, options.parse(self.project.options).counted(asked), strict=True):
+            weighed = settled.get(str(task.id))
+            label = weighed[1] if weighed and weighed[0] == fingerprint(votes) else kind.label(votes, answered=True)
+            if label is not None:
+                found[task.id] = LabelRow(id=task.id, label=label, source="human")
+            elif given:
+                found[task.id] = LabelRow(id=task.id, note="annotators disagree" if votes else "its votes are excluded")
+        return found
+
+    def _submitted(self) -> Mapping[int, LabelRow]:
+        said = {task["id"]: said_of(task, self.control) for task in self.remote_tasks()}
+        return {task: LabelRow(id=task, label=label, source="human") for task, label in said.items() if label}
+
+
+def _why_none(task: _Task) -> str:
+    if task.copied:
+        return "its annotation is a copy of a prediction"
+    if task.answered:
+        return "submitted without a label for this control"
+    if task.problem:
+        return "unreadable"
+    return "skipped" if task.skipped else f"flagged as {task.flag}" if task.flag else "not labelled yet"
+
+
+def label_set(installation: Installation, project_id: int, control: str | None = None) -> LabelSet:
+    """Of the named control, or else the first."""
+    project, state = installation.store.project(project_id), find_target(installation.store, project_id, control)
+    layout = layout_of(project) if project.label_config else None
+    if not layout or not (found := [one for one in layout.controls if one.target == state.name]):
+        raise InputError(f"Project {project_id} has not been read as it now is. Run: labelsift cycle {project_id}")
+    return LabelSet(installation, project, layout, found[0], certificate(installation, project_id))
+
+
+def catch_up(installation: Installation, project_id: int) -> str:
+    """Read what has changed in Label Studio. Returns why the labels may be out of date, or nothing."""
+    if installation.store.project(project_id).state == "disconnected":
+        return "The project is disconnected, so these are its labels as they were last read."
+    try:
+        if sync(installation, project_id).reshaped:
+            installation.store.request_cycle(project_id)
+    except LabelsiftError as error:
+        return f"These are the labels as they were last read. {error}"
+    return ""
