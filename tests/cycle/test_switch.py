@@ -45,7 +45,7 @@ def test_the_cheap_encoder_serves_until_the_dear_one_has_every_task(monkeypatch,
     (project := of_photos()).label(range(1, 21))
     first = project.cycle()
     assert first.encoders[0].startswith(f"{SMALL_PICTURES} for now. {PHOTOS} takes over")
-    export(project.installation, 1, tmp_path / "before")
+    export(project.installation, 1, tmp_path / "before", onnx=False)
 
     assert project.review()
     assert "20 of 30 tasks" in project.status().encoders[0]
@@ -59,7 +59,7 @@ def test_the_cheap_encoder_serves_until_the_dear_one_has_every_task(monkeypatch,
     known = versions.all_versions(project.encoded().target)
     assert [one.settings["encoder"] for one in known] == [SMALL_PICTURES, PHOTOS]
 
-    export(project.installation, 1, tmp_path / "after")
+    export(project.installation, 1, tmp_path / "after", onnx=False)
     pictures, labels = zip(*stand_ins.photos(4), strict=True)
     for name in ("before", "after"):
         assert tuple(one.answer for one in labelsift.load(tmp_path / name).predict(pictures)) == labels

@@ -52,7 +52,7 @@ def test_the_loop_runs_and_the_editor_shows_the_prediction(sift, studio, browser
             page.screenshot(path=f"{folder}/editor-{name}.png")
         assert [item["value"] for item in editor.submit_open_task(page)["result"]] == values
 
-    sift("export", project, "--out", "model")
+    sift("export", project, "--out", "model", "--no-onnx")
     lines = sift.table("queue", project, "--limit", 3)
     items = [data[int(line["id"])] for line in lines]
     if name == "numbers":

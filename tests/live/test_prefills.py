@@ -129,7 +129,7 @@ def test_a_project_with_two_controls_is_prefilled_by_both_models_and_exports_eac
         saved, _ = editor.submit(page)
     assert {one.name: one.read(saved["result"]) for one in layout_for(layouts.PAIRS).controls[:2]} == predicted
 
-    sift("export", project, "--control", "second", "--out", "model")
+    sift("export", project, "--control", "second", "--out", "model", "--no-onnx")
     lines = sift.table("queue", project, "--control", "second")
     data = dict(zip(project.truth, (one for one, _ in pairs), strict=True))
     tasks, model = [data[int(line["id"])] for line in lines], labelsift.load("model")

@@ -75,7 +75,7 @@ def test_a_project_has_a_model_before_its_first_label_and_counts_gain_from_it(wa
     project = project_with(TOPICS, audit_share=0.3)
     assert any("has learned from no label" in note for note in project.cycle().notes)
     assert accuracy(project) > 0.9
-    first = export(project.installation, 1, tmp_path / "out")
+    first = export(project.installation, 1, tmp_path / "out", onnx=False)
     run, texts = project.trained(), [text for text, _ in samples.sentences(20)]
     answers, confidences = run.model.answers(np.arange(20))
     loaded = labelsift.load(tmp_path / "out").predict(texts)

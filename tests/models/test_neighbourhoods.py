@@ -50,7 +50,7 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
     rows = np.arange(100, 140)
     stored = versions.load_version(run.target, run.data.corpus, versions.serving_version(run.target))
     assert stored.doubt(rows) == pytest.approx(run.model.doubt(rows), abs=1e-6)
-    export(project.installation, 1, tmp_path / "out")
+    export(project.installation, 1, tmp_path / "out", onnx=False)
     loaded = labelsift.load(tmp_path / "out").predict(labelsift.Data(images=samples.digit_arrays(40, 100)[0]))
     answers, confidences = run.model.answers(rows)
     assert [one.answer for one in loaded] == answers

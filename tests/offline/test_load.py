@@ -23,7 +23,7 @@ def test_a_table_is_read_in_any_form_and_other_fields_make_no_difference(tmp_pat
         controls.find_fields(SimpleNamespace(store=project.store, client=None), stored)
     project.label(range(1, 11))
     project.cycle()
-    export(project.installation, 1, tmp_path / "out")
+    export(project.installation, 1, tmp_path / "out", onnx=False)
     cells, flat = {"price": 104, "rooms": 2}, {"item.price": 104, "item.rooms": 2}
     model = labelsift.load(tmp_path / "out")
     forms = [flat, {"item": cells}, {"item": json.dumps(cells)}, {"item": cells | {"floor": 3}, "source": "web"}]

@@ -16,7 +16,7 @@ from safetensors.torch import save_file
 import labelsift
 from labelsift.service.export import export
 from labelsift_connectors.labels import of_set
-from tests.support import media_projects, samples, tiny_networks
+from tests.support import kinds, media_projects, samples, tiny_networks
 from tests.support.mirror import MirroredProject
 
 SENTENCES = samples.sentences(40)
@@ -91,6 +91,18 @@ def test_sets_of_classes_on_a_sentence_model_with_its_own_pooling_layers_and_pro
     exported(config, [(text, of_set([label])) for text, label in SENTENCES], folder)
     assert "windows of up to 32 tokens" in card()
     assert_same_answers(texts())
+
+
+@pytest.mark.slow
+def test_a_rating(tmp_path):
+    tiny_networks.bert(tmp_path / "bert")
+    sample, tasks = kinds.ratings(30), texts()
+    exported(sample.config, [(data["item"], str(own[0]["rating"])) for data, own in sample.tasks], tmp_path / "bert")
+    theirs = np.array(json.loads(run_card(tasks).stdout), float)
+    ours = np.array([(one.answer, one.confidence) for one in labelsift.load("out").predict(tasks)], float)
+    assert (theirs[:, 0] == ours[:, 0]).mean() > 0.8
+    assert theirs[:, 1] == pytest.approx(ours[:, 1], abs=0.003)
+    assert np.ptp(ours[:, 0]) > 0.3
 
 
 def test_pictures_as_people_save_them(tmp_path):

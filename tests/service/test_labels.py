@@ -132,10 +132,10 @@ def test_the_api_and_the_console_give_the_same(project, product):
     admin, printed = admin_of(project), product("labels", 1)
     [row] = admin.get("/api/v1/projects/1/labels?limit=1&offset=4").json()
     assert row == {"id": 5, "label": "b|*c*", "source": "model", "confidence": 0.9, "note": ""}
-    assert admin.get("/api/v1/projects/1/labels/csv").text == printed
-    assert admin.get("/projects/1/labels/csv").content.decode("utf-8-sig") == printed
-    assert "COCO holds boxes" in json.dumps(admin.get("/api/v1/projects/1/labels/coco").json())
+    assert admin.get("/api/v1/projects/1/labels.csv").text == printed
+    assert admin.get("/projects/1/labels.csv").content.decode("utf-8-sig") == printed
+    assert "COCO holds boxes" in json.dumps(admin.get("/api/v1/projects/1/labels.coco.json").json())
     page = admin.get("/projects/1/labels").text
     assert "at most 2.5%" in page
-    assert "/labels/parquet" in page
-    assert "/labels/coco" not in page
+    assert "/labels.parquet" in page
+    assert "/labels.coco.json" not in page

@@ -15,7 +15,7 @@ def add_console(app: FastAPI, installation: Installation, admin_secret: str) -> 
     app.state.templates = views.templates(installation.settings.link_url)
     app.exception_handler(sessions.InterruptedFormError)(lambda _, error: error.reply)
     inside = APIRouter(dependencies=[Depends(sessions.signed_in)])
-    for part in (pages, annotators, actions, settings, labels):
+    for part in (labels, pages, annotators, actions, settings):  # `labels.csv` must come before `{table}.csv`
         part.add_routes(inside, installation)
     app.include_router(inside, include_in_schema=False)
     app.include_router(sessions.routes(admin_secret), include_in_schema=False)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from labelsift.console.views import render_project
 from labelsift.core import Id, InputError
-from labelsift.core.label_formats import Format
+from labelsift.core.label_formats import FORMATS, Suffix
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.service.certificate import ASSUMES
@@ -29,7 +29,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         values = {"labels": found, "kind": kind, "assumes": ASSUMES, "command": command if target.model_id else None}
         return render_project(request, "labels", project_id, 200, (), **values)
 
-    @router.get("/projects/{project_id}/labels/{form}")
-    def download(project_id: Id, form: Format, control: str = "") -> Response:
-        content = label_file(label_set(installation, project_id, control), form)
-        return Response(content, headers=headers(project_id, form))
+    @router.get("/projects/{project_id}/labels.{suffix}")
+    def download(project_id: Id, suffix: Suffix, control: str = "") -> Response:
+        content = label_file(label_set(installation, project_id, control), FORMATS[suffix])
+        return Response(content, headers=headers(project_id, FORMATS[suffix]))

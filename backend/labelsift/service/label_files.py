@@ -38,7 +38,7 @@ def label_file(labels: LabelSet, form: Format, *, marked: bool = True) -> bytes:
 
 def headers(project_id: int, form: Format) -> dict[str, str]:
     suffix, media_type = FILE_TYPES[form]
-    name = f"project-{project_id}-labels{suffix}"
+    name = f"project-{project_id}-labels.{suffix}"
     return {"Content-Type": media_type, "Content-Disposition": f'attachment; filename="{name}"'}
 
 

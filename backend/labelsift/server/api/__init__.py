@@ -18,6 +18,6 @@ _REFUSALS = {
 def api_routes(installation: Installation) -> APIRouter:
     responses: dict[int | str, dict[str, str]] = {status: {"description": words} for status, words in _REFUSALS.items()}
     router = APIRouter(prefix="/api/v1", responses=responses)
-    for resource in (projects, queues, annotators, models, labels):
+    for resource in (labels, projects, queues, annotators, models):  # `labels.csv` must come before `{table}.csv`
         resource.add_routes(router, installation)
     return router

@@ -1,11 +1,9 @@
 """A project's labels."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Response
 
 from labelsift.core import Id
-from labelsift.core.label_formats import FILE_TYPES, Format
+from labelsift.core.label_formats import FILE_TYPES, FORMATS, Suffix
 from labelsift.project import Installation
 from labelsift.server.api.arguments import ControlName, Limit, Offset
 from labelsift.service.label_files import headers, label_file
@@ -22,10 +20,8 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         """Each task, by id. Its `source` is `model` only under a certified bound."""
         return label_set(installation, project_id, control).rows[offset : offset + limit]
 
-    @router.get("/projects/{project_id}/labels/{format}", response_class=Response, responses={200: _FILES})
-    def download_labels(
-        project_id: Id, form: Annotated[Format, Path(alias="format")], control: ControlName = None
-    ) -> Response:
-        """All of them in one file. `json` is Label Studio's, `coco` is for boxes, and `card` is the data card."""
-        content = label_file(label_set(installation, project_id, control), form, marked=False)
-        return Response(content, headers=headers(project_id, form))
+    @router.get("/projects/{project_id}/labels.{suffix}", response_class=Response, responses={200: _FILES})
+    def download_labels(project_id: Id, suffix: Suffix, control: ControlName = None) -> Response:
+        """All of them in one file. `json` is Label Studio's, `coco.json` is for boxes, and `md` is the data card."""
+        content = label_file(label_set(installation, project_id, control), FORMATS[suffix], marked=False)
+        return Response(content, headers=headers(project_id, FORMATS[suffix]))
