@@ -40,7 +40,7 @@ def test_every_selector_that_suits_a_kind_ranks_it(kind):
         assert (ranking.selector, sorted(ranking.order)) == (selector, list(range(12)))
         assert np.isfinite(ranking.scores).all()
         assert all(line.reason and line.predicted and 0 <= line.confidence <= 1 for line in ranking)
-        assert selector == "random" or labelsift.apfd(list(ranking.order >= 8)) > 0.6, selector
+        assert selector in ("random", "seek") or labelsift.apfd(list(ranking.order >= 8)) > 0.6, selector
     assert len(labelsift.rank(pool)) == 12
     with pytest.raises(labelsift.InputError, match="does not suit"):
         labelsift.rank(pool, selector="nns")

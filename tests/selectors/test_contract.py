@@ -66,7 +66,7 @@ def test_scores_are_finite_in_hard_cases(name, case):
 
 @pytest.mark.parametrize(
     "name",
-    [name for name in samples.selectors_for("classes") if name not in ("random", "lsa", "mdsa", "mlsa", "mmdsa")],
+    sorted(set(samples.selectors_for("classes")) - {"random", "seek", "lsa", "mdsa", "mlsa", "mmdsa"}),
 )
 def test_higher_means_more_likely_wrong(name):
     pool = embedded(600, 0, spread=1.2)
@@ -74,7 +74,7 @@ def test_higher_means_more_likely_wrong(name):
     assert labelsift.apfd([line.predicted != str(pool.labels[line.id]) for line in ranking]) > 0.57
 
 
-@pytest.mark.parametrize("name", [name for name in samples.selectors_for("classes") if name != "random"])
+@pytest.mark.parametrize("name", [name for name in samples.selectors_for("classes") if name not in ("random", "seek")])
 def test_higher_means_more_likely_wrong_where_mistakes_come_from_noisy_tasks(name):
     """Surprise finds these, though not the mistakes that lie between two classes."""
     clean, noisy = embedded(300, 0, spread=0.5), embedded(300, 2, spread=2)

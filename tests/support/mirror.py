@@ -8,6 +8,7 @@ from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
 from labelsift.cycle.measure import measure
 from labelsift.cycle.review import review_labels
+from labelsift.cycle.sent import sent_first
 from labelsift.cycle.settle import with_disputes_settled
 from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
@@ -118,7 +119,8 @@ class MirroredProject:
             review_labels(data, target, model)
         whole = of_whole_tasks(data, outputs := stored_queue.outputs_for(data, models), models)
         screened = screen(whole, data.context.options)
-        stored_queue.store_queue(data, models, whole, screened, select(outputs, screened, data.shares()))
+        screened, ranked = sent_first(data, screened, select(outputs, screened, data.shares()))
+        stored_queue.store_queue(data, models, whole, screened, ranked)
         return self.status()
 
     def review(self):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import annotators, files, inspect, labels, models, projects, serve
+from labelsift.cli import annotators, files, inspect, labels, models, projects, search, serve
 from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
@@ -20,6 +20,8 @@ COMMANDS = (
     projects.connect,
     projects.cycle,
     inspect.queue,
+    search.search,
+    search.send,
     inspect.status,
     inspect.doctor,
     projects.release,

@@ -31,7 +31,7 @@ def _ask(request: Request, form: Fields, action: str, title: str, warning: str) 
     return render(request, "confirm", action=action, title=title, warning=warning, **again)
 
 
-def _task_ids(ticked: list[str]) -> list[int]:
+def task_ids(ticked: list[str]) -> list[int]:
     return [int(task) for task in ticked if re.fullmatch("[0-9]{1,15}", task)]
 
 
@@ -119,7 +119,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     @router.post("/projects/{project_id}/release")
     def release(request: Request, project_id: Id, form: Form) -> Response:
         page, project = came_from(form, f"/projects/{project_id}/noise"), store.project(project_id)
-        if not (chosen := _task_ids(form.getlist("only") or form.getlist("task"))):
+        if not (chosen := task_ids(form.getlist("only") or form.getlist("task"))):
             return see(request, page, Notice("Tick the tasks to release first.", "warn"))
         try:
             done = noise.release(installation, project_id, chosen)
@@ -130,7 +130,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
 
     @router.post("/projects/{project_id}/undo-release")
     def undo_release(request: Request, project_id: Id, form: Form) -> Response:
-        undone = noise.undo_release(installation, project_id, _task_ids(form.getlist("released")))
+        undone = noise.undo_release(installation, project_id, task_ids(form.getlist("released")))
         return see(request, came_from(form), Notice(f"{undone} {when_it_applies(store.project(project_id))}"))
 
     @router.post("/projects/{project_id}/pin/{version_id}")

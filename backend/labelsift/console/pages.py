@@ -52,11 +52,6 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         points = status.curve(installation, project_id, control)
         return Response(learning_curve(points, narrow=narrow), media_type="image/svg+xml")
 
-    @router.get("/projects/{project_id}/queue")
-    def queue(request: Request, project_id: Id, page: PageNumber = 1, control: str = "") -> Response:
-        lines = Page.of(partial(status.queue, installation, project_id, control=control), page)
-        return render_project(request, "queue", project_id, tasks=[int(line.id) for line in lines.items], page=lines)
-
     @router.get("/projects/{project_id}/noise")
     def flagged(request: Request, project_id: Id, flag: str = "", page: PageNumber = 1) -> Response:
         found = Page.of(partial(noise.flagged, installation, project_id, flag), page)

@@ -9,6 +9,7 @@ from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
 from labelsift.cycle.review import review_labels
+from labelsift.cycle.sent import sent_first
 from labelsift.cycle.settle import with_disputes_settled
 from labelsift.cycle.switch import advance_switch, review_encoders
 from labelsift.cycle.train import train
@@ -50,7 +51,8 @@ def _stages(installation: Installation, project_id: int, log: CycleLog, switch: 
             whole = of_whole_tasks(data, outputs, models)
             screened = screen(whole, context.options, data.released.nonzero()[0].tolist())
         with log.stage("select"):
-            stored_queue.store_queue(data, models, whole, screened, select(outputs, screened, data.shares()))
+            screened, ranked = sent_first(data, screened, select(outputs, screened, data.shares()))
+            stored_queue.store_queue(data, models, whole, screened, ranked)
     with log.stage("publish"):
         publish(installation, project_id)
     if (at := next_read(context)) is not None:

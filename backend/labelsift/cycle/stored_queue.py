@@ -137,5 +137,6 @@ def _inputs(data: Snapshot) -> str:
         data.corpus.encoder.name,
         data.waiting,
         data.unreadable,
+        *data.context.project.sent or (),
         *(theirs.identity for theirs in data.predictions.values()),
     )

@@ -48,7 +48,9 @@ class Kind:
     learned: ClassVar[bool] = True
     """Otherwise it has no model, no figures and no audit tasks."""
     reads: ClassVar[Reads] = "whole"
-    offers: ClassVar[frozenset[Need]] = frozenset({"model", "reference", "embeddings", "layers", "content", "texts"})
+    offers: ClassVar[frozenset[Need]] = frozenset(
+        {"model", "reference", "embeddings", "layers", "content", "texts", "class_names"}
+    )
     """All that selectors and checks can ever have of it."""
     has_head: ClassVar[bool] = True
     """Otherwise only fine-tuning learns from labels."""

@@ -11,7 +11,7 @@ class Ordered(Kind):
 
     name = "ordered"
     learned = False
-    offers = Kind.offers - {"model"} | ANY_MEDIUM
+    offers = Kind.offers - {"model", "class_names"} | ANY_MEDIUM
     metrics = ()
 
     def agree(self, votes: Sequence[Vote]) -> str | None:

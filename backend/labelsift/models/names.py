@@ -29,9 +29,21 @@ def in_words(name: str) -> str:
 
 def class_phrases(classes: Sequence[str], hints: Sequence[str] = ()) -> list[str]:
     """For each class, whichever of its name and its hint say something. If few classes have any, none gets one."""
-    pairs = zip_longest(_telling(classes), _telling(hints), fillvalue="")
-    phrases = [": ".join(filter(None, pair)) for pair in pairs]
+    phrases = _phrases(classes, hints)
     return phrases if sum(map(bool, phrases)) >= max(2, len(classes) / 2) else [""] * len(classes)
+
+
+def name_vector(corpus: Corpus, classes: Sequence[str], hints: Sequence[str], name: str) -> Array | None:
+    """The vector of one class's name and hint, if they say something. It need not be among the `classes`."""
+    names = list(dict.fromkeys([*classes, name]))
+    names += [""] * (len(names) == 1)  # a word that all names have says nothing, unless there is only one name
+    phrase = _phrases(names, hints)[names.index(name)]
+    return None if not phrase or (words := corpus.words([phrase])) is None else np.asarray(words[0])
+
+
+def _phrases(classes: Sequence[str], hints: Sequence[str]) -> list[str]:
+    pairs = zip_longest(_telling(classes), _telling(hints), fillvalue="")
+    return [": ".join(filter(None, pair)) for pair in pairs]
 
 
 def _telling(texts: Sequence[str]) -> list[str]:

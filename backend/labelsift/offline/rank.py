@@ -16,6 +16,7 @@ from labelsift.offline.file_run import kind_of, prepare_run
 from labelsift.outputs import everywhere
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import Placed, answers_by_id, as_lines, select
+from labelsift.selectors.class_names import require_classes
 from labelsift_connectors.files import Data
 
 
@@ -64,6 +65,7 @@ def rank(
     require_suited(chosen.chosen(), kind.name)
     sets = {"pool": pool, "labeled": labeled, "reference": reference}
     run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False, quick=True)
+    require_classes(chosen.sought, run.target.kind.classes, complete=run.fixed is not None)
     progress("train", 0, 0)
     outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
     progress("screen", 0, 0)

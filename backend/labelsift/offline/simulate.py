@@ -14,6 +14,7 @@ from labelsift.evaluation.failures import apfd, detection_rate, trc
 from labelsift.kinds import require_suited
 from labelsift.offline.file_run import kind_of, prepare_run
 from labelsift.offline.replay import boxes_drawn, failures, junk, quality_on_test, replay
+from labelsift.selectors.class_names import require_classes
 from labelsift_connectors.files import Data
 
 DEFAULT_BUDGET = 1000
@@ -86,6 +87,8 @@ def simulate(
         require_suited(run.chosen(), kind.name)
     sets = {"pool": train, "labeled": labeled, "reference": reference, "test": test}
     file_run = prepare_run(sets, runs["random"], load_settings(), progress, pool_labels=True)
+    for run in runs.values():
+        require_classes(run.sought, file_run.target.kind.classes, complete=True)
     budget = min(budget or DEFAULT_BUDGET, len(file_run.pool))
     points = [*range(batch, budget, batch), budget]
 

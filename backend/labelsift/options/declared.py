@@ -1,7 +1,7 @@
 """Every option of a ranking or a project, with its default and its meaning."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
@@ -12,6 +12,7 @@ from labelsift.core.settings import EncoderChoice
 from labelsift.kinds import Kind, learned_kinds
 from labelsift.options.schedule import periods
 from labelsift.selectors.base import Selector
+from labelsift.selectors.seek import SeekOptions
 from labelsift_connectors.files import Columns
 from labelsift_connectors.labels import Vote
 
@@ -93,6 +94,17 @@ class RankOptions(Options):
         """With that kind's defaults for what is not set."""
         unset = {key: value for key, value in kind.defaults if getattr(self, key) is None}
         return self.model_copy(update={"kind": kind.name} | unset)
+
+    @property
+    def sought(self) -> str | None:
+        """The classes to find, as they were typed, while `seek` is the selector."""
+        return self.of("seek", SeekOptions).classes if self.selector == "seek" else None
+
+    def seeking(self, classes: Sequence[str]) -> Self:
+        """The same, with only these classes to find."""
+        narrowed = self.model_copy()
+        narrowed._parts = self._parts | {"seek": {"classes": classes}}
+        return narrowed
 
     @property
     def field_names(self) -> tuple[str, ...]:

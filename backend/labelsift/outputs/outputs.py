@@ -77,6 +77,10 @@ class Outputs:
     """Some of the rows, and a source with a mildly changed copy of each, if such copies can be made."""
     reach: Callable[[Array], Array] = everywhere
     """For each row, whether the model looks at it. Selectors get only that part of the pool."""
+    members: Callable[[Array], Array] = lambda labels: np.zeros((len(labels), 0), bool)
+    """Given the `labels` of some tasks, tasks × classes: whether each has that class."""
+    name_vector: Callable[[str], Array | None] = lambda name: None
+    """A class's name and hint in the space of the embeddings; None if they say nothing to the encoder."""
 
     @cached_property
     def known(self) -> Tasks:
@@ -177,3 +181,5 @@ class Scores:
 
     values: Array
     reason: Callable[[int], str] = lambda row: ""
+    notes: tuple[str, ...] = ()
+    """What the admin should know of the whole ranking."""

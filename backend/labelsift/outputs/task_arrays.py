@@ -12,7 +12,7 @@ from labelsift.core import Array, LabelsiftError
 
 Need: TypeAlias = Literal[
     "model", "reference", "embeddings", "layers", "content", "images", "texts", "sounds", "videos", "documents",
-    "probs", "parts", "classes", "activations", "dropout", "numbers", "prelabels", "objects",
+    "probs", "parts", "classes", "activations", "dropout", "numbers", "prelabels", "objects", "class_names",
 ]  # fmt: skip
 BLOCK = 50_000
 T = TypeVar("T")

@@ -9,6 +9,7 @@ import numpy as np
 
 from labelsift.core import NO_ROWS, Array
 from labelsift.models.base import Model
+from labelsift.models.names import name_vector
 from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
 from labelsift.pipeline.changed_copies import changed_copies
 from labelsift.pipeline.dataset import Dataset, Target
@@ -48,6 +49,8 @@ def outputs_of(
         for_checks=checked,
         copies_of=partial(_on_changed_copies, checked or model),
         reach=partial(data.in_reach, model),
+        members=lambda codes: kind.members(kind.names(codes)),
+        name_vector=partial(name_vector, model.corpus, kind.classes, kind.hints),
     )
 
 

@@ -44,6 +44,7 @@ def screen(outputs: Outputs, options: RankOptions, released: Collection[int] = (
     gauges = _ready([gauge for gauge in CALIBRATED if _runs(gauge, outputs, options)], outputs, found)
     if gauges and len(kept := found.kept(len(outputs.pool))):
         _apply_gauges(outputs.as_checked().within(kept), options, found, kept, gauges, options.false_alarms - spent)
+        _spare_wanted(outputs, options, found, {gauge.name for gauge in gauges if gauge.novelty})
     for position in np.flatnonzero(np.isin(outputs.pool.rows, list(released))).tolist():
         found.flags.pop(position, None)
         found.probes.pop(position, None)
@@ -73,6 +74,22 @@ def with_neighbours(outputs: Outputs, flags: dict[int, Flag]) -> dict[int, Flag]
     _, rows = nearest(unit(outputs.pool.take(lacking).embeddings), unit(known.embeddings), 1, device=outputs.device)
     pairs = zip(lacking.tolist(), known.rows[rows[:, 0]].tolist(), strict=True)
     return flags | {position: flags[position]._replace(like=row) for position, row in pairs}
+
+
+def _spare_wanted(outputs: Outputs, options: RankOptions, found: Screened, novel: set[str]) -> None:
+    """A rare class is unlike the labelled tasks too. So what the selector looks for loses a flag of the `novel` checks.
+
+    No probes go ahead of those tasks either, since the admin has said what to look for.
+    """
+    selector = options.chosen()
+    if selector.wants is None:
+        return
+    found.probes = {}
+    if odd := [position for position, flag in found.flags.items() if flag.name in novel]:
+        reached = np.flatnonzero(outputs.reach(outputs.pool.rows))
+        wanted = selector.wants(outputs.within(reached), options.of(selector.name, selector.options))
+        for position in np.intersect1d(odd, reached[wanted]).tolist():
+            del found.flags[position]
 
 
 def _runs(check: Rule | CalibratedCheck, outputs: Outputs, options: RankOptions) -> bool:

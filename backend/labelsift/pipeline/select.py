@@ -15,6 +15,7 @@ from labelsift.options import RankOptions
 from labelsift.outputs import Outputs, Scores
 from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.screen import Screened
+from labelsift.pipeline.seeking import ranking_targets
 from labelsift.selectors.base import Selector
 
 
@@ -45,8 +46,9 @@ class Ranked:
 
 def select(outputs: Mapping[Target, Outputs], screened: Screened, shares: Sequence[float] | None = None) -> Ranked:
     """`shares` say how many turns each target gets, against the others. Without them, all get as many."""
-    rankings = {target: select_for(own, screened, target.source.options) for target, own in outputs.items()}
-    return _in_turns(rankings, shares or [1] * len(rankings))
+    share = dict(zip(outputs, shares or [1] * len(outputs), strict=True))
+    rankings = {one: select_for(outputs[one], screened, options) for one, options in ranking_targets(outputs).items()}
+    return _in_turns(rankings, [share[one] for one in rankings])
 
 
 def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ranked:
@@ -54,6 +56,7 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
     chosen = options.chosen(own_model=outputs.own_model or "prelabels" in outputs.offers)
     selector, notes = selectors.usable(chosen, outputs)
     scores, unseen = _scores(selector, outputs.within(kept), options)
+    notes += scores.notes
     if unseen:
         notes.append(f"The model has not looked at {unseen:,} tasks, which follow the rest. Each label brings in more.")
     order = np.argsort(-scores.values, kind="stable")
@@ -82,7 +85,7 @@ def _scores(selector: Selector, outputs: Outputs, options: RankOptions) -> tuple
     def reason(row: int) -> str:
         return scores.reason(places.item(row)) if reached[row] else "the model has not looked at it yet"
 
-    return Scores(values, reason), int((~reached).sum())
+    return Scores(values, reason, scores.notes), int((~reached).sum())
 
 
 def _in_turns(by_target: Mapping[Target, Ranked], shares: Sequence[float]) -> Ranked:

@@ -8,13 +8,26 @@ import numpy as np
 
 from labelsift.core import InputError, LabelsiftError, Options, explain
 from labelsift.outputs import Need, Outputs, Scores, declared_in
-from labelsift.selectors import coverage, dropout, dsa, errors, mnlp, nns, oracle, random, rts, surprise, uncertainty
+from labelsift.selectors import (
+    coverage,
+    dropout,
+    dsa,
+    errors,
+    mnlp,
+    nns,
+    oracle,
+    random,
+    rts,
+    seek,
+    surprise,
+    uncertainty,
+)
 from labelsift.selectors.base import Selector
 from labelsift.selectors.by_unit import worst_unit
 
 log = logging.getLogger(__name__)
 ENTRY_POINTS = "labelsift.selectors"
-_MODULES = coverage, errors, nns, rts, dsa, surprise, uncertainty, dropout, mnlp, oracle, random
+_MODULES = coverage, errors, seek, nns, rts, dsa, surprise, uncertainty, dropout, mnlp, oracle, random
 
 
 @cache
@@ -40,6 +53,7 @@ def find(name: str) -> Selector:
 def obstacle(selector: Selector, offers: frozenset[Need]) -> tuple[str, bool]:
     """What keeps it from ranking now, in words, and whether labels will mend that."""
     lacking = set() if selector.tests_prelabels and "prelabels" in offers else set(selector.needs) - offers
+    lacking -= {"class_names"}  # that is a matter of the kind, which is checked before
     if "model" in lacking:
         return "It waits for a first model; until then, coverage ranks.", True
     if lacking == {"reference"}:
@@ -74,4 +88,5 @@ def run(selector: Selector, outputs: Outputs, options: Options) -> Scores:
         scores = selector.score(outputs, options)
     if np.shape(scores.values) != (len(outputs.pool),) or not np.isfinite(scores.values).all():
         raise LabelsiftError(f"The selector {selector.name!r} did not give one finite score for each task.")
-    return Scores(np.asarray(scores.values, np.float64), lambda row: scores.reason(row) or f"scored by {selector.name}")
+    values = np.asarray(scores.values, np.float64)
+    return Scores(values, lambda row: scores.reason(row) or f"scored by {selector.name}", scores.notes)

@@ -28,6 +28,8 @@ class Selector:
     """Its order depends on the labelled tasks even when the model is fixed."""
     tests_prelabels: bool = False
     """Where tasks have pre-labels, it needs no other model."""
+    wants: Callable[[Outputs, Any], Array] | None = None
+    """Marks the tasks of the pool that it is looking for. The screen does not flag those for being unusual."""
 
 
 def picks_first(picks: Array, rest: Array) -> Array:

@@ -21,6 +21,7 @@ from labelsift.core.settings import load_settings
 from labelsift.cycle.encode import LATER_SECONDS, SAMPLE
 from labelsift.cycle.preview import make_preview
 from labelsift.cycle.run import run_cycle
+from labelsift.cycle.search import answer_searches
 from labelsift.project import Installation
 from labelsift.store.tables import Project, Task
 
@@ -55,8 +56,9 @@ class Worker:
         return due is not None
 
     def _due(self, *conditions: ColumnElement[bool]) -> Iterator[int]:
-        """Projects whose cycle is due, longest waiting first. It first makes any previews, as someone is watching."""
+        """Projects whose cycle is due, longest waiting first. Searches and previews come first, as someone waits."""
         store = self._installation.store
+        answer_searches(self._installation)
         for [number] in store.rows(select(Project.id).where(Project.preview_options.is_not(None))):
             make_preview(self._installation, number)
         due = select(Project.id).where(Project.state == "active", Project.due_at <= time.time(), *conditions)

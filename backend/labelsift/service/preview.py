@@ -9,6 +9,8 @@ from labelsift import options
 from labelsift.core import InputError
 from labelsift.core.ranking_csv import Line
 from labelsift.project import Installation
+from labelsift.project.controls import controls_of
+from labelsift.service.targets import require_sought
 from labelsift.store.tables import Project
 
 # A preview trains and encodes nothing, so it keeps these as they are.
@@ -30,6 +32,7 @@ def request_preview(installation: Installation, project_id: int, changes: Mappin
         raise InputError("There is nothing to preview before the first cycle has ended.")
     merged = options.merge(project.options, changes)
     options.require_fit(changes, installation.store.targets(project_id)[0].kind)
+    require_sought(merged, changes, controls_of(project))
     if fixed := sorted(key for key in _FIXED if merged.get(key) != project.options.get(key)):
         raise InputError(f"A preview cannot change {fixed[0]}. Save that first.")
     with installation.store.changing(Project, project_id) as stored:

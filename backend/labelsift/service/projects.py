@@ -16,7 +16,8 @@ from labelsift.project import Installation, holding, publish
 from labelsift.project.controls import as_planned, config_notes, layout_for, layout_of, serve_targets
 from labelsift.project.prelabels import Prelabels, prelabels_to_come
 from labelsift.project.sync import ReplacedProjectError, ask_for_full_read, read_same_project
-from labelsift.service.targets import ranking_kinds, require_options, stored_kinds, suited_kind
+from labelsift.service.layout import stored_layout
+from labelsift.service.targets import ranking_kinds, require_options, require_sought, stored_kinds, suited_kind
 from labelsift.store.tables import Project, State
 from labelsift_connectors.label_studio.config import Layout
 from labelsift_connectors.label_studio.projects import (
@@ -65,6 +66,7 @@ def plan_connect(
     remote = read_same_project(installation, project) if project else read_project(client, project_id)
     layout = layout_of(planned := as_planned(installation, project_id, remote.label_config, merged))
     require_options(merged, changes, ranking_kinds([control.kind for control in layout.controls]))
+    require_sought(merged, changes, layout.controls)
     if not dry_run:
         require_tasks(project_id, remote.tasks)
     held = project is not None and project.own_settings is not None
@@ -100,6 +102,8 @@ def change_options(installation: Installation, project_id: int, changes: Mapping
         project = installation.store.project(project_id)
         merged = options.merge(project.options, changes)
         require_options(merged, changes, kinds := stored_kinds(installation.store, project_id))
+        if layout := stored_layout(project):
+            require_sought(merged, changes, layout.controls)
         selectors.require_usable(options.parse(merged, suited_kind(merged, kinds)).chosen(), offers(project))
         with installation.store.changing(Project, project_id) as stored:
             stored.options, stored.failures = merged, 0

@@ -6,9 +6,10 @@ from typing import Any
 from labelsift import options
 from labelsift.core import InputError, listed
 from labelsift.kinds import KINDS, require_suited
+from labelsift.selectors.class_names import require_classes
 from labelsift.store.database import Store
 from labelsift.store.tables import TargetState
-from labelsift_connectors.label_studio.controls.base import ORDERED
+from labelsift_connectors.label_studio.controls.base import ORDERED, Control
 
 
 def control_name(target: TargetState) -> str:
@@ -52,3 +53,10 @@ def require_options(merged: Mapping[str, Any], changes: Mapping[str, Any], kinds
     kind = suited_kind(merged, kinds)
     require_suited(options.parse(merged, kind).chosen(), kind)
     options.require_fit(changes, kinds[0])
+
+
+def require_sought(merged: Mapping[str, Any], changes: Mapping[str, Any], controls: Sequence[Control]) -> None:
+    """Refuse to start seeking a class that no learned control has. One removed later blocks no other change."""
+    if changes.keys() & {"selector", "classes", "seek.classes"}:
+        classes = [name for control in controls if control.learned for name in control.classes]
+        require_classes(options.parse(merged).sought, classes, complete=True)

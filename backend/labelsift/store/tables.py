@@ -84,6 +84,8 @@ class Project(Base):
     """How many predictions it has unless others have added or deleted some since the last sync."""
     user_names: Mapped[dict[str, Any] | None]
     """By user id, what Label Studio calls each annotator."""
+    sent: Mapped[list[Any] | None]
+    """The ids of tasks that an admin has sent to the front, in order."""
 
 
 class InputState(Base):
@@ -374,6 +376,21 @@ class FrozenAnswer(Base):
     stake: Mapped[float | None]
     """Null unless it was drawn as a check; then how much the test staked on it."""
     certified: Mapped[bool] = mapped_column(default=False)
+
+
+class Search(Base):
+    """A search of the pool, by words or by an example task."""
+
+    __tablename__ = "searches"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = _project()
+    words: Mapped[str | None]
+    like_id: Mapped[int | None]
+    hits: Mapped[list[Any] | None]
+    """Pairs of a task and why it was found, best first. Null until the worker has searched."""
+    error: Mapped[str | None]
 
 
 class Cycle(Base):

@@ -42,7 +42,7 @@ class Answers(Kind):
     name = "answers"
     hub_purpose = "ForQuestionAnswering"
     reads = "answers"
-    offers = (Kind.offers - {"content"}) | {"parts", "activations"}
+    offers = (Kind.offers - {"content", "class_names"}) | {"parts", "activations"}
     has_head = False
     defaults = (("model", PRETRAINED),)
     metrics = (Metric("exact match", exact_match), Metric("F1", word_f1, lambda mean: mean[..., 0]))

@@ -29,7 +29,7 @@ def _errors(answers: Sequence[str], labels: Sequence[str]) -> Array:
 
 class Numbers(Kind):
     name = "numbers"
-    offers = Kind.offers | ANY_MEDIUM | {"numbers"}
+    offers = Kind.offers - {"class_names"} | ANY_MEDIUM | {"numbers"}
     defaults = (("selector", "oracle"),)
     metrics = (Metric("mae", _errors, lambda mean: mean[..., 0], error=True),)
 

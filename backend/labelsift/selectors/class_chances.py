@@ -1,0 +1,107 @@
+"""How likely each task is to be of a class, from a few examples of it, its name, and what a model says.
+
+The labels are fitted by a Gaussian process on the embeddings whose prior is zero. So a task far from every example is
+taken not to be of the class, which suits a rare one, and each wrong guess that is labelled lowers the tasks around it.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelsift.compute.vectors import at_most, blocks, unit
+from labelsift.core import Array
+from labelsift.outputs import Outputs, Tasks
+
+SHARPNESS = 4.0  # of the kernel, on the cosines of centred embeddings
+LABEL_NOISE, NAME_NOISE = 0.1, 0.5
+LIKE_THE_NAME = 10  # so many tasks stand for a class's name
+EXAMPLES, OTHERS, SHORTLIST = 300, 1200, 10_000
+"""At most so many examples are fitted, with the other labels nearest to them, to judge a shortlist of the pool."""
+BLOCK = 10_000
+
+
+def centre_of(outputs: Outputs) -> Array:
+    tasks = outputs.pool + outputs.known
+    return np.asarray(tasks.take(at_most(len(tasks), BLOCK, outputs.seed)).embeddings.mean(0))
+
+
+def class_chances(outputs: Outputs, names: Sequence[str], centre: Array) -> dict[str, Array]:
+    """For each name, a value for each task of the pool: about 1 beside an example, and about 0 far from all.
+
+    A name is left out if no label has it, it says nothing to the encoder, and no model knows it.
+    """
+    members = dict(zip(outputs.classes, outputs.members(outputs.known.labels).T, strict=True))
+    found = {}
+    for name in names:
+        has = members.get(name, np.zeros(len(outputs.known), bool))
+        parts = _by_likeness(outputs, has, outputs.name_vector(name), centre), _by_model(outputs, name, has.any())
+        if known := [part for part in parts if part is not None]:
+            found[name] = np.sum(known, axis=0)
+    return found
+
+
+def _by_likeness(outputs: Outputs, has: Array, name: Array | None, centre: Array) -> Array | None:
+    """`has` marks the known tasks that are of the class."""
+    if name is None and not has.any():
+        return None
+    examples = outputs.known.take(np.flatnonzero(has)[at_most(int(has.sum()), EXAMPLES, outputs.seed)])
+    wanted, noise = unit(examples.embeddings, centre), np.full(len(examples), LABEL_NOISE)
+    if name is not None:
+        wanted, noise = np.vstack([wanted, _stand_in(outputs, name, centre)]), np.append(noise, NAME_NOISE)
+    others = outputs.known.take(~has) + outputs.skipped if outputs.skipped else outputs.known.take(~has)
+    others = others.take(_highest(_closeness(others, wanted, centre), OTHERS))
+
+    points = np.vstack([wanted, unit(others.embeddings, centre)])
+    covariance = _kernel(points, points) + np.diag(np.append(noise, np.full(len(others), LABEL_NOISE)))
+    weights = np.linalg.solve(covariance, (np.arange(len(points)) < len(wanted)).astype(float))
+    values = _closeness(outputs.pool, wanted, centre)
+    shortlist = _highest(values, SHORTLIST)
+    judged = _kernel(unit(outputs.pool.take(shortlist).embeddings, centre), points) @ weights.astype(np.float32)
+    values = judged.min() - 0.01 * (2 - values)
+    values[shortlist] = judged
+    return np.asarray(values)
+
+
+def _stand_in(outputs: Outputs, name: Array, centre: Array) -> Array:
+    """A blend of the tasks that are most like a name. The name itself will not do, as words lie apart from pictures."""
+    tasks = outputs.pool + outputs.known
+    nearest = tasks.take(_highest(_closeness(tasks, unit(name[None]), centre), LIKE_THE_NAME))
+    return unit((1 / np.arange(1, len(nearest) + 1))[None] @ unit(nearest.embeddings, centre))
+
+
+def _by_model(outputs: Outputs, name: str, has_examples: bool) -> Array | None:
+    """The model's chance that a task has the class anywhere, if the model sees more than the embeddings show.
+
+    Our heads for whole tasks do not. The user's model does, and so does a model that looks at each word or object.
+    """
+    offers = outputs.offers
+    looks_closer = "objects" in offers or ("classes" in offers and "probs" not in offers)
+    adds = outputs.own_model or (looks_closer and has_examples)
+    if "parts" not in offers or name not in outputs.classes or not adds:
+        return None
+    column = outputs.classes.index(name)
+    if "probs" in offers:
+        return np.asarray(outputs.pool.probs[:, column])
+    found = []
+    for block in outputs.pool.blocks(2000):
+        units = block.parts
+        if "classes" in offers:
+            chances = units.probs[:, 1 + column]
+        else:  # each unit is named after a class, which is there or not
+            chances = units.probs[:, 1] * [units.name(n) == name for n in range(len(units.probs))]
+        found.append(np.maximum.reduceat(chances, units.starts))
+    return np.concatenate(found)
+
+
+def _closeness(tasks: Tasks, points: Array, centre: Array) -> Array:
+    """Each task's cosine with the closest of the points."""
+    parts = (unit(tasks.take(part).embeddings, centre) @ points.T for part in blocks(np.arange(len(tasks)), BLOCK))
+    return np.concatenate([np.zeros(0), *(part.max(1) for part in parts)])
+
+
+def _highest(values: Array, count: int) -> Array:
+    return np.argsort(-values, kind="stable")[:count]
+
+
+def _kernel(one: Array, other: Array) -> Array:
+    return np.asarray(np.exp(SHARPNESS * (one @ other.T - 1)))
