@@ -45,14 +45,14 @@ def _by_likeness(outputs: Outputs, has: Array, name: Array | None, centre: Array
     if name is None and not has.any():
         return None
     examples = outputs.known.take(np.flatnonzero(has)[at_most(int(has.sum()), EXAMPLES, outputs.seed)])
-    wanted, noise = unit(examples.embeddings, centre), np.full(len(examples), LABEL_NOISE)
+    wanted, noise = unit(examples.embeddings, centre), [LABEL_NOISE] * len(examples)
     if name is not None:
-        wanted, noise = np.vstack([wanted, _stand_in(outputs, name, centre)]), np.append(noise, NAME_NOISE)
+        wanted, noise = np.vstack([wanted, _stand_in(outputs, name, centre)]), [*noise, NAME_NOISE]
     others = outputs.known.take(~has) + outputs.skipped if outputs.skipped else outputs.known.take(~has)
     others = others.take(_highest(_closeness(others, wanted, centre), OTHERS))
 
     points = np.vstack([wanted, unit(others.embeddings, centre)])
-    covariance = _kernel(points, points) + np.diag(np.append(noise, np.full(len(others), LABEL_NOISE)))
+    covariance = _kernel(points, points) + np.diag(noise + [LABEL_NOISE] * len(others))
     weights = np.linalg.solve(covariance, (np.arange(len(points)) < len(wanted)).astype(float))
     values = _closeness(outputs.pool, wanted, centre)
     shortlist = _highest(values, SHORTLIST)
@@ -90,7 +90,7 @@ def _by_model(outputs: Outputs, name: str, has_examples: bool) -> Array | None:
         else:  # each unit is named after a class, which is there or not
             chances = units.probs[:, 1] * [units.name(n) == name for n in range(len(units.probs))]
         found.append(np.maximum.reduceat(chances, units.starts))
-    return np.concatenate(found)
+    return np.asarray(np.concatenate(found))
 
 
 def _closeness(tasks: Tasks, points: Array, centre: Array) -> Array:

@@ -36,7 +36,7 @@ def _chances(outputs: Outputs, options: SeekOptions, centre: Array) -> dict[str,
     if names := named_classes(options.classes, outputs.classes):
         return class_chances(outputs, names, centre)
     counts = outputs.members(outputs.known.labels).sum(0)
-    scarcest = np.argsort(counts, kind="stable") if len(outputs.classes) > 1 else []
+    scarcest = np.argsort(counts, kind="stable").tolist() if len(outputs.classes) > 1 else []
     return next(filter(None, (class_chances(outputs, [outputs.classes[n]], centre) for n in scarcest)), {})
 
 
