@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from labelsift.evaluation.careful import RIDGE, left_out, pooled
+from labelsift.evaluation.careful import left_out, pooled
 from labelsift.evaluation.reliability import weigh_votes
 from labelsift.evaluation.slips import rates_of_choices, rates_of_doubts
 
@@ -67,8 +67,8 @@ def test_left_out_scores_are_those_of_a_fit_without_the_task():
     features, codes = random.normal(size=(30, 4)).astype(np.float32), random.integers(3, size=30)
     codes[1] = -1
     design = np.column_stack([features, np.ones(30)])
-    weights = np.linalg.solve(design[2:].T @ design[2:] + RIDGE * np.eye(5), design[2:].T @ np.eye(3)[codes[2:]])
-    assert left_out(features, codes, 3, codes >= 0)[0] == pytest.approx(design[0] @ weights, abs=1e-4)
+    weights = np.linalg.solve(design[2:].T @ design[2:] + 2 * np.eye(5), design[2:].T @ np.eye(3)[codes[2:]])
+    assert left_out(features, codes, 3, 2)[0] == pytest.approx(design[0] @ weights, abs=1e-4)
 
 
 def test_pooling_finds_the_view_that_tells_and_is_not_blunted_by_slips():

@@ -11,17 +11,19 @@ import numpy as np
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
 
-RIDGE = 1.0
 FITTED_ON = 3000
 USUAL_SLIPS = 0.05
 PRIOR = 1.0  # holds the views' weights near zero while labels are few
 
 
-def left_out(features: Array, codes: Array, classes: int, weights: Array) -> Array:
-    """Tasks × classes: the scores of a ridge regression that is fitted on all the other tasks, in closed form."""
+def left_out(features: Array, codes: Array, classes: int, penalty: float) -> Array:
+    """Tasks × classes: the scores of a ridge regression that is fitted on all the other tasks, in closed form.
+
+    A code of −1 is no label.
+    """
     design = np.column_stack([features, np.ones(len(codes), np.float32)])
-    wanted, weighted = np.eye(classes, dtype=np.float32)[codes], design * weights.astype(np.float32)[:, None]
-    spread = weighted @ np.linalg.inv(design.T @ weighted + RIDGE * np.eye(design.shape[1], dtype=np.float32))
+    wanted, taught = np.eye(classes, dtype=np.float32)[codes], design * (codes >= 0)[:, None]
+    spread = taught @ np.linalg.inv(design.T @ taught + penalty * np.eye(design.shape[1], dtype=np.float32))
     own = np.einsum("ij,ij->i", spread, design)[:, None]
     return np.asarray((design @ (spread.T @ wanted) - own * wanted) / (1 - own))
 

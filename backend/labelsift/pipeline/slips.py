@@ -12,10 +12,12 @@ from labelsift.evaluation.careful import left_out, pooled
 from labelsift.evaluation.label_issues import LabelIssue, unlikely_label
 from labelsift.evaluation.slips import SlipRate, chances_of_slips, rates_of_choices, rates_of_doubts
 from labelsift.models.base import Model
+from labelsift.models.names import class_phrases, name_directions
 from labelsift.models.neighbourhoods import CROWD, FEWEST, MOST_LABELS, NEIGHBOURS, SAMPLE
 from labelsift.pipeline.dataset import Dataset, Target
 
 LISTED = 0.4  # the chance of a slip from which a label is worth a look
+PENALTIES = (0.7, 6.0)  # of the ridge regressions. Fine distinctions need the first, and noisy classes the second
 COMPARED = 3000  # the latest votes by which annotators are compared, where labels are more than a choice
 
 
@@ -50,19 +52,22 @@ def judge(data: Dataset, target: Target, model: Model, rows: Array, votes: Seque
 def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[Array]:
     """Several sets of scores for each row and class, each made without that row's label.
 
-    The model's own are out of fold, so they lack a third of the labels. Ridge regressions lack only the one.
+    The model's own are out of fold, so they lack a third of the labels. Ridge regressions lack only the one. While
+    labels are few, each task is also read together with its neighbours in the pool, and likened to the classes' names.
+    Beside a user's model that is left out, since the pool may not have been encoded.
     """
-    codes, pool = data.labels[target][rows], data.training_set(target).pool
-    embeddings = model.embeddings(rows)
-    features = [unit(embeddings, centre := embeddings.mean(0))]
-    sample = pool[at_most(len(pool), SAMPLE, 0)]
-    count = min(NEIGHBOURS, len(sample) // (CROWD * len(model.classes)))
-    if count >= FEWEST and len(rows) <= MOST_LABELS and not model.corpus.inputs:
-        around = unit(model.embeddings(sample), centre)
-        near = compute.nearest(features[0], around, count + 1, device=model.corpus.device)[1]
+    codes, pool, corpus = data.labels[target][rows], data.training_set(target).pool, model.corpus
+    embeddings, views = model.embeddings(rows), [np.log(model.held_out(rows, codes) + 1e-6)]
+    if len(rows) > MOST_LABELS or not len(pool) or not target.source.learns:
+        return [*views, left_out(unit(embeddings, embeddings.mean(0)), codes, len(model.classes), PENALTIES[0])]
+    around = model.embeddings(sample := pool[at_most(len(pool), SAMPLE, 0)])
+    features = [unit(embeddings, centre := around.mean(0))]
+    if (count := min(NEIGHBOURS, len(sample) // (CROWD * len(model.classes)))) >= FEWEST and not corpus.inputs:
+        near = compute.nearest(features[0], around := unit(around, centre), count + 1, device=corpus.device)[1]
         features.append(unit(features[0] + sum(around[column] for column in near.T) / count))
-    ridges = [left_out(one, codes, len(model.classes), codes >= 0) for one in features]
-    return [np.log(model.held_out(rows, codes) + 1e-6), *ridges]
+    views += [left_out(one, codes, len(model.classes), penalty) for one in features for penalty in PENALTIES]
+    names = name_directions(corpus, corpus.encoder, class_phrases(model.classes, target.kind.hints), sample, centre)
+    return views if names is None else [*views, features[-1] @ names.T]
 
 
 def _of_choices(
