@@ -20,7 +20,7 @@ def versions(project: ProjectId, limit: Limit = 30, as_json: AsJson = False, con
         return
     for one in found:
         made = f"{one.at.astimezone():%Y-%m-%d %H:%M}"
-        quality = one.quality and f"{one.quality.title} {one.quality.level()}"
+        quality = f"{one.quality.title} {one.quality.level()}" if one.quality else None
         about = "  ".join(filter(None, (one.state, one.refused, quality)))
         print(f"{one.id:>5}  {made}  {one.label_count:>7,} labels  {about}".rstrip())
 

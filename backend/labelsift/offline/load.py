@@ -79,7 +79,7 @@ class ExportedModel:
             model = source.restore(corpus, kind, about, weights, network)
             answers = answers_by_id(model, np.arange(len(tasks)), tasks.positions)
         said = (answers.get(position, (None, None)) for position in range(len(tasks.data)))
-        return [Prediction(*one, tuple(as_boxes(one[0])) if kind.has_boxes and one[0] else ()) for one in said]
+        return [Prediction(one, sure, tuple(as_boxes(one)) if kind.has_boxes and one else ()) for one, sure in said]
 
 
 def _as_data(tasks: Sequence[Any], inputs: list[Input]) -> Data:

@@ -47,9 +47,9 @@ def as_parquet(columns: Mapping[str, Column], kind: str, card: str) -> bytes:
 def as_coco(pictures: Iterable[Picture], classes: Sequence[str], card: str) -> dict[str, Any]:
     """To COCO's readers, a picture without boxes shows no objects. So one without a label is `unlabelled_images`."""
     categories = {name: number for number, name in enumerate(classes, 1)}
-    images, unlabelled, boxes = [], [], list[dict[str, Any]]()
+    images, unlabelled, boxes = (list[dict[str, Any]]() for _ in range(3))
     for one in pictures:
-        named = {"id": one.id, "file_name": one.address}
+        named: dict[str, Any] = {"id": one.id, "file_name": one.address}
         if one.label is None or one.size is None:
             unlabelled.append(named | {"note": one.note})
             continue
