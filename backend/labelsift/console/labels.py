@@ -4,7 +4,7 @@ import shlex
 
 from fastapi import APIRouter, Request, Response
 
-from labelsift.console.views import render_project
+from labelsift.console.views import is_refresh, render_project
 from labelsift.core import Id, InputError
 from labelsift.core.label_formats import FORMATS, Suffix
 from labelsift.kinds import KINDS
@@ -18,11 +18,11 @@ from labelsift.service.targets import find_target
 def add_routes(router: APIRouter, installation: Installation) -> None:
     @router.get("/projects/{project_id}/labels")
     def labels(request: Request, project_id: Id, control: str = "") -> Response:
-        """It does not count an ordered control's labels, since it would have to wait for Label Studio."""
+        """Counting reads every task, so a refresh leaves it out. For an ordered control it would need Label Studio."""
         target = find_target(installation.store, project_id, control)
         kind, chosen = KINDS[target.kind], ["--control", control] if control else []
         try:
-            found = label_set(installation, project_id, control) if kind.learned else None
+            found = label_set(installation, project_id, control) if kind.learned and not is_refresh(request) else None
         except InputError:  # the status says why
             found = None
         command = shlex.join(["labelsift", "export", str(project_id), *chosen, "--out", "model"])
