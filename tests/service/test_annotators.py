@@ -140,6 +140,18 @@ def test_few_labels_get_no_all_clear_and_a_rollback_changes_no_doubt():
     assert list(listed(project)) == before
 
 
+def test_a_flood_of_wrong_labels_is_judged_by_the_model_from_before_it():
+    project = MirroredProject.of_digits(250, audit_share=0, screen=False)
+    project.label(range(1, 101))
+    good = project.cycle().model_id
+    project.label(range(101, 241), lambda task: str((int(project.truth[task]) + 1) % 10), annotator=2)
+    for _ in ("refused", "pinned"):
+        assert project.cycle().model_id == good
+        assert [one.flag for one in people(project).values()] == ["", "slips"]
+        assert (len(listed(project, annotator=1)) < 5, len(listed(project, annotator=2)) > 100) == (True, True)
+        versions.pin(project.installation, 1, good)
+
+
 def test_overlapping_votes_are_compared_and_ties_go_to_the_likelier_label():
     project = MirroredProject.of_digits(150, audit_share=0, screen=False)
     project.label(range(1, 121))

@@ -25,6 +25,7 @@ def review_labels(data: Snapshot, target: ProjectTarget, model: Model) -> None:
         project.revision,
         project.user_names,
         target.state.model_id,
+        target.state.pinned_id,
         target.options,
         target.kind.classes,
         len(data.ids),

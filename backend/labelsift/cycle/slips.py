@@ -10,14 +10,15 @@ import numpy as np
 from sqlalchemy import select
 
 from labelsift.core import Array
+from labelsift.evaluation.intervals import clearly_worse
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.slips import SlipRate
 from labelsift.kinds import by_voter
 from labelsift.models.base import Model
 from labelsift.pipeline.slips import Cast, judge
 from labelsift.pipeline.train import train
-from labelsift.project import ProjectTarget, Snapshot
-from labelsift.store.tables import Task
+from labelsift.project import ProjectTarget, Snapshot, versions
+from labelsift.store.tables import ModelVersion, Task
 
 FEWEST = 20
 FEWEST_OF_A_CLASS = 10
@@ -37,21 +38,42 @@ def find_slips(data: Snapshot, target: ProjectTarget, serving: Model, checked: M
     rows = data.training(target)[-LATEST:]
     if len(rows) < FEWEST:
         return Findings({}, {}, f"Labels are checked once there are {FEWEST} to train on. So far: {len(rows)}.")
-    if "model" not in (model := _judging_model(data, target, serving)).offers:
+    model, spoiled = _judging_model(data, target, serving)
+    if "model" not in model.offers:
         return Findings({}, {}, "Labels are checked once there is a model, and there is none yet.")
     ties = np.flatnonzero(np.isin(data.ids, list(data.tied[target])) & ~data.audit)
     rows = np.concatenate([ties[data.labels[target][ties] < 0][-LATEST:], rows])
     rows = rows[data.in_reach(model, rows)]
-    issues, rates = judge(data, target, model, rows, list(_votes(data, target, rows, checked)))
+    issues, rates = judge(data, target, model, rows, list(_votes(data, target, rows, checked)), spoiled=spoiled)
     return Findings({int(rows[one.position]): one for one in issues}, rates, _thin_classes(data, target, rows))
 
 
-def _judging_model(data: Snapshot, target: ProjectTarget, serving: Model) -> Model:
-    """A pinned version knows too few of the labels, and a fine-tuned classifier has learned even the wrong ones."""
+def _judging_model(data: Snapshot, target: ProjectTarget, serving: Model) -> tuple[Model, bool]:
+    """A model of today's labels, or else, with True, the serving one because today's labels would teach a worse one.
+
+    A pinned version knows too few of the labels, and a fine-tuned classifier has learned even the wrong ones.
+    """
+    if not target.source.learns or not (version := versions.serving_version(target)):
+        return serving, False
+    if not target.state.pinned_id and versions.all_versions(target)[-1].refused and not target.state.tuned_id:
+        return serving, True
     unfit = target.state.pinned_id or (target.state.tuned_id and "probs" in serving.offers)
-    if unfit and target.source.learns and "model" in (fresh := train(data, target)).offers:
-        return fresh
-    return serving
+    if not unfit or "model" not in (fresh := train(data, target)).offers:
+        return serving, False
+    if target.state.pinned_id and _is_worse(data, target, fresh, version):
+        return serving, True
+    return fresh, False
+
+
+def _is_worse(data: Snapshot, target: ProjectTarget, fresh: Model, version: ModelVersion) -> bool:
+    """On the labels that the version had, with both answering out of fold."""
+    theirs, rows = versions.stored(target, version, ModelVersion.held_back), data.training(target)
+    rows = rows[data.in_reach(fresh, rows)]
+    tasks, ours = list(map(str, data.ids[rows].tolist())), fresh.held_back(rows, data.labels[target][rows])
+    if not (both := [n for n, task in enumerate(tasks) if task in theirs]):
+        return False
+    labels, before, after = data.names(target, rows[both]), [theirs[tasks[n]] for n in both], [ours[n] for n in both]
+    return clearly_worse(target.kind.credit(before, labels), target.kind.credit(after, labels))
 
 
 def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[int, str | None]) -> Iterator[Cast]:

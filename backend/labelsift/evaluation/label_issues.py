@@ -53,5 +53,5 @@ def class_issues(
 def unlikely_label(position: int, chance: float, probs: Array, label: int, classes: tuple[str, ...]) -> LabelIssue:
     """For a label with that `chance` of being a slip. It ranks after all that `class_issues` finds."""
     suggested, support = classes[probs.argmax()], f"{probs[label]:.0%}" if probs[label] >= 0.01 else "under 1%"
-    reason = f"the other labels give it {support}, and {suggested} {min(probs.max(), 0.99):.0%}"
+    reason = f"the other labels make it {support} likely, and {suggested} {min(probs.max(), 0.99):.0%}"
     return LabelIssue(position, LISTED * chance, suggested, reason)

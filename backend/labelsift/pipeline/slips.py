@@ -39,13 +39,21 @@ class Judgement(NamedTuple):
     rates: Mapping[int, SlipRate]
 
 
-def judge(data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast]) -> Judgement:
-    """`votes` are in the order of `rows`. A row may be without a label, if its votes are tied."""
+def judge(
+    data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast], *, spoiled: bool = False
+) -> Judgement:
+    """`votes` are in the order of `rows`. A row may be without a label, if its votes are tied.
+
+    Labels are `spoiled` if so many are wrong that they cannot judge each other. The model is then from before them.
+    """
     codes = data.labels[target][rows]
     labelled = np.flatnonzero(codes >= 0)
     issues = target.kind.label_issues(model, rows[labelled], codes[labelled])
     issues = [one._replace(position=int(labelled[one.position])) for one in issues]
-    found = (_of_choices if "probs" in model.offers else _of_others)(data, target, model, rows, votes, issues)
+    if "probs" in model.offers:
+        found = _of_choices(data, target, model, rows, votes, issues, spoiled=spoiled)
+    else:
+        found = _of_others(data, target, model, rows, votes, issues)
     return found._replace(issues=sorted(found.issues, key=lambda one: -one.score))
 
 
@@ -70,8 +78,25 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     return views if names is None else [*views, features[-1] @ names.T]
 
 
+def _careful(data: Dataset, target: Target, model: Model, rows: Array, places: Array, codes: Array) -> Array:
+    """For each vote, the chance of each class by the other labels, and by the other votes on its task."""
+    views = [view[places] for view in views_of(data, target, model, rows)]
+    if len(np.unique(places)) < len(places):
+        own, tally = np.eye(len(model.classes))[codes], np.zeros((len(rows), len(model.classes)))
+        np.add.at(tally, places, own)
+        views.append(tally[places] - own)
+    return pooled(views, codes)
+
+
 def _of_choices(
-    data: Dataset, target: Target, model: Model, rows: Array, votes: Sequence[Cast], issues: list[LabelIssue]
+    data: Dataset,
+    target: Target,
+    model: Model,
+    rows: Array,
+    votes: Sequence[Cast],
+    issues: list[LabelIssue],
+    *,
+    spoiled: bool,
 ) -> Judgement:
     """A label is listed if it is likely enough to be a slip. Those that are among the kind's `issues` come first.
 
@@ -80,12 +105,10 @@ def _of_choices(
     codes = target.kind.codes([one.label for one in votes])
     votes, codes = [one for one, code in zip(votes, codes, strict=True) if code >= 0], codes[codes >= 0]
     places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
-    views = [view[places] for view in views_of(data, target, model, rows)]
-    if len(np.unique(places)) < len(places):
-        own, tally = np.eye(len(model.classes))[codes], np.zeros((len(rows), len(model.classes)))
-        np.add.at(tally, places, own)
-        views.append(tally[places] - own)
-    probs = pooled(views, codes)
+    if spoiled:
+        probs = model.held_out(rows, data.labels[target][rows])[places]
+    else:
+        probs = _careful(data, target, model, rows, places, codes)
     rates = rates_of_choices(probs, codes, people, np.array([one.slipped for one in votes], float))
     usual = np.median([one.low for one in rates.values()] or [0])
     chances = chances_of_slips(probs, codes, np.array([rates[one].low if one in rates else usual for one in people]))
