@@ -18,7 +18,11 @@ from labelsift.evaluation.certify import Frozen, Seen, risk_of
 from labelsift.evaluation.finishing import Training, advance, forecast, track_record
 from labelsift.evaluation.forecast import Calibration
 
-SETS = {"clothing": "clothing/clothing.zip", "banking77": "banking77/train.jsonl.gz", "ag_news": "ag_news/train.jsonl.gz"}
+SETS = {
+    "clothing": "clothing/clothing.zip",
+    "banking77": "banking77/train.jsonl.gz",
+    "ag_news": "ag_news/train.jsonl.gz",
+}
 BOUNDS = (0.02, 0.05, 0.1)
 BATCH = options.parse({}).after_labels  # between two cycles
 
@@ -86,9 +90,9 @@ def summary(outcomes: list[Outcome], bound: float) -> list[str]:
     cells = [f"{broken} of {len(outcomes)}", str(len(outcomes) - len(ended))]
     cells.append("{:.1%} ({:.0%} to {:.0%})".format(np.mean(people), *np.quantile(people, [0.05, 0.95])))
     if not ended:
-        return cells + ["–"] * 4
-    means = np.mean([(one.foreseen / one.tasks, one.training, one.checks, one.errors / one.by_model) for one in ended], 0)
-    return cells + "{:.1%} {:,.0f} {:,.0f} {:.1%}".format(*means).split()
+        return cells + ["-"] * 4
+    figures = [(one.foreseen / one.tasks, one.training, one.checks, one.errors / one.by_model) for one in ended]
+    return cells + "{:.1%} {:,.0f} {:,.0f} {:.1%}".format(*np.mean(figures, 0)).split()
 
 
 def main() -> None:

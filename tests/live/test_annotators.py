@@ -1,8 +1,5 @@
 """A team of three on a real Label Studio, and an admin who follows up a flag in the console."""
 
-import os
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
@@ -11,12 +8,6 @@ from tests.support.studio import checked, result
 
 pytestmark = pytest.mark.slow
 NAMES = ("First", "Second", "<b>Third")
-
-
-def photograph(page, name):
-    assert not console.serious_faults(page)
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
 
 
 def test_a_flag_leads_to_doubtful_labels_a_recheck_and_a_better_figure(sift, studio, browser, warm):
@@ -45,22 +36,22 @@ def test_a_flag_leads_to_doubtful_labels_a_recheck_and_a_better_figure(sift, stu
     with console.signed_in(browser, sift) as page:
         page.goto(f"/projects/{project}")
         expect(page.get_by_text("Slips may be holding the model's quality down")).to_be_visible()
-        photograph(page, "overview")
+        console.photograph(page, "overview")
         console.press(page, "Annotators")
         expect(page.get_by_role("heading", name="<b>Third Annotator may slip more often")).to_be_visible()
-        photograph(page, "annotators")
+        console.photograph(page, "annotators")
         page.set_viewport_size({"width": 390, "height": 800})
-        photograph(page, "annotators-narrow")
+        console.photograph(page, "annotators-narrow")
         page.set_viewport_size({"width": 1280, "height": 720})
         console.press(page, "See their doubtful labels")
         console.press(page, f"Mark as checked: task {doubted[0]}")
         expect(page.get_by_role("link", name=f"Task {doubted[0]}", exact=True)).to_have_count(0)
-        photograph(page, "second-look")
+        console.photograph(page, "second-look")
         console.press(page, "Show those marked as checked")
         console.press(page, f"Undo: task {doubted[0]}")
         expect(page.get_by_text("No doubtful label is marked as checked.")).to_be_visible()
         page.goto(f"/projects/{project}/recheck")
-        photograph(page, "recheck")
+        console.photograph(page, "recheck")
         page.goto(f"/projects/{project}/settings#exclude_annotators")
         expect(page.locator("#exclude_annotators")).to_be_visible()
     sift.stop()

@@ -1,10 +1,23 @@
 """An admin at the console."""
 
+import os
 from contextlib import contextmanager
+from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 
-TABS = ("", "/queue", "/noise", "/second-look", "/recheck", "/annotators", "/labels", "/settings", "/history")
+TABS = (
+    "",
+    "/queue",
+    "/noise",
+    "/second-look",
+    "/recheck",
+    "/annotators",
+    "/labels",
+    "/finish",
+    "/settings",
+    "/history",
+)
 
 
 @contextmanager
@@ -41,3 +54,9 @@ def serious_faults(page):
     found = Axe().run(page).response["violations"]
     faults = [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
     return faults + ["scrolls sideways"] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def photograph(page, name):
+    assert not serious_faults(page)
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)

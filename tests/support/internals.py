@@ -20,7 +20,7 @@ from labelsift.service import projects
 from labelsift.service.downloads import STAGES as STAGES
 from labelsift.service.status import status
 from labelsift.store import known_scores, ledger
-from labelsift.store.tables import LedgerEntry, ModelVersion, Project, Task
+from labelsift.store.tables import FrozenAnswer, LedgerEntry, ModelVersion, Project, Task
 from labelsift_connectors.label_studio import client, downloader, tasks, traffic
 from labelsift_connectors.label_studio.projects import read_project
 
@@ -212,3 +212,8 @@ def agreed_labels(project):
     return {
         int(task): target.kind.names(code[None])[0] for task, code in zip(data.ids, codes, strict=False) if code >= 0
     }
+
+
+def finish_checks(project_id):
+    drawn = select(FrozenAnswer.task_id).filter_by(project_id=project_id).where(FrozenAnswer.stake.is_not(None))
+    return installation().store.all(drawn.order_by(FrozenAnswer.draws))

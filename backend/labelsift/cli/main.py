@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from labelsift.cli import annotators, files, inspect, labels, models, projects, search, serve
+from labelsift.cli import annotators, files, finish, inspect, labels, models, projects, search, serve
 from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
@@ -34,6 +34,7 @@ COMMANDS = (
     annotators.recheck,
     annotators.mark_checked,
     labels.labels,
+    finish.finish,
     models.versions,
     models.pin,
     models.rollback,

@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from labelsift.console import actions, annotators, labels, pages, queue, sessions, settings, views
+from labelsift.console import actions, annotators, finish, labels, pages, queue, sessions, settings, views
 from labelsift.project import Installation
 
 
@@ -15,7 +15,7 @@ def add_console(app: FastAPI, installation: Installation, admin_secret: str) -> 
     app.state.templates = views.templates(installation.settings.link_url)
     app.exception_handler(sessions.InterruptedFormError)(lambda _, error: error.reply)
     inside = APIRouter(dependencies=[Depends(sessions.signed_in)])
-    for part in (labels, pages, queue, annotators, actions, settings):  # `labels.csv` before `{table}.csv`
+    for part in (labels, pages, queue, annotators, finish, actions, settings):  # `labels.csv` before `{table}.csv`
         part.add_routes(inside, installation)
     app.include_router(inside, include_in_schema=False)
     app.include_router(sessions.routes(admin_secret), include_in_schema=False)

@@ -25,7 +25,7 @@ _STATES: dict[State, tuple[str, str]] = {
 """What to say of each new state, if Label Studio has followed and if it has not."""
 
 
-def _ask(request: Request, form: Fields, action: str, title: str, warning: str) -> Response:
+def ask(request: Request, form: Fields, action: str, title: str, warning: str) -> Response:
     """A page that sends the same form again, with `confirmed`."""
     again = {"here": came_from(form), "control": form.get("control")}
     return render(request, "confirm", action=action, title=title, warning=warning, **again)
@@ -69,7 +69,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         except LabelsiftError as error:
             return see(request, came_from(form), Notice(f"Not connected. {error}", "warn"))
         if (warning := DryRun.of(plan).warning) and not form.get("confirmed"):
-            return _ask(request, form, "Connect", plan.remote.title, warning)
+            return ask(request, form, "Connect", plan.remote.title, warning)
         projects.connect(installation, plan)
         return see(
             request, f"/projects/{project_id}", Notice(f"Connected. {when_it_applies(store.project(project_id))}")
@@ -79,7 +79,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     def disconnect(request: Request, project_id: Id, form: Form) -> Response:
         if not form.get("confirmed"):
             warning = "The project gets its own order back. Its labels, and its settings and history here, are kept."
-            return _ask(request, form, "Disconnect", store.project(project_id).title, warning)
+            return ask(request, form, "Disconnect", store.project(project_id).title, warning)
         return see(request, "/", _change_state(installation, project_id, projects.disconnect, "disconnected"))
 
     @router.post("/projects/{project_id}/remove")
@@ -90,7 +90,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
                 "This deletes its settings, history, models and choice of audit tasks from labelsift, and cannot be "
                 "undone. Label Studio keeps its tasks and labels, and gets its own order back."
             )
-            return _ask(request, form, "Remove", project.title, warning)
+            return ask(request, form, "Remove", project.title, warning)
         try:
             if project.own_settings is not None:
                 health.require_answer(installation.client)

@@ -55,6 +55,7 @@ def templates(label_studio_url: str) -> Environment:
     environment.globals["project_link"] = partial(project_link, label_studio_url)
     environment.globals["skipped_goes"] = skips.AS_SET
     environment.globals["no_model"] = f"{NO_MODEL} {HOW_ORDERED}"
+    environment.globals["can_finish"] = [name for name, kind in KINDS.items() if kind.right_or_wrong]
     environment.globals["marks"] = marks
     environment.filters |= {
         "count": "{:,}".format,

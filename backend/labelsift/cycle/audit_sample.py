@@ -36,11 +36,11 @@ def with_unlabelled(data: Snapshot, target: ProjectTarget, audited: Array, is_op
     They are drawn just as the labelled ones were. The pool would not do, since the selector has taken its hard tasks.
     """
     drawn, labels = data.audit & data.fresh, data.names(target, audited)
-    waiting = np.flatnonzero(drawn & is_open)
+    waiting = np.flatnonzero(drawn & (is_open | data.out_of_turn))
     if not (most and len(audited) and len(waiting) >= FEWEST_TO_HELP):
         return Sample.plain(audited, labels, *weights_of(data, target, audited))
     unlabelled = data.labels[target][: len(data.ids)] < 0
-    passed = np.flatnonzero(drawn & (data.answered | data.was_skipped) & unlabelled)
+    passed = np.flatnonzero(drawn & (data.answered | data.was_skipped) & unlabelled & ~data.out_of_turn)
     dealt, asked = np.concatenate([audited, passed]), waiting[at_most(len(waiting), most, 0)]
     own, among_dealt, among_all = weights_of(data, target, audited, dealt, np.concatenate([dealt, asked]))
     among_all[len(dealt) :] *= len(waiting) / len(asked)

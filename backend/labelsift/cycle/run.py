@@ -50,7 +50,7 @@ def _stages(installation: Installation, project_id: int, log: CycleLog, switch: 
         with log.stage("screen"):
             whole = of_whole_tasks(data, outputs, models)
             screened = screen(whole, context.options, data.released.nonzero()[0].tolist())
-        with log.stage("select"):
+        with log.stage("select"), installation.store.lock("finish", project_id):
             screened, ranked = sent_first(data, screened, select(outputs, screened, data.shares()))
             stored_queue.store_queue(data, models, whole, screened, ranked)
     with log.stage("publish"):

@@ -9,6 +9,7 @@ from sqlalchemy import delete
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.kinds import by_voter
 from labelsift.project import ProjectTarget, Snapshot
+from labelsift.store import attempts
 from labelsift.store.tables import SecondLook
 
 LONGEST = 2000
@@ -21,7 +22,9 @@ def store_second_look(data: Snapshot, target: ProjectTarget, issues: Mapping[int
     for row in np.flatnonzero(np.isin(data.ids, list(tied)) & ~settled_audit).tolist():
         weighed = "; the label is the likeliest of these" if data.labels[target][row] >= 0 else ""
         entries[row] = SecondLook(score=1.0, reason=f"annotators disagree: {tied[data.ids[row]]}{weighed}")
-    for row, issue in islice(issues.items(), LONGEST):
+    # Looking again only at the checks that a model disputes would make a frozen model seem better than it is.
+    is_check = np.isin(data.ids, attempts.possible_checks(target.store, target.project_id))
+    for row, issue in islice((one for one in issues.items() if not is_check[one[0]]), LONGEST):
         entries.setdefault(row, SecondLook(score=issue.score, suggested=issue.suggested, reason=issue.reason))
     labelled = np.array([row for row in entries if data.labels[target][row] >= 0], int)
     labels = dict(zip(labelled.tolist(), data.names(target, labelled), strict=True))

@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from labelsift.checks.base import Flag
 from labelsift.core import Array, digest
+from labelsift.cycle import finish
 from labelsift.models.base import Model
 from labelsift.outputs import Need, Outputs
 from labelsift.pipeline.dataset import Target
@@ -63,6 +64,7 @@ def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screen
         for one, model in models.items()
         for rows in [open_rows[data.in_reach(model, open_rows)]]
     ]
+    queue, blind = finish.carry_on(data, {name: answers for name, _, answers in said}, queue)
     shown = data.predictions if are_shown(data.context.project) else {}  # hidden ones must not become a pre-fill
     said += [(one.name, None, theirs.by_id(open_rows, data.ids[open_rows])) for one, theirs in shown.items()]
     audit_ids, score = set(data.ids[data.audit].tolist()), float(ranked.scores[0]) if len(ranked.scores) else 0.0
@@ -76,6 +78,7 @@ def store_queue(data: Snapshot, models: Models, whole: Outputs, screened: Screen
             "flag": flag.name,
             "reason": flag.reason,
             "audit": task in audit_ids,
+            "blind": task in blind,
             "like_id": int(data.ids[flag.like]) if flag.like is not None and flag.like < len(data.ids) else None,
             "selector": ranked.selector,
         }
@@ -139,4 +142,5 @@ def _inputs(data: Snapshot) -> str:
         data.unreadable,
         *data.context.project.sent or (),
         *(theirs.identity for theirs in data.predictions.values()),
+        *finish.inputs(data),
     )

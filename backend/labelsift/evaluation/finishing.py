@@ -1,5 +1,6 @@
 """The decisions of finishing a pool: when to freeze a model, where to put the threshold, and when to give up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,14 +9,16 @@ from pydantic import BaseModel
 
 from labelsift.core import Array
 from labelsift.evaluation.certify import UNDRAWN, Frozen, Seen
-from labelsift.evaluation.forecast import Calibration, Plan, best_stake, plan
+from labelsift.evaluation.forecast import LEAST_STAKE, Calibration, Plan, best_stake, plan
 
 FEWEST, FEWEST_A_CLASS = 50, 3  # with fewer labels, a model's confidence says little
-LATEST, EARLIER_WEIGHT = 300, 0.3  # of the answers that earlier models gave, how many count, and for how much
-SETTLED = 0.2  # training ends when the tasks to label by hand are fewer than this share of the labels so far
+LATEST, EARLIER_WEIGHT = 300, 0.05  # of the answers that earlier models gave, how many count, and for how much
+SETTLED = 0.4  # training ends when the tasks to label by hand are fewer than this share of the labels so far
 STALLED = 1.5  # or when the labels have grown by this factor without lessening the work in all
 PATIENCE, PATIENCE_SHARE = 500, 0.25  # labels, or their share of the tasks, before a poor model is called too poor
-HOPE = 0.5  # standard deviations. A threshold cannot come down again, so it is raised on a hopeful estimate
+HOPE = 1.0  # standard deviations. A threshold cannot come down again, so it is raised on a hopeful estimate
+LAST_HOPE = 2.0  # before it gives up
+TRIAL = 25  # a frozen model gets at least so many checks
 HEADROOM = 0.98  # a first pass must hold for this share of the bound, so that a few more labels do not undo it
 EARLY = 0.2  # a model that fails gets more training, if its labels were fewer than this share of its tasks
 
@@ -28,12 +31,15 @@ def track_record(confidences: Array, wrong: Array) -> Calibration:
 def forecast(confidences: Array, record: Calibration, max_error: float, risk: float) -> Plan:
     """For a model that gives these confidences, if it were frozen now."""
     rising = np.sort(confidences)
-    return plan(rising, record.chances(rising)[0], max_error, risk)
+    return _worth_trying(lambda guess: plan(rising, guess, max_error * HEADROOM, risk), *record.chances(rising), 0)
 
 
-def at_best(tasks: int, max_error: float, risk: float) -> Plan:
-    """For a model that is never wrong."""
-    return plan(np.ones(tasks), np.zeros(tasks), max_error, risk)
+def _worth_trying(planned: Callable[[Array], Plan], chances: Array, spreads: Array, least_hope: float) -> Plan:
+    """The least hopeful plan that is worthwhile. To try costs little where people would otherwise label every task."""
+    for hope in dict.fromkeys((least_hope, HOPE, LAST_HOPE)):
+        if (found := planned(np.maximum(chances - hope * spreads, chances / 4))).is_worthwhile:
+            break
+    return found
 
 
 class Training(BaseModel):
@@ -91,17 +97,39 @@ def advance(
     counts = np.linspace(0, 1, 16) ** 2 * (chances[rising].sum() + max_error * len(rising))
     evidence = frozen.evidence(expected, counts)[:, -1]
 
-    def planned(guesses: Array) -> Plan:
+    def planned(guess: Array) -> Plan:
         sure, bound = frozen.confidences[rising], max_error * HEADROOM
-        return plan(sure, guesses[rising], bound, frozen.risk, lambda errors: np.interp(errors, counts, evidence))
+        return plan(sure, guess, bound, frozen.risk, lambda errors: np.interp(errors, counts, evidence))
 
-    likely, hopeful = planned(chances), planned(np.maximum(chances - HOPE * spreads, chances / 4))
-    early = trained_on is not None and trained_on < EARLY * len(frozen.order)
+    likely, hopeful = (_worth_trying(planned, chances[rising], spreads[rising], hope) for hope in (0, HOPE))
+    early, to_try = trained_on is not None and trained_on < EARLY * len(frozen.order), TRIAL - len(frozen.checks)
     if not hopeful.is_worthwhile or (early and known.any() and hopeful.by_hand > 2 * (trained_on or 0)):
-        return Verdict("retrain" if early else "declined")
+        if not 0 < to_try < len(rising):
+            return Verdict("retrain" if early else "declined")
+        frozen.stake = frozen.stake or LEAST_STAKE
+        return Verdict("checking", to_try, len(rising) - to_try)
     frozen.threshold = max(frozen.threshold, hopeful.threshold)
     frozen.leave_out(frozen.confidences < frozen.threshold)
     rate, staying = float(chances[frozen.upcoming].mean()), hopeful.by_model / (hopeful.by_model + hopeful.checks / 2)
     frozen.stake = float(best_stake(rate, rate + max(max_error - rate, 1e-6) * staying))
-    shown = likely if likely.is_worthwhile else hopeful
-    return Verdict("checking", shown.checks, max(shown.by_hand - hopeful.by_hand, 0))
+    return Verdict("checking", likely.checks, max(likely.by_hand - hopeful.by_hand, 0))
+
+
+def why_not(confidences: Array, record: Calibration, max_error: float, risk: float, *, learns: bool) -> str:
+    """Why a model that gives these confidences is not worth freezing, and what would help."""
+    if too_few := too_few_tasks(len(confidences), max_error, risk):
+        return too_few
+    surer = np.sort(confidences)[len(confidences) // 2 :]
+    rate = record.chances(surer)[0].mean()
+    more = "Finishing goes on by itself if more labels make the model good enough" if learns else "Try another model"
+    return (
+        f"Even on the half of the tasks where it is surest, the model is likely to be wrong on {rate:.1%}, so the "
+        f"checks would save next to no work. {more}, or you can allow more errors."
+    )
+
+
+def too_few_tasks(tasks: int, max_error: float, risk: float) -> str | None:
+    """In words, if even a model that is never wrong would save next to no work."""
+    if plan(np.ones(tasks), np.zeros(tasks), max_error * HEADROOM, risk).is_worthwhile:
+        return None
+    return f"With only {tasks:,} left, nearly all would be needed as checks. Label them, or allow more errors."

@@ -10,11 +10,13 @@ import numpy as np
 from labelsift.core import NO_ROWS, Array
 
 DOUBTS = np.linspace(-10, 4, 57)  # bins, by the log-odds of an error as the model states them
-FLOORS = {0.001: 0.3, 0.004: 0.25, 0.01: 0.2, 0.02: 0.12, 0.04: 0.07, 0.07: 0.03, 0.12: 0.02, 0.25: 0.01}
+FLOORS = {0.001: 0.45, 0.004: 0.3, 0.01: 0.14, 0.02: 0.06, 0.04: 0.03, 0.07: 0.01, 0.12: 0.006, 0.25: 0.004}
 """The prior chance of each share of errors that no confidence foretells, such as annotators' slips."""
+SHIFT, STRETCH = (-0.2, 0.7), (0.2, 0.2)
+"""Prior means and deviations; the second is a log. Heads are calibrated on hard tasks, and doubt easy ones."""
 CUTS = np.linspace(0, 0.95**0.5, 48) ** 2  # shares of the tasks that might go to people, the least confident first
 SAMPLED = np.geomspace(0.001, 0.9, 120)  # shares of the rest that might be checked
-LEAST_STAKE, MOST_STAKE = 0.15, 0.85
+LEAST_STAKE, MOST_STAKE = 0.15, 0.9
 WORTHWHILE = 0.1  # the model must label at least this share of the open tasks
 
 
@@ -30,11 +32,12 @@ def _curves() -> tuple[Array, Array, Array]:
 
     A curve shifts and stretches the model's log-odds, and adds a floor.
     """
-    grids = np.meshgrid(np.linspace(-4, 4, 33), np.linspace(-1.2, 1, 12), range(len(FLOORS)))
+    grids = np.meshgrid(np.linspace(-4, 4, 33), np.linspace(-0.7, 0.9, 17), range(len(FLOORS)))
     shifts, stretches, places = (grid.reshape(-1, 1) for grid in grids)
     floors, priors = np.array([*FLOORS.items()]).T[:, places]
     chances = floors + (1 - floors) / (1 + np.exp(-shifts - np.exp(stretches) * DOUBTS))
-    prior = np.log(priors) - shifts**2 / 2 - (stretches / 0.35) ** 2 / 2
+    deviations = (shifts - SHIFT[0]) / SHIFT[1], (stretches - STRETCH[0]) / STRETCH[1]
+    prior = np.log(priors) - np.square(deviations).sum(0) / 2
     return chances, np.hstack([np.log(chances), np.log1p(-chances)]), prior.ravel()
 
 
@@ -100,11 +103,11 @@ def plan(
     rest = count - cuts
     rate, checks = (errors[-1] - errors[cuts]) / rest, np.ceil(SAMPLED * rest)
     # Checks take out right answers, so the bound leaves room for fewer errors among those that stay.
-    room = (max_error - rate) * (rest - checks)
+    room = (max_error - rate) * (rest - checks) + 0.5  # the bound is broken only by a whole error more
     bound = (rate + room / (rest - checks / 2)).clip(1e-6, 1 - 1e-6)
     stake = best_stake(rate, bound)
     growth = rate * np.log1p(stake * (bound - 1)) + (1 - rate) * np.log1p(stake * bound)
-    enough = (room > 0) & (so_far(errors[-1] + room) + checks * growth >= -math.log(risk))
+    enough = (rate < max_error) & (checks < rest) & (so_far(errors[-1] + room) + checks * growth >= -math.log(risk))
     if not enough.any():
         return Plan(1.0, count, 0, 0)
     best = np.unravel_index(np.where(enough, cuts + checks, np.inf).argmin(), enough.shape)

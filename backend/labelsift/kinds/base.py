@@ -58,6 +58,8 @@ class Kind:
     """Its labels are boxes on a picture, which can be drawn and counted."""
     slow_to_fit: ClassVar[bool] = False
     """A head takes seconds, so heads that serve only a comparison are not fitted in every cycle."""
+    right_or_wrong: ClassVar[bool] = False
+    """An answer is one or the other, so a share of errors can be certified."""
     defaults: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Options that it sets unless the user does."""
     hub_purpose: ClassVar[str] = ""
@@ -155,6 +157,9 @@ class Kind:
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         """How right each answer is: 1 if wholly, and less the further off it is."""
         return same(answers, labels)
+
+    def is_right(self, answer: str, label: str) -> bool:
+        return answer == label or bool(self.credit([answer], [label])[0] >= 1)
 
     def members(self, labels: Sequence[str]) -> Array:
         """Tasks × classes: whether a label holds that class."""

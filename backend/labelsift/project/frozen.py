@@ -1,10 +1,24 @@
 """How a frozen model stands to the project as it is now."""
 
-from labelsift.core import digest
+import json
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import func, select
+
+from labelsift.core import digest, listed
+from labelsift.evaluation.finish_progress import FinishProgress
+from labelsift.evaluation.finishing import LATEST, track_record
+from labelsift.evaluation.forecast import Calibration
+from labelsift.kinds import KINDS
+from labelsift.project import audit
 from labelsift.project.controls import layout_of
 from labelsift.store import attempts
 from labelsift.store.database import Store
-from labelsift.store.tables import Attempt, Finish, Project
+from labelsift.store.queue import open_flagged
+from labelsift.store.tables import Attempt, Finish, FrozenAnswer, LedgerEntry, Place, Project, Task
 from labelsift_connectors.label_studio.controls.base import Control
 
 
@@ -19,12 +33,79 @@ def present_names(attempt: Attempt, control: Control) -> dict[str, str]:
     return {name: now[stored] for stored, name in attempt.classes[control.target].items() if stored in now}
 
 
-def basis_of(store: Store, project: Project, finish: Finish, attempt: Attempt) -> str:
+def basis_of(project: Project, finish: Finish, attempt: Attempt, checks: Iterable[tuple[Any, ...]]) -> str:
     """A digest of what a verdict rests on: the bound, the classes, whose votes count, and the checks."""
     controls = [one for one in layout_of(project).controls if one.target in attempt.versions]
     return digest(
         finish.max_error,
         sorted((one.target, sorted(one.stored_as)) for one in controls),
         [project.options.get(name) for name in ("exclude_annotators", "exclude_periods")],
-        attempts.checks_digest(store, attempt),
+        sorted(checks),
     )
+
+
+def is_judged(store: Store, project: Project, finish: Finish, attempt: Attempt) -> bool:
+    """Whether nothing that its verdict rests on has changed since."""
+    return attempt.judged_from == basis_of(project, finish, attempt, attempts.checks_of(store, attempt))
+
+
+def confidence_of(answers: Mapping[str, Sequence[Any]], controls: Sequence[Control]) -> float | None:
+    """For all these controls together, from answers as the queue stores them. None unless our models gave them all."""
+    said = [answers.get(one.target) for one in controls]
+    ours = [one[1] for one in said if one and one[1] is not None and one[2] is not None]
+    return math.prod(ours) if len(ours) == len(said) else None
+
+
+def record_of(store: Store, project_id: int, controls: Sequence[Control], until: Attempt | None = None) -> Calibration:
+    """How the answers in the ledger have stood up to the labels that followed. Audit tasks are left out."""
+    on_task = (Task.project_id == LedgerEntry.project_id) & (Task.id == LedgerEntry.task_id)
+    latest = select(func.max(LedgerEntry.id)).filter_by(project_id=project_id).group_by(LedgerEntry.task_id)
+    query = select(LedgerEntry.answers, Task.votes).join(Task, on_task).where(Task.answered, ~LedgerEntry.audit)
+    if until:
+        query = query.where(Task.id.not_in(select(FrozenAnswer.task_id).where(attempts.of(until))))
+        query = query.where(LedgerEntry.at < until.at)
+    query = query.where(LedgerEntry.id.in_(latest.correlate(None))).order_by(LedgerEntry.id.desc()).limit(LATEST)
+    kinds, found = {one.target: KINDS[one.kind](one.classes) for one in controls}, []
+    for answers, votes in (map(json.loads, row) for row in store.rows(query)):
+        if (confidence := confidence_of(answers, controls)) is not None:
+            labels = {name: kind.label(votes.get(name, []), answered=True) for name, kind in kinds.items()}
+            right = (one is not None and kinds[name].is_right(answers[name][0], one) for name, one in labels.items())
+            found.append((confidence, not all(right)))
+    return track_record(*np.array(found, float).reshape(-1, 2).T)
+
+
+def out_of_turn(store: Store, project: Project, keys: Mapping[int, str], dealt_with: Collection[int]) -> list[int]:
+    """Of the audit tasks in `keys`, those that were `dealt_with` while a model was frozen, ahead of their turn.
+
+    People then get the tasks that the model finds hard, which are no fair sample. Such a label counts for the audit
+    once its random order has come that far.
+    """
+    frozen = set(store.all(select(FrozenAnswer.task_id).filter_by(project_id=project.id).distinct())) & keys.keys()
+    if not frozen:
+        return []
+    flagged = store.all(open_flagged(project.id).with_only_columns(Place.task_id))
+    turns = {task: audit.draw(project.salt, "order", keys[task]) for task in frozen}
+    reached = min((turns[task] for task in frozen.difference(dealt_with, flagged)), default=1)
+    return [task for task in frozen.intersection(dealt_with) if turns[task] > reached]
+
+
+def needs_cycle(store: Store, project: Project) -> bool:
+    """Whether the work that finishing foresaw is done, or a certificate has to be judged again."""
+    if project.failures or project.progress or not (finish := attempts.under_way(store, project.id)):
+        return False
+    if finish.progress and 0 < FinishProgress(**finish.progress).work_left <= project.new_labels:
+        return True
+    certified = (one for one in attempts.standing(store, project.id) if one.state == "certified")
+    return not all(is_judged(store, project, finish, one) for one in certified)
+
+
+def uncovered_note(project: Project, targets: Collection[str]) -> list[str]:
+    others = [one.name for one in layout_of(project).controls if one.target not in targets]
+    return [f"The model's tasks get no label for {listed(others)}."] if others else []
+
+
+def notes_on(store: Store, project: Project, finish: Finish) -> list[str]:
+    """What an admin should know beside the progress."""
+    last = store.first(select(Attempt).filter_by(project_id=project.id).order_by(Attempt.number.desc()))
+    voided = [last.why] if last and last.state == "void" and last.at > finish.started else []
+    return [f"A frozen model was withdrawn, since {why}." for why in voided] + uncovered_note(project, finish.targets)

@@ -85,11 +85,12 @@ def our_settings(project: Project) -> QueueSettings:
 
 
 def to_copy(store: Store, project: Project, tasks: Collection[int]) -> dict[int, Any]:
-    """The pre-labels that our rows on these tasks should hold. Audit tasks have none."""
+    """The pre-labels that our rows on these tasks should hold. Audit tasks and checks have none."""
     if not are_shown(project):
         return {}
     on_task = (Task.project_id == Place.project_id) & (Task.id == Place.task_id)
-    query = select(Task.id, Task.prelabel).join(Place, on_task).where(among(project.id, tasks), ~Place.audit)
+    may_show = among(project.id, tasks), ~Place.audit, ~Place.blind
+    query = select(Task.id, Task.prelabel).join(Place, on_task).where(*may_show)
     rows = store.rows(query.where(func.json_array_length(Task.prelabel, "$.result") > 0))
     return {task: json.loads(prelabel) for task, prelabel in rows}
 

@@ -93,7 +93,7 @@ def _write(
     store, prefill = installation.store, options.parse(project.options).prefill
     ours, prelabels = our_settings(project), partial(to_copy, store, project)
     answers = {
-        place.task_id: {target: said[0] for target, said in place.answers.items() if prefill and not place.audit}
+        place.task_id: {target: said[0] for target, said in place.answers.items() if prefill and not place.is_bare}
         for place in places
     }
     scores = KnownScores(installation.settings.cache, project.id)

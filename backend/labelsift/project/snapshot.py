@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import forget_data_files, unreadable
 from labelsift.project.context import ProjectContext
+from labelsift.project.frozen import out_of_turn
 from labelsift.project.prelabels import under_test
 from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import SKIPPED, Membership, Task
@@ -36,6 +38,8 @@ class Snapshot(Dataset):
     released: Array
     labelled_at: Array
     audit: Array
+    out_of_turn: Array
+    """Audit tasks that people got because a frozen model was unsure of them. They do not count yet."""
     fresh: Array
     cohorts: Array
     votes: dict[Target, list[list[Vote]]]
@@ -63,7 +67,7 @@ class Snapshot(Dataset):
 
     def audited(self, target: Target) -> Array:
         """Labelled audit rows. A copy that came with its label was not drawn, so it does not count."""
-        return self.with_labels(target, np.flatnonzero(self.audit & self.fresh))
+        return self.with_labels(target, np.flatnonzero(self.audit & self.fresh & ~self.out_of_turn))
 
 
 class _Task(NamedTuple):
@@ -114,6 +118,8 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
     test = np.arange(len(ready) + len(reference), len(corpus.keys))
     learned = _among(corpus, test, reference, context.reference, context.test)
     learned |= _among(corpus, test, labelled, context.test)
+    ids, audit_keys = np.array([task.id for task in ready], int), {task.id: task.key for task in compress(ready, audit)}
+    early = out_of_turn(context.store, context.project, audit_keys, ids[answered | skipped].tolist())
     return Snapshot(
         context=context,
         corpus=corpus,
@@ -125,12 +131,13 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
         centring_rows=reference if audit.all() else np.flatnonzero(~audit),
         reference=reference,
         test=test[~learned],
-        ids=np.array([task.id for task in ready], int),
+        ids=ids,
         answered=answered,
         was_skipped=skipped,
         released=np.array([task.released for task in ready], bool),
         labelled_at=times,
         audit=audit,
+        out_of_turn=np.isin(ids, early),
         fresh=np.array([task.fresh for task in ready], bool),
         cohorts=np.array([task.cohort for task in ready], int),
         votes=asked,

@@ -25,6 +25,7 @@ from labelsift.models.base import Model
 from labelsift.networks.cache_names import arrays_of
 from labelsift.project.targets import ProjectTarget
 from labelsift.sources import OtherWeightsError
+from labelsift.store import attempts
 from labelsift.store.database import write_whole
 from labelsift.store.tables import ModelVersion
 
@@ -168,6 +169,7 @@ def prune(target: ProjectTarget, baseline: ModelVersion | None) -> None:
     tuned = [target.state.tuned_id, *[one.id for one in own if not one.refused][-TUNED:]]
     kept = {target.state.model_id, target.state.pinned_id, first and first.id, *tuned, *(one.id for one in own[-1:])}
     kept |= {baseline and baseline.id}
+    kept |= {one.versions.get(target.name) for one in attempts.not_void(target.store, target.project_id)}
     kept |= {one.id for one in everything if one.settings["origin"] in origins and one not in versions}
     rung = 0.0
     for place, version in enumerate(versions):
@@ -175,7 +177,7 @@ def prune(target: ProjectTarget, baseline: ModelVersion | None) -> None:
         if affordable and (place >= len(versions) - NEWEST or (not version.refused and version.label_count >= rung)):
             kept.add(version.id)
             rung = RUNG * version.label_count + 1
-    kept |= {version.settings.get("tuned") for version in versions if version.id in kept}
+    kept |= {version.settings.get("tuned") for version in everything if version.id in kept}
     _drop(target, [version.id for version in everything if version.id not in kept])
     gone = select(ModelVersion.id).where(ModelVersion.project_id == target.project_id, ModelVersion.pruned)
     oldest = gone.order_by(ModelVersion.id.desc()).offset(REMEMBERED)

@@ -10,6 +10,7 @@ from labelsift import options
 from labelsift.core import LabelsiftError, explain
 from labelsift.core.errors import DISK_FULL
 from labelsift.project import Installation, holding, publish
+from labelsift.project.frozen import needs_cycle
 from labelsift.project.mirror import Mirror
 from labelsift.project.sync import sync
 from labelsift.store.secrets import secret
@@ -95,7 +96,7 @@ class Poller:
         installation = self._installation
         now, after = installation.store.project(project.id), options.parse(project.options).after_labels
         labelled = 0 < after <= now.new_labels and not now.failures  # a project that fails keeps its pause
-        due = synced.reshaped or labelled
+        due = synced.reshaped or labelled or needs_cycle(installation.store, now)
         self._recent.append(synced.answered)
         self._last_label = time.monotonic() if synced.answered else self._last_label
         # Half a window must outlast two polls. When a new ranking is about to undo it, only a steady pace counts.

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from labelsift.evaluation.certify import LEVEL
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
-from labelsift.project.frozen import basis_of, present_names
+from labelsift.project.frozen import is_judged, present_names
 from labelsift.service.layout import stored_layout
 from labelsift.store import attempts
 from labelsift.store.queue import open_flagged
@@ -60,7 +60,7 @@ def certificate(installation: Installation, project_id: int) -> Certificate | No
     flagged = open_flagged(project_id).with_only_columns(Place.task_id).order_by(None).correlate(None)
     still_open = ~Task.answered, ~SKIPPED, Task.key == FrozenAnswer.key, Task.id.not_in(flagged)
     for attempt in attempts.standing(store, project_id):
-        if attempt.state != "certified" or attempt.judged_from != basis_of(store, project, finish, attempt):
+        if attempt.state != "certified" or not is_judged(store, project, finish, attempt):
             continue
         certified = select(FrozenAnswer).join(Task, attempts.ON_TASK).where(attempts.of(attempt), *still_open)
         if not (found := store.all(certified.where(FrozenAnswer.certified))):

@@ -12,11 +12,13 @@ from sqlalchemy import func, select, true
 from labelsift import options
 from labelsift.core import DISK_FULL, InputError
 from labelsift.core.ranking_csv import Line
+from labelsift.evaluation.finish_progress import FinishProgress
 from labelsift.evaluation.report import Figure, Point, Report
 from labelsift.project import Installation
 from labelsift.project.cycle_log import RECENT, figures_of, reports
 from labelsift.project.encoders import encoder_states
 from labelsift.project.prelabels import Prelabels, prelabels_in
+from labelsift.service.finish import progress
 from labelsift.service.layout import Reading, Served, Service, reading_of, stored_as_served, stored_layout
 from labelsift.service.targets import chosen_selector, control_name, find_target
 from labelsift.store.queue import open_flagged, upcoming
@@ -85,6 +87,8 @@ class Status(Report, Reading):
     model_id: int | None
     pinned: bool
     fine_tuning: str | None
+    finish: FinishProgress | None
+    """Null unless the pool is being finished."""
     last_error: str | None
     notes: list[str]
     last_cycle: datetime | None
@@ -155,6 +159,7 @@ def status(installation: Installation, project_id: int, control: str | None = No
         notes=[*_warnings(project, targets[0].kind), *offers, *target.notes, *project.notes],
         pinned=target.pinned_id is not None and target.pinned_id == target.model_id,
         fine_tuning=tuning,
+        finish=progress(installation, project_id),
         last_cycle=datetime.fromtimestamp(last.finished, UTC) if last and last.finished else None,
         next_cycle=datetime.fromtimestamp(min(due), UTC) if due and serving and project.state == "active" else None,
         server_running=serving,

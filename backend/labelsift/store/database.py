@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session
 from labelsift.core import InputError, NotFoundError
 from labelsift.store.tables import Base, Project, TargetState, Task
 
-Purpose = Literal["cycle", "tune", "sync", "publish", "options", "server", "migrate"]
+Purpose = Literal["cycle", "tune", "sync", "publish", "options", "finish", "server", "migrate"]
 T = TypeVar("T")
 
 

@@ -35,3 +35,10 @@ def record(store: Store, project: Project, places: Sequence[Place], prefills: Ma
             by_task = select(LedgerEntry.id).where(*these).group_by(LedgerEntry.task_id)
             ends = (by_task.with_only_columns(end(LedgerEntry.id)) for end in (func.min, func.max))
             session.execute(delete(LedgerEntry).where(*these, *(LedgerEntry.id.not_in(kept) for kept in ends)))
+
+
+def prefilled(store: Store, project_id: int) -> set[int]:
+    """The tasks whose rows held a pre-fill or a pre-label when they were last in a window."""
+    last = select(func.max(LedgerEntry.id)).filter_by(project_id=project_id).group_by(LedgerEntry.task_id)
+    entries = select(LedgerEntry.task_id).where(LedgerEntry.id.in_(last.correlate(None)))
+    return set(store.all(entries.where(LedgerEntry.prefilled)))

@@ -229,6 +229,10 @@ class Place(Dealt, Base):
     blind: Mapped[bool] = mapped_column(server_default=false())
     """It is never pre-filled, since it is a check of a frozen model or may become one."""
 
+    @property
+    def is_bare(self) -> bool:
+        return self.audit or self.blind
+
 
 class LedgerEntry(Dealt, Base):
     """One time that a task entered a window."""
@@ -340,7 +344,7 @@ class Attempt(Base):
     at: Mapped[float]
     state: Mapped[AttemptState] = mapped_column(default="checking")
     why: Mapped[str | None]
-    """Why it is declined or void."""
+    """Why it is void."""
     versions: Mapped[dict[str, Any]]
     """By target, the id of the frozen version."""
     classes: Mapped[dict[str, Any]]

@@ -40,6 +40,7 @@ def word_f1(answers: Sequence[str], labels: Sequence[str]) -> Array:
 
 class Answers(Kind):
     name = "answers"
+    right_or_wrong = True
     hub_purpose = "ForQuestionAnswering"
     reads = "answers"
     offers = (Kind.offers - {"content", "class_names"}) | {"parts", "activations"}

@@ -23,6 +23,7 @@ from labelsift_connectors.labels import Vote
 
 class Classes(Kind):
     name = "classes"
+    right_or_wrong = True
     hub_purpose = "single_label_classification"
     offers = Kind.offers | ANY_MEDIUM | {"probs", "parts", "activations", "classes", "dropout"}
 

@@ -31,6 +31,7 @@ def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
 
 class Entities(Kind):
     name = "entities"
+    right_or_wrong = True
     hub_purpose = "ForTokenClassification"
     reads = "words"
     offers = Kind.offers | {"parts", "activations", "classes"}

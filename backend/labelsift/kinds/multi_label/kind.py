@@ -22,6 +22,7 @@ DOUBTED = 0.2
 
 class MultiLabel(Kind):
     name = "multi-label"
+    right_or_wrong = True
     hub_purpose = "multi_label_classification"
     offers = Kind.offers | ANY_MEDIUM | {"parts"}
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from labelsift.project import Installation
-from labelsift.server.api import annotators, labels, models, projects, queues, searches
+from labelsift.server.api import annotators, finish, labels, models, projects, queues, searches
 
 _REFUSALS = {
     400: "It cannot work; `detail` names the cause and the fix.",
@@ -18,6 +18,7 @@ _REFUSALS = {
 def api_routes(installation: Installation) -> APIRouter:
     responses: dict[int | str, dict[str, str]] = {status: {"description": words} for status, words in _REFUSALS.items()}
     router = APIRouter(prefix="/api/v1", responses=responses)
-    for resource in (labels, projects, queues, searches, annotators, models):  # `labels.csv` before `{table}.csv`
+    # `labels.csv` before `{table}.csv`
+    for resource in (labels, projects, queues, searches, annotators, finish, models):
         resource.add_routes(router, installation)
     return router
