@@ -26,9 +26,13 @@ from labelsift.offline.replay import replay
 from labelsift.pipeline.estimator import Estimator, Sample
 from labelsift.pipeline.random_order import STAGES, replay_random
 
-SETS = ("banking77", "ag_news", "clothing", "cifar10")
-PHOTOS = {"clothing": ("clothing/clothing.zip", None), "cifar10": ("cifar10/train.npz", 4000)}
-POOL, POOL_OF_PHOTOS, AUDIT = 4000, 2600, 0.1
+SETS = {  # the file, how many of its tasks are read, and how many of those are the pool; the rest are held out
+    "banking77": ("banking77/train.jsonl.gz", None, 4000),
+    "ag_news": ("ag_news/train.jsonl.gz", None, 3500),
+    "clothing": ("clothing/clothing.zip", None, 2600),
+    "cifar10": ("cifar10/train.npz", 3000, 2000),
+}
+AUDIT = 0.1
 POINTS = (20, 50, 100, 150, 200, 300, 400, 500, 600, 800, 1000)
 JUDGED_AT, LEAD_AT = (100, 300, 1000), 300
 LOOKS = (40, 70, 100, 150, 200, 250, 300, 400)
@@ -37,11 +41,10 @@ AUDITS, STOPS, SEEDS, RANDOM_RUNS = 1000, 100, 3, 30
 
 @cache
 def file_run(name: str) -> FileRun:
-    data = load(*PHOTOS[name]) if name in PHOTOS else load(f"{name}/train.jsonl.gz")
-    rows = np.random.default_rng(0).permutation(len(data))
-    if name in PHOTOS:
-        return run_of(pool=take(data, rows[:POOL_OF_PHOTOS]), test=take(data, rows[POOL_OF_PHOTOS:]))
-    return run_of(pool=take(data, rows[:POOL]), test=load(f"{name}/test.jsonl.gz", 4000))
+    file, limit, pool = SETS[name]
+    rows = np.random.default_rng(0).permutation(len(data := load(file, limit)))
+    test = load("banking77/test.jsonl.gz") if name == "banking77" else take(data, rows[pool:])
+    return run_of(pool=take(data, rows[:pool]), test=test)
 
 
 def beside(labels: int) -> int:

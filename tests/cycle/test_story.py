@@ -55,7 +55,7 @@ def test_curve_gain_lead_and_versions_agree():
     for said in (text_of(project).replace("&#39;", "'"), describe(now)):
         assert now.stopping.message in said
         assert now.against_random.learning.message in said
-    assert f"Labels saved by our order {now.saving} An estimate" in text_of(project)
+    assert f"Labels saved {now.saving} Estimated" in text_of(project)
 
     versions.pin(project.installation, 1, now.curve[1].version)
     back = project.cycle()

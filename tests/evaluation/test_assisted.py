@@ -49,6 +49,11 @@ def test_a_change_holds_and_is_narrower(wins, widest):
     assert width <= widest * held_and_width(plain, 0)[1]
 
 
+def test_a_model_that_nobody_calibrated_hardly_pulls_the_value():
+    hits, sure = np.arange(LABELLED) % 2.0, np.full(TASKS, 0.95)
+    assert assisted_share(hits, sure, WEIGHTING, calibrated=False).value == pytest.approx(0.5, abs=0.03)
+
+
 def test_models_that_never_differ_have_no_gain():
     chances = np.full(TASKS, 0.8)
     found = assisted_change(0 * ONES, chances, chances, np.zeros(TASKS, bool), WEIGHTING)

@@ -83,7 +83,7 @@ def last_200(gain, changed, *, is_precise=False):
 def test_when_to_stop(quality, recent, verdict):
     advice = stopping.advise(between(*quality), 0.9, recent, 1000)
     assert advice.verdict == verdict
-    assert not recent or advice.gain_per_100.high == recent.gain.high / 2
+    assert not recent or advice.gain_per_100.high == min(recent.gain.high, advice.changed.high) / 2
 
 
 def test_the_stop_notice_speaks_only_of_labels_that_are_left():

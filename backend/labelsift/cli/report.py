@@ -100,7 +100,7 @@ def _figures(status: "service.status.Status") -> list[Row]:
         ("Learning", status.against_random and status.against_random.learning.message),
         ("Errors", status.against_random and status.against_random.errors.message),
         ("Stop?", not status.finish and status.stopping and status.stopping.message),
-        ("Second look", status.second_look and f"{status.second_look:,} labels; see labelsift second-look {which}"),
+        ("Second look", status.second_look and f"{status.second_look:,} to check; see labelsift second-look {which}"),
         ("Fine-tuning", status.fine_tuning),
         ("Audit", status.tasks_read and audited),
     ]

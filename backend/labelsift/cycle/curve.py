@@ -15,7 +15,7 @@ from labelsift.store.tables import ModelVersion
 
 log = logging.getLogger(__name__)
 WATCHED = 2000  # tasks on which changes of prediction are counted
-POINTS, POINTS_IF_SLOW = 10, 4
+POINTS, POINTS_IF_SLOW = 10, 5  # models of anything but classes are slow to answer
 NEWEST, NEWEST_IF_SLOW = 10, 2  # versions that are judged whether or not they are on the curve
 
 
@@ -28,6 +28,7 @@ class Versions:
         self._serving = next(one for one in known if one.id == target.state.model_id)
         self._fair = [one for one in known if not changed_classes(target, one, labelled)]
         self._first = baseline(data, target, labelled) if self._serving in self._fair else None
+        self._is_slow = "probs" not in estimator.model.offers
         self._answers: dict[int, list[str] | None] = {self._serving.id: estimator.answers}
 
     def first_answers(self) -> list[str] | None:
@@ -37,7 +38,7 @@ class Versions:
     def judged(self) -> tuple[list[Point], dict[int, Figure]]:
         """The curve, and each version's quality by id. One that is neither on it nor new keeps its last figure."""
         drawn, qualities = self._on_curve(), {self._serving.id: self._estimator.quality}
-        for version in (*drawn, *self._fair[-(NEWEST if self._estimator.has_chances else NEWEST_IF_SLOW) :]):
+        for version in (*drawn, *self._fair[-(NEWEST_IF_SLOW if self._is_slow else NEWEST) :]):
             if version.id not in qualities and (answers := self._answers_of(version)):
                 qualities[version.id] = self._estimator.quality_of(answers)
         drawn = [one for one in drawn if one.id in qualities]
@@ -55,7 +56,7 @@ class Versions:
         self._answers[earlier.id] = on_sample = then[: len(sampled)]
         changed = self._target.kind.credit(then[len(sampled) :], estimator.model.answers(watched)[0]) < 1
         gain = estimator.gain_over(on_sample) if on_sample else None
-        return Recent(earlier.label_count, self._serving.label_count, changed, gain, estimator.has_chances)
+        return Recent(earlier.label_count, self._serving.label_count, changed, gain, estimator.is_calibrated)
 
     def _earlier(self) -> ModelVersion | None:
         # Fine-tuning is how a user's model learns from labels; under our head, it is another encoder.
@@ -71,7 +72,7 @@ class Versions:
             for one in self._fair
             if first.id < one.id < last.id and _served(one) and first.label_count < one.label_count < last.label_count
         }
-        most = POINTS_IF_SLOW if self._target.kind.slow_to_fit else POINTS
+        most = POINTS_IF_SLOW if self._is_slow else POINTS
         if len(counts := np.array(list(between))) > most - 2:
             wanted = first.label_count + (last.label_count - first.label_count) * np.linspace(0, 1, most)[1:-1] ** 1.5
             earlier, nearest = self._earlier(), {int(counts[abs(counts - one).argmin()]) for one in wanted}

@@ -12,8 +12,9 @@ from labelsift.core import Array
 from labelsift.evaluation.intervals import Estimate, effective_size
 
 SHIFTS = np.sinh(np.linspace(-3.2, 3.2, 97))  # corrections to the model's log-odds that are tried; finest near zero
-USUAL_SHIFT = 0.5  # the scale of Student's t with three degrees of freedom, which says how far off models are
-DOUBT = 0.005  # no outcome is taken to be less likely than about this
+# How far off a calibrated model is, and any other: scales of Student's t with three degrees of freedom.
+USUAL_SHIFT, UNKNOWN_SHIFT = 0.5, 3.0
+DOUBT = 0.02  # no outcome is taken to be less likely than about this, since labels slip too
 MISSED = 0.04  # how often an interval may miss: under 5%, since few labels allow only coarse steps
 LEANING = 0.75  # the most of that which goes to one side
 TRIED = 200  # values that are tested for the interval
@@ -41,34 +42,39 @@ class Weighting:
         return cls(labelled, whole)
 
 
-def assisted_share(hits: Array, chances: Array, weighting: Weighting) -> Estimate:
+def assisted_share(hits: Array, chances: Array, weighting: Weighting, *, calibrated: bool = True) -> Estimate:
     """The share of right answers. The model gives each answer of the sample a chance, and `hits` marks the labelled."""
-    return _corrected(hits, np.array([1 - chances, chances]) + DOUBT, np.array([0.0, 1.0]), weighting)
+    believed = float(chances @ weighting.whole) if calibrated else None
+    return _corrected(hits, np.array([1 - chances, chances]) + DOUBT, np.array([0.0, 1.0]), weighting, believed)
 
 
-def assisted_change(changes: Array, before: Array, after: Array, differ: Array, weighting: Weighting) -> Estimate:
+def assisted_change(
+    changes: Array, before: Array, after: Array, differ: Array, weighting: Weighting, *, calibrated: bool = True
+) -> Estimate:
     """How much more often the later of two answers is right. `changes` is 1, 0 or −1 for each labelled task.
 
     `before` and `after` are the answers' chances. Only those that `differ` can win or lose, which bounds the change.
     """
     neither = np.where(differ, (1 - before - after).clip(0) + DOUBT, 1)
     chances = np.array([(before + DOUBT) * differ, neither, (after + DOUBT) * differ])
-    return _corrected(changes, chances, np.array([-1.0, 0.0, 1.0]), weighting)
+    believed = float(((after - before) * differ) @ weighting.whole) if calibrated else None
+    return _corrected(changes, chances, np.array([-1.0, 0.0, 1.0]), weighting, believed)
 
 
-def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weighting) -> Estimate:
+def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weighting, believed: float | None) -> Estimate:
     """The mean outcome of a task. `chances` is outcomes × tasks, and `seen` has the labelled tasks' outcomes.
 
     One shift of the log-odds corrects all the chances. The value is the mean under the shifts that the labels make
     likely. The interval has every shift that a likelihood-ratio test keeps, so it holds however far off the model is.
-    Each test looks mostly towards no shift, which makes the interval narrower where the model is about right (Pratt,
-    "Shorter confidence intervals for the mean of a normal distribution with known variance", 1963).
+    Each test looks mostly towards the mean that a calibrated model `believed`, which makes the interval narrower where
+    that is about right (an idea of Pratt's, from 1963).
     """
     count, slopes = len(seen), SHIFTS / np.ptp(outcomes)
     factors = np.exp(np.outer(slopes, outcomes))
     totals = factors @ chances
     expected = (factors * outcomes) @ chances / totals
-    means = (expected @ weighting.whole).clip(outcomes[0], outcomes[-1])
+    means = np.maximum.accumulate((expected @ weighting.whole).clip(outcomes[0], outcomes[-1]))
+    off = SHIFTS if believed is None else SHIFTS - np.interp(believed, means, SHIFTS).clip(-2, 2)
 
     weights = weighting.labelled * effective_size(weighting.labelled) / weighting.labelled.sum()
     fit = slopes * (weights @ seen) - np.log(totals[:, :count]) @ weights
@@ -78,22 +84,22 @@ def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weightin
     scatter = (weights @ (seen - expected[best, :count]) ** 2 + steady) / (weights @ variances + steady)
     fit, information = (fit - fit[best]) / max(scatter, 1), weights @ variances / max(scatter, 1)
 
-    belief = np.exp(fit) * np.gradient(SHIFTS) / (1 + (SHIFTS / USUAL_SHIFT) ** 2 / 3) ** 2
-    value = float(np.average(means, weights=belief))
+    prior = np.gradient(SHIFTS) / (1 + (off / (UNKNOWN_SHIFT if believed is None else USUAL_SHIFT)) ** 2 / 3) ** 2
+    value = float(np.average(means, weights=prior * np.exp(fit)))
     tails = _tails(fit, abs(slopes - slopes[best]) * np.sqrt(max(information, 0)))
     confidence = np.maximum.accumulate(np.where(SHIFTS[best] > SHIFTS, tails, 1 - tails))
     errors = np.sqrt(np.square(expected - means[:, None]) @ np.square(weighting.whole))
-    low, high = _interval(np.maximum.accumulate(means), confidence, errors)
+    low, high = _interval(means, confidence, errors, 0 * off if believed is None else off)
     return Estimate(value, float(np.clip(low, outcomes[0], value)), float(np.clip(high, value, 1)), count)
 
 
-def _interval(means: Array, confidence: Array, errors: Array) -> tuple[float, float]:
+def _interval(means: Array, confidence: Array, errors: Array, off: Array) -> tuple[float, float]:
     """From each shift's mean over the sample, that mean's standard error, and the confidence in a lower shift."""
     padded, errors = np.pad(means, 1, "edge"), np.pad(errors, 1, "edge")
     middles, blurs = (padded[1:] + padded[:-1]) / 2, np.hypot((errors[1:] + errors[:-1]) / 2, np.diff(padded) / 3)
     tried = np.linspace(means[0] - 3 * blurs[0], means[-1] + 3 * blurs[-1], TRIED)
     below = ndtr((tried[:, None] - middles) / (blurs + 1e-12)) @ np.diff(confidence, prepend=0, append=1)
-    above_may = MISSED * (1 - LEANING + (2 * LEANING - 1) * expit(10 * np.interp(tried, means, SHIFTS)))
+    above_may = MISSED * (1 - LEANING + (2 * LEANING - 1) * expit(10 * np.interp(tried, means, off)))
     return _where_positive(np.minimum(1 - below - above_may, below - (MISSED - above_may)), tried)
 
 

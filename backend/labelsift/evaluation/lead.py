@@ -12,6 +12,7 @@ from labelsift.evaluation.report import Comparison, Figure, Point, Replay
 FEWEST, MOST = 30, 3000  # prioritised labels that are replayed
 RENEWED = 1.1  # a replay speaks for up to this many times its labels
 LEAST_MARGIN = 0.01
+UNDERSTATED = 0.75  # a loss to random may be larger by this share, since it leaves the stand-in poor
 LEVEL, BEHIND = 0.005, -0.03  # a smaller lead than the first saves nothing; one under the second calls for a change
 DRAWN = 4  # a curve with fewer points is too coarse to read labels off
 
@@ -19,17 +20,23 @@ DRAWN = 4  # a curve with fewer points is too coarse to read labels off
 def summarised(metric: str, counts: list[int], ours: Array, random: Array) -> Replay:
     """`ours` is counts × views × tasks, and `random` has the same for each order.
 
-    The two views are the chances that a head's answer is right: by its own confidence, and by the stand-in's. The first
-    flatters a random order, whose stand-in labels are cleaner than real ones. The second flatters ours, which taught
-    the stand-in. So the estimate is their mean, and the range runs from one to the other, with a margin for chance.
+    The first two views are the chances that a head's answer is right: by its own confidence, and by the stand-in's. One
+    flatters a random order, whose stand-in labels are cleaner than real ones; the other flatters ours, which taught the
+    stand-in. Neither sees what the stand-in has never been shown. The third does: it is the distance to the nearest
+    labelled task, and errors are taken to grow in step with it. The lead is half the sum of the three.
     """
-    gaps = ours[-1] - random[:, -1]
-    by_order, by_task = gaps.mean(2).var(0, ddof=1) * (1 + 1 / len(gaps)), gaps.mean(0).var(1) / gaps.shape[2]
-    margins = np.maximum(z_for_every_look(counts[-1]) * np.sqrt(by_order + by_task), LEAST_MARGIN)
-    views = gaps.mean((0, 2))
-    low, high = max((views - margins).min(), -1), min((views + margins).max(), 1)
-    lead = Figure(metric=metric, value=views.mean(), low=low, high=high, n=gaps.shape[2])
-    return Replay(labels=counts, ours=ours.mean((1, 2)).tolist(), random=random.mean((0, 2, 3)).tolist(), lead=lead)
+    gaps, judged = ours[-1] - random[:, -1], ours[:, 1].mean(1)
+    usual_distance = max((ours[-1, 2].mean() + random[:, -1, 2].mean()) / 2, 1e-6)
+    leads = (gaps[:, 0] + gaps[:, 1] - (1 - judged[-1]) * gaps[:, 2] / usual_distance) / 2
+    variance = leads.mean(1).var(ddof=1) * (1 + 1 / len(leads)) + leads.mean(0).var() / leads.shape[1]
+    value, bias = leads.mean(), (gaps[:, 1].mean() - gaps[:, 0].mean()) / 2
+    margin = max(np.hypot(z_for_every_look(counts[-1]) * np.sqrt(variance), bias), LEAST_MARGIN)
+    low, high = max(value - margin + UNDERSTATED * min(value, 0), -1), min(value + margin, 1)
+    # The fewer of its labels a head has, the better the stand-in alone can judge it.
+    early, shares = judged - random[:, :, 1].mean((0, 2)), np.array(counts) / counts[-1]
+    behind = judged - early - shares * (value - early[-1])
+    lead = Figure(metric=metric, value=value, low=low, high=high, n=leads.shape[1])
+    return Replay(labels=counts, ours=judged.tolist(), random=behind.tolist(), lead=lead)
 
 
 def told(replay: Replay, curve: Sequence[Point], picked: int, training: int) -> tuple[list[Point], Comparison, int]:
@@ -44,20 +51,18 @@ def told(replay: Replay, curve: Sequence[Point], picked: int, training: int) -> 
         count = max(min(count, curve[-1].labels - start), 1)
     counts = np.array(replay.labels) * count / replay.labels[-1]
     leads = np.subtract(replay.ours, replay.random)
-
-    def with_random(point: Point) -> Point:
-        ahead = np.interp(point.labels - start, [0, *counts], [0, *leads])
-        random = float(np.clip(point.quality.value - ahead, 0, 1)) if point.labels - start <= count else None
-        return point.model_copy(update={"random": random})
-
-    drawn = list(map(with_random, curve))
+    covered = [point for point in curve if point.labels - start <= count]
+    behind = [point.quality.value - np.interp(point.labels - start, [0, *counts], [0, *leads]) for point in covered]
+    pairs = zip(covered, _never_falling(np.clip(behind, 0, 1)).tolist(), strict=True)
+    drawn = [*(point.model_copy(update={"random": random}) for point, random in pairs), *curve[len(covered) :]]
     if is_current and len(drawn) >= DRAWN:
         ours, random = [point.quality.value for point in drawn], [point.random or 0 for point in drawn]
         saved = labels_saved([max(point.labels - start, 0) for point in drawn], ours, random)
     else:
         saved = labels_saved(counts.tolist(), replay.ours, replay.random)
-    level = drawn[-1].quality if is_current and drawn else _less(lead.scaled(0), -replay.ours[-1])
-    words = f"after {count:,} labels, our order is an estimated {lead.change()} against a random one, {_worth(saved)}"
+    replayed = lead.model_copy(update=dict.fromkeys(("value", "low", "high"), replay.ours[-1]))
+    level = drawn[-1].quality if is_current and drawn else replayed
+    words = f"after {count:,} labels, our lead over a random order is an estimated {lead.change()}, {_worth(saved)}"
     comparison = compared(level, _less(level, lead.value), lead, words)
     comparison.message += " Try another selector." * (lead.value < BEHIND)
     return drawn, comparison, saved
@@ -68,10 +73,14 @@ def labels_saved(labels: Sequence[float], ours: Sequence[float], random: Sequenc
     if abs(lead := ours[-1] - random[-1]) < LEVEL:
         return 0
     leader, end = (ours, random[-1]) if lead > 0 else (random, ours[-1])
-    kept = np.minimum.accumulate(np.array(leader)[::-1])[::-1]
-    below = int((kept < end).sum())
+    below = int((_never_falling(np.array(leader)) < end).sum())
     since = np.interp(end, leader[below - 1 : below + 1], labels[below - 1 : below + 1]) if below else labels[0]
     return int(np.sign(lead) * min(round(labels[-1] - since, -1), labels[-1]))
+
+
+def _never_falling(curve: Array) -> Array:
+    """Each point is lowered to the least of those that follow it."""
+    return np.minimum.accumulate(curve[::-1])[::-1]
 
 
 def _less(figure: Figure, amount: float) -> Figure:

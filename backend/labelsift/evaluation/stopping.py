@@ -59,7 +59,7 @@ def advise(
     if recent:
         result.labels, result.next_gain = recent.now - recent.then, recent.forecast(ahead)
         result.changed = Figure.of("changed", share(recent.changed.astype(float), np.ones(len(recent.changed))))
-        result.gain_per_100 = recent.gain and recent.gain.scaled(100 / result.labels)
+        result.gain_per_100 = recent.gain and _within(recent.gain, result.changed.high).scaled(100 / result.labels)
     gain = recent.gain.for_every_look() if recent and recent.gain else None
     changed = result.changed and result.changed.for_every_look()
     if quality and quality.n >= FEWEST and _is_beyond(quality.for_every_look(), target):
@@ -72,7 +72,7 @@ def advise(
         result.verdict = "improving"
     elif result.next_gain is not None:
         result.verdict = "likely improving"
-    sentences = [_advice(result, quality, tasks_left, is_early), _facts(result, recent)]
+    sentences = [_advice(result, quality, tasks_left, is_early), _facts(result)]
     if result.verdict != "target reached" and quality and _is_beyond(quality, target):
         sentences.append("The target looks reached, but that is not yet certain.")
     if result.next_gain is not None and ahead and result.verdict != "flattened":
@@ -98,8 +98,17 @@ def _advice(result: Stopping, quality: Figure | None, tasks_left: int, is_early:
     return _ADVICE[result.verdict]
 
 
-def _facts(result: Stopping, recent: Recent | None) -> str:
-    if not (recent and result.changed):
+def _within(gain: Figure, most: float) -> Figure:
+    """Accuracy cannot move by more than the share of answers that changed, which is known from many more tasks."""
+    if gain.metric != "accuracy":
+        return gain
+    most = max(most, abs(gain.value))
+    return gain.model_copy(update={"low": max(gain.low, -most), "high": min(gain.high, most)})
+
+
+def _facts(result: Stopping) -> str:
+    if not result.changed:
         return ""
-    gained = f", for a gain of {recent.gain.change()}" if recent.gain else ""
-    return f"The last {result.labels:,} labels changed {result.changed.value:.1%} of predictions{gained}."
+    gain = result.gain_per_100 and result.gain_per_100.scaled(result.labels / 100)
+    gained = f", for a gain of {gain.change()}" if gain else ""
+    return f"The last {result.labels:,} labels changed {result.changed.level()} of predictions{gained}."

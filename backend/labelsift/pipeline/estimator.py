@@ -15,6 +15,8 @@ from labelsift.kinds import Kind
 from labelsift.models.base import Model
 
 WITH_CHANCES, WITH_ANSWERS = 1000, 300
+# Powers of the probabilities. Our heads are calibrated on hard tasks, and so too modest; other networks are too sure.
+SHARPER, SOFTER = 1.15, 0.5
 
 
 def unlabelled_wanted(kind: Kind, model: Model) -> int:
@@ -54,6 +56,11 @@ class Estimator:
         """Whether the model's probabilities help. Otherwise its answers do, and only with gains."""
         return "probs" in self.model.offers and len(self.sample.unlabelled) > 0
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether those probabilities were fitted to this project's labels, so that estimates may lean on them."""
+        return self.has_chances and not self.model.is_users
+
     @cached_property
     def answers(self) -> list[str]:
         return self.model.answers(self.sample.rows)[0] if len(self.sample.rows) else []
@@ -80,7 +87,8 @@ class Estimator:
     def _level(self, answers: Sequence[str]) -> Estimate:
         labels, weighting = self.sample.labels, self.sample.weighting
         if self.has_chances:
-            return assisted_share(same(answers[: len(labels)], labels), self._chances(answers), weighting)
+            hits = same(answers[: len(labels)], labels)
+            return assisted_share(hits, self._chances(answers), weighting, calibrated=self.is_calibrated)
         return self.kind.metrics[0].estimate(answers[: len(labels)], labels, weighting.labelled)
 
     def _change(self, before: Sequence[str]) -> Estimate:
@@ -88,7 +96,8 @@ class Estimator:
         then, now = before[: len(labels)], after[: len(labels)]
         if self.has_chances:
             changes, differ = same(now, labels) - same(then, labels), same(before, after) == 0
-            return assisted_change(changes, self._chances(before), self._chances(after), differ, weighting)
+            chances = self._chances(before), self._chances(after)
+            return assisted_change(changes, *chances, differ, weighting, calibrated=self.is_calibrated)
         plain = metric.change(then, now, labels, weighting.labelled)
         if not len(self.sample.unlabelled) or not isinstance(metric, Metric):
             return plain
@@ -97,7 +106,8 @@ class Estimator:
 
     @cached_property
     def _probs(self) -> Array:
-        return self.model.probs(self.sample.rows)
+        powers = self.model.probs(self.sample.rows) ** (SHARPER if self.is_calibrated else SOFTER)
+        return np.asarray(powers / powers.sum(1, keepdims=True).clip(1e-30))
 
     def _chances(self, answers: Sequence[str]) -> Array:
         codes = self.kind.codes(answers)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelsift.compute.vectors import at_most
+from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.evaluation.lead import summarised
 from labelsift.evaluation.report import Replay
@@ -36,18 +36,19 @@ def replay_random(
     """
     corpus, encoder, codes = data.corpus_of(target), target.source.head_encoder(), data.labels[target]
     judged, centring = judged[at_most(len(judged), JUDGED, 0)], drawable[at_most(len(drawable), CENTRED_ON, 0)]
-    believed = stand_in.probs(judged)
+    believed, centre = stand_in.probs(judged), corpus.centre(centring, encoder)
+    vectors = unit(corpus.embeddings(judged, encoder), centre)
     counts = sorted({max(round(stage * len(picked)), 1) for stage in stages})
 
     def scores(order: Array) -> list[list[Array]]:
         rows = np.concatenate([earlier, order])
         taught = np.where(codes[rows] >= 0, codes[rows], stand_in.probs(rows).argmax(1))
-        found = []
+        distances, found = 1 - unit(corpus.embeddings(rows, encoder), centre) @ vectors.T, []
         for end in len(earlier) + np.array(counts):
             head = target.kind.fit(corpus, encoder, TrainingSet(rows[:end], taught[:end], centring, quick=True))
             assert head is not None
             own = softmax(stand_in.calibration * np.log(head.probs(judged) + 1e-300))
-            found.append([own.max(1), believed[np.arange(len(judged)), own.argmax(1)]])
+            found.append([own.max(1), believed[np.arange(len(judged)), own.argmax(1)], distances[:end].min(0)])
         return found
 
     orders = [np.random.default_rng(seed).permutation(drawable)[: len(picked)] for seed in range(ORDERS)]
