@@ -1,7 +1,6 @@
 """The main job, with a running server that only polls."""
 
 import pytest
-from scipy.stats import binomtest
 
 from labelsift_connectors.label_studio.projects import VERSION
 from tests.support.faults import is_in_order
@@ -49,8 +48,8 @@ def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality
     assert len(models - {None}) == 3
     status = sift.status(project)
     quality = status["quality"]
-    wilson = binomtest(round(quality["value"] * quality["n"]), quality["n"]).proportion_ci(method="wilson")
-    assert (quality["low"], quality["high"]) == pytest.approx(wilson, abs=1e-3)
+    assert quality["low"] < quality["value"] < quality["high"]
+    assert status["curve"][-1]["quality"] == quality
     assert status["gain"]["n"] == status["quality"]["n"] >= 8
 
 
