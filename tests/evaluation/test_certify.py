@@ -58,6 +58,12 @@ def test_checks_count_in_their_turn_and_one_that_is_passed_over_counts_as_wrong(
     assert frozen.evidence(seen_of(waiting, wrong), np.array([10]))[0, -1] > 0
 
 
+def test_a_skip_just_ahead_keeps_its_turn_and_one_far_ahead_leaves_the_draw():
+    frozen, skipped = Frozen.of(np.ones(100), np.arange(100), 0.04), np.isin(np.arange(100), [1, 50])
+    frozen.take_checks(seen_of(~skipped, np.zeros(100, bool), skipped))
+    assert frozen.upcoming.tolist() == [task for task in range(100) if task != 50]
+
+
 def finished(confidences, wrong, bound, trained_on=None):
     order = np.random.default_rng(0).permutation(len(wrong))
     frozen, waiting = Frozen.of(confidences, order, risk_of(0)), np.ones(len(wrong), bool)

@@ -89,7 +89,10 @@ class Frozen:
         reached = (passed_over == 0) | (answered & (passed_over <= np.minimum(answered.cumsum(), PASSED_OVER)))
         drawn = upcoming[: np.flatnonzero(reached).max(initial=-1) + 1]
         self.draws[drawn], self.stakes[drawn] = before + 1 + np.arange(len(drawn)), self.stake
-        self.leave_out(seen.barred | ~(seen.waiting | seen.right | seen.wrong))
+        # A task that was skipped or deleted where annotators may have met it keeps its turn, and then counts as wrong.
+        lost, far = ~seen.waiting[upcoming] & ~answered, passed_over > seen.waiting[drawn].sum() + PASSED_OVER
+        self.leave_out(seen.barred)
+        self.draws[upcoming[lost & far]] = len(self.checks)
 
     def candidates(self, seen: Seen) -> Array:
         """Marks the tasks that the model labels if the test passes now."""
