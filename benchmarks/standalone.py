@@ -16,7 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 import labelsift
-from benchmarks.common import load, print_table, timed
+from benchmarks.common import load, print_table, take, timed
 from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER
 from labelsift.service.export import export
 from tests.support.mirror import MirroredProject
@@ -36,7 +36,8 @@ def texts():
 
 def photos(count, folder):
     """Of those to ask about, every other one is stored large and on its side, as a phone does."""
-    data, asked = load("clothing/clothing.zip", 2 * count), []
+    every, asked = load("clothing/clothing.zip"), []
+    data = take(every, np.random.default_rng(0).permutation(len(every))[: 2 * count])
     uris = [f"data:image/jpeg;base64,{base64.b64encode(data.raw(n)).decode()}" for n in range(count)]
     (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
     for n in range(count, 2 * count):
