@@ -1,7 +1,7 @@
 """Are the figures honest and of use? Intervals, the lead over random, false claims and the stop notice.
 
 Each set gets a few simulated labelling runs, and many audits are drawn on each from a held-out part, which also gives
-the truth. Name tables (intervals, stop, lead, claims) or sets as arguments to run only those.
+the truth. Name tables (intervals, stop, saved, lead, claims) or sets as arguments to run only those.
 """
 
 import sys
@@ -17,7 +17,7 @@ from labelsift.core import NO_ROWS
 from labelsift.evaluation import lead, stopping
 from labelsift.evaluation.assisted import Weighting
 from labelsift.evaluation.comparison import Supply, error_shares
-from labelsift.evaluation.report import Comparison
+from labelsift.evaluation.report import Comparison, Point, Replay
 from labelsift.kinds.classes.model import GivenOutputs
 from labelsift.models.base import Model
 from labelsift.models.head import softmax
@@ -36,7 +36,7 @@ AUDIT = 0.1
 POINTS = (20, 50, 100, 150, 200, 300, 400, 500, 600, 800, 1000)
 JUDGED_AT, LEAD_AT = (100, 300, 1000), 300
 LOOKS = (40, 70, 100, 150, 200, 250, 300, 400)
-AUDITS, STOPS, SEEDS, RANDOM_RUNS = 1000, 100, 3, 30
+AUDITS, STOPS, SEEDS, RANDOM_RUNS = 1000, 100, 3, 25
 
 
 @cache
@@ -150,12 +150,37 @@ def stop_rows(name: str) -> Iterator[list[object]]:
         yield [name, verdict, 100 * len(points) / STOPS, *came]
 
 
+def replayed(run: FileRun, model: Model, picked: np.ndarray, audit: np.ndarray, stages: Sequence[float]) -> Replay:
+    hidden = replace(run, labels={run.target: np.where(np.isin(np.arange(len(run.codes)), picked), run.codes, -1)})
+    rows = {"earlier": NO_ROWS, "picked": picked, "drawable": run.pool, "judged": audit}
+    return replay_random(hidden, run.target, model, **rows, stages=stages)
+
+
 def compared(run: FileRun, model: Model, picked: np.ndarray, audit: np.ndarray) -> Comparison:
     """The lead rests on the last stage of a replay, so the others are left out."""
-    rows = {"earlier": NO_ROWS, "picked": picked, "drawable": run.pool, "judged": audit}
-    hidden = replace(run, labels={run.target: np.where(np.isin(np.arange(len(run.codes)), picked), run.codes, -1)})
-    replayed = replay_random(hidden, run.target, model, **rows, stages=STAGES[-1:])
-    return lead.told(replayed, [], len(picked), len(picked))[1]
+    return lead.told(replayed(run, model, picked, audit, STAGES[-1:]), [], len(picked), len(picked))[1]
+
+
+@cache
+def accuracy_at_random(name: str) -> float:
+    run = file_run(name)
+    orders = (np.random.default_rng(100 + seed).permutation(run.pool)[:LEAD_AT] for seed in range(8))
+    return float(np.mean([accuracy(run, train_on(run, order, quick=True)) for order in orders]))
+
+
+def saved_rows(name: str) -> Iterator[list[object]]:
+    """The audits share one replay, and each has its own curve."""
+    run, (order, models) = file_run(name), usual_run(name)
+    answers = {point: answers_of(run, model) for point, model in models.items() if point <= LEAD_AT}
+    drawn, said = audits(run, STOPS), []
+    shared = replayed(run, models[LEAD_AT], order[:LEAD_AT], drawn[0], STAGES)
+    for audit in drawn:
+        ours = estimator(run, models[LEAD_AT], audit, LEAD_AT)
+        curve = [Point(labels=point, quality=ours.quality_of(own[audit])) for point, own in answers.items()]
+        said.append(lead.told(shared, curve, LEAD_AT, LEAD_AT)[2])
+    levels = [accuracy(run, models[point]) for point in answers]
+    true = lead.labels_saved(list(answers), levels, [accuracy_at_random(name)] * len(levels))
+    yield [name, true, *np.quantile(said, [0.5, 0.1, 0.9]).astype(int)]
 
 
 def easiest_first(run: FileRun, seed: int) -> np.ndarray:
@@ -169,9 +194,7 @@ def easiest_first(run: FileRun, seed: int) -> np.ndarray:
 
 
 def lead_rows(name: str) -> Iterator[list[object]]:
-    run = file_run(name)
-    orders = (np.random.default_rng(100 + seed).permutation(run.pool)[:LEAD_AT] for seed in range(8))
-    random = np.mean([accuracy(run, train_on(run, order, quick=True)) for order in orders])
+    run, random = file_run(name), accuracy_at_random(name)
     for selector in ("coverage", "gini", "easiest first"):
         found = []
         for seed, audit in enumerate(audits(run, SEEDS)):
@@ -216,6 +239,7 @@ TABLES = {
         "Model|Labels|Accuracy, %|Accuracy held, %|Gain held, %|Width of accuracy|Width of gain|Bias|Error|Plain error",
     ),
     "stop": (stop_rows, "Verdict|Came, % of runs|Median labels|Points left to gain, median|At most"),
+    "saved": (saved_rows, "Labels saved|Median estimate|10% of estimates under|10% over"),
     "lead": (lead_rows, "Order|True lead|Estimate|Mean error|Right sign|Range held"),
     "claims": (claim_rows, 'Runs|"Better" at errors|"Better" at learning|Either'),
 }

@@ -15,7 +15,7 @@ SHIFTS = np.sinh(np.linspace(-3.2, 3.2, 97))  # corrections to the model's log-o
 # How far off a calibrated model is, and any other: scales of Student's t with three degrees of freedom.
 USUAL_SHIFT, UNKNOWN_SHIFT = 0.5, 3.0
 DOUBT = 0.02  # no outcome is taken to be less likely than about this, since labels slip too
-MISSED = 0.04  # how often an interval may miss: under 5%, since few labels allow only coarse steps
+MISSED = 0.035  # how often an interval may miss: under 5%, since one shift does not mend all that is wrong with a model
 LEANING = 0.75  # the most of that which goes to one side
 TRIED = 200  # values that are tested for the interval
 STEADYING = 10  # a variance that is measured on the labels is mixed with this many tasks' worth of the expected one

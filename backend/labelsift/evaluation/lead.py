@@ -12,7 +12,7 @@ from labelsift.evaluation.report import Comparison, Figure, Point, Replay
 FEWEST, MOST = 30, 3000  # prioritised labels that are replayed
 RENEWED = 1.1  # a replay speaks for up to this many times its labels
 LEAST_MARGIN = 0.01
-UNDERSTATED = 0.75  # a loss to random may be larger by this share, since it leaves the stand-in poor
+UNDERSTATED = 0.75  # a large loss leaves the stand-in poor, so what shows of it beyond `BEHIND` is raised by this share
 LEVEL, BEHIND = 0.005, -0.03  # a smaller lead than the first saves nothing; one under the second calls for a change
 DRAWN = 4  # a curve with fewer points is too coarse to read labels off
 
@@ -31,7 +31,8 @@ def summarised(metric: str, counts: list[int], ours: Array, random: Array) -> Re
     variance = leads.mean(1).var(ddof=1) * (1 + 1 / len(leads)) + leads.mean(0).var() / leads.shape[1]
     value, bias = leads.mean(), (gaps[:, 1].mean() - gaps[:, 0].mean()) / 2
     margin = max(np.hypot(z_for_every_look(counts[-1]) * np.sqrt(variance), bias), LEAST_MARGIN)
-    low, high = max(value - margin + UNDERSTATED * min(value, 0), -1), min(value + margin, 1)
+    unseen = UNDERSTATED * min(value - BEHIND, 0)
+    value, low, high = max(value + unseen, -1), max(value + 2 * unseen - margin, -1), min(value + margin, 1)
     # The fewer of its labels a head has, the better the stand-in alone can judge it.
     early, shares = judged - random[:, :, 1].mean((0, 2)), np.array(counts) / counts[-1]
     behind = judged - early - shares * (value - early[-1])
@@ -64,7 +65,7 @@ def told(replay: Replay, curve: Sequence[Point], picked: int, training: int) -> 
     level = drawn[-1].quality if is_current and drawn else replayed
     words = f"after {count:,} labels, our lead over a random order is an estimated {lead.change()}, {_worth(saved)}"
     comparison = compared(level, _less(level, lead.value), lead, words)
-    comparison.message += " Try another selector." * (lead.value < BEHIND)
+    comparison.message += " Another selector may do better." * (lead.value < BEHIND)
     return drawn, comparison, saved
 
 

@@ -10,7 +10,7 @@ from labelsift.evaluation.report import Figure, Stopping
 
 SETTLED = 0.04  # a model cannot have gained more than the share of its answers that changed
 UNSETTLED = 0.15
-FLAT = 0.01
+FLAT, SLOW = 0.01, 0.005
 FEWEST = 30
 AHEAD = 100  # labels that a forecast is for
 HEAD_START = 50  # labels that a pretrained encoder is taken to be worth
@@ -66,7 +66,7 @@ def advise(
         result.verdict = "target reached"
     elif (changed and changed.high < SETTLED) or (gain and gain.is_share and gain.low > -SETTLED and gain.high < FLAT):
         result.verdict = "flattened"
-    elif recent and (usual := recent.forecast(AHEAD)) is not None and usual < FLAT:
+    elif recent and (usual := recent.forecast(AHEAD)) is not None and usual < SLOW:
         result.verdict = "slowing"
     elif gain and gain.low > 0:
         result.verdict = "improving"

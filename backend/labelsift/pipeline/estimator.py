@@ -16,7 +16,7 @@ from labelsift.models.base import Model
 
 WITH_CHANCES, WITH_ANSWERS = 1000, 300
 # Powers of the probabilities. Our heads are calibrated on hard tasks, and so too modest; other networks are too sure.
-SHARPER, SOFTER = 1.15, 0.5
+SHARPER, SOFTER = 1.1, 0.5
 
 
 def unlabelled_wanted(kind: Kind, model: Model) -> int:
