@@ -72,7 +72,8 @@ def finish(run: TrainingRun, bound: float, random: np.random.Generator) -> Outco
             if verdict.state != "checking":
                 break
             by_hand = np.flatnonzero(waiting & ~frozen.candidates(seen))
-            waiting[by_hand] = waiting[frozen.upcoming[: min(BATCH, verdict.checks_left)]] = False
+            by_hand = by_hand[np.argsort(frozen.confidences[by_hand])]
+            waiting[np.concatenate([by_hand, frozen.upcoming[: verdict.checks_left]])[:BATCH]] = False
         checks += len(frozen.checks)
         if verdict.state == "certified":
             ours = frozen.candidates(seen)

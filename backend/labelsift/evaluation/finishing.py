@@ -13,7 +13,7 @@ from labelsift.evaluation.forecast import LEAST_STAKE, Calibration, Plan, best_s
 
 FEWEST, FEWEST_A_CLASS = 50, 3  # with fewer labels, a model's confidence says little
 LATEST, EARLIER_WEIGHT = 300, 0.05  # of the answers that earlier models gave, how many count, and for how much
-SETTLED = 0.4  # training ends when the tasks to label by hand are fewer than this share of the labels so far
+SETTLED = 0.3  # training ends when the tasks to label by hand are fewer than this share of the labels so far
 STALLED = 1.5  # or when the labels have grown by this factor without lessening the work in all
 PATIENCE, PATIENCE_SHARE = 500, 0.25  # labels, or their share of the tasks, before a poor model is called too poor
 HOPE = 1.0  # standard deviations. A threshold cannot come down again, so it is raised on a hopeful estimate

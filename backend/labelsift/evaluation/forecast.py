@@ -12,7 +12,7 @@ from labelsift.core import NO_ROWS, Array
 DOUBTS = np.linspace(-10, 4, 57)  # bins, by the log-odds of an error as the model states them
 FLOORS = {0.001: 0.45, 0.004: 0.3, 0.01: 0.14, 0.02: 0.06, 0.04: 0.03, 0.07: 0.01, 0.12: 0.006, 0.25: 0.004}
 """The prior chance of each share of errors that no confidence foretells, such as annotators' slips."""
-SHIFT, STRETCH = (-0.2, 0.7), (0.2, 0.2)
+SHIFT, STRETCH = (-0.2, 0.6), (0.2, 0.2)
 """Prior means and deviations; the second is a log. Heads are calibrated on hard tasks, and doubt easy ones."""
 CUTS = np.linspace(0, 0.95**0.5, 48) ** 2  # shares of the tasks that might go to people, the least confident first
 SAMPLED = np.geomspace(0.001, 0.9, 120)  # shares of the rest that might be checked

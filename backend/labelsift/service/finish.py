@@ -14,6 +14,7 @@ from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
 from labelsift.project.frozen import confidence_of, record_of, uncovered_note
+from labelsift.project.prelabels import are_shown
 from labelsift.service.layout import NO_MODEL, learned_target
 from labelsift.service.targets import control_name
 from labelsift.store import attempts
@@ -50,6 +51,8 @@ def estimate(
     risk = risk_of(attempts.tested(store, project_id))
     found.why = too_few_tasks(len(said), max_error, risk)
     if found.why or 2 * said.count(None) > len(said):
+        if not found.why and are_shown(project):
+            found.notes.append("The queue holds pre-labels, so the estimate comes with the first cycle of finishing.")
         return found
     confidences, record = np.array([one or 0.0 for one in said]), record_of(store, project_id, controls)
     own_model = options.parse(project.options).model  # it serves the first target, and labels do not change it
