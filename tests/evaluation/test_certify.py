@@ -90,6 +90,12 @@ def test_checking_stops_early_for_a_good_model_and_the_threshold_rises_for_a_wor
     assert ours.sum() == pytest.approx(foreseen.by_model, rel=0.2)
 
 
+def test_checks_show_that_a_model_is_better_than_it_says():
+    state, _, ours = finished(np.linspace(0.6, 0.7, 3000), np.zeros(3000, bool), 0.05)
+    assert state == "certified"
+    assert ours.sum() > 1500
+
+
 @pytest.mark.parametrize(("trained_on", "outcome"), [(None, "declined"), (100, "retrain"), (2000, "declined")])
 def test_a_model_that_is_sure_and_wrong_is_given_up_soon(trained_on, outcome):
     state, frozen, _ = finished(np.full(3000, 0.999), np.arange(3000) % 5 == 0, 0.05, trained_on)
@@ -105,6 +111,6 @@ def test_training_goes_on_while_it_lessens_the_work():
     assert training.decide(Plan(0.5, 900, 300, 3000), 700, 3, learns=True) == "train"
     assert training.decide(Plan(0.5, 30, 300, 3500), 1100, 3, learns=True) == "freeze"
     assert training.decide(Plan(0.5, 850, 300, 2600), 1100, 3, learns=True) == "freeze"
-    assert Training().decide(Plan(0.5, 900, 300, 3000), 0, 3, learns=False) == "freeze"
+    assert Training().decide(hopeless, 0, 3, learns=False) == "freeze"
     assert too_few_tasks(20, 0.05, 0.04)
     assert not too_few_tasks(200, 0.05, 0.04)

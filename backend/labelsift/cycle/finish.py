@@ -153,9 +153,9 @@ class _Step:
             self._judge(freeze(data, self.targets, answers, np.array(rows), labels))
             return
         progress.add(now)
-        progress.training_helps = self.learns
+        progress.training_helps = True
         if decision == "decline":
-            progress.why = why_not(confidences, record, bound, risk, learns=self.learns)
+            progress.why = why_not(confidences, record)
 
 
 def _added_classes(attempt: Attempt, targets: Sequence[ProjectTarget]) -> list[str]:

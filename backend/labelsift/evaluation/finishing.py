@@ -53,7 +53,7 @@ class Training(BaseModel):
     def decide(self, now: Plan, labels: int, classes: int, *, learns: bool) -> Literal["train", "freeze", "decline"]:
         """`learns` says whether more labels would change the model. To decline is not final."""
         if not learns:
-            return "freeze" if now.is_worthwhile else "decline"
+            return "freeze"  # its confidence may be far off, and only checks can tell
         if labels < max(FEWEST, FEWEST_A_CLASS * classes, self.fewest):
             return "train"
         if not now.is_worthwhile:
@@ -104,6 +104,8 @@ def advance(
     likely, hopeful = (_worth_trying(planned, chances[rising], spreads[rising], hope) for hope in (0, HOPE))
     early, to_try = trained_on is not None and trained_on < EARLY * len(frozen.order), TRIAL - len(frozen.checks)
     if not hopeful.is_worthwhile or (early and known.any() and hopeful.by_hand > 2 * (trained_on or 0)):
+        if to_try <= 0 and (~expected.right[frozen.checks]).mean() < max_error / 2:  # the checks say otherwise
+            to_try = TRIAL
         if not 0 < to_try < len(rising):
             return Verdict("retrain" if early else "declined")
         frozen.stake = frozen.stake or LEAST_STAKE
@@ -115,16 +117,13 @@ def advance(
     return Verdict("checking", likely.checks, max(likely.by_hand - hopeful.by_hand, 0))
 
 
-def why_not(confidences: Array, record: Calibration, max_error: float, risk: float, *, learns: bool) -> str:
+def why_not(confidences: Array, record: Calibration) -> str:
     """Why a model that gives these confidences is not worth freezing, and what would help."""
-    if too_few := too_few_tasks(len(confidences), max_error, risk):
-        return too_few
-    surer = np.sort(confidences)[len(confidences) // 2 :]
-    rate = record.chances(surer)[0].mean()
-    more = "Finishing goes on by itself if more labels make the model good enough" if learns else "Try another model"
+    rate = record.chances(np.sort(confidences)[len(confidences) // 2 :])[0].mean()
     return (
-        f"Even on the half of the tasks where it is surest, the model is likely to be wrong on {rate:.1%}, so the "
-        f"checks would save next to no work. {more}, or you can allow more errors."
+        f"Even on the half of the tasks where it is surest, the model is likely to be wrong on {rate:.1%}. Showing "
+        "the bound would take so many checks that it would save next to no work. Allow more errors, or label on: "
+        "each cycle of finishing looks again."
     )
 
 

@@ -14,6 +14,7 @@ FLOORS = {0.001: 0.45, 0.004: 0.3, 0.01: 0.14, 0.02: 0.06, 0.04: 0.03, 0.07: 0.0
 """The prior chance of each share of errors that no confidence foretells, such as annotators' slips."""
 SHIFT, STRETCH = (-0.2, 0.6), (0.2, 0.2)
 """Prior means and deviations; the second is a log. Heads are calibrated on hard tasks, and doubt easy ones."""
+FAR_OFF = 2e-4  # what any curve has of the prior beside that, so that checks can show confidences to be far off
 CUTS = np.linspace(0, 0.95**0.5, 48) ** 2  # shares of the tasks that might go to people, the least confident first
 SAMPLED = np.geomspace(0.001, 0.9, 120)  # shares of the rest that might be checked
 LEAST_STAKE, MOST_STAKE = 0.15, 0.9
@@ -32,12 +33,12 @@ def _curves() -> tuple[Array, Array, Array]:
 
     A curve shifts and stretches the model's log-odds, and adds a floor.
     """
-    grids = np.meshgrid(np.linspace(-4, 4, 33), np.linspace(-0.7, 0.9, 17), range(len(FLOORS)))
+    grids = np.meshgrid(np.linspace(-5, 4, 37), np.linspace(-0.7, 0.9, 17), range(len(FLOORS)))
     shifts, stretches, places = (grid.reshape(-1, 1) for grid in grids)
     floors, priors = np.array([*FLOORS.items()]).T[:, places]
     chances = floors + (1 - floors) / (1 + np.exp(-shifts - np.exp(stretches) * DOUBTS))
     deviations = (shifts - SHIFT[0]) / SHIFT[1], (stretches - STRETCH[0]) / STRETCH[1]
-    prior = np.log(priors) - np.square(deviations).sum(0) / 2
+    prior = np.log(priors) + np.log(np.exp(-np.square(deviations).sum(0) / 2) + FAR_OFF)
     return chances, np.hstack([np.log(chances), np.log1p(-chances)]), prior.ravel()
 
 

@@ -60,9 +60,9 @@ def estimate(
     labels = min((one.report or {}).get("training_labels", 0) for one in targets)
     found.add(now := forecast(confidences, record, max_error, risk))
     decision = Training().decide(now, labels, max(len(one.classes) for one in controls), learns=learns)
-    found.training_helps = decision != "freeze" and learns
+    found.training_helps = decision != "freeze"
     if decision == "decline":
-        found.why = why_not(confidences, record, max_error, risk, learns=learns)
+        found.why = why_not(confidences, record)
     return found
 
 
