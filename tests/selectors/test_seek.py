@@ -6,7 +6,7 @@ import pytest
 import labelsift
 from labelsift import Data, InputError
 from labelsift.selectors.class_names import named_classes, require_classes
-from tests.support import kinds, samples
+from tests.support import kinds, samples, scenes
 
 WORDS = "sentence-transformers/all-MiniLM-L6-v2"
 CENTRES = np.random.default_rng(0).normal(size=(12, 48))
@@ -97,13 +97,15 @@ def test_a_multi_label_class_is_found_beside_others(warm):
 
 
 @pytest.mark.slow
-def test_entities_and_objects_are_sought_by_what_the_model_finds():
-    pool, labeled = kinds.data_of("boxes", 0, 30), kinds.data_of("boxes", 30, 60)
-    ranking = seek(pool, labeled, "disc", encoder="gradients", screen=False)
-    has_disc = ["disc" in label for label in first(ranking, pool.label_names("boxes"), 30)]
-    assert all(has_disc[:12])
-    assert not all(has_disc)
+def test_pictures_are_sought_by_the_objects_that_the_detector_finds(tmp_path):
+    pool = scenes.data_of(scenes.scene(n, ["blue" if n < 16 else "red"]) for n in range(20))
+    labeled = scenes.data_of(map(scenes.scene, range(20, 28)))
+    ranking = seek(pool, labeled, "red", screen=False, **scenes.tiny_encoder(tmp_path / "encoder"))
+    assert set(ranking.order[:4]) == {16, 17, 18, 19}
 
+
+@pytest.mark.slow
+def test_texts_are_sought_by_the_entities_that_the_model_finds():
     usual = kinds.data_of("entities", 0, 36)
     texts = [f"Last week {who} flew to {city} again." for who in ("we", "they", "it") for city in kinds.CITIES]
     nameless = [[kinds.span(text, city, "LOC")] for text, city in zip(texts, kinds.CITIES * 3, strict=True)]
