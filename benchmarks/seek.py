@@ -8,15 +8,17 @@ pool is ranked again after every 25, as in a project. Labels are simulated: repl
 
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import product
+from multiprocessing import get_context
 
 import numpy as np
 
 from benchmarks.common import load, print_table, run_of
 from labelsift import options
 from labelsift.compute.vectors import unit
-from labelsift.models.base import Model
 from labelsift.models.names import in_words
 from labelsift.offline.file_run import FileRun
 from labelsift.pipeline.screen import screen
@@ -27,6 +29,11 @@ SETS = {"banking77": ("banking77/train.jsonl.gz", True), "clothing": ("clothing/
 STARTS = {"two examples": (2, False), "two examples and the name": (2, True), "the name alone": (0, True)}
 SHARE, CLASSES, SEEDS = 0.005, 10, 3
 BATCH = options.ProjectOptions().after_labels
+
+
+@cache
+def whole_set(name: str) -> FileRun:
+    return run_of(pool=load(SETS[name][0]))
 
 
 def size_of(run: FileRun, code: int) -> int:
@@ -40,13 +47,17 @@ def reported_classes(run: FileRun) -> list[int]:
     return np.random.default_rng(0).permutation(large)[:CLASSES].tolist()
 
 
+def nameless(run: FileRun) -> FileRun:
+    """The same, with classes whose names say nothing."""
+    kind = run.target.kind
+    target = replace(run.target, kind=type(kind)(tuple(f"class {n}" for n in range(len(kind.classes)))))
+    return replace(run, target=target, labels={target: run.codes})
+
+
 def by_seek(run: FileRun, code: int, seed: int, *, named: bool, screened: bool) -> np.ndarray:
-    """It reads no head of ours, so none is trained."""
-    classes = run.target.kind.classes
-    chosen = options.for_ranking({"classes": classes[code], "screen": screened}, "seek")
-    outputs = replace(run.outputs(Model(run.corpus, classes)), seed=seed)
-    if not named:
-        outputs = replace(outputs, name_vector=lambda name: None)
+    run = run if named else nameless(run)
+    chosen = options.for_ranking({"classes": run.target.kind.classes[code], "screen": screened}, "seek")
+    outputs = replace(run.outputs(run.train()), seed=seed)
     return select_for(outputs, screen(outputs, chosen), chosen).order
 
 
@@ -75,30 +86,38 @@ def share_found(whole: FileRun, code: int, seed: int, examples: int, order_of: C
     return float((run.codes[run.labelled[examples:]] == code).sum() / size)
 
 
-def row(run: FileRun, start: str, screened: bool) -> list[str]:
-    """The mean over the classes and seeds, and the range of the seeds' means."""
-    (examples, named), codes = STARTS[start], reported_classes(run)
-    methods = (
-        partial(by_seek, named=named, screened=screened),
-        partial(by_neighbours, named=named, growing=False),
-        partial(by_neighbours, named=named, growing=True),
-        at_random,
-    )
-    found = np.array(
-        [[[share_found(run, code, seed, examples, one) for code in codes] for seed in range(SEEDS)] for one in methods]
-    )
-    cells = (f"{seeds.mean():.0%} ({seeds.min():.0%} to {seeds.max():.0%})" for seeds in found.mean(2))
-    return [start, *cells, f"{found[0].mean(0).min():.0%}"]
+def shares_found(name: str, trial: tuple[int, int]) -> list[list[float]]:
+    """Starts × methods, for a seed and a class."""
+    (seed, code), run, screened, found = trial, whole_set(name), SETS[name][1], []
+    for examples, named in STARTS.values():
+        methods = (
+            partial(by_seek, named=named, screened=screened),
+            partial(by_neighbours, named=named, growing=False),
+            partial(by_neighbours, named=named, growing=True),
+            at_random,
+        )
+        found.append([share_found(run, code, seed, examples, one) for one in methods])
+    print(f"Class {code}, seed {seed}: {np.round(found, 3).tolist()}", file=sys.stderr)
+    return found
+
+
+def cells(found: np.ndarray) -> list[str]:
+    """From seeds × classes × methods: each method's mean with the range of the seeds' means, and the worst class."""
+    means = (f"{seeds.mean():.0%} ({seeds.min():.0%} to {seeds.max():.0%})" for seeds in found.mean(1).T)
+    return [*means, f"{found[..., 0].mean(0).min():.0%}"]
 
 
 def main(names: list[str]) -> None:
     for name in names or SETS:
-        file, screened = SETS[name]
-        run = run_of(pool=load(file))
-        classes = ", ".join(f"{run.target.kind.classes[code]} ({size_of(run, code)})" for code in reported_classes(run))
+        codes, screened = reported_classes(run := whole_set(name)), SETS[name][1]
+        run.corpus.prepare(run.corpus.encoder, run.pool)
+        classes = ", ".join(f"{run.target.kind.classes[code]} ({size_of(run, code)})" for code in codes)
         print(f"\n{name}, {len(run.pool):,} tasks, {run.corpus.encoder.name}, screen {screened}: {classes}")
         header = ["From", "`seek`", "Neighbours", "Neighbours of all found", "Random", "Worst class of `seek`"]
-        print_table(header, (row(run, start, screened) for start in STARTS))
+        with ProcessPoolExecutor(2, get_context("spawn")) as workers:
+            trials = list(workers.map(partial(shares_found, name), product(range(SEEDS), codes)))
+        found = np.reshape(trials, (SEEDS, len(codes), len(STARTS), -1))
+        print_table(header, ([start, *cells(found[:, :, n])] for n, start in enumerate(STARTS)))
 
 
 if __name__ == "__main__":

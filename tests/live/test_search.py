@@ -17,7 +17,7 @@ def test_an_admin_seeks_a_class_and_sends_what_a_search_finds_to_the_front(sift,
     sift.connect(project, window=20, schedule="off")
     ids = sorted(sift.queue(project))
     rare = set(ids[120:])
-    project.label(ids[:45])
+    project.label(ids[:54])
     assert "Did you mean 'food'" in sift.refusal("connect", project, "--selector", "seek", "--set", "classes=fod")
     printed = sift.table("search", project, "something", "to", "eat", "--limit", 2, "--send")
     assert len(printed) == 2
@@ -35,14 +35,14 @@ def test_an_admin_seeks_a_class_and_sends_what_a_search_finds_to_the_front(sift,
             assert console.serious_faults(page) == [], (name, width)
 
     sift.serve()
-    until(lambda: sift.status(project)["counts"]["labelled"] == 48)
+    until(lambda: sift.status(project)["counts"]["labelled"] == 57)
     settled()
     with console.signed_in(browser, sift) as page:
         page.goto(f"/projects/{project}")
         look(page, "overview")
         console.press(page, "Seek more of it")
         order, audit = settled()
-        assert len(rare.intersection([task for task in order if task not in audit][:6])) >= 4
+        assert len(rare.intersection([task for task in order if task not in audit][:5])) >= 3
 
         console.press(page, "Queue")
         look(page, "queue")

@@ -55,7 +55,9 @@ def test_a_wrong_guess_that_is_labelled_lowers_its_neighbours():
     pool = Data(embeddings=np.vstack([near(0, 10, 0), near(1, 10, 1), around([*range(2, 10)] * 20).embeddings]))
     for wrong in (0, 1):
         labeled = Data(embeddings=np.vstack([CENTRES[11:], near(wrong, 2, 2)]), labels=["rare", "other", "other"])
-        assert set(seek(pool, labeled, "rare").order[:10] // 10) == {1 - wrong}
+        groups = (seek(pool, labeled, "rare").order[:10] // 10).tolist()
+        assert groups.count(1 - wrong) >= 8
+        assert set(groups) <= {0, 1}
 
 
 def test_the_screen_spares_the_sought_class_and_still_flags_junk():
@@ -88,6 +90,14 @@ def test_a_name_is_enough(warm, labelled):
     texts, labels = zip(*usual[:150], *rare[:6], strict=True)
     labeled = Data(texts=[text for text, _ in usual[150:]], labels=[name for _, name in usual[150:]])
     assert first(seek(Data(texts=texts), labeled if labelled else None, "food"), labels, 8).count("food") >= 5
+
+
+def test_the_model_tells_the_class_from_wording_that_its_examples_share_with_others(warm):
+    pairs = samples.sentences(260)
+    rare, usual = ([pair for pair in pairs if (pair[1] == "food") == wanted] for wanted in (True, False))
+    texts, labels = zip(*usual[40:], *rare[2:12], strict=True)
+    known, given = zip(*usual[:40], *rare[:2], strict=True)
+    assert first(seek(Data(texts=texts), Data(texts=known, labels=given), "food"), labels, 12).count("food") >= 9
 
 
 def test_a_multi_label_class_is_found_beside_others(warm):

@@ -2,6 +2,7 @@
 
 The labels are fitted by a Gaussian process on the embeddings whose prior is zero. So a task far from every example is
 taken not to be of the class, which suits a rare one, and each wrong guess that is labelled lowers the tasks around it.
+The model's chance is added, since it learns which differences between embeddings matter to the classes.
 """
 
 from collections.abc import Sequence
@@ -25,25 +26,28 @@ def centre_of(outputs: Outputs) -> Array:
     return np.asarray(tasks.take(at_most(len(tasks), BLOCK, outputs.seed)).embeddings.mean(0))
 
 
-def class_chances(outputs: Outputs, names: Sequence[str], centre: Array) -> dict[str, Array]:
-    """For each name, a value for each task of the pool: about 1 beside an example, and about 0 far from all.
+def class_chances(outputs: Outputs, names: Sequence[str], centre: Array, *, by_model: bool = True) -> dict[str, Array]:
+    """For each name, a value for each task of the pool: 1 or more beside an example, and about 0 far from all.
 
-    A name is left out if no label has it, it says nothing to the encoder, and no model knows it.
+    A name is left out if no label has it, it says nothing to the encoder, and the user's model does not know it.
     """
     members = dict(zip(outputs.classes, outputs.members(outputs.known.labels).T, strict=True))
     found = {}
     for name in names:
         has = members.get(name, np.zeros(len(outputs.known), bool))
-        parts = _by_likeness(outputs, has, outputs.name_vector(name), centre), _by_model(outputs, name, has.any())
-        if known := [part for part in parts if part is not None]:
-            found[name] = np.sum(known, axis=0)
+        parts, closeness = [], None
+        if (vector := outputs.name_vector(name)) is not None or has.any():
+            likeness, closeness = _by_likeness(outputs, has, vector, centre)
+            parts.append(likeness)
+        if by_model and name in members and "parts" in outputs.offers and (parts or outputs.own_model):
+            parts.append(_weight_of_model(outputs, closeness) * _by_model(outputs, name))
+        if parts:
+            found[name] = np.sum(parts, axis=0)
     return found
 
 
-def _by_likeness(outputs: Outputs, has: Array, name: Array | None, centre: Array) -> Array | None:
-    """`has` marks the known tasks that are of the class."""
-    if name is None and not has.any():
-        return None
+def _by_likeness(outputs: Outputs, has: Array, name: Array | None, centre: Array) -> tuple[Array, Array]:
+    """The process's values, and each task's cosine with its closest example. `has` marks those among the known."""
     examples = outputs.known.take(np.flatnonzero(has)[at_most(int(has.sum()), EXAMPLES, outputs.seed)])
     wanted, noise = unit(examples.embeddings, centre), [LABEL_NOISE] * len(examples)
     if name is not None:
@@ -54,12 +58,12 @@ def _by_likeness(outputs: Outputs, has: Array, name: Array | None, centre: Array
     points = np.vstack([wanted, unit(others.embeddings, centre)])
     covariance = _kernel(points, points) + np.diag(noise + [LABEL_NOISE] * len(others))
     weights = np.linalg.solve(covariance, (np.arange(len(points)) < len(wanted)).astype(float))
-    values = _closeness(outputs.pool, wanted, centre)
-    shortlist = _highest(values, SHORTLIST)
+    closeness = _closeness(outputs.pool, wanted, centre)
+    shortlist = _highest(closeness, SHORTLIST)
     judged = _kernel(unit(outputs.pool.take(shortlist).embeddings, centre), points) @ weights.astype(np.float32)
-    values = judged.min() - 0.01 * (2 - values)
+    values = judged.min() - 0.01 * (2 - closeness)
     values[shortlist] = judged
-    return np.asarray(values)
+    return values, closeness
 
 
 def _stand_in(outputs: Outputs, name: Array, centre: Array) -> Array:
@@ -69,16 +73,16 @@ def _stand_in(outputs: Outputs, name: Array, centre: Array) -> Array:
     return unit((1 / np.arange(1, len(nearest) + 1))[None] @ unit(nearest.embeddings, centre))
 
 
-def _by_model(outputs: Outputs, name: str, has_examples: bool) -> Array | None:
-    """The model's chance that a task has the class anywhere, if the model sees more than the embeddings show.
-
-    Our heads for whole tasks do not. The user's model does, and so does a model that looks at each word or object.
-    """
+def _weight_of_model(outputs: Outputs, closeness: Array | None) -> Array | float:
+    """A head of ours on whole tasks counts only near the examples. Elsewhere, few labels leave it guessing."""
     offers = outputs.offers
     looks_closer = "objects" in offers or ("classes" in offers and "probs" not in offers)
-    adds = outputs.own_model or (looks_closer and has_examples)
-    if "parts" not in offers or name not in outputs.classes or not adds:
-        return None
+    return 1.0 if closeness is None or outputs.own_model or looks_closer else closeness.clip(0)
+
+
+def _by_model(outputs: Outputs, name: str) -> Array:
+    """The model's chance that a task has the class; or else its highest for any of the task's words or objects."""
+    offers = outputs.offers
     column = outputs.classes.index(name)
     if "probs" in offers:
         return np.asarray(outputs.pool.probs[:, column])

@@ -1,6 +1,7 @@
 """Put first the tasks that are likeliest to be of some classes, varied among themselves."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -32,16 +33,18 @@ class SeekOptions(Options):
         return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
 
 
-def _chances(outputs: Outputs, options: SeekOptions, centre: Array) -> dict[str, Array]:
+def _chances(outputs: Outputs, options: SeekOptions, centre: Array, *, by_model: bool = True) -> dict[str, Array]:
+    of = partial(class_chances, outputs, centre=centre, by_model=by_model)
     if names := named_classes(options.classes, outputs.classes):
-        return class_chances(outputs, names, centre)
+        return of(names)
     counts = outputs.members(outputs.known.labels).sum(0)
     scarcest = np.argsort(counts, kind="stable").tolist() if len(outputs.classes) > 1 else []
-    return next(filter(None, (class_chances(outputs, [outputs.classes[n]], centre) for n in scarcest)), {})
+    return next(filter(None, (of([outputs.classes[n]]) for n in scarcest)), {})
 
 
 def _may_be_sought(outputs: Outputs, options: SeekOptions) -> Array:
-    chances = _chances(outputs, options, centre_of(outputs)).values()
+    """Models can be sure of junk, so this goes by the examples and the name alone."""
+    chances = _chances(outputs, options, centre_of(outputs), by_model=False).values()
     return np.asarray(np.max([np.zeros(len(outputs.pool)), *chances], axis=0) >= PLAUSIBLE)
 
 
