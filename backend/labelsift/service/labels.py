@@ -93,7 +93,7 @@ class LabelSet:
     def bound(self) -> str:
         """What is certified, in words."""
         if not (self.certificate and self.counts["model"]):
-            return "No label is a model's, since none is certified now."
+            return "The model gives no labels here, since none of its answers is certified now."
         level, most, count = self.certificate.level, self.certificate.max_error, len(self.certificate.labels)
         wrong = "a wrong label" if count == 1 else f"a wrong label for any of the {count} controls"
         return (
