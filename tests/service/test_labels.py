@@ -11,6 +11,7 @@ import pytest
 from PIL import ExifTags, Image
 from pycocotools.coco import COCO
 
+from labelsift.service import finish
 from labelsift.service.certificate import ASSUMES, Certificate, Sample
 from labelsift_connectors.labels import Box, of_boxes
 from tests.support import kinds, samples
@@ -73,8 +74,25 @@ def test_the_card_states_the_bound_the_sample_and_what_they_assume(project, prod
     for part in ("95% confidence, at most 2.5%", "| 0.800 | 120 | 1 | 1 |", "| b\\|\\*c\\* | 0 | 1 |", *ASSUMES):
         assert part in card
     monkeypatch.setattr("labelsift.service.labels.certificate", lambda *_: None)
-    assert "none is certified" in product("labels", 1, "--format", "card")
+    assert "The model gives no labels" in product("labels", 1, "--format", "card")
     assert {row["source"] for row in product.table("labels", 1)} == {"human", ""}
+
+
+def test_the_model_labels_only_once_a_finish_is_certified(product):
+    pairs = [pair for pair in samples.digit_uris(900) if pair[1] in "04"]
+    project = MirroredProject(samples.config("image", "04"), pairs, encoder="gradients", screen=False, audit_share=0)
+    project.label(range(1, 71))
+    finish.start(project.installation, 1, 0.2)
+    while (now := project.cycle().finish).phase != "done":
+        assert bool(now.certified) == any(row["source"] == "model" for row in product.table("labels", 1))
+        assert project.label_next(30)
+    rows = product.table("labels", 1)
+    assert [row["source"] for row in rows] == [
+        "human" if one["annotations"] else "model" for one in project.tasks.values()
+    ]
+    right = [row["label"] == project.truth[int(row["id"])] for row in rows if row["source"] == "model"]
+    assert sum(right) >= 0.8 * now.certified > 0
+    assert f"| {now.checks} | " in product("labels", 1, "--format", "card")
 
 
 def test_files_go_by_their_names_and_bad_ones_are_refused(project, product):
