@@ -38,7 +38,7 @@ def test_a_replay_tells_a_losing_order_from_a_random_one_without_other_labels():
     assert (random.verdict, random.difference.value) == ("unclear", pytest.approx(0, abs=0.03))
     of_half_the_classes = compared(run.pool[run.codes[run.pool] < 5][:100])
     assert of_half_the_classes.difference.value < -0.03
-    assert of_half_the_classes.message.endswith("Another selector may do better.")
+    assert of_half_the_classes.message.endswith("Another selector may teach the model more.")
 
 
 def test_the_random_curve_and_the_labels_saved_follow_from_the_curve_and_the_lead():

@@ -107,7 +107,8 @@ def _replay(data: Snapshot, target: ProjectTarget, model: Model, labels: _Labels
         return last
     stand_in: Model | None = model
     if not _has_every_label(target):
-        stand_in = target.kind.fit(data.corpus_of(target), encoder, data.training_set(target))
+        rows = np.concatenate([labels.earlier, picked])
+        stand_in = target.kind.fit(data.corpus_of(target), encoder, TrainingSet(rows, data.labels[target][rows], rows))
     if stand_in is None:
         return None
     usable = data.fresh & (is_open | (data.labels[target][: len(data.ids)] >= 0))

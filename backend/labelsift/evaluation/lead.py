@@ -65,7 +65,7 @@ def told(replay: Replay, curve: Sequence[Point], picked: int, training: int) -> 
     level = drawn[-1].quality if is_current and drawn else replayed
     words = f"after {count:,} labels, our lead over a random order is an estimated {lead.change()}, {_worth(saved)}"
     comparison = compared(level, _less(level, lead.value), lead, words)
-    comparison.message += " Another selector may do better." * (lead.value < BEHIND)
+    comparison.message += " Another selector may teach the model more." * (lead.value < BEHIND)
     return drawn, comparison, saved
 
 
