@@ -44,3 +44,19 @@ def test_the_model_is_believed_as_far_as_the_other_labels_bear_it_out():
 
 def test_no_boxes_on_either_side_raise_no_doubt():
     assert box_issues(["[]"] * 3, ["[]"] * 3) == box_issues(["[]"] * 3, [of_boxes(TRUTH)] * 3) == []
+
+
+def test_a_mix_up_that_the_model_often_makes_raises_no_doubt_and_a_rare_one_does():
+    fox = Box(0.4, 0.4, 0.6, 0.6, "fox")
+    labels = [[CAT, DOG, fox]] * 60
+    answers = [[CAT, DOG, fox._replace(name="dog") if n % 2 else fox] for n in range(60)]
+    labels[5] = [CAT._replace(name="fox"), DOG, fox]
+    [found] = box_issues([of_boxes(detected(boxes)) for boxes in answers], list(map(of_boxes, labels)))
+    assert (found.position, found.reason) == (5, "misnamed: “fox” at the top left looks like “cat”")
+
+
+def test_with_one_class_nothing_is_misnamed_and_more_faults_come_first():
+    cats = [CAT, DOG._replace(name="cat")]
+    one, both = box_issues([of_boxes(detected(cats))] * 60, [of_boxes(cats[:1]), "[]", *[of_boxes(cats)] * 58])
+    assert (one.reason.count("missed"), both.reason.count("missed")) == (1, 2)
+    assert both.score > one.score

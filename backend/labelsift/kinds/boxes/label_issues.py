@@ -1,10 +1,10 @@
 """Boxes worth a second look: missed, misnamed and spurious ones, by answers that were made without the labels.
 
-A model's word counts for as much as the other labels bear it out, for that class and that score or size. So a class
+A model's word counts for as much as the other labels bear it out, for that class, score and size. So a class
 that it barely knows raises no doubts, and its scores may be on any scale.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,13 +14,14 @@ import numpy as np
 from labelsift.core import Array
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.kinds.boxes.matching import SAME_OBJECT, areas, corners, overlaps, shared_areas
+from labelsift.kinds.boxes.naming import Signs, class_chances
 from labelsift_connectors.labels import Box, as_boxes, of_boxes
 
 NEAR = 0.3  # the overlap from which a box is at worst badly drawn
 TOUCHING = 0.1
 INSIDE = 0.7  # a box with this share of its area in another of its class is a part, or that one a group
-SPURIOUS_ODDS = 0.2  # people draw a box around nothing less often than they overlook or misname an object
-LISTED = 0.7
+MISSED, SPURIOUS = 0.05, 0.005  # the shares of objects that people are taken to overlook, and of boxes around nothing
+LISTED = 0.25  # the chance from which a fault is worth a look
 NAMED = 3  # faults in one reason
 
 
@@ -46,6 +47,7 @@ class _Picture:
     """Its matrices are detections × drawn boxes."""
 
     detections: list[Box]
+    """The surest first."""
     drawn: list[Box]
 
     @cached_property
@@ -53,70 +55,104 @@ class _Picture:
         return overlaps(corners(self.detections), corners(self.drawn))
 
     @cached_property
+    def nesting(self) -> Array:
+        """The share of the smaller box that lies in the larger."""
+        ours, theirs = corners(self.detections), corners(self.drawn)
+        return np.asarray(shared_areas(ours, theirs) / np.minimum(areas(ours)[:, None], areas(theirs)))
+
+    @cached_property
     def alike(self) -> Array:
         same = [[found.name == box.name for box in self.drawn] for found in self.detections]
         return np.array(same, bool).reshape(self.overlap.shape)
 
     @cached_property
-    def borne_out(self) -> Array:
-        """For each detection, whether a box of its class was drawn there."""
-        ours, theirs = corners(self.detections), corners(self.drawn)
-        nested = shared_areas(ours, theirs) >= INSIDE * np.minimum(areas(ours)[:, None], areas(theirs))
-        return np.asarray((self.alike & ((self.overlap >= NEAR) | nested)).any(1))
+    def partners(self) -> Array:
+        """Each detection in turn takes the box of its class that it overlaps most, of those still free."""
+        offered, taken = self.overlap * self.alike, np.zeros(self.overlap.shape, bool)
+        for n in np.flatnonzero((offered >= NEAR).any(1)):
+            if offered[n, best := offered[n].argmax()] >= NEAR:
+                taken[n, best], offered[:, best] = True, 0
+        return taken
+
+    @cached_property
+    def objects(self) -> Array:
+        """The detections that no box but their partner accounts for. One without a partner was missed, or is wrong."""
+        near = self.alike & ((self.overlap >= NEAR) | (self.nesting >= INSIDE))
+        return np.flatnonzero(~((near | (self.overlap >= SAME_OBJECT)) & ~self.partners).any(1))
 
     @cached_property
     def seen(self) -> Array:
         """For each drawn box, whether the model finds anything there, however faintly."""
         return np.asarray((self.overlap >= TOUCHING).any(0))
 
-    def faults(self, trust: Array, visible: Array) -> Iterator[Fault]:
-        """`trust` is the chance that each detection is right, and `visible` that a true box like each is `seen`."""
-        scores, taken = np.array([box.confidence for box in self.detections]), np.zeros(len(self.detections), bool)
-        for n, box in enumerate(self.drawn):
-            rivals = trust * ((self.overlap[:, n] >= SAME_OBJECT) & ~self.borne_out)
-            if rivals.any():
-                best, own = rivals.argmax(), scores[self.alike[:, n] & (self.overlap[:, n] >= NEAR)].max(initial=0)
-                lead = 1 - own / max(scores[best], 1e-9)
-                yield Fault(rivals[best] * max(lead, 0), box, box._replace(name=self.detections[best].name))
-            elif not self.seen[n]:
-                odds = SPURIOUS_ODDS * visible[n]
-                yield Fault(odds / (odds + 1 - visible[n]), box, None)
-        edges, free = corners(self.detections), ~self.borne_out & (self.overlap < SAME_OBJECT).all(1)
-        for n in np.flatnonzero(free)[np.argsort(-trust[free], kind="stable")]:
-            if not taken[n]:
+    def signs(self, codes: Mapping[str, int]) -> Signs:
+        given = np.array([codes[box.name] for box in self.drawn], int)
+        evidence = np.zeros((len(codes), len(given)))
+        for box, fit in zip(self.detections, self.overlap * (self.nesting >= SAME_OBJECT), strict=True):
+            evidence[codes[box.name]] = np.maximum(evidence[codes[box.name]], box.confidence * fit)
+        own = given[:, None] == np.arange(len(codes))
+        return Signs(given, evidence.T, own.sum(0) - own)
+
+    def missed(self, trust: Array) -> Iterator[Fault]:
+        """`trust` is, for each of the `objects`, how often one like it has a partner."""
+        edges, taken = corners(self.detections), self.partners.any(1)
+        for n, chance in zip(self.objects, _against(MISSED, trust), strict=True):
+            if chance >= LISTED and not taken[n]:
                 taken |= overlaps(edges[[n]], edges)[0] >= NEAR
-                yield Fault(trust[n], None, self.detections[n]._replace(score=None, faint=False))
+                yield Fault(chance, None, self.detections[n]._replace(score=None, faint=False))
+
+    def wrongly_drawn(self, visible: Array, chances: Array, classes: Sequence[str]) -> Iterator[Fault]:
+        """For each drawn box, `visible` is how often one like it is `seen`, and `chances` are those of the classes."""
+        for box, seen, spurious, own in zip(self.drawn, self.seen, _against(SPURIOUS, visible), chances, strict=True):
+            others = own * (np.array(classes) != box.name)
+            if not seen:
+                yield Fault(spurious, box, None)
+            elif others.any():
+                yield Fault(others.sum(), box, box._replace(name=classes[others.argmax()]))
 
 
 def box_issues(answers: Sequence[str], labels: Sequence[str]) -> list[LabelIssue]:
-    """A picture's score is that of its likeliest fault, and its suggestion is its label with the faults mended."""
-    pairs = zip(answers, labels, strict=True)
-    pictures = [_Picture(as_boxes(answer, faint=True), as_boxes(label)) for answer, label in pairs]
-    found, drawn = [one.detections for one in pictures], [one.drawn for one in pictures]
-    scores = np.clip([box.confidence for boxes in found for box in boxes], 1e-3, 1 - 1e-3)
-    sizes = np.log(areas(corners([box for boxes in drawn for box in boxes])))
-    trust = _chances(found, np.log(scores / (1 - scores)), [one.borne_out for one in pictures])
-    visible = _chances(drawn, sizes, [one.seen for one in pictures])
-    issues = []
+    """A picture's score is the chance that it has one of its faults. Its suggestion is its label with those mended."""
+    drawn = list(map(as_boxes, labels))
+    codes = {name: code for code, name in enumerate(sorted({box.name for boxes in drawn for box in boxes}))}
+    found = ([box for box in as_boxes(answer, faint=True) if box.name in codes] for answer in answers)
+    pictures = list(map(_Picture, (sorted(own, key=lambda box: -box.confidence) for own in found), drawn))
+    objects = [[one.detections[n] for n in one.objects] for one in pictures]
+    trust = _chances(objects, [one.partners[one.objects].any(1) for one in pictures])
+    visible = _chances(drawn, [one.seen for one in pictures])
+    chances, issues = class_chances([one.signs(codes) for one in pictures]), []
     for position, picture in enumerate(pictures):
-        faults = [fault for fault in picture.faults(trust[position], visible[position]) if fault.score >= LISTED]
-        if faults := sorted(faults, key=lambda fault: -fault.score):
-            mended = set(picture.drawn) - {one.drawn for one in faults} | {one.mended for one in faults if one.mended}
-            more = [f"and {len(faults) - NAMED} more"] * (len(faults) > NAMED)
-            reason = "; ".join([*(fault.words for fault in faults[:NAMED]), *more])
-            issues.append(LabelIssue(position, float(faults[0].score), of_boxes(mended), reason))
+        faults = [*picture.missed(trust[position])]
+        faults += picture.wrongly_drawn(visible[position], chances[position], list(codes))
+        if listed := sorted((one for one in faults if one.score >= LISTED), key=lambda one: -one.score):
+            issues.append(_issue(position, picture.drawn, listed))
     return issues
 
 
-def _chances(boxes: Sequence[Sequence[Box]], values: Array, outcomes: Sequence[Array]) -> list[Array]:
-    """For each picture's boxes: how often the outcome holds for a box of that class with such a value."""
+def _issue(position: int, drawn: Sequence[Box], faults: Sequence[Fault]) -> LabelIssue:
+    mended = set(drawn) - {one.drawn for one in faults} | {one.mended for one in faults if one.mended}
+    more = [f"and {len(faults) - NAMED} more"] * (len(faults) > NAMED)
+    reason = "; ".join([*(fault.words for fault in faults[:NAMED]), *more])
+    return LabelIssue(position, float(1 - np.prod([1 - one.score for one in faults])), of_boxes(mended), reason)
+
+
+def _against(share: float, agreed: Array) -> Array:
+    """The chance that a label which differs from the model is wrong, if a `share` of all are and so many agree."""
+    return np.asarray(share * agreed / (share * agreed + 1 - agreed))
+
+
+def _chances(boxes: Sequence[Sequence[Box]], outcomes: Sequence[Array]) -> list[Array]:
+    """For each picture's boxes: how often the outcome holds for a box of that class, size and score."""
+    from scipy.special import logit
     from sklearn.linear_model import LogisticRegression
 
-    held = np.concatenate([np.zeros(0, bool), *outcomes])
+    held, every = np.concatenate([np.zeros(0, bool), *outcomes]), [box for own in boxes for box in own]
     chances = np.full(len(held), (held.sum() + 1) / (len(held) + 2))
     if held.any() and not held.all():
-        names, codes = np.unique([box.name for own in boxes for box in own], return_inverse=True)
-        features = np.column_stack([values - values.mean(), codes[:, None] == np.arange(len(names))])
+        names, codes = np.unique([box.name for box in every], return_inverse=True)
+        scores = np.clip([box.confidence for box in every], 1e-3, 1 - 1e-3)
+        values = np.column_stack([logit(scores), np.log(areas(corners(every)))])
+        features = np.column_stack([values - values.mean(0), codes[:, None] == np.arange(len(names))])
         chances = LogisticRegression(max_iter=500).fit(features, held).predict_proba(features)[:, 1]
     return np.split(chances, np.cumsum(list(map(len, boxes)))[:-1])
 
