@@ -25,9 +25,9 @@ SETS = {
     "banking77": ("banking77/train.jsonl.gz", None),
     "ag_news": ("ag_news/train.jsonl.gz", None),
     "clothing": ("clothing/clothing.zip", None),
-    "cifar10": ("cifar10/train.npz", 4000),
+    "cifar10": ("cifar10/train.npz", 3000),
 }
-RUNS, MERGES, QUEUES, POOL = 100, 10, 4, 3000
+RUNS, MERGES, QUEUES, POOL = 60, 8, 4, 3000
 EACH, AUDITED = 100, 10  # labels of an annotator, and how many of them are audit labels, which are not judged
 TEAMS = {"unequal": (0.02, 0.05, 0.1, 0.3, 0.4), "equal": (0.15,) * 5}
 
