@@ -1,6 +1,6 @@
 """With simulated annotators: who is flagged, and how right the merged labels are, against majority vote and CROWDLAB.
 
-Give `flags` or `votes`, and then any of the sets.
+Arguments narrow it to `flags` or `votes`, and to some of the sets. With `random`, tasks do not come from our queue.
 """
 
 import sys
@@ -27,21 +27,27 @@ SETS = {
     "clothing": ("clothing/clothing.zip", None),
     "cifar10": ("cifar10/train.npz", 3000),
 }
-RUNS, MERGES, QUEUES, POOL = 60, 8, 4, 3000
+RUNS, MERGES, QUEUES, POOL = 100, 6, 4, 3000
+PHOTOS = 1400  # of clothing, drawn at random
 EACH, AUDITED = 100, 10  # labels of an annotator, and how many of them are audit labels, which are not judged
 TEAMS = {"unequal": (0.02, 0.05, 0.1, 0.3, 0.4), "equal": (0.15,) * 5}
 
 
 @cache
 def whole(name: str) -> FileRun:
-    return run_of(pool=load(*SETS[name]))
+    run = run_of(pool=load(*SETS[name]))
+    if name == "clothing":
+        pool = np.sort(np.random.default_rng(0).permutation(len(run.pool))[:PHOTOS])
+        return replace(run, pool=pool, centring_rows=pool)
+    return run
 
 
 @cache
 def project(name: str, seed: int) -> FileRun:
     """A random part of the set, so that runs differ in their tasks."""
     run = whole(name)
-    pool = np.sort(np.random.default_rng(seed).permutation(run.with_labels(run.target, run.pool))[:POOL])
+    rows = np.random.default_rng(seed).permutation(run.with_labels(run.target, run.pool))
+    pool = np.sort(rows[: min(POOL, len(rows) * 3 // 4)])
     return replace(run, pool=pool, centring_rows=pool)
 
 
@@ -65,7 +71,9 @@ def by_all_labels(name: str) -> np.ndarray:
     """For each row, out-of-fold probabilities from a model of the whole set, which the product never sees."""
     run = whole(name)
     rows = run.with_labels(run.target, run.pool)
-    return fitted(run, rows, run.codes[rows])[1].held_out(np.arange(len(run.codes)), run.codes)
+    probs = np.zeros((len(run.codes), len(run.target.kind.classes)))
+    probs[rows] = fitted(run, rows, run.codes[rows])[1].held_out(rows, run.codes[rows])
+    return probs
 
 
 def slipped(truth: np.ndarray, rates: np.ndarray, classes: int, random: np.random.Generator) -> np.ndarray:
@@ -99,11 +107,10 @@ def trial(name: str, order: str, seed: int) -> list[float]:
     ]
 
 
-def flag_rows(names: list[str]) -> Iterator[list[object]]:
+def flag_rows(names: list[str], order: str) -> Iterator[list[object]]:
     for name in names:
-        for order in ("queue", "random"):
-            found = np.nanmean([trial(name, order, seed) for seed in range(RUNS)], 0)
-            yield [f"{name}, {order}", *(f"{100 * share:.1f}" for share in found)]
+        found = np.nanmean([trial(name, order, seed) for seed in range(RUNS)], 0)
+        yield [name, *(f"{100 * share:.1f}" for share in found)]
 
 
 def merged(name: str, rates: tuple[float, ...], overlap: int, seed: int) -> list[float]:
@@ -146,6 +153,6 @@ if __name__ == "__main__":
     if "votes" not in sys.argv:
         flagged = ["Slipper flagged", "Equals: anyone flagged", "Equals, one with the hardest tasks"]
         header = [f"% of {RUNS} runs", *flagged, "Estimate of 15", "Interval holds", "Slips listed", "Others listed"]
-        print_table(header, flag_rows(chosen))
+        print_table(header, flag_rows(chosen, "random" if "random" in sys.argv else "queue"))
     if "flags" not in sys.argv:
         print_table(["Merged labels right, %", "labelsift", "Majority vote", "CROWDLAB"], vote_rows(chosen))
