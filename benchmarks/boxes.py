@@ -2,20 +2,28 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.common import data_file, join, load, print_table, run_of, take, timed
 from labelsift import options
+from labelsift.kinds.boxes.matching import paired
+from labelsift.media.image.patches import Patches
 from labelsift.offline.file_run import FileRun
 from labelsift.offline.replay import replay
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import answers_by_id, select
 from labelsift_connectors.labels import as_boxes
 
-POINTS = {"aquarium": [20, 40, 60, 80, 100, 120, 140, 200, 300, 400], "bccd": [20, 40, 80, 140, 200]}
+POINTS = {
+    "aquarium": {"coverage": [20, 40, 60, 80, 110, 140, 200, 300, 400], "random": [40, 80, 140, 200, 400]},
+    "bccd": {"coverage": [20, 40, 80, 140, 200, 270], "random": [40, 80, 140, 200]},
+}
 SEEDS, SHARE, BCCD_TEST = 3, 0.9, 64
+WORTH_MOVING = 0.3  # the overlap with an object from which a pre-filled box is corrected rather than deleted
+ENCODED = 16  # pictures, to time a first encoding by
 
 
 def run_on(name: str) -> FileRun:
@@ -33,8 +41,9 @@ def count_boxes(labels: list[str]) -> int:
 
 
 def curve(run: FileRun, selector: str, seed: int, points: list[int]) -> list[list[float]]:
-    """At each point: the boxes labelled, mAP50, mAP50-95, and the pre-fill's precision and recall.
+    """At each point: the boxes labelled, mAP50, mAP50-95, and three shares for the pre-fill.
 
+    Those are its boxes that are right, its boxes that lie on an object, and the objects that get a right box.
     Coverage draws little at random, so each seed has its own share of the pool.
     """
     run = replace(run, pool=np.random.default_rng(seed).permutation(run.pool)[: round(SHARE * len(run.pool))])
@@ -42,20 +51,21 @@ def curve(run: FileRun, selector: str, seed: int, points: list[int]) -> list[lis
     steps = replay(run, options.for_ranking({}, selector).for_kind(type(kind)), points=points, seed=seed)
     for point, (order, model) in zip(points, steps, strict=True):
         answers = model.answers(run.test)[0]
-        right = kind.recalled(answers, labels)[0].sum()
+        right, shown = kind.recalled(answers, labels)[0].sum(), max(count_boxes(answers), 1)
+        near = sum(len(paired(*map(as_boxes, pair), WORTH_MOVING)) for pair in zip(answers, labels, strict=True))
         shares = [metric.of(answers, labels) for metric in kind.metrics]
-        shares += [right / max(count_boxes(answers), 1), right / count_boxes(labels)]
+        shares += [right / shown, near / shown, right / count_boxes(labels)]
         rows.append([count_boxes(run.names(run.target, order[:point])), *shares])
     return rows
 
 
-def print_curves(points: list[int], curves: dict[str, list[list[list[float]]]]) -> None:
+def print_curves(points: dict[str, list[int]], curves: dict[str, list[list[list[float]]]]) -> None:
     """`curves` has each selector's `curve` for each seed."""
-    header = ["Order", "Pictures", "Boxes", "mAP50", "Its range", "mAP50-95", "Pre-fill precision", "Recall"]
+    header = ["Order", "Pictures", "Boxes", "mAP50", "Its range", "mAP50-95", "Right", "On an object", "Found"]
     rows = [
         [selector, point, f"{boxes:,.0f}", f"{loose:.3f}", f"{own[:, 1].min():.3f} to {own[:, 1].max():.3f}", *rest]
         for selector, seeds in curves.items()
-        for point, own in zip(points, np.swapaxes(seeds, 0, 1), strict=True)
+        for point, own in zip(points[selector], np.swapaxes(seeds, 0, 1), strict=True)
         for boxes, loose, *rest in [own.mean(0).tolist()]
     ]
     print_table(header, rows)
@@ -78,9 +88,19 @@ def retraining() -> None:
 
     earlier = replace(run, labelled=run.labelled[:180]).train().weights()
     cycle(earlier)  # this fills the caches
-    starts = {"the version with 180 labels": earlier, "nothing": None}
-    times = ((name, sorted(timed(lambda one=start: cycle(one))[1] for _ in range(3))) for name, start in starts.items())
-    print_table(["Starting from", "Seconds", "Range"], ([name, b, f"{a:.1f} to {c:.1f}"] for name, (a, b, c) in times))
+    encoder, some = Patches(run.corpus, run.corpus.encoder).encoder, list(map(run.corpus.load, range(ENCODED)))
+    encoder(some[:1])  # this loads the network
+
+    def row(name: str, work: Callable[[], object], scale: float = 1) -> list[str]:
+        low, median, high = sorted(timed(work)[1] * scale for _ in range(3))
+        return [name, f"{median:.0f}", f"{low:.0f} to {high:.0f}"]
+
+    jobs = [
+        ("A cycle, from the version with 180 labels", lambda: cycle(earlier), 1),
+        ("A cycle, from nothing", lambda: cycle(None), 1),
+        ("Encoding the patches of all 800", lambda: encoder(some), 800 / ENCODED),
+    ]
+    print_table(["Work", "Seconds", "Range"], (row(*job) for job in jobs))
 
 
 def main() -> None:
@@ -90,8 +110,7 @@ def main() -> None:
         retraining()
         return
     run, points = run_on(part), POINTS[part]
-    curves = {name: [curve(run, name, seed, points) for seed in range(SEEDS)] for name in ("coverage", "random")}
-    print_curves(points, curves)
+    print_curves(points, {name: [curve(run, name, seed, points[name]) for seed in range(SEEDS)] for name in points})
 
 
 if __name__ == "__main__":

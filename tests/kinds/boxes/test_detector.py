@@ -1,15 +1,24 @@
 """Our own detector: what it learns, what it stores, and which pictures it looks at."""
 
 from dataclasses import replace
+from functools import partial
+from threading import Barrier
 
 import numpy as np
 import pytest
+import torch
 
 import labelsift
+from labelsift import options
 from labelsift.kinds import KINDS
 from labelsift.kinds.boxes import reach, training
+from labelsift.kinds.boxes.detector import _without_repeats
+from labelsift.kinds.boxes.fitting import side_by_side
 from labelsift.kinds.boxes.matching import corners, overlaps
+from labelsift.kinds.boxes.model import BoxModel
 from labelsift.media.image.patches import Patches
+from labelsift.pipeline.screen import Screened
+from labelsift.pipeline.select import select_for
 from labelsift.service.export import export
 from labelsift_connectors.labels import Box, as_boxes, of_boxes
 from tests.support import samples, scenes
@@ -59,6 +68,39 @@ def test_pictures_without_objects_give_no_model_alone_and_teach_one_beside_other
     model = run.train()
     assert as_boxes(model.answers(run.pool)[0][0]) == []
     assert (model.parts(run.pool).probs[:, 1] < 0.5).all()
+
+
+@pytest.mark.parametrize("selector", ["gini", "maxp", "margin", "entropy"])
+def test_uncertainty_ranks_a_picture_by_its_most_doubtful_detection(selector, encoder):
+    class Given(BoxModel):
+        def found(self, rows):
+            scores = [[0.95, 0.9], [], [0.95, 0.45], [0.25]]
+            return [[Box(0, n / 2, 1, 1, "red", score) for n, score in enumerate(scores[row])] for row in rows]
+
+    run = after(map(scenes.scene, range(4)), 0, encoder)
+    outputs = run.outputs(Given(run.corpus, run.target.kind.classes, run.target.kind.names))
+    ranked = select_for(outputs, Screened(), options.for_ranking({}, selector))
+    assert (ranked.selector, ranked.order.tolist()) == (selector, [2, 3, 0, 1])
+    assert "least sure of “red”" in ranked.reason(0)
+
+
+def test_an_object_is_pre_filled_once_with_its_likeliest_class():
+    red, blue = Box(0, 0, 0.5, 0.5, "red", 0.8), Box(0, 0, 0.5, 0.55, "blue", 0.6)
+    again, beside = red._replace(right=0.45, score=0.7), Box(0.3, 0, 0.8, 0.5, "red", 0.5)
+    assert _without_repeats([beside, blue, again, red]) == [red, blue._replace(faint=True), beside]
+
+
+def test_pictures_are_worked_on_at_once_and_come_back_in_order(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    both = Barrier(2, timeout=30)
+
+    def work(number, fetched_with):
+        both.wait()
+        return number, fetched_with, torch.get_num_threads()
+
+    assert side_by_side(work, range(40), (torch.get_num_threads() for _ in range(40))) == [(n, 2, 1) for n in range(40)]
+    assert torch.get_num_threads() == 2
 
 
 @pytest.mark.slow

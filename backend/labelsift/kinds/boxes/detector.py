@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from labelsift.kinds.boxes.refiner import Refiner
     from labelsift.media.image.patch_network import Picture
 
-PREFILLED = 0.5  # the score from which the detector stands by a box
+PREFILLED = 0.4  # from this score on, a box is right about as often as not, and mostly lies on an object
 SAME_PLACE = 0.7  # the overlap from which boxes of different classes are taken for one object
 FOLDS = 3
 AFRESH = 2  # once the labelled pictures have grown by this factor, training starts from nothing and with a new basis

@@ -109,7 +109,7 @@ def detect(head: Head, basis: Basis, picture: Picture) -> Detections:
     scores, best = scores[scores >= FAINTEST], best[scores >= FAINTEST]
     edges, classes = edges[best // logits.shape[1]], best % logits.shape[1]
     kept = batched_nms(edges, scores, classes, REPEATS)[:MOST_BOXES]
-    found = _voted(*(one.numpy() for one in (edges, scores, classes, kept)), picture.down * picture.across)
+    found = _voted(edges.numpy(), scores.numpy(), classes.numpy(), kept.numpy(), picture.down * picture.across)
     return Detections(*found, _looks(basis, inputs, picture, found[0]))
 
 
