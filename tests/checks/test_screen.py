@@ -57,8 +57,8 @@ def test_pictures_are_screened_without_labels():
     assert flags(ranking) == dict(enumerate(junk, 13))
     assert all(line.flag and line.reason for line in ranking.lines[13:])
     assert ranking.notes[:2] == [
-        "The checks covered, neighbours wait for 30 labels; there are 0.",
-        "The checks ssim, edges, autoencoder wait for 200 labels; there are 0.",
+        "The checks covered, neighbours wait for 30 training labels; there are 0.",
+        "The checks ssim, edges, autoencoder wait for 200 training labels; there are 0.",
     ]
     assert 13 not in flags(labelsift.rank(pool, options=QUICK | {"blank.enabled": False}))
     assert flags(labelsift.rank(pool, options=QUICK | {"screen": False})) == {18: "unreadable"}

@@ -10,7 +10,7 @@ def test_flagged_tasks_are_served_last_and_a_released_one_returns(sift, studio):
     unscreened = sift.queue(project)
     sift.connect(project, screen=True)
     assert sift.queue(project) == [*(task for task in unscreened if task != blank), blank]
-    assert "wait for 200 labels" in sift("status", project)
+    assert "wait for 200 training labels" in sift("status", project)
     said = sift.attempt("release", project, blank, 999999)
     assert (said.code, f"Released task {blank}. Project {project} has no task 999999" in said.err) == (0, True)
     assert sift.queue(project) == unscreened

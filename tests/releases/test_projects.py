@@ -116,6 +116,7 @@ def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live,
     found, after = observe.project(sift, live.id), kept_rows(sift.home, live.id)
     notes = [note.replace(f"unpin {recorded['id']}", f"unpin {live.id}") for note in seen["status"]["notes"]]
     notes = [note.replace("covered, ssim, edges, neighbours,", "ssim, edges,") for note in notes]  # two start sooner
+    notes = [note.replace(" labels; there are", " training labels; there are") for note in notes]
     # Those two asked for more labels than the project has left.
     status = without(seen["status"], "project", "last_cycle", "against_random", "stopping") | {"notes": notes}
     assert found["status"]["against_random"]["learning"]["labels_needed"] <= status["counts"]["pool"]

@@ -24,7 +24,7 @@ def learning_curve(points: Sequence[Point], *, narrow: bool) -> bytes:
         axes.plot(labels, values, "o-", color=LINE, markersize=3.5 if len(points) < 40 else 0, linewidth=2, label=OURS)
         if len(replayed := [(point.labels, point.random) for point in points if point.random is not None]) > 1:
             axes.plot(*zip(*replayed, strict=True), "--", color=RIVAL, linewidth=2, label=RANDOM)
-            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, labelcolor=INK)
+            figure.legend(loc="outside upper center", ncols=2, columnspacing=1, frameon=False, labelcolor=INK)
         if points and points[-1].quality.is_share:
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
             axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))

@@ -103,7 +103,7 @@ def _ready(gauges: list[CalibratedCheck], outputs: Outputs, found: Screened) -> 
     needed = {gauge.name: ENOUGH_PICTURES if gauge.early and pictures else ENOUGH for gauge in gauges}
     for labels in sorted({labels for labels in needed.values() if count < labels}):
         names = ", ".join(name for name in needed if needed[name] == labels)
-        found.notes.append(f"The checks {names} wait for {labels} labels; there are {count}.")
+        found.notes.append(f"The checks {names} wait for {labels} training labels; there are {count}.")
     return [gauge for gauge in gauges if count >= needed[gauge.name]]
 
 
