@@ -34,16 +34,18 @@ def test_a_pool_is_finished_from_the_console(sift, studio, browser):
     def progress():
         return sift.http("GET", f"/api/v1/projects/{project}/finish").json()
 
+    def label(count):
+        for _ in range(count):
+            task = project.next_task()
+            served[task["id"]] = any(row["result"] for row in task["predictions"])
+            project.submit(task["id"])
+
     def work_until(reached):
         """An annotator takes what Label Studio serves, and waits for each cycle."""
         while until(lambda: sift.rests(project)) and not reached(now := progress()):
             assert now["phase"] in ("training", "checking", "labelling"), now
-            count = min((now["checks_left"] or 0) + (now["by_hand_left"] or 0) or 25, 25)
-            for _ in range(count):
-                task = project.next_task()
-                served[task["id"]] = any(row["result"] for row in task["predictions"]), now["phase"]
-                project.submit(task["id"])
-            until(lambda before=now: progress() != before)
+            label(min((now["checks_left"] or 0) + (now["by_hand_left"] or 0) or 25, 25))
+            until(lambda before=now: progress() != before, 100)
         return now
 
     sift.connect(project, prefill=True, window=60)
@@ -57,17 +59,17 @@ def test_a_pool_is_finished_from_the_console(sift, studio, browser):
         expect(page.get_by_role("heading", name="Step 1 of 3")).to_be_visible(timeout=20_000)
         console.photograph(page, "finish-training")
         halfway = work_until(lambda now: now["checks"] > 0)
-        expect(page.get_by_text(halfway["message"])).to_be_visible(timeout=20_000)
+        expect(page.get_by_role("heading", name="Step 2 of 3")).to_be_visible(timeout=20_000)
         console.photograph(page, "finish-checking")
     assert halfway["phase"] == "checking"
     assert {row["source"] for row in sift.table("labels", project)} == {"human", ""}
 
     sift.http("POST", f"/api/v1/projects/{project}/cycles")
     sift.stop(signal.SIGKILL)
-    served |= dict.fromkeys(project.label_next(5), (False, "checking"))
+    label(5)
     sift.serve()
     until(lambda: progress()["checks"] > halfway["checks"])
-    done = work_until(lambda now: now["phase"] == "done")
+    work_until(lambda now: now["phase"] == "done")
     with console.signed_in(browser, sift) as page:
         page.goto(f"/projects/{project}")
         expect(page.get_by_text("Done: annotators can stop.")).to_be_visible()
@@ -78,6 +80,8 @@ def test_a_pool_is_finished_from_the_console(sift, studio, browser):
         page.set_viewport_size({"width": 390, "height": 800})
         console.photograph(page, "finish-done-narrow")
     sift.stop()
+    sift("cycle", project)
+    done = sift.status(project)["finish"]
 
     rows = {int(row["id"]): row for row in sift.table("labels", project)}
     human, model, neither = (
@@ -95,8 +99,8 @@ def test_a_pool_is_finished_from_the_console(sift, studio, browser):
 
     checks = internals.finish_checks(project.id)
     assert len(checks) == done["checks"]
-    assert not any(served[task][0] for task in checks)
-    assert any(prefilled for prefilled, _ in served.values())
+    assert not any(served[task] for task in checks)
+    assert any(served.values())
 
     assert sift("finish", project, "--dry-run").startswith(done["message"])
     sift("finish", project, "--cancel")
