@@ -17,6 +17,7 @@ from labelsift.models.neighbourhoods import CROWD, FEWEST, MOST_LABELS, NEIGHBOU
 from labelsift.pipeline.dataset import Dataset, Target
 
 LISTED = 0.4  # the chance of a slip from which a label is worth a look
+SECONDED = 0.1  # the same, if its neighbours speak against it too
 PENALTIES = (0.7, 6.0)  # of the ridge regressions. Fine distinctions need the first, and noisy classes the second
 COMPARED = 3000  # the latest votes by which annotators are compared, where labels are more than a choice
 
@@ -115,7 +116,7 @@ def _of_choices(
     standing = np.flatnonzero(codes == data.labels[target][rows[places]])
     surest = {int(places[n]): n for n in standing[np.argsort(-chances[standing])]}
     likely = {place: n for place, n in surest.items() if chances[n] >= LISTED and probs[n].argmax() != codes[n]}
-    issues = [one for one in issues if one.position in likely]
+    issues = [one for one in issues if one.position in surest and chances[surest[one.position]] >= SECONDED]
     for place in sorted(likely.keys() - {one.position for one in issues}):
         n = likely[place]
         issues.append(unlikely_label(place, float(chances[n]), probs[n], codes[n], model.classes))
