@@ -1,6 +1,7 @@
 """With simulated annotators: who is flagged, and how right the merged labels are, against majority vote and CROWDLAB.
 
 Arguments narrow it to `flags` or `votes`, and to some of the sets. With `random`, tasks do not come from our queue.
+`looks` gives instead the false flags of a team that is tested in every cycle, on made-up tasks.
 """
 
 import sys
@@ -14,6 +15,7 @@ from cleanlab.multiannotator import get_label_quality_multiannotator, get_majori
 from benchmarks.common import load, print_table, run_of
 from labelsift import options
 from labelsift.core import NO_ROWS
+from labelsift.evaluation.slips import rates_of_choices
 from labelsift.models.base import Model
 from labelsift.offline.file_run import FileRun
 from labelsift.offline.replay import replay
@@ -148,7 +150,18 @@ def vote_rows(names: list[str]) -> Iterator[list[object]]:
                 yield [f"{name}, {team}, {overlap} votes", *(f"{share:.1f}" for share in found)]
 
 
-if __name__ == "__main__":
+def ever_flagged(seed: int) -> bool:
+    """Three people each slip on 8%, and are tested after every 25 labels up to 600. The model's chances are true."""
+    random, people = np.random.default_rng(seed), 1 + np.arange(600) % 3
+    probs = random.dirichlet([0.05] * 5, len(people))
+    codes = slipped(random.multinomial(1, probs).argmax(1), np.array(0.08), 5, random)
+    found = (rates_of_choices(probs[:n], codes[:n], people[:n], np.zeros(n, bool)) for n in range(75, 601, 25))
+    return any(rate.stands_out for rates in found for rate in rates.values())
+
+
+if __name__ == "__main__" and "looks" in sys.argv:
+    print(f"Someone was flagged in some cycle in {np.mean(list(map(ever_flagged, range(200)))):.1%} of 200 projects.")
+elif __name__ == "__main__":
     chosen = [name for name in SETS if name in sys.argv] or list(SETS)
     if "votes" not in sys.argv:
         flagged = ["Slipper flagged", "Equals: anyone flagged", "Equals, one with the hardest tasks"]

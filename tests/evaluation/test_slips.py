@@ -9,7 +9,7 @@ from labelsift.evaluation.reliability import weigh_votes
 from labelsift.evaluation.slips import rates_of_choices, rates_of_doubts
 
 PEOPLE = np.repeat([1, 2, 3], 100)
-UNKNOWN = np.full(300, np.nan)
+UNKNOWN = np.zeros(300, bool)
 
 
 def drawn(probs, random):

@@ -87,6 +87,7 @@ def test_the_one_who_slips_is_flagged_and_their_doubtful_labels_can_be_checked_o
     project.change(exclude_annotators="3")
     project.cycle()
     assert (people(project)[3].excluded, people(project)[3].labels, listed(project, annotator=3)) == (True, 100, {})
+    assert 3 not in {one.annotator.id for one in rechecks(project.installation, 1)}
 
 
 def test_the_recheck_ignores_the_models_answers_and_mends_the_quality(project):
@@ -176,6 +177,35 @@ def test_someone_who_mistypes_numbers_is_flagged():
     project.sync()
     project.cycle()
     assert [one.flag for one in people(project).values()] == ["", "", "slips"]
+
+
+def test_a_rechecked_number_replaces_the_first_instead_of_being_averaged_with_it():
+    sample = kinds.numbers(100)
+    pairs = [(Fields(data), values) for data, values in sample.tasks]
+    project = MirroredProject(sample.config, pairs, audit_share=0.5, screen=False)
+    project.encoded()
+    for task, values in project.truth.items():
+        project.tasks[task]["annotations"].append({"result": kinds.result(sample, values), "completed_by": 1})
+    project.sync()
+    project.cycle()
+    task = rechecks(project.installation, 1)[0].task_id
+    again = {"result": kinds.result(sample, [{"number": 500}]), "completed_by": 2, "updated_at": now()}
+    project.tasks[task]["annotations"].append(again)
+    project.sync()
+    run = project.encoded()
+    assert float(run.data.names(run.target, (run.data.ids == task).nonzero()[0])[0]) == 500
+
+
+def test_a_prelabel_is_what_was_accepted_even_with_prefill_on():
+    project = MirroredProject.of_digits(60, audit_share=0, screen=False, prefill=True)
+    project.label(range(1, 31))
+    project.prelabel({task: (wrong(project, task), None) for task in range(31, 61)})
+    project.cycle()
+    places = queue.upcoming(project.store, 1, 5)
+    ledger.record(project.store, project.store.project(1), places, {one.task_id: one.answers for one in places})
+    project.label([one.task_id for one in places], lambda task: wrong(project, task), annotator=2)
+    project.cycle()
+    assert (people(project)[2].prefilled, people(project)[2].accepted) == (5, 1)
 
 
 def test_pace_skips_and_accepted_prefills_are_counted():

@@ -11,7 +11,9 @@ from labelsift.evaluation.slips import SlipRate
 from labelsift.kinds import by_voter
 from labelsift.pipeline.votes import agreements
 from labelsift.project import ProjectTarget, Snapshot
+from labelsift.project.prelabels import are_shown
 from labelsift.store.tables import LedgerEntry, Task
+from labelsift_connectors.label_studio.prelabels import Said
 from labelsift_connectors.label_studio.votes import Submission
 
 LATEST = 20_000  # tasks on which answers are compared
@@ -60,7 +62,7 @@ def _add_agreement(data: Snapshot, target: ProjectTarget, people: dict[int, Anno
 
 
 def _add_prefills(data: Snapshot, target: ProjectTarget, people: dict[int, Annotator]) -> None:
-    shown, found = _prefills(target), defaultdict[int, list[tuple[str, str]]](list)
+    shown, found = _prefills(data, target), defaultdict[int, list[tuple[str, str]]](list)
     for task, votes in zip(data.ids.tolist(), data.votes[target], strict=True):
         for vote in votes if task in shown else ():
             if (person := vote["annotator"]) in people and not vote.get("imported") and "editor" not in vote:
@@ -71,13 +73,16 @@ def _add_prefills(data: Snapshot, target: ProjectTarget, people: dict[int, Annot
         people[person].accepted = float((target.kind.credit(prefills, labels) >= 1).mean())
 
 
-def _prefills(target: ProjectTarget) -> dict[int, str]:
-    """By task, what our row last held: our model's answer if `prefill` is on, or else the task's pre-label."""
+def _prefills(data: Snapshot, target: ProjectTarget) -> dict[int, str]:
+    """By task, what our row last held: the task's pre-label, or where that is silent our model's answer."""
     on_task = (Task.project_id == LedgerEntry.project_id) & (Task.id == LedgerEntry.task_id)
-    ours = LedgerEntry.answers if target.options.prefill else Task.predicted
-    query = select(LedgerEntry.task_id, LedgerEntry.prefilled, ours).join(Task, on_task)
-    query = query.where(LedgerEntry.project_id == target.project_id, Task.answered).order_by(LedgerEntry.id)
+    query = select(Task.id, LedgerEntry.prefilled, LedgerEntry.answers, Task.predicted).join(LedgerEntry, on_task)
+    query = query.where(Task.project_id == target.project_id, Task.answered).order_by(LedgerEntry.id)
+    copied, found = are_shown(data.context.project), {}
     with target.store.session() as session:
-        latest = {task: said if prefilled else None for task, prefilled, said in session.execute(query)}
-    answers = {task: said[target.name][0] for task, said in latest.items() if said and target.name in said}
-    return {task: answer for task, answer in answers.items() if answer}
+        for task, prefilled, ours, theirs in session.execute(query):
+            said = ours if target.options.prefill or not (copied and theirs) else {}
+            if copied and theirs and target.name in theirs and (Said(*theirs[target.name]).stated or not said):
+                said = theirs
+            found[task] = said[target.name][0] if prefilled and target.name in said else None
+    return {task: answer for task, answer in found.items() if answer}

@@ -19,7 +19,7 @@ NOTABLE = 0.03  # a lower slip rate hardly shows in the quality
 
 
 def update_rechecks(data: Snapshot, target: ProjectTarget, flagged: Set[int]) -> None:
-    votes = dict(zip(data.ids.tolist(), data.votes[target], strict=True))
+    votes = dict(zip(data.ids.tolist(), data.counted[target], strict=True))
     candidates = _candidates(data, target, flagged)
     with target.store.session() as session:
         for asked in session.scalars(reviews.rechecks(target.project_id, target.name)).all():

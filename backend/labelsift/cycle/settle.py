@@ -28,7 +28,7 @@ def _settle(data: Snapshot, target: ProjectTarget) -> bool:
         return False
     majority = data.labels[target].copy()
     majority[list(shared)] = target.kind.codes([target.kind.agree(votes[row]) for row in shared])
-    rechecked = _rechecked(data, target, {row: votes[row] for row in shared if majority[row] < 0})
+    rechecked = _rechecked(data, target, {row: votes[row] for row in shared})
     training = [(data.corpus.keys[row], label) for row, label in _training(data, target) if row not in shared]
     inputs = digest(data.ids[list(shared)].tolist(), list(shared.values()), rechecked, training, target.kind.classes)
     if stored.get("from") == inputs:
@@ -57,12 +57,12 @@ def _said(votes: Sequence[Vote]) -> Said:
     return {voter: vote["label"] for voter, vote in by_voter(votes).items()}
 
 
-def _rechecked(data: Snapshot, target: ProjectTarget, ties: Mapping[int, Sequence[Vote]]) -> dict[int, str]:
-    """Whoever rechecks a label has seen it, so their word breaks the tie."""
+def _rechecked(data: Snapshot, target: ProjectTarget, shared: Mapping[int, Sequence[Vote]]) -> dict[int, str]:
+    """Whoever rechecks a label has seen it, so their word wins."""
     asked = select(Recheck.task_id, Recheck.voted_at).filter_by(project_id=target.project_id, target=target.name)
     since, found = dict(target.store.rows(asked)), {}
-    for row, votes in ties.items():
+    for row, votes in shared.items():
         later = [vote for vote in votes if vote["at"] > since.get(data.ids[row], float("inf"))]
-        if (label := target.kind.agree(later)) is not None:
+        if later and (label := target.kind.agree(later)) is not None:
             found[row] = label
     return found

@@ -43,9 +43,12 @@ def find_slips(data: Snapshot, target: ProjectTarget, serving: Model, checked: M
         return Findings({}, {}, "Labels are checked once there is a model, and there is none yet.")
     ties = np.flatnonzero(np.isin(data.ids, list(data.tied[target])) & ~data.audit)
     rows = np.concatenate([ties[data.labels[target][ties] < 0][-LATEST:], rows])
-    rows = rows[data.in_reach(model, rows)]
+    reached = data.in_reach(model, rows)
+    rows, unseen = rows[reached], int((~reached).sum())
     issues, rates = judge(data, target, model, rows, list(_votes(data, target, rows, checked)), spoiled=spoiled)
-    return Findings({int(rows[one.position]): one for one in issues}, rates, _thin_classes(data, target, rows))
+    part = f"The model looks at a part of the labels at a time, so {unseen:,} were not checked in this cycle."
+    unchecked = part if unseen else _thin_classes(data, target, rows)
+    return Findings({int(rows[one.position]): one for one in issues}, rates, unchecked)
 
 
 def _judging_model(data: Snapshot, target: ProjectTarget, serving: Model) -> tuple[Model, bool]:
@@ -77,7 +80,10 @@ def _is_worse(data: Snapshot, target: ProjectTarget, fresh: Model, version: Mode
 
 
 def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[int, str | None]) -> Iterator[Cast]:
-    """Where someone else has edited an annotation, its annotator answers for what it said before."""
+    """Where someone else has edited an annotation, its annotator answers for what it said before.
+
+    The edit itself is no evidence, or whoever's work is reviewed would be flagged for it.
+    """
     edited = select(Task.id, Task.overwritten).filter_by(project_id=target.project_id)
     edited = edited.where(Task.overwritten.is_not(None))
     with target.store.session() as session:
@@ -88,9 +94,9 @@ def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[
         for voter, vote in by_voter(data.counted[target][row]).items():
             label, is_right = vote["label"], vote["ground_truth"] or checked.get(task) == vote["label"]
             if "editor" in vote and (original := originals.get(voter)) is not None:
-                yield Cast(position, voter, original, bool(target.kind.credit([original], [label])[0] < 1))
+                yield Cast(position, voter, original)
             else:
-                yield Cast(position, vote.get("editor", voter), label, False if is_right else None)
+                yield Cast(position, vote.get("editor", voter), label, is_right)
 
 
 def _thin_classes(data: Snapshot, target: ProjectTarget, rows: Array) -> str | None:

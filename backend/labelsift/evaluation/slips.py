@@ -13,7 +13,8 @@ from labelsift.core import Array
 from labelsift.evaluation.intervals import Z, share
 
 FEWEST = 20  # labels of a person, and of the others together
-FALSE_FLAGS = 0.04  # the chance that anyone in a team of equals is flagged
+FALSE_FLAGS = 0.04  # the highest chance that one cycle flags anyone in a team of equals
+STRETCH = 80, 100  # votes of a person. With fewer or more, a flag takes stronger evidence
 MARGIN = 0.05  # a smaller excess is not worth a flag, however sure it is
 VAGUE = 0.5  # a wider interval says nothing
 RATES = np.linspace(0, 0.99, 100) ** 2
@@ -31,26 +32,26 @@ class SlipRate:
     stands_out: bool
 
 
-def rates_of_choices(probs: Array, codes: Array, people: Array, known: Array) -> dict[int, SlipRate]:
+def rates_of_choices(probs: Array, codes: Array, people: Array, right: Array) -> dict[int, SlipRate]:
     """By person. Each array has an entry for each vote, and `probs` say what a careful annotator would have chosen.
 
-    Votes are a mixture of careful ones and slips to any other class. `known` is 1 where a vote is known to be a slip, 0
-    where it is known not to be, and otherwise NaN.
+    Votes are a mixture of careful ones and slips to any other class. Those marked `right` are known to be no slips.
     """
     from scipy.special import softmax
 
     logs, votes = np.log(probs + 1e-12), np.arange(len(codes))
     own = np.stack([softmax(np.exp(power) * logs, axis=1)[votes, codes] for power in SHARPNESS], axis=1).clip(1e-6)
-    careful = own * np.where(known == 1, 1e-6, 1)[:, None]
-    slipped = (1 + 1e-6 - own) / (probs.shape[1] - 1) * (known != 0)[:, None]
+    slipped = (1 + 1e-6 - own) / (probs.shape[1] - 1) * ~right[:, None]
     fits = {}
     for person in np.unique(people).tolist():
-        one, other = careful[people == person], slipped[people == person]
+        one, other = own[people == person], slipped[people == person]
         fits[person] = np.stack([np.log(one + rate * (other - one)).sum(0) for rate in RATES], axis=1)
     total, ease, found = sum(fits.values()), (probs * logs).sum(1), {}
     for person in (rated := _rated(people)):
         theirs = people == person
-        rate = _compared(fits[person], total - fits[person], _unlikeness(ease, theirs), theirs, _needed(len(rated)))
+        rate = _compared(
+            fits[person], total - fits[person], _unlikeness(ease, theirs), theirs, _needed(len(rated), theirs.sum())
+        )
         if rate.high - rate.low <= VAGUE or rate.stands_out:
             found[person] = rate
     return found
@@ -102,7 +103,7 @@ def rates_of_doubts(doubted: Array, ease: Array, shared: Array, people: Array) -
         usual, raw = np.bincount(strata, doubted) / sizes, share(doubted[theirs], np.ones(theirs.sum()))
         excess = doubted[theirs].sum() - counts @ usual
         weights = counts * (sizes - counts) / np.maximum(sizes - 1, 1)
-        is_sure = excess - 0.5 > _needed(len(rated)) * np.sqrt(weights @ (usual * (1 - usual)))
+        is_sure = excess - 0.5 > _needed(len(rated), raw.n) * np.sqrt(weights @ (usual * (1 - usual)))
         stands_out = is_sure and excess >= MARGIN * weights.sum() and (~theirs).sum() >= FEWEST
         scale = (raw.n * doubted.mean() + 1) / (counts @ usual + 1)
         value, low, high = (float(min(one * scale, 1)) for one in (raw.value, raw.low, raw.high))
@@ -116,6 +117,9 @@ def _rated(people: Array) -> list[int]:
     return list(ids[(ids > 0) & (counts >= FEWEST)].tolist())
 
 
-def _needed(people: int) -> float:
-    """How many standard deviations a flag takes, when so many are tested."""
-    return NormalDist().inv_cdf(1 - FALSE_FLAGS / people)
+def _needed(people: int, votes: int) -> float:
+    """How many standard deviations a flag takes, when so many people are tested, for one with so many votes.
+
+    Each cycle tests again, so the chance of a false flag is spent mostly on the stretch in which it is first of use.
+    """
+    return NormalDist().inv_cdf(1 - FALSE_FLAGS * min(votes / STRETCH[0], 1, STRETCH[1] / votes) ** 3 / people)

@@ -30,8 +30,8 @@ class Cast(NamedTuple):
     voter: int
     """Negative if not known."""
     label: str
-    slipped: bool | None = None
-    """What a person has found, if one has looked."""
+    right: bool = False
+    """Someone has looked, and stands by it."""
 
 
 class Judgement(NamedTuple):
@@ -110,7 +110,7 @@ def _of_choices(
         probs = model.held_out(rows, data.labels[target][rows])[places]
     else:
         probs = _careful(data, target, model, rows, places, codes)
-    rates = rates_of_choices(probs, codes, people, np.array([one.slipped for one in votes], float))
+    rates = rates_of_choices(probs, codes, people, np.array([one.right for one in votes]))
     usual = np.median([one.low for one in rates.values()] or [0])
     chances = chances_of_slips(probs, codes, np.array([rates[one].low if one in rates else usual for one in people]))
     standing = np.flatnonzero(codes == data.labels[target][rows[places]])
@@ -133,9 +133,8 @@ def _of_others(
         return Judgement(issues, {})
     places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
     stands = target.kind.credit([one.label for one in votes], target.kind.names(codes[places])) >= 1
-    found = np.array([one.slipped for one in votes], float)
-    doubted = np.where(np.isnan(found), stands == np.isin(places, [one.position for one in issues]), found)
-    if not (told := np.isin(places, places[stands]) | ~np.isnan(found)).any():  # a compromise blames nobody
+    doubted = (stands == np.isin(places, [one.position for one in issues])) & [not one.right for one in votes]
+    if not (told := np.isin(places, places[stands])).any():  # a compromise or a correction blames nobody
         return Judgement(issues, {})
     places, people, shared = places[told], people[told], (np.bincount(places)[places] > 1)[told]
     ease = np.nan_to_num(model.answers(rows[places])[1]) if len(set(people)) > 1 else np.zeros(len(places))
