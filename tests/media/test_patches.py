@@ -14,9 +14,9 @@ from labelsift.networks.cache_names import arrays_of
 from tests.support import scenes
 
 
-def patches_of(pictures, cache, name):
+def patches_of(pictures, cache, name, size=48):
     medium = Images(96, 64)
-    encoder = medium.encoder(name, 48, "cpu", reads="patches")
+    encoder = medium.encoder(name, size, "cpu", reads="patches")
     return Patches(medium.corpus(list(map(medium.key, pictures)), pictures.__getitem__, encoder, cache), encoder)
 
 
@@ -46,6 +46,18 @@ def test_the_oldest_patches_make_way_and_come_back_the_same(name, tmp_path, monk
     assert arrays_of(tmp_path, patches.encoder).path.stat().st_size < 3e6 < 96 * patches.bytes_of(95) / 2
     assert not held[0]
     assert torch.equal(next(patches.read(np.arange(1))).states, first.states)
+
+
+def test_the_patches_of_a_former_size_go_once_their_room_is_needed(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("LABELSIFT_PATCH_CACHE_MB", "1")
+    former, present = (patches_of([scenes.scene(n)[0] for n in range(16)], tmp_path, name, size) for size in (32, 48))
+    former.corpus.embeddings(np.arange(16))
+    list(former.read(np.arange(2)))
+    list(present.read(np.arange(2)))
+    assert arrays_of(tmp_path, former.encoder).path.exists()
+    list(present.read(np.arange(16)))
+    assert not arrays_of(tmp_path, former.encoder).path.exists()
+    assert former.corpus.holds(former.corpus.encoder).all()
 
 
 def test_an_encoder_without_patches_is_refused(tmp_path):

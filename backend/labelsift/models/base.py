@@ -80,8 +80,8 @@ class Model(Source):
         """The answer as people get it, without what serves only to measure the model."""
         return answer
 
-    def in_reach(self, rows: Array, labels: int) -> Array:
-        """Which rows it looks at in each cycle, after so many labels. A dear model takes a sample of a large pool."""
+    def in_reach(self, rows: Array, known: Array, pool: int) -> Array:
+        """Which rows it looks at in a cycle, given the labelled rows and the pool's size. A dear model samples."""
         return everywhere(rows)
 
     def weights(self) -> dict[str, Array]:

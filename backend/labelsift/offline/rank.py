@@ -68,6 +68,7 @@ def rank(
     require_classes(chosen.sought, run.target.kind.classes, complete=run.fixed is not None)
     progress("train", 0, 0)
     outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
+    answers = answers_by_id(model, run.pool, run.files["pool"].positions)  # first, so a detector reads a picture once
     progress("screen", 0, 0)
     screened = screen(outputs, chosen)
     progress("select", 0, 0)
@@ -77,7 +78,7 @@ def rank(
     queue = list(ranked.placed(own.positions))
     queue += [Placed(int(own.positions[row]), flag, last) for row, flag in screened.flags.items()]
     queue += [Placed(position, Flag("unreadable", cause), last) for position, cause in own.unreadable.items()]
-    lines = as_lines(queue, answers_by_id(model, run.pool, own.positions), pool.ids)
+    lines = as_lines(queue, answers, pool.ids)
     left_out = [
         f"{len(other.unreadable)} tasks of {other.data.name} cannot be read, and are left out."
         for other in run.files.values()

@@ -68,7 +68,7 @@ class Outputs:
     predictions: Predictions | None = None
     """The project's pre-labels, if they are the model under test."""
     held_back: Callable[[], list[str]] = list
-    """For each labelled task, the model's answer without its label."""
+    """For each labelled task, the model's answer without its label; empty if it is out of `reach`."""
     whole: bool = True
     """False for one of several `inputs`, which has the same basis as the whole task."""
     for_checks: Source | None = None

@@ -62,7 +62,7 @@ class Dataset:
 
     def in_reach(self, model: Model, rows: Array) -> Array:
         """For each row, whether the model looks at it in this cycle."""
-        return model.in_reach(rows, len(self.labelled))
+        return model.in_reach(rows, np.concatenate([self.labelled, self.reference]), len(self.pool))
 
     def names(self, target: Target, rows: Array) -> list[str]:
         """The labels of rows that have one."""

@@ -28,7 +28,7 @@ def outputs_of(
     else:
         reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
     known = Tasks(model, labelled, labels[labelled])
-    held_back = partial(model.held_back, known.rows, known.labels)
+    held_back = partial(_held_back, data, model, known)
     checked = _with_screen_encoder(model)
     return Outputs(
         unlabelled(model, data.pool),
@@ -52,6 +52,12 @@ def outputs_of(
         members=lambda codes: kind.members(kind.names(codes)),
         name_vector=partial(name_vector, model.corpus, kind.classes, kind.hints),
     )
+
+
+def _held_back(data: Dataset, model: Model, known: Tasks) -> list[str]:
+    reached = data.in_reach(model, known.rows)
+    answers = iter(model.held_back(known.rows[reached], known.labels[reached]))
+    return [next(answers) if one else "" for one in reached]
 
 
 def _with_screen_encoder(model: Model) -> Model | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from labelsift.outputs import Outputs, Scores
 from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.screen import Screened
 from labelsift.pipeline.seeking import ranking_targets
-from labelsift.selectors.base import Selector
+from labelsift.selectors.base import Selector, within_reach
 
 
 class Placed(NamedTuple):
@@ -55,10 +56,8 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
     kept, probes = screened.kept(len(outputs.pool)), list(screened.probes)
     chosen = options.chosen(own_model=outputs.own_model or "prelabels" in outputs.offers)
     selector, notes = selectors.usable(chosen, outputs)
-    scores, unseen = _scores(selector, outputs.within(kept), options)
+    scores = _scores(selector, outputs.within(kept), options)
     notes += scores.notes
-    if unseen:
-        notes.append(f"The model has not looked at {unseen:,} tasks, which follow the rest. Each label brings in more.")
     order = np.argsort(-scores.values, kind="stable")
     top = scores.values.max() if len(kept) else 0.0
 
@@ -73,19 +72,12 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
     return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)
 
 
-def _scores(selector: Selector, outputs: Outputs, options: RankOptions) -> tuple[Scores, int]:
-    """Also how many tasks are out of the model's reach. Those come last, in random order."""
-    own, reached = options.of(selector.name, selector.options), outputs.reach(outputs.pool.rows)
-    if reached.all() or not (selector.needs or selector.learns):
-        return selectors.run(selector, outputs, own), 0
-    scores, places = selectors.run(selector, outputs.within(np.flatnonzero(reached)), own), np.cumsum(reached) - 1
-    values = scores.values.min(initial=0) - 1 - np.random.default_rng(outputs.seed).random(len(reached))
-    values[reached] = scores.values
-
-    def reason(row: int) -> str:
-        return scores.reason(places.item(row)) if reached[row] else "the model has not looked at it yet"
-
-    return Scores(values, reason, scores.notes), int((~reached).sum())
+def _scores(selector: Selector, outputs: Outputs, options: RankOptions) -> Scores:
+    """One that needs no model, or tests pre-labels, ranks also the tasks that are out of the model's reach."""
+    score = partial(selectors.run, selector, options=options.of(selector.name, selector.options))
+    if not (selector.needs or selector.learns) or (selector.tests_prelabels and "prelabels" in outputs.offers):
+        return score(outputs)
+    return within_reach(score, outputs)
 
 
 def _in_turns(by_target: Mapping[Target, Ranked], shares: Sequence[float]) -> Ranked:

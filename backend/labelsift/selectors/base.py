@@ -32,6 +32,21 @@ class Selector:
     """Marks the tasks of the pool that it is looking for. The screen does not flag those for being unusual."""
 
 
+def within_reach(score: Callable[[Outputs], Scores], outputs: Outputs) -> Scores:
+    """Score the tasks that the model looks at. The others come last, in random order."""
+    if (reached := outputs.reach(outputs.pool.rows)).all():
+        return score(outputs)
+    scores = score(outputs.within(np.flatnonzero(reached))) if reached.any() else Scores(np.zeros(0))
+    values = scores.values.min(initial=0) - 1 - np.random.default_rng(outputs.seed).random(len(reached))
+    values[reached], places = scores.values, np.cumsum(reached) - 1
+
+    def reason(row: int) -> str:
+        return scores.reason(places.item(row)) if reached[row] else "the model has not looked at it yet"
+
+    unseen = f"The model has not looked at {(~reached).sum():,} tasks, which follow the rest."
+    return Scores(values, reason, (*scores.notes, f"{unseen} Each label brings in more."))
+
+
 def picks_first(picks: Array, rest: Array) -> Array:
     """Values that put `picks` first, in order, and then all others by `rest`, which lies in [0, 1]."""
     values = np.array(rest, dtype=np.float64)

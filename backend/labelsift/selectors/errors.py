@@ -9,7 +9,7 @@ from pydantic import Field
 from labelsift.core import Array, Options
 from labelsift.outputs import Outputs, Predictions, Scores, declare
 from labelsift.selectors import coverage
-from labelsift.selectors.base import Selector
+from labelsift.selectors.base import Selector, within_reach
 from labelsift.selectors.prelabel_signals import prelabel_signals
 from labelsift.selectors.signals import gather_signals, unit_signals
 from labelsift.selectors.uncertainty import hesitation
@@ -84,7 +84,7 @@ def _score_prelabelled(outputs: Outputs, theirs: Predictions, options: ErrorsOpt
 def _score_bare(outputs: Outputs) -> Scores:
     if "embeddings" not in outputs.offers:
         return Scores(np.random.default_rng(outputs.seed).random(len(outputs.pool)), lambda row: "it has no pre-label")
-    return coverage.coverage.score(outputs, coverage.CoverageOptions())
+    return within_reach(lambda part: coverage.coverage.score(part, coverage.CoverageOptions()), outputs)
 
 
 def _score_prelabels(outputs: Outputs, theirs: Predictions, options: ErrorsOptions) -> Scores:

@@ -4,6 +4,7 @@ Rows are the tasks of the pool that have a pre-label, and then the labelled ones
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -46,8 +47,12 @@ def prelabel_signals(outputs: Outputs, theirs: Predictions) -> PrelabelSignals:
         columns["model"] = lead(np.log(np.concatenate([outputs.pool.probs, *held_out]) + TINY), said.argmax(1))
     elif "model" in outputs.offers:
         held_back = outputs.held_back() if len(judged) else []
-        ours = [*outputs.pool.answers[0], *(held_back[n] for n in judged)]
-        columns["model"] = 1 - theirs.credit(answers, ours)
+        reached, size = outputs.reach(tasks.rows), len(outputs.pool)
+        pool = outputs.pool if reached[:size].all() else outputs.pool.take(reached[:size])
+        ours = [*pool.answers[0], *(held_back[n] for n in judged[reached[size:]])]
+        differences = 1 - theirs.credit(list(compress(answers, reached)), ours)
+        columns["model"] = np.full(len(tasks), differences.mean() if ours else 0.0)
+        columns["model"][reached] = differences
     return PrelabelSignals(columns, wrong, rivals)
 
 

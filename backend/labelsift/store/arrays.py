@@ -8,10 +8,12 @@ import hashlib
 import json
 import logging
 import math
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -78,6 +80,16 @@ class ArrayCache:
                 db.execute("DELETE FROM blocks WHERE number <= ?", [excess.item(0)])
 
         self._using(forget)
+
+    def crowd_out(self, name: str, most_bytes: int) -> None:
+        """Delete other caches that hold arrays of that name, the stalest first, until they fit beside this one."""
+        with suppress(FileNotFoundError):  # another process is deleting too
+            total = self.path.stat().st_size
+            for path in sorted(set(self.path.parent.glob("*.db")) - {self.path}, key=os.path.getmtime, reverse=True):
+                other = copy(self)
+                other.path = path
+                if name in other.names() and (total := total + path.stat().st_size) > most_bytes:
+                    other.delete()
 
     def names(self) -> list[str]:
         return list(self._using(_layouts))

@@ -158,13 +158,30 @@ def test_a_large_project_computes_patches_only_for_a_sample_and_only_once_it_has
     assert any(f"has not looked at {45 - seen} tasks" in note for note in notes)
 
 
+@pytest.mark.slow
+def test_prelabels_are_ranked_beyond_the_sample_without_their_patches(encoder, monkeypatch):
+    monkeypatch.setattr(reach, "FIRST", 4)
+    monkeypatch.setattr(reach, "FOR_EACH_LABEL", 0)
+    project = project_of(40, encoder)
+    drawn = {task: of_boxes(Box(*box) for box in scenes.scene(task - 1)[1]) for task in range(1, 36)}
+    project.prelabel({task: (boxes, 0.1 if task > 25 else 0.9) for task, boxes in drawn.items()})
+    project.label(range(1, 6))
+    project.cycle()
+    order, data = [line.id for line in project.queue() if line.id in drawn], project.encoded().data
+    assert len(set(order[:10]) & set(range(26, 36))) >= 8
+    assert data.corpus.holds(Patches(data.corpus, data.corpus.encoder).encoder).sum() < 15
+
+
 def test_the_sample_stays_within_its_room_and_gives_every_picture_a_turn():
-    drawn = reach.draws([f"{n:032x}" for n in range(20_000)])
-    turns = np.array([reach.in_sample(drawn, tasks=20_000, labels=n, room=2000) for n in range(0, 2000, 20)])
-    assert 400 < turns.sum(1).min() <= turns.sum(1).max() < 1000
+    drawn, sample = reach.draws([f"{n:032x}" for n in range(20_000)]), partial(reach.in_sample, room=2000)
+    turns = np.array([sample(drawn, False, tasks=20_000, pool=20_000 - n, labels=n) for n in range(0, 2000, 20)])
+    assert 400 < turns.sum(1).min() <= turns.sum(1).max() < 1100
     assert (turns[1:] & ~turns[:-1]).sum(1).max() < 300
     assert turns.any(0).all()
-    assert reach.in_sample(drawn[:500], tasks=500, labels=0, room=2000).all()
+    assert sample(drawn[:500], False, tasks=500, pool=500, labels=0).all()
+    late = sample(drawn, np.arange(20_000) >= 900, tasks=20_000, pool=900, labels=19_100)
+    assert late[:900].all()
+    assert 200 < late[900:].sum() < 400
 
 
 def test_of_too_many_labels_it_learns_the_latest_and_those_of_rare_classes():

@@ -119,9 +119,11 @@ class Detector(BoxModel):
         kept = (classes >= 0) & (scores >= WORTH_A_THOUGHT)
         return Objects(looks[kept], classes[kept], scores[kept], owners[kept])
 
-    def in_reach(self, rows: Array, labels: int) -> Array:
+    def in_reach(self, rows: Array, known: Array, pool: int) -> Array:
         draws, room = reach.draws(self.corpus.keys_of(rows)), self.patches.most_bytes // self.notes["bytes"].item()
-        sampled = reach.in_sample(draws, tasks=len(self.corpus.keys), labels=labels, room=room)
+        sampled = reach.in_sample(
+            draws, np.isin(rows, known), tasks=len(self.corpus.keys), pool=pool, labels=len(known), room=room
+        )
         return np.asarray(sampled | np.isin(draws, self.notes["pictures"]))
 
     def weights(self) -> dict[str, Array]:

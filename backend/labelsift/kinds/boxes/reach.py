@@ -12,7 +12,8 @@ from labelsift.core import Array
 
 FIRST, FOR_EACH_LABEL, MOST_SAMPLED = 500, 10, 1500  # pictures of the pool
 MOST_LEARNED = 1000
-SAMPLED_SHARE, LEARNED_SHARE = 0.45, 0.3  # of the room; the rest is for audit tasks
+SAMPLED_SHARE, LEARNED_SHARE = 0.45, 0.3  # of the room; the rest is for labels to check, and audit tasks
+CHECKED = 1 / 3  # the most in the sample of labelled pictures, against that of the pool
 
 
 def draws(keys: Sequence[str]) -> Array:
@@ -20,11 +21,14 @@ def draws(keys: Sequence[str]) -> Array:
     return np.array([zlib.crc32(key.encode()) for key in keys]) / 2**32
 
 
-def in_sample(drawn: Array, *, tasks: int, labels: int, room: int) -> Array:
-    """The sample grows with each label. Once it is full it moves on, so that every picture gets its turn."""
-    end = FIRST + FOR_EACH_LABEL * labels
-    size = min(end, MOST_SAMPLED, max(SAMPLED_SHARE * room, 1))
-    return np.asarray((end - drawn * tasks) % tasks <= size)
+def in_sample(drawn: Array, labelled: Array, *, tasks: int, pool: int, labels: int, room: int) -> Array:
+    """The sample grows with each label. Once it is full it moves on, so that every picture gets its turn.
+
+    Pictures that are `labelled` have a sample of their own, so they take no place from the pool.
+    """
+    end, most = FIRST + FOR_EACH_LABEL * labels, min(MOST_SAMPLED, max(SAMPLED_SHARE * room, 1))
+    shares = np.where(labelled, min(end, CHECKED * most) / max(labels, 1), min(end, most) / max(pool, 1))
+    return np.asarray((end / tasks - drawn) % 1 <= shares)
 
 
 def to_learn_from(drawn: Array, holds: Array, *, room: int) -> Array:

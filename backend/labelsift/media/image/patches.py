@@ -67,6 +67,7 @@ class Patches:
             patches, grids = (self.corpus.read(self.encoder, name, rows[part]) for name in ("patches", "grid"))
             if waiting[part].any():
                 cache.trim(self.most_bytes)
+                cache.crowd_out("patches", self.most_bytes)
                 self.corpus.progress("encode", done := done + int(waiting[part].sum()), int(waiting.sum()))
             for one, grid in zip(patches, grids, strict=True):
                 yield Picture.of(one.reshape(*grid, -1), self.corpus.device)
