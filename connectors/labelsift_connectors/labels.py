@@ -48,7 +48,7 @@ class Box(NamedTuple):
     bottom: float
     name: str
     score: float | None = None
-    """From 0 to 1, if a model found it."""
+    """From 0 to 1, if a model found it. That of a pre-label may be on any scale."""
     faint: bool = False
     """The model does not stand by it. It counts for average precision, and is never shown or pre-filled."""
 

@@ -210,3 +210,12 @@ def test_a_picture_is_turned_only_where_chromium_turns_it(format, where, turned)
     (exif := Image.Exif())[0x0112] = 6
     note = exif.tobytes() if where == "exif" else b'<rdf:Description tiff:Orientation="6"/>'
     assert IMAGES.decode(encoded(PHOTO, format, **{where: note})).size == ((64, 96) if turned else (96, 64))
+
+
+def test_boxes_are_drawn_on_the_first_frame_of_an_animation():
+    frames = [Image.new("RGB", (40, 30), "white") for _ in range(3)]
+    for n, frame in enumerate(frames):
+        frame.paste(0, (10 * n, 5, 10 * n + 9, 20))
+    frames[0].save(file := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:])
+    assert IMAGES.boxed(IMAGES.decode(file.getvalue())).tobytes() == frames[0].tobytes()
+    assert IMAGES.boxed(frames[1]) is frames[1]

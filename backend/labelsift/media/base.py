@@ -84,6 +84,10 @@ class Medium:
         """What the console shows: a string, or a Pillow image if the medium is `pictured`."""
         return str(content)
 
+    def boxed(self, content: Content) -> Content:
+        """The part of an input that boxes are drawn on."""
+        return content
+
     def junk(self, like: Content, random: np.random.Generator, *, blacked_out: bool) -> Content:
         """For `pollute`: made-up content of that size, or the content with two thirds blacked out."""
         raise InputError("Only plain images or texts can be polluted. Leave out --pollute.")

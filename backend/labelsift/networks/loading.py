@@ -3,16 +3,18 @@
 import hashlib
 import importlib.util
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_model
 
 from labelsift.compute.devices import pick_device
-from labelsift.core import InputError, Reads, digest, explain
+from labelsift.core import Content, InputError, Reads, digest, explain
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.encoders import Feed
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
@@ -60,7 +62,11 @@ def _from_hub(folder: Path, stamp: str, medium: Feed, device: str, reads: Reads)
         return spans(body, list, *about, load_tokenizer(folder))
     if reads == "patches":
         processor = from_folder(transformers.AutoImageProcessor, folder)
-        return ObjectDetector(body, partial(processor, return_tensors="pt"), *about, processor)
+
+        def prepared(pictures: Sequence[Content]) -> Any:
+            return processor(list(map(medium.boxed, pictures)), return_tensors="pt")
+
+        return ObjectDetector(body, prepared, *about, processor)
     if body.config.problem_type == "regression":
         raise InputError(
             f"The model in {folder} gives numbers, not classes. Put them in a field, and set output_field."

@@ -160,7 +160,9 @@ def _preview(reader: ContentReader, task_id: int, n: int, value: str | None, siz
 
 def _make(reader: ContentReader, task_id: int, n: int, value: str | None, size: tuple[int, int]) -> _Made:
     medium = reader.medium.parts[n]
-    shown, until = medium.preview(reader.read_input(task_id, n, value)), time.monotonic() + KEPT_SECONDS
+    content = reader.read_input(task_id, n, value)
+    shown = medium.preview(medium.boxed(content) if size == BOXED_SIZE else content)
+    until = time.monotonic() + KEPT_SECONDS
     if not medium.pictured:
         return _Made(until, text=_cut(shown))
     shown.thumbnail(size)

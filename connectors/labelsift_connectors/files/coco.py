@@ -16,7 +16,7 @@ from labelsift_connectors.files.boxed import boxed_data
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.listings import File, Listing, list_zip
-from labelsift_connectors.files.pixel_frames import Frame, frame_of, header_of
+from labelsift_connectors.files.pixel_frames import Drawn, Frame, frames_of, header_of
 from labelsift_connectors.files.rows import Records, Table, cell_text
 from labelsift_connectors.files.spellings import tidied
 from labelsift_connectors.files.text_tables import json_table
@@ -29,6 +29,9 @@ _NOTES = {
     "crowd": "Boxes around crowds are left out of {}: {:,}.",
     "stray": "Boxes on pictures that {} does not list are left out: {:,}.",
     "resized": "Pictures that differ from the size that {} states have their boxes scaled to fit: {:,}.",
+    "turned": "Photos whose size {} states as it is before EXIF turns them have their boxes turned too: {:,}.",
+    "swapped": "Pictures whose width and height {} has swapped have their boxes placed by their true size: {:,}.",
+    "misfit": "Pictures that were turned after {} was made are taken as unlabelled, so turn them back: {:,}.",
 }
 
 
@@ -81,12 +84,18 @@ class _CocoFile:
             raise InputError(f"No `image_id` in {self._path} is the id of one of its `images`. Mend those.")
         counts["stray"] += sum(len(own) for image, own in by_image.items() if image not in ids)
         self._require_pixels([one for own in by_image.values() for one in own])
-        for image in images:
-            name, picture = self._picture(image)
+        pictures, drawn = list(map(self._picture, images)), dict[int, Drawn]()
+        boxes: list[list[Box] | None] = [[] if by_image else None for _ in images]
+        for n, image in enumerate(images):
             objects = by_image.get(cell_text(image["id"]), [])
             single = [one for one in objects if not number(one.get("iscrowd"))]
             counts["crowd"] += len(objects) - len(single)
-            yield name, picture, self._boxes(image, picture, single, counts) if by_image else None
+            if single and (own := self._drawn(image, pictures[n][1], single)):
+                drawn[n] = own
+        for (n, own), (frame, how) in zip(drawn.items(), frames_of(list(drawn.values())), strict=True):
+            boxes[n] = frame and list(map(frame.upright, own.boxes))
+            counts[how] += bool(how)
+        return ((*picture, own) for picture, own in zip(pictures, boxes, strict=True))
 
     def _records(self, name: str, *keys: str) -> Records:
         found = self._found.get(name) or []
@@ -109,7 +118,7 @@ class _CocoFile:
         return {cell_text(one["id"]): tidied(cell_text(one["name"])) for one in found}
 
     def _bbox(self, one: Mapping[str, Any]) -> Box:
-        """In pixels: its `bbox`, or else the box around its polygons. Only `_boxes` gives it its class."""
+        """In pixels: its `bbox`, or else the box around its polygons. Only `_drawn` gives it its class."""
         match one:
             case {"bbox": [_, _, _, _] as cells} if len(found := _numbers(cells)) == 4:
                 x, y, width, height = found
@@ -123,23 +132,22 @@ class _CocoFile:
             f" {cell_text(one.get('bbox'))[:60] or 'null'}. Give four numbers: left, top, width and height."
         )
 
-    def _boxes(self, image: Mapping[str, Any], picture: File, objects: Records, counts: Counter[str]) -> list[Box]:
-        if not objects:
-            return []
+    def _drawn(self, image: Mapping[str, Any], picture: File, objects: Records) -> Drawn | None:
+        """A picture that cannot be read may have no size. Its task will be reported as unreadable."""
         if odd := [name for one in objects if (name := cell_text(one["category_id"])) not in self._classes]:
             raise InputError(f"{self._path} has boxes of the category {odd[0]}, which its `categories` lack. Add it.")
         boxes = [self._bbox(one)._replace(name=self._classes[cell_text(one["category_id"])]) for one in objects]
         width, height, header = number(image.get("width")) or 0, number(image.get("height")) or 0, header_of(picture)
-        stated = Frame(width, height) if min(width, height) > 0 else None
-        if header is None:  # the task will be reported as unreadable
-            return list(map(stated.upright, boxes)) if stated else []
-        counts["resized"] += bool(stated and sorted(stated[:2]) != sorted(header[:2]))
-        if stated and self._is_from_label_studio:
+        stated = Frame(width, height) if min(width, height) > 0 else header and header.turned
+        if not stated:
+            return None
+        if header and self._is_from_label_studio and stated[:2] == header[:2]:
             # It states the stored size and scales polygons by that, but has rectangles in the upright picture's pixels.
-            own = header.turned if stated[:2] == header[:2] else stated
-            pairs = zip(objects, boxes, strict=True)
-            return [(stated if one.get("segmentation") else own).upright(box) for one, box in pairs]
-        return list(map(frame_of(boxes, stated, header).upright, boxes))
+            pairs, (across, down, _) = zip(objects, boxes, strict=True), header.turned
+            shares = ((stated if one.get("segmentation") else header.turned).upright(box) for one, box in pairs)
+            boxes = [Box(a * across, b * down, c * across, d * down, name) for a, b, c, d, name, *_ in shares]
+            stated = header.turned
+        return Drawn(boxes, stated, header or stated)
 
     @property
     def _is_from_label_studio(self) -> bool:

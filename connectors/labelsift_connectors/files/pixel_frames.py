@@ -1,6 +1,7 @@
 """From boxes in pixels to fractions of the upright picture, when a file may have measured on another size or turn."""
 
 import io
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,15 +50,47 @@ def header_of(picture: File) -> Frame | None:
     return Frame(*image.size, orientation_of(image))
 
 
-def frame_of(boxes: Sequence[Box], stated: Frame | None, stored: Frame) -> Frame:
-    """The `stated` size, unless its sides are swapped and the boxes fit only the upright picture.
+class Drawn(NamedTuple):
+    """A picture's boxes in pixels, with the size that a file states for it."""
 
-    Annotation tools show pictures upright. So boxes are turned with the picture only if the stated size shows that
-    they were drawn on it while it lay on its side.
+    boxes: Sequence[Box]
+    stated: Frame
+    stored: Frame
+
+    @property
+    def lay(self) -> bool:
+        """The stated size is that of a photo which EXIF has yet to turn on its side."""
+        is_wide = (frame.width - frame.height for frame in (self.stated, self.stored))
+        return self.stored.orientation > 4 and math.prod(is_wide) > 0
+
+    @property
+    def swapped(self) -> Frame:
+        return Frame(self.stated.height, self.stated.width)
+
+    @property
+    def is_swapped(self) -> bool:
+        """The picture's sides are stated the wrong way round, and no EXIF explains that."""
+        return not self.lay and self.swapped == self.stored.turned != self.stated
+
+
+def frames_of(pictures: Sequence[Drawn]) -> list[tuple[Frame | None, str]]:
+    """What each picture's pixels are counted on, if that can be told, and a word for how it differs from the usual.
+
+    One tool wrote the whole file. So if the boxes of any picture fit its sides only one way round, that settles it
+    for all the pictures like it.
     """
-    if stated is None:
-        return stored.turned
-    lay = stored.orientation > 4 and (stated.width - stated.height) * (stored.width - stored.height) > 0
-    frame = stated._replace(orientation=stored.orientation) if lay else stated
-    is_swapped = stored.turned[:2] == (stated.height, stated.width)
-    return stored.turned if is_swapped and not frame.holds(boxes) and stored.turned.holds(boxes) else frame
+    drawn_upright = any(one.lay and one.swapped.holds(one.boxes) > one.stated.holds(one.boxes) for one in pictures)
+    turned_since = any(
+        one.is_swapped and one.stated.holds(one.boxes) > one.swapped.holds(one.boxes) for one in pictures
+    )
+
+    def frame_of(one: Drawn) -> tuple[Frame | None, str]:
+        if one.lay and not drawn_upright:
+            return one.stated._replace(orientation=one.stored.orientation), "turned"
+        if one.is_swapped and turned_since:
+            return None, "misfit"
+        if one.lay or one.is_swapped:
+            return one.swapped, "swapped"
+        return one.stated, "" if one.stated == one.stored.turned else "resized"
+
+    return list(map(frame_of, pictures))

@@ -114,6 +114,23 @@ def test_coco_boxes_lie_on_their_objects_in_a_picture_that_exif_turns(tmp_path, 
         ]
 
 
+@pytest.mark.parametrize(
+    ("orientation", "size", "far", "first", "note"),
+    [
+        (1, (100, 200), [0, 0, 9, 9], CAT, "has swapped"),
+        (1, (100, 200), [0, 150, 9, 9], None, "turn them back"),
+        (6, (200, 100), [0, 150, 9, 9], of_boxes([Box(0.2, 0.1, 0.8, 0.3, "cat")]), "has swapped"),
+        (6, (200, 100), [0, 0, 9, 9], of_boxes([Box(0.4, 0.1, 0.8, 0.4, "cat")]), "turned too"),
+    ],
+)
+def test_sides_that_are_swapped_are_read_one_way_in_a_whole_file(tmp_path, orientation, size, far, first, note):
+    found = coco({}, {"image_id": 1, "bbox": far})
+    found["images"] = [image | {"width": size[0], "height": size[1]} for image in found["images"]]
+    data = read(tmp_path, dict.fromkeys(both(), picture(orientation)) | {"annotations.json": found})
+    assert data.label_names()[0] == first
+    assert note in data.notes[0] and data.notes[0].endswith(": 2.")
+
+
 def test_a_coco_file_leads_to_no_picture_outside_its_folder(tmp_path):
     data = read(tmp_path, both() | {"set/annotations.json": coco(file_name="../a.png")}, "set/annotations.json")
     with pytest.raises(UnreadableError, match="outside"):

@@ -106,6 +106,7 @@ def test_a_prelabel_keeps_the_scores_of_its_boxes_and_gets_none_of_ours_on_top()
     theirs = {"result": [item("rectangle", SHAPE, score=0.7), cat(name="labels")], "score": 0.2}
     assert as_boxes(said_by(theirs, [boxes], {})[boxes.target][0]) == [Box(*EDGES, "Cat", 0.7)]
     assert boxes.read(theirs["result"]) == CAT
+    assert as_boxes(boxes.read_prediction([cat(name="labels") | {"score": 87}]))[0].score == 87
     assert filled({"result": theirs["result"][:1]}, [boxes], {boxes.target: CAT}) == theirs["result"][:1]
 
 

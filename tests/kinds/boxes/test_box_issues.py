@@ -1,5 +1,7 @@
 """Second look for boxes, given answers that are right but for what each test changes."""
 
+import pytest
+
 from labelsift.kinds.boxes.label_issues import box_issues
 from labelsift_connectors.labels import Box, as_boxes, of_boxes
 
@@ -60,3 +62,18 @@ def test_with_one_class_nothing_is_misnamed_and_more_faults_come_first():
     one, both = box_issues([of_boxes(detected(cats))] * 60, [of_boxes(cats[:1]), "[]", *[of_boxes(cats)] * 58])
     assert (one.reason.count("missed"), both.reason.count("missed")) == (1, 2)
     assert both.score > one.score
+
+
+@pytest.mark.parametrize("every", [30, 5])
+@pytest.mark.parametrize(
+    ("sort", "label"),
+    [
+        ("missed", []),
+        ("misnamed", [CAT._replace(name="dog"), DOG]),
+        ("spurious", [*TRUTH, CAT._replace(top=0.7, bottom=0.9)]),
+    ],
+)
+def test_faults_are_listed_however_common_they_are(sort, label, every):
+    labels = [of_boxes(TRUTH if n % every else label) for n in range(90)]
+    found = box_issues([of_boxes(detected(TRUTH))] * 90, labels)
+    assert {one.position: one.reason.partition(":")[0] for one in found} == dict.fromkeys(range(0, 90, every), sort)

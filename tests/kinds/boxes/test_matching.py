@@ -74,4 +74,5 @@ def test_two_who_differ_on_a_class_or_on_most_objects_are_tied():
     assert agreed([CAT, DOG], [CAT, DOG._replace(name="cat")]) is None
     assert agreed([CAT], []) is None
     assert agreed([CAT, DOG], [CAT, THIRD]) is None
+    assert agreed([CAT], [DOG], [THIRD]) is None  # all saw something, so it is not empty
     assert agreed([], []) == agreed([], [], [CAT]) == []

@@ -15,13 +15,15 @@ def merged(labels: Sequence[str]) -> str | None:
     """A box for each object that most annotators marked, or None for a tie.
 
     People overlook an object more often than they invent one. So objects that exactly half of them marked are kept,
-    unless those outnumber the agreed ones. That is a tie, and so is an object with no commonest class.
+    unless those outnumber the agreed ones. That is a tie. So is an object with no commonest class, and so are labels
+    that share under half of the objects that they usually have.
     """
     if len(labels) < 2:
         return labels[0] if labels else None
     kept = [drawn for drawn in _objects(labels) if 2 * len(drawn) >= len(labels)]
     halves = sum(2 * len(drawn) == len(labels) for drawn in kept)
-    if 2 * halves > len(kept) or any(map(_is_tied, kept)):
+    usual = np.median([len(as_boxes(label)) for label in labels])
+    if 2 * halves > len(kept) or 2 * len(kept) < usual or any(map(_is_tied, kept)):
         return None
     return of_boxes(map(_middle, kept))
 

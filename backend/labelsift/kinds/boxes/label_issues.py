@@ -7,6 +7,7 @@ that it barely knows raises no doubts, and its scores may be on any scale.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import EllipsisType
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,14 @@ import numpy as np
 from labelsift.core import Array
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.kinds.boxes.matching import SAME_OBJECT, areas, corners, overlaps, shared_areas
-from labelsift.kinds.boxes.naming import Signs, class_chances
+from labelsift.kinds.boxes.naming import Signs, class_chances, share_of_faults
 from labelsift_connectors.labels import Box, as_boxes, of_boxes
 
 NEAR = 0.3  # the overlap from which a box is at worst badly drawn
 TOUCHING = 0.1
 INSIDE = 0.7  # a box with this share of its area in another of its class is a part, or that one a group
-MISSED, SPURIOUS = 0.05, 0.005  # the shares of objects that people are taken to overlook, and of boxes around nothing
+MISSED, SPURIOUS = 0.05, 0.005  # the least shares of objects that people overlook, and of boxes around nothing
+KNOWN = 0.7  # a model that sees less than this share of some sort of box does not know that sort
 LISTED = 0.25  # the chance from which a fault is worth a look
 NAMED = 3  # faults in one reason
 
@@ -93,17 +95,17 @@ class _Picture:
         own = given[:, None] == np.arange(len(codes))
         return Signs(given, evidence.T, own.sum(0) - own)
 
-    def missed(self, trust: Array) -> Iterator[Fault]:
-        """`trust` is, for each of the `objects`, how often one like it has a partner."""
+    def missed(self, chances: Array) -> Iterator[Fault]:
+        """`chances` are, for each of the `objects`, that it is real though it has no partner."""
         edges, taken = corners(self.detections), self.partners.any(1)
-        for n, chance in zip(self.objects, _against(MISSED, trust), strict=True):
+        for n, chance in zip(self.objects, chances, strict=True):
             if chance >= LISTED and not taken[n]:
                 taken |= overlaps(edges[[n]], edges)[0] >= NEAR
                 yield Fault(chance, None, self.detections[n]._replace(score=None, faint=False))
 
-    def wrongly_drawn(self, visible: Array, chances: Array, classes: Sequence[str]) -> Iterator[Fault]:
-        """For each drawn box, `visible` is how often one like it is `seen`, and `chances` are those of the classes."""
-        for box, seen, spurious, own in zip(self.drawn, self.seen, _against(SPURIOUS, visible), chances, strict=True):
+    def wrongly_drawn(self, empty: Array, chances: Array, classes: Sequence[str]) -> Iterator[Fault]:
+        """For each drawn box, the chance that it is `empty` if it is not `seen`, and the `chances` of the classes."""
+        for box, seen, spurious, own in zip(self.drawn, self.seen, empty, chances, strict=True):
             others = own * (np.array(classes) != box.name)
             if not seen:
                 yield Fault(spurious, box, None)
@@ -117,13 +119,11 @@ def box_issues(answers: Sequence[str], labels: Sequence[str]) -> list[LabelIssue
     codes = {name: code for code, name in enumerate(sorted({box.name for boxes in drawn for box in boxes}))}
     found = ([box for box in as_boxes(answer, faint=True) if box.name in codes] for answer in answers)
     pictures = list(map(_Picture, (sorted(own, key=lambda box: -box.confidence) for own in found), drawn))
-    objects = [[one.detections[n] for n in one.objects] for one in pictures]
-    trust = _chances(objects, [one.partners[one.objects].any(1) for one in pictures])
-    visible = _chances(drawn, [one.seen for one in pictures])
+    real, empty = _chances_of_missed(pictures), _chances_of_spurious(pictures)
     chances, issues = class_chances([one.signs(codes) for one in pictures]), []
     for position, picture in enumerate(pictures):
-        faults = [*picture.missed(trust[position])]
-        faults += picture.wrongly_drawn(visible[position], chances[position], list(codes))
+        faults = [*picture.missed(real[position])]
+        faults += picture.wrongly_drawn(empty[position], chances[position], list(codes))
         if listed := sorted((one for one in faults if one.score >= LISTED), key=lambda one: -one.score):
             issues.append(_issue(position, picture.drawn, listed))
     return issues
@@ -136,25 +136,46 @@ def _issue(position: int, drawn: Sequence[Box], faults: Sequence[Fault]) -> Labe
     return LabelIssue(position, float(1 - np.prod([1 - one.score for one in faults])), of_boxes(mended), reason)
 
 
+def _chances_of_missed(pictures: Sequence[_Picture]) -> list[Array]:
+    objects = [[one.detections[n] for n in one.objects] for one in pictures]
+    drawn = np.concatenate([np.zeros(0, bool), *(one.partners[one.objects].any(1) for one in pictures)])
+    trust = _how_often(objects, drawn)
+    sure = trust >= KNOWN
+    return _by_picture(_against(share_of_faults(trust[sure], drawn[sure], MISSED), trust), objects)
+
+
+def _chances_of_spurious(pictures: Sequence[_Picture]) -> list[Array]:
+    """A model overlooks an object no more often than it misplaces one. Unseen boxes beyond that rate are spurious."""
+    drawn = [one.drawn for one in pictures]
+    best = np.concatenate([np.zeros(0), *(one.overlap.max(0, initial=0) for one in pictures)])
+    visible, placed = _how_often(drawn, best >= TOUCHING), _how_often(drawn, best >= SAME_OBJECT, best >= TOUCHING)
+    beyond = (1 - (1 - placed) / (1 - visible)) * (visible >= KNOWN)
+    return _by_picture(np.maximum(_against(SPURIOUS, visible), beyond), drawn)
+
+
+def _by_picture(values: Array, boxes: Sequence[Sequence[Box]]) -> list[Array]:
+    return np.split(values, np.cumsum(list(map(len, boxes)))[:-1])
+
+
 def _against(share: float, agreed: Array) -> Array:
     """The chance that a label which differs from the model is wrong, if a `share` of all are and so many agree."""
     return np.asarray(share * agreed / (share * agreed + 1 - agreed))
 
 
-def _chances(boxes: Sequence[Sequence[Box]], outcomes: Sequence[Array]) -> list[Array]:
-    """For each picture's boxes: how often the outcome holds for a box of that class, size and score."""
+def _how_often(boxes: Sequence[Sequence[Box]], outcomes: Array, among: Array | EllipsisType = ...) -> Array:
+    """For each box of each picture: how often the outcome holds for one of that class, size and score."""
     from scipy.special import logit
     from sklearn.linear_model import LogisticRegression
 
-    held, every = np.concatenate([np.zeros(0, bool), *outcomes]), [box for own in boxes for box in own]
-    chances = np.full(len(held), (held.sum() + 1) / (len(held) + 2))
+    held, every = outcomes[among], [box for own in boxes for box in own]
+    chances = np.full(len(every), (held.sum() + 1) / (len(held) + 2))
     if held.any() and not held.all():
         names, codes = np.unique([box.name for box in every], return_inverse=True)
         scores = np.clip([box.confidence for box in every], 1e-3, 1 - 1e-3)
         values = np.column_stack([logit(scores), np.log(areas(corners(every)))])
         features = np.column_stack([values - values.mean(0), codes[:, None] == np.arange(len(names))])
-        chances = LogisticRegression(max_iter=500).fit(features, held).predict_proba(features)[:, 1]
-    return np.split(chances, np.cumsum(list(map(len, boxes)))[:-1])
+        chances = LogisticRegression(max_iter=500).fit(features[among], held).predict_proba(features)[:, 1]
+    return chances
 
 
 def _place(box: Box) -> str:

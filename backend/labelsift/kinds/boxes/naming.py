@@ -11,8 +11,10 @@ import numpy as np
 
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
+from labelsift.evaluation.intervals import share
 
-MISNAMED = 0.02  # the share of boxes that people are taken to misname, before any sign is seen
+MISNAMED = 0.02  # the share of boxes that people are taken to misname, at least
+SUREST, MOST_FAULTS = 0.1, 0.3  # the share of boxes that show how common faults are, and the most that is believed
 FAINT = 0.03  # weaker evidence counts as none
 FITTED = 1000  # pictures
 
@@ -46,21 +48,32 @@ def class_chances(pictures: Sequence[Signs]) -> list[Array]:
     if not drawn or drawn[0].evidence.shape[1] < 2:
         return [np.ones_like(one.evidence) for one in pictures]
     sample = (drawn[n] for n in at_most(len(drawn), FITTED, 0))
-    weights = _fitted(Signs(*map(np.concatenate, zip(*sample, strict=True))))
-    return [softmax(one.logits(weights) + _named_so(one), 1) for one in pictures]
+    signs = Signs(*map(np.concatenate, zip(*sample, strict=True)))
+    leads = np.diff(np.sort(signs.evidence)[:, -2:])[:, 0]
+    misnamed = share_of_faults(leads[leads > 0], (signs.evidence.argmax(1) == signs.codes)[leads > 0], MISNAMED)
+    weights = _fitted(signs, _named_so(signs, misnamed))
+    return [softmax(one.logits(weights) + _named_so(one, misnamed), 1) for one in pictures]
 
 
-def _named_so(signs: Signs) -> Array:
+def share_of_faults(sureness: Array, agreed: Array, least: float) -> float:
+    """Where the model is surest, a label that differs from it is likely wrong. So those boxes show how many are."""
+    if not len(agreed):
+        return least
+    differs = ~agreed[sureness >= np.quantile(sureness, 1 - SUREST)]
+    return float(np.clip(share(differs, np.ones(len(differs))).low, least, MOST_FAULTS))
+
+
+def _named_so(signs: Signs, misnamed: float) -> Array:
     """Boxes × classes: the log of the chance that an object of that class gets the name that this box has."""
     count = signs.evidence.shape[1]
-    return np.log(np.where(signs.codes[:, None] == np.arange(count), 1 - MISNAMED, MISNAMED / (count - 1)))
+    return np.log(np.where(signs.codes[:, None] == np.arange(count), 1 - misnamed, misnamed / (count - 1)))
 
 
-def _fitted(signs: Signs) -> Array:
+def _fitted(signs: Signs, named: Array) -> Array:
     from scipy.optimize import minimize
     from scipy.special import log_softmax, logsumexp, softmax
 
-    count, named, features = signs.evidence.shape[1], _named_so(signs), signs.features
+    count, features = signs.evidence.shape[1], signs.features
     start = np.concatenate([[1.0], np.zeros(1 + count + count**2)])
 
     def loss(weights: Array) -> tuple[float, Array]:

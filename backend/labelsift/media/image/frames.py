@@ -18,6 +18,7 @@ PAGES, FRAMES = 16, 9  # that are shown
 MAX_FRAMES, MAX_ALL_PIXELS = 2000, 10**9
 UNSHOWN: Any = ("labelsift", "unshown")
 """In the `info` of a sheet that leaves frames out: a hash of them all, for its key. No file can set such a name."""
+_GRID: Any = ("labelsift", "grid")  # in the `info` of a sheet: how many pages it has across and down
 _WITH_FRAMES = ("TIFF", "GIF", "PNG", "WEBP", "AVIF")
 _PREVIEW_OR_MASK = 0b101
 _DAMAGE = (EOFError, OSError, ValueError, TypeError, SyntaxError)  # a damaged frame costs only the rest
@@ -89,7 +90,16 @@ def _is_page(file: TiffImageFile, first_area: int) -> bool:
 def side_by_side(pages: list[Image.Image]) -> Image.Image:
     """No larger than a page may be."""
     (width, height), across = pages[0].size, math.ceil(math.sqrt(len(pages)))
-    sheet = Image.new("RGB", (width * across, height * math.ceil(len(pages) / across)), "white")
+    sheet = Image.new("RGB", (width * across, height * (down := math.ceil(len(pages) / across))), "white")
     for number, page in enumerate(pages):
         sheet.paste(page.resize((width, height)), (number % across * width, number // across * height))
-    return as_displayed(sheet)
+    (sheet := as_displayed(sheet)).info[_GRID] = across, down
+    return sheet
+
+
+def first_frame(picture: Image.Image) -> Image.Image:
+    """Of a sheet; any other picture stays as it is. Boxes are drawn on one frame, so they do not fit the whole."""
+    if not (grid := picture.info.get(_GRID)):
+        return picture
+    (frame := picture.crop((0, 0, picture.width // grid[0], picture.height // grid[1]))).info = {}
+    return frame

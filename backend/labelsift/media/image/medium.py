@@ -15,7 +15,7 @@ from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image
 from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER, PHOTO_SIDE, PictureEncoder, picture_choice
-from labelsift.media.image.frames import UNSHOWN
+from labelsift.media.image.frames import UNSHOWN, first_frame
 from labelsift.networks import Encoder
 
 PATCH = 14
@@ -74,6 +74,9 @@ class Images(Medium):
 
     def preview(self, content: Image.Image) -> Image.Image:
         return content
+
+    def boxed(self, content: Image.Image) -> Image.Image:
+        return first_frame(content)
 
     def junk(self, like: Image.Image, random: np.random.Generator, *, blacked_out: bool) -> Image.Image:
         """A black square over two thirds of the side; or else random pixels, one colour or stripes."""

@@ -43,7 +43,7 @@ class Boxes(Control):
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str:
         return of_boxes(
-            box._replace(name=name, score=_score(value))
+            box._replace(name=name, score=number(value.get("score")))
             for value in values
             if (box := regions.box_of(value))
             for name in (self.classes if self.type in SHAPES else filter(None, self.shown(regions.names_of(value))))
@@ -67,10 +67,6 @@ class Boxes(Control):
             drawn = item | {"from_name": self.rectangle, "type": "rectangle", "value": shape}
             result += [drawn, item] if self.rectangle else [item]
         return result
-
-
-def _score(value: dict[str, Any]) -> float | None:
-    return score if (score := number(value.get("score"))) is not None and 0 <= score <= 1 else None
 
 
 def parse_labels(tag: Tag) -> Control | str:
