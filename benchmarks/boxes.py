@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import data_file, join, load, print_table, run_of, take, timed
+from benchmarks.common import data_file, join, load, print_table, run_of, take, timed, train_on
 from labelsift import options
 from labelsift.kinds.boxes.matching import paired
 from labelsift.media.image.patches import Patches
 from labelsift.offline.file_run import FileRun
-from labelsift.offline.replay import replay
+from labelsift.offline.replay import quality_on_test, replay
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import answers_by_id, select
 from labelsift_connectors.labels import as_boxes
@@ -21,7 +21,7 @@ POINTS = {
     "aquarium": {"coverage": [20, 40, 60, 80, 110, 140, 200, 300, 400], "random": [40, 80, 140, 200, 400]},
     "bccd": {"coverage": [20, 40, 80, 140, 200, 270], "random": [40, 80, 140, 200]},
 }
-SEEDS, SHARE, BCCD_TEST = 3, 0.9, 64
+SEEDS, SHARE, BCCD_TEST, MATCHED = 3, 0.9, 64, 200
 WORTH_MOVING = 0.3  # the overlap with an object from which a pre-filled box is corrected rather than deleted
 ENCODED = 16  # pictures, to time a first encoding by
 
@@ -69,10 +69,25 @@ def print_curves(points: dict[str, list[int]], curves: dict[str, list[list[list[
         for boxes, loose, *rest in [own.mean(0).tolist()]
     ]
     print_table(header, rows)
+    ours, theirs = (np.mean(curves[selector], 0) for selector in ("coverage", "random"))
+    boxes, wanted, *_ = theirs[points["random"].index(MATCHED)]
+    print(f"\n{MATCHED} random pictures have {boxes:,.0f} boxes, and give an mAP50 of {wanted:.3f}.")
+    if len(reached := np.flatnonzero(ours[:, 1] >= wanted)):
+        print(f"Coverage first has that at {points['coverage'][reached[0]]}, with {ours[reached[0], 0]:,.0f} boxes.")
+
+
+def warm_and_cold(run: FileRun, seed: int) -> list[float]:
+    """mAP50 with 140 random pictures: trained further at every 20 from 80, as in a project; and from nothing."""
+    order, target = np.random.default_rng(seed).permutation(run.pool), run.target
+    model = train_on(run, order[:80])
+    for count in (100, 120, 140):
+        training = replace(replace(run, labelled=order[:count]).training_set(target), start=model.weights())
+        model = target.source.train(run.corpus, target.kind, training)
+    return [quality_on_test(run, one, order[:140]) for one in (model, train_on(run, order[:140]))]
 
 
 def retraining() -> None:
-    """What a cycle does with 200 labels and a pool of 600. Aquarium has too few pictures, so bccd fills the pool up."""
+    """Retrain on 200 pictures, and rank and pre-fill 600. Aquarium has too few, so bccd fills the pool up."""
     aquarium = load("aquarium")
     order = np.random.default_rng(0).permutation(len(aquarium))
     pool = join(take(aquarium, order[200:]), take(load("bccd"), range(800 - len(aquarium))))
@@ -96,8 +111,8 @@ def retraining() -> None:
         return [name, f"{median:.0f}", f"{low:.0f} to {high:.0f}"]
 
     jobs = [
-        ("A cycle, from the version with 180 labels", lambda: cycle(earlier), 1),
-        ("A cycle, from nothing", lambda: cycle(None), 1),
+        ("Retraining and ranking, from the version with 180 labels", lambda: cycle(earlier), 1),
+        ("The same, from nothing", lambda: cycle(None), 1),
         ("Encoding the patches of all 800", lambda: encoder(some), 800 / ENCODED),
     ]
     print_table(["Work", "Seconds", "Range"], (row(*job) for job in jobs))
@@ -105,9 +120,13 @@ def retraining() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=[*POINTS, "retraining"])
+    parser.add_argument("part", choices=[*POINTS, "warm", "retraining"])
     if (part := parser.parse_args().part) == "retraining":
         retraining()
+        return
+    if part == "warm":
+        run = run_on("aquarium")
+        print_table(["Seed", "Trained further", "From nothing"], ([n, *warm_and_cold(run, n)] for n in range(SEEDS)))
         return
     run, points = run_on(part), POINTS[part]
     print_curves(points, {name: [curve(run, name, seed, points[name]) for seed in range(SEEDS)] for name in points})
