@@ -108,6 +108,7 @@ def test_corrected_checks_void_the_labels_until_the_test_passes_again():
     relabel(project, corrected := checks(project)[:3])
     assert not certified(project)
     assert needs_cycle(project.store, project.store.project(1))
+    assert project.status().finish.phase == "withheld"
     now = project.cycle().finish
     assert (now.phase, now.wrong, certified(project)) == ("checking", 3, {})
     assert not set(corrected) & set(project.store.all(select(SecondLook.task_id)))
@@ -120,6 +121,17 @@ def test_corrected_checks_void_the_labels_until_the_test_passes_again():
     until(project, "done")
     assert certified(project).items() <= before.items()
     assert len(project.store.all(select(Attempt))) == 1
+
+
+def test_labels_are_withheld_when_too_few_remain_and_excluded_checks_are_drawn_anew():
+    project = started()
+    until(project, "done", annotator=2)
+    project.store.write(delete(Task).where(Task.id.in_(list(certified(project))[::2])))
+    assert (project.status().finish.phase, certified(project)) == ("withheld", {})
+
+    project.change(exclude_annotators="2")
+    assert project.cycle().finish.checks == 0
+    assert "checks are now excluded" in project.store.first(select(Attempt.why))
 
 
 def test_new_and_changed_tasks_get_no_label_until_they_have_checks_of_their_own():
@@ -142,6 +154,7 @@ def test_new_and_changed_tasks_get_no_label_until_they_have_checks_of_their_own(
     assert set(kept) < certified(project).keys() == is_open(project)
 
 
+@pytest.mark.slow
 def test_a_new_class_voids_the_labels_and_a_renamed_one_does_not():
     config = samples.config("image", "046").replace('value="0"', 'value="0" alias="0"')
     project = started(config=config)

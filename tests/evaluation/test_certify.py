@@ -37,6 +37,18 @@ def test_someone_who_tries_every_threshold_at_every_moment_seldom_passes_too_man
     assert skips_errors or passed > 5
 
 
+def test_careless_labels_below_the_threshold_do_not_carry_a_poor_model():
+    random, passed = np.random.default_rng(0), 0
+    for _ in range(50):
+        frozen, wrong = Frozen.of(random.random(2000), np.arange(2000), 0.04), random.random(2000) < 0.07
+        frozen.stake, waiting = 0.5, np.arange(2000) >= 300
+        frozen.take_checks(seen_of(waiting, wrong))
+        frozen.threshold = 0.35
+        frozen.leave_out(low := frozen.confidences < 0.35)
+        passed += frozen.passes(seen_of(waiting & ~low, wrong | (waiting & low & (random.random(2000) < 0.3))), 0.05)
+    assert passed <= 2
+
+
 def test_the_bound_is_on_the_tasks_that_are_left():
     """A fifth of the tasks may be wrong, but that is most of what remains after 90 right checks."""
     frozen = Frozen.of(np.ones(100), np.arange(100), 0.04)

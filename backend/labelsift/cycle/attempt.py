@@ -35,7 +35,9 @@ class Judged:
     """Checks that annotators have passed over."""
     by_hand: set[int]
     candidates: list[int]
-    """The checks to come, in order; once certified, the model's tasks with the least confident first."""
+    """The checks to come, in order. Once certified, the model's tasks: whoever labels on gives more checks."""
+    excluded: int
+    """Checks whose votes the options now leave out."""
 
     @property
     def tasks(self) -> set[int]:
@@ -94,7 +96,7 @@ def judge(
     order = np.argsort([audit.draw(project.salt, f"check {attempt.number}", str(one.id)) for one in entries])
     confidences, stakes = np.array([(one.confidence, one.stake) for one in entries], float).T
     frozen = Frozen(confidences, order, attempt.risk, before.copy(), stakes, attempt.threshold, attempt.stake)
-    seen = _seen(context, targets, attempt, entries, flagged)
+    seen, excluded = _seen(context, targets, attempt, entries, flagged)
     verdict = advance(
         frozen,
         seen,
@@ -108,6 +110,7 @@ def judge(
     attempt.state = "declined" if verdict.state == "retrain" else verdict.state
     attempt.threshold, attempt.stake = frozen.threshold, frozen.stake
     attempt.checks, attempt.wrong = len(checks), int((~seen.right[checks]).sum())
+    attempt.most_errors = frozen.most_errors(seen) if passed else None
     said = [(one.id, one.key, one.votes) for one in (entries[n] for n in checks) if one.votes is not None]
     attempt.judged_from = basis_of(project, finish, attempt, said)
     changed = np.flatnonzero((frozen.draws != before) | (ours != [one.certified for one in entries]))
@@ -115,11 +118,10 @@ def judge(
         store, attempt, [{"task_id": entries[n].id, "certified": bool(ours[n]), **_draw(frozen, n)} for n in changed]
     )
 
-    candidates = np.flatnonzero(ours)[np.argsort(confidences[ours])] if passed else frozen.upcoming
+    candidates = order[ours[order]] if passed else frozen.upcoming
     open_checks, ahead = (tasks[some[seen.waiting[some]]].tolist() for some in (checks, candidates))
-    return Judged(
-        verdict, open_checks, set(tasks[seen.waiting].tolist()).difference(open_checks, ahead, flagged), ahead
-    )
+    by_hand = set(tasks[seen.waiting].tolist()).difference(open_checks, ahead, flagged)
+    return Judged(verdict, open_checks, by_hand, ahead, int(excluded[checks].sum()))
 
 
 class _Entry(NamedTuple):
@@ -154,10 +156,10 @@ def _seen(
     attempt: Attempt,
     entries: Sequence[_Entry],
     flagged: Collection[int],
-) -> Seen:
-    """A task whose content has changed counts as deleted. One that was labelled over a pre-fill cannot be a check.
+) -> tuple[Seen, Array]:
+    """Also marks tasks whose votes are all excluded. Like those labelled over a pre-fill, they become no checks.
 
-    Labels are by plain majority, since weighing the votes takes a model's help.
+    A task whose content has changed counts as deleted. Labels are by plain majority: a model helps to weigh votes.
     """
     tasks = [one.id for one in entries]
     answered = np.array([one.unchanged and one.answered for one in entries], bool)
@@ -166,18 +168,19 @@ def _seen(
     barred = (waiting & np.isin(tasks, list(flagged))) | (answered & np.isin(tasks, list(prefilled)))
     right, wrong, done = answered.copy(), np.zeros(len(tasks), bool), np.flatnonzero(answered)
     said, votes = [json.loads(one.answers) for one in entries], [json.loads(entries[n].votes or "") for n in done]
+    excluded = np.zeros(len(tasks), bool)
     for target in targets:
         kind, names, own = target.kind, present_names(attempt, target.control), [one[target.name][0] for one in said]
         if removed := attempt.classes[target.name].values() - names.keys():
             barred |= np.array([bool(removed.intersection(kind.classes_in([answer]))) for answer in own])
-        counted = context.options.counted(
-            only_asked([one.get(target.name, []) for one in votes], target.state.asked_since)
-        )
+        asked = only_asked([one.get(target.name, []) for one in votes], target.state.asked_since)
+        counted = context.options.counted(asked)
+        excluded[done] |= np.array([bool(some) and not kept for some, kept in zip(asked, counted, strict=True)], bool)
         for n, label in zip(done, (kind.label(some, answered=True) for some in counted), strict=True):
             agrees = label is not None and kind.is_right(kind.renamed(own[n], names), label)
             right[n] &= agrees
             wrong[n] |= label is not None and not agrees
-    return Seen(waiting, right, wrong, barred)
+    return Seen(waiting, right & ~excluded, wrong & ~excluded, barred | excluded), excluded
 
 
 def _draw(frozen: Frozen, n: int) -> dict[str, float | None]:

@@ -22,13 +22,14 @@ from labelsift.store.tables import Attempt, Finish
 CHECK = Flag("", "a check of the frozen model, drawn at random")
 BY_HAND = Flag("", "the frozen model may not label it")
 BY_MODEL = Flag("", "the model labels it, so it needs no person")
+FEW_EXCLUDED = 2  # more checks than this without a vote that counts, and it is cheaper to draw new ones
 
 
 def inputs(data: Snapshot) -> list[object]:
     """What finishing adds to the things that a stored queue is made from. Any label may be a check."""
     project = data.context.project
     finish = attempts.under_way(data.context.store, project.id)
-    return [finish.started, project.revision, project.label_config] if finish else []
+    return [finish.started, project.revision, project.label_config, len(data.ids)] if finish else []
 
 
 def carry_on(data: Snapshot, answers: Answers, queue: list[Placed]) -> tuple[list[Placed], set[int]]:
@@ -120,6 +121,8 @@ class _Step:
         if verdict.state == "retrain" and found.tasks:
             self.training.fewest, self.trains = 2 * attempt.training_labels, True
             self._void(attempt, f"it needs more training: {attempt.wrong:,} of its {attempt.checks:,} checks failed")
+        elif verdict.state != "certified" and found.excluded > FEW_EXCLUDED:
+            self._void(attempt, f"the labels of {found.excluded:,} of its checks are now excluded")
         elif verdict.state in ("checking", "certified"):
             self.judged.append(found)
             by_model = max(len(found.candidates) - verdict.checks_left - verdict.more_by_hand, 0)
@@ -173,7 +176,7 @@ def _failure(attempt: Attempt, max_error: float) -> str:
 
 
 def _arranged(queue: list[Placed], judged: Sequence[Judged], sent: set[int]) -> list[Placed]:
-    """Checks follow the tasks that need a person anyway, since the errors found in those count for the test."""
+    """Checks follow the tasks that need a person anyway, since their labels help to set the threshold."""
     if not judged:
         return queue
     by_hand = set().union(*(one.by_hand for one in judged))

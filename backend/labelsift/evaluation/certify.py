@@ -9,9 +9,13 @@ The tasks that the model labels in the end lie inside every one of those sets. I
 rate would be at least those errors, and the errors that people have found in the set, over its size. The evidence
 grows with the rates, so it is safe to work it out from these least ones. One test therefore covers every threshold
 and every moment of stopping, however they were chosen.
+
+An error that is found speaks for the model's other labels, so a careless label could count in its favour. Beside the
+checks, only tasks below the threshold count as found, and only as far as the checks that fell there were wrong too.
 """
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -104,15 +108,27 @@ class Frozen:
 
         A check counts as wrong unless a person has confirmed it, so skipping the hard ones gains nothing.
         """
-        checks = self.checks
+        checks, below = self.checks, self.confidences < self.threshold
         draws = np.where(self.draws == UNDRAWN, len(checks), self.draws)
-        sizes, found = (np.bincount(draws, some, len(checks) + 1)[:0:-1].cumsum()[::-1] for some in (None, seen.wrong))
-        rates = np.minimum((found + errors[:, None]) / sizes, 1)
+        is_check = ~np.isnan(self.stakes)
+        sizes, in_checks, by_hand = (
+            np.bincount(draws, some, len(checks) + 1)[:0:-1].cumsum()[::-1]
+            for some in (None, seen.wrong * is_check, seen.wrong * (below & ~is_check))
+        )
+        borne_out = min(1, (seen.wrong * (below & is_check)).sum() / max((by_hand / sizes).sum(), 1e-9))
+        rates = np.minimum((errors[:, None] + in_checks + borne_out * by_hand) / sizes, 1)
         gains = np.log1p(self.stakes[checks] * (rates - ~seen.right[checks]))
         return np.column_stack([np.zeros(len(errors)), gains.cumsum(1)])
 
     def passes(self, seen: Seen, max_error: float) -> bool:
         """Whether the checks rule out that more than `max_error` of the candidates are wrong."""
         count = int(self.candidates(seen).sum())
-        too_many = np.array([math.floor(max_error * count) + 1])
-        return count > 0 and bool(self.evidence(seen, too_many).max() >= -math.log(self.risk))
+        return count > 0 and self._rules_out(seen, math.floor(max_error * count) + 1)
+
+    def most_errors(self, seen: Seen) -> int:
+        """The most wrong labels among the candidates that the checks leave possible."""
+        counts = range(1, int(self.candidates(seen).sum()) + 1)
+        return bisect_left(counts, True, key=lambda errors: self._rules_out(seen, errors))
+
+    def _rules_out(self, seen: Seen, errors: int) -> bool:
+        return bool(self.evidence(seen, np.array([errors])).max() >= -math.log(self.risk))

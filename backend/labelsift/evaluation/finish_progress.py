@@ -7,7 +7,7 @@ from pydantic import BaseModel, computed_field
 from labelsift.evaluation.certify import LEVEL
 from labelsift.evaluation.forecast import Plan
 
-Phase = Literal["estimate", "starting", "training", "checking", "labelling", "done", "declined"]
+Phase = Literal["estimate", "starting", "training", "checking", "labelling", "done", "withheld", "declined"]
 
 
 def percent(share: float) -> str:
@@ -56,6 +56,8 @@ class FinishProgress(BaseModel):
         )
         if self.why:
             return f"A bound of {bound} cannot be met{' now' * (self.phase == 'estimate')}. {self.why}"
+        if self.phase == "withheld":
+            return "Checks, classes or tasks have changed. The model's labels wait for a cycle to test them again."
         if self.phase == "done":
             return f"Done: annotators can stop. {labelled}" if self.certified else "Done: no task needs a person."
         if self.phase == "labelling":

@@ -49,6 +49,16 @@ def is_judged(store: Store, project: Project, finish: Finish, attempt: Attempt) 
     return attempt.judged_from == basis_of(project, finish, attempt, attempts.checks_of(store, attempt))
 
 
+def withheld(store: Store, project: Project, finish: Finish) -> list[Attempt]:
+    """The certified attempts that a cycle has to judge again. Fewer tasks may be left to share the possible errors."""
+
+    def holds(attempt: Attempt) -> bool:
+        left = store.count(attempts.certified_answers(attempt))
+        return is_judged(store, project, finish, attempt) and (attempt.most_errors or 0) <= finish.max_error * left
+
+    return [one for one in attempts.standing(store, project.id) if one.state == "certified" and not holds(one)]
+
+
 def confidence_of(answers: Mapping[str, Sequence[Any]], controls: Sequence[Control]) -> float | None:
     """For all these controls together, from answers as the queue stores them. None unless our models gave them all."""
     said = [answers.get(one.target) for one in controls]
@@ -95,8 +105,7 @@ def needs_cycle(store: Store, project: Project) -> bool:
         return False
     if finish.progress and 0 < FinishProgress(**finish.progress).work_left <= project.new_labels:
         return True
-    certified = (one for one in attempts.standing(store, project.id) if one.state == "certified")
-    return not all(is_judged(store, project, finish, one) for one in certified)
+    return bool(withheld(store, project, finish))
 
 
 def uncovered_note(project: Project, targets: Collection[str]) -> list[str]:

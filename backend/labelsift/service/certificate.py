@@ -4,19 +4,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
-from sqlalchemy import select
 
 from labelsift.evaluation.certify import LEVEL
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
-from labelsift.project.frozen import is_judged, present_names
+from labelsift.project.frozen import present_names, withheld
 from labelsift.service.layout import stored_layout
 from labelsift.store import attempts
-from labelsift.store.queue import open_flagged
-from labelsift.store.tables import SKIPPED, FrozenAnswer, Place, Task
 
 ASSUMES = (
-    "An error is a label that differs from what the project's annotators would say, so their mistakes are not counted.",
+    "An error is a label that differs from what the project's annotators would say. Their slips count against the "
+    "model, and a mistake that they share with it is not seen.",
     "The bound is for the model's labels as a whole. A single class may have a higher rate of errors.",
     "It says nothing of tasks that were imported later, or of the model's answers elsewhere.",
 )
@@ -57,13 +55,9 @@ def certificate(installation: Installation, project_id: int) -> Certificate | No
         return None
     controls, samples = {one.target: one for one in layout.controls}, []
     labels: dict[str, dict[int, tuple[str, float]]] = {target: {} for target in finish.targets}
-    flagged = open_flagged(project_id).with_only_columns(Place.task_id).order_by(None).correlate(None)
-    still_open = ~Task.answered, ~SKIPPED, Task.key == FrozenAnswer.key, Task.id.not_in(flagged)
+    doubtful = {one.number for one in withheld(store, project, finish)}
     for attempt in attempts.standing(store, project_id):
-        if attempt.state != "certified" or not is_judged(store, project, finish, attempt):
-            continue
-        certified = select(FrozenAnswer).join(Task, attempts.ON_TASK).where(attempts.of(attempt), *still_open)
-        if not (found := store.all(certified.where(FrozenAnswer.certified))):
+        if attempt.number in doubtful or not (found := store.all(attempts.certified_answers(attempt))):
             continue
         for target, own in labels.items():
             control = controls[target]

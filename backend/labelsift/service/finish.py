@@ -13,9 +13,9 @@ from labelsift.evaluation.finishing import Training, forecast, too_few_tasks, wh
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
-from labelsift.project.frozen import confidence_of, record_of, uncovered_note
+from labelsift.project.frozen import confidence_of, record_of, uncovered_note, withheld
 from labelsift.project.prelabels import are_shown
-from labelsift.service.layout import NO_MODEL, learned_target
+from labelsift.service.layout import NO_MODEL, learned_target, stored_layout
 from labelsift.service.targets import control_name
 from labelsift.store import attempts
 from labelsift.store.database import Store
@@ -27,9 +27,14 @@ DEFAULT_BOUND, TIGHTEST, LOOSEST = 0.05, 0.001, 0.5
 
 def progress(installation: Installation, project_id: int) -> FinishProgress | None:
     """As the last cycle left it. None unless finishing is under way."""
-    installation.store.project(project_id)
-    finish = attempts.under_way(installation.store, project_id)
-    return FinishProgress(**finish.progress) if finish and finish.progress else None
+    store = installation.store
+    project, finish = store.project(project_id), attempts.under_way(store, project_id)
+    if not (finish and finish.progress):
+        return None
+    found = FinishProgress(**finish.progress)
+    if found.certified and (not stored_layout(project) or withheld(store, project, finish)):
+        found.phase, found.certified = "withheld", 0
+    return found
 
 
 def estimate(
@@ -39,8 +44,9 @@ def estimate(
     store, targets = installation.store, _targets(installation, project_id, max_error, control)
     project, names = store.project(project_id), [one.name for one in targets]
     finish = attempts.under_way(store, project_id)
-    if finish and finish.progress and (finish.max_error, finish.targets) == (max_error, names):
-        return FinishProgress(**finish.progress)
+    now = progress(installation, project_id)
+    if finish and now and (finish.max_error, finish.targets) == (max_error, names):
+        return now
     found = FinishProgress(phase="estimate", max_error=max_error, controls=list(map(control_name, targets)))
     found.flagged, found.notes = store.count(open_flagged(project_id)), uncovered_note(project, names)
     if not project.ranked_from:
@@ -58,8 +64,8 @@ def estimate(
     own_model = options.parse(project.options).model  # it serves the first target, and labels do not change it
     learns = any(not (one.pinned_id or (own_model and one.position == 0)) for one in targets)
     labels = min((one.report or {}).get("training_labels", 0) for one in targets)
-    found.add(now := forecast(confidences, record, max_error, risk))
-    decision = Training().decide(now, labels, max(len(one.classes) for one in controls), learns=learns)
+    found.add(plan := forecast(confidences, record, max_error, risk))
+    decision = Training().decide(plan, labels, max(len(one.classes) for one in controls), learns=learns)
     found.training_helps = decision != "freeze"
     if decision == "decline":
         found.why = why_not(confidences, record)
@@ -79,7 +85,7 @@ def start(
         before, now = attempts.under_way(store, project_id), estimate(installation, project_id, max_error, control)
         same = before is not None and before.targets == names
         attempts.void(store, project_id, "finishing was started again", *[Attempt.state == "declined"] * same)
-        if now.phase in ("estimate", "declined"):
+        if now.phase in ("estimate", "withheld", "declined"):
             now.phase, now.why = "starting", None
         finish = Finish(project_id=project_id, max_error=max_error, targets=names, started=time.time(), cancelled=False)
         finish.training = before.training if before and same and before.max_error == max_error else None

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, Select, delete, select, update
 
 from labelsift.store.database import Store
-from labelsift.store.tables import Attempt, Finish, FrozenAnswer, Membership, Task
+from labelsift.store.queue import open_flagged
+from labelsift.store.tables import SKIPPED, Attempt, Finish, FrozenAnswer, Membership, Place, Task
 
 ON_TASK = (Task.project_id == FrozenAnswer.project_id) & (Task.id == FrozenAnswer.task_id)
 
@@ -30,6 +31,13 @@ def checks_of(store: Store, attempt: Attempt) -> list[tuple[Any, ...]]:
     """The id, key and votes of each check that is still there."""
     checks = select(Task.id, Task.key, Task.votes).join(FrozenAnswer, ON_TASK).where(FrozenAnswer.stake.is_not(None))
     return store.rows(checks.where(of(attempt)))
+
+
+def certified_answers(attempt: Attempt) -> Select[FrozenAnswer]:
+    """Those that were certified, less the tasks that have since been answered, skipped, changed or flagged."""
+    flagged = open_flagged(attempt.project_id).with_only_columns(Place.task_id).order_by(None).correlate(None)
+    still_open = ~Task.answered, ~SKIPPED, Task.key == FrozenAnswer.key, Task.id.not_in(flagged)
+    return select(FrozenAnswer).join(Task, ON_TASK).where(of(attempt), FrozenAnswer.certified, *still_open)
 
 
 def tested(store: Store, project_id: int) -> int:

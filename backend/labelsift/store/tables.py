@@ -358,6 +358,8 @@ class Attempt(Base):
     """What the test stakes on the checks that come next."""
     checks: Mapped[int] = mapped_column(default=0)
     wrong: Mapped[int] = mapped_column(default=0)
+    most_errors: Mapped[int | None]
+    """Once it is certified: how many of its labels can be wrong, at most."""
     judged_from: Mapped[str | None]
     """A digest of what the last verdict rested on."""
 

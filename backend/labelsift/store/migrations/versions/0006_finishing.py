@@ -36,6 +36,7 @@ def upgrade() -> None:
         sa.Column("stake", sa.Double(), nullable=False),
         sa.Column("checks", sa.Integer(), nullable=False),
         sa.Column("wrong", sa.Integer(), nullable=False),
+        sa.Column("most_errors", sa.Integer()),
         sa.Column("judged_from", sa.String()),
     )
     op.create_table(
