@@ -95,9 +95,10 @@ class _Picture:
         own = given[:, None] == np.arange(len(codes))
         return Signs(given, evidence.T, own.sum(0) - own)
 
-    def missed(self, chances: Array) -> Iterator[Fault]:
+    def missed(self, chances: Array, renamed: Sequence[Box]) -> Iterator[Fault]:
         """`chances` are, for each of the `objects`, that it is real though it has no partner."""
-        edges, taken = corners(self.detections), self.partners.any(1)
+        edges = corners(self.detections)
+        taken = self.partners.any(1) | (overlaps(edges, corners(renamed)) >= NEAR).any(1)
         for n, chance in zip(self.objects, chances, strict=True):
             if chance >= LISTED and not taken[n]:
                 taken |= overlaps(edges[[n]], edges)[0] >= NEAR
@@ -122,10 +123,11 @@ def box_issues(answers: Sequence[str], labels: Sequence[str]) -> list[LabelIssue
     real, empty = _chances_of_missed(pictures), _chances_of_spurious(pictures)
     chances, issues = class_chances([one.signs(codes) for one in pictures]), []
     for position, picture in enumerate(pictures):
-        faults = [*picture.missed(real[position])]
-        faults += picture.wrongly_drawn(empty[position], chances[position], list(codes))
-        if listed := sorted((one for one in faults if one.score >= LISTED), key=lambda one: -one.score):
-            issues.append(_issue(position, picture.drawn, listed))
+        doubted = picture.wrongly_drawn(empty[position], chances[position], list(codes))
+        faults = [one for one in doubted if one.score >= LISTED]
+        faults += picture.missed(real[position], [one.mended for one in faults if one.mended])
+        if faults:
+            issues.append(_issue(position, picture.drawn, sorted(faults, key=lambda one: -one.score)))
     return issues
 
 
