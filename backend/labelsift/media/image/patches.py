@@ -31,7 +31,7 @@ class PatchEncoder(PretrainedEncoder):
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.media.image.patch_network import patches_of
 
-        found = [patches_of(self.network, picture, self.size) for picture in contents]
+        found = [patches_of(self.network, self.medium.boxed(picture), self.size) for picture in contents]
         return {
             "patches": ragged([one.reshape(-1, one.shape[2]) for one in found]),
             "grid": np.array([one.shape[:2] for one in found]),
