@@ -22,7 +22,7 @@ from labelsift.service.export import export
 from tests.support.mirror import MirroredProject
 from tests.support.samples import config
 
-CASES = {"minilm": (None, 0), "dinov2": (DEFAULT_ENCODER, 40), "siglip": (PHOTO_ENCODER, 20)}
+CASES = {"minilm": (None, 0), "dinov2": (DEFAULT_ENCODER, 12), "siglip": (PHOTO_ENCODER, 4)}
 
 
 def texts():
