@@ -8,6 +8,7 @@ those is finished many times, with other checks. The decisions and the test are 
 
 import argparse
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -48,21 +49,24 @@ def record_at(run: TrainingRun, step: int) -> Calibration:
     return track_record(run.confidences[models, tasks], run.wrong[models, tasks])
 
 
-def train(run: TrainingRun, bound: float, risk: float, done: np.ndarray, fewest: int) -> tuple[int, int, int] | None:
-    """The step at which a model is frozen, its count of labels, and the work foreseen. It marks the labelled tasks."""
+@cache
+def train(run: TrainingRun, bound: float, risk: float, fewest: int) -> tuple[int, int, int]:
+    """The step at which a model is frozen, its count of labels, and the work that is foreseen. The last has to do."""
     training, classes = Training(fewest=fewest), len(np.unique(run.classes))
     for step, spent in enumerate(run.spent):
-        done[run.order[:spent]], labels = True, int((~run.audit[run.order[:spent]]).sum())
-        now = forecast(run.confidences[step, ~done], record_at(run, step), bound, risk)
+        labels = int((~run.audit[run.order[:spent]]).sum())
+        now = forecast(run.confidences[step, run.order[spent:]], record_at(run, step), bound, risk)
         if training.decide(now, labels, classes, learns=step < len(run.spent) - 1) == "freeze":
-            return step, labels, now.work
-    return None
+            break
+    return step, labels, now.work
 
 
 def finish(run: TrainingRun, bound: float, random: np.random.Generator) -> Outcome:
     done, attempts, fewest, checks = np.zeros(len(run.order), bool), 0, 0, 0
-    while frozen_at := train(run, bound, risk_of(attempts), done, fewest):
-        (step, labels, work), tasks, training = frozen_at, np.flatnonzero(~done), int(done.sum())
+    while True:
+        step, labels, work = train(run, bound, risk_of(attempts), fewest)
+        done[run.order[: run.spent[step]]] = True
+        tasks, training = np.flatnonzero(~done), int(done.sum())
         frozen = Frozen.of(run.confidences[step, tasks], random.permutation(len(tasks)), risk_of(attempts))
         wrong, waiting, record = run.wrong[step, tasks], np.ones(len(tasks), bool), record_at(run, step)
         trained_on = labels if step < len(run.spent) - 1 else None
@@ -79,9 +83,8 @@ def finish(run: TrainingRun, bound: float, random: np.random.Generator) -> Outco
             ours = frozen.candidates(seen)
             return Outcome(len(done), training, checks, int(ours.sum()), int(wrong[ours].sum()), training + work)
         if verdict.state == "declined":
-            break
+            return Outcome(len(done))
         done[tasks[~waiting]], attempts, fewest = True, attempts + 1, 2 * labels
-    return Outcome(len(done))
 
 
 def summary(outcomes: list[Outcome], bound: float) -> list[str]:

@@ -14,7 +14,7 @@ LONGEST = 0.45  # of the pool
 CLEAN = 0.005  # no bound needs a better model than one with this share of errors
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainingRun:
     """The last two have a row for each model, and a column for each task."""
 

@@ -37,5 +37,7 @@ def labels(
     else:
         print(content.decode(), end="")
     say(f"{found.in_words} {found.bound}")
+    if (now := service.finish.progress(installation, project)) and now.phase == "withheld":
+        say(f"{now.message} Run: labelsift cycle {project}")
     if stale:
         say(stale)

@@ -29,9 +29,10 @@ def _bins(confidences: Array) -> Array:
 
 @cache
 def _curves() -> tuple[Array, Array, Array]:
-    """For each curve: its chance of an error in each bin, the logs of those and of their opposites, and its log prior.
+    """Curves that shift and stretch the model's log-odds, and add a floor. Each array has a row for each curve.
 
-    A curve shifts and stretches the model's log-odds, and adds a floor.
+    They hold its chance of an error in each bin and then the squares of those, the log of the chance of an error and
+    then of a right answer, and the log of its prior.
     """
     grids = np.meshgrid(np.linspace(-5, 4, 37), np.linspace(-0.7, 0.9, 17), range(len(FLOORS)))
     shifts, stretches, places = (grid.reshape(-1, 1) for grid in grids)
@@ -39,7 +40,7 @@ def _curves() -> tuple[Array, Array, Array]:
     chances = floors + (1 - floors) / (1 + np.exp(-shifts - np.exp(stretches) * DOUBTS))
     deviations = (shifts - SHIFT[0]) / SHIFT[1], (stretches - STRETCH[0]) / STRETCH[1]
     prior = np.log(priors) + np.log(np.exp(-np.square(deviations).sum(0) / 2) + FAR_OFF)
-    return chances, np.hstack([np.log(chances), np.log1p(-chances)]), prior.ravel()
+    return np.hstack([chances, chances**2]), np.hstack([np.log(chances), np.log1p(-chances)]), prior.ravel()
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,11 @@ class Calibration:
 
     def chances(self, confidences: Array) -> tuple[Array, Array]:
         """The chance that each answer is wrong, and the standard deviation of that estimate."""
-        curves, logs, prior = _curves()
+        moments, logs, prior = _curves()
         fits = logs @ self.counts + prior
-        likely = fits > fits.max() - 10
-        weights, curves = np.exp(fits[likely] - fits.max()), curves[likely]
-        mean = np.average(curves, 0, weights)
-        spread, bins = np.sqrt(np.average((curves - mean) ** 2, 0, weights)), _bins(confidences)
+        weights = np.exp((fits - fits.max()).clip(-50))
+        mean, square = np.split(weights @ moments / weights.sum(), 2)
+        spread, bins = np.sqrt((square - mean**2).clip(0)), _bins(confidences)
         return mean[bins], spread[bins]
 
 
