@@ -61,4 +61,4 @@ def junk(run: FileRun, order: Array) -> Array:
 def boxes_drawn(run: FileRun, order: Array) -> Array:
     """How many boxes the label of each task in `order` has. A repeat has to be drawn again."""
     labels = run.target.kind.names(np.maximum(codes := run.codes[order], 0))
-    return np.array([len(as_boxes(label)) for label in labels]) * (codes >= 0)
+    return np.where(codes >= 0, [len(as_boxes(label)) for label in labels], 0)

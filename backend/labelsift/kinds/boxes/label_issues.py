@@ -98,7 +98,7 @@ class _Picture:
     def missed(self, chances: Array, renamed: Sequence[Box]) -> Iterator[Fault]:
         """`chances` are, for each of the `objects`, that it is real though it has no partner."""
         edges = corners(self.detections)
-        taken = self.partners.any(1) | (overlaps(edges, corners(renamed)) >= NEAR).any(1)
+        taken = np.asarray(self.partners.any(1) | (overlaps(edges, corners(renamed)) >= NEAR).any(1))
         for n, chance in zip(self.objects, chances, strict=True):
             if chance >= LISTED and not taken[n]:
                 taken |= overlaps(edges[[n]], edges)[0] >= NEAR

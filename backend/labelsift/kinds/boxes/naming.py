@@ -66,7 +66,7 @@ def share_of_faults(sureness: Array, agreed: Array, least: float) -> float:
 def _named_so(signs: Signs, misnamed: float) -> Array:
     """Boxes × classes: the log of the chance that an object of that class gets the name that this box has."""
     count = signs.evidence.shape[1]
-    return np.log(np.where(signs.codes[:, None] == np.arange(count), 1 - misnamed, misnamed / (count - 1)))
+    return np.where(signs.codes[:, None] == np.arange(count), np.log(1 - misnamed), np.log(misnamed / (count - 1)))
 
 
 def _fitted(signs: Signs, named: Array) -> Array:
