@@ -5,7 +5,7 @@ import pytest
 from labelsift.core import InputError, NotFoundError
 from labelsift.cycle import stored_queue
 from labelsift.cycle.search import answer_searches
-from labelsift.service import front, projects, search
+from labelsift.service import finish, front, projects, search
 from labelsift.service.search import Query
 from tests.support import samples
 from tests.support.forms import hidden, signed_in_client
@@ -95,7 +95,7 @@ def test_sent_tasks_go_first_until_they_are_labelled_and_the_audit_does_not_move
         front.send(ours, 1, before[-1:])
 
 
-def test_a_sent_task_loses_its_flag(project):
+def test_a_sent_task_loses_its_flag_except_while_the_pool_is_being_finished(project):
     project.add([(project.tasks[pool_of(project)[0]]["data"]["item"], "0")])
     project.sync()
     project.cycle()
@@ -103,11 +103,15 @@ def test_a_sent_task_loses_its_flag(project):
     front.send(project.installation, 1, [201])
     project.cycle()
     assert (pool_of(project)[0], len(project.queue())) == (201, 201)
+    finish.start(project.installation, 1, 0.1)
+    project.cycle()
+    assert (project.queue()[-1].id, project.queue()[-1].flag) == (201, "duplicate")
 
 
 def test_the_overview_offers_to_seek_a_scarce_class_and_the_audit_does_not_move(project):
     sevens = [task for task in pool_of(project) if project.truth[task] == "7"]
     project.label([sevens[0], *[task for task in pool_of(project) if task not in sevens][:90]])
+    project.change(selector="margin")
     project.cycle()
     audit, admin = audit_places(project), signed_in_client()
     page = admin.get("/projects/1")
@@ -117,7 +121,7 @@ def test_the_overview_offers_to_seek_a_scarce_class_and_the_audit_does_not_move(
     assert set(pool_of(project)[:5]) <= set(sevens)
     assert audit_places(project) == audit
     admin.post("/projects/1/stop-seeking", data=hidden(page))
-    assert project.status().selector == "coverage"
+    assert (project.status().selector, "seek.classes" in project.status().options) == ("margin", False)
 
 
 def test_a_class_that_the_project_lacks_is_refused_and_one_that_is_removed_stops_nothing(project):

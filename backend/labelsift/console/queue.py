@@ -11,7 +11,7 @@ from labelsift.console.sessions import Form, came_from, take_draft
 from labelsift.console.views import Page, render_project, see
 from labelsift.core import Id, InputError, PageNumber
 from labelsift.project import Installation
-from labelsift.service import front, projects, status
+from labelsift.service import front, seeking, status
 from labelsift.service.search import LETTERS, Query, audit_tasks, found, request_search
 
 
@@ -73,12 +73,13 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
     def seek(request: Request, project_id: Id, form: Form) -> Response:
         name = form.get("classes", "")
         try:
-            projects.change_options(installation, project_id, {"selector": "seek", "seek.classes": name})
+            seeking.start_seeking(installation, project_id, name)
         except InputError as error:
             return see(request, came_from(form), Notice(str(error), "warn"))
         return done(request, project_id, came_from(form), f"Tasks that may be {name} go first.")
 
     @router.post("/projects/{project_id}/stop-seeking")
     def stop_seeking(request: Request, project_id: Id, form: Form) -> Response:
-        projects.change_options(installation, project_id, {"selector": None})
-        return done(request, project_id, came_from(form), "The default selector ranks again.")
+        seeking.stop_seeking(installation, project_id)
+        selector = status.status(installation, project_id).selector
+        return done(request, project_id, came_from(form), f"The selector is {selector} again.")

@@ -10,14 +10,17 @@ import numpy as np
 from labelsift.pipeline.screen import Screened
 from labelsift.pipeline.select import Ranked
 from labelsift.project import Snapshot
+from labelsift.store import attempts
 
 REASON = "an admin sent it to the front"
 
 
 def sent_first(data: Snapshot, screened: Screened, ranked: Ranked) -> tuple[Screened, Ranked]:
-    """A task that was sent loses any flag, since someone has looked at it."""
+    """A task that was sent loses any flag; but not while the pool is being finished, or the model might label it."""
     sent, ids = data.context.project.sent or [], data.ids[data.pool]
     position = {int(ids[n]): int(n) for n in np.flatnonzero(np.isin(ids, sent))}
+    if sent and attempts.under_way(data.context.store, data.context.project.id):
+        position = {task: n for task, n in position.items() if n not in screened.flags}
     if not (first := [position[task] for task in sent if task in position]):
         return screened, ranked
     rest, top = np.flatnonzero(~np.isin(ranked.order, first)), ranked.scores.max(initial=0)

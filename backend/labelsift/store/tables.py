@@ -86,6 +86,8 @@ class Project(Base):
     """By user id, what Label Studio calls each annotator."""
     sent: Mapped[list[Any] | None]
     """The ids of tasks that an admin has sent to the front, in order."""
+    selector_before: Mapped[str | None]
+    """The option `selector` as it was before the Overview's button chose `seek`."""
 
 
 class InputState(Base):

@@ -1,4 +1,4 @@
-"""Add searches of the pool, and the tasks that an admin has sent to the front."""
+"""Add searches of the pool, the tasks that an admin has sent to the front, and the selector that `seek` displaced."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,7 @@ JSON = sa.JSON(none_as_null=True)
 
 def upgrade() -> None:
     op.add_column("projects", sa.Column("sent", JSON))
+    op.add_column("projects", sa.Column("selector_before", sa.String()))
     op.create_table(
         "searches",
         sa.Column("project_id", sa.Integer(), sa.ForeignKey("projects.id"), nullable=False, index=True),
