@@ -10,9 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import ExifTags, Image
 from pycocotools.coco import COCO
+from sqlalchemy import select
 
 from labelsift.service import finish
 from labelsift.service.certificate import ASSUMES, Certificate, Sample
+from labelsift.store.tables import FrozenAnswer
 from labelsift_connectors.labels import Box, of_boxes
 from tests.support import kinds, samples
 from tests.support.admin import admin_of
@@ -93,6 +95,20 @@ def test_the_model_labels_only_once_a_finish_is_certified(product):
     right = [row["label"] == project.truth[int(row["id"])] for row in rows if row["source"] == "model"]
     assert sum(right) >= 0.8 * now.certified > 0
     assert f"| {now.checks} | " in product("labels", 1, "--format", "card")
+
+    check = project.store.first(select(FrozenAnswer.task_id).where(FrozenAnswer.stake.is_not(None)))
+    project.tasks[check]["annotations"] = []
+    project.label([check], lambda task: "0" if project.truth[task] == "4" else "4")
+    run = product.attempt("labels", 1)
+    assert ",model," not in run.out
+    assert "withheld until a cycle has judged a change. Run: labelsift cycle 1" in run.err
+
+
+def test_a_program_gets_a_class_by_its_exact_name_and_a_spreadsheet_as_text(product):
+    MirroredProject(samples.config("text", ["+1", "-"]), [("Good", "+1")]).label([1])
+    assert product.table("labels", 1)[0]["label"] == "+1"
+    product("labels", 1, "--out", "all.csv")
+    assert "1,'+1,human,,'+1," in Path("all.csv").read_text()
 
 
 def test_files_go_by_their_names_and_bad_ones_are_refused(project, product):

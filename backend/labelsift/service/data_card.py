@@ -7,12 +7,10 @@ from datetime import UTC, datetime
 from labelsift.core.markdown import as_text
 from labelsift.kinds import KINDS
 from labelsift.service.certificate import ASSUMES, Certificate
-from labelsift.service.labels import LabelSet
+from labelsift.service.labels import WEIGHED, LabelSet
 
 MOST_CLASSES = 100
-_AGREED = (
-    "A label whose source is `human` is what the task's annotators agreed on. It may be a pre-fill that they accepted."
-)
+_AGREED = "A label whose source is `human` was given by the task's annotators. It may be a pre-fill that they accepted."
 _AS_SUBMITTED = "A label is the JSON of this control's values in the task's ground truth, or else its last annotation."
 
 
@@ -21,11 +19,13 @@ def data_card(labels: LabelSet) -> str:
     read = f", as of {datetime.fromtimestamp(project.read_until, UTC):%Y-%m-%d %H:%M} UTC" if project.read_until else ""
     counts = [("Labelled by people", labels.counts["human"]), ("Labelled by the model", labels.counts["model"])]
     counts += [(f"No label: {as_text(why)}", count) for why, count in labels.unlabelled]
+    weighed = sum(row.note == WEIGHED for row in labels.rows)
     parts = [
         f"# {as_text(project.title) or f'Project {project.id}'}: labels",
         f"The labels of the control {as_text(control.name)}, of the kind `{control.kind}`{read}.",
         _table(["Tasks", "Count"], [*counts, ("All", len(labels.rows))]),
         _AGREED if control.learned else _AS_SUBMITTED,
+        *([f"On {weighed:,} of those tasks, {WEIGHED}, as weighed with a model's help."] if weighed else ()),
         "## The model's labels",
         labels.bound,
         *(_test(labels.certificate) if labels.certificate and labels.counts["model"] else ()),

@@ -29,11 +29,14 @@ LONGEST_CELL = 32_000  # characters; Excel lets a cell of over 32,767 spill into
 
 
 def label_file(labels: LabelSet, form: Format, *, marked: bool = True) -> bytes:
-    """A CSV that is `marked` tells spreadsheets that it is in UTF-8."""
+    """A CSV that is `marked` tells spreadsheets that it is in UTF-8, and has its labels guarded for them too."""
     if form == "parquet":
         return as_parquet(_columns(labels), labels.control.kind, data_card(labels))
-    text = {"csv": _csv, "json": _label_studio, "coco": _coco, "card": data_card}[form](labels)
-    return (marked_as_utf8(text) if marked and form == "csv" else text).encode("utf-8", "replace")
+    if form == "csv":
+        text = marked_as_utf8(_csv(labels, for_spreadsheets=True)) if marked else _csv(labels, for_spreadsheets=False)
+    else:
+        text = {"json": _label_studio, "coco": _coco, "card": data_card}[form](labels)
+    return text.encode("utf-8", "replace")
 
 
 def headers(project_id: int, form: Format) -> dict[str, str]:
@@ -83,11 +86,11 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
     return columns
 
 
-def _csv(labels: LabelSet) -> str:
-    """The label itself is never cut."""
+def _csv(labels: LabelSet, *, for_spreadsheets: bool) -> str:
+    """A task's text is always guarded. The label is never cut, and a program gets it exactly."""
     columns = _columns(labels)
-    rows = ([*row[:2], *map(_cut, row[2:])] for row in zip(*columns.values(), strict=True))
-    write_table([str(inert(name)) for name in columns], rows, out := io.StringIO(), for_spreadsheets=True)
+    rows = ([*row[:2], *(inert(_cut(cell)) for cell in row[2:])] for row in zip(*columns.values(), strict=True))
+    write_table([str(inert(name)) for name in columns], rows, out := io.StringIO(), for_spreadsheets=for_spreadsheets)
     return out.getvalue()
 
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -15,15 +15,19 @@ from labelsift.core import InputError, LabelsiftError
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
+from labelsift.project.frozen import is_judged
 from labelsift.project.snapshot import fingerprint
 from labelsift.project.sync import read_same_project, sync
 from labelsift.service.certificate import Certificate, certificate
 from labelsift.service.targets import find_target
-from labelsift.store.tables import SKIPPED, Place, Project, Task
+from labelsift.store import attempts
+from labelsift.store.tables import SKIPPED, Place, Project, Task, among
 from labelsift_connectors.label_studio.config import Layout
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.labelled_tasks import said_of, tasks_by_people
 from labelsift_connectors.label_studio.votes import only_asked
+
+WEIGHED = "annotators disagreed, and this is the likeliest of their answers"
 
 
 class LabelRow(BaseModel):
@@ -35,13 +39,11 @@ class LabelRow(BaseModel):
     confidence: float | None = None
     """The model's, for its own labels."""
     note: str = ""
-    """Why it has no label."""
+    """Why it has no label, or that its annotators disagreed."""
 
 
 class _Task(NamedTuple):
     id: int
-    votes: str
-    """As JSON."""
     answered: bool
     copied: bool
     skipped: bool
@@ -58,15 +60,24 @@ class LabelSet:
     layout: Layout
     control: Control
     certificate: Certificate | None
+    withheld: bool = False
+    """Some labels were certified, and a change has put them in doubt until the next cycle."""
+    only: Sequence[int] | None = None
+    """The ids of the tasks that are wanted, if not all are."""
+
+    def page(self, limit: int, offset: int) -> list[LabelRow]:
+        ids = select(Task.id).filter_by(project_id=self.project.id).order_by(Task.id).limit(limit).offset(offset)
+        return replace(self, only=self.installation.store.all(ids)).rows
 
     @cached_property
     def rows(self) -> list[LabelRow]:
         """By task id."""
         place = (Place.project_id == Task.project_id) & (Place.task_id == Task.id)
-        columns = Task.id, Task.votes, Task.answered, Task.copied, SKIPPED, Task.problem, Place.flag
+        columns = Task.id, Task.answered, Task.copied, SKIPPED, Task.problem, Place.flag
         query = select(*columns).outerjoin(Place, place).where(Task.project_id == self.project.id).order_by(Task.id)
+        query = query if self.only is None else query.where(among(self.project.id, self.only))
         tasks = list(map(_Task._make, self.installation.store.rows(query)))
-        people = self._agreed(tasks) if self.control.learned else self._submitted()
+        people = self._agreed() if self.control.learned else self._submitted()
         certified = self.certificate.labels.get(self.control.target, {}) if self.certificate else {}
         rows = []
         for task in tasks:
@@ -91,7 +102,14 @@ class LabelSet:
 
     @property
     def bound(self) -> str:
-        """What is certified, in words."""
+        """What is certified, and what is withheld, in words."""
+        if not self.withheld:
+            return self._certified
+        fix = f"Model labels are withheld until a cycle has judged a change. Run: labelsift cycle {self.project.id}"
+        return f"{self._certified} {fix}" if self.counts["model"] else fix
+
+    @property
+    def _certified(self) -> str:
         if not (self.certificate and self.counts["model"]):
             return "The model gives no labels here, since none of its answers is certified now."
         level, most, count = self.certificate.level, self.certificate.max_error, len(self.certificate.labels)
@@ -116,21 +134,26 @@ class LabelSet:
 
     def remote_tasks(self) -> list[dict[str, Any]]:
         read_same_project(self.installation, self.project)
-        return list(tasks_by_people(self.installation.client, self.project.id))
+        return list(tasks_by_people(self.installation.client, self.project.id, self.only))
 
-    def _agreed(self, tasks: Sequence[_Task]) -> Mapping[int, LabelRow]:
+    def _agreed(self) -> Mapping[int, LabelRow]:
         """For each task that has votes, the label that our models learn from."""
         control, state = self.control, find_target(self.installation.store, self.project.id, self.control.name)
         kind, settled = KINDS[control.kind](control.classes), (state.settled or {}).get("labels", {})
-        asked = only_asked([json.loads(task.votes).get(control.target, []) for task in tasks], state.asked_since)
+        tasks = self.installation.store.rows(
+            select(Task.id, Task.votes).filter_by(project_id=self.project.id, answered=True)
+        )
+        asked = only_asked([json.loads(votes).get(control.target, []) for _, votes in tasks], state.asked_since)
         found = {}
-        for task, given, votes in zip(tasks, asked, options.parse(self.project.options).counted(asked), strict=True):
-            weighed = settled.get(str(task.id))
-            label = weighed[1] if weighed and weighed[0] == fingerprint(votes) else kind.label(votes, answered=True)
+        for (task, _), given, votes in zip(
+            tasks, asked, options.parse(self.project.options).counted(asked), strict=True
+        ):
+            weighed, majority = settled.get(str(task)), kind.label(votes, answered=True)
+            label = weighed[1] if weighed and weighed[0] == fingerprint(votes) else majority
             if label is not None:
-                found[task.id] = LabelRow(id=task.id, label=label, source="human")
+                found[task] = LabelRow(id=task, label=label, source="human", note=WEIGHED * (label != majority))
             elif given:
-                found[task.id] = LabelRow(id=task.id, note="annotators disagree" if votes else "its votes are excluded")
+                found[task] = LabelRow(id=task, note="annotators disagree" if votes else "its votes are excluded")
         return found
 
     def _submitted(self) -> Mapping[int, LabelRow]:
@@ -154,7 +177,10 @@ def label_set(installation: Installation, project_id: int, control: str | None =
     layout = layout_of(project) if project.label_config else None
     if not layout or not (found := [one for one in layout.controls if one.target == state.name]):
         raise InputError(f"Project {project_id} has not been read as it now is. Run: labelsift cycle {project_id}")
-    return LabelSet(installation, project, layout, found[0], certificate(installation, project_id))
+    store, finish = installation.store, attempts.under_way(installation.store, project_id)
+    passed = [one for one in attempts.standing(store, project_id) if one.state == "certified"]
+    withheld = finish is not None and not all(is_judged(store, project, finish, one) for one in passed)
+    return LabelSet(installation, project, layout, found[0], certificate(installation, project_id), withheld)
 
 
 def catch_up(installation: Installation, project_id: int) -> str:

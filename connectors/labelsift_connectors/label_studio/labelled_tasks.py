@@ -1,14 +1,14 @@
 """A project's tasks with their annotations, read for handing on. A model's label is always a prediction."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, items_of
 from labelsift_connectors.label_studio.projects import VERSION
-from labelsift_connectors.label_studio.tasks import scan
+from labelsift_connectors.label_studio.tasks import scan, scan_ids
 
 CERTIFIED = "certified by labelsift"
 """The model version of such predictions. It is not that of our rows, so a project that imports them keeps them."""
@@ -16,9 +16,9 @@ _FIELDS = f"id,data,meta,annotations,predictions,{votes.FIELDS}"
 Task = dict[str, Any]
 
 
-def tasks_by_people(client: Client, project_id: int) -> Iterator[Task]:
-    """Each task without its predictions, and without annotations that are only copies of our rows."""
-    for page in scan(client, project_id, _FIELDS):
+def tasks_by_people(client: Client, project_id: int, ids: Sequence[int] | None = None) -> Iterator[Task]:
+    """Each task, or each of `ids`, without its predictions, and without annotations that are copies of our rows."""
+    for page in scan(client, project_id, _FIELDS) if ids is None else scan_ids(client, project_id, _FIELDS, ids):
         for task in page:
             ours = [row["id"] for row in task.get("predictions") or () if row.get("model_version") == VERSION]
             made = [one for one in task.get("annotations") or () if not votes.is_our_copy(one, ours)]

@@ -18,7 +18,7 @@ def add_routes(router: APIRouter, installation: Installation) -> None:
         project_id: Id, limit: Limit = 100, offset: Offset = 0, control: ControlName = None
     ) -> list[LabelRow]:
         """Each task, by id. Its `source` is `model` only under a certified bound."""
-        return label_set(installation, project_id, control).rows[offset : offset + limit]
+        return label_set(installation, project_id, control).page(limit, offset)
 
     @router.get("/projects/{project_id}/labels.{suffix}", response_class=Response, responses={200: _FILES})
     def download_labels(project_id: Id, suffix: Suffix, control: ControlName = None) -> Response:
