@@ -16,7 +16,7 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks.common import load, print_table, run_of
+from benchmarks.common import load, print_table, run_of, take
 from labelsift import options
 from labelsift.compute.vectors import unit
 from labelsift.models.names import in_words
@@ -24,8 +24,8 @@ from labelsift.offline.file_run import FileRun
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select_for
 
-SETS = {"banking77": ("banking77/train.jsonl.gz", True), "clothing": ("clothing/clothing.zip", False)}
-"""Each one's file, and whether the screen runs."""
+SETS = {"banking77": ("banking77/train.jsonl.gz", True, None), "clothing": ("clothing/clothing.zip", False, 1400)}
+"""Each one's file, whether the screen runs, and the size of the random part that is used, if not all."""
 STARTS = {"two examples": (2, False), "two examples and the name": (2, True), "the name alone": (0, True)}
 SHARE, CLASSES, SEEDS = 0.005, 10, 3
 BATCH = options.ProjectOptions().after_labels
@@ -33,7 +33,9 @@ BATCH = options.ProjectOptions().after_labels
 
 @cache
 def whole_set(name: str) -> FileRun:
-    return run_of(pool=load(SETS[name][0]))
+    file, _, count = SETS[name]
+    data = load(file)
+    return run_of(pool=take(data, np.random.default_rng(0).permutation(len(data))[:count]) if count else data)
 
 
 def size_of(run: FileRun, code: int) -> int:
