@@ -26,12 +26,13 @@ from labelsift.offline.replay import replay
 from labelsift.pipeline.estimator import Estimator, Sample
 from labelsift.pipeline.random_order import STAGES, replay_random
 
-SETS = {  # the file, how many of its tasks are read, and how many of those are the pool; the rest are held out
-    "banking77": ("banking77/train.jsonl.gz", None, 4000),
-    "ag_news": ("ag_news/train.jsonl.gz", None, 3500),
-    "clothing": ("clothing/clothing.zip", None, 2600),
-    "cifar10": ("cifar10/train.npz", 3000, 2000),
+SETS = {  # the file; how many of its tasks are read; of those, shuffled, how many are the pool and how many held out
+    "banking77": ("banking77/train.jsonl.gz", None, 4000, 0),
+    "ag_news": ("ag_news/train.jsonl.gz", None, 3500, 1499),
+    "clothing": ("clothing/clothing.zip", None, 1010, 390),
+    "cifar10": ("cifar10/train.npz", 3000, 2000, 1000),
 }
+SMALLEST_PROJECT = 2000  # a smaller pool gets the audit tasks of one this large, so that some stay unlabelled
 AUDIT = 0.1
 POINTS = (20, 50, 100, 150, 200, 300, 400, 500, 600, 800, 1000)
 JUDGED_AT, LEAD_AT = (100, 300, 1000), 300
@@ -41,9 +42,9 @@ AUDITS, STOPS, SEEDS, RANDOM_RUNS = 1000, 100, 3, 25
 
 @cache
 def file_run(name: str) -> FileRun:
-    file, limit, pool = SETS[name]
+    file, limit, pool, held_out = SETS[name]
     rows = np.random.default_rng(0).permutation(len(data := load(file, limit)))
-    test = load("banking77/test.jsonl.gz") if name == "banking77" else take(data, rows[pool:])
+    test = take(data, rows[pool : pool + held_out]) if held_out else load(file.replace("train", "test"))
     return run_of(pool=take(data, rows[:pool]), test=test)
 
 
@@ -80,7 +81,7 @@ def estimator(run: FileRun, model: Model, audit: np.ndarray, labels: int) -> Est
 
 
 def audits(run: FileRun, count: int) -> np.ndarray:
-    return np.random.default_rng(0).choice(run.test, (count, beside(len(run.pool))))
+    return np.random.default_rng(0).choice(run.test, (count, beside(max(len(run.pool), SMALLEST_PROJECT))))
 
 
 def answers_of(run: FileRun, model: Model) -> np.ndarray:
@@ -158,7 +159,7 @@ def replayed(run: FileRun, model: Model, picked: np.ndarray, audit: np.ndarray, 
 
 def compared(run: FileRun, model: Model, picked: np.ndarray, audit: np.ndarray) -> Comparison:
     """The lead rests on the last stage of a replay, so the others are left out."""
-    return lead.told(replayed(run, model, picked, audit, STAGES[-1:]), [], len(picked), len(picked))[1]
+    return lead.told(replayed(run, model, picked, audit, STAGES[-1:]), [], len(picked))[1]
 
 
 @cache
@@ -177,7 +178,7 @@ def saved_rows(name: str) -> Iterator[list[object]]:
     for audit in drawn:
         ours = estimator(run, models[LEAD_AT], audit, LEAD_AT)
         curve = [Point(labels=point, quality=ours.quality_of(own[audit])) for point, own in answers.items()]
-        said.append(lead.told(shared, curve, LEAD_AT, LEAD_AT)[2])
+        said.append(lead.told(shared, curve, LEAD_AT)[2])
     levels = [accuracy(run, models[point]) for point in answers]
     true = lead.labels_saved(list(answers), levels, [accuracy_at_random(name)] * len(levels))
     yield [name, true, *np.quantile(said, [0.5, 0.1, 0.9]).astype(int)]

@@ -1,6 +1,7 @@
 """The figures of a project tell one story, in the status, on the Overview and in History."""
 
 import re
+import time
 
 import pytest
 
@@ -8,6 +9,7 @@ from labelsift.cli.report import describe
 from labelsift.cycle import against_random
 from labelsift.project.cycle_log import CycleLog
 from labelsift.service import status, versions
+from labelsift.store.tables import Attempt
 from tests.support.admin import admin_of
 from tests.support.mirror import MirroredProject
 
@@ -84,6 +86,24 @@ def test_a_replay_lasts_until_the_labels_have_grown_or_changed(monkeypatch):
     project.label([task], lambda task: str((int(project.truth[task]) + 1) % 10))
     project.cycle()
     assert len(replays) == 2
+
+
+def test_labels_from_outside_the_queue_start_both_sides_and_checks_are_on_neither():
+    project = labelled(tasks=300, audit_share=0.2)
+    project.label(range(1, 101))
+    outside = project.cycle().training_labels
+    project.label_next(50)
+    before = project.cycle()
+    assert (before.replay.earlier, before.replay.labels[-1]) == (outside, before.training_labels - outside)
+    with project.store.session() as session:
+        frozen = {"versions": {}, "classes": {}, "training_labels": 0, "risk": 0.05, "state": "void"}
+        session.add(Attempt(project_id=1, number=1, at=time.time(), **frozen))
+    for task in project.label_next(40):
+        project.tasks[task]["annotations"][0] |= dict.fromkeys(("created_at", "updated_at"), "2099-01-01T00:00:00Z")
+    project.sync()
+    after = project.cycle()
+    assert (after.replay, after.against_random.errors) == (before.replay, before.against_random.errors)
+    assert after.curve[-1].random is None
 
 
 def test_nothing_asks_for_more_labels_than_are_left():

@@ -27,7 +27,7 @@ from labelsift.kinds import TrainingSet
 from labelsift.models.base import Model
 from labelsift.pipeline.random_order import replay_random
 from labelsift.project import ProjectTarget, Snapshot, versions
-from labelsift.store.tables import LedgerEntry
+from labelsift.store.tables import Attempt, LedgerEntry
 
 NO_HEAD = Comparison(verdict="unclear", message="This kind of task has no quick model to compare labels with.")
 EARLIER = 1000  # of the labels that came before ours, both sides start from at most this many
@@ -42,8 +42,13 @@ class _Labels:
     """Rows by how they came to be labelled, each in the order of labelling."""
 
     earlier: Array
+    """All that did not come from our queue. They count as having come first."""
     prioritised: Array
     audited: Array
+
+    @property
+    def start(self) -> Array:
+        return self.earlier[at_most(len(self.earlier), EARLIER, 0)]
 
 
 def against_random(
@@ -52,13 +57,16 @@ def against_random(
     """Add the comparisons to a report that has its curve. `is_open` marks the tasks that annotators will still get."""
     ours = LedgerEntry.project_id == target.project_id
     last = LedgerEntry.id.in_(select(func.max(LedgerEntry.id)).where(ours).group_by(LedgerEntry.task_id))
-    dealt = target.store.rows(select(LedgerEntry.task_id, LedgerEntry.answers).where(last, LedgerEntry.flag == ""))
+    # Once a model is frozen to finish the pool, the queue holds its random checks, which say nothing of the selector.
+    finishing = target.store.first(select(func.min(Attempt.at)).filter_by(project_id=target.project_id)) or math.inf
+    selected = LedgerEntry.flag == "", LedgerEntry.at < finishing
+    dealt = target.store.rows(select(LedgerEntry.task_id, LedgerEntry.answers).where(last, *selected))
     said = {task: json.loads(answers).get(target.name) for task, answers in dealt}
     training, supply = data.training(target), Supply(int(is_open.sum()), target.options.audit_share)
-    earlier = training[~data.fresh[training]]
+    is_ours = np.isin(data.ids[training], list(said))
     labels = _Labels(
-        earlier[at_most(len(earlier), EARLIER, 0)],
-        training[np.isin(data.ids[training], list(said))],
+        training[~is_ours & (data.labelled_at[training] < finishing)],
+        training[is_ours],
         audited[np.argsort(data.labelled_at[audited], kind="stable")],
     )
     errors, saved = _errors(data, target, labels, said, supply), None
@@ -70,7 +78,7 @@ def against_random(
         learning = supply.waiting_for(math.ceil(missing / (1 - supply.audit_share)))
     elif replay := _replay(data, target, model, labels, is_open):
         own = report.curve if _has_every_label(target) else []
-        drawn, learning, saved = lead.told(replay, own, len(labels.prioritised), len(training))
+        drawn, learning, saved = lead.told(replay, own, len(labels.prioritised), len(labels.earlier))
         report.replay, report.curve = replay, drawn or report.curve
     else:
         learning = Comparison(verdict="too few", message="It takes labels of two classes to compare.")
@@ -98,30 +106,34 @@ def _replay(data: Snapshot, target: ProjectTarget, model: Model, labels: _Labels
     """The last one lasts until the labels have grown by a tenth, or those that it was made from have changed."""
     picked, encoder = labels.prioritised[: lead.MOST], target.source.head_encoder()
 
-    def made_from(count: int) -> str:
-        rows = np.concatenate([labels.earlier, picked[:count]])
+    def made_from(earlier: int, count: int) -> str:
+        rows = np.concatenate([labels.earlier[:earlier], picked[:count]])
         return digest(encoder.identity, len(data.ids), data.corpus.keys_of(rows), data.labels[target][rows].tolist())
 
-    last = Report(**target.state.report or {}).replay
-    if last and len(picked) <= lead.RENEWED * last.labels[-1] and last.made_from == made_from(last.labels[-1]):
-        return last
+    if last := Report(**target.state.report or {}).replay:
+        earlier, count = last.earlier, last.labels[-1]
+        grown = max(len(picked) / count, (len(labels.earlier) + count) / (earlier + count))
+        if grown <= lead.RENEWED and last.made_from == made_from(earlier, count):
+            return last
     stand_in: Model | None = model
     if not _has_every_label(target):
-        rows = np.concatenate([labels.earlier, picked])
+        rows = np.concatenate([labels.start, picked])
         stand_in = target.kind.fit(data.corpus_of(target), encoder, TrainingSet(rows, data.labels[target][rows], rows))
     if stand_in is None:
         return None
     usable = data.fresh & (is_open | (data.labels[target][: len(data.ids)] >= 0))
+    usable[labels.earlier] = False
     drawable, judged = np.union1d(np.flatnonzero(usable & ~data.audit), picked), np.flatnonzero(usable & data.audit)
     replay = replay_random(
-        data, target, stand_in, earlier=labels.earlier, picked=picked, drawable=drawable, judged=judged
+        data, target, stand_in, earlier=labels.start, picked=picked, drawable=drawable, judged=judged
     )
-    return replay.model_copy(update={"made_from": made_from(len(picked))})
+    replay.made_from = made_from(len(labels.earlier), len(picked))
+    return lead.after(replay, len(labels.earlier), len(labels.start))
 
 
 def _on_audit_labels(data: Snapshot, target: ProjectTarget, labels: _Labels, supply: Supply) -> Comparison:
     def learn(taught: Array, asked: Array) -> list[str]:
-        rows = np.concatenate([labels.earlier, taught])
+        rows = np.concatenate([labels.start, taught])
         quick = TrainingSet(rows, data.labels[target][rows], labels.audited, quick=True)
         model = target.kind.fit(data.corpus_of(target), target.source.head_encoder(), quick)
         return model.answers(asked)[0] if model else [""] * len(asked)

@@ -14,7 +14,7 @@ from labelsift.project import ProjectTarget, Snapshot, versions
 from labelsift.store.tables import ModelVersion
 
 log = logging.getLogger(__name__)
-WATCHED = 2000  # tasks on which changes of prediction are counted
+WATCHED, WATCHED_IF_DEAR = 2000, 200  # tasks on which changes of prediction are counted
 POINTS, POINTS_IF_SLOW = 10, 5  # models of anything but classes are slow to answer
 NEWEST, NEWEST_IF_SLOW = 10, 2  # versions that are judged whether or not they are on the curve
 
@@ -50,7 +50,8 @@ class Versions:
         """Compares the serving version with the latest that had a stretch of labels fewer."""
         data, estimator = self._data, self._estimator
         watched = np.flatnonzero(data.in_reach(estimator.model, np.arange(len(data.ids))))  # labelled ones too
-        watched, sampled = watched[at_most(len(watched), WATCHED, 0)], estimator.sample.rows
+        most = WATCHED_IF_DEAR if self._target.kind.slow_to_fit else WATCHED
+        watched, sampled = watched[at_most(len(watched), most, 0)], estimator.sample.rows
         if not (earlier := self._earlier()) or not (then := self._asked(earlier, np.concatenate([sampled, watched]))):
             return None
         self._answers[earlier.id] = on_sample = then[: len(sampled)]

@@ -8,10 +8,12 @@ from labelsift.core import Array
 from labelsift.evaluation.comparison import compared
 from labelsift.evaluation.intervals import z_for_every_look
 from labelsift.evaluation.report import Comparison, Figure, Point, Replay
+from labelsift.evaluation.stopping import expected_fall
 
 FEWEST, MOST = 30, 3000  # prioritised labels that are replayed
 RENEWED = 1.1  # a replay speaks for up to this many times its labels
 LEAST_MARGIN = 0.01
+LUCK = 0.25  # random orders vary by at least this share of a binomial's variance, even if a few replayed ones agree
 UNDERSTATED = 0.75  # a large loss leaves the stand-in poor, so what shows of it beyond `BEHIND` is raised by this share
 LEVEL, BEHIND = 0.005, -0.03  # a smaller lead than the first saves nothing; one under the second calls for a change
 DRAWN = 4  # a curve with fewer points is too coarse to read labels off
@@ -29,6 +31,7 @@ def summarised(metric: str, counts: list[int], ours: Array, random: Array) -> Re
     usual_distance = max((ours[-1, 2].mean() + random[:, -1, 2].mean()) / 2, 1e-6)
     leads = (gaps[:, 0] + gaps[:, 1] - (1 - judged[-1]) * gaps[:, 2] / usual_distance) / 2
     variance = leads.mean(1).var(ddof=1) * (1 + 1 / len(leads)) + leads.mean(0).var() / leads.shape[1]
+    variance = max(variance, LUCK * judged[-1] * (1 - judged[-1]) / counts[-1])
     value, bias = leads.mean(), (gaps[:, 1].mean() - gaps[:, 0].mean()) / 2
     margin = max(np.hypot(z_for_every_look(counts[-1]) * np.sqrt(variance), bias), LEAST_MARGIN)
     unseen = UNDERSTATED * min(value - BEHIND, 0)
@@ -40,13 +43,20 @@ def summarised(metric: str, counts: list[int], ours: Array, random: Array) -> Re
     return Replay(labels=counts, ours=judged.tolist(), random=behind.tolist(), lead=lead)
 
 
-def told(replay: Replay, curve: Sequence[Point], picked: int, training: int) -> tuple[list[Point], Comparison, int]:
+def after(replay: Replay, earlier: int, replayed: int) -> Replay:
+    """For labels that follow so many `earlier` ones. If fewer of those were `replayed`, the lead shrinks to match."""
+    count = replay.labels[-1]
+    share = expected_fall(earlier, earlier + count) / expected_fall(replayed, replayed + count)
+    random = replay.ours - share * np.subtract(replay.ours, replay.random)
+    return replay.model_copy(update={"earlier": earlier, "lead": replay.lead.scaled(share), "random": random.tolist()})
+
+
+def told(replay: Replay, curve: Sequence[Point], picked: int, start: int = 0) -> tuple[list[Point], Comparison, int]:
     """The curve with the random one beside it, the comparison, and the labels saved. Each agrees with the others.
 
-    Of the `training` labels, so many were `picked` by us. The `curve` is empty unless it is that of their heads.
+    We `picked` so many labels, after a `start` of others. The `curve` is empty unless it is that of their heads.
     """
-    lead, start = replay.lead, training - picked
-    is_current = picked <= RENEWED * replay.labels[-1]
+    lead, is_current = replay.lead, picked <= RENEWED * replay.labels[-1]
     count = picked if is_current else replay.labels[-1]
     if is_current and curve:  # the serving model may lack the latest labels
         count = max(min(count, curve[-1].labels - start), 1)
@@ -56,13 +66,14 @@ def told(replay: Replay, curve: Sequence[Point], picked: int, training: int) -> 
     behind = [point.quality.value - np.interp(point.labels - start, [0, *counts], [0, *leads]) for point in covered]
     pairs = zip(covered, _never_falling(np.clip(behind, 0, 1)).tolist(), strict=True)
     drawn = [*(point.model_copy(update={"random": random}) for point, random in pairs), *curve[len(covered) :]]
-    if is_current and len(drawn) >= DRAWN:
+    is_whole = is_current and len(covered) == len(curve) > 0
+    if is_whole and len(drawn) >= DRAWN:
         ours, random = [point.quality.value for point in drawn], [point.random or 0 for point in drawn]
         saved = labels_saved([max(point.labels - start, 0) for point in drawn], ours, random)
     else:
         saved = labels_saved(counts.tolist(), replay.ours, replay.random)
     replayed = lead.model_copy(update=dict.fromkeys(("value", "low", "high"), replay.ours[-1]))
-    level = drawn[-1].quality if is_current and drawn else replayed
+    level = drawn[-1].quality if is_whole else replayed
     words = f"after {count:,} labels, our lead over a random order is an estimated {lead.change()}, {_worth(saved)}"
     comparison = compared(level, _less(level, lead.value), lead, words)
     comparison.message += " Another selector may teach the model more." * (lead.value < BEHIND)

@@ -73,6 +73,8 @@ class Replay(BaseModel):
     random: list[float]
     lead: Figure
     """At the last count, with a range that allows for the stand-in labels and for looking often."""
+    earlier: int = 0
+    """Labels that did not come from our queue. Every order starts from those."""
     made_from: str = ""
 
 

@@ -36,11 +36,15 @@ class Recent:
     """The model's probabilities helped to estimate the gain, so a forecast can rest on it."""
 
     def forecast(self, labels: int) -> float | None:
-        """The gain from so many more, if errors go on falling with the square root of the labels."""
+        """The gain from so many more."""
         if self.gain is None or not self.is_precise:
             return None
-        then, now, later = ((count + HEAD_START) ** -0.5 for count in (self.then, self.now, self.now + labels))
-        return float(max(self.gain.value, 0) * (now - later) / (then - now))
+        return max(self.gain.value, 0) * expected_fall(self.now, self.now + labels) / expected_fall(self.then, self.now)
+
+
+def expected_fall(fewer: int, more: int) -> float:
+    """In proportion to the fall in errors between two counts of labels, if those go with the labels' square root."""
+    return float((fewer + HEAD_START) ** -0.5 - (more + HEAD_START) ** -0.5)
 
 
 def stretch(labels: int) -> int:
