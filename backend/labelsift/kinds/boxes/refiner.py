@@ -17,9 +17,9 @@ from labelsift.media.image.patch_network import Picture
 from labelsift.networks.batches import brain_floats
 
 SIDE, CONTEXT = 12, 1.8  # of the square: in cells, and in sides of the box
-MAPS, FILTERS, WIDTH = 6, 16, 256
-MOST_VIEWS, VIEWS_A_BOX, JITTER = 10_000, 30, 0.2
-STEPS, BATCH, RATE = 300, 256, 2e-3
+MAPS, FILTERS, WIDTH = 6, 16, 128
+MOST_VIEWS, VIEWS_A_BOX, JITTER = 10_000, 30, 0.15
+STEPS, BATCH, RATE = 600, 128, 4e-3
 NARROWEST = 1e-3
 OUTWARDS = torch.tensor([-1, -1, 1, 1])
 
@@ -27,15 +27,17 @@ OUTWARDS = torch.tensor([-1, -1, 1, 1])
 class Refiner(Stored):
     def __init__(self) -> None:
         super().__init__()
-        self.filters = torch.nn.Conv2d(MAPS, FILTERS, 4, stride=2, padding=1)
-        self.of_view, self.of_size = torch.nn.Linear(FILTERS * SIDE**2 // 4, WIDTH), torch.nn.Linear(2, WIDTH)
-        self.middle, self.last = torch.nn.Linear(WIDTH, WIDTH), torch.nn.Linear(WIDTH, 4)
+        self.fine = torch.nn.Conv2d(MAPS, FILTERS, 3, padding=1)
+        self.coarse = torch.nn.Conv2d(FILTERS, 2 * FILTERS, 3, stride=2, padding=1)
+        self.of_view, self.of_size = torch.nn.Linear(FILTERS * SIDE**2 // 2, WIDTH), torch.nn.Linear(2, WIDTH)
+        self.last = torch.nn.Linear(WIDTH, 4)
 
     def forward(self, views: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
         """How far each edge should move outwards, in sides of its box."""
         with brain_floats(views.device):
-            hidden = self.of_view(functional.silu(self.filters(views)).flatten(1)) + self.of_size(sizes)
-            moves: torch.Tensor = self.last(functional.silu(self.middle(functional.silu(hidden))))
+            fine = functional.silu(self.fine(views.contiguous(memory_format=torch.channels_last)))
+            hidden = self.of_view(functional.silu(self.coarse(fine)).flatten(1)) + self.of_size(sizes)
+            moves: torch.Tensor = self.last(functional.silu(hidden))
         return 0.2 * moves.float()
 
     @torch.inference_mode()
@@ -74,7 +76,7 @@ def fit_refiner(pictures: Iterable[Picture], labels: Sequence[Array], start: Ref
             views, sizes, moves = views.transpose(2, 3), sizes.flip(1), moves[:, [1, 0, 3, 2]]
         return functional.smooth_l1_loss(refiner(views, sizes), moves, beta=0.03)
 
-    return optimised(refiner, loss, steps=STEPS * total // MOST_VIEWS // 2 + min(STEPS // 2, total // 10), rate=RATE)
+    return optimised(refiner, loss, steps=STEPS * total // MOST_VIEWS // 2 + min(STEPS // 2, total // 5), rate=RATE)
 
 
 def _jittered(edges: torch.Tensor) -> torch.Tensor:

@@ -23,7 +23,7 @@ MOST_PATCHES = 150_000  # in memory
 CENTRAL = 0.2  # the closeness to a box's middle from which a patch learns that box
 ON_OBJECTS, ON_BACKGROUND = 204, 308  # patches in a step
 STEPS, FEWEST_STEPS, EPOCHS = 400, 80, 20
-RATE, NOISE, DROPOUT, BOX_WEIGHT = 3e-3, 0.3, 0.1, 4.0
+RATE, NOISE, DROPOUT, BOX_WEIGHT = 3e-3, 0.5, 0.1, 4.0
 DRAWN = 2048  # rows of noise, which are reused since drawing them costs more than a step
 
 
@@ -100,6 +100,8 @@ def fit_head(basis: Basis, examples: Examples, pictures: Array, classes: int, st
     if not len(objects):
         return head
     steps = min(STEPS, EPOCHS * len(objects) // ON_OBJECTS + FEWEST_STEPS) // (2 if start else 1)
+    if start:
+        _loosen(start, Head(basis, classes), steps / STEPS)
     batch = ON_OBJECTS + ON_BACKGROUND * bool(len(background))
     noise = (NOISE * torch.randn(DRAWN + batch, basis.width)).to(inputs)
     masks = ((torch.rand(DRAWN + batch, WIDTH) > DROPOUT) / (1 - DROPOUT)).to(inputs)
@@ -115,6 +117,13 @@ def fit_head(basis: Basis, examples: Examples, pictures: Array, classes: int, st
         return _loss(examples, positives[step], weights[step], *head(drawn, masks[there : there + batch]))
 
     return optimised(head, loss, steps=steps, rate=RATE)
+
+
+@torch.no_grad()
+def _loosen(head: Head, fresh: Head, share: float) -> None:
+    """Move part of the way back to new weights. A head that only trains on, cycle after cycle, overfits."""
+    for ours, theirs in zip(head.parameters(), fresh.parameters(), strict=True):
+        ours.lerp_(theirs, share)
 
 
 def _draw(shares: torch.Tensor, steps: int, count: int) -> torch.Tensor:
