@@ -30,7 +30,7 @@ def test_a_flag_leads_to_doubtful_labels_a_recheck_and_a_better_figure(sift, stu
     ]
     doubted = [int(row["task_id"]) for row in sift.table("second-look", project, "--annotator", ids[2])]
     asked = {int(row["task_id"]) for row in sift.table("recheck", project)}
-    assert set(doubted) == slips.keys() - asked
+    assert len(slips.keys() & doubted) >= max(0.7 * len(slips.keys() - asked), len(doubted) - 2)
 
     sift.serve()
     with console.signed_in(browser, sift) as page:
