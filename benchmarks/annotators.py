@@ -6,11 +6,7 @@ With `postgresql` as an argument, Label Studio gets a PostgreSQL server of its o
 With `fast-import`, it runs with that flag, as in deploy/compose.yaml.
 """
 
-import os
-import shutil
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -25,31 +21,11 @@ from benchmarks.common import print_table
 from benchmarks.studio import Tickets, label_studio, server, writes_so_far
 from labelsift.project.installation import Installation
 from labelsift.service import projects, status
-from labelsift_connectors.label_studio.local import free_port
+from tests.support.postgresql import postgresql
 
 TASKS, PEOPLE, CYCLES = 5000, 5, 10
 THINKING = 3  # seconds a task, on average
 ALONE = 30  # seconds of each turn of the baseline
-
-
-@contextmanager
-def postgresql() -> Iterator[dict[str, str]]:
-    user, port = "nobody" if os.geteuid() == 0 else None, str(free_port())  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(*command: str) -> None:
-            subprocess.run(
-                [*command, "-D", f"{folder}/data"], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL
-            )
-
-        run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8")
-        run("pg_ctl", "start", "--log", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            yield {"DJANGO_DB": "default", "POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": port}
-        finally:
-            run("pg_ctl", "stop")
 
 
 def annotator(installation: Installation, number: int) -> httpx.Client:

@@ -36,6 +36,14 @@ services:
       POSTGRE_NAME: labelstudio
       POSTGRE_USER: postgres
       POSTGRE_PASSWORD: ${POSTGRES_PASSWORD}
+      LABEL_STUDIO_HOST: &public-url ${LABEL_STUDIO_PUBLIC_URL:-http://localhost:8080}
+      # Behind an HTTPS proxy, sign-in is refused unless its origin is trusted.
+      CSRF_TRUSTED_ORIGINS: *public-url
+      SESSION_COOKIE_SECURE: ${SESSION_COOKIE_SECURE:-0}
+      # The first account is made at the start. Everyone else needs an invitation.
+      DISABLE_SIGNUP_WITHOUT_LINK: "true"
+      LABEL_STUDIO_USERNAME: ${LABEL_STUDIO_USERNAME:?Set it in deploy/.env}
+      LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:?Set it in deploy/.env}
       COLLECT_ANALYTICS: "false"
       # Without it, each import of predictions recounts the whole project.
       fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short: "true"
@@ -47,12 +55,15 @@ services:
   labelsift:
     <<: *labelsift
     depends_on: [label-studio]
+    # Every setting in .env reaches labelsift, except those below.
+    env_file: .env
     environment:
       LABEL_STUDIO_URL: http://label-studio:8080
-      LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:-}
-      LABELSIFT_LABEL_STUDIO_PUBLIC_URL: ${LABEL_STUDIO_PUBLIC_URL:-http://localhost:8080}
+      LABELSIFT_LABEL_STUDIO_PUBLIC_URL: *public-url
       LABELSIFT_FAST_IMPORT: "true"
-      LABELSIFT_CLUSTER: ${LABELSIFT_CLUSTER:-}
+      LABELSIFT_HOME: /var/lib/labelsift
+      POSTGRES_PASSWORD: ""
+      LABEL_STUDIO_PASSWORD: ""
     networks: [default, cluster]
     ports:
       - 127.0.0.1:9090:9090

@@ -2,14 +2,36 @@ import numpy as np
 import pytest
 
 from labelsift.compute import neighbours
+from labelsift.core.progress import phase
 from tests.support.arrays import blobs
+
+
+def small_limits(monkeypatch):
+    for name, value in {"EXACT": 100, "CLUSTER": 40, "COMPARED": 600}.items():
+        monkeypatch.setattr(neighbours, name, value)
 
 
 @pytest.mark.parametrize("euclidean", [False, True])
 def test_above_the_limit_neighbours_come_from_an_index(monkeypatch, euclidean):
     points, own = blobs(4000, classes=40, width=16).activations, np.arange(4000)
     _, exact = neighbours.nearest(points, points, 10, euclidean=euclidean, skip=own)
-    monkeypatch.setattr(neighbours, "EXACT", 100)
+    small_limits(monkeypatch)
     _, found = neighbours.nearest(points, points, 10, euclidean=euclidean, skip=own, device="cpu")
     assert 0.95 <= (found[:, :, None] == exact[:, None]).any(2).mean() < 1
     assert not (found == own[:, None]).any()
+
+
+@pytest.mark.parametrize("spread", [1, 0])
+def test_vectors_without_structure_cost_no_more_and_progress_is_shown(monkeypatch, spread):
+    points, own = spread * np.random.default_rng(0).standard_normal((3000, 64), np.float32), np.arange(3000)
+    small_limits(monkeypatch)
+    exact, compared, reports = neighbours._exact, [], []
+    monkeypatch.setattr(
+        neighbours, "_exact", lambda *given: compared.append(len(given[0]) * len(given[1])) or exact(*given)
+    )
+    with phase(lambda *report: reports.append(report), "select"):
+        distances, found = neighbours.nearest(points, points, 5, euclidean=True, skip=own, device="cpu")
+    assert sum(compared) < 3000 * 2 * 600
+    assert distances == pytest.approx(np.linalg.norm(points[:, None] - points[found], axis=2), abs=1e-4)
+    assert all(len({row, *near}) == 6 for row, near in enumerate(found.tolist()))
+    assert (reports[0], reports[-1]) == (("select", 0, 0), ("select", 3000, 3000))

@@ -56,7 +56,7 @@ def odd_pictures(
         flags |= {task: over[task] for task in amid.tolist() if task in over and task not in flags}
     if len(flags) > MUCH_JUNK * budget:
         alike = _like_junk(outputs, np.setdiff1d(suspects, _tasks(flags)), _tasks(flags), around)
-        flags |= {task: flag_of(task, scores[:, task].argmax()) for task in alike.tolist()}
+        flags |= {task: flag_of(task, int(scores[:, task].argmax())) for task in alike.tolist()}
 
     worst = worst_of(scores, held)
     rest = np.array(sorted(over.keys() - flags.keys(), key=lambda task: -worst[task]), int)

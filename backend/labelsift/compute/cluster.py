@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial, wraps
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any, ParamSpec, TypeVar
 
 from labelsift.core import InputError, LabelsiftError
@@ -19,6 +20,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 U = TypeVar("U")
 PATIENCE = 15  # seconds without any worker, before the cycle gives up
+MEANWHILE = "until then the queue is refilled from the last ranking"
 _CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 
@@ -55,6 +57,7 @@ class Cluster:
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
+        self._checked = set[str]()
         self._require_workers()
         self._gpus = [name for name, found in client.run(_has_gpu, on_error="ignore").items() if found]
 
@@ -80,6 +83,7 @@ class Cluster:
 
     def install(self, has: Callable[[], object], installer: Callable[[], Callable[[], object]]) -> None:
         """Run what `installer` gives on each worker where `has` is false."""
+        self._require_workers()
         if lacking := [name for name, found in self._client.run(has, on_error="ignore").items() if not found]:
             self._client.run(installer(), workers=lacking, on_error="ignore")
 
@@ -91,22 +95,54 @@ class Cluster:
             return self._client.submit(_run, dumps(work), pure=False, **place)
 
     def _result(self, future: Any) -> Any:
-        while not future.done():
-            try:
-                return future.result(timeout=2)
-            except TimeoutError:
-                self._require_workers()
-        return future.result()
+        from distributed import KilledWorker
+
+        try:
+            while not future.done():
+                try:
+                    return future.result(timeout=2)
+                except TimeoutError:
+                    self._require_workers()
+            return future.result()
+        except KilledWorker:
+            self._require_workers()
+            raise LabelsiftError(
+                f"A step ended each worker of the cluster at {self._address} that tried it. Look at their logs; they"
+                " may need more memory."
+            ) from None
 
     def _require_workers(self) -> None:
         deadline = time.monotonic() + PATIENCE
-        while self._client.status != "running" or not self._client.nthreads():
+        while not (workers := self._client.nthreads() if self._client.status == "running" else None):
             if time.monotonic() > deadline:
-                raise LabelsiftError(
-                    f"The cluster at {self._address} has no workers. Start one with `dask worker`; until then the queue"
-                    " is refilled from the last ranking."
+                raise (
+                    _lost(self._address)
+                    if workers is None
+                    else LabelsiftError(
+                        f"The cluster at {self._address} has no workers. Start one with `dask worker`; {MEANWHILE}."
+                    )
                 )
             time.sleep(0.3)
+        if new := sorted(workers.keys() - self._checked):
+            self._require_our_version(new)
+            self._checked.update(new)
+
+    def _require_our_version(self, workers: list[str]) -> None:
+        """Functions are sent by name, so another version would run other code. Asking imports nothing of ours."""
+        ours = version("labelsift")
+        for worker, found in self._client.run(version, "labelsift", workers=workers, on_error="return").items():
+            if isinstance(found, PackageNotFoundError) or (isinstance(found, str) and found != ours):
+                has = f"labelsift {found}" if isinstance(found, str) else "no labelsift"
+                raise LabelsiftError(
+                    f"The cluster's worker at {worker} has {has}, and this is {ours}. Install the same release there"
+                    ' with pip install ".[cluster]", and start that worker again.'
+                )
+
+
+def _lost(address: str) -> LabelsiftError:
+    return LabelsiftError(
+        f"The Dask scheduler at {address} was lost. Start it again with `dask scheduler`; {MEANWHILE}."
+    )
 
 
 @contextmanager
@@ -132,8 +168,14 @@ def connected(settings: Settings) -> Iterator[None]:
             " files."
         ) from None
     with client:
-        before = _CLUSTER.set(Cluster(client, settings.cluster))
+        before = _CLUSTER.set(None)
         try:
+            _CLUSTER.set(Cluster(client, settings.cluster))
             yield
+        except Exception as error:
+            # Dask has no one error for this: a future is cancelled, a connection closes, or the client refuses work.
+            if not isinstance(error, LabelsiftError) and client.status != "running":
+                raise _lost(settings.cluster) from error
+            raise
         finally:
             _CLUSTER.reset(before)

@@ -1,6 +1,6 @@
 """Nearest neighbours in blocks, so memory does not grow with the product of the two sets."""
 
-from typing import Any
+import warnings
 
 import numpy as np
 import torch
@@ -9,12 +9,15 @@ from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import pick_device, to_device
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
+from labelsift.core.progress import advance
 
 EXACT = 100_000  # where both sets are larger, a CPU searches approximately; a GPU, from ten times that
 GROUP = 32
 CELLS = {"cpu": 2**23}  # similarities held at once; on a GPU, 2**27
-RECALL, TRIED = 0.98, 500  # an approximate search aims for this on so many queries, so the whole stays above 0.95
-BLOCK = 65_536
+COMPARED = 16_000  # an approximate search compares each query with about so many rows, and at most twice that
+CLUSTER, MOST_CLUSTERS, PROBES = 1000, 4096, 64  # rows in a cluster, on average; clusters that a query may search
+BLOCK = 131_072
+LONG = 2**30  # comparisons, from which a search reports its progress
 
 
 @heavy
@@ -31,7 +34,13 @@ def nearest(
     if k == 0 or len(queries) == 0:
         return np.zeros((len(queries), k), np.float32), np.zeros((len(queries), k), int)
     if min(len(base), len(queries)) > EXACT * (1 if pick_device(device).type == "cpu" else 10):
-        return approximate(queries, base, k, euclidean=euclidean, skip=skip)
+        return approximate(queries, base, k, euclidean=euclidean, skip=skip, device=device)
+    return _exact(queries, base, k, euclidean, skip, device)
+
+
+def _exact(
+    queries: Array, base: Array, k: int, euclidean: bool, skip: Array | None, device: str
+) -> tuple[Array, Array]:
     points, asked = to_device(base, device), to_device(queries, device)
     if euclidean:  # distances lose less precision near the origin
         centre = points.mean(0)
@@ -54,6 +63,8 @@ def nearest(
         top, found = top_k(scores, k)
         rows[start : start + step] = found
         values[start : start + step] = (part[:, None] - points[found]).norm(dim=2) if euclidean else top
+        if len(asked) * count > LONG:
+            advance(start + len(part), len(asked))
     return values.cpu().numpy(), rows.cpu().numpy()
 
 
@@ -71,31 +82,55 @@ def top_k(scores: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
     return top.values, columns.gather(1, top.indices)
 
 
-def approximate(queries: Array, base: Array, k: int, *, euclidean: bool, skip: Array | None) -> tuple[Array, Array]:
-    """As `nearest`, by a faiss inverted-file index. It searches as many lists as a sample of the queries needs."""
-    import faiss
+def approximate(
+    queries: Array, base: Array, k: int, *, euclidean: bool, skip: Array | None, device: str = "auto"
+) -> tuple[Array, Array]:
+    """As `nearest`, in a time that is linear in the queries: each searches only its nearest clusters of the base.
 
-    base, wanted = np.ascontiguousarray(base, np.float32), k + (skip is not None)
-    metric, lists = faiss.METRIC_L2 if euclidean else faiss.METRIC_INNER_PRODUCT, int(2 * len(base) ** 0.5)
-    index: Any = faiss.index_factory(base.shape[1], f"IVF{lists},Flat", metric)
-    index.cp.niter, index.cp.min_points_per_centroid = 8, 1
-    index.train(base[at_most(len(base), 40 * lists, 0)])
-    index.add(base)
-
-    sample = np.ascontiguousarray(queries[at_most(len(queries), TRIED, 0)], np.float32)
-    exact, sign = faiss.knn(sample, base, wanted, metric)[0], 1 if euclidean else -1
-    index.nprobe = 4
-    while index.nprobe < lists:
-        found = index.search(sample, wanted)[0][:, wanted - k :]
-        if np.mean(sign * found <= sign * exact[:, -1:] + 1e-5 * (1 + abs(exact[:, -1:]))) >= RECALL:
-            break
-        index.nprobe += index.nprobe // 2
-
-    parts = [index.search(np.ascontiguousarray(block, np.float32), wanted) for block in blocks(queries, BLOCK)]
-    values, rows = (np.concatenate(column) for column in zip(*parts, strict=True))
-    if (short := np.flatnonzero((rows < 0).any(1))).size:  # too few were found, so search these exactly
-        values[short], rows[short] = faiss.knn(np.ascontiguousarray(queries[short], np.float32), base, wanted, metric)
+    Where the vectors have no structure that clusters can follow, a neighbour is close but often not the closest.
+    """
+    centres, members = _clusters(base, device)
+    sizes, wanted, sign = np.array(list(map(len, members))), k + (skip is not None), 1 if euclidean else -1
+    costs = np.full((len(queries), wanted), np.inf, np.float32)  # lower is closer
+    rows = np.zeros(costs.shape, int)
+    for block in blocks(np.arange(len(queries)), BLOCK):
+        probes = _exact(queries[block], centres, min(PROBES, len(centres)), euclidean, None, device)[1]
+        owners, turns = np.nonzero(sizes[probes].cumsum(1) - sizes[probes] < COMPARED)
+        done = 0
+        for own, pairs in zip(members, _grouped(probes[owners, turns], len(members)), strict=True):
+            asked = block[owners[pairs]]
+            if len(asked):
+                values, places = _exact(queries[asked], base[own], min(wanted, len(own)), euclidean, None, device)
+                both = np.hstack([costs[asked], sign * values]), np.hstack([rows[asked], own[places]])
+                costs[asked], rows[asked] = _lowest(*both, wanted)
+                advance(block[0].item() + (done := done + len(asked)) * len(block) // len(owners), len(queries))
+    if len(short := np.flatnonzero(np.isinf(costs).any(1))):  # their clusters held too few rows
+        values, rows[short] = _exact(queries[short], base, wanted, euclidean, None, device)
+        costs[short] = sign * values
     if skip is not None:
-        kept = np.argsort(rows == skip[:, None], axis=1, kind="stable")[:, :k]
-        values, rows = np.take_along_axis(values, kept, 1), np.take_along_axis(rows, kept, 1)
-    return np.sqrt(np.maximum(values, 0)) if euclidean else values, rows
+        costs, rows = _lowest(np.where(rows == skip[:, None], np.inf, costs), rows, k)
+    return sign * costs, rows
+
+
+def _clusters(base: Array, device: str) -> tuple[Array, list[Array]]:
+    """Their centres, and their rows. Only near copies fill a cluster beyond `COMPARED`, so that many stand for all."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    count = min(-(-len(base) // CLUSTER), MOST_CLUSTERS)
+    sample = np.asarray(base[at_most(len(base), 40 * count, 0)], np.float32)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # copies can leave a cluster empty
+        centres = KMeans(count, init="random", n_init=1, max_iter=8, random_state=0).fit(sample).cluster_centers_
+    homes = np.concatenate([_exact(part, centres, 1, True, None, device)[1][:, 0] for part in blocks(base, BLOCK)])
+    used, homes = np.unique(homes, return_inverse=True)
+    return centres[used], [rows[:COMPARED] for rows in _grouped(homes, len(used))]
+
+
+def _grouped(clusters: Array, count: int) -> list[Array]:
+    """The positions that belong to each cluster."""
+    return np.split(np.argsort(clusters, kind="stable"), np.bincount(clusters, minlength=count).cumsum()[:-1])
+
+
+def _lowest(costs: Array, rows: Array, k: int) -> tuple[Array, Array]:
+    kept = np.argsort(costs, axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(costs, kept, 1), np.take_along_axis(rows, kept, 1)

@@ -9,6 +9,7 @@ import numpy as np
 from labelsift import options as declared
 from labelsift.checks.base import Flag
 from labelsift.core import Array, Progress, no_progress
+from labelsift.core.progress import phase
 from labelsift.core.ranking_csv import Line
 from labelsift.core.settings import load_settings
 from labelsift.kinds import require_suited
@@ -66,13 +67,14 @@ def rank(
     sets = {"pool": pool, "labeled": labeled, "reference": reference}
     run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False, quick=True)
     require_classes(chosen.sought, run.target.kind.classes, complete=run.fixed is not None)
-    progress("train", 0, 0)
-    outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
-    answers = answers_by_id(model, run.pool, run.files["pool"].positions)  # first, so a detector reads a picture once
-    progress("screen", 0, 0)
-    screened = screen(outputs, chosen)
-    progress("select", 0, 0)
-    ranked = select({run.target: outputs}, screened)
+    with phase(progress, "train"):
+        outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
+        # Before the selector asks, so that a detector reads each picture once.
+        answers = answers_by_id(model, run.pool, run.files["pool"].positions)
+    with phase(progress, "screen"):
+        screened = screen(outputs, chosen)
+    with phase(progress, "select"):
+        ranked = select({run.target: outputs}, screened)
 
     own, last = run.files["pool"], float(ranked.scores[-1]) - 1 if len(ranked.order) else 0.0
     queue = list(ranked.placed(own.positions))

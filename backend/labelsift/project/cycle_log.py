@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Subquery, delete, func, select, true, update
 
 from labelsift.core import Progress, explain
+from labelsift.core.progress import phase
 from labelsift.store.database import Store
 from labelsift.store.tables import Cycle, Project, TargetState
 
@@ -42,9 +43,9 @@ class CycleLog:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        self.progress(name, 0, 0)
         start = time.monotonic()
-        yield
+        with phase(self.progress, name):
+            yield
         self.cycle.seconds = {**self.cycle.seconds, name: round(time.monotonic() - start, 3)}
 
     def record(self, first: TargetState, *others: TargetState) -> None:

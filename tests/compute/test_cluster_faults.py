@@ -1,0 +1,55 @@
+"""A Dask scheduler and a worker on loopback, of which one is not as it should be."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from distributed import Client
+
+from labelsift.compute import cluster
+from labelsift.core import LabelsiftError
+from labelsift.core.settings import Settings
+from labelsift_connectors.label_studio.local import free_port
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def dask():
+    address, quiet = f"tcp://127.0.0.1:{free_port()}", ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = ["scheduler", "--host", address], ["worker", address, "--host", "127.0.0.1", "--no-nanny"]
+    started = [subprocess.Popen([sys.executable, "-m", "dask", *command, *quiet]) for command in commands]
+    try:
+        with Client(address, timeout=90, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=90)
+            yield Settings(cluster=address), client, started[0]
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_a_worker_with_another_version_or_none_is_named(dask, tmp_path):
+    settings, client, _ = dask
+    [worker] = client.nthreads()
+    (installed := tmp_path / "labelsift-0.1.0.dist-info").mkdir()
+    (installed / "METADATA").write_text("Name: labelsift\nVersion: 0.1.0\n")
+    client.run(exec, f"import sys; sys.path[:] = [{os.fspath(tmp_path)!r}]", {})
+    with pytest.raises(LabelsiftError, match=f"{worker} has labelsift 0.1.0, and this is"), cluster.connected(settings):
+        pass
+    (installed / "METADATA").unlink()
+    installed.rmdir()
+    with pytest.raises(LabelsiftError, match=f"{worker} has no labelsift"), cluster.connected(settings):
+        pass
+    assert list(client.nthreads()) == [worker]
+
+
+def test_a_lost_scheduler_is_named(dask, monkeypatch):
+    settings, _, scheduler = dask
+    monkeypatch.setattr(cluster, "PATIENCE", 3)
+    with pytest.raises(LabelsiftError, match=f"scheduler at {settings.cluster} was lost"), cluster.connected(settings):
+        threading.Timer(1, scheduler.kill).start()
+        cluster.cluster().call(time.sleep, 60)
