@@ -1,6 +1,6 @@
-"""Train, screen and select on 100,000 and on 1,000,000 embeddings; and the recall of approximate neighbours.
+"""Train, screen and select on 100,000 and on 1,000,000 embeddings.
 
-No real set here is that large, so the pools are noisy blends of Banking77's embeddings. Recall is on real ones.
+No real set here is that large, so the pools are noisy blends of Banking77's embeddings.
 """
 
 import multiprocessing
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import join, load, print_table, run_of, timed, train_on
-from labelsift import Data, options
-from labelsift.compute.neighbours import approximate, nearest
+from benchmarks.common import load, print_table, run_of, timed, train_on
+from labelsift import options
+from labelsift.compute.neighbours import nearest
 from labelsift.compute.vectors import unit
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.networks.cache_names import arrays_of
@@ -70,25 +70,5 @@ def growth_rows() -> Iterator[list[object]]:
     yield ["growth", *(f"{large / small:.1f}×" for small, large in zip(*found, strict=True))]
 
 
-def recall_rows() -> Iterator[list[object]]:
-    texts = [
-        text
-        for name in ("banking77", "ag_news")
-        for part in ("train", "test")
-        for text in load(f"{name}/{part}.jsonl.gz").texts
-    ]
-    pictures = join(load("cifar10/train.npz"), load("cifar10/test.npz"))
-    for title, data in (
-        ("Banking77 and AG News, MiniLM", Data(texts=texts, labels=[0] * len(texts))),
-        ("CIFAR-10, DINOv2", pictures),
-    ):
-        file_run = run_of(pool=data)
-        vectors, own = unit(file_run.corpus.embeddings(file_run.pool)), file_run.pool
-        found = approximate(vectors, vectors, 10, euclidean=False, skip=own)[1]
-        exact = nearest(vectors, vectors, 10, skip=own)[1]
-        yield [title, f"{len(own):,}", f"{(found[:, :, None] == exact[:, None]).any(2).mean():.3f}"]
-
-
 if __name__ == "__main__":
     print_table(["Pool", "Train, s", "Screen, s", "Select, s", "All, s", "Peak memory, GB"], growth_rows())
-    print_table(["Embeddings", "Tasks", "Recall of 10 neighbours"], recall_rows())
