@@ -185,8 +185,8 @@ def fit_detector(
     [head] = heads({"head.": np.ones(len(rows), bool)})
     refiner = fit_refiner(patches.read(rows), labels, Refiner().restored(start, "refiner.", device) if start else None)
     fold_heads = cache(lambda: heads({f"fold{fold}.": folds != fold for fold in range(FOLDS)}))
-    notes = {"pictures": draws[chosen], "basis": start["basis"] if start else [len(rows)], "bytes": [size]}
-    notes = {name: np.array(values) for name, values in notes.items()}
+    based_on = start["basis"].item() if start else len(rows)
+    notes = {"pictures": draws[chosen], "basis": np.array([based_on]), "bytes": np.array([size])}
     return Detector(corpus, classes, labels_of, patches, classes, basis, head, refiner, fold_heads, notes)
 
 

@@ -18,7 +18,7 @@ CHECKED = 1 / 3  # the most in the sample of labelled pictures, against that of 
 
 def draws(keys: Sequence[str]) -> Array:
     """For each picture, a number from 0 to 1 that is as good as random and never changes."""
-    return np.array([zlib.crc32(key.encode()) for key in keys]) / 2**32
+    return np.array([zlib.crc32(key.encode()) / 2**32 for key in keys])
 
 
 def in_sample(drawn: Array, labelled: Array, *, tasks: int, pool: int, labels: int, room: int) -> Array:

@@ -119,7 +119,7 @@ def _likeness(picture: Picture, middles: torch.Tensor, sides: torch.Tensor) -> t
     weights = (bell(1, picture.down)[:, :, None] * bell(0, picture.across)[:, None]).flatten(1)
     directions = picture.directions()
     with brain_floats(middles.device):
-        cosines = functional.normalize(weights @ directions, dim=2) @ directions.mT
+        cosines: torch.Tensor = functional.normalize(weights @ directions, dim=2) @ directions.mT
     return cosines.float().transpose(0, 1).unflatten(2, (picture.down, picture.across))
 
 
