@@ -104,10 +104,11 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=list(SETS), help=f"Of: {', '.join(SETS)}.")
     parser.add_argument("--runs", type=int, nargs="+", default=[1, 2, 3], help="Run 0 chose the settings.")
     parser.add_argument("--draws", type=int, default=100, help="How often each run is finished.")
+    parser.add_argument("--tasks", type=int, help="Take a random part of each set.")
     chosen = parser.parse_args()
 
     def row(name: str, bound: float) -> list[str]:
-        runs = {seed: training_run(SETS[name], seed) for seed in chosen.runs}
+        runs = {seed: training_run(SETS[name], seed, chosen.tasks) for seed in chosen.runs}
         draws = [(run, np.random.default_rng([seed, n])) for seed, run in runs.items() for n in range(chosen.draws)]
         return [name, f"{bound:.0%}", *summary([finish(run, bound, random) for run, random in draws], bound)]
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks.common import HOME, load, run_of
+from benchmarks.common import HOME, load, run_of, take
 from labelsift import options
 from labelsift.offline.replay import replay
 from labelsift.project import audit
+from labelsift_connectors.files import Data
 
 GROWTH = 0.1  # a model is trained each time that the labels have grown by this share, or by `after_labels`
 LONGEST = 0.45  # of the pool
@@ -28,16 +29,19 @@ class TrainingRun:
     wrong: np.ndarray
 
 
-def training_run(name: str, seed: int) -> TrainingRun:
-    file = HOME / "finish" / f"{name.split('/')[0]}-{seed}.npz"
+def training_run(name: str, seed: int, tasks: int | None = None) -> TrainingRun:
+    """On the whole set, or on so many of its `tasks`, drawn at random."""
+    file = HOME / "finish" / f"{name.split('/')[0]}{tasks or ''}-{seed}.npz"
     if not file.exists():
         file.parent.mkdir(exist_ok=True)
-        np.savez(file, **vars(_train(name, seed)))
+        data = load(name)
+        pool = take(data, np.random.default_rng(0).permutation(len(data))[:tasks]) if tasks else data
+        np.savez(file, **vars(_train(pool, seed)))
     return TrainingRun(**np.load(file))
 
 
-def _train(name: str, seed: int) -> TrainingRun:
-    run, chosen = run_of(pool=load(name)), options.parse({"screen": False})
+def _train(pool: Data, seed: int) -> TrainingRun:
+    run, chosen = run_of(pool=pool), options.parse({"screen": False})
     tasks, random = run.pool, np.random.default_rng(seed)
     is_audit = random.random(len(tasks)) < chosen.audit_share
     points = [chosen.after_labels]
