@@ -33,7 +33,7 @@ def training_run(name: str, seed: int, tasks: int | None = None) -> TrainingRun:
     """On the whole set, or on so many of its `tasks`, drawn at random."""
     file = HOME / "finish" / f"{name.split('/')[0]}{tasks or ''}-{seed}.npz"
     if not file.exists():
-        file.parent.mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         data = load(name)
         pool = take(data, np.random.default_rng(0).permutation(len(data))[:tasks]) if tasks else data
         np.savez(file, **vars(_train(pool, seed)))

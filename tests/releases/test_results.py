@@ -11,7 +11,7 @@ import pytest
 from labelsift.kinds.entities.kind import Entities
 from labelsift.models import neighbourhoods
 from tests.releases import files, observe
-from tests.releases.compare import assert_holds, assert_order, rounding_of, rounds_alike
+from tests.releases.compare import assert_holds, assert_order, assert_similar_order, rounding_of, rounds_alike
 
 WITH_EVERY_SELECTOR = ("classes", "multi-label", "entities", "answers", "own-image-model")
 USUAL = {"numbers": "oracle", "ratings": "oracle", "no-labels": "coverage", "polluted-images": "rts"}
@@ -32,6 +32,11 @@ def every_recorded(call, quick):
         for selector in case[call]
     ]
     return pytest.mark.parametrize(("release", "name", "selector"), calls)
+
+
+def is_mended_rts(release, name, selector):
+    """On pictures, 0.1.0 set the threshold for noise too low, and held out some of even a few labels."""
+    return release.name == "0.1.0" and "image" in name and selector == "rts"
 
 
 @pytest.fixture(scope="module")
@@ -61,11 +66,12 @@ def test_the_ranking_is_the_same(cases_of, only_labels_teach, release, name, sel
         labels = Entities.labels_in(observe.data(case["pool"]))
         right = [sum(line["predicted"] == labels[line["id"]] for line in one["lines"]) for one in (found, recorded)]
         assert right[0] >= right[1] > 0
-    elif (name, selector) == ("images", "rts"):  # of so few labelled pictures none is held out, so all of them vote
-        answers = [
-            {line["id"]: [line["predicted"], line["confidence"]] for line in one["lines"]} for one in (found, recorded)
-        ]
+    elif is_mended_rts(release, name, selector):
+        kept = ("predicted", "confidence")
+        answers = [{line["id"]: [line[key] for key in kept] for line in one["lines"]} for one in (found, recorded)]
         assert_holds(*answers, rounding_of(release))
+    elif (release.name, name) == ("0.1.0", "polluted-images"):  # it missed one of the blacked-out pictures
+        assert_similar_order(found["lines"], recorded["lines"])
     else:
         assert_order(release, found["lines"], recorded["lines"])
 
@@ -76,7 +82,7 @@ def test_the_curves_are_the_same(cases_of, only_labels_teach, release, name, sel
     recorded = case["simulate"][selector]
     if "own" in name:  # dropout's masks depend on the batch, and were cached by this ranking when it was recorded
         observe.ranking(case, selector)
-    if name == "entities":
+    if name == "entities" or is_mended_rts(release, name, selector):
         assert observe.simulation(case, selector)["curves"][selector][-1] >= recorded["curves"][selector][-1] - 0.05
         return
     if not rounds_alike(release):

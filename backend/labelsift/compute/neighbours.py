@@ -91,8 +91,8 @@ def approximate(
     """
     centres, members = _clusters(base, device)
     sizes, wanted, sign = np.array(list(map(len, members))), k + (skip is not None), 1 if euclidean else -1
-    costs = np.full((len(queries), wanted), np.inf, np.float32)  # lower is closer
-    rows = np.zeros(costs.shape, int)
+    costs: Array = np.full((len(queries), wanted), np.inf, np.float32)  # lower is closer
+    rows: Array = np.zeros(costs.shape, int)
     for block in blocks(np.arange(len(queries)), BLOCK):
         probes = _exact(queries[block], centres, min(PROBES, len(centres)), euclidean, None, device)[1]
         owners, turns = np.nonzero(sizes[probes].cumsum(1) - sizes[probes] < COMPARED)

@@ -120,7 +120,7 @@ def _likeness(picture: Picture, middles: torch.Tensor, sides: torch.Tensor) -> t
     directions = picture.directions()
     with brain_floats(middles.device):
         cosines: torch.Tensor = functional.normalize(weights @ directions, dim=2) @ directions.mT
-    return cosines.float().transpose(0, 1).unflatten(2, (picture.down, picture.across))
+    return torch.unflatten(cosines.float().transpose(0, 1), 2, (picture.down, picture.across))
 
 
 def _contrasts(colours: torch.Tensor, figure: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
