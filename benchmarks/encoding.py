@@ -9,10 +9,11 @@ import numpy as np
 import torch
 
 from benchmarks.common import data_file, load, print_table, take, timed
+from benchmarks.feed import into_the_cache
 from labelsift import Data
 from labelsift.compute.devices import pick_device
 from labelsift.networks.batches import half_precision
-from labelsift.pipeline.readable import readable
+from labelsift.pipeline.readable import profiled, readable
 from labelsift_connectors.files import read_data
 
 ROUNDS = 3
@@ -20,8 +21,8 @@ ROUNDS = 3
 
 def row(title: str, data: Data) -> list[object]:
     """Ours reads, decodes and hashes each task, encodes it, and stores the result. Each side's best round counts."""
-    medium = (part := readable(data, "whole")).medium()
-    network = (encoder := medium.encoder(None, None, "auto")).network
+    medium, part = profiled(data, "whole"), readable(data, "whole")
+    network = medium.encoder(None, None, "auto").network
     items = network.prepared([part.load(row) for row in range(len(part))])
     ready = [network.inputs([items[row] for row in batch]) for batch in network.batches(items)]
 
@@ -30,13 +31,7 @@ def row(title: str, data: Data) -> list[object]:
         with half_precision(network.device):
             torch.cat([network.body(**batch).last_hidden_state[:, 0].clone() for batch in ready]).cpu()
 
-    def ours() -> None:
-        with tempfile.TemporaryDirectory() as cache:
-            part = readable(data, "whole")
-            corpus = medium.corpus(part.keys, part.load, encoder, Path(cache))
-            corpus.prepare(encoder, np.arange(len(part)))
-
-    theirs, seconds = np.min([(timed(bare)[1], timed(ours)[1]) for _ in range(ROUNDS)], axis=0)
+    theirs, seconds = np.min([(timed(bare)[1], timed(lambda: into_the_cache(data))[1]) for _ in range(ROUNDS)], axis=0)
     speeds = (f"{len(data) / time:,.{0 if len(data) > 100 * time else 1}f}" for time in (seconds, theirs))
     return [f"{len(data):,} {title}, {network.device.type}", *speeds, f"{theirs / seconds:.0%}"]
 

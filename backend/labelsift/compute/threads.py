@@ -10,6 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 MOST = 8  # more only wait for Python's lock
+THREADS_DO = 2  # cores; with so few, further processes would only take time from the encoder
 _VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 _QUOTAS = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 

@@ -1,12 +1,11 @@
 """Encode: read tasks not seen before, cache their embeddings, and decide which are audit tasks."""
 
-import json
 import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
+from itertools import tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,28 +13,17 @@ from sqlalchemy import String, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from labelsift.compute.cluster import cluster
-from labelsift.compute.threads import ahead, in_threads
-from labelsift.core import Content, UnreadableError
-from labelsift.networks import Extractor
-from labelsift.project import ProjectContext, ProjectTarget, audit, versions
+from labelsift.compute.threads import ahead
+from labelsift.cycle.intake import Intake, Read, extractor_of
+from labelsift.project import ProjectContext, audit
 from labelsift.project.content_reader import unreadable
-from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Membership, Task, among
 
 log = logging.getLogger(__name__)
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 20, 120
-READERS = 4
 ALIKE = 20  # tasks; so many may have shared one input, and one draw, without skewing the audit
 READABLE = {"problem": None, "tries": 0, "retry_at": 0}
-
-
-class Read(NamedTuple):
-    task_id: int
-    inputs: str
-    """As the database holds them."""
-    content: Content | UnreadableError
-    key: str
 
 
 class Pending(NamedTuple):
@@ -57,18 +45,20 @@ def encode(context: ProjectContext) -> set[int]:
     pending, ready = _pending(context)
     first = context.project.ranked_from is None
     start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
-    step, done = context.reader.medium.handling.chunk_size * (2 * executor.size if (executor := cluster()) else 1), 0
-    parts = [pending[at : at + step] for at in range(0, len(pending), step)]
+    handling, executor, done = context.reader.medium.handling, cluster(), 0
+    parts, coming_parts = tee(handling.chunks(pending, 2 * executor.size if executor else 1))
     put_off: list[str] = []
     ends: list[float] = []
-    with closing(ahead(partial(_read_all, context), parts)) as chunks:
+    intake = Intake(context, min(budget, len(pending)))
+    with closing(intake), closing(ahead(lambda part: intake.read([task.id for task in part]), coming_parts)) as chunks:
         for part in parts:
             coming = ends[-1] - ends[-2] if ends[1:] else 0  # the first part also loaded the encoder
             spent = done >= budget or time.monotonic() + coming - start > (FIRST_SECONDS if first else LATER_SECONDS)
             if done and spent and (first or not part[0].answered):  # after the first queue, no label is left out
                 break
             context.progress("encode", ready + done, ready + len(pending))
-            put_off += _store(context, part, next(chunks))
+            intake.cache(read := next(chunks))
+            put_off += _store(context, part, read)
             done += len(part)
             ends.append(time.monotonic())
     # Tasks that share a key may not share their next one, so each is read again even once that key has arrays.
@@ -86,14 +76,6 @@ def next_read(context: ProjectContext) -> float | None:
     return context.store.first(select(func.min(Task.retry_at)).where(*later))
 
 
-def _read_all(context: ProjectContext, part: Sequence[Pending]) -> list[Read]:
-    these = among(context.project.id, [task.id for task in part])
-    tasks = context.store.rows(select(Task.id, Task.inputs).where(these))
-    if not any(one.by_url for one in context.reader.inputs):
-        return [_read(context, *task) for task in tasks]
-    return in_threads(lambda task: _read(context, *task), tasks, at_least=READERS)
-
-
 def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     """Tasks to read, in the order to read them, and how many are ready."""
     columns = select(Task.key, Task.former_key, Task.id, Task.answered, Task.fresh, Task.cohort, Task.tries)
@@ -101,7 +83,7 @@ def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     held, read = np.zeros(len(tasks), bool), [row for row, task in enumerate(tasks) if task[0]]
     if context.is_profiled and read:
         corpus = context.corpus([tasks[row][0] for row in read], tasks.__getitem__)
-        held[read] = np.all([target.view(corpus).holds(_extractor(target)) for target in context.targets], axis=0)
+        held[read] = np.all([target.view(corpus).holds(extractor_of(target)) for target in context.targets], axis=0)
     due = ~held | np.array([task[-1] > 0 for task in tasks], bool)
     pending = [Pending._make((*tasks[row], bool(held[row]))) for row in np.flatnonzero(due)]
     pending.sort(key=lambda task: (task.usable, audit.draw(context.project.salt, "read", str(task.id))))
@@ -110,43 +92,6 @@ def _pending(context: ProjectContext) -> tuple[list[Pending], int]:
     if head and len(labelled) > head:  # the first queue needs some of each
         return [*labelled[:head], *pool[:head], *labelled[head:], *pool[head:]], len(tasks) - len(pending)
     return labelled + pool, len(tasks) - len(pending)
-
-
-def _read(context: ProjectContext, task_id: int, stored: str) -> Read:
-    try:
-        content = context.reader.read(task_id, json.loads(stored))
-        return Read(task_id, stored, content, context.reader.key(content))
-    except UnreadableError as error:
-        return Read(task_id, stored, error, "")
-
-
-def _extractor(target: ProjectTarget) -> Extractor:
-    """A head's fine-tuned encoder is not needed for every task at once, but the user's fine-tuned network is."""
-    usable = [] if target.source.learns or not target.state.tuned_id else versions.all_versions(target)
-    tuned = next((one.id for one in usable if one.id == target.state.tuned_id), None)
-    return target.source.extractor(target.tuned_folder(tuned))
-
-
-def _profile(context: ProjectContext, contents: list[Content]) -> None:
-    """New inputs get their encoders. A dear one follows later, so that it does not hold up the first queue."""
-    new = [one.name for one in context.reader.inputs if one.name not in context.profiles]
-    context.profile(contents)
-    encoders = Encoders(context, lambda count: contents[:count], new)
-    if len(new) == len(context.reader.inputs):  # else a switch may be under way, whose arrays are not ready
-        encoders.fetch(dear=False)
-        encoders.switch(dear=False)
-    encoders.save()
-
-
-def _cache(context: ProjectContext, keys: list[str], contents: list[Content]) -> None:
-    if not context.is_profiled:
-        _profile(context, contents)
-    corpus = context.corpus(keys, contents.__getitem__)
-    for_checks = corpus.handling.check_features, corpus.screen_encoder if context.options.screen else None
-    for extractor in filter(None, for_checks):
-        corpus.prepare(extractor, np.arange(len(contents)))
-    for target in context.targets:
-        target.view(corpus).prepare(_extractor(target), np.arange(len(contents)))
 
 
 def _members(context: ProjectContext, part: Sequence[Pending], keys: dict[int, str]) -> list[dict[str, Any]]:
@@ -190,8 +135,6 @@ def _columns(task: Pending, read: Read) -> dict[str, Any]:
 def _store(context: ProjectContext, part: Sequence[Pending], read: list[Read]) -> list[str]:
     """Returns the cause for each task that is put off and not flagged."""
     project, keys = context.project, {one.task_id: one.key for one in read if one.key}
-    if keys:
-        _cache(context, list(keys.values()), [one.content for one in read if one.key])
     members, tasks = _members(context, part, keys), {task.id: task for task in part}
     found = [{"task": one.task_id, "read": one.inputs} | _columns(tasks[one.task_id], one) for one in read]
     same = Task.id == bindparam("task"), Task.inputs == bindparam("read", type_=String)  # unless edited meanwhile

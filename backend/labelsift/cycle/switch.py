@@ -2,18 +2,20 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 import numpy as np
 from sqlalchemy import select
 
 from labelsift.compute.cluster import cluster
-from labelsift.compute.threads import in_threads
+from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Content, UnreadableError
+from labelsift.media import Feed
 from labelsift.pipeline.encoders import unavailable
 from labelsift.project import ProjectContext, Snapshot
+from labelsift.project.content_reader import ContentReader
 from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Task, among
 
@@ -56,23 +58,22 @@ def _download(name: str) -> str:
     return _downloads.pop(name).result()
 
 
-def _read(data: Snapshot, row: int) -> Content:
+def _read(data: Snapshot, reader: ContentReader, row: int) -> Content:
     """As the corpus loads it, but a task whose file is gone is not flagged: its cached arrays still serve."""
     if row >= len(data.ids):
         return data.corpus.load(row)
     context, task_id = data.context, int(data.ids[row])
-    inputs = context.store.first(select(Task.inputs).where(among(context.project.id, [task_id])))
-    return context.reader.read(task_id, inputs)
+    return reader.read(task_id, context.store.first(select(Task.inputs).where(among(context.project.id, [task_id]))))
 
 
-def _readable(data: Snapshot, rows: Array) -> dict[int, Content]:
-    contents = {}
+def _readable(data: Snapshot, rows: Array, feed: Feed | None = None) -> dict[int, Content]:
+    contents, reader = {}, data.context.reader.feeding(feed)
 
     def attempt(row: int) -> None:
         with suppress(UnreadableError):
-            contents[row] = _read(data, row)
+            contents[row] = _read(data, reader, row)
 
-    in_threads(attempt, rows.tolist())
+    in_threads(attempt, rows.tolist(), at_least=feed.threads if feed else 1)
     return dict(sorted(contents.items()))
 
 
@@ -82,20 +83,19 @@ def _sample(data: Snapshot, count: int) -> list[Content]:
 
 def _encode_slice(data: Snapshot, coming: ProjectContext) -> tuple[int, int]:
     """Returns how many rows are ready, and how many could not be read."""
-    contents, lost, start = dict[int, Content](), 0, time.monotonic()
-    corpus = coming.corpus(data.corpus.keys, contents.__getitem__)
-    needed = [(one.view(corpus), one.source.encoder) for one in coming.targets] + [(corpus, corpus.encoder)]
-    needed += [(corpus, corpus.screen_encoder)] * coming.options.screen
-    ready = np.all([view.holds(encoder) for view, encoder in needed], axis=0)
+    corpus, lost, start = coming.corpus(data.corpus.keys, data.corpus.load), 0, time.monotonic()
+    needed = [*((one, one.source.encoder) for one in coming.targets), (None, corpus.encoder)]
+    needed += [(None, corpus.screen_encoder)] * coming.options.screen
+    ready = np.all([(one.view(corpus) if one else corpus).holds(encoder) for one, encoder in needed], axis=0)
     step = corpus.handling.chunk_size * (2 * executor.size if (executor := cluster()) else 1)
-    for rows in blocks(np.flatnonzero(~ready), step):
-        coming.progress("encode", int(ready.sum()), len(ready))
-        contents.clear()
-        contents.update(_readable(data, rows))
-        read, lost = np.fromiter(contents, int), lost + len(rows) - len(contents)
-        for view, encoder in needed if contents else ():
-            view.prepare(encoder, read)
-        ready[read] = True
-        if lost > LOST * len(ready) or (contents and time.monotonic() - start > SLICE_SECONDS):
-            break
+    parts, feed = blocks(np.flatnonzero(~ready), step), coming.feed(needed, int((~ready).sum()))
+    with closing(feed), closing(ahead(lambda rows: _readable(data, rows, feed), parts)) as chunks:
+        for rows in parts:
+            coming.progress("encode", int(ready.sum()), len(ready))
+            read = np.fromiter(contents := next(chunks), int)
+            if contents:
+                feed.store(corpus.keys_of(read), list(contents.values()))
+            ready[read], lost = True, lost + len(rows) - len(read)
+            if lost > LOST * len(ready) or (contents and time.monotonic() - start > SLICE_SECONDS):
+                break
     return int(ready.sum()), lost

@@ -14,6 +14,7 @@ import threading
 from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
+from labelsift.compute.machine import memory as usable_memory
 from labelsift.compute.threads import cores
 from labelsift.core import LabelsiftError, UnreadableError
 
@@ -21,7 +22,8 @@ T = TypeVar("T")
 MAX_BYTES = 500 * 2**20
 MEMORY = 2 * 2**30
 SECONDS = 120
-MOST_CHILDREN = 4
+MOST_CHILDREN = min(cores(), max(4, int(min(usable_memory(), 2**40) / MEMORY / 2)))  # each may fill its cap
+IS_CHILD = "LABELSIFT_DECODING_CHILD"
 
 
 class Child:
@@ -32,7 +34,7 @@ class Child:
             [sys.executable, "-P", "-m", "labelsift.decoders.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | own,
+            env=os.environ | own | {IS_CHILD: "1"},
             start_new_session=True,
         )
         if not cast(IO[bytes], self.process.stdout).read(1):
@@ -60,17 +62,20 @@ class Child:
 
 
 class Children:
-    def __init__(self) -> None:
+    def __init__(self, most: int) -> None:
+        self.most = most
         self.forget()
 
     def forget(self) -> None:
         """A forked process must not talk to its parent's children."""
         self._idle: list[Child] = []
-        self._turns = threading.Semaphore(min(cores(), MOST_CHILDREN))
+        self._turns = threading.Semaphore(self.most)
         self._lock = threading.Lock()
 
     def call(self, decoder: str, argument: object, memory: int = MEMORY) -> Any:
         """`decoder` names a function as `module:name`. Raises `UnreadableError` for whatever the file causes."""
+        if IS_CHILD in os.environ:  # or the children of children would escape the limit on their number
+            raise UnreadableError("it needs a process of its own")
         with self._turns:
             answer = (child := self._take()).ask(decoder, argument, memory)
             if isinstance(answer, MemoryError):
@@ -95,7 +100,7 @@ class Children:
         return Child()
 
 
-CHILDREN = Children()
+CHILDREN = Children(MOST_CHILDREN)
 atexit.register(CHILDREN.stop)
 os.register_at_fork(after_in_child=CHILDREN.forget)
 

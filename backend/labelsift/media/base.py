@@ -12,7 +12,9 @@ import numpy as np
 from labelsift.core import Content, InputError, Progress, Reads, UnreadableError, no_progress
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Corpus, Handling
-from labelsift.networks import Encoder
+from labelsift.networks import Encoder, Extractor
+
+Shrink = Callable[[Content], Any]
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,13 @@ class Medium:
     ) -> Encoder:
         """The named encoder, or that of the profile. Beside a user's model it gives only a second opinion."""
         raise NotImplementedError
+
+    def shrink(self, extractor: Extractor) -> Shrink | None:
+        """A function that makes a content small, and of whose result the extractor gives the same arrays.
+
+        It runs in the processes of the feed, so it must bear pickling and need no torch.
+        """
+        return None
 
     def encoder_names(self, name: str | None) -> list[str | None]:
         """What the option `encoder` means for each of its `parts`; None is the default."""

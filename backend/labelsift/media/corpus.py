@@ -2,12 +2,13 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, tee
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -23,6 +24,16 @@ from labelsift.outputs import Need
 from labelsift.store.doubted_arrays import DoubtedCache
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
+QUICK, MOST_GROWTH = 0.15, 16  # a chunk that takes fewer seconds is followed by a larger one, up to so many times
+T = TypeVar("T")
+
+
+class Shrunk(NamedTuple):
+    """Stands for a content between the feed's decoding and its encoding."""
+
+    key: str
+    forms: dict[str, Any]
+    """What each extractor reads in place of the content, by its identity."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,16 @@ class Handling:
         """A few chunks are held for each of a cluster's workers, so large contents come in smaller ones."""
         pairs = (executor.size + 1) // 2 if self.large and (executor := cluster()) else 1
         return max(self.chunk // pairs, 1)
+
+    def chunks(self, items: Sequence[T], together: int = 1) -> Iterator[Sequence[T]]:
+        """Chunks of small contents grow while they are done quickly, since each costs a write and stalls a GPU."""
+        start, step, asked = 0, together * self.chunk_size, list[float]()
+        most = step if self.large or cluster() else MOST_GROWTH * step
+        while start < len(items):
+            yield items[start : (start := start + step)]
+            asked.append(time.monotonic())
+            if asked[2:] and asked[-1] - asked[-2] < QUICK:  # the first two are asked for at once
+                step = min(2 * step, most)
 
 
 @dataclass
@@ -123,17 +144,15 @@ class Corpus:
         """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
         cache = arrays_of(self.cache, extractor)
         row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
-        step = self.handling.chunk_size
         try:
             if isinstance(cache, DoubtedCache):
                 self._review(cache, cast(OnceCut, extractor), row_of)
-            keys = list(compress(row_of, ~cache.holds(list(row_of))))
-            parts = [keys[start : start + step] for start in range(0, len(keys), step)]
-            chunks = ahead(self._contents, ([row_of[key] for key in part] for part in parts))
-            extracted = zip(parts, extract_all(extractor, chunks), strict=True) if parts else ()
-            for done, (part, arrays) in enumerate(extracted):
-                cache.put(part, arrays)
-                self.progress("encode", done * step + len(part), len(keys))
+            keys, identity, done = list(compress(row_of, ~cache.holds(list(row_of)))), extractor.identity, 0
+            parts, coming = tee(self.handling.chunks(keys))
+            chunks = ahead(lambda part: self._contents([row_of[key] for key in part], identity), coming)
+            for arrays in extract_all(extractor, chunks) if keys else ():
+                cache.put(part := next(parts), arrays)
+                self.progress("encode", done := done + len(part), len(keys))
         except UnreadableError:  # `load` notes each content that is lost, so let it meet them all in this one pass
             in_threads(self._try, rows[~cache.holds(self.keys_of(rows))].tolist())
             raise
@@ -141,15 +160,17 @@ class Corpus:
     def _review(self, cache: DoubtedCache, extractor: OnceCut, row_of: dict[str, int]) -> None:
         """Trust what release 0.1.0 cached of contents that it read whole."""
         for rows in blocks(np.fromiter(row_of.values(), int)[cache.doubted(list(row_of))], self.handling.chunk_size):
-            outgrown = np.array(extractor.outgrown(self._contents(rows.tolist())))
+            outgrown = np.array(extractor.outgrown(self._contents(rows.tolist(), extractor.identity)))
             cache.trust(self.keys_of(rows[~outgrown]))
 
     def _try(self, row: int) -> None:
         with suppress(UnreadableError):
             self.load(row)
 
-    def _contents(self, rows: list[int]) -> list[Content]:
-        return in_threads(self.load, rows) if self.handling.large else list(map(self.load, rows))
+    def _contents(self, rows: list[int], reader: str) -> list[Content]:
+        """As the extractor with that identity takes them."""
+        loaded = in_threads(self.load, rows) if self.handling.large else map(self.load, rows)
+        return [one.forms[reader] if isinstance(one, Shrunk) else one for one in loaded]
 
     def column(self, extractor: Extractor, name: str, rows: Array) -> Array:
         """One of the extractor's arrays for `rows`."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -40,22 +41,25 @@ def _letters(content: Content) -> int:
 
 def by_tokens(texts: Sequence[Tokens], device: torch.device) -> list[list[int]]:
     """As `by_count`, with fewer texts in a batch the longer they are."""
-    lengths, batches = [len(text["input_ids"]) for text in texts], []
-    waiting = sorted(range(len(texts)), key=lambda n: -lengths[n])
-    while waiting:
-        count = max(TOKENS.get(device.type, 16_384) // max(lengths[waiting[0]], 1), 1)
-        batches.append(waiting[:count])
-        del waiting[:count]
+    lengths, batches, start = np.array([len(text["input_ids"]) for text in texts], int), [], 0
+    order = np.argsort(-lengths, kind="stable").tolist()
+    while start < len(order):
+        count = max(TOKENS.get(device.type, 16_384) // max(lengths.item(order[start]), 1), 1)
+        batches.append(order[start : (start := start + count)])
     return batches
 
 
 def in_batches(
-    items: Sequence[T], batches: list[list[int]], run: Callable[[list[T]], dict[str, torch.Tensor]]
+    items: Sequence[T],
+    batches: list[list[int]],
+    run: Callable[[list[T]], dict[str, torch.Tensor]],
+    *,
+    finish: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.float,
 ) -> dict[str, Array]:
     """Results are in the order of `items`. They are fetched last, so a GPU works while the next batch is made."""
     results = [one for batch in batches for one in halving([items[row] for row in batch], run)]
     back = np.argsort(np.concatenate(batches))
-    return {name: torch.cat([part[name] for part in results]).float().cpu().numpy()[back] for name in results[0]}
+    return {name: finish(torch.cat([part[name] for part in results])).cpu().numpy()[back] for name in results[0]}
 
 
 def halving(batch: list[T], run: Callable[[list[T]], U]) -> list[U]:
@@ -92,7 +96,7 @@ def padded(texts: Sequence[Tokens], pad: int, device: torch.device) -> dict[str,
     filled, inputs = np.arange(max(lengths.max(), 1)) < lengths[:, None], {}
     for name in texts[0]:
         rows = np.full(filled.shape, pad if name == "input_ids" else 0, np.int64)
-        rows[filled] = list(chain.from_iterable(text[name] for text in texts))
+        rows[filled] = np.fromiter(chain.from_iterable(map(itemgetter(name), texts)), np.int64, lengths.sum())
         inputs[name] = torch.from_numpy(rows).to(device)
     return inputs
 

@@ -127,10 +127,15 @@ class Network(torch.nn.Module):
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
         pieces = self.pieces(contents)
+
+        def finite(values: torch.Tensor) -> torch.Tensor:
+            """On the device, which converts to half precision far faster than NumPy."""
+            values = values.float().clamp_(-6e4, 6e4).nan_to_num_()
+            return values.half() if pieces.shares is None else values
+
         with self.precision():
-            arrays = in_batches(pieces.items, self.batches(pieces.items), self._outputs)
-        finite = {name: np.nan_to_num(array.clip(-6e4, 6e4)) for name, array in arrays.items()}
-        return {name: pieces.averaged(array).astype(np.float16) for name, array in finite.items()}
+            arrays = in_batches(pieces.items, self.batches(pieces.items), self._outputs, finish=finite)
+        return {name: pieces.averaged(array).astype(np.float16, copy=False) for name, array in arrays.items()}
 
     def _outputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
         inputs = self.inputs(batch)

@@ -1,14 +1,16 @@
 """What `rank` and `simulate` work on in place of a project: sets of tasks, joined into one dataset."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from labelsift.core import NO_ROWS, Array, InputError, Progress, listed
 from labelsift.core.settings import Settings
 from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
-from labelsift.media import MEDIA, Medium
+from labelsift.media import MEDIA, Feed
 from labelsift.models.base import Model
 from labelsift.offline.summary import summary
 from labelsift.options import RankOptions
@@ -16,9 +18,9 @@ from labelsift.outputs import Outputs
 from labelsift.pipeline.dataset import Dataset, Target
 from labelsift.pipeline.encoders import chosen_for_files
 from labelsift.pipeline.outputs import outputs_of
-from labelsift.pipeline.readable import ReadableData, readable, require_complete
+from labelsift.pipeline.readable import ReadableData, profiled, readable, require_complete, require_readable, sample_of
 from labelsift.pipeline.train import train
-from labelsift.sources import source_for
+from labelsift.sources import ModelSource, source_for
 from labelsift.store.check_cache import CheckCache
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import Data
@@ -81,23 +83,23 @@ def prepare_run(
     taught = [data.field_names for name, data in given.items() if name != "pool"]
     for data in given.values():
         require_complete(data, kind, set.intersection(*taught) if taught else set())
-    files = {name: readable(data, kind.reads, progress) for name, data in given.items()}
-    for file in files.values():
-        if not len(file):
-            cause = next(iter(file.unreadable.values()), "it is empty")
-            raise InputError(f"No task of {file.data.name} can be read ({cause}). Check its files.")
-    ends = np.cumsum([len(file) for file in files.values()])
-    rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NO_ROWS)
-    rows |= {name: np.arange(end - len(file), end) for (name, file), end in zip(files.items(), ends, strict=True)}
-
-    arrays = {name: _joined(files, name) for name in ARRAYS if getattr(pool, name) is not None}
     namers = [given[name] for name in ("reference", "labeled", "test") if name in given]
     namers.insert(0 if pool.probs is not None else len(namers), pool)
     order = next((list(data.class_names) for data in namers if data.class_names is not None), None)
-    source = source_for(kind, _medium(files), options, settings.device, order, arrays)
+    medium = profiled(pool, kind.reads) if len({data.medium for data in given.values()}) == 1 else MEDIA["arrays"]()
     encoders: list[str] = []
+    if has_arrays := [name for name in ARRAYS if getattr(pool, name) is not None]:
+        files = {name: require_readable(readable(data, kind.reads, progress)) for name, data in given.items()}
+    arrays = {name: _joined(files, name) for name in has_arrays}
+    source = source_for(kind, medium, options, settings.device, order, arrays)
     if not arrays.keys() & {"embeddings", "activations"}:
-        source, encoders = chosen_for_files(source, settings, files["pool"].sample, int(ends[-1]), quick=quick)
+        sample, tasks = partial(sample_of, pool, kind.reads), sum(map(len, given.values()))
+        source, encoders = chosen_for_files(source, settings, sample, tasks, quick=quick)
+    if not has_arrays:
+        files = _read_and_encoded(given, source, settings, progress, pool_labels=pool_labels)
+    ends = np.cumsum([len(file) for file in files.values()])
+    rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NO_ROWS)
+    rows |= {name: np.arange(end - len(file), end) for (name, file), end in zip(files.items(), ends, strict=True)}
 
     homes = [(file, row) for file in files.values() for row in range(len(file))]
     keys = [key for file in files.values() for key in file.keys]
@@ -160,8 +162,21 @@ def _narrowed(data: Data, options: RankOptions) -> Data:
     return data.with_parts([parts[plain(name)] for name in names])
 
 
-def _medium(files: dict[str, ReadableData]) -> Medium:
-    return files["pool"].medium() if len({file.data.medium for file in files.values()}) == 1 else MEDIA["arrays"]()
+def _read_and_encoded(
+    sets: dict[str, Data], source: ModelSource, settings: Settings, progress: Progress, *, pool_labels: bool
+) -> dict[str, ReadableData]:
+    """Large contents are encoded for our head as they are read, unless a set lacks labels and will be refused."""
+    medium, kind = source.medium, source.kind
+    labelled = [data for name, data in sets.items() if pool_labels or name != "pool"]
+    if not (source.learns and medium.handling.large and all(any(kind.labels_in(data)) for data in labelled)):
+        return {name: require_readable(readable(data, kind.reads, progress)) for name, data in sets.items()}
+    corpus = partial(medium.corpus, encoder=source.encoder, cache=settings.cache, device=settings.device)
+    for_screen = [medium.handling.check_features] if source.options.screen else []
+    if for_screen and sets.keys() & {"labeled", "reference"}:
+        for_screen.append(getattr(source.encoder, "for_screen", None))
+    wanted = [(None, extractor) for extractor in (source.extractor(), *for_screen) if extractor]
+    with closing(Feed(medium, kind.reads, wanted, corpus, sum(map(len, sets.values())))) as feed:
+        return {name: require_readable(readable(data, kind.reads, progress, feed)) for name, data in sets.items()}
 
 
 def _joined(files: dict[str, ReadableData], name: str) -> Array:

@@ -1,14 +1,15 @@
 """Read the tasks of a `Data`: key those that can be decoded, and note why the others cannot."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from labelsift.compute.threads import in_threads
-from labelsift.compute.vectors import at_most
+from labelsift.compute.threads import ahead, in_threads
+from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Content, InputError, Progress, Reads, UnreadableError, listed, no_progress
 from labelsift.kinds import Kind
-from labelsift.media import MEDIA, Medium, joined
+from labelsift.media import MEDIA, Feed, Medium, joined
 from labelsift_connectors.files import Data
 
 PROFILED = 64  # tasks
@@ -29,14 +30,12 @@ class ReadableData:
     def __len__(self) -> int:
         return len(self.keys)
 
+    @cached_property
+    def _medium(self) -> Medium:
+        return medium_of(self.data)
+
     def load(self, row: int) -> Content:
-        return content_of(self.data, int(self.positions[row]))
-
-    def sample(self, count: int) -> list[Content]:
-        return [self.load(row) for row in at_most(len(self), count, 0)]
-
-    def medium(self) -> Medium:
-        return medium_of(self.data).profiled(self.sample(PROFILED))
+        return self._medium.decode(self.data.raw(self.positions.item(row)))
 
     def codes(self, kind: Kind) -> Array:
         return np.asarray(kind.codes_of(self.data.agreed(kind.name, kind.agree))[self.positions])
@@ -52,27 +51,69 @@ def medium_of(data: Data) -> Medium:
     return joined([MEDIA[name]() for name in data.medium_names])
 
 
-def readable(data: Data, reads: Reads, progress: Progress = no_progress) -> ReadableData:
-    medium = medium_of(data)
+def sample_of(data: Data, reads: Reads, count: int) -> list[Content]:
+    """The contents of up to `count` tasks, drawn at random. One that cannot be read makes way for another."""
+    drawn, found = at_most(len(data), count, 0), list[Content]()
+    for positions in (drawn, *blocks(np.setdiff1d(np.arange(len(data)), drawn), count)):
+        found += [content for key, content in _read(data, medium_of(data), reads, positions) if isinstance(key, str)]
+        if len(found) >= count:
+            break
+    return found[:count]
 
-    def key_of(position: int) -> str | UnreadableError:
-        try:
-            return medium.key(medium.decode(data.raw(position)), reads)
-        except UnreadableError as error:
-            return error
 
-    found: list[str | UnreadableError] = []
-    for start in range(0, len(data), 256):
-        progress("read", start, len(data))
-        positions = range(start, min(start + 256, len(data)))
-        found += in_threads(key_of, positions) if medium.handling.large else map(key_of, positions)
+def profiled(data: Data, reads: Reads) -> Medium:
+    """Its medium, with a profile."""
+    if not (sample := sample_of(data, reads, PROFILED)):
+        require_readable(readable(data, reads))
+    return medium_of(data).profiled(sample)
+
+
+def readable(data: Data, reads: Reads, progress: Progress = no_progress, feed: Feed | None = None) -> ReadableData:
+    """A `feed` gets the contents on the way, so that they need not be decoded again."""
+    medium, found = medium_of(data), list[str | UnreadableError]()
+
+    def read(positions: Array) -> list[tuple[str | UnreadableError, Content]]:
+        return (
+            _read(data, feed.reading, reads, positions, feed.threads) if feed else _read(data, medium, reads, positions)
+        )
+
+    chunks, stage = blocks(np.arange(len(data)), medium.handling.chunk_size), "encode" if feed else "read"
+    progress(stage, 0, len(data))
+    for chunk in ahead(read, chunks) if feed else map(read, chunks):
+        found += [key for key, _ in chunk]
+        if feed and (good := [(key, content) for key, content in chunk if isinstance(key, str)]):
+            feed.store([key for key, _ in good], [content for _, content in good])
+        progress(stage, len(found), len(data))
     keys = {position: key for position, key in enumerate(found) if isinstance(key, str)}
     unreadable = {position: str(error) for position, error in enumerate(found) if position not in keys}
     return ReadableData(data, np.array(list(keys), int), list(keys.values()), unreadable)
 
 
+def _read(
+    data: Data, medium: Medium, reads: Reads, positions: Array, threads: int = 1
+) -> list[tuple[str | UnreadableError, Content]]:
+    """The key and the content of each task, or why it has none."""
+
+    def read(position: int) -> tuple[str | UnreadableError, Content]:
+        try:
+            return medium.key(content := medium.decode(data.raw(position)), reads), content
+        except UnreadableError as error:
+            return UnreadableError(str(error)), None  # without the traceback, which holds the file
+
+    if medium.handling.large:
+        return in_threads(read, positions.tolist(), at_least=threads)
+    return list(map(read, positions.tolist()))
+
+
 def content_of(data: Data, position: int) -> Content:
     return medium_of(data).decode(data.raw(position))
+
+
+def require_readable(file: ReadableData) -> ReadableData:
+    if not len(file):
+        cause = next(iter(file.unreadable.values()), "it is empty")
+        raise InputError(f"No task of {file.data.name} can be read ({cause}). Check its files.")
+    return file
 
 
 def require_complete(data: Data, kind: type[Kind], fields: set[str]) -> None:

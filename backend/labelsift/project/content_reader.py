@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from labelsift.core import Content, InputError, Reads, UnreadableError
-from labelsift.media import MEDIA, Medium, joined
+from labelsift.media import MEDIA, Feed, Medium, joined
 from labelsift.networks.hub import fingerprint
 from labelsift.pipeline.readable import ReadableData, readable
 from labelsift.project.installation import Installation
@@ -41,11 +41,17 @@ class ContentReader:
     inputs: Sequence[Input]
     exact: Mapping[Input, Reads]
     """How a model reads each of the inputs that are not read as a whole."""
+    fed: Medium | None = None
+    """A feed's way of decoding. What is read with it is good only for that feed to store."""
 
     @cached_property
     def medium(self) -> Medium:
         """Without a profile, which reading does not need."""
-        return joined([MEDIA[one.medium]() for one in self.inputs])
+        return self.fed or joined([MEDIA[one.medium]() for one in self.inputs])
+
+    def feeding(self, feed: Feed | None) -> Self:
+        """A reader for the feed's next chunk."""
+        return replace(self, fed=feed.reading) if feed else self
 
     def read(self, task_id: int, values: Sequence[str | None] | None) -> Content:
         """`values` are the task's stored inputs. Raises `UnreadableError`."""

@@ -1,6 +1,6 @@
 """What the stages of one cycle know of their project."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,8 @@ from sqlalchemy import select
 from labelsift import options
 from labelsift.core import Content, Progress, no_progress
 from labelsift.kinds import KINDS
-from labelsift.media import Corpus, Medium, joined
-from labelsift.networks import Encoder
+from labelsift.media import Corpus, Feed, Medium, joined
+from labelsift.networks import Encoder, Extractor
 from labelsift.networks.hub import runs_code
 from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import ContentReader
@@ -119,6 +119,15 @@ class ProjectContext:
         corpus = self.medium.corpus(keys, load, self._encoder, settings.cache, settings.device, progress)
         corpus.names = [one.field for one in self.layout.inputs]
         return corpus
+
+    def feed(self, extractors: Iterable[tuple[ProjectTarget | None, Extractor | None]], tasks: int) -> Feed:
+        """An extractor without a target reads whole tasks."""
+        wanted = [(target.part if target else None, extractor) for target, extractor in extractors if extractor]
+        return Feed(self.medium, self.reader.reads, wanted, self.corpus, tasks)
+
+    @property
+    def screen_encoder(self) -> Encoder | None:
+        return getattr(self._encoder, "for_screen", self._encoder) if self.options.screen else None
 
     @property
     def _encoder(self) -> Encoder:

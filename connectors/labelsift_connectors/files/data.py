@@ -140,7 +140,10 @@ class Data:
 
     def raw(self, position: int) -> Any:
         """A task's input, or a tuple of several, for its medium to decode."""
-        own = tuple(part.raw(position, self.name, alone=not self.parts[1:]) for part in self.parts)
+        if self.questions is None and type(self.texts) is list and type(text := self.texts[position]) is str:
+            return text  # the commonest case, in which all the rest would cost as much as tokenising
+        parts = self.parts
+        own = tuple(part.raw(position, self.name, alone=not parts[1:]) for part in parts)
         if self.questions is not None and self.medium == "text":
             text = own[0] if isinstance(own[0], str) else own[0].decode("utf-8-sig", "replace")
             return with_question(self.questions[position], text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -39,14 +40,14 @@ class ImageFeatures:
         return mildly_changed(content, random)
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        small = in_threads(_reduced, contents)
+        small, ranges = zip(*in_threads(reduced, contents), strict=True)
         thumbnails = np.empty((len(small), self.side, self.side, 1 if self.grey else 3), np.uint8)
         traits = np.empty((len(small), 3), np.float32)
         for shape in {pixels.shape for pixels in small}:
             rows = [row for row, pixels in enumerate(small) if pixels.shape == shape]
             stack = np.stack([small[row] for row in rows])
             thumbnails[rows], traits[rows, 1:] = self._thumbnails(stack), _texture(stack.mean(3, dtype=np.float32))
-        traits[:, 0] = in_threads(shade_range, contents)
+        traits[:, 0] = ranges
         return {"thumbnails": thumbnails, "traits": traits}
 
     def _thumbnails(self, stack: Array) -> Array:
@@ -60,10 +61,17 @@ class ImageFeatures:
         return np.asarray(planes.round().clip(0, 255), np.uint8)
 
 
-def _reduced(image: Image.Image) -> Array:
+class Reduced(NamedTuple):
+    pixels: Array
+    shade_range: float
+
+
+def reduced(image: Image.Image | Reduced) -> Reduced:
     """By whole factors, which keep noise uncorrelated."""
-    factors = tuple(-(-side // DETAIL) for side in image.size)
-    return np.asarray(image if factors == (1, 1) else image.reduce((factors[0], factors[1])))
+    if isinstance(image, Reduced):
+        return image
+    across, down = (-(-side // DETAIL) for side in image.size)
+    return Reduced(np.asarray(image if across == down == 1 else image.reduce((across, down))), shade_range(image))
 
 
 def _texture(grey: Array) -> Array:

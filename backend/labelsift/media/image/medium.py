@@ -8,15 +8,23 @@ import numpy as np
 from PIL import Image
 
 from labelsift.core import Reads
-from labelsift.media.base import Medium
+from labelsift.media.base import Medium, Shrink
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
-from labelsift.media.image.check_features import ImageFeatures
+from labelsift.media.image.check_features import ImageFeatures, reduced
 from labelsift.media.image.decoding import decode_image
-from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER, PHOTO_SIDE, PictureEncoder, picture_choice
+from labelsift.media.image.encoder import (
+    DEFAULT_ENCODER,
+    PHOTO_ENCODER,
+    PHOTO_SIDE,
+    THUMBNAIL,
+    PictureEncoder,
+    picture_choice,
+)
 from labelsift.media.image.frames import UNSHOWN, first_frame
-from labelsift.networks import Encoder
+from labelsift.media.image.resizing import Resized
+from labelsift.networks import Encoder, Extractor
 
 PATCH = 14
 SMALL = 40  # grey images up to this side are told apart well enough by their gradients
@@ -71,6 +79,13 @@ class Images(Medium):
             return PictureEncoder(self, PHOTO_ENCODER, PHOTO_SIDE, device)
         usual = min(max(round(3 * self.side / PATCH) * PATCH, 56), 224)
         return PictureEncoder(self, name or DEFAULT_ENCODER, size or usual, device)
+
+    def shrink(self, extractor: Extractor) -> Shrink | None:
+        if self.side < THUMBNAIL:  # they are small already
+            return None
+        if isinstance(extractor, PictureEncoder):
+            return Resized((extractor.network.size, extractor.network.size))
+        return reduced if isinstance(extractor, ImageFeatures) else None
 
     def preview(self, content: Image.Image) -> Image.Image:
         return content

@@ -14,6 +14,7 @@ from PIL import Image
 from labelsift.compute.devices import pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
+from labelsift.media.image.resizing import Resized
 from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches
 from labelsift.networks.encoder_network import Network, from_folder, load_tokenizer
 from labelsift.networks.pieces import Pieces
@@ -86,10 +87,6 @@ def embed_captions(folder: Path, captions: Sequence[str]) -> Array:
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
     """Whole images, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
-
-    def resized(image: Image.Image) -> Array:
-        image = image if image.mode == mode else image.convert(mode)
-        return np.atleast_3d(np.asarray(image.resize(size, Image.Resampling.BICUBIC)))
-
-    stack = np.stack(in_threads(resized, contents))
+    is_done = all(isinstance(one, np.ndarray) for one in contents)
+    stack = np.stack(contents if is_done else in_threads(Resized(size, mode), contents))
     return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255

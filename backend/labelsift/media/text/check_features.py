@@ -11,10 +11,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from labelsift.core import Array, Content
+from labelsift.compute.threads import THREADS_DO, cores, in_threads
+from labelsift.core import Array, Content, UnreadableError
+from labelsift.decoders.capped import CHILDREN
 
 WIDTH = 256
 MEASURED = 2000
+SHARE = 256  # texts for one process
 FEW_TERMS = 9  # five words. So short a text is no near copy if any word differs
 LONG, JUDGED_TERMS = 350, 120  # in a text of more words than the first, a change counts as among so many terms
 # Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
@@ -49,14 +52,30 @@ class TextFeatures:
         return [len(_words(str(text))) > LONG for text in contents]
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        texts = [str(item) for item in contents]
-        measures = [(sum(map(_says_something, part)), _garbling(part)) for part in map(_measured, texts)]
-        sketches, traits = np.stack([_sketch(text) for text in texts]), np.array(measures, np.float32)
-        for row, item in enumerate(contents):
-            if isinstance(item, WithFiles) and item.files:  # they say something, and set it apart
-                sketches[row] += _signs(item.files)
-                traits[row, 0] += 1
-        return {"sketches": sketches, "traits": traits}
+        """This is plain Python, so many texts are shared out among processes."""
+        if cores() <= THREADS_DO or len(contents) < 4 * SHARE:
+            return features_of(contents)
+        shares = [contents[start : start + SHARE] for start in range(0, len(contents), SHARE)]
+        parts = in_threads(_in_child, shares, at_least=CHILDREN.most)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def features_of(contents: Sequence[Content]) -> dict[str, Array]:
+    texts = [str(item) for item in contents]
+    measures = [(sum(map(_says_something, part)), _garbling(part)) for part in map(_measured, texts)]
+    sketches, traits = np.stack([_sketch(text) for text in texts]), np.array(measures, np.float32)
+    for row, item in enumerate(contents):
+        if isinstance(item, WithFiles) and item.files:  # they say something, and set it apart
+            sketches[row] += _signs(item.files)
+            traits[row, 0] += 1
+    return {"sketches": sketches, "traits": traits}
+
+
+def _in_child(contents: Sequence[Content]) -> dict[str, Array]:
+    try:
+        return dict(CHILDREN.call(f"{__name__}:features_of", contents))
+    except UnreadableError:  # they are too long for its cap
+        return features_of(contents)
 
 
 def _signs(text: str) -> Array:

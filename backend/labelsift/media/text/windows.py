@@ -38,7 +38,8 @@ class Windows:
 
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         """A window counts by its length."""
-        starts = self._starts(contents)
+        if all(starts := self._starts(contents)):
+            return Pieces(starts)
         groups = [[start] if start else self._across(one) for one, start in zip(contents, starts, strict=True)]
         return Pieces.of(groups, [[max(len(window["input_ids"]), 1) for window in group] for group in groups])
 
@@ -52,14 +53,32 @@ class Windows:
 
     def _starts(self, contents: Sequence[Content]) -> list[Tokens | None]:
         """The only window of each content that fits in one."""
-        texts, most = list(map(self._texts, contents)), self.limit * LONGEST
-        sides = [[text[:most] for text in side] for side in zip(*texts, strict=True)]
-        columns = self.tokenizer(*sides, truncation=True, max_length=self.limit)
-        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        if all(type(one) is str for one in contents):
+            sides = [[self.prompt + one for one in contents]]
+        else:
+            sides = [list(side) for side in zip(*map(self._texts, contents), strict=True)]
+        most = self.limit * LONGEST
+        rows = self._tokenised([[text[:most] for text in side] for side in sides])
+        sizes = np.max([list(map(len, side)) for side in sides], axis=0, initial=0).tolist() if rows else []
         return [
-            row if len(row["input_ids"]) < self.limit and max(map(len, own)) <= most else None
-            for row, own in zip(rows, texts, strict=True)
+            row if len(row["input_ids"]) < self.limit and size <= most else None
+            for row, size in zip(rows, sizes, strict=True)
         ]
+
+    def _tokenised(self, sides: list[list[str]]) -> list[Tokens]:
+        """Cut to the limit. A fast tokeniser is called without its wrapper, which takes as long again."""
+        if not self.tokenizer.is_fast:
+            columns = self.tokenizer(*sides, truncation=True, max_length=self.limit)
+            return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        backend = self.tokenizer.backend_tokenizer
+        backend.no_padding()  # the wrapper sets both again whenever it is called
+        backend.enable_truncation(self.limit, direction=self.tokenizer.truncation_side)
+        found = backend.encode_batch_fast(list(zip(*sides, strict=True)) if sides[1:] else sides[0])
+        rows = [{"input_ids": one.ids} for one in found]
+        for name, own in (("token_type_ids", "type_ids"), ("attention_mask", "attention_mask")):
+            for row, one in zip(rows, found, strict=True) if name in self.tokenizer.model_input_names else ():
+                row[name] = getattr(one, own)
+        return rows
 
     def _across(self, content: Content) -> list[Tokens]:
         """Every window has the special tokens, the prompt, and a stretch of each text."""

@@ -1,0 +1,88 @@
+"""Read chunks of a project's tasks, and cache the arrays that its cycles will need of them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from labelsift.compute.threads import in_threads
+from labelsift.core import Content, UnreadableError
+from labelsift.media import Feed
+from labelsift.networks import Extractor
+from labelsift.project import ProjectContext, ProjectTarget, versions
+from labelsift.project.content_reader import ContentReader
+from labelsift.project.encoders import Encoders
+from labelsift.store.tables import Task, among
+
+READERS = 4  # downloads at a time, at least
+
+
+class Read(NamedTuple):
+    task_id: int
+    inputs: str
+    """As the database holds them."""
+    content: Content | UnreadableError
+    key: str
+
+
+@dataclass
+class Intake:
+    """The feed starts with the first readable chunk, since new inputs get their profile and encoders from that."""
+
+    context: ProjectContext
+    tasks: int
+    """About how many are to come."""
+    _feed: Feed | None = None
+
+    def read(self, task_ids: Sequence[int]) -> list[Read]:
+        context, feed = self.context, self._feed
+        tasks = context.store.rows(select(Task.id, Task.inputs).where(among(context.project.id, task_ids)))
+        read = partial(_read, context.reader.feeding(feed))
+        if not any(one.by_url for one in context.reader.inputs):
+            return list(map(read, tasks))
+        return in_threads(read, tasks, at_least=max(READERS, feed.threads if feed else 1))
+
+    def cache(self, chunk: Sequence[Read]) -> None:
+        if not (contents := [one.content for one in chunk if one.key]):
+            return
+        context = self.context
+        if not context.is_profiled:
+            _profile(context, contents)
+        if not self._feed:
+            for_checks = [(None, context.medium.handling.check_features), (None, context.screen_encoder)]
+            self._feed = context.feed([*for_checks, *((one, extractor_of(one)) for one in context.targets)], self.tasks)
+        self._feed.store([one.key for one in chunk if one.key], contents)
+
+    def close(self) -> None:
+        if self._feed:
+            self._feed.close()
+
+
+def extractor_of(target: ProjectTarget) -> Extractor:
+    """A head's fine-tuned encoder is not needed for every task at once, but the user's fine-tuned network is."""
+    usable = [] if target.source.learns or not target.state.tuned_id else versions.all_versions(target)
+    tuned = next((one.id for one in usable if one.id == target.state.tuned_id), None)
+    return target.source.extractor(target.tuned_folder(tuned))
+
+
+def _read(reader: ContentReader, task: tuple[int, str]) -> Read:
+    task_id, stored = task
+    try:
+        content = reader.read(task_id, json.loads(stored))
+        return Read(task_id, stored, content, reader.key(content))
+    except UnreadableError as error:
+        return Read(task_id, stored, error, "")
+
+
+def _profile(context: ProjectContext, contents: list[Content]) -> None:
+    """New inputs get their encoders. A dear one follows later, so that it does not hold up the first queue."""
+    new = [one.name for one in context.reader.inputs if one.name not in context.profiles]
+    context.profile(contents)
+    encoders = Encoders(context, lambda count: contents[:count], new)
+    if len(new) == len(context.reader.inputs):  # else a switch may be under way, whose arrays are not ready
+        encoders.fetch(dear=False)
+        encoders.switch(dear=False)
+    encoders.save()

@@ -1,0 +1,106 @@
+"""Keep a fast encoder busy: each input is decoded once, and cut down at once to what its extractors read of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from labelsift.compute.threads import THREADS_DO, cores
+from labelsift.core import Content, Reads, UnreadableError
+from labelsift.decoders.capped import Children
+from labelsift.media.base import Medium, Shrink
+from labelsift.media.corpus import Corpus, Handling, Shrunk
+from labelsift.media.joint import EachInput, joined
+from labelsift.networks import Extractor
+
+WORTH_PROCESSES = 500  # tasks; each process takes about half a second to start
+Wanted = Sequence[tuple[int | None, Extractor]]
+"""Extractors, each with the place of the one input that it reads, or None if it reads whole tasks."""
+
+
+@dataclass(frozen=True)
+class Shrinking(Medium):
+    """Decodes as `medium` does, and gives a `Shrunk` in place of the content."""
+
+    medium: Medium
+    reads: Reads
+    shrinks: Mapping[str, Shrink]
+    """By the identity of the extractor that reads the result."""
+    children: Children | None = None
+
+    @property
+    def handling(self) -> Handling:
+        return self.medium.handling
+
+    def decode(self, raw: Any) -> Shrunk:
+        job = self.medium, self.reads, self.shrinks, raw
+        if self.children and isinstance(raw, bytes):
+            with suppress(UnreadableError):  # a huge or damaged file is tried again here, under its usual limits
+                return Shrunk(*self.children.call(f"{__name__}:shrunk", job))
+        return shrunk(job)
+
+    def nothing(self) -> Content:
+        return self.medium.nothing()
+
+    def key(self, content: Shrunk, reads: Reads = "whole") -> str:
+        return content.key
+
+
+def shrunk(job: tuple[Medium, Reads, Mapping[str, Shrink], Any]) -> Shrunk:
+    medium, reads, shrinks, raw = job
+    content = medium.decode(raw)
+    made = {shrink: shrink(content) for shrink in set(shrinks.values())}  # two encoders may share a size
+    return Shrunk(medium.key(content, reads), {identity: made[shrink] for identity, shrink in shrinks.items()})
+
+
+@dataclass
+class Feed:
+    """Decode a chunk of tasks with `reading`, and hand it to `store`. `close` ends its processes."""
+
+    medium: Medium
+    reads: Reads | Sequence[Reads]
+    """As `Medium.key` takes it."""
+    wanted: Wanted
+    corpus: Callable[[Sequence[str], Callable[[int], Content]], Corpus]
+    tasks: int
+    """About how many are to come."""
+    reading: Medium = field(init=False)
+    _children: Children | None = field(init=False, default=None)
+    _has_encoded: bool = field(init=False, default=False)
+
+    def __post_init__(self) -> None:
+        self.reading = self.medium
+
+    def close(self) -> None:
+        if self._children:
+            self._children.stop()
+
+    @property
+    def threads(self) -> int:
+        """How many tasks should be decoded at a time, at least."""
+        return cores() if self._children else 1
+
+    def store(self, keys: Sequence[str], contents: Sequence[Content]) -> None:
+        """Cache what the extractors make of a chunk. Until one is new, nothing is shrunk and no network is loaded."""
+        corpus = self.corpus(keys, contents.__getitem__)
+        views = [(corpus if part is None else corpus.part(part), extractor) for part, extractor in self.wanted]
+        is_first = not self._has_encoded and not all(view.holds(extractor).all() for view, extractor in views)
+        for view, extractor in views:
+            view.prepare(extractor, np.arange(len(keys)))
+        if is_first:
+            self._has_encoded = True
+            self.reading = joined([self._shrinking(n) for n in range(len(self.medium.parts))])
+
+    def _shrinking(self, n: int) -> Medium:
+        """The nth input's own medium, if any of its extractors needs the whole content."""
+        medium, reads = self.medium.parts[n], self.reads if isinstance(self.reads, str) else self.reads[n]
+        own = [one.parts[n] if isinstance(one, EachInput) else one for part, one in self.wanted if part in (None, n)]
+        found = {one.identity: medium.shrink(one) for one in own if one}
+        shrinks = {identity: shrink for identity, shrink in found.items() if shrink}
+        if not shrinks or len(shrinks) < len(found):
+            return medium
+        if cores() > THREADS_DO and self.tasks >= WORTH_PROCESSES:
+            self._children = self._children or Children(cores())
+        return Shrinking(medium, reads, shrinks, self._children)

@@ -1,0 +1,120 @@
+"""The feed with an instant network: from files into the cache, against bare decoding and the bare tokeniser.
+
+All else is the product's: reading, hashing, resizing, batching, moving to the device, and storing.
+"""
+
+import io
+import resource
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from benchmarks.common import data_file, load, print_table, timed
+from labelsift import Data
+from labelsift.compute.threads import cores, in_threads
+from labelsift.media import Feed
+from labelsift.networks.encoder_network import Network
+from labelsift.pipeline.readable import profiled, readable
+
+ROUNDS, PHOTOS, TEXTS, WIDTH = 3, 750, 30_000, 384
+
+
+def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
+    network.inputs(batch)
+    return dict.fromkeys(("layer/0", "layer/1", "embeddings"), torch.ones(len(batch), WIDTH, device=network.device))
+
+
+def into_the_cache(data: Data) -> None:
+    """As `rank` does it with the screen off."""
+    medium = profiled(data, "whole")
+    encoder = medium.encoder(None, None, "auto")
+    with tempfile.TemporaryDirectory() as cache:
+        corpus = partial(medium.corpus, encoder=encoder, cache=Path(cache))
+        with closing(Feed(medium, "whole", [(None, encoder)], corpus, len(data))) as feed:
+            part = readable(data, "whole", feed=feed if medium.handling.large else None)
+        corpus(part.keys, part.load).prepare(encoder, np.arange(len(part)))
+        assert len(set(part.keys)) > 0.95 * len(data)
+
+
+def photos(folder: Path, count: int) -> list[Path]:
+    """The flowers, over and over. Each round of them is saved with another quality, so that none is a copy."""
+    with zipfile.ZipFile(data_file("flowers/flowers.zip")) as archive:
+        originals = [archive.read(name) for name in archive.namelist() if name.endswith(".jpg")]
+    files = [folder / f"{number}.jpg" for number in range(count)]
+    for number, file in enumerate(files):
+        turn, own = divmod(number, len(originals))
+        Image.open(io.BytesIO(originals[own])).save(file, quality=85 + (-1) ** turn * ((turn + 1) // 2))
+    return files
+
+
+def texts(count: int) -> list[str]:
+    originals = load("banking77/train.jsonl.gz").texts
+    return [f"{originals[number % len(originals)]} {number // len(originals)}" for number in range(count)]
+
+
+def decoded(files: list[Path], size: tuple[int, int] | None) -> None:
+    def decode(file: Path) -> None:
+        image = Image.open(io.BytesIO(file.read_bytes())).convert("RGB")
+        if size:
+            np.asarray(image.resize(size, Image.Resampling.BICUBIC))
+
+    in_threads(decode, files, at_least=cores())
+
+
+def in_chunks(tokenise: Callable[[list[str]], object], all_texts: list[str]) -> None:
+    for start in range(0, len(all_texts), 8192):
+        tokenise(all_texts[start : start + 8192])
+
+
+def spread(values: np.ndarray, form: str) -> str:
+    return f"{np.median(values):{form}} ({values.min():{form}} to {values.max():{form}})"
+
+
+def rows(
+    title: str, make: Callable[[int], Data], count: int, peers: dict[str, Callable[[], None]]
+) -> Iterator[list[str]]:
+    """The peers work on `count` tasks."""
+    into_the_cache(small := make(count))  # this loads the network
+    times = np.array(
+        [[timed(work)[1] for work in (partial(into_the_cache, small), *peers.values())] for _ in range(ROUNDS)]
+    )
+    yield [f"{count:,} {title} a second", spread(count / times[:, 0], ",.0f")]
+    for name, own in zip(peers, times.T[1:], strict=True):
+        yield [f"Share of {name}, at {count / np.median(own):,.0f} a second", spread(own / times[:, 0], ".0%")]
+    large, before = make(10 * count), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    longer = np.array([timed(partial(into_the_cache, large))[1] for _ in range(ROUNDS)])
+    yield ["Ten times as many take", spread(longer / np.median(times[:, 0]), ".1f") + " times as long"]
+    after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    yield ["Peak memory, before and with those", f"{before / 2**10:,.0f} MB, {after / 2**10:,.0f} MB"]
+
+
+def photo_rows() -> Iterator[list[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        files = photos(Path(folder), 10 * PHOTOS)
+        peers = {"Pillow's decoding": None, "its decoding and resizing": (224, 224)}
+        bare = {name: partial(decoded, files[:PHOTOS], size) for name, size in peers.items()}
+        yield from rows("photos", lambda count: Data(images=files[:count]), PHOTOS, bare)
+
+
+def text_rows() -> Iterator[list[str]]:
+    some = texts(TEXTS)
+    tokenizer = profiled(Data(texts=some), "whole").encoder(None, None, "auto").network.tokenizer
+    peers = {"the model's tokeniser": tokenizer, "its Rust core": tokenizer.backend_tokenizer.encode_batch}
+    bare = {name: partial(in_chunks, tokenise, some) for name, tokenise in peers.items()}
+    yield from rows("texts", lambda count: Data(texts=texts(count)), TEXTS, bare)
+
+
+if __name__ == "__main__":
+    Network._outputs = instant
+    print_table(
+        ["With an instant network", "Median (range)"], {"photos": photo_rows, "texts": text_rows}[sys.argv[1]]()
+    )

@@ -1,0 +1,83 @@
+"""The feed gives the keys and arrays that plain decoding gives, in threads and in processes."""
+
+import io
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+import pytest
+import transformers
+from PIL import Image
+
+import labelsift
+from labelsift import Data
+from labelsift.media import Feed, corpus, feed
+from labelsift.media.corpus import Handling
+from labelsift.media.image import medium as image_medium
+from labelsift.media.text import check_features
+from labelsift.networks.cache_names import arrays_of
+from labelsift.pipeline.readable import profiled, readable
+from tests.support import samples, tiny_networks
+
+
+def photo(seed, form="JPEG", **how):
+    random, file = np.random.default_rng(seed), io.BytesIO()
+    image = Image.fromarray(random.integers(0, 256, (6, 8, 3), np.uint8)).resize((130 + seed % 7, 100))
+    image.save(file, form, **how)
+    return file.getvalue()
+
+
+@pytest.fixture
+def vit(tmp_path, monkeypatch):
+    monkeypatch.setattr(Handling, "chunk_size", 4)
+    config = transformers.ViTConfig(**tiny_networks.SMALL, image_size=56, patch_size=14)
+    transformers.ViTModel(config).save_pretrained(tmp_path / "vit")
+    return str(tmp_path / "vit")
+
+
+@pytest.mark.parametrize("cores", [2, 4])
+def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
+    monkeypatch.setattr(feed, "cores", lambda: cores)
+    animation = photo(1, "GIF", save_all=True, append_images=[Image.open(io.BytesIO(photo(2)))])
+    data = Data(images=[*map(photo, range(16)), photo(3)[:200], animation, photo(5, "PNG")])
+    medium = profiled(data, "whole")
+    extractors = [encoder := medium.encoder(vit, 56, "cpu"), medium.handling.check_features]
+    wanted, made = [(None, one) for one in extractors], partial(medium.corpus, encoder=encoder, cache=tmp_path / "fed")
+    with closing(Feed(medium, "whole", wanted, made, 10_000)) as fed:
+        found = readable(data, "whole", feed=fed)
+        assert isinstance(fed.reading, feed.Shrinking)
+        children = [child.process for child in fed._children._idle] if cores > 2 else []
+        assert bool(children) == (fed.threads > 1) == (cores > 2)
+    assert all(child.poll() is not None for child in children)
+
+    plain = readable(data, "whole")
+    assert (found.keys, found.unreadable) == (plain.keys, plain.unreadable)
+    assert list(found.unreadable) == [16]
+    for extractor in extractors:
+        for name, expected in extractor(list(map(plain.load, range(len(plain))))).items():
+            stored = arrays_of(tmp_path / "fed", extractor).get(name, plain.keys)
+            np.testing.assert_allclose(stored.astype(float), expected.astype(float), atol=5e-3)
+
+
+def test_rank_decodes_each_photo_once_beside_the_sample_for_its_profile(vit, monkeypatch):
+    decoded, decode = [], image_medium.decode_image
+    monkeypatch.setattr(image_medium, "decode_image", lambda raw: decoded.append(raw) or decode(raw))
+    monkeypatch.setattr("labelsift.pipeline.readable.PROFILED", 5)
+    ranking = labelsift.rank(Data(images=list(map(photo, range(30)))), options={"encoder": vit, "image_size": 56})
+    assert (len(ranking), len(decoded)) == (30, 35)
+
+
+def test_processes_measure_texts_as_we_do(monkeypatch):
+    monkeypatch.setattr(check_features, "cores", lambda: 4)
+    monkeypatch.setattr(check_features, "SHARE", 7)
+    texts = [*(text for text, _ in samples.sentences(40)), check_features.WithFiles("see the file", "hash"), ""]
+    found, expected = check_features.TextFeatures()(texts), check_features.features_of(texts)
+    assert all(np.array_equal(found[name], expected[name]) for name in ("sketches", "traits"))
+
+
+@pytest.mark.parametrize(("quick", "large", "last"), [(60, False, 32), (60, True, 2), (0, False, 2)])
+def test_chunks_grow_only_while_small_contents_are_quick(monkeypatch, quick, large, last):
+    monkeypatch.setattr(corpus, "QUICK", quick)
+    chunks = list(Handling(frozenset(), chunk=2, large=large).chunks(range(200)))
+    assert [item for chunk in chunks for item in chunk] == list(range(200))
+    assert max(map(len, chunks)) == last
