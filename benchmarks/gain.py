@@ -29,10 +29,9 @@ from labelsift.pipeline.random_order import STAGES, replay_random
 SETS = {  # the file; how many of its tasks are read; of those, shuffled, how many are the pool and how many held out
     "banking77": ("banking77/train.jsonl.gz", None, 4000, 0),
     "ag_news": ("ag_news/train.jsonl.gz", None, 3500, 1499),
-    "clothing": ("clothing/clothing.zip", None, 1010, 390),
+    "clothing": ("clothing/clothing.zip", None, 2000, 1500),
     "cifar10": ("cifar10/train.npz", 3000, 2000, 1000),
 }
-SMALLEST_PROJECT = 2000  # a smaller pool gets the audit tasks of one this large, so that some stay unlabelled
 AUDIT = 0.1
 POINTS = (20, 50, 100, 150, 200, 300, 400, 500, 600, 800, 1000)
 JUDGED_AT, LEAD_AT = (100, 300, 1000), 300
@@ -81,7 +80,7 @@ def estimator(run: FileRun, model: Model, audit: np.ndarray, labels: int) -> Est
 
 
 def audits(run: FileRun, count: int) -> np.ndarray:
-    return np.random.default_rng(0).choice(run.test, (count, beside(max(len(run.pool), SMALLEST_PROJECT))))
+    return np.random.default_rng(0).choice(run.test, (count, beside(len(run.pool))))
 
 
 def answers_of(run: FileRun, model: Model) -> np.ndarray:

@@ -14,7 +14,7 @@ import labelsift
 from benchmarks.common import load, print_table, take
 from benchmarks.polluted import Polluted, queue
 from labelsift import options
-from labelsift.demo.data import sample_images
+from labelsift.demo.digits import sample_images
 from labelsift.offline.replay import replay
 
 SEEDS = range(3)

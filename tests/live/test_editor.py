@@ -13,22 +13,23 @@ from tests.support import editor, samples
 from tests.support.product import until
 
 
-@pytest.mark.parametrize("encoder", ["gradients", pytest.param(None, marks=pytest.mark.slow)])
-def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, migrated_folder, tmp_path, encoder):
+@pytest.mark.parametrize(("data", "choice"), [("inbox", "Sales"), pytest.param("digits", "3", marks=pytest.mark.slow)])
+def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(
+    product, browser, migrated_folder, tmp_path, data, choice
+):
     folder, log = tmp_path / "demo", tmp_path / "demo.log"
     shutil.copytree(migrated_folder, folder / "label-studio")
     with log.open("w") as output:
         demo = subprocess.Popen(
-            [sys.executable, "-m", "labelsift", "demo", "--folder", folder], stdout=output, stderr=output
+            [sys.executable, "-m", "labelsift", "demo", "--folder", folder, "--data", data],
+            stdout=output,
+            stderr=output,
         )
     try:
         until(lambda: demo.poll() is not None or (folder / ".env").exists())
         assert demo.poll() is None, log.read_text()
         product.monkeypatch.delenv("LABELSIFT_HOME")
         product.monkeypatch.chdir(folder)
-        if encoder:  # while the worker starts, as its own encoder would take a minute
-            until(lambda: product.status(1)["server_running"])
-            product.connect(1, encoder=encoder)
         until(lambda: demo.poll() is not None or "The queue is live" in log.read_text())
         url, project = re.search(r"Label Studio +(\S+)/projects/(\d+)", log.read_text()).groups()
         email, password = (re.search(rf"{name} +(\S+)", log.read_text())[1] for name in ("Email", "Password"))
@@ -39,7 +40,7 @@ def test_the_demo_serves_five_tasks_in_the_order_of_the_queue(product, browser, 
 
         with editor.signed_in(browser, url, email, password) as page:
             editor.label_all_tasks(page, url, project)
-            assert [editor.submit(page, "3")[0]["task"] for _ in range(5)] == expected
+            assert [editor.submit(page, choice)[0]["task"] for _ in range(5)] == expected
     finally:
         demo.send_signal(signal.SIGINT)
         code = demo.wait(60)

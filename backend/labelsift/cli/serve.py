@@ -1,7 +1,7 @@
 """Commands that keep running."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -45,10 +45,14 @@ def demo(
     folder: Annotated[
         Path | None, typer.Option(help="Where the demo keeps its state; `demo` in the state folder unless set.")
     ] = None,
+    data: Annotated[
+        Literal["inbox", "digits"] | None,
+        typer.Option(help="Made-up messages to a shop, or handwritten digits. A new demo has the first."),
+    ] = None,
 ) -> None:
     """Start a local Label Studio and labelsift on sample data. A busy port gives way to a free one."""
     from labelsift.demo.run import run_demo
 
     settings = open_installation().settings
     folder = folder or settings.home / "demo"
-    run_demo(settings, folder, port=port, label_studio_port=label_studio_port, simulate=simulate)
+    run_demo(settings, folder, port=port, label_studio_port=label_studio_port, simulate=simulate, data=data)

@@ -4,7 +4,7 @@ import logging
 import threading
 
 from labelsift.core import LabelsiftError
-from labelsift.demo.data import LABEL_CONFIG, sample_images
+from labelsift.demo.data import Sample
 from labelsift.project import Installation
 from labelsift.project.controls import find_control
 from labelsift.service.status import status
@@ -31,15 +31,15 @@ def commentate(installation: Installation, project_id: int, stopped: threading.E
             print(said := line, flush=True)
 
 
-def simulate_annotator(installation: Installation, project_id: int, stopped: threading.Event) -> None:
-    """Take tasks as a person would, replay the data set's labels, and skip junk."""
-    labels, control, done = dict(sample_images()), find_control(LABEL_CONFIG), 0
+def simulate_annotator(sample: Sample, installation: Installation, project_id: int, stopped: threading.Event) -> None:
+    """Take tasks as a person would, replay the sample's labels, and skip junk."""
+    labels, control, done = dict(sample.tasks()), find_control(sample.label_config), 0
     while done < MOST_LABELS and not stopped.wait(SECONDS_PER_LABEL):
         if installation.store.project(project_id).predictions is None:
             continue
         try:
             task_id, data = take_next_task(installation.client, project_id)
-            submit_label(installation.client, task_id, control, labels.get(data["image"]))
+            submit_label(installation.client, task_id, control, labels.get(data[sample.field]))
             done += 1
         except LabelsiftError as error:
             log.warning("The simulated annotator waits: %s", error)

@@ -5,6 +5,7 @@ import secrets
 import signal
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -12,8 +13,9 @@ from pydantic import SecretStr
 from labelsift.core import InputError
 from labelsift.core.settings import Settings
 from labelsift.demo import annotator
-from labelsift.demo.data import LABEL_CONFIG, sample_images
+from labelsift.demo.data import SAMPLES, Sample
 from labelsift.project import Installation
+from labelsift.project.controls import layout_of
 from labelsift.server.app import serve
 from labelsift.service import projects, status
 from labelsift.store.database import Store, write_whole
@@ -23,7 +25,10 @@ from labelsift_connectors.label_studio.local import LocalLabelStudio, create_pro
 EMAIL = "demo@example.com"
 
 
-def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: int, simulate: bool) -> None:
+def run_demo(
+    settings: Settings, folder: Path, *, port: int, label_studio_port: int, simulate: bool, data: str | None = None
+) -> None:
+    """`data` names one of the `SAMPLES`. Without it, a folder goes on with the one that it has."""
     folder = folder.resolve()
     home = folder / "labelsift"
     if Store(home).is_held("server"):
@@ -39,7 +44,7 @@ def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: 
         studio.start()
         own = {"label_studio_url": studio.url, "label_studio_api_key": SecretStr(token), "home": home}
         installation = Installation(settings.model_copy(update=own))
-        project_id, port = _project(installation), free_port(port)
+        (project_id, sample), port = _project(installation, data), free_port(port)
         variables = {"LABEL_STUDIO_URL": studio.url, "LABEL_STUDIO_API_KEY": token, "LABELSIFT_HOME": home}
         write_whole(folder / ".env", "".join(f"{name}='{value}'\n" for name, value in variables.items()).encode())
 
@@ -54,7 +59,7 @@ def run_demo(settings: Settings, folder: Path, *, port: int, label_studio_port: 
                 "Ctrl-C stops both. Ranking the tasks...",
                 flush=True,
             )
-            for job in [annotator.commentate, annotator.simulate_annotator] if simulate else [annotator.commentate]:
+            for job in [annotator.commentate, partial(annotator.simulate_annotator, sample)][: 1 + simulate]:
                 threading.Thread(target=job, args=(installation, project_id, stopped), daemon=True).start()
 
         serve(installation, "127.0.0.1", port, announce)
@@ -74,11 +79,15 @@ def _login(folder: Path) -> tuple[str, str]:
     return login["password"], login["token"]
 
 
-def _project(installation: Installation) -> int:
-    if known := status.project_ids(installation):
-        return known[0]
-    tasks = [{"image": uri} for uri, _ in sample_images()]
-    project_id = create_project(installation.client, "Digits", LABEL_CONFIG, tasks)
+def _project(installation: Installation, data: str | None) -> tuple[int, Sample]:
+    offered = [SAMPLES[data]] if data else list(SAMPLES.values())
+    for project_id in status.project_ids(installation):
+        fields = {one.field for one in layout_of(installation.store.project(project_id)).inputs}
+        if sample := next((one for one in offered if one.field in fields), None):
+            return project_id, sample
+    sample = offered[0]
+    tasks = [{sample.field: value} for value, _ in sample.tasks()]
+    project_id = create_project(installation.client, sample.title, sample.label_config, tasks)
     lively = {"schedule": "1m", "after_labels": 20, "window": 60}
     projects.connect(installation, projects.plan_connect(installation, project_id, lively))
-    return project_id
+    return project_id, sample
