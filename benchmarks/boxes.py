@@ -18,7 +18,7 @@ from labelsift.pipeline.select import answers_by_id, select
 from labelsift_connectors.labels import as_boxes
 
 POINTS = {
-    "aquarium": {"coverage": [20, 40, 60, 80, 110, 140, 200, 300, 400], "random": [40, 80, 140, 200, 400]},
+    "aquarium": {"coverage": [*range(20, 141, 20), 200, 300, 400], "random": [40, 80, 140, 200, 400]},
     "bccd": {"coverage": [20, 40, 80, 140, 200, 270], "random": [40, 80, 140, 200]},
 }
 SEEDS, SHARE, BCCD_TEST, MATCHED = 3, 0.9, 64, 200
