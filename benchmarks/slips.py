@@ -29,19 +29,14 @@ SETS = {
     "clothing": ("clothing/clothing.zip", None),
     "cifar10": ("cifar10/train.npz", 3000),
 }
-RUNS, MERGES, QUEUES, POOL = 100, 6, 4, 3000
-PHOTOS = 1400  # of clothing, drawn at random
+RUNS, MERGES, QUEUES, POOL = 300, 6, 4, 3000
 EACH, AUDITED = 100, 10  # labels of an annotator, and how many of them are audit labels, which are not judged
 TEAMS = {"unequal": (0.02, 0.05, 0.1, 0.3, 0.4), "equal": (0.15,) * 5}
 
 
 @cache
 def whole(name: str) -> FileRun:
-    run = run_of(pool=load(*SETS[name]))
-    if name == "clothing":
-        pool = np.sort(np.random.default_rng(0).permutation(len(run.pool))[:PHOTOS])
-        return replace(run, pool=pool, centring_rows=pool)
-    return run
+    return run_of(pool=load(*SETS[name]))
 
 
 @cache

@@ -33,6 +33,13 @@ def blocks(rows: Array, size: int) -> list[Array]:
     return [rows[at : at + size] for at in range(0, len(rows), size)]
 
 
+def main_directions(centred: Array, count: int, seed: int) -> Array:
+    """As columns, the strongest first. There are fewer if the rows are few or short."""
+    from sklearn.utils.extmath import randomized_svd
+
+    return np.asarray(randomized_svd(centred, count, n_iter=2, random_state=seed)[2].T)
+
+
 def compact(parts: list[Array], *, width: int, seed: int) -> list[Array]:
     """The parts, centred together, cut to their `width` main directions, and scaled to length one."""
     filled = [part for part in parts if len(part)]
@@ -40,7 +47,5 @@ def compact(parts: list[Array], *, width: int, seed: int) -> list[Array]:
     centre = sample.mean(0)
     if min(sample.shape) <= width:
         return [unit(part, centre) for part in parts]
-    from sklearn.utils.extmath import randomized_svd
-
-    axes = randomized_svd(sample - centre, width, n_iter=2, random_state=seed)[2].T
+    axes = main_directions(sample - centre, width, seed)
     return [unit(part @ axes, centre @ axes) for part in parts]

@@ -14,7 +14,8 @@ FEWEST, MOST = 30, 3000  # prioritised labels that are replayed
 RENEWED = 1.1  # a replay speaks for up to this many times its labels
 LEAST_MARGIN = 0.01
 LUCK = 0.25  # random orders vary by at least this share of a binomial's variance, even if a few replayed ones agree
-UNDERSTATED = 0.75  # a large loss leaves the stand-in poor, so what shows of it beyond `BEHIND` is raised by this share
+# A large loss leaves the stand-in poor, so what shows of it beyond the first is raised by the second.
+FAR_BEHIND, UNDERSTATED = -0.06, 0.75
 LEVEL, BEHIND = 0.005, -0.03  # a smaller lead than the first saves nothing; one under the second calls for a change
 DRAWN = 4  # a curve with fewer points is too coarse to read labels off
 
@@ -34,7 +35,7 @@ def summarised(metric: str, counts: list[int], ours: Array, random: Array) -> Re
     variance = max(variance, LUCK * judged[-1] * (1 - judged[-1]) / counts[-1])
     value, bias = leads.mean(), (gaps[:, 1].mean() - gaps[:, 0].mean()) / 2
     margin = max(np.hypot(z_for_every_look(counts[-1]) * np.sqrt(variance), bias), LEAST_MARGIN)
-    unseen = UNDERSTATED * min(value - BEHIND, 0)
+    unseen = UNDERSTATED * min(value - FAR_BEHIND, 0)
     value, low, high = max(value + unseen, -1), max(value + 2 * unseen - margin, -1), min(value + margin, 1)
     # The fewer of its labels a head has, the better the stand-in alone can judge it.
     early, shares = judged - random[:, :, 1].mean((0, 2)), np.array(counts) / counts[-1]

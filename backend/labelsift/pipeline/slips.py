@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelsift import compute
-from labelsift.compute.vectors import at_most, unit
+from labelsift.compute.vectors import at_most, main_directions, unit
 from labelsift.core import Array
 from labelsift.evaluation.careful import left_out, pooled
 from labelsift.evaluation.label_issues import LabelIssue, unlikely_label
@@ -19,6 +19,7 @@ from labelsift.pipeline.dataset import Dataset, Target
 LISTED = 0.4  # the chance of a slip from which a label is worth a look
 SECONDED = 0.1  # the same, if its neighbours speak against it too
 PENALTIES = (0.7, 6.0)  # of the ridge regressions. Fine distinctions need the first, and noisy classes the second
+WIDTHS = (8, 16, 32, 96)  # counts of the pool's main directions. Few labels can be fitted well on few of them
 COMPARED = 3000  # the latest votes by which annotators are compared, where labels are more than a choice
 
 
@@ -62,8 +63,8 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     """Several sets of scores for each row and class, each made without that row's label.
 
     The model's own are out of fold, so they lack a third of the labels. Ridge regressions lack only the one. While
-    labels are few, each task is also read together with its neighbours in the pool, and likened to the classes' names.
-    Beside a user's model that is left out, since the pool may not have been encoded.
+    labels are few, each task is also read together with its neighbours in the pool and along the pool's main directions,
+    and likened to the classes' names. Beside a user's model that is left out, since the pool may not have been encoded.
     """
     codes, pool, corpus = data.labels[target][rows], data.training_set(target).pool, model.corpus
     embeddings, views = model.embeddings(rows), [np.log(model.held_out(rows, codes) + 1e-6)]
@@ -75,6 +76,10 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
         near = compute.nearest(features[0], around := unit(around, centre), count + 1, device=corpus.device)[1]
         features.append(unit(features[0] + sum(around[column] for column in near.T) / count))
     views += [left_out(one, codes, len(model.classes), penalty) for one in features for penalty in PENALTIES]
+    axes = main_directions(unit(model.embeddings(sample), centre), max(WIDTHS), 0)
+    views += [
+        left_out(unit(features[0] @ axes[:, :width]), codes, len(model.classes), PENALTIES[0]) for width in WIDTHS
+    ]
     names = name_directions(corpus, corpus.encoder, class_phrases(model.classes, target.kind.hints), sample, centre)
     return views if names is None else [*views, features[-1] @ names.T]
 
