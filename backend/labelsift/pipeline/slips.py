@@ -63,8 +63,8 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     """Several sets of scores for each row and class, each made without that row's label.
 
     The model's own are out of fold, so they lack a third of the labels. Ridge regressions lack only the one. While
-    labels are few, each task is also read together with its neighbours in the pool and along the pool's main directions,
-    and likened to the classes' names. Beside a user's model that is left out, since the pool may not have been encoded.
+    labels are few, each task is also read with its neighbours in the pool and along the pool's main directions, and
+    likened to the classes' names. Beside a user's model that is left out, since the pool may not have been encoded.
     """
     codes, pool, corpus = data.labels[target][rows], data.training_set(target).pool, model.corpus
     embeddings, views = model.embeddings(rows), [np.log(model.held_out(rows, codes) + 1e-6)]
