@@ -95,6 +95,11 @@ def test_the_stop_notice_speaks_only_of_labels_that_are_left():
     assert none.message.startswith("No tasks are left to label.")
 
 
+def test_no_forecast_leads_beyond_a_perfect_model():
+    quality, recent = between(0.98, 1.0), last_200((0.2, 0.4), 0.4, is_precise=True)
+    assert stopping.advise(quality, None, recent, 500).next_gain == pytest.approx(1 - quality.value)
+
+
 def test_chance_seldom_makes_a_model_clearly_worse():
     random = np.random.default_rng(0)
     assert sum(clearly_worse(*(random.random((2, 60)) < 0.7).astype(float)) for _ in range(1000)) <= 10

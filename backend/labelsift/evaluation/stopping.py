@@ -62,6 +62,8 @@ def advise(
     result, ahead = Stopping(verdict="can't tell yet", message=""), min(AHEAD, tasks_left)
     if recent:
         result.labels, result.next_gain = recent.now - recent.then, recent.forecast(ahead)
+        if result.next_gain and quality and quality.is_share:
+            result.next_gain = min(result.next_gain, 1 - quality.value)
         result.changed = Figure.of("changed", share(recent.changed.astype(float), np.ones(len(recent.changed))))
         result.gain_per_100 = recent.gain and _within(recent.gain, result.changed.high).scaled(100 / result.labels)
     gain = recent.gain.for_every_look() if recent and recent.gain else None
