@@ -115,6 +115,7 @@ def text_rows() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     Network._outputs = instant
+    torch.set_num_threads(1)  # there is no network to share out, and idle threads would spin
     print_table(
         ["With an instant network", "Median (range)"], {"photos": photo_rows, "texts": text_rows}[sys.argv[1]]()
     )

@@ -45,7 +45,8 @@ class ImageNetwork(Network):
         return brain_floats(self.device) if self.tower.num_parameters() > LARGE else super().precision()
 
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
-        return {"pixel_values": (pixels(batch, (self.size, self.size), "RGB", self.device) - self.mean) / self.std}
+        values = pixels(batch, (self.size, self.size), "RGB", self.device)
+        return {"pixel_values": values.sub_(self.mean).div_(self.std)}
 
     @staticmethod
     def hub_inputs(folder: Path, config: Any) -> Prepare:
@@ -89,4 +90,4 @@ def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device
     """Whole images, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
     is_done = all(isinstance(one, np.ndarray) for one in contents)
     stack = np.stack(contents if is_done else in_threads(Resized(size, mode), contents))
-    return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).contiguous().float() / 255
+    return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format).div_(255)
