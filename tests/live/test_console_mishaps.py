@@ -92,6 +92,7 @@ def notice(page):
     return page.get_by_role("status")
 
 
+@pytest.mark.slow
 def test_two_admins_keep_each_others_settings_or_are_told(page, browser, server, project):
     with console.signed_in(browser, server) as other:
         for one in (page, other):
@@ -113,6 +114,7 @@ def test_two_admins_keep_each_others_settings_or_are_told(page, browser, server,
         assert (saved["window"], saved["after_labels"], "prefill" in saved) == (14, 70, False)
 
 
+@pytest.mark.slow
 def test_what_was_typed_outlasts_the_sign_in(page, server, project):
     page.goto(f"/projects/{project}/settings")
     field(page, "finetune_epochs").fill("7")
@@ -317,6 +319,7 @@ def out_of_action(proxy, how):
         thawed.set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "cause"), [("frozen", "not finish"), ("stopped", "answered 502")])
 def test_without_label_studio_it_shows_stored_state_and_the_cause(page, shared, server, project, how, cause):
     idle(server, project)
@@ -336,6 +339,7 @@ def test_without_label_studio_it_shows_stored_state_and_the_cause(page, shared, 
     until(lambda: project.settings()[0] == "Uncertainty sampling")
 
 
+@pytest.mark.slow
 def test_a_page_says_that_it_is_stale_when_the_server_stops(page, server, project):
     idle(server, project)
     page.goto(f"/projects/{project}")

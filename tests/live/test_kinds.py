@@ -14,7 +14,7 @@ from tests.support import editor, kinds
     [
         ("entities", "entity F1", 0.9),
         ("answers", "exact match", 0.8),
-        ("multi_label", "micro-F1", 0.8),
+        pytest.param("multi_label", "micro-F1", 0.8, marks=pytest.mark.slow),
         ("numbers", "mae", -3),
         pytest.param("ratings", "mae", -0.7, marks=pytest.mark.slow),
     ],

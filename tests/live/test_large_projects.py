@@ -74,6 +74,7 @@ def test_a_large_project_gets_a_queue_from_a_sample(sift, studio, monkeypatch):
     assert windows == [72, 0]
 
 
+@pytest.mark.slow
 def test_only_the_rows_that_may_change_are_read_until_something_is_amiss(sift, studio, monkeypatch, warm):
     internals.limit(monkeypatch, large_for_reading_rows=0)
     project = studio.text_project(150, labelled=9)

@@ -53,7 +53,8 @@ def test_scheduled_cycles_retrain_and_reorder_three_times(sift, studio, modality
     assert status["gain"]["n"] == status["quality"]["n"] >= 8
 
 
-@pytest.mark.parametrize("overlap", [pytest.param(1, marks=pytest.mark.slow), 3])
+@pytest.mark.slow
+@pytest.mark.parametrize("overlap", [1, 3])
 def test_three_annotators_keep_getting_prioritised_tasks_without_a_retrain(sift, studio, overlap):
     project = studio.text_project(150, maximum_annotations=overlap)
     sift.connect(project, schedule="off", after_labels=0, window=20)

@@ -25,6 +25,7 @@ def label_and_cycle(sift, monkeypatch, project, label):
         sift("cycle", project)
 
 
+@pytest.mark.slow
 def test_a_restore_and_a_rename_in_bulk_are_noticed_from_a_small_sample(sift, studio, monkeypatch):
     project = studio.project(samples.config("text", samples.SUBJECTS), samples.sentences(120), labelled=70)
     sift.connect(project, audit_share=0, window=10)

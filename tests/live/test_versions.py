@@ -57,6 +57,7 @@ def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, st
     assert (status["training_labels"], status["model_id"], newest["label_count"]) == (0, newest["id"], 0)
 
 
+@pytest.mark.slow
 def test_our_encoder_is_fine_tuned_and_exported(sift, studio, tmp_path, warm):
     """The classes are the sentences' endings, which a frozen encoder hardly tells apart."""
     pairs = [

@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 
 RELEASES = Path(__file__).resolve().parent
+FIRST = "0.1.0"
 NETWORKS = "networks.tar.xz"  # tiny encoders, and models of the kinds that users bring
 STATE = "state.tar.xz"  # a state folder, and an export of each project in it
 PROJECTS = "projects.json.gz"  # those projects' tasks, and what the commands said of them
@@ -19,7 +20,7 @@ def releases_with(file):
 
 
 def pack(folder, archive):
-    with tarfile.open(archive, "w:xz") as packed:
+    with tarfile.open(archive, "w:xz", preset=9) as packed:
         for file in sorted(filter(Path.is_file, folder.rglob("*"))):
             entry = tarfile.TarInfo(file.relative_to(folder).as_posix())
             entry.size = file.stat().st_size

@@ -28,6 +28,11 @@ def project(run, number):
         "versions": json.loads(run("versions", number, "--json")),
         "queue": table("queue"),
         "second_look": table("second-look"),
+        "labels": [
+            {name: line[name] for name in ("id", "label", "source", "confidence")}
+            for line in csv.DictReader(io.StringIO(run("labels", number)))
+        ],
+        "annotators": run("annotators", number),
     }
 
 

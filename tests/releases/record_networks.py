@@ -4,7 +4,7 @@ import torch
 import transformers
 
 from tests.releases import files
-from tests.support import kinds, models, samples
+from tests.support import kinds, models, samples, scenes
 
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 
@@ -32,6 +32,7 @@ def record_networks(release, folder):
         torch.manual_seed(0)
         made(config).save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)
+    scenes.tiny_encoder(folder / "patches")
     files.pack(folder, release / files.NETWORKS)
 
 

@@ -1,8 +1,11 @@
 """Record a state folder with a project of each sort, by running commands against a real Label Studio."""
 
 import io
+import json
 import os
 from contextlib import redirect_stdout
+
+import numpy as np
 
 from labelsift.cli.main import main
 from tests.releases import files, observe, state
@@ -48,9 +51,23 @@ def _plans(networks):
         "entities": (kinds.entities(COUNT + 20), encoder | {"prefill": True}, None),
         "numbers": (kinds.numbers(COUNT + 20), {"output_field": "output"}, None),
         "own-model": (digits, own, None),
-        "tuned-encoder": (texts, encoder | tuning | {"selector": "margin"}, "finetune"),
+        "tuned-encoder": (texts, encoder | tuning | {"selector": "margin", "finetune_rate": 0.0002}, "finetune"),
         "tuned-own-model": (digits, own | tuning | {"selector": "nns", "nns.k": 3}, "finetune"),
+        "boxes": (kinds.boxes(COUNT + 20), {"encoder": networks / "patches", "image_size": 48, "prefill": True}, None),
+        "multi-label": (kinds.multi_label(COUNT + 20), encoder, None),
+        "two-inputs": (_with_titles(texts), encoder | {"selector": "seek", "classes": "food"}, None),
+        "finished": (
+            _choices("image", "0123456789", samples.digit_uris(COUNT + 170)),
+            {"encoder": "gradients"},
+            "finish",
+        ),
     }
+
+
+def _with_titles(sample):
+    config = sample.config.replace("<View>", '<View><Text name="title" value="$title"/>')
+    tasks = [(data | {"title": f"Part {n % 7}"}, values) for n, (data, values) in enumerate(sample.tasks)]
+    return sample._replace(config=config, tasks=tasks)
 
 
 def _choices(modality, classes, pairs):
@@ -64,7 +81,7 @@ def _record(studio, export, sample, options, ending):
     if sample.tag != "labels" and ending != "finetune":  # a wrong label, for the second look
         labels = [task["annotations"] for task in truth]
         truth[3]["annotations"] = next(other for other in labels if other != labels[3])
-    open_tasks = [*truth[IMPORTED:COUNT], truth[COUNT - 1], truth[COUNT - 2]]  # the last two are copies
+    open_tasks = [*truth[IMPORTED:COUNT], truth[COUNT - 1], truth[COUNT - 2], *truth[COUNT + 20 :]]  # two are copies
     tasks = [*truth[:IMPORTED], *({"data": task["data"], "annotations": []} for task in open_tasks)]
     if "<Image" in sample.config:
         tasks.append({"data": {"item": samples.data_uri(b"no picture")}, "annotations": []})
@@ -79,16 +96,27 @@ def _record(studio, export, sample, options, ending):
     chosen = options | {"audit_share": 0.3, "window": 20}
     run("connect", project, "--yes", *(f"--set={name}={value}" for name, value in chosen.items()))
     annotate(COUNT - 3, {"result": [], "was_cancelled": True})
-    for start in range(IMPORTED, IMPORTED + 2 * ROUND, ROUND):
+    rounds = 0 if sample.tag == "rectanglelabels" else 2  # each version of a detector takes megabytes
+    for start in range(IMPORTED, IMPORTED + rounds * ROUND, ROUND):
         for position in range(start, start + ROUND):
             annotate(position, truth[position]["annotations"][0])
         run("cycle", project)
     run("release", project, ids[COUNT])
-    if ending:
+    if recheck := run("recheck", project).splitlines()[1:]:
+        run("mark-checked", project, recheck[0].split(",")[0])
+    if ending == "finish":
+        run("pin", project)  # so that it is frozen at once
+        run("finish", project, "--max-error", 0.5)
+        while json.loads(run("status", project, "--json"))["finish"]["phase"] != "done":
+            position = ids.index(project.next_task()["id"])
+            annotate(position, [*truth[:IMPORTED], *open_tasks][position]["annotations"][0])
+            run("cycle", project)
+    elif ending:
         run(ending, project)
-    run("export", project, "--out", export)
+    run("export", project, "--out", export, "--no-onnx")
     seen = observe.project(run, project.id)
     assert ending != "finetune" or "passed" in seen["status"]["fine_tuning"], seen["status"]["fine_tuning"]
+    assert ending != "finish" or seen["status"]["finish"]["certified"], seen["status"]["finish"]
 
     factory, asked = options.get("model"), _as_given(sample, COUNT - 30, COUNT)
     return {
@@ -96,7 +124,7 @@ def _record(studio, export, sample, options, ending):
         "config": sample.config,
         "ids": ids,
         "tasks": tasks,
-        "later_tasks": truth[COUNT:],
+        "later_tasks": truth[COUNT : COUNT + 20],
         "settings": {"own": own_settings, "ours": project.settings()},
         "seen": seen,
         "export": {"factory": factory, "data": asked, "answers": observe.answers(export, factory, asked)},
@@ -106,6 +134,10 @@ def _record(studio, export, sample, options, ending):
 def _as_given(sample, start, end):
     """Those tasks, as the fields of a `Data`."""
     items = [data["item"] for data, _ in sample.tasks[start:end]]
+    if sample.tag == "rectanglelabels":
+        return {"images": [np.asarray(picture).tolist() for picture, _ in kinds.shapes(end)[start:]]}
+    if "$title" in sample.config:
+        return {"inputs": [{name: data[name] for name in ("title", "item")} for data, _ in sample.tasks[start:end]]}
     if "<Image" in sample.config:
         return {"images": samples.digit_arrays(end - start, start)[0].tolist()}
     if "<Table" in sample.config:

@@ -1,7 +1,7 @@
 """Save a state folder, and restore it as the release would have written it in another place.
 
-Cache names and each head's `trained_from` are digests of a network's path and file times, and rows hold Label Studio's
-ids. All that is rewritten with plain SQL, before the product opens and migrates the database.
+Rows hold Label Studio's ids. In release 0.1.0, cache names and each head's `trained_from` are also digests of a
+network's path and file times. All that is rewritten with plain SQL, before the product opens and migrates the database.
 """
 
 import json
@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.releases import files, formulas
+
+LARGEST = 2 * 2**20  # bytes of a cache that is kept; that of patches is larger
 
 
 class Move(NamedTuple):
@@ -67,13 +69,13 @@ def save(home, networks, out):
         db.row_factory = None
         dump = "\n".join(db.iterdump()) + "\n"
     (out / "labelsift.sql").write_text(dump.replace(str(networks), files.PLACEHOLDER), encoding="utf-8")
-    with database(home / "labelsift.db") as db:
-        names = {formulas.cache_name(identity): f"{role}.db" for role, identity in _identities(db, home).items()}
-        for version, digest in _training_digests(db, home):
-            assert version["trained_from"] == digest, "this release needs formulas of its own"
-    assert names.keys() <= cached(home).keys(), "this release needs formulas of its own"
+    (out / "stamps").mkdir()
+    names = {}
+    for stamp in (home / "cache/stamps").iterdir():  # it leads a moved network to its cache, and may hold a path
+        (out / "stamps" / stamp.name).write_text(stamp.name)
+        names[formulas.cache_name(stamp.read_text())] = formulas.cache_name(stamp.name)
     (out / "arrays").mkdir()
-    for name in cached(home):
+    for name in (name for name in cached(home) if (home / "cache/arrays" / name).stat().st_size < LARGEST):
         with closing(sqlite3.connect(home / "cache/arrays" / name)) as cache:
             cache.execute("VACUUM INTO ?", [str(out / "arrays" / names.get(name, name))])
 
@@ -93,6 +95,9 @@ def restore(release, folder, move=None):
         db.executescript(dump.replace(files.PLACEHOLDER, str(networks)))
         if move:
             _renumber(db, move)
+        if release.name != files.FIRST:
+            (saved / "stamps").rename(home / "cache/stamps")
+            return
         for role, identity in _identities(db, home).items():
             (arrays / f"{role}.db").rename(arrays / formulas.cache_name(identity))
         for version, digest in _training_digests(db, home):

@@ -14,11 +14,15 @@ from tests.releases.compare import assert_holds, assert_order, rounding_of
 KEPT_TABLES = ("memberships", "models", "cycles")
 
 
-def every_project(*names):
+def every_project(*names, only=None, quick=None):
+    """`only` and `quick` name a release: the one that is tested, and the one that is in the default run."""
     projects = [
-        pytest.param(release, name, id=f"{release.name}-{name}")
+        pytest.param(
+            release, name, id=f"{release.name}-{name}", marks=() if quick in (None, release.name) else pytest.mark.slow
+        )
         for release in files.releases_with(files.PROJECTS)
         for name in names or files.read_json(release / files.PROJECTS)
+        if only in (None, release.name)
     ]
     return pytest.mark.parametrize(("release", "name"), projects)
 
@@ -92,7 +96,7 @@ def test_it_opens_with_its_labels_audit_tasks_versions_pin_and_history(product, 
     assert_holds(kept_rows(product.home, recorded["id"]), before)
 
 
-@every_project()
+@every_project(quick=files.FIRST)
 def test_its_export_and_a_fresh_one_give_its_answers(product, release, name, recorded, tmp_path):
     state.restore(release, tmp_path)
     old, new, export = tmp_path / "exports" / name, tmp_path / "fresh", recorded["export"]
@@ -106,7 +110,23 @@ def test_its_export_and_a_fresh_one_give_its_answers(product, release, name, rec
         assert shapes(new / file.relative_to(old)) == shapes(file)
 
 
-@every_project()
+@every_project(only="0.2.0", quick=files.FIRST)
+def test_its_next_cycle_keeps_its_arrays_versions_audit_tasks_and_labels(sift, live, recorded):
+    caches, before, seen = state.cached(sift.home), kept_rows(sift.home, live.id), recorded["seen"]
+    sift("cycle", live)
+    found = observe.project(sift, live.id)
+    now = state.cached(sift.home)
+    assert len(now) - len(caches) <= ("RectangleLabels" in recorded["config"])  # its patches were not recorded
+    assert_only_changed_copies_added(caches, {name: now[name] for name in caches})
+    assert_holds(kept_rows(sift.home, live.id)["memberships"], before["memberships"])
+    assert {one["id"] for one in found["versions"]} >= {one["id"] for one in seen["versions"]}
+    # A finish draws its checks by the tasks' ids, which the copy does not keep. So only people's labels are compared.
+    moved = [line | {"id": str(live.ids[int(line["id"])])} for line in seen["labels"] if line["source"] == "human"]
+    assert [line for line in found["labels"] if line["source"] == "human"] == moved
+    assert live.next_task()["id"] == found["queue"][0]["id"]
+
+
+@every_project(only=files.FIRST)
 def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live, recorded):
     caches, before, seen = state.cached(sift.home), kept_rows(sift.home, live.id), recorded["seen"]
     sift("cycle", live)
@@ -136,7 +156,7 @@ def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live,
     assert list(live.settings()) == recorded["settings"]["own"]
 
 
-@every_project("classes", "entities", "numbers")
+@every_project("classes", "entities", "numbers", quick=files.FIRST)
 def test_new_tasks_and_labels_are_stored_as_its_own_were(sift, live, recorded):
     """The audit draw, a version's settings with their origin, label strings, and the names of weights."""
     with state.database(sift.home / "labelsift.db") as db:
@@ -160,7 +180,7 @@ def test_new_tasks_and_labels_are_stored_as_its_own_were(sift, live, recorded):
     assert heads[0].keys() <= heads[1].keys()  # a head for entities has gained some
 
 
-@every_project("classes", "own-model", "tuned-encoder")
+@every_project("classes", "own-model", "tuned-encoder", only=files.FIRST)
 def test_one_whose_second_input_was_passed_over_is_read_again_and_keeps_all(sift, studio, release, recorded, tmp_path):
     """Release 0.1.0 stored the same whether or not the config showed more than the field that it read."""
     config = recorded["config"].replace("<View>", '<View><Text name="title" value="$title"/>')

@@ -1,7 +1,7 @@
 """`rank` and `simulate` return what earlier releases did, for the same data and networks.
 
-Our head for classes also learns from their names and from a large pool, so it is compared without those. Our head for
-entities is another one, and is held only to do as well.
+Our head for classes also learns from names and from a large pool, so it is compared with that of 0.1.0 without those.
+Our head for entities is another one than 0.1.0's, and is held only to do as well.
 """
 
 from functools import cache
@@ -18,14 +18,14 @@ USUAL = {"numbers": "oracle", "ratings": "oracle", "no-labels": "coverage", "pol
 
 
 def every_recorded(call, quick):
-    """`quick` tells by case and selector which belong in the default run."""
+    """`quick` tells by case and selector which of the first release's belong in the default run."""
     calls = [
         pytest.param(
             release,
             name,
             selector,
             id=f"{release.name}-{name}-{selector}",
-            marks=() if quick(name, selector) else pytest.mark.slow,
+            marks=() if release.name == files.FIRST and quick(name, selector) else pytest.mark.slow,
         )
         for release in files.releases_with(files.RESULTS)
         for name, case in files.read_json(release / files.RESULTS).items()
@@ -36,7 +36,7 @@ def every_recorded(call, quick):
 
 def is_mended_rts(release, name, selector):
     """On pictures, 0.1.0 set the threshold for noise too low, and held out some of even a few labels."""
-    return release.name == "0.1.0" and "image" in name and selector == "rts"
+    return release.name == files.FIRST and "image" in name and selector == "rts"
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,9 @@ def cases_of(tmp_path_factory):
 
 
 @pytest.fixture
-def only_labels_teach(monkeypatch):
+def only_labels_teach(monkeypatch, release):
+    if release.name != files.FIRST:
+        return
     monkeypatch.setattr("labelsift.kinds.classes.kind.class_phrases", lambda classes, hints: [""] * len(classes))
     monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
 
@@ -60,7 +62,7 @@ def test_the_ranking_is_the_same(cases_of, only_labels_teach, release, name, sel
     case = cases_of(release)[name]
     found, recorded = observe.ranking(case, selector), case["rank"][selector]
     assert found["selector"] == recorded["selector"]
-    if name == "entities":
+    if (release.name, name) == (files.FIRST, "entities"):
         flags = [{line["id"]: line["flag"] for line in one["lines"]} for one in (found, recorded)]
         assert flags[0] == flags[1]
         labels = Entities.labels_in(observe.data(case["pool"]))
@@ -70,7 +72,7 @@ def test_the_ranking_is_the_same(cases_of, only_labels_teach, release, name, sel
         kept = ("predicted", "confidence")
         answers = [{line["id"]: [line[key] for key in kept] for line in one["lines"]} for one in (found, recorded)]
         assert_holds(*answers, rounding_of(release))
-    elif (release.name, name) == ("0.1.0", "polluted-images"):  # it missed one of the blacked-out pictures
+    elif (release.name, name) == (files.FIRST, "polluted-images"):  # it missed one of the blacked-out pictures
         assert_similar_order(found["lines"], recorded["lines"])
     else:
         assert_order(release, found["lines"], recorded["lines"])
@@ -82,7 +84,7 @@ def test_the_curves_are_the_same(cases_of, only_labels_teach, release, name, sel
     recorded = case["simulate"][selector]
     if "own" in name:  # dropout's masks depend on the batch, and were cached by this ranking when it was recorded
         observe.ranking(case, selector)
-    if name == "entities" or is_mended_rts(release, name, selector):
+    if (release.name, name) == (files.FIRST, "entities") or is_mended_rts(release, name, selector):
         assert observe.simulation(case, selector)["curves"][selector][-1] >= recorded["curves"][selector][-1] - 0.05
         return
     if not rounds_alike(release):

@@ -90,4 +90,10 @@ def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device
     """Whole images, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
     is_done = all(isinstance(one, np.ndarray) for one in contents)
     stack = np.stack(contents if is_done else in_threads(Resized(size, mode), contents))
-    return torch.from_numpy(stack).to(device).permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format).div_(255)
+    return (
+        torch.from_numpy(stack)
+        .to(device)
+        .permute(0, 3, 1, 2)
+        .to(torch.float32, memory_format=torch.contiguous_format)
+        .div_(255)
+    )
