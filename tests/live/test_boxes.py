@@ -10,6 +10,7 @@ from labelsift.kinds.boxes.matching import corners, overlaps
 from labelsift.project.controls import find_control
 from labelsift_connectors.labels import Box, as_boxes, of_boxes
 from tests.support import editor, samples, scenes
+from tests.support.product import until
 
 pytestmark = pytest.mark.slow
 
@@ -104,6 +105,7 @@ def test_a_turned_view_and_a_turned_rectangle_are_read_as_the_editor_shows_them(
     project.change(model_version="ours")
     with editor.signed_in(browser, studio.url, studio.email, studio.password) as page:
         editor.open_task(page, studio.url, project, task)
+        until(lambda: len(page.evaluate(DRAWN)) == 2)
         stage = page.locator(".konvajs-content").last.bounding_box()
         origin, size = [stage["x"], stage["y"]] * 2, [stage["width"], stage["height"]] * 2
         shown = (np.array(page.evaluate(DRAWN)) - origin) / size

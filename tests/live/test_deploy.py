@@ -91,7 +91,8 @@ def test_people_sign_in_behind_https_and_only_by_invitation(product, browser, tm
 
         project = studio.text_project(40)
         sift.connect(project)
-        assert project.label_next(1) == sift.queue(project, 1)
+        until(lambda: sift.status(project)["last_cycle"] and sift.rests(project))
+        assert sift.queue(project, 1) == project.label_next(1)
         page = admin.context.new_page()
         page.goto(f"{console}/projects/{project}/queue")
         page.get_by_label("Admin secret").fill(sift.secret("admin"))

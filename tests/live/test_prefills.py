@@ -82,6 +82,7 @@ def test_each_prefill_shows_and_is_submitted_as_the_same_label_or_as_corrected(s
     with editor.signed_in(browser, studio.url, studio.email, studio.password) as page:
         page.set_viewport_size({"width": 1360, "height": 1300})
         editor.open_task(page, studio.url, project, kept)
+        expect(page.locator(".lsf-choices input:checked")).to_have_count(5, timeout=60_000)
         assert ticked(page) == ["Glad", "Red", "Old", "Spam", "Now"]
         assert (is_green(page, DATA["first"]), is_green(page, DATA["second"])) == (False, True)
         assert page.locator(".htx-highlight").all_inner_texts() == ["Ada", "Oslo"]
@@ -91,6 +92,7 @@ def test_each_prefill_shows_and_is_submitted_as_the_same_label_or_as_corrected(s
         assert submitted(page) == ANSWERS | {"when": None, "nested": None, "parts": None}  # hidden, or not pre-filled
 
         editor.open_task(page, studio.url, project, corrected)
+        expect(page.locator(".lsf-choices input:checked")).to_have_count(5, timeout=60_000)
         page.locator(".lsf-htx-richtext", has_text=DATA["first"]).click()
         for name in ("Sad", "Red", "Spam", "Urgent", "Lion", "Head", "Toe"):
             page.locator(f'input[name="{name}"]').click()

@@ -156,7 +156,7 @@ def test_the_editor_shows_them_also_when_imported_late_and_no_submit_is_lost(sif
             assert saved["result"][0]["value"]["choices"] == (wanted or ["1"])
 
         task = next(task for task in reversed(sift.queue(project)) if task in audit)
-        editor.open_task(page, studio.url, project, task)
+        editor.open_task(page, studio.url, project, task, prefilled=False)
         page.screenshot(path=tmp_path / "opened.png")
         assert ticked() == []
 

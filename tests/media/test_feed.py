@@ -59,12 +59,12 @@ def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
             np.testing.assert_allclose(stored.astype(float), expected.astype(float), atol=5e-3)
 
 
-def test_rank_decodes_each_photo_once_beside_the_sample_for_its_profile(vit, monkeypatch):
+def test_rank_decodes_each_photo_once_beside_a_few_samples(vit, monkeypatch):
     decoded, decode = [], image_medium.decode_image
     monkeypatch.setattr(image_medium, "decode_image", lambda raw: decoded.append(raw) or decode(raw))
     monkeypatch.setattr("labelsift.pipeline.readable.PROFILED", 5)
     ranking = labelsift.rank(Data(images=list(map(photo, range(30)))), options={"encoder": vit, "image_size": 56})
-    assert (len(ranking), len(decoded)) == (30, 35)
+    assert (len(ranking), len(decoded)) == (30, 30 + 5 + 1)
 
 
 def test_processes_measure_texts_as_we_do(monkeypatch):

@@ -1,7 +1,9 @@
 """Label Studio's pages in Chromium."""
 
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 
 @contextmanager
@@ -45,10 +47,16 @@ def submit(page, label=None):
     return saved.value.json(), following
 
 
-def open_task(page, url, project, task):
-    page.goto(f"{url}/projects/{project}/data?task={task}")
-    page.get_by_role("button", name="Submit current annotation").wait_for()
-    page.wait_for_load_state("networkidle")
+def open_task(page, url, project, task, *, prefilled=True):
+    """On a busy machine, Label Studio sometimes opens a linked task without its pre-fill. It is then opened again."""
+    for _ in range(4):
+        page.goto(f"{url}/projects/{project}/data?task={task}")
+        page.get_by_role("button", name="Submit current annotation").wait_for()
+        page.wait_for_load_state("networkidle")
+        with suppress(PlaywrightTimeoutError):
+            if prefilled:
+                page.wait_for_function("() => window.Htx.annotationStore.selected.results.length", timeout=5000)
+            return
 
 
 def submit_open_task(page):

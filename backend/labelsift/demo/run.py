@@ -5,7 +5,6 @@ import secrets
 import signal
 import sys
 import threading
-from functools import partial
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -59,8 +58,10 @@ def run_demo(
                 "Ctrl-C stops both. Ranking the tasks...",
                 flush=True,
             )
-            for job in [annotator.commentate, partial(annotator.simulate_annotator, sample)][: 1 + simulate]:
-                threading.Thread(target=job, args=(installation, project_id, stopped), daemon=True).start()
+            shared = installation, project_id, stopped
+            threading.Thread(target=annotator.commentate, args=shared, daemon=True).start()
+            if simulate:
+                threading.Thread(target=annotator.simulate_annotator, args=(sample, *shared), daemon=True).start()
 
         serve(installation, "127.0.0.1", port, announce)
     except KeyboardInterrupt:

@@ -25,6 +25,7 @@ from labelsift.store.doubted_arrays import DoubtedCache
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
 QUICK, MOST_GROWTH = 0.15, 16  # a chunk that takes fewer seconds is followed by a larger one, up to so many times
+SLOW = 2  # after a chunk that takes more seconds, they are as small as at first
 T = TypeVar("T")
 
 
@@ -54,15 +55,17 @@ class Handling:
         pairs = (executor.size + 1) // 2 if self.large and (executor := cluster()) else 1
         return max(self.chunk // pairs, 1)
 
-    def chunks(self, items: Sequence[T], together: int = 1) -> Iterator[Sequence[T]]:
+    def chunks(self, items: Sequence[T], together: int = 1, growth: int = MOST_GROWTH) -> Iterator[Sequence[T]]:
         """Chunks of small contents grow while they are done quickly, since each costs a write and stalls a GPU."""
-        start, step, asked = 0, together * self.chunk_size, list[float]()
-        most = step if self.large or cluster() else MOST_GROWTH * step
+        start, asked = 0, list[float]()
+        step = least = together * self.chunk_size
+        most = least if self.large or cluster() else growth * least
         while start < len(items):
             yield items[start : (start := start + step)]
             asked.append(time.monotonic())
-            if asked[2:] and asked[-1] - asked[-2] < QUICK:  # the first two are asked for at once
-                step = min(2 * step, most)
+            if asked[2:]:  # the first two are asked for at once
+                seconds = asked[-1] - asked[-2]
+                step = min(2 * step, most) if seconds < QUICK else least if seconds > SLOW else step
 
 
 @dataclass

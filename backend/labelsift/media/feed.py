@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from labelsift.compute.machine import memory
 from labelsift.compute.threads import THREADS_DO, cores
 from labelsift.core import Content, Reads, UnreadableError
 from labelsift.decoders.capped import Children
@@ -16,6 +17,7 @@ from labelsift.media.joint import EachInput, joined
 from labelsift.networks import Extractor
 
 WORTH_PROCESSES = 500  # tasks; each process takes about half a second to start
+ROOM = 2**30  # bytes of the machine's memory for each process, which takes up to a third of that
 Wanted = Sequence[tuple[int | None, Extractor]]
 """Extractors, each with the place of the one input that it reads, or None if it reads whole tasks."""
 
@@ -80,7 +82,7 @@ class Feed:
     @property
     def threads(self) -> int:
         """How many tasks should be decoded at a time, at least."""
-        return cores() if self._children else 1
+        return self._children.most if self._children else 1
 
     def store(self, keys: Sequence[str], contents: Sequence[Content]) -> None:
         """Cache what the extractors make of a chunk. Until one is new, nothing is shrunk and no network is loaded."""
@@ -102,5 +104,5 @@ class Feed:
         if not shrinks or len(shrinks) < len(found):
             return medium
         if cores() > THREADS_DO and self.tasks >= WORTH_PROCESSES:
-            self._children = self._children or Children(cores())
+            self._children = self._children or Children(min(cores(), int(min(memory(), 2**40) // ROOM) + 1))
         return Shrinking(medium, reads, shrinks, self._children)

@@ -168,8 +168,12 @@ def _read_and_encoded(
     """Large contents are encoded for our head as they are read, unless a set lacks labels and will be refused."""
     medium, kind = source.medium, source.kind
     labelled = [data for name, data in sets.items() if pool_labels or name != "pool"]
-    if not (source.learns and medium.handling.large and all(any(kind.labels_in(data)) for data in labelled)):
+    is_needed = source.learns and (labelled or "embeddings" in source.options.chosen().needs)
+    if not (is_needed and medium.handling.large and all(any(kind.labels_in(data)) for data in labelled)):
         return {name: require_readable(readable(data, kind.reads, progress)) for name, data in sets.items()}
+    for data in sets.values():
+        if not sample_of(data, kind.reads, 1):
+            require_readable(readable(data, kind.reads))
     corpus = partial(medium.corpus, encoder=source.encoder, cache=settings.cache, device=settings.device)
     for_screen = [medium.handling.check_features] if source.options.screen else []
     if for_screen and sets.keys() & {"labeled", "reference"}:

@@ -5,14 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from labelsift.core import Content, InputError
+from labelsift.core import Array, Content, InputError
 from labelsift.media.text.sentence_files import takes_first_token
 from labelsift.media.text.windows import Windows
 from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded, pooled
 from labelsift.networks.encoder_network import Network, load_tokenizer
 from labelsift.networks.pieces import Pieces
+
+SLICE = 2048  # texts
 
 
 class TextNetwork(Network):
@@ -35,6 +38,11 @@ class TextNetwork(Network):
     @property
     def windows(self) -> Windows:
         return Windows.of(self.tokenizer, self.body.config)
+
+    def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
+        """In slices, since the shares of long texts' windows take room with the square of their number."""
+        parts = [Network.encode(self, contents[at : at + SLICE]) for at in range(0, len(contents), SLICE)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         return self.windows.pieces(contents)
