@@ -12,7 +12,6 @@ from benchmarks.common import data_file, load, print_table, take, timed
 from benchmarks.feed import into_the_cache
 from labelsift import Data
 from labelsift.compute.devices import pick_device
-from labelsift.networks.batches import half_precision
 from labelsift.pipeline.readable import profiled, readable
 from labelsift_connectors.files import read_data
 
@@ -28,7 +27,7 @@ def row(title: str, data: Data) -> list[object]:
 
     @torch.inference_mode()
     def bare() -> None:
-        with half_precision(network.device):
+        with network.precision():
             torch.cat([network.body(**batch).last_hidden_state[:, 0].clone() for batch in ready]).cpu()
 
     theirs, seconds = np.min([(timed(bare)[1], timed(lambda: into_the_cache(data))[1]) for _ in range(ROUNDS)], axis=0)
