@@ -6,7 +6,7 @@ from labelsift.media.base import Medium
 from labelsift.media.choice import Choice, Pick
 from labelsift.media.corpus import Corpus, distinct
 from labelsift.media.dialogue import Dialogues
-from labelsift.media.feed import Feed, Wanted
+from labelsift.media.feed import Feed
 from labelsift.media.html import Pages
 from labelsift.media.image.encoder import PHOTO_SIDE
 from labelsift.media.image.medium import Images
@@ -18,7 +18,7 @@ from labelsift.media.series.medium import Series
 from labelsift.media.text.medium import Texts
 from labelsift.media.video import Videos
 
-__all__ = ["MEDIA", "PHOTO_SIDE", "Choice", "Corpus", "Feed", "Medium", "Pick", "Wanted", "distinct", "joined"]
+__all__ = ["MEDIA", "PHOTO_SIDE", "Choice", "Corpus", "Feed", "Medium", "Pick", "distinct", "joined"]
 MEDIA: dict[str, type[Medium]] = {
     medium.name: medium
     for medium in (Images, ImageLists, Texts, Pages, Dialogues, Records, Series, Documents, Sounds, Videos, Arrays)

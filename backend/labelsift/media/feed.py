@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Shrinking(Medium):
         job = self.medium, self.reads, self.shrinks, raw
         if self.children and isinstance(raw, bytes):
             with suppress(UnreadableError):  # a huge or damaged file is tried again here, under its usual limits
-                return Shrunk(*self.children.call(f"{__name__}:shrunk", job))
+                return cast(Shrunk, self.children.call(f"{__name__}:shrunk", job))
         return shrunk(job)
 
     def nothing(self) -> Content:

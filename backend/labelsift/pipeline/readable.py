@@ -73,9 +73,7 @@ def readable(data: Data, reads: Reads, progress: Progress = no_progress, feed: F
     medium, found = medium_of(data), list[str | UnreadableError]()
 
     def read(positions: Array) -> list[tuple[str | UnreadableError, Content]]:
-        return (
-            _read(data, feed.reading, reads, positions, feed.threads) if feed else _read(data, medium, reads, positions)
-        )
+        return _read(data, feed.reading if feed else medium, reads, positions, feed.threads if feed else 1)
 
     chunks, stage = blocks(np.arange(len(data)), medium.handling.chunk_size), "encode" if feed else "read"
     progress(stage, 0, len(data))

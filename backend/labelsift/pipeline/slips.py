@@ -72,11 +72,12 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
         return [*views, left_out(unit(embeddings, embeddings.mean(0)), codes, len(model.classes), PENALTIES[0])]
     around = model.embeddings(sample := pool[at_most(len(pool), SAMPLE, 0)])
     features = [unit(embeddings, centre := around.mean(0))]
+    around = unit(around, centre)
     if (count := min(NEIGHBOURS, len(sample) // (CROWD * len(model.classes)))) >= FEWEST and not corpus.inputs:
-        near = compute.nearest(features[0], around := unit(around, centre), count + 1, device=corpus.device)[1]
+        near = compute.nearest(features[0], around, count + 1, device=corpus.device)[1]
         features.append(unit(features[0] + sum(around[column] for column in near.T) / count))
     views += [left_out(one, codes, len(model.classes), penalty) for one in features for penalty in PENALTIES]
-    axes = main_directions(unit(model.embeddings(sample), centre), max(WIDTHS), 0)
+    axes = main_directions(around, max(WIDTHS), 0)
     views += [
         left_out(unit(features[0] @ axes[:, :width]), codes, len(model.classes), PENALTIES[0]) for width in WIDTHS
     ]
