@@ -16,8 +16,8 @@ from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import select_for
 
 
-def junk_for(clean: labelsift.Data, way: str, other: labelsift.Data | None = None) -> labelsift.Data:
-    both = labelsift.pollute(clean, way, other=other)
+def junk_for(clean: labelsift.Data, way: str, other: labelsift.Data | None = None, seed: int = 0) -> labelsift.Data:
+    both = labelsift.pollute(clean, way, other=other, seed=seed)
     return take(both, range(len(clean), len(both)))
 
 

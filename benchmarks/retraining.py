@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from benchmarks.common import print_table
@@ -38,20 +39,27 @@ def retrained(experiment: Experiment, pool: str, selector: str) -> Iterator[floa
         picked = run.with_labels(run.target, order[: round(share * len(order))])
         trainable, split = run.fixed.trainable(run.codes), Split.of(run.fixed.keys, picked, run.reference)
         with tempfile.TemporaryDirectory() as folder:
-            fine_tune(trainable, split, Path(folder), epochs=ProjectOptions().finetune_epochs, rate=None, seed=0)
+            epochs = ProjectOptions().finetune_epochs
+            fine_tune(trainable, split, Path(folder), epochs=epochs, rate=None, seed=experiment.seed)
         yield accuracy(experiment, trainable.network.eval())
 
 
-def rows(experiment: Experiment, selectors: list[str]) -> Iterator[list[object]]:
-    before = accuracy(experiment, experiment.sets.run.fixed.model.network.body)
+def rows(experiments: list[Experiment], selectors: list[str]) -> Iterator[list[object]]:
+    first = experiments[0]
+    before = accuracy(first, first.sets.run.fixed.model.network.body)
     for selector in selectors:
         screened, paper = ROWS[selector]
-        found = (retrained(experiment, pool, selector) for pool in experiment.pools)
-        cells = (" / ".join(f"{after - before:.2f}" for after in part) for part in found)
+        found = (np.array([list(retrained(one, pool, selector)) for one in experiments]) for pool in first.pools)
+        cells = (" / ".join(spread(own, ".2f") for own in seeds.T - before) for seeds in found)
         yield [f"{'screened ' * screened}`{selector}`", *cells, paper]
-    yield ["accuracy before", *[f"{before:.2f}"] * len(experiment.pools), "90.18"]
+    yield ["accuracy before", *[f"{before:.2f}"] * len(first.pools), "90.18"]
+
+
+def spread(values: np.ndarray, form: str) -> str:
+    return f"{values.mean():{form}} ({values.min():{form}} to {values.max():{form}})"
 
 
 if __name__ == "__main__":
-    experiment, selectors = from_arguments(list(ROWS))
-    print_table(["Gain at 2.5 / 10%", *experiment.pools, "Paper, mean of five pools"], rows(experiment, selectors))
+    experiments, selectors = from_arguments(list(ROWS))
+    header = ["Gain at 2.5 / 10%", *experiments[0].pools, "Paper, mean of five pools"]
+    print_table(header, rows(experiments, selectors))

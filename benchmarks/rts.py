@@ -20,16 +20,24 @@ ROWS = {
 }
 
 
-def rows(experiment: Experiment, names: list[str]) -> Iterator[list[object]]:
-    for title, selector, screened, labelled, authors in map(ROWS.__getitem__, names):
-        rates = []
-        for pool in experiment.pools:
-            failed = experiment.failed(experiment.queue(pool, selector, screened=screened, labelled=labelled))
-            rates.append([100 * labelsift.detection_rate(failed, round(share * len(failed))) for share in SHARES])
-        yield [title, *(" / ".join(f"{rate:.1f}" for rate in cell) for cell in (*rates, np.mean(rates, 0))), authors]
+def rates(experiment: Experiment, name: str) -> Iterator[list[float]]:
+    """For each pool, the percentage of failures in each share of its queue."""
+    _, selector, screened, labelled, _ = ROWS[name]
+    for pool in experiment.pools:
+        failed = experiment.failed(experiment.queue(pool, selector, screened=screened, labelled=labelled))
+        yield [100 * labelsift.detection_rate(failed, round(share * len(failed))) for share in SHARES]
+
+
+def rows(experiments: list[Experiment], names: list[str]) -> Iterator[list[object]]:
+    for name in names:
+        (title, *_, authors), seeds = ROWS[name], np.array([list(rates(one, name)) for one in experiments])
+        cells = (*seeds.mean(0), seeds.mean((0, 1)))
+        by_seed = ", ".join(f"{rate:.1f}" for rate in seeds[:, 0, -1])
+        yield [title, *(" / ".join(f"{rate:.1f}" for rate in cell) for cell in cells), authors, by_seed]
 
 
 if __name__ == "__main__":
-    experiment, names = from_arguments(list(ROWS))
-    header = ["Failures in the first 2.5 / 5 / 10%", *experiment.pools, "Mean", "Authors' mean"]
-    print_table(header, rows(experiment, names))
+    experiments, names = from_arguments(list(ROWS))
+    pools = experiments[0].pools
+    header = ["Failures in the first 2.5 / 5 / 10%", *pools, "Mean", "Authors' mean", f"{pools[0]} at 10%, by seed"]
+    print_table(header, rows(experiments, names))

@@ -47,11 +47,15 @@ def with_variants(data: labelsift.Data, seed: int) -> labelsift.Data:
 
 @dataclass
 class Experiment:
-    """All variants of an image stay on one side: in the pool, or in the new test set."""
+    """All variants of an image stay on one side: in the pool, or in the new test set.
+
+    Each seed draws its own pool, changes and junk. The model and the new test set are the same for all.
+    """
 
     pools: list[str]
     images: int
     known: int
+    seed: int
 
     @cached_property
     def reference(self) -> labelsift.Data:
@@ -63,7 +67,8 @@ class Experiment:
 
     @cached_property
     def clean(self) -> labelsift.Data:
-        return with_variants(load("mnist/test.npz", self.images), 0)
+        rows = np.random.default_rng(self.seed).permutation(5000)[: self.images]
+        return with_variants(take(load("mnist/test.npz"), rows), 2 + self.seed)
 
     @cached_property
     def test(self) -> labelsift.Data:
@@ -76,7 +81,8 @@ class Experiment:
 
     @cached_property
     def sets(self) -> Polluted:
-        junk = {way: junk_for(self.clean, way, load("fashion_mnist/test.npz")) for way in self.pools if way != "clean"}
+        other = load("fashion_mnist/test.npz")
+        junk = {way: junk_for(self.clean, way, other, self.seed) for way in self.pools if way != "clean"}
         parts = {"clean": self.clean, **junk}
         return Polluted.of(parts, {"model": self.model}, reference=self.reference, labeled=self.labelled)
 
@@ -97,12 +103,15 @@ class Experiment:
         return first & (run.codes[rows] >= 0) & (run.codes[rows] != run.fixed.probs(rows).argmax(1))
 
 
-def from_arguments(titles: Sequence[str]) -> tuple[Experiment, list[str]]:
-    """The experiment that the command line asks for, and which of the rows."""
+def from_arguments(titles: Sequence[str]) -> tuple[list[Experiment], list[str]]:
+    """The experiment that the command line asks for, once for each seed, and which of the rows."""
     parser, pools = argparse.ArgumentParser(), ["clean", *WAYS]
     parser.add_argument("pools", nargs="*", default=pools, help=f"Of {', '.join(pools)}; all by default.")
     parser.add_argument("--images", type=int, default=5000, help="Each gives eight tasks of the pool.")
     parser.add_argument("--reference", type=int, default=60_000, help="How many images LeNet-5 is trained on.")
     parser.add_argument("--rows", nargs="+", choices=titles, default=list(titles))
+    parser.add_argument("--seeds", type=int, default=3)
     chosen = parser.parse_args()
-    return Experiment(chosen.pools, chosen.images, chosen.reference), chosen.rows
+    return [
+        Experiment(chosen.pools, chosen.images, chosen.reference, seed) for seed in range(chosen.seeds)
+    ], chosen.rows
