@@ -1,6 +1,7 @@
 """The feed with an instant network: from files into the cache, against bare decoding and the bare tokeniser.
 
-All else is the product's: reading, hashing, resizing, batching, moving to the device, and storing.
+All else is the product's: reading, decoding, hashing, batching and storing. Photos are resized and normalised on the
+network's device, so they are timed twice: with that work instant too, as beside a GPU, and with it done by the cores.
 """
 
 import io
@@ -8,24 +9,27 @@ import resource
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageChops
 
 from benchmarks.common import data_file, load, print_table, timed
 from labelsift import Data
 from labelsift.compute.threads import cores, in_threads
 from labelsift.media import Feed
+from labelsift.media.image.network import ImageNetwork
 from labelsift.networks.encoder_network import Network
 from labelsift.pipeline.readable import profiled, readable
 
-ROUNDS, PHOTOS, TEXTS, WIDTH = 3, 750, 30_000, 384
+ROUNDS, PHOTOS, TEXTS, WIDTH = 3, 3000, 30_000, 384
+ARCHIVES = {"flowers": "flowers/flowers.zip", "aquarium": "aquarium/images.zip"}
 
 
 def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
@@ -45,14 +49,14 @@ def into_the_cache(data: Data) -> None:
         assert len(set(part.keys)) > 0.95 * len(data)
 
 
-def photos(folder: Path, count: int) -> list[Path]:
-    """The flowers, over and over. Each round of them is saved with another quality, so that none is a copy."""
-    with zipfile.ZipFile(data_file("flowers/flowers.zip")) as archive:
-        originals = [archive.read(name) for name in archive.namelist() if name.endswith(".jpg")]
+def photos(folder: Path, name: str, count: int) -> list[Path]:
+    """A set's photos, over and over. Each round of them is moved by a pixel, so that none is a copy."""
+    with zipfile.ZipFile(data_file(ARCHIVES[name])) as archive:
+        originals = [archive.read(one) for one in archive.namelist() if one.endswith(".jpg")]
     files = [folder / f"{number}.jpg" for number in range(count)]
     for number, file in enumerate(files):
         turn, own = divmod(number, len(originals))
-        Image.open(io.BytesIO(originals[own])).save(file, quality=85 + (-1) ** turn * ((turn + 1) // 2))
+        ImageChops.offset(Image.open(io.BytesIO(originals[own])), turn, 0).save(file, quality=85)
     return files
 
 
@@ -79,30 +83,36 @@ def spread(values: np.ndarray, form: str) -> str:
     return f"{np.median(values):{form}} ({values.min():{form}} to {values.max():{form}})"
 
 
-def rows(
-    title: str, make: Callable[[int], Data], count: int, peers: dict[str, Callable[[], None]]
-) -> Iterator[list[str]]:
-    """The peers work on `count` tasks."""
-    into_the_cache(small := make(count))  # this loads the network
+def rates(title: str, data: Data, peers: dict[str, Callable[[], None]]) -> Generator[list[str], None, float]:
+    """The peers work on the same tasks. Returns our median time."""
+    into_the_cache(data)  # this loads the network
     times = np.array(
-        [[timed(work)[1] for work in (partial(into_the_cache, small), *peers.values())] for _ in range(ROUNDS)]
+        [[timed(work)[1] for work in (partial(into_the_cache, data), *peers.values())] for _ in range(ROUNDS)]
     )
-    yield [f"{count:,} {title} a second", spread(count / times[:, 0], ",.0f")]
+    yield [f"{len(data):,} {title} a second", spread(len(data) / times[:, 0], ",.0f")]
     for name, own in zip(peers, times.T[1:], strict=True):
-        yield [f"Share of {name}, at {count / np.median(own):,.0f} a second", spread(own / times[:, 0], ".0%")]
-    large, before = make(10 * count), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        yield [f"Share of {name}, at {len(data) / np.median(own):,.0f} a second", spread(own / times[:, 0], ".0%")]
+    return float(np.median(times[:, 0]))
+
+
+def growth(large: Data, tenth: float) -> Iterator[list[str]]:
+    """`tenth` is the time for a tenth as many."""
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     longer = np.array([timed(partial(into_the_cache, large))[1] for _ in range(ROUNDS)])
-    yield ["Ten times as many take", spread(longer / np.median(times[:, 0]), ".1f") + " times as long"]
+    yield ["Ten times as many take", spread(longer / tenth, ".1f") + " times as long"]
     after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     yield ["Peak memory, before and with those", f"{before / 2**10:,.0f} MB, {after / 2**10:,.0f} MB"]
 
 
-def photo_rows() -> Iterator[list[str]]:
+def photo_rows(name: str) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
-        files = photos(Path(folder), 10 * PHOTOS)
+        files = photos(Path(folder), name, 10 * PHOTOS)
         peers = {"Pillow's decoding": None, "its decoding and resizing": (224, 224)}
         bare = {name: partial(decoded, files[:PHOTOS], size) for name, size in peers.items()}
-        yield from rows("photos", lambda count: Data(images=files[:count]), PHOTOS, bare)
+        with patch.object(ImageNetwork, "inputs", lambda _, batch: {}):
+            seconds = yield from rates("photos", Data(images=files[:PHOTOS]), bare)
+            yield from growth(Data(images=files), seconds)
+        yield from rates("photos, resized and normalised by the cores,", Data(images=files[:PHOTOS]), bare)
 
 
 def text_rows() -> Iterator[list[str]]:
@@ -110,12 +120,14 @@ def text_rows() -> Iterator[list[str]]:
     tokenizer = profiled(Data(texts=some), "whole").encoder(None, None, "auto").network.tokenizer
     peers = {"the model's tokeniser": tokenizer, "its Rust core": tokenizer.backend_tokenizer.encode_batch}
     bare = {name: partial(in_chunks, tokenise, some) for name, tokenise in peers.items()}
-    yield from rows("texts", lambda count: Data(texts=texts(count)), TEXTS, bare)
+    seconds = yield from rates("texts", Data(texts=some), bare)
+    yield from growth(Data(texts=texts(10 * TEXTS)), seconds)
 
 
 if __name__ == "__main__":
     Network._outputs = instant
     torch.set_num_threads(1)  # there is no network to share out, and idle threads would spin
-    print_table(
-        ["With an instant network", "Median (range)"], {"photos": photo_rows, "texts": text_rows}[sys.argv[1]]()
-    )
+    if (asked := sys.argv[1]) == "texts":
+        print_table(["Texts, with an instant network", "Median (range)"], text_rows())
+    for one in ARCHIVES if asked == "photos" else ():
+        print_table([f"`{one}`, with an instant network", "Median (range)"], photo_rows(one))

@@ -36,7 +36,7 @@ def test_children_are_reused_and_each_thread_gets_its_own_answer():
     with ThreadPoolExecutor(8) as threads:
         numbers, children = zip(*threads.map(ask, range(100)), strict=True)
     assert numbers == tuple(range(100))
-    assert len(set(children)) <= capped.MOST_CHILDREN
+    assert len(set(children)) <= capped.CHILDREN.most
     assert os.getpid() not in children
 
 

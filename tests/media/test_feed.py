@@ -6,18 +6,23 @@ from functools import partial
 
 import numpy as np
 import pytest
+import torch
 import transformers
-from PIL import Image
+from PIL import ExifTags, Image
 
 import labelsift
 from labelsift import Data
-from labelsift.media import Feed, corpus, feed
+from labelsift.media import MEDIA, Feed, corpus, feed
 from labelsift.media.corpus import Handling
 from labelsift.media.image import medium as image_medium
+from labelsift.media.image.decoding import plain_jpeg
+from labelsift.media.image.network import pixels
 from labelsift.media.text import check_features
 from labelsift.networks.cache_names import arrays_of
 from labelsift.pipeline.readable import profiled, readable
 from tests.support import samples, tiny_networks
+
+ON_A_GPU = pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 def photo(seed, form="JPEG", **how):
@@ -59,9 +64,49 @@ def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
             np.testing.assert_allclose(stored.astype(float), expected.astype(float), atol=5e-3)
 
 
+def jpeg(size, mode="RGB", **how):
+    noise = np.random.default_rng(size).integers(0, 256, (size[1] // 3 + 1, size[0] // 3 + 1, 3), np.uint8)
+    Image.fromarray(noise).resize(size).convert(mode).save(file := io.BytesIO(), "JPEG", **how)
+    return file.getvalue()
+
+
+def turned(orientation):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    return jpeg((120, 100), exif=exif)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 2), (17, 33), (161, 119), (1024, 1023)])
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_the_quick_decoder_gives_pillows_pixels_and_key(size, mode):
+    medium = MEDIA["image"]()
+    ways = [{"subsampling": n, "progressive": p} for n in range(3) for p in (False, True)]
+    for how in [*ways, {"quality": 5}, {"quality": 100}, {"keep_rgb": True}, {"restart_marker_blocks": 2}]:
+        quick, image = plain_jpeg(raw := jpeg(size, mode, **how)), medium.decode(raw)
+        assert np.array_equal(quick, np.asarray(image)), how
+        assert medium.key(quick) == medium.key(image)
+
+
+def test_the_quick_decoder_leaves_to_pillow_what_is_turned_scaled_or_flawed():
+    sound = turned(1)
+    others = [*map(turned, range(2, 9)), jpeg((1025, 8)), jpeg((1024, 1024)), jpeg((9, 9), "CMYK"), photo(1, "PNG")]
+    flawed = [sound[:-2], sound[:-900], sound[:-900] + sound[-2:], sound[:40], b""]
+    assert plain_jpeg(sound) is not None
+    assert [n for n, raw in enumerate(others + flawed) if plain_jpeg(raw) is not None] == []
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+@pytest.mark.parametrize("size", [(100, 130), (224, 224), (1000, 700), (1024, 3)])
+def test_the_device_resizes_as_pillow_does(device, size):
+    image = Image.open(io.BytesIO(photo(1))).resize(size)
+    ours, theirs = (pixels([one], (224, 196), "RGB", torch.device(device)) for one in (np.array(image), image))
+    assert ours.shape == theirs.shape == (1, 3, 196, 224)
+    assert 255 * (ours - theirs).abs().mean() < 0.4
+
+
 def test_rank_decodes_each_photo_once_beside_a_few_samples(vit, monkeypatch):
     decoded, decode = [], image_medium.decode_image
     monkeypatch.setattr(image_medium, "decode_image", lambda raw: decoded.append(raw) or decode(raw))
+    monkeypatch.setattr(image_medium, "plain_jpeg", lambda raw: decoded.append(raw) or plain_jpeg(raw))
     monkeypatch.setattr("labelsift.pipeline.readable.PROFILED", 5)
     ranking = labelsift.rank(Data(images=list(map(photo, range(30)))), options={"encoder": vit, "image_size": 56})
     assert (len(ranking), len(decoded)) == (30, 30 + 5 + 1)

@@ -41,7 +41,7 @@ def in_threads(function: Callable[[U], T], items: Sequence[U], *, at_least: int 
     """As `map`, with a thread for each core."""
     if (count := min(max(min(cores(), MOST), at_least), len(items))) < 2:
         return list(map(function, items))
-    step = max(len(items) // (4 * count), 1)
+    step = max(len(items) // (16 * count), 1)
     with ThreadPoolExecutor(count) as threads:
         parts = threads.map(lambda at: list(map(function, items[at : at + step])), range(0, len(items), step))
         return [result for part in parts for result in part]

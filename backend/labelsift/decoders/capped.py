@@ -17,17 +17,23 @@ from typing import IO, Any, TypeVar, cast
 from labelsift.compute.machine import memory as usable_memory
 from labelsift.compute.threads import cores
 from labelsift.core import LabelsiftError, UnreadableError
+from labelsift.decoders.shared_memory import Packed, SharedMemory
 
 T = TypeVar("T")
 MAX_BYTES = 500 * 2**20
 MEMORY = 2 * 2**30
 SECONDS = 120
-MOST_CHILDREN = min(cores(), max(4, int(min(usable_memory(), 2**40) / MEMORY / 2)))  # each may fill its cap
 IS_CHILD = "LABELSIFT_DECODING_CHILD"
 
 
+def processes_fitting(each: int, *, fewest: int) -> int:
+    """One for each core, if the machine has `each` bytes for all of them."""
+    return min(cores(), max(fewest, int(min(usable_memory(), 2**40) // each)))
+
+
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, shared: SharedMemory | None = None) -> None:
+        self.shared = shared
         own = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
         self.process: Any = subprocess.Popen(
@@ -36,6 +42,7 @@ class Child:
             stdout=subprocess.PIPE,
             env=os.environ | own | {IS_CHILD: "1"},
             start_new_session=True,
+            pass_fds=[shared.file.fileno()] if shared else [],
         )
         if not cast(IO[bytes], self.process.stdout).read(1):
             self.stop()
@@ -43,10 +50,12 @@ class Child:
 
     def ask(self, decoder: str, argument: object, memory: int) -> Any:
         """The decoder's result, or the error to raise."""
+        lent = self.shared.lend() if self.shared else None
         try:
-            pickle.dump((decoder, argument, SECONDS, memory), self.process.stdin)
+            pickle.dump((decoder, argument, SECONDS, memory, lent and lent[0]), self.process.stdin)
             self.process.stdin.flush()
-            return pickle.load(self.process.stdout)
+            answer = pickle.load(self.process.stdout)
+            return answer.unpacked(lent[1]) if lent and isinstance(answer, Packed) else answer
         except (OSError, EOFError, pickle.UnpicklingError):
             if self.process.wait() == -signal.SIGALRM:
                 return UnreadableError(f"decoding it took more than {SECONDS} s; shorten it, or save it anew")
@@ -62,8 +71,8 @@ class Child:
 
 
 class Children:
-    def __init__(self, most: int) -> None:
-        self.most = most
+    def __init__(self, most: int, shared: SharedMemory | None = None) -> None:
+        self.most, self.shared = most, shared
         self.forget()
 
     def forget(self) -> None:
@@ -97,10 +106,10 @@ class Children:
                 if (child := self._idle.pop()).process.poll() is None:
                     return child
                 child.stop()
-        return Child()
+        return Child(self.shared)
 
 
-CHILDREN = Children(MOST_CHILDREN)
+CHILDREN = Children(processes_fitting(2 * MEMORY, fewest=4))  # each may fill its cap
 atexit.register(CHILDREN.stop)
 os.register_at_fork(after_in_child=CHILDREN.forget)
 

@@ -9,11 +9,12 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import IO
 
+from labelsift.decoders.shared_memory import packed
 from labelsift_connectors.errors import LabelsiftError, UnreadableError
 
 
 def answer(requests: IO[bytes]) -> object:
-    name, argument, seconds, memory = pickle.load(requests)
+    name, argument, seconds, memory, slot = pickle.load(requests)
     with suppress(ValueError):  # the system has a lower limit already, or takes none
         resource.setrlimit(resource.RLIMIT_DATA, (memory, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     try:
@@ -22,7 +23,7 @@ def answer(requests: IO[bytes]) -> object:
         return LabelsiftError(f"A decoder cannot be loaded ({error}). Install labelsift again.")
     signal.setitimer(signal.ITIMER_REAL, seconds)  # its signal ends the process, even inside native code
     try:
-        return decoder(argument)
+        return packed(decoder(argument), slot) if slot else decoder(argument)
     except UnreadableError as error:
         return error
     except MemoryError:

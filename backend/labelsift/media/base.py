@@ -78,8 +78,12 @@ class Medium:
         """The named encoder, or that of the profile. Beside a user's model it gives only a second opinion."""
         raise NotImplementedError
 
+    def decode_for_feed(self, raw: Any) -> Content:
+        """As `decode`, but only `key` and the functions from `shrink` need understand the result."""
+        return self.decode(raw)
+
     def shrink(self, extractor: Extractor) -> Shrink | None:
-        """A function that makes a content small, and of whose result the extractor gives the same arrays.
+        """A function that cuts a content down to the plain arrays that the extractor reads of it.
 
         It runs in the processes of the feed, so it must bear pickling and need no torch.
         """

@@ -16,7 +16,7 @@ from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, UnreadableError, digest, no_progress
-from labelsift.networks import Encoder, Extractor
+from labelsift.networks import Encoder, Extractor, for_screen
 from labelsift.networks.cache_names import arrays_of
 from labelsift.networks.encoders import OnceCut
 from labelsift.networks.remote import extract_all
@@ -123,8 +123,7 @@ class Corpus:
 
     @property
     def screen_encoder(self) -> Encoder:
-        """The one whose embeddings show best that a task does not belong. Mostly it is the `encoder` itself."""
-        return getattr(self.encoder, "for_screen", self.encoder)
+        return for_screen(self.encoder)
 
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
         return self.column(encoder, "embeddings", rows)

@@ -7,10 +7,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from labelsift.compute.machine import memory
 from labelsift.compute.threads import THREADS_DO, cores
 from labelsift.core import Content, Reads, UnreadableError
-from labelsift.decoders.capped import Children
+from labelsift.decoders.capped import Children, processes_fitting
+from labelsift.decoders.shared_memory import SharedMemory
 from labelsift.media.base import Medium, Shrink
 from labelsift.media.corpus import Corpus, Handling, Shrunk
 from labelsift.media.joint import EachInput, joined
@@ -52,8 +52,8 @@ class Shrinking(Medium):
 
 def shrunk(job: tuple[Medium, Reads, Mapping[str, Shrink], Any]) -> Shrunk:
     medium, reads, shrinks, raw = job
-    content = medium.decode(raw)
-    made = {shrink: shrink(content) for shrink in set(shrinks.values())}  # two encoders may share a size
+    content = medium.decode_for_feed(raw)
+    made = {shrink: shrink(content) for shrink in set(shrinks.values())}  # two encoders may read the same
     return Shrunk(medium.key(content, reads), {identity: made[shrink] for identity, shrink in shrinks.items()})
 
 
@@ -70,10 +70,9 @@ class Feed:
     """About how many are to come."""
     reading: Medium = field(init=False)
     _children: Children | None = field(init=False, default=None)
-    _has_encoded: bool = field(init=False, default=False)
 
     def __post_init__(self) -> None:
-        self.reading = self.medium
+        self.reading = joined([self._shrinking(n) for n in range(len(self.medium.parts))])
 
     def close(self) -> None:
         if self._children:
@@ -85,15 +84,10 @@ class Feed:
         return self._children.most if self._children else 1
 
     def store(self, keys: Sequence[str], contents: Sequence[Content]) -> None:
-        """Cache what the extractors make of a chunk. Until one is new, nothing is shrunk and no network is loaded."""
+        """Cache what the extractors make of a chunk."""
         corpus = self.corpus(keys, contents.__getitem__)
-        views = [(corpus if part is None else corpus.part(part), extractor) for part, extractor in self.wanted]
-        is_first = not self._has_encoded and not all(view.holds(extractor).all() for view, extractor in views)
-        for view, extractor in views:
-            view.prepare(extractor, np.arange(len(keys)))
-        if is_first:
-            self._has_encoded = True
-            self.reading = joined([self._shrinking(n) for n in range(len(self.medium.parts))])
+        for part, extractor in self.wanted:
+            (corpus if part is None else corpus.part(part)).prepare(extractor, np.arange(len(keys)))
 
     def _shrinking(self, n: int) -> Medium:
         """The nth input's own medium, if any of its extractors needs the whole content."""
@@ -104,5 +98,5 @@ class Feed:
         if not shrinks or len(shrinks) < len(found):
             return medium
         if cores() > THREADS_DO and self.tasks >= WORTH_PROCESSES:
-            self._children = self._children or Children(min(cores(), int(min(memory(), 2**40) // ROOM) + 1))
+            self._children = self._children or Children(processes_fitting(ROOM, fewest=1), SharedMemory())
         return Shrinking(medium, reads, shrinks, self._children)

@@ -18,7 +18,7 @@ from labelsift.media.base import Medium
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.media.joint_features import joint_features
 from labelsift.media.text.medium import Texts
-from labelsift.networks import Encoder, Extractor
+from labelsift.networks import Encoder, Extractor, for_screen
 from labelsift.networks.hub import encoder_sort, json_in
 from labelsift.outputs import Need
 
@@ -60,7 +60,7 @@ class JointEncoder(EachInput):
 
     @property
     def for_screen(self) -> "JointEncoder":
-        parts = tuple(getattr(part, "for_screen", part) for part in self.parts)
+        parts = tuple(map(for_screen, self.parts))
         return self if parts == self.parts else JointEncoder(parts, self.media)
 
     def save(self, folder: Path) -> None:

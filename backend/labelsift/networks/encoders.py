@@ -34,6 +34,11 @@ class Encoder(Extractor, Protocol):
     def size(self) -> int: ...
 
 
+def for_screen(encoder: Encoder) -> Encoder:
+    """The encoder whose embeddings show best that a task does not belong. Mostly it is this one itself."""
+    return getattr(encoder, "for_screen", encoder)
+
+
 class OnceCut(Extractor, Protocol):
     """An extractor may also have these. If `once_cut`, release 0.1.0 cached wrong arrays of what is `outgrown`."""
 
@@ -43,7 +48,7 @@ class OnceCut(Extractor, Protocol):
     def outgrown(self, contents: Sequence[Content]) -> list[bool]: ...
 
 
-class Feed(Protocol):
+class NetworkMedium(Protocol):
     """What a network needs of a medium. `Medium` explains each part."""
 
     once_cut: ClassVar[bool]
@@ -62,7 +67,7 @@ class Feed(Protocol):
 class PretrainedEncoder:
     """Gives `embeddings`, and `layer/N` for two earlier layers. Weights load only when the cache lacks something."""
 
-    medium: Feed
+    medium: NetworkMedium
     name: str
     size: int
     device: str

@@ -16,7 +16,7 @@ from safetensors.torch import load_model
 from labelsift.compute.devices import pick_device
 from labelsift.core import Content, InputError, Reads, digest, explain
 from labelsift.networks.classifier import Classifier
-from labelsift.networks.encoders import Feed
+from labelsift.networks.encoders import NetworkMedium
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
 from labelsift.networks.identity import content_of
 from labelsift.networks.object_detector import ObjectDetector
@@ -25,7 +25,7 @@ HEADS = ("classif", "score", "head", "qa_outputs", "class_embed")  # words in th
 _imported: set[str] = set()  # the modules that the last factory found beside it
 
 
-def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whole") -> Classifier:
+def load_classifier(source: str, medium: NetworkMedium, device: str, reads: Reads = "whole") -> Classifier:
     """Kept loaded until its files change."""
     if not runs_code(source):
         return _from_hub(folder := folder_of(source), fingerprint(folder), medium, device, reads)
@@ -42,7 +42,7 @@ def load_classifier(source: str, medium: Feed, device: str, reads: Reads = "whol
 
 
 @lru_cache(maxsize=2)
-def _from_hub(folder: Path, stamp: str, medium: Feed, device: str, reads: Reads) -> Classifier:
+def _from_hub(folder: Path, stamp: str, medium: NetworkMedium, device: str, reads: Reads) -> Classifier:
     import transformers
 
     from labelsift.networks.encoder_network import from_folder, load_body, load_tokenizer
@@ -76,7 +76,7 @@ def _from_hub(folder: Path, stamp: str, medium: Feed, device: str, reads: Reads)
 
 @lru_cache(maxsize=2)
 def _from_factory(
-    file: Path, factory: str, files: str, medium: Feed, device: str
+    file: Path, factory: str, files: str, medium: NetworkMedium, device: str
 ) -> tuple[Classifier, dict[Path, str]]:
     """With the fingerprint of each file that it imports from beside it."""
     body, beside = _build(file, factory), _modules_beside(file)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from labelsift.core import Array, Content, Reads
-from labelsift.networks.encoders import Feed
+from labelsift.networks.encoders import NetworkMedium
 from labelsift.networks.hub import fingerprint, runs_code
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class UserNetwork:
     """Gives `logits`, `activations`, and `layer/…` for each watched layer."""
 
     source: str
-    medium: Feed
+    medium: NetworkMedium
     layers: tuple[str, ...]
     device: str
     reads: Reads = "whole"

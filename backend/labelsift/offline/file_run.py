@@ -12,6 +12,7 @@ from labelsift.core.settings import Settings
 from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
 from labelsift.media import MEDIA, Feed
 from labelsift.models.base import Model
+from labelsift.networks import for_screen
 from labelsift.offline.summary import summary
 from labelsift.options import RankOptions
 from labelsift.outputs import Outputs
@@ -175,10 +176,10 @@ def _read_and_encoded(
         if not sample_of(data, kind.reads, 1):
             require_readable(readable(data, kind.reads))
     corpus = partial(medium.corpus, encoder=source.encoder, cache=settings.cache, device=settings.device)
-    for_screen = [medium.handling.check_features] if source.options.screen else []
-    if for_screen and sets.keys() & {"labeled", "reference"}:
-        for_screen.append(getattr(source.encoder, "for_screen", None))
-    wanted = [(None, extractor) for extractor in (source.extractor(), *for_screen) if extractor]
+    screening = [medium.handling.check_features] if source.options.screen else []
+    if screening and sets.keys() & {"labeled", "reference"}:
+        screening.append(for_screen(source.encoder))
+    wanted = [(None, extractor) for extractor in (source.extractor(), *screening) if extractor]
     with closing(Feed(medium, kind.reads, wanted, corpus, sum(map(len, sets.values())))) as feed:
         return {name: require_readable(readable(data, kind.reads, progress, feed)) for name, data in sets.items()}
 

@@ -11,7 +11,7 @@ from labelsift import options
 from labelsift.core import Content, Progress, no_progress
 from labelsift.kinds import KINDS
 from labelsift.media import Corpus, Feed, Medium, joined
-from labelsift.networks import Encoder, Extractor
+from labelsift.networks import Encoder, Extractor, for_screen
 from labelsift.networks.hub import runs_code
 from labelsift.pipeline.readable import ReadableData
 from labelsift.project.content_reader import ContentReader
@@ -127,7 +127,7 @@ class ProjectContext:
 
     @property
     def screen_encoder(self) -> Encoder | None:
-        return getattr(self._encoder, "for_screen", self._encoder) if self.options.screen else None
+        return for_screen(self._encoder) if self.options.screen else None
 
     @property
     def _encoder(self) -> Encoder:

@@ -66,10 +66,11 @@ class Reduced(NamedTuple):
     shade_range: float
 
 
-def reduced(image: Image.Image | Reduced) -> Reduced:
+def reduced(image: Image.Image | Array | Reduced) -> Reduced:
     """By whole factors, which keep noise uncorrelated."""
     if isinstance(image, Reduced):
         return image
+    image = Image.fromarray(image) if isinstance(image, np.ndarray) else image
     across, down = (-(-side // DETAIL) for side in image.size)
     return Reduced(np.asarray(image if across == down == 1 else image.reduce((across, down))), shade_range(image))
 

@@ -1,5 +1,6 @@
 """Images."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -7,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 
-from labelsift.core import Reads
+from labelsift.compute.cluster import cluster
+from labelsift.core import Array, Reads
 from labelsift.media.base import Medium, Shrink
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
 from labelsift.media.image.check_features import ImageFeatures, reduced
-from labelsift.media.image.decoding import decode_image
+from labelsift.media.image.decoding import decode_image, plain_jpeg
 from labelsift.media.image.encoder import (
     DEFAULT_ENCODER,
     PHOTO_ENCODER,
@@ -23,7 +25,7 @@ from labelsift.media.image.encoder import (
     picture_choice,
 )
 from labelsift.media.image.frames import UNSHOWN, first_frame
-from labelsift.media.image.resizing import Resized
+from labelsift.media.image.resizing import Resized, whole
 from labelsift.networks import Encoder, Extractor
 
 PATCH = 14
@@ -58,11 +60,17 @@ class Images(Medium):
     def decode(self, raw: bytes | Image.Image) -> Image.Image:
         return decode_image(raw)
 
+    def decode_for_feed(self, raw: bytes | Image.Image) -> Image.Image | Array:
+        return self.decode(raw) if not isinstance(raw, bytes) or (pixels := plain_jpeg(raw)) is None else pixels
+
     def nothing(self) -> Image.Image:
         return Image.new("RGB", (SMALL, SMALL), "white")
 
-    def key(self, content: Image.Image, reads: Reads = "whole") -> str:
+    def key(self, content: Image.Image | Array, reads: Reads = "whole") -> str:
         """Equal for the same pixels in any file format. Pages and frames that were not sampled count too."""
+        if isinstance(content, np.ndarray):  # hashed where it lies
+            (hashed := hashlib.sha256(f"{content.shape[1::-1]}".encode())).update(content.data)
+            return hashed.hexdigest()[:32]
         return super().key(f"{content.size}".encode() + content.tobytes() + content.info.get(UNSHOWN, b""))
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:
@@ -83,8 +91,8 @@ class Images(Medium):
     def shrink(self, extractor: Extractor) -> Shrink | None:
         if self.side < THUMBNAIL:  # they are small already
             return None
-        if isinstance(extractor, PictureEncoder):
-            return Resized((extractor.network.size, extractor.network.size))
+        if isinstance(extractor, PictureEncoder):  # the way to a cluster is slow, so what goes there is resized first
+            return Resized((extractor.network.size, extractor.network.size)) if cluster() else whole
         return reduced if isinstance(extractor, ImageFeatures) else None
 
     def preview(self, content: Image.Image) -> Image.Image:

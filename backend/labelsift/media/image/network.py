@@ -10,6 +10,7 @@ import numpy as np
 import torch
 import transformers
 from PIL import Image
+from torchvision.transforms import v2
 
 from labelsift.compute.devices import pick_device
 from labelsift.compute.threads import in_threads
@@ -35,6 +36,7 @@ class ImageNetwork(Network):
             for name in ("mean", "std")
         )
         self.first_token = any("cls_token" in name for name, _ in self.body.named_parameters())
+        self.is_large = self.tower.num_parameters() > LARGE
         try:
             self.encode([Image.new("RGB", (8, 8))])
         except (ValueError, RuntimeError, AssertionError):  # this network takes only the size it was trained on
@@ -42,7 +44,7 @@ class ImageNetwork(Network):
 
     def precision(self) -> AbstractContextManager[object]:
         """A small network gains no time from bfloat16."""
-        return brain_floats(self.device) if self.tower.num_parameters() > LARGE else super().precision()
+        return brain_floats(self.device) if self.is_large else super().precision()
 
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
         values = pixels(batch, (self.size, self.size), "RGB", self.device)
@@ -88,12 +90,16 @@ def embed_captions(folder: Path, captions: Sequence[str]) -> Array:
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
     """Whole images, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
-    is_done = all(isinstance(one, np.ndarray) for one in contents)
-    stack = np.stack(contents if is_done else in_threads(Resized(size, mode), contents))
-    return (
-        torch.from_numpy(stack)
-        .to(device)
-        .permute(0, 3, 1, 2)
-        .to(torch.float32, memory_format=torch.contiguous_format)
-        .div_(255)
+    if all(isinstance(one, np.ndarray) for one in contents):  # from the feed
+        stack = torch.cat([_resized(torch.from_numpy(one), size, device) for one in contents])
+    else:
+        stack = torch.from_numpy(np.stack(in_threads(Resized(size, mode), contents))).permute(0, 3, 1, 2)
+    return stack.to(device).to(torch.float32, memory_format=torch.contiguous_format).div_(255)
+
+
+def _resized(picture: torch.Tensor, size: tuple[int, int], device: torch.device) -> torch.Tensor:
+    """By Pillow's filter, of which only the rounding differs. Apple's GPUs lack it in older releases of torch."""
+    picture = picture.to(device, non_blocking=True) if device.type == "cuda" else picture
+    return torch.as_tensor(
+        v2.functional.resize(picture[None].permute(0, 3, 1, 2), size[::-1], v2.InterpolationMode.BICUBIC)
     )

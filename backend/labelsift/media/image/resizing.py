@@ -10,17 +10,18 @@ from labelsift.core import Array
 
 @dataclass(frozen=True)
 class Resized:
-    """Gives the whole picture, uncropped, as height × width × channels.
-
-    Pillow does this and not the device, whose filters round differently: cached and new arrays must agree.
-    """
+    """Gives the whole picture, uncropped, as height × width × channels. It needs no torch."""
 
     size: tuple[int, int]
     """Width and height."""
     mode: str = "RGB"
 
     def __call__(self, image: Image.Image | Array) -> Array:
-        if isinstance(image, np.ndarray):  # the feed has done it
-            return image
+        image = Image.fromarray(image) if isinstance(image, np.ndarray) else image
         image = image if image.mode == self.mode else image.convert(self.mode)
-        return np.atleast_3d(np.asarray(image.resize(self.size, Image.Resampling.BICUBIC)))
+        return np.atleast_3d(np.array(image.resize(self.size, Image.Resampling.BICUBIC)))
+
+
+def whole(image: Image.Image | Array) -> Array:
+    """For the network's device to resize."""
+    return image if isinstance(image, np.ndarray) else np.array(image)
