@@ -90,6 +90,7 @@ def test_the_quick_decoder_leaves_to_pillow_what_is_turned_scaled_or_flawed():
     sound = turned(1)
     others = [*map(turned, range(2, 9)), jpeg((1025, 8)), jpeg((1024, 1024)), jpeg((9, 9), "CMYK"), photo(1, "PNG")]
     flawed = [sound[:-2], sound[:-900], sound[:-900] + sound[-2:], sound[:40], b""]
+    others.append(sound.replace(b"\xff\xc0", b"\xff\xc9", 1))  # arithmetic coding
     assert plain_jpeg(sound) is not None
     assert [n for n, raw in enumerate(others + flawed) if plain_jpeg(raw) is not None] == []
 
@@ -97,7 +98,7 @@ def test_the_quick_decoder_leaves_to_pillow_what_is_turned_scaled_or_flawed():
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
 @pytest.mark.parametrize("size", [(100, 130), (224, 224), (1000, 700), (1024, 3)])
 def test_the_device_resizes_as_pillow_does(device, size):
-    image = Image.open(io.BytesIO(photo(1))).resize(size)
+    image = Image.open(io.BytesIO(jpeg(size))).point(lambda shade: 255 * (shade > 127))  # sharp edges differ most
     ours, theirs = (pixels([one], (224, 196), "RGB", torch.device(device)) for one in (np.array(image), image))
     assert ours.shape == theirs.shape == (1, 3, 196, 224)
     assert 255 * (ours - theirs).abs().mean() < 0.4

@@ -27,6 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()
 # Formats that Pillow decodes by itself; EPS, for one, would start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
 _JPEG_START, _JPEG_SCAN, _JPEG_END = b"\xff\xd8", re.compile(b"\xff\xda"), b"\xff\xd9"
+_ARITHMETIC = re.compile(b"\xff[\xc9-\xcf]")  # a rare coding, which Pillow reads only in small files
 _OTHER_FILES = {
     rb"\A\Z": "empty",
     rb"\A....ftyp(he[iv][cxms]|m[is]f1)": "HEIC, which we do not read; convert it to JPEG",
@@ -62,9 +63,10 @@ def plain_jpeg(raw: bytes) -> Array | None:
     """
     if raw.startswith(_JPEG_START):
         with suppress(Exception):  # `decode_image` will mend it, or say what is wrong
-            header = JpegImagePlugin.JpegImageFile(io.BytesIO(raw))
+            header = JpegImagePlugin.JpegImageFile(file := io.BytesIO(raw))
             is_kept = max(header.size) <= LONGEST_SIDE > min(header.size) and header.mode in ("RGB", "L")
-            if is_kept and not _may_take_long(header, raw) and orientation_of(header) == 1:
+            is_usual = not _ARITHMETIC.search(raw, 0, file.tell()) and not _may_take_long(header, raw)
+            if is_kept and is_usual and orientation_of(header) == 1:
                 return cast(Array, simplejpeg.decode_jpeg(raw, strict=True))
     return None
 

@@ -98,8 +98,9 @@ def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device
 
 
 def _resized(picture: torch.Tensor, size: tuple[int, int], device: torch.device) -> torch.Tensor:
-    """By Pillow's filter, of which only the rounding differs. Apple's GPUs lack it in older releases of torch."""
-    picture = picture.to(device, non_blocking=True) if device.type == "cuda" else picture
-    return torch.as_tensor(
-        v2.functional.resize(picture[None].permute(0, 3, 1, 2), size[::-1], v2.InterpolationMode.BICUBIC)
-    )
+    """By Pillow's filter, so that the arrays agree with cached ones. Older releases of torch lack it for MPS."""
+    resize = partial(v2.functional.resize, interpolation=v2.InterpolationMode.BICUBIC)
+    picture = picture[None].permute(0, 3, 1, 2)
+    if device.type == "cuda":  # it would do both ways at once, while Pillow and the CPU clip to bytes in between
+        picture = resize(picture.to(device, non_blocking=True), (picture.shape[2], size[0]))
+    return torch.as_tensor(resize(picture, size[::-1]))
