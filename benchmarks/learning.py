@@ -111,7 +111,7 @@ def first_labels() -> Iterator[list[object]]:
 
 
 def main(arguments: list[str]) -> None:
-    warnings.filterwarnings("ignore", "The number of unique classes")
+    warnings.filterwarnings("ignore", "The number of unique classes|.*'base_estimator' could not be fitted")
     asked = set(arguments) - {"peers", "targets"} or {*SETS, *TARGETS}
     header = ["Accuracy (%)", "Before any label", "coverage", "random", "Labels that `coverage` needs for that"]
     print_table(header, early_figures([name for name in TARGETS if name in asked]))

@@ -1,7 +1,7 @@
 """Coverage of the objects in a pool's pictures. PPAL (arXiv 2211.11612) also compares pictures by their objects.
 
 Mean average precision counts each class the same, so each class weighs the same here. Each whole picture counts as one
-more object, of a class of its own, so that scenes get a turn in which the model finds nothing that it knows.
+more object, of a weighty class of its own, so that scenes get a turn in which the model finds nothing that it knows.
 """
 
 import heapq
@@ -14,10 +14,10 @@ from labelsift.outputs import Objects, Outputs, Scores, Tasks
 from labelsift.selectors.base import picks_first
 
 JUDGED = 4000  # objects that stand for all of the pool's
-NARROWNESS = 4  # of the kernel, at a sharpness of 1
-UNTAUGHT = 0.3  # what the encoder already knows of an object, in labels of its very like
-SURE_WEIGHT = 0.2  # of an object of which the model is certain, as its edges may still be off
-SCENES_WEIGHT = 0.5  # about that of one class
+NARROWNESS = 8  # of the kernel, at a sharpness of 1
+UNTAUGHT = 0.1  # what the encoder already knows of an object, in labels of its very like
+SURE_WEIGHT = 0.4  # of an object of which the model is certain, as its edges may still be off
+SCENES_WEIGHT = 2  # about that of three classes
 
 
 def cover_objects(outputs: Outputs, *, candidates: int, sharpness: float, box_cost: float) -> Scores:

@@ -26,7 +26,7 @@ DOUBTFUL = 1 / 3  # without a model, picks are from this share of the pool, whos
 class CoverageOptions(Options):
     candidates: int = Field(1000, ge=10, le=10_000, description="Pick among this many of the most uncertain tasks.")
     sharpness: float = Field(1.0, gt=0, le=20, description="Higher makes a label cover only closer tasks.")
-    box_cost: float = Field(0.005, ge=0, le=10, description="Boxes: what one costs to label, if a picture costs 1.")
+    box_cost: float = Field(0.03, ge=0, le=10, description="Boxes: what one costs to label, if a picture costs 1.")
 
 
 @declare(Selector, CoverageOptions, needs=("embeddings",), learns=True)
