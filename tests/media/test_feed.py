@@ -113,6 +113,15 @@ def test_rank_decodes_each_photo_once_beside_a_few_samples(vit, monkeypatch):
     assert (len(ranking), len(decoded)) == (30, 30 + 5 + 1)
 
 
+def test_a_misspelt_class_is_refused_before_the_photos_are_encoded(vit, monkeypatch):
+    monkeypatch.setattr(Feed, "store", lambda *_: pytest.fail("it encoded"))
+    labeled = Data(images=[photo(1), photo(2)], labels=["daisy", "tulip"])
+    with pytest.raises(labelsift.InputError, match="Did you mean 'tulip'"):
+        labelsift.rank(
+            Data(images=[photo(3)]), labeled=labeled, selector="seek", options={"encoder": vit, "classes": "tullip"}
+        )
+
+
 def test_processes_measure_texts_as_we_do(monkeypatch):
     monkeypatch.setattr(check_features, "cores", lambda: 4)
     monkeypatch.setattr(check_features, "SHARE", 7)

@@ -21,6 +21,7 @@ from labelsift.pipeline.encoders import chosen_for_files
 from labelsift.pipeline.outputs import outputs_of
 from labelsift.pipeline.readable import ReadableData, profiled, readable, require_complete, require_readable, sample_of
 from labelsift.pipeline.train import train
+from labelsift.selectors.class_names import require_classes
 from labelsift.sources import ModelSource, source_for
 from labelsift.store.check_cache import CheckCache
 from labelsift_connectors.fields import plain
@@ -93,11 +94,15 @@ def prepare_run(
         files = {name: require_readable(readable(data, kind.reads, progress)) for name, data in given.items()}
     arrays = {name: _joined(files, name) for name in has_arrays}
     source = source_for(kind, medium, options, settings.device, order, arrays)
+    with_labels = [data for name, data in given.items() if pool_labels or name != "pool"]
+    named = kind.classes_in(label for data in with_labels for label in kind.labels_in(data) if label)
+    if source.learns and not pool_labels:  # before the wait for encoding
+        require_classes(options.sought, named, complete=False)
     if not arrays.keys() & {"embeddings", "activations"}:
         sample, tasks = partial(sample_of, pool, kind.reads), sum(map(len, given.values()))
         source, encoders = chosen_for_files(source, settings, sample, tasks, quick=quick)
     if not has_arrays:
-        files = _read_and_encoded(given, source, settings, progress, pool_labels=pool_labels)
+        files = _read_and_encoded(given, with_labels, source, settings, progress)
     ends = np.cumsum([len(file) for file in files.values()])
     rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NO_ROWS)
     rows |= {name: np.arange(end - len(file), end) for (name, file), end in zip(files.items(), ends, strict=True)}
@@ -112,7 +117,6 @@ def prepare_run(
     corpus.outputs = np.concatenate([file.outputs for file in files.values()])
 
     labelled = {name: file for name, file in files.items() if pool_labels or name != "pool"}
-    named = kind.classes_in(label for file in labelled.values() for label in kind.labels_in(file.data) if label)
     target, codes = Target("label", kind(source.classes(corpus, named)), source), np.full(len(keys), -1)
     fixed = None if source.learns else source.train(corpus, target.kind, TrainingSet(NO_ROWS, NO_ROWS, NO_ROWS))
     for name, file in labelled.items():
@@ -164,11 +168,10 @@ def _narrowed(data: Data, options: RankOptions) -> Data:
 
 
 def _read_and_encoded(
-    sets: dict[str, Data], source: ModelSource, settings: Settings, progress: Progress, *, pool_labels: bool
+    sets: dict[str, Data], labelled: list[Data], source: ModelSource, settings: Settings, progress: Progress
 ) -> dict[str, ReadableData]:
     """Large contents are encoded for our head as they are read, unless a set lacks labels and will be refused."""
     medium, kind = source.medium, source.kind
-    labelled = [data for name, data in sets.items() if pool_labels or name != "pool"]
     is_needed = source.learns and (labelled or "embeddings" in source.options.chosen().needs)
     if not (is_needed and medium.handling.large and all(any(kind.labels_in(data)) for data in labelled)):
         return {name: require_readable(readable(data, kind.reads, progress)) for name, data in sets.items()}

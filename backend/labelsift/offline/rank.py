@@ -66,7 +66,8 @@ def rank(
     require_suited(chosen.chosen(), kind.name)
     sets = {"pool": pool, "labeled": labeled, "reference": reference}
     run = prepare_run(sets, chosen, load_settings(), progress, pool_labels=False, quick=True)
-    require_classes(chosen.sought, run.target.kind.classes, complete=run.fixed is not None)
+    if run.fixed is not None:
+        require_classes(chosen.sought, run.target.kind.classes, complete=True)
     with phase(progress, "train"):
         outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
         # Before the selector asks, so that a detector reads each picture once.
