@@ -4,6 +4,7 @@ All else is the product's: reading, decoding, hashing, batching and storing. Pho
 network's device, so they are timed twice: with that work instant too, as beside a GPU, and with it done by the cores.
 """
 
+import hashlib
 import io
 import resource
 import sys
@@ -29,7 +30,6 @@ from labelsift.networks.encoder_network import Network
 from labelsift.pipeline.readable import profiled, readable
 
 ROUNDS, PHOTOS, TEXTS, WIDTH = 3, 3000, 30_000, 384
-ARCHIVES = {"flowers": "flowers/flowers.zip", "aquarium": "aquarium/images.zip"}
 
 
 def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
@@ -49,9 +49,9 @@ def into_the_cache(data: Data) -> None:
         assert len(set(part.keys)) > 0.95 * len(data)
 
 
-def photos(folder: Path, name: str, count: int) -> list[Path]:
-    """A set's photos, over and over. Each round of them is moved by a pixel, so that none is a copy."""
-    with zipfile.ZipFile(data_file(ARCHIVES[name])) as archive:
+def photos(folder: Path, count: int) -> list[Path]:
+    """The flowers, over and over. Each round of them is moved by a pixel, so that none is a copy."""
+    with zipfile.ZipFile(data_file("flowers/flowers.zip")) as archive:
         originals = [archive.read(one) for one in archive.namelist() if one.endswith(".jpg")]
     files = [folder / f"{number}.jpg" for number in range(count)]
     for number, file in enumerate(files):
@@ -65,11 +65,9 @@ def texts(count: int) -> list[str]:
     return [f"{originals[number % len(originals)]} {number // len(originals)}" for number in range(count)]
 
 
-def decoded(files: list[Path], size: tuple[int, int] | None) -> None:
+def decoded(files: list[Path], then: Callable[[Image.Image], object]) -> None:
     def decode(file: Path) -> None:
-        image = Image.open(io.BytesIO(file.read_bytes())).convert("RGB")
-        if size:
-            np.asarray(image.resize(size, Image.Resampling.BICUBIC))
+        then(Image.open(io.BytesIO(file.read_bytes())).convert("RGB"))
 
     in_threads(decode, files, at_least=cores())
 
@@ -104,11 +102,15 @@ def growth(large: Data, tenth: float) -> Iterator[list[str]]:
     yield ["Peak memory, before and with those", f"{before / 2**10:,.0f} MB, {after / 2**10:,.0f} MB"]
 
 
-def photo_rows(name: str) -> Iterator[list[str]]:
+def photo_rows() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
-        files = photos(Path(folder), name, 10 * PHOTOS)
-        peers = {"Pillow's decoding": None, "its decoding and resizing": (224, 224)}
-        bare = {name: partial(decoded, files[:PHOTOS], size) for name, size in peers.items()}
+        files = photos(Path(folder), 10 * PHOTOS)
+        peers = {
+            "Pillow's decoding": lambda image: None,
+            "its decoding and a hash of the pixels": lambda image: hashlib.sha256(image.tobytes()),
+            "its decoding and resizing": lambda image: np.asarray(image.resize((224, 224), Image.Resampling.BICUBIC)),
+        }
+        bare = {name: partial(decoded, files[:PHOTOS], then) for name, then in peers.items()}
         with patch.object(ImageNetwork, "inputs", lambda _, batch: {}):
             seconds = yield from rates("photos", Data(images=files[:PHOTOS]), bare)
             yield from growth(Data(images=files), seconds)
@@ -127,7 +129,6 @@ def text_rows() -> Iterator[list[str]]:
 if __name__ == "__main__":
     Network._outputs = instant
     torch.set_num_threads(1)  # there is no network to share out, and idle threads would spin
-    if (asked := sys.argv[1]) == "texts":
-        print_table(["Texts, with an instant network", "Median (range)"], text_rows())
-    for one in ARCHIVES if asked == "photos" else ():
-        print_table([f"`{one}`, with an instant network", "Median (range)"], photo_rows(one))
+    print_table(
+        ["With an instant network", "Median (range)"], {"photos": photo_rows, "texts": text_rows}[sys.argv[1]]()
+    )
