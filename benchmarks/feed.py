@@ -24,6 +24,7 @@ from PIL import Image, ImageChops
 from benchmarks.common import data_file, load, print_table, timed
 from labelsift import Data
 from labelsift.compute.threads import cores, in_threads
+from labelsift.core.garbage import collect_seldom
 from labelsift.media import Feed
 from labelsift.media.image.network import ImageNetwork
 from labelsift.networks.encoder_network import Network
@@ -39,6 +40,7 @@ def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
 
 def into_the_cache(data: Data) -> None:
     """As `rank` does it with the screen off."""
+    collect_seldom()
     medium = profiled(data, "whole")
     encoder = medium.encoder(None, None, "auto")
     with tempfile.TemporaryDirectory() as cache:

@@ -1,10 +1,10 @@
 """One cycle of one project."""
 
-import gc
 import time
 
 from labelsift.compute.cluster import connected
 from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError, no_progress
+from labelsift.core.garbage import collect_seldom
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
 from labelsift.cycle.measure import measure
@@ -22,7 +22,6 @@ from labelsift.project.publish import publish
 from labelsift.project.sync import sync
 from labelsift.store.tables import Project
 
-COLLECT_AFTER = 200_000  # new objects between garbage collections. At the default of 700, they dominate a cycle
 PASSES = 5
 
 
@@ -83,7 +82,7 @@ def run_cycle(
 
     With `switch`, it ends by working on a change of encoders, if one is due. Tasks wait for that too.
     """
-    gc.set_threshold(COLLECT_AFTER)
+    collect_seldom()
     store = installation.store
     require_active(store.project(project_id))
     with store.lock("cycle", project_id):

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from labelsift.core import NO_ROWS, Array, InputError, Progress, listed
+from labelsift.core.garbage import collect_seldom
 from labelsift.core.settings import Settings
 from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
 from labelsift.media import MEDIA, Feed
@@ -78,6 +79,7 @@ def prepare_run(
 
     A `quick` run takes a dear encoder only if the options ask for it.
     """
+    collect_seldom()
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
     given = _with_the_same_inputs(given, options)
     pool, kind = given["pool"], kind_of(given.values(), options)

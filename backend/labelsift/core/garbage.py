@@ -1,0 +1,10 @@
+"""Python's garbage collector, which would otherwise take much of the time on a large pool."""
+
+import gc
+
+COLLECT_AFTER = 200_000  # new objects between collections; the default is 700
+
+
+def collect_seldom() -> None:
+    """For the rest of this process."""
+    gc.set_threshold(COLLECT_AFTER)
