@@ -143,21 +143,28 @@ class Corpus:
         return [single(self.read(extractor, name, rows)) for name in names if name.startswith("layer/")]
 
     def prepare(self, extractor: Extractor, rows: Array) -> None:
-        """Compute what the cache lacks. Each chunk is stored as it is done, so interrupted work resumes."""
+        """Compute what the cache lacks. Each chunk is stored while the next is encoded, so interrupted work resumes."""
         cache = arrays_of(self.cache, extractor)
         row_of = dict(zip(self.keys_of(rows), rows.tolist(), strict=True))
         try:
             if isinstance(cache, DoubtedCache):
                 self._review(cache, cast(OnceCut, extractor), row_of)
-            keys, identity, done = list(compress(row_of, ~cache.holds(list(row_of)))), extractor.identity, 0
-            parts, coming = tee(self.handling.chunks(keys))
-            chunks = ahead(lambda part: self._contents([row_of[key] for key in part], identity), coming)
-            for arrays in extract_all(extractor, chunks) if keys else ():
-                cache.put(part := next(parts), arrays)
-                self.progress("encode", done := done + len(part), len(keys))
+            keys = list(compress(row_of, ~cache.holds(list(row_of))))
+            for _ in ahead(lambda chunk: cache.put(*chunk), self._extracted(extractor, keys, row_of)):
+                pass
         except UnreadableError:  # `load` notes each content that is lost, so let it meet them all in this one pass
             in_threads(self._try, rows[~cache.holds(self.keys_of(rows))].tolist())
             raise
+
+    def _extracted(
+        self, extractor: Extractor, keys: list[str], row_of: dict[str, int]
+    ) -> Iterator[tuple[Sequence[str], dict[str, Array]]]:
+        """The keys and the arrays of each chunk."""
+        (parts, coming), identity, done = tee(self.handling.chunks(keys)), extractor.identity, 0
+        chunks = ahead(lambda part: self._contents([row_of[key] for key in part], identity), coming)
+        for arrays in extract_all(extractor, chunks) if keys else ():
+            yield (part := next(parts)), arrays
+            self.progress("encode", done := done + len(part), len(keys))
 
     def _review(self, cache: DoubtedCache, extractor: OnceCut, row_of: dict[str, int]) -> None:
         """Trust what release 0.1.0 cached of contents that it read whole."""

@@ -114,8 +114,8 @@ class ArrayCache:
                     data = b"".join(row.tobytes() for row in part) if array.dtype == object else part.tobytes()
                     block = (number, name, zlib.crc32(data, zlib.crc32(head)), head, data)
                     db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", block)
-            places = zip(keys, ((first + blocks) * ROWS + rows).tolist(), strict=True)
-            db.executemany("INSERT OR REPLACE INTO places VALUES (?, ?)", places)
+            places = dict(zip(keys, ((first + blocks) * ROWS + rows).tolist(), strict=True))
+            db.execute("INSERT OR REPLACE INTO places SELECT key, value FROM json_each(?)", [json.dumps(places)])
 
         self._using(write)
 
