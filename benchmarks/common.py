@@ -36,6 +36,10 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.perf_counter() - start
 
 
+def spread(values: Sequence[float], form: str = ".0f", middle: Callable[[Sequence[float]], float] = np.median) -> str:
+    return f"{middle(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """As Markdown, with each row printed as soon as it is known."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)

@@ -21,7 +21,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageChops
 
-from benchmarks.common import data_file, load, print_table, timed
+from benchmarks.common import data_file, load, print_table, spread, timed
 from labelsift import Data
 from labelsift.compute.threads import cores, in_threads
 from labelsift.core.garbage import collect_seldom
@@ -39,7 +39,7 @@ def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
 
 
 def into_the_cache(data: Data) -> None:
-    """As `rank` does it with the screen off."""
+    """As the command `rank` does it with the screen off."""
     collect_seldom()
     medium = profiled(data, "whole")
     encoder = medium.encoder(None, None, "auto")
@@ -77,10 +77,6 @@ def decoded(files: list[Path], then: Callable[[Image.Image], object]) -> None:
 def in_chunks(tokenise: Callable[[list[str]], object], all_texts: list[str]) -> None:
     for start in range(0, len(all_texts), 8192):
         tokenise(all_texts[start : start + 8192])
-
-
-def spread(values: np.ndarray, form: str) -> str:
-    return f"{np.median(values):{form}} ({values.min():{form}} to {values.max():{form}})"
 
 
 def rates(title: str, data: Data, peers: dict[str, Callable[[], None]]) -> Generator[list[str], None, float]:

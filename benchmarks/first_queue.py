@@ -12,9 +12,8 @@ import time
 from pathlib import Path
 
 import httpx
-import numpy as np
 
-from benchmarks.common import print_table
+from benchmarks.common import print_table, spread
 from benchmarks.live import flowers
 from benchmarks.studio import label_studio
 from labelsift.project.installation import Installation
@@ -42,10 +41,6 @@ def first_queue(installation: Installation, checkout: Path) -> tuple[float, floa
             finally:
                 process.kill()
     return seconds, os.times().children_user + os.times().children_system - used.children_user - used.children_system
-
-
-def spread(values: tuple[float, ...]) -> str:
-    return f"{np.median(values):.0f} ({min(values):.0f} to {max(values):.0f})"
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.common import print_table
+from benchmarks.common import print_table, spread
 from benchmarks.variants import Experiment, from_arguments
 from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.options import ProjectOptions
@@ -50,13 +50,9 @@ def rows(experiments: list[Experiment], selectors: list[str]) -> Iterator[list[o
     for selector in selectors:
         screened, paper = ROWS[selector]
         found = (np.array([list(retrained(one, pool, selector)) for one in experiments]) for pool in first.pools)
-        cells = (" / ".join(spread(own, ".2f") for own in seeds.T - before) for seeds in found)
+        cells = (" / ".join(spread(own, ".2f", np.mean) for own in seeds.T - before) for seeds in found)
         yield [f"{'screened ' * screened}`{selector}`", *cells, paper]
     yield ["accuracy before", *[f"{before:.2f}"] * len(first.pools), "90.18"]
-
-
-def spread(values: np.ndarray, form: str) -> str:
-    return f"{values.mean():{form}} ({values.min():{form}} to {values.max():{form}})"
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from labelsift.cli import annotators, files, finish, inspect, labels, models, pr
 from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
+from labelsift.core.garbage import collect_seldom
 from labelsift.core.logs import start_logging
 
 COMMANDS = (
@@ -72,6 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if not {"serve", "demo"} & set(sys.argv[1:2]) and "numpy" not in sys.modules:
         os.environ.update(thread_limits(beside_server=False))
+        collect_seldom()
     try:
         build()(arguments, prog_name="labelsift")
     except Exception as error:

@@ -70,7 +70,7 @@ class Medium:
 
     def key(self, content: Content, reads: Reads = "whole") -> str:
         """Equal for copies. Caches and audit membership hang on it, so it may never change."""
-        return hashlib.sha256(content).hexdigest()[:32]
+        return key_of(content)
 
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False
@@ -129,6 +129,14 @@ class Medium:
         progress: Progress = no_progress,
     ) -> Corpus:
         return self.corpus_type(self.handling, keys, load, encoder, cache, device, progress)
+
+
+def key_of(*parts: bytes | memoryview) -> str:
+    """That of the parts one after another, without copying them together."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part)
+    return hashed.hexdigest()[:32]
 
 
 def without_spacing(text: str) -> bytes:

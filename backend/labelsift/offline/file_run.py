@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from labelsift.core import NO_ROWS, Array, InputError, Progress, listed
-from labelsift.core.garbage import collect_seldom
 from labelsift.core.settings import Settings
 from labelsift.kinds import KINDS, Kind, TrainingSet, made_for
 from labelsift.media import MEDIA, Feed
@@ -79,7 +78,6 @@ def prepare_run(
 
     A `quick` run takes a dear encoder only if the options ask for it.
     """
-    collect_seldom()
     given = {name: data for name, data in sets.items() if data is not None and (len(data) or name == "pool")}
     given = _with_the_same_inputs(given, options)
     pool, kind = given["pool"], kind_of(given.values(), options)
@@ -96,15 +94,15 @@ def prepare_run(
         files = {name: require_readable(readable(data, kind.reads, progress)) for name, data in given.items()}
     arrays = {name: _joined(files, name) for name in has_arrays}
     source = source_for(kind, medium, options, settings.device, order, arrays)
-    with_labels = [data for name, data in given.items() if pool_labels or name != "pool"]
-    named = kind.classes_in(label for data in with_labels for label in kind.labels_in(data) if label)
+    labelled = {name: data for name, data in given.items() if pool_labels or name != "pool"}
+    named = kind.classes_in(label for data in labelled.values() for label in kind.labels_in(data) if label)
     if source.learns and not pool_labels:  # before the wait for encoding
         require_classes(options.sought, named, complete=False)
     if not arrays.keys() & {"embeddings", "activations"}:
         sample, tasks = partial(sample_of, pool, kind.reads), sum(map(len, given.values()))
         source, encoders = chosen_for_files(source, settings, sample, tasks, quick=quick)
     if not has_arrays:
-        files = _read_and_encoded(given, with_labels, source, settings, progress)
+        files = _read_and_encoded(given, list(labelled.values()), source, settings, progress)
     ends = np.cumsum([len(file) for file in files.values()])
     rows: dict[str, Array] = dict.fromkeys(("labeled", "reference", "test"), NO_ROWS)
     rows |= {name: np.arange(end - len(file), end) for (name, file), end in zip(files.items(), ends, strict=True)}
@@ -118,15 +116,14 @@ def prepare_run(
     corpus.given = arrays.get("embeddings", None if encodes else arrays.get("activations"))
     corpus.outputs = np.concatenate([file.outputs for file in files.values()])
 
-    labelled = {name: file for name, file in files.items() if pool_labels or name != "pool"}
     target, codes = Target("label", kind(source.classes(corpus, named)), source), np.full(len(keys), -1)
     fixed = None if source.learns else source.train(corpus, target.kind, TrainingSet(NO_ROWS, NO_ROWS, NO_ROWS))
-    for name, file in labelled.items():
-        codes[rows[name]] = file.codes(target.kind)
+    for name, data in labelled.items():
+        codes[rows[name]] = files[name].codes(target.kind)
         if not (codes[rows[name]] >= 0).any() and (name != "reference" or source.learns):
-            has = f" Its columns are: {listed(file.data.origin.columns)}." if file.data.origin else ""
+            has = f" Its columns are: {listed(data.origin.columns)}." if data.origin else ""
             raise InputError(
-                f"{file.data.name} has no labels.{has} Give a folder for each class, or a `label` column "
+                f"{data.name} has no labels.{has} Give a folder for each class, or a `label` column "
                 "(for another name: --set label_column=NAME)."
             )
     return FileRun(

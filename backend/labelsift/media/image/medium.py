@@ -1,6 +1,5 @@
 """Images."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -10,7 +9,7 @@ from PIL import Image
 
 from labelsift.compute.cluster import cluster
 from labelsift.core import Array, Reads
-from labelsift.media.base import Medium, Shrink
+from labelsift.media.base import Medium, Shrink, key_of
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
@@ -68,10 +67,9 @@ class Images(Medium):
 
     def key(self, content: Image.Image | Array, reads: Reads = "whole") -> str:
         """Equal for the same pixels in any file format. Pages and frames that were not sampled count too."""
-        if isinstance(content, np.ndarray):  # hashed where it lies
-            (hashed := hashlib.sha256(f"{content.shape[1::-1]}".encode())).update(content.data)
-            return hashed.hexdigest()[:32]
-        return super().key(f"{content.size}".encode() + content.tobytes() + content.info.get(UNSHOWN, b""))
+        if isinstance(content, np.ndarray):
+            return key_of(f"{content.shape[1::-1]}".encode(), content.data)
+        return key_of(f"{content.size}".encode(), content.tobytes(), content.info.get(UNSHOWN, b""))
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:
         return picture_choice(self.side, grey=self.grey) if for_head and reads == "whole" else None
