@@ -74,6 +74,8 @@ def measure(title: str, labelled: int) -> list[object]:
     with label_studio() as installation:
         project = Tickets(installation.client, TASKS, labelled)
         share, before = first_cycles(installation, project), stored_blocks(installation)
+        learned = status.history(installation, project.id, 1)[0].report
+        assert learned and learned.training_labels >= 0.9 * labelled, "the imported annotations were not read as labels"
         with server():
             served_cycle(installation, project)  # the first loads libraries
             totals, waits, windows = np.transpose([served_cycle(installation, project) for _ in range(CYCLES)])

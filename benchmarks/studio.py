@@ -104,7 +104,8 @@ class Tickets:
         tasks = [
             {
                 "data": {"item": data.texts[row] + self.CLOSINGS[closing]},
-                "annotations": [{"result": self.control.write(data.labels[row])}] * (n < labelled),
+                # Without a `lead_time`, an imported result that has our marks is a copy of a pre-fill, and no label.
+                "annotations": [{"result": self.control.write(data.labels[row]), "lead_time": 3}] * (n < labelled),
             }
             for n, (row, closing) in enumerate(rows)
         ]
