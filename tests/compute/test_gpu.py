@@ -7,10 +7,12 @@ from scipy.stats import spearmanr
 
 import labelsift
 from labelsift import Data
+from labelsift.compute.logistic import MANY
 from labelsift.compute.neighbours import nearest
 from labelsift.compute.ssim import all_pairs
 from labelsift.media import MEDIA
 from labelsift.models.finetune.loop import Split, fine_tune
+from labelsift.models.head import fit_head
 from tests.support import kinds, samples
 from tests.support.arrays import blobs
 from tests.support.models import digit_model, quality_after_fine_tuning, run_of, small_bert
@@ -43,6 +45,13 @@ def test_neighbours(euclidean):
     cpu, gpu = (nearest(points, points, 10, euclidean=euclidean, skip=own, device=device) for device in DEVICES)
     assert gpu[0] == pytest.approx(cpu[0], abs=1e-3)
     assert (cpu[1] == gpu[1]).mean() > 0.999
+
+
+def test_a_head_on_many_labels():
+    data = blobs(2 * MANY)
+    vectors, codes = data.activations, np.unique(data.labels, return_inverse=True)[1]
+    cpu, gpu = (fit_head(vectors, codes, classes=codes.max() + 1, centre=vectors.mean(0), device=on) for on in DEVICES)
+    assert gpu.probs(vectors) == pytest.approx(cpu.probs(vectors), abs=0.02)
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from labelsift.compute.logistic import MANY
+from labelsift.compute import logistic
+from labelsift.compute.logistic import MANY, fit_logistic, surprise_by_factor
 from labelsift.compute.vectors import unit
-from labelsift.models.head import STRENGTH, fit_head
+from labelsift.models.head import STRENGTH, fit_head, softmax
 
 
 def overlapping(count, classes, width=24):
@@ -43,3 +44,22 @@ def test_tasks_that_are_all_alike_get_the_classes_shares(count):
     embeddings, labels = np.ones((count, 8), np.float32), np.arange(count) % 4 // 3
     head = fit_head(embeddings, labels, classes=2, centre=embeddings[0])
     assert head.probs(embeddings[:1])[0] == pytest.approx([0.75, 0.25], abs=0.01)
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_the_code_for_a_gpu_finds_the_same_head(monkeypatch, soft):
+    embeddings, labels = overlapping(2 * MANY, 5)
+    features, start = unit(embeddings), (np.zeros((5, 24), np.float32), np.zeros(5, np.float32))
+    wanted = softmax(3 * np.eye(5)[labels]).astype(np.float32) if soft else labels
+    usual = fit_logistic(features, wanted, *start, strength=STRENGTH)
+    monkeypatch.setattr(logistic, "_is_gpu", lambda device: True)
+    monkeypatch.delattr(logistic, "_misfit")
+    for ours, theirs in zip(fit_logistic(features, wanted, *start, strength=STRENGTH), usual, strict=True):
+        assert ours == pytest.approx(theirs, abs=0.01)
+
+
+@pytest.mark.parametrize("factor", [0, 0.5, 6])
+def test_surprise_is_the_cross_entropy_of_the_scaled_logits(factor):
+    logits, codes = np.array([[2, 0, -1e4], [-1, 3, 0]], np.float32), np.array([0, 2])
+    expected = -np.log(softmax(factor * logits)[[0, 1], codes]).sum()
+    assert surprise_by_factor(logits, codes)(factor) == pytest.approx(expected)

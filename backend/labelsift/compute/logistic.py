@@ -1,6 +1,7 @@
 """Logistic regression with scikit-learn's objective. It searches along rescaled axes, and so needs fewer steps."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,13 @@ from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 
 BLOCK = 4096
-MANY = 3000  # with fewer rows, threads and whitening cost more than they save
+MANY = 3000  # with fewer rows, a GPU, threads and whitening cost more than they save
 STRETCH = 4  # steps in the weights are this much longer than in the bias, whose slope is far steeper
 CURVATURE = 0.1  # a rough p(1 - p) for a row's own class; it changes only the number of steps
 BIAS_PENALTY = 0.3
+
+Misfit = Callable[[Array], tuple[float, Array]]
+"""The summed cross-entropy at a point, and its slope. A point has a row for each class: the weights, then the bias."""
 
 
 def fit_logistic(
@@ -24,6 +28,7 @@ def fit_logistic(
     strength: float,
     around: Array | None = None,
     steps: int = 200,
+    device: str = "cpu",
 ) -> tuple[Array, Array]:
     """The best weight and bias, searched for from those given. `features` have length one, and `strength` is C.
 
@@ -43,13 +48,17 @@ def fit_logistic(
     penalties = np.array([penalty] * width + [0 if around is None else BIAS_PENALTY], np.float32)
     rest = np.zeros_like(start)
     rest[:, :-1] = 0 if around is None else around
+    on_gpu = count > MANY and _is_gpu(device)
+    misfit = _misfit_in_torch(features, labels, device) if on_gpu else partial(_misfit, features, labels)
 
     def moved(by: Array) -> Array:
         return np.asarray(start + by.reshape(start.shape).astype(np.float32) @ axes)
 
     def loss(by: Array) -> tuple[float, Array]:
-        value, slope = _objective(moved(by), features, labels, penalties, rest)
-        return value / count, (slope @ axes.T).ravel() / count
+        value, slope = misfit(point := moved(by))
+        pull = penalties * (point - rest)
+        value += float(np.sum(pull * (point - rest), dtype=float)) / 2
+        return value / count, ((slope + pull) @ axes.T).ravel() / count
 
     with _pools().limit(limits=None if count > MANY else 1):
         search = {"maxiter": steps, "maxcor": 5, **enough}
@@ -57,10 +66,41 @@ def fit_logistic(
     return best[:, :-1], best[:, -1]
 
 
-def _objective(point: Array, features: Array, labels: Array, penalties: Array, rest: Array) -> tuple[float, Array]:
-    """Its value and slope. `point` has a row for each class: the weights, then the bias."""
-    slope = penalties * (point - rest)
-    value = np.sum(slope * (point - rest), dtype=float) / 2
+def surprise_by_factor(logits: Array, codes: Array) -> Callable[[float], float]:
+    """The summed cross-entropy of `codes`, as a function of a factor on the logits that is not negative."""
+    below = (logits - logits.max(1, keepdims=True)).astype(np.float64)
+    own = below[np.arange(len(codes)), codes].sum()
+    return lambda factor: float(np.log(np.exp(factor * below).sum(1)).sum() - factor * own)
+
+
+def _is_gpu(device: str) -> bool:
+    from labelsift.compute.devices import pick_device
+
+    return pick_device(device).type != "cpu"
+
+
+def _misfit_in_torch(features: Array, labels: Array, device: str) -> Misfit:
+    """The rows stay on the device, and only the point and its slope travel at each step."""
+    import torch
+
+    from labelsift.compute.devices import to_device
+
+    rows = to_device(features, device)
+    wanted = to_device(labels, device) if labels.ndim > 1 else torch.tensor(labels, device=rows.device).long()
+
+    def at(point: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.cross_entropy(rows @ point[:, :-1].T + point[:, -1], wanted, reduction="sum")
+
+    def misfit(point: Array) -> tuple[float, Array]:
+        slope, value = torch.func.grad_and_value(at)(to_device(point, device))
+        return value.item(), slope.cpu().numpy()
+
+    return misfit
+
+
+def _misfit(features: Array, labels: Array, point: Array) -> tuple[float, Array]:
+    """A `Misfit` in NumPy, which is quicker than torch on a CPU."""
+    value, slope = 0.0, np.zeros_like(point)
     beyond = point[1:] - point[0]  # logits relative to the first class, which halves the work for two classes
     for part, codes in zip(blocks(features, BLOCK), blocks(labels, BLOCK), strict=True):
         logits = np.zeros((len(point), len(part)), np.float32)

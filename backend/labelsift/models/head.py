@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelsift.compute.cluster import heavy
-from labelsift.compute.logistic import fit_logistic
+from labelsift.compute.logistic import fit_logistic, surprise_by_factor
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.models.names import weight_of_names
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
-MANY, CALIBRATED_ON = 3000, 5000
+CALIBRATED_ON = 5000
 ABSENT = -1e4  # the logit of a class without labels
 PRIOR = 10.0  # draws the calibration's factor towards one while labels are few
 
@@ -55,10 +55,11 @@ def fit_head(
     centre: Array,
     start: Head | None = None,
     names: Array | None = None,
+    device: str = "cpu",
 ) -> Head:
     """It answers only classes that have labels, unless it has the directions of the classes' `names` to lean on.
 
-    With many labels, `start` saves most of the time. It must not have met a label that this head is to be judged on.
+    A `start` that is close saves half of the time. It must not have met a label that this head is to be judged on.
     """
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
     features, around = unit(embeddings, centre), None
@@ -68,15 +69,10 @@ def fit_head(
         present, places, weight[:] = np.arange(classes), codes, around
     bias[present] = 0
     if len(present) > 1 and len(codes):
-        if (
-            start is not None
-            and start.weight.shape == weight.shape
-            and len(codes) > MANY
-            and (start.bias[present] > ABSENT / 2).all()
-        ):
+        if start is not None and start.weight.shape == weight.shape and (start.bias[present] > ABSENT / 2).all():
             weight[present], bias[present] = start.weight[present], start.bias[present]
         weight[present], bias[present] = fit_logistic(
-            features, places, weight[present], bias[present], strength=STRENGTH, around=around
+            features, places, weight[present], bias[present], strength=STRENGTH, around=around, device=device
         )
     return Head(centre.astype(np.float32), weight, bias)
 
@@ -97,13 +93,12 @@ def out_of_fold(heads: Sequence[Head], embeddings: Array, folds: Array) -> Array
 def calibration(logits: Array, codes: Array) -> float:
     """The factor on held-out `logits` that makes `codes` likeliest: one over the temperature."""
     from scipy.optimize import minimize_scalar
-    from scipy.special import logsumexp
 
     sample = at_most(len(codes), CALIBRATED_ON, 0)
-    logits, own = logits[sample], logits[sample, codes[sample]]
-    gaps = (logits - own[:, None])[own > ABSENT / 2].astype(np.float64)
+    sample = sample[logits[sample, codes[sample]] > ABSENT / 2]
+    surprise = surprise_by_factor(logits[sample], codes[sample])
 
     def loss(log_factor: float) -> float:
-        return float(logsumexp(np.exp(log_factor) * gaps, axis=1).sum() + PRIOR * log_factor**2)
+        return surprise(np.exp(log_factor)) + PRIOR * log_factor**2
 
     return float(np.exp(minimize_scalar(loss, bounds=(-1.5, 1.5), options={"xatol": 0.01}).x))

@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
+from labelsift.compute.logistic import surprise_by_factor
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
@@ -87,14 +88,13 @@ def name_directions(
 def weight_of_names(scores: Array, codes: Array) -> float:
     """The factor on `scores` that makes the labels likeliest, faded as there come to be enough of them."""
     from scipy.optimize import minimize_scalar
-    from scipy.special import logsumexp
 
     count, classes = scores.shape
     sample = at_most(count, SCALED_ON, 0)
-    gaps, expected = scores[sample] - scores[sample, codes[sample]][:, None], min(np.log(classes), SUREST)
+    surprise, expected = surprise_by_factor(scores[sample], codes[sample]), min(np.log(classes), SUREST)
 
     def loss(weight: float) -> float:
-        return float(logsumexp(weight * gaps.astype(float), axis=1).sum() + (weight - expected) ** 2 / 2)
+        return float(surprise(weight) + (weight - expected) ** 2 / 2)
 
     best = minimize_scalar(loss, bounds=(0, 6), options={"xatol": 0.02}).x if count else expected
     return float(best / (1 + count / classes / HALVED_AT))

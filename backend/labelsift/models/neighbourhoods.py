@@ -60,11 +60,13 @@ def with_neighbourhoods(
     near = _neighbours(_Search(hashlib.sha1(inside.data).digest(), count, corpus.device, [inside]))
     near = np.concatenate([near, compute.nearest(outside, inside, count, device=corpus.device)[1]])
     order = np.argsort(tasks)
-    return _taught(head, features, near, order[np.searchsorted(tasks, rows, sorter=order)], codes, names)
+    return _taught(head, features, near, order[np.searchsorted(tasks, rows, sorter=order)], codes, names, corpus.device)
 
 
 @heavy
-def _taught(head: Head, features: Array, near: Array, labelled: Array, codes: Array, names: Array | None) -> Head:
+def _taught(
+    head: Head, features: Array, near: Array, labelled: Array, codes: Array, names: Array | None, device: str
+) -> Head:
     """`near` and `labelled` are rows of `features`. It gets the scale of `head`, so one calibration serves both."""
     smoothed = unit(features + sum(features[column] for column in near.T) / near.shape[1])
     classes, known = len(head.bias), head.bias > ABSENT / 2
@@ -72,7 +74,7 @@ def _taught(head: Head, features: Array, near: Array, labelled: Array, codes: Ar
     said = softmax(SHARPER * teacher.logits(smoothed)).astype(np.float32)
     said[labelled] = codes[:, None] == np.arange(classes)
     start = SHARPER * teacher.weight[known], SHARPER * teacher.bias[known]
-    own_weight, own_bias = fit_logistic(features, said[:, known], *start, strength=STRENGTH, steps=STEPS)
+    own_weight, own_bias = fit_logistic(features, said[:, known], *start, strength=STRENGTH, steps=STEPS, device=device)
     spreads = [(features @ one.T).std(1).mean() for one in (head.weight[known], own_weight)]
     weight, bias, scale = head.weight.copy(), head.bias.copy(), spreads[0] / max(spreads[1], 1e-6)
     weight[known], bias[known] = scale * own_weight, scale * own_bias

@@ -44,9 +44,12 @@ def replay_random(
         rows = np.concatenate([earlier, order])
         taught = np.where(codes[rows] >= 0, codes[rows], stand_in.probs(rows).argmax(1))
         distances, found = 1 - unit(corpus.embeddings(rows, encoder), centre) @ vectors.T, []
+        start = None
         for end in len(earlier) + np.array(counts):
-            head = target.kind.fit(corpus, encoder, TrainingSet(rows[:end], taught[:end], centring, quick=True))
+            training = TrainingSet(rows[:end], taught[:end], centring, start=start, quick=True)
+            head = target.kind.fit(corpus, encoder, training)
             assert head is not None
+            start = head.weights()
             own = softmax(stand_in.calibration * np.log(head.probs(judged) + 1e-300))
             found.append([own.max(1), believed[np.arange(len(judged)), own.argmax(1)], distances[:end].min(0)])
         return found

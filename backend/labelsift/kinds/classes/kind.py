@@ -20,6 +20,8 @@ from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
 
+RESTARTED = 3000  # with up to so many labels, a version is fitted from nothing, and so owes nothing to earlier ones
+
 
 class Classes(Kind):
     name = "classes"
@@ -78,8 +80,9 @@ class Classes(Kind):
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
         def head_of(which: Array) -> Head:
-            start = next(starts, None)
-            return fit_head(embeddings[which], codes[which], classes=count, centre=centre, start=start, names=names)
+            start = next(starts, None) if training.quick or len(rows) > RESTARTED else None
+            own = embeddings[which], codes[which]
+            return fit_head(*own, classes=count, centre=centre, start=start, names=names, device=corpus.device)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
         better = with_neighbourhoods(head, corpus, encoder, rows=rows, codes=codes, pool=training.pool, names=names)

@@ -108,12 +108,14 @@ def fit_spans(
         in_context.append(_in_context(unit(vectors, centre), np.flatnonzero(which)).astype(np.float16))
         named.append(vectors[own != OUTSIDE])
     features, wanted = np.concatenate(in_context), np.concatenate(places)[np.concatenate(used)]
-    boundaries = fit_head(features, wanted, classes=3, centre=np.zeros(features.shape[1], np.float32))
+    boundaries = fit_head(
+        features, wanted, classes=3, centre=np.zeros(features.shape[1], np.float32), device=corpus.device
+    )
     boundaries.bias[:] -= np.log(shares)
     codes = np.array([code for spans in entities for first, last, code in spans for _ in range(first, last + 1)])
     adjacent = sum(one[1] + 1 == after[0] for spans in entities for one, after in pairwise(spans))
     return SpanHead(
-        fit_head(np.concatenate(named), codes, classes=len(classes), centre=centre),
+        fit_head(np.concatenate(named), codes, classes=len(classes), centre=centre, device=corpus.device),
         boundaries,
         np.log([counts[BEGINS] / (adjacent + 1)], dtype=np.float32),
         Punctuation.learned([marks_of(*one) for one in texts], entities),
