@@ -10,6 +10,8 @@ RUN pip install --no-cache-dir --constraint constraints.txt ".[cluster]"
 
 USER 1001
 WORKDIR /var/lib/labelsift
+# Some of torch's CUDA kernels would be compiled on first use, and the image has no compiler.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 ENV LABELSIFT_HOME=/var/lib/labelsift \
     HF_HOME=/var/lib/labelsift/cache/hub \
     HF_HUB_DISABLE_TELEMETRY=1 \

@@ -1,4 +1,4 @@
-"""A Dask scheduler and a worker on loopback, of which one is not as it should be."""
+"""A Dask scheduler and a worker on loopback, whose machine is not like ours, or not as it should be."""
 
 import os
 import subprocess
@@ -7,9 +7,12 @@ import threading
 import time
 
 import pytest
+import torch
 from distributed import Client
 
 from labelsift.compute import cluster
+from labelsift.compute.devices import pick_device
+from labelsift.compute.machine import Machine
 from labelsift.core import LabelsiftError
 from labelsift.core.settings import Settings
 from labelsift_connectors.label_studio.local import free_port
@@ -45,6 +48,17 @@ def test_a_worker_with_another_version_or_none_is_named(dask, tmp_path):
     with pytest.raises(LabelsiftError, match=f"{worker} has no labelsift"), cluster.connected(settings):
         pass
     assert list(client.nthreads()) == [worker]
+
+
+def test_a_worker_chooses_its_own_device_and_its_gpu_counts_for_the_choice_of_encoders(dask):
+    settings, client, _ = dask
+    with cluster.connected(settings):
+        absent = "cuda" if torch.backends.mps.is_available() else "mps"
+        assert cluster.cluster().call(pick_device, absent) == pick_device()
+    client.run(exec, "import torch; torch.cuda.is_available = lambda: True", {})
+    with cluster.connected(settings):
+        assert Machine.here("cpu").has_gpu
+    assert not Machine.here("cpu").has_gpu
 
 
 def test_a_lost_scheduler_is_named(dask, monkeypatch):

@@ -13,8 +13,9 @@ from labelsift.compute.ssim import all_pairs
 from labelsift.media import MEDIA
 from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.models.head import fit_head
-from tests.support import kinds, samples
+from tests.support import kinds, media_projects, samples, scenes, stand_ins
 from tests.support.arrays import blobs
+from tests.support.inputs import RAW, TINY
 from tests.support.models import digit_model, quality_after_fine_tuning, run_of, small_bert
 
 pytestmark = [
@@ -24,14 +25,36 @@ pytestmark = [
 DEVICES = ("cpu", "auto")
 
 
+def assert_close(cpu, gpu):
+    assert (np.linalg.norm(cpu.astype(float) - gpu, axis=1) < 0.02 * np.linalg.norm(cpu.astype(float), axis=1)).all()
+
+
 @pytest.mark.parametrize(("modality", "reads"), [("image", "whole"), ("text", "whole"), ("text", "words")])
 def test_encoders_in_half_precision(modality, reads):
     medium = MEDIA[modality].restored({"width": 16, "height": 16, "grey": False})
     contents = [medium.decode(item) for item, _ in (samples.digits if modality == "image" else samples.sentences)(8)]
-    cpu, gpu = (
-        medium.encoder(None, None, device, reads=reads)(contents)["embeddings"].astype(float) for device in DEVICES
-    )
-    assert (np.linalg.norm(cpu - gpu, axis=1) < 0.02 * np.linalg.norm(cpu, axis=1)).all()
+    assert_close(*(medium.encoder(None, None, device, reads=reads)(contents)["embeddings"] for device in DEVICES))
+
+
+@pytest.mark.parametrize("name", ["audio", "video", "pdf", "images"])
+def test_the_encoders_of_other_media(name, tmp_path):
+    chosen = TINY.get(name, "").format(**media_projects.save_encoders(tmp_path)) or None
+    contents = list(map(MEDIA[name]().decode, RAW[name]))
+    medium = MEDIA[name]().profiled(contents)
+    assert_close(*(medium.encoder(chosen, None, device)(contents)["embeddings"] for device in DEVICES))
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_the_encoder_of_photos_that_knows_words():
+    medium, photos = MEDIA["image"](), [photo for photo, _ in stand_ins.photos(4)]
+    assert_close(*(medium.encoder(stand_ins.PHOTOS, 224, device)(photos)["embeddings"] for device in DEVICES))
+
+
+def test_our_detector_learns(tmp_path):
+    run = run_of(scenes.data_of(map(scenes.scene, range(14))), **scenes.tiny_encoder(tmp_path))
+    run = run.after(run.pool[:8], run.pool[8:])
+    answers, labels = run.train().answers(run.pool)[0], run.names(run.target, run.pool)
+    assert run.target.kind.credit(answers, labels).mean() > 0.8
 
 
 def test_ssim():

@@ -40,6 +40,12 @@ def test_children_are_reused_and_each_thread_gets_its_own_answer():
     assert os.getpid() not in children
 
 
+def test_a_child_shares_our_priority_but_not_our_interrupts():
+    child = CHILDREN.call("builtins:eval", "__import__('os').getpid()")
+    assert os.getsid(child) == os.getsid(0)  # Linux shares out the processor by session
+    assert os.getpgid(child) != os.getpgid(0)
+
+
 def test_a_decoder_that_is_not_installed_is_not_the_files_fault():
     with pytest.raises(LabelsiftError, match="cannot be loaded") as raised:
         CHILDREN.call("no_such_library:decode", b"")

@@ -1,6 +1,8 @@
 """The feed gives the keys and arrays that plain decoding gives, in threads and in processes."""
 
+import gc
 import io
+import weakref
 from contextlib import closing
 from functools import partial
 
@@ -52,7 +54,7 @@ def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
         found = readable(data, "whole", feed=fed)
         assert isinstance(fed.reading, feed.Shrinking)
         children = [child.process for child in fed._children._idle] if cores > 2 else []
-        assert bool(children) == (fed.threads > 1) == (cores > 2)
+        assert bool(children) == (cores > 2)
     assert all(child.poll() is not None for child in children)
 
     plain = readable(data, "whole")
@@ -62,6 +64,23 @@ def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
         for name, expected in extractor(list(map(plain.load, range(len(plain))))).items():
             stored = arrays_of(tmp_path / "fed", extractor).get(name, plain.keys)
             np.testing.assert_allclose(stored.astype(float), expected.astype(float), atol=5e-3)
+
+
+def test_a_damaged_file_does_not_keep_the_shared_memory_alive(monkeypatch, vit, tmp_path):
+    monkeypatch.setattr(feed, "cores", lambda: 4)
+    data = Data(images=[photo(1), photo(3)[:200]])
+    medium = profiled(data, "whole")
+    made = partial(medium.corpus, encoder=(encoder := medium.encoder(vit, 56, "cpu")), cache=tmp_path)
+    assert encoder.network.size == 56
+    gc.disable()
+    try:
+        with closing(Feed(medium, "whole", [(None, encoder)], made, 10_000)) as fed:
+            assert list(readable(data, "whole", feed=fed).unreadable) == [1]
+        shared = weakref.ref(fed._children.shared)
+        del fed
+        assert shared() is None
+    finally:
+        gc.enable()
 
 
 def jpeg(size, mode="RGB", **how):
@@ -124,7 +143,7 @@ def test_a_misspelt_class_is_refused_before_the_photos_are_encoded(vit, monkeypa
 
 def test_processes_measure_texts_as_we_do(monkeypatch):
     monkeypatch.setattr(check_features, "cores", lambda: 4)
-    monkeypatch.setattr(check_features, "SHARE", 7)
+    monkeypatch.setattr(check_features, "WORTH_PROCESSES", 7)
     texts = [*(text for text, _ in samples.sentences(40)), check_features.WithFiles("see the file", "hash"), ""]
     found, expected = check_features.TextFeatures()(texts), check_features.features_of(texts)
     assert all(np.array_equal(found[name], expected[name]) for name in ("sketches", "traits"))

@@ -22,6 +22,7 @@ U = TypeVar("U")
 PATIENCE = 15  # seconds without any worker, before the cycle gives up
 MEANWHILE = "until then the queue is refilled from the last ranking"
 _CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+ON_WORKER = ContextVar("on_worker", default=False)
 
 
 def cluster() -> "Cluster | None":
@@ -41,15 +42,19 @@ def heavy(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _has_gpu() -> bool:
-    from labelsift.compute.devices import pick_device
+    import torch
 
-    return pick_device().type != "cpu"
+    return torch.cuda.is_available() or torch.backends.mps.is_available()
 
 
 def _run(work: bytes) -> Any:
     from cloudpickle import loads
 
-    return loads(work)()
+    before = ON_WORKER.set(True)
+    try:
+        return loads(work)()
+    finally:
+        ON_WORKER.reset(before)
 
 
 class Cluster:
@@ -64,6 +69,10 @@ class Cluster:
     @property
     def size(self) -> int:
         return max(len(self._client.nthreads()), 1)
+
+    @property
+    def has_gpu(self) -> bool:
+        return bool(self._gpus)
 
     def call(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
         """On one worker, which has a GPU if any does."""

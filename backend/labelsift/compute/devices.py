@@ -7,12 +7,17 @@ from functools import cache
 import numpy as np
 import torch
 
+from labelsift.compute.cluster import ON_WORKER
 from labelsift.core import Array, InputError
 
 
-@cache
 def pick_device(name: str = "auto") -> torch.device:
-    """CUDA, else MPS, else the CPU, unless `name` asks for one."""
+    """CUDA, else MPS, else the CPU, unless `name` asks for one. A cluster's worker chooses for itself."""
+    return _present("auto" if ON_WORKER.get() else name)
+
+
+@cache
+def _present(name: str) -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         return torch.device(next(kind for kind, found in present.items() if found))

@@ -14,7 +14,7 @@ from labelsift.compute.threads import cores
 class Machine:
     has_gpu: bool
     cores: int
-    """With a cluster's workers."""
+    """Both count a cluster's workers too."""
     has_bfloat16: bool
     memory: float
     """In gigabytes."""
@@ -24,7 +24,8 @@ class Machine:
         from labelsift.compute.devices import has_bfloat16, pick_device
 
         workers = executor.size if (executor := cluster()) else 0
-        return cls(pick_device(device).type != "cpu", max(cores(), workers), has_bfloat16(), memory() / 1e9)
+        has_gpu = pick_device(device).type != "cpu" or bool(executor and executor.has_gpu)
+        return cls(has_gpu, max(cores(), workers), has_bfloat16(), memory() / 1e9)
 
 
 def memory(cgroup: Path = Path("/sys/fs/cgroup")) -> float:

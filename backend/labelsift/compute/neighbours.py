@@ -11,7 +11,7 @@ from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 from labelsift.core.progress import advance
 
-EXACT = 100_000  # where both sets are larger, a CPU searches approximately; a GPU, from ten times that
+EXACT = 100_000  # where both sets are larger, the search is approximate; on CUDA, from ten times that
 GROUP = 32
 CELLS = {"cpu": 2**23}  # similarities held at once; on a GPU, 2**27
 COMPARED = 16_000  # an approximate search compares each query with about so many rows, and at most twice that
@@ -33,7 +33,7 @@ def nearest(
     k = max(min(k, len(base) - (skip is not None)), 0)
     if k == 0 or len(queries) == 0:
         return np.zeros((len(queries), k), np.float32), np.zeros((len(queries), k), int)
-    if min(len(base), len(queries)) > EXACT * (1 if pick_device(device).type == "cpu" else 10):
+    if min(len(base), len(queries)) > EXACT * (10 if pick_device(device).type == "cuda" else 1):
         return approximate(queries, base, k, euclidean=euclidean, skip=skip, device=device)
     return _exact(queries, base, k, euclidean, skip, device)
 

@@ -9,6 +9,7 @@ from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 
 SAMPLED = 100  # reference images that stand for the classes, in all
+MEMBERS = 20_000  # a larger class is sampled, so that the work for each image is bounded
 SHORTLIST = 0.3
 FINALISTS = 30  # our addition: of the shortlist, only those nearest by pixels get an SSIM
 BLOCK = 1024
@@ -38,6 +39,7 @@ def within_classes(images: Array, classes: Array, reference: Array, labels: Arra
     found = np.zeros((len(images), 2, k), np.float32)
     for label in np.unique(classes):
         rows, asked = np.flatnonzero(labels == label), np.flatnonzero(classes == label)
+        rows = rows[at_most(len(rows), MEMBERS, 0)]
         chosen = _finalists(images[asked], reference[rows], device)
         for part, theirs in zip(blocks(asked, BLOCK), blocks(rows[chosen], BLOCK), strict=True):
             values = chosen_pairs(images[part], reference, theirs, device)

@@ -74,7 +74,8 @@ def _read(reader: ContentReader, task: tuple[int, str]) -> Read:
         content = reader.read(task_id, json.loads(stored))
         return Read(task_id, stored, content, reader.key(content))
     except UnreadableError as error:
-        return Read(task_id, stored, error, "")
+        error.__context__ = error.__cause__ = None  # tracebacks hold the file, and the feed's shared memory
+        return Read(task_id, stored, error.with_traceback(None), "")
 
 
 def _profile(context: ProjectContext, contents: list[Content]) -> None:

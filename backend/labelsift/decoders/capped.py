@@ -35,13 +35,14 @@ class Child:
     def __init__(self, shared: SharedMemory | None = None) -> None:
         self.shared = shared
         own = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
+        # Its own group, so that Ctrl-C reaches only us; in a session of its own it would lose our low priority.
+        # It ends when its input closes, as when we are killed.
         self.process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", "labelsift.decoders.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | own | {IS_CHILD: "1"},
-            start_new_session=True,
+            process_group=0,
             pass_fds=[shared.file.fileno()] if shared else [],
         )
         if not cast(IO[bytes], self.process.stdout).read(1):
@@ -92,7 +93,10 @@ class Children:
                 raise UnreadableError(f"decoding it needs more than {memory >> 20:,} MB of memory; make it smaller")
             self._idle.append(child)
         if isinstance(answer, Exception):
-            raise answer
+            try:
+                raise answer
+            finally:
+                del answer  # or its traceback and this frame would keep each other alive, and the shared memory too
         return answer
 
     def stop(self) -> None:

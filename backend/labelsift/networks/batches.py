@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
@@ -55,11 +54,25 @@ def in_batches(
     run: Callable[[list[T]], dict[str, torch.Tensor]],
     *,
     finish: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.float,
+    precision: torch.autocast | None = None,
 ) -> dict[str, Array]:
     """Results are in the order of `items`. They are fetched last, so a GPU works while the next batch is made."""
-    results = [one for batch in batches for one in halving([items[row] for row in batch], run)]
+
+    def whole() -> dict[str, torch.Tensor]:
+        results = [one for batch in batches for one in halving([items[row] for row in batch], run)]
+        return {name: torch.cat([part[name] for part in results]) for name in results[0]}
+
     back = np.argsort(np.concatenate(batches))
-    return {name: finish(torch.cat([part[name] for part in results])).cpu().numpy()[back] for name in results[0]}
+    return {name: finish(values).cpu().numpy()[back] for name, values in in_precision(precision, whole).items()}
+
+
+def in_precision(precision: torch.autocast | None, run: Callable[[], dict[T, torch.Tensor]]) -> dict[T, torch.Tensor]:
+    """Run in that lower precision, and again in full if a value overflows, as those of T5 do in half precision."""
+    if precision is None:
+        return run()
+    with precision:
+        found = run()
+    return found if all(values.isfinite().all() for values in found.values()) else run()
 
 
 def halving(batch: list[T], run: Callable[[list[T]], U]) -> list[U]:
@@ -74,17 +87,17 @@ def halving(batch: list[T], run: Callable[[list[T]], U]) -> list[U]:
 
 
 def out_of_memory(error: BaseException) -> bool:
-    """MPS and the CPU raise plain `RuntimeError`."""
+    """MPS, the CPU and NVIDIA's libraries raise plain `RuntimeError`."""
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(
-        re.search("out of memory|allocate memory", str(error))
+        re.search("out of memory|allocate memory|ALLOC(ATION)?_FAILED", str(error))
     )
 
 
-def half_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[object]:
-    return torch.autocast(device.type, torch.float16) if wanted and device.type != "cpu" else nullcontext()
+def half_precision(device: torch.device) -> torch.autocast | None:
+    return None if device.type == "cpu" else torch.autocast(device.type, torch.float16)
 
 
-def brain_floats(device: torch.device) -> AbstractContextManager[object]:
+def brain_floats(device: torch.device) -> torch.autocast | None:
     """As `half_precision`, and bfloat16 on a CPU that has instructions for it."""
     if device.type == "cpu" and has_bfloat16():
         return torch.autocast("cpu", torch.bfloat16)

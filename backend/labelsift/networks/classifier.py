@@ -53,6 +53,8 @@ class Classifier:
         try:
             inputs = self.prepare(list(contents))
         except Exception as error:
+            if out_of_memory(error):
+                raise
             raise InputError(
                 f"The model could not prepare its input ({explain(error)}). Check its `preprocess`."
             ) from None
@@ -115,10 +117,7 @@ class Classifier:
         def one(batch: list[Content]) -> dict[str, torch.Tensor]:
             inputs = self.inputs(batch)
             mask = inputs.get("attention_mask") if isinstance(inputs, dict) else None
-            with (
-                self._watching(watched, outputs=bool(layers)) as seen,
-                half_precision(self.device, self.folder is not None),
-            ):
+            with self._watching(watched, outputs=bool(layers)) as seen:
                 logits = self.logits(inputs)
             if idle := [name for name in watched if name not in seen or len(seen[name]) != _rows(inputs, len(batch))]:
                 raise InputError(f"The layer {idle[0]!r} gives no output with a row for each task. Set other `layers`.")
@@ -127,7 +126,8 @@ class Classifier:
             activations = torch.cat(list(found.values()), 1) if layers else list(found.values())[-1]
             return {"logits": logits, "activations": activations, **found}
 
-        arrays = in_batches(contents, by_count(contents, self.device), one)
+        precision = half_precision(self.device) if self.folder else None  # a module of the user's own runs as it is
+        arrays = in_batches(contents, by_count(contents, self.device), one, precision=precision)
         return {name: np.nan_to_num(array, posinf=1e6, neginf=-1e6) for name, array in arrays.items()}
 
     @torch.no_grad()

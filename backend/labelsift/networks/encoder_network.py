@@ -1,7 +1,7 @@
 """Run Hugging Face and timm networks as encoders."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -79,7 +79,7 @@ class Network(torch.nn.Module):
             return getattr(self.body, "vision_model", self.body)
         return self.body.encoder if hasattr(self.body, "decoder") else self.body
 
-    def precision(self) -> AbstractContextManager[object]:
+    def precision(self) -> torch.autocast | None:
         return half_precision(self.device)
 
     def vector(self, output: Any, mask: torch.Tensor | None) -> torch.Tensor:
@@ -133,8 +133,8 @@ class Network(torch.nn.Module):
             values = values.float().clamp_(-6e4, 6e4).nan_to_num_()
             return values.half() if pieces.shares is None else values
 
-        with self.precision():
-            arrays = in_batches(pieces.items, self.batches(pieces.items), self._outputs, finish=finite)
+        batches = self.batches(pieces.items)
+        arrays = in_batches(pieces.items, batches, self._outputs, finish=finite, precision=self.precision())
         return {name: pieces.averaged(array).astype(np.float16, copy=False) for name, array in arrays.items()}
 
     def _outputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:

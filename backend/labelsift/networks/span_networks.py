@@ -1,7 +1,6 @@
 """Networks that work on tokens: our encoder word by word, a token classifier, and a question-answering model."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +8,7 @@ import numpy as np
 import torch
 
 from labelsift.core import Array, Content, InputError
-from labelsift.networks.batches import brain_floats
+from labelsift.networks.batches import brain_floats, half_precision
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.token_windows import Windowed, by_token, windowed
 from labelsift.store.arrays import ragged
@@ -60,8 +59,8 @@ def encode_words(network: Any, contents: Sequence[Content]) -> dict[str, Array]:
         return torch.stack([torch.nn.functional.normalize(later, dim=2), states[-1]], 2)
 
     texts = [windowed(network.tokenizer, str(item), finely=True) for item in contents]
-    with brain_floats(network.device) if network.body.num_parameters() > LARGE else nullcontext():
-        states = by_token(texts, run, network.tokenizer.pad_token_id, network.device)
+    precision = brain_floats if network.body.num_parameters() > LARGE else half_precision
+    states = by_token(texts, run, network.tokenizer.pad_token_id, network.device, precision(network.device))
     vectors = [
         np.hstack([own[:, 0], 0.3 * _shapes(text)]).astype(np.float16)
         for text, own in zip(texts, _words(texts, states), strict=True)
@@ -92,7 +91,7 @@ class SpanNetwork(Classifier):
             logits = output.logits if "logits" in output else torch.stack([output.start_logits, output.end_logits], 2)
             return torch.cat([logits, output.hidden_states[-1]], 2).float()
 
-        return by_token(texts, run, self.tokenizer.pad_token_id, self.device)
+        return by_token(texts, run, self.tokenizer.pad_token_id, self.device, half_precision(self.device))
 
 
 class Tagger(SpanNetwork):

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 
 from labelsift.core import Array, InputError
-from labelsift.networks.batches import Tokens, by_tokens, half_precision, halving, padded
+from labelsift.networks.batches import Tokens, by_tokens, halving, in_precision, padded
 from labelsift.networks.scripts import UNSPACED
 
 WIDTH, OVERLAP = 384, 96
@@ -109,14 +110,20 @@ def _wordy(letter: str) -> bool:
 
 
 def by_token(
-    texts: Sequence[Windowed], run: Callable[[dict[str, torch.Tensor]], torch.Tensor], pad: int, device: torch.device
+    texts: Sequence[Windowed],
+    run: Callable[[dict[str, torch.Tensor]], torch.Tensor],
+    pad: int,
+    device: torch.device,
+    precision: torch.autocast | None,
 ) -> list[torch.Tensor]:
     """For each text, tokens × what `run` gives for a token."""
     windows = [window for text in texts for window in text.windows]
+
+    def halves(batch: list[int]) -> dict[int, torch.Tensor]:
+        return dict(enumerate(halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))))
+
     found: dict[int, torch.Tensor] = {}
     for batch in by_tokens(windows, device):
-        with half_precision(device):
-            halves = halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))
-        found |= zip(batch, chain(*halves), strict=True)
+        found |= zip(batch, chain(*in_precision(precision, partial(halves, batch)).values()), strict=True)
     in_order = (found[n] for n in range(len(windows)))
     return [torch.cat([next(in_order)[share] for share in text.shares]) for text in texts]

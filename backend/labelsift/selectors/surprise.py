@@ -15,11 +15,12 @@ from pydantic import Field
 from labelsift import compute
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, Options
+from labelsift.core.progress import advance
 from labelsift.outputs import Need, Outputs, Scores
 from labelsift.selectors.base import Selector
 
 NEEDS: tuple[Need, ...] = ("model", "reference", "activations")
-FIT_LIMIT = 20_000
+FIT_LIMIT = 20_000  # a larger reference is sampled, so that the work for each task is bounded
 SILHOUETTE_LIMIT = 2_000
 
 
@@ -37,7 +38,8 @@ class ClusterOptions(SurpriseOptions):
 
 
 def lsa(points: Array, reference: Array, scale: float, outputs: Outputs, options: SurpriseOptions) -> Array:
-    return -compute.density.kernel_log_density(points, reference, scale=scale, device=outputs.device)
+    sample = reference[at_most(len(reference), FIT_LIMIT, outputs.seed)]
+    return -compute.density.kernel_log_density(points, sample, scale=scale, device=outputs.device)
 
 
 def mdsa(points: Array, reference: Array, scale: float, outputs: Outputs, options: SurpriseOptions) -> Array:
@@ -110,6 +112,7 @@ def _selector(
             points = pool.activations[asked == group][:, alive[kept]]
             with warnings.catch_warnings(action="ignore"):  # a fit that has not converged is still good enough
                 values[asked == group] = method(points, own[:, kept], scale, outputs, options)
+            advance(int((asked <= group).sum()), len(pool))
         return explained(outputs, values, per_class=options.per_class)
 
     return Selector(method.__name__, when, score, declared, NEEDS, by_part=True)

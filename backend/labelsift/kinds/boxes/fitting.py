@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 import torch
 
-from labelsift.compute.devices import one_thread
+from labelsift.compute.devices import has_bfloat16, one_thread
 from labelsift.compute.threads import MOST
 from labelsift.core import Array, Weights
 from labelsift.media.image.patches import CHUNK
@@ -36,6 +36,13 @@ def seeded() -> Iterator[None]:
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         yield
+
+
+def quick_floats(device: torch.device) -> torch.autocast:
+    """bfloat16, where the device has it. In half precision, small gradients would vanish without being scaled."""
+    on_cuda = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    wanted = on_cuda or (device.type == "cpu" and has_bfloat16())
+    return torch.autocast("cuda" if on_cuda else "cpu", torch.bfloat16, enabled=wanted)
 
 
 def optimised(network: Network, loss: Callable[[int], torch.Tensor], *, steps: int, rate: float) -> Network:

@@ -13,10 +13,9 @@ from torch.nn import functional
 from torchvision.ops import batched_nms
 
 from labelsift.core import Array, Weights
-from labelsift.kinds.boxes.fitting import Stored
+from labelsift.kinds.boxes.fitting import Stored, quick_floats
 from labelsift.kinds.boxes.matching import areas, overlaps, shared_areas
 from labelsift.media.image.patch_network import LIKENESSES, RING, Picture, neighbours
-from labelsift.networks.batches import brain_floats
 
 AXES, OF_NEIGHBOURS, WIDTH = 192, 24, 256
 LIKENESS_SCALE = 1 / 35
@@ -59,7 +58,7 @@ class Basis:
 
     def inputs(self, picture: Picture) -> torch.Tensor:
         """A row for each patch. It starts with the patch's place on the axes."""
-        with brain_floats(self.axes.device):
+        with quick_floats(self.axes.device):
             own = functional.linear(picture.states.float(), self.axes, -self.origin)
         others, within = neighbours(picture.down, picture.across, RING, own.device)
         main = (own[:, :OF_NEIGHBOURS] * (0.7 / self.spreads[:OF_NEIGHBOURS])).to(own)
@@ -79,7 +78,7 @@ class Head(Stored):
 
     def forward(self, inputs: torch.Tensor, kept: torch.Tensor | None = None) -> tuple[torch.Tensor, torch.Tensor]:
         """Boxes as edges, in patches from each patch's centre; and the classes' logits. `kept` is a dropout mask."""
-        with brain_floats(inputs.device):
+        with quick_floats(inputs.device):
             hidden = functional.silu(self.first(inputs))
             hidden = hidden if kept is None else hidden * kept
             outputs = self.last(hidden + functional.silu(self.second(hidden))).float()

@@ -12,9 +12,8 @@ from torch.nn import functional
 
 from labelsift.compute.devices import one_thread
 from labelsift.core import Array
-from labelsift.kinds.boxes.fitting import Stored, optimised, seeded
+from labelsift.kinds.boxes.fitting import Stored, optimised, quick_floats, seeded
 from labelsift.media.image.patch_network import Picture
-from labelsift.networks.batches import brain_floats
 
 SIDE, CONTEXT = 12, 1.8  # of the square: in cells, and in sides of the box
 MAPS, FILTERS, WIDTH = 6, 16, 128
@@ -34,7 +33,7 @@ class Refiner(Stored):
 
     def forward(self, views: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
         """How far each edge should move outwards, in sides of its box."""
-        with brain_floats(views.device):
+        with quick_floats(views.device):
             fine = functional.silu(self.fine(views.contiguous(memory_format=torch.channels_last)))
             hidden = self.of_view(functional.silu(self.coarse(fine)).flatten(1)) + self.of_size(sizes)
             moves: torch.Tensor = self.last(functional.silu(hidden))
@@ -118,7 +117,7 @@ def _likeness(picture: Picture, middles: torch.Tensor, sides: torch.Tensor) -> t
 
     weights = (bell(1, picture.down)[:, :, None] * bell(0, picture.across)[:, None]).flatten(1)
     directions = picture.directions()
-    with brain_floats(middles.device):
+    with quick_floats(middles.device):
         cosines: torch.Tensor = functional.normalize(weights @ directions, dim=2) @ directions.mT
     return torch.unflatten(cosines.float().transpose(0, 1), 2, (picture.down, picture.across))
 

@@ -1,7 +1,7 @@
 """Images as the input of networks: encoders, Hugging Face classifiers, and the user's modules."""
 
+import re
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from labelsift.compute.devices import pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
 from labelsift.media.image.resizing import Resized
-from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches
+from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches, out_of_memory
 from labelsift.networks.encoder_network import Network, from_folder, load_tokenizer
 from labelsift.networks.pieces import Pieces
 
@@ -39,10 +39,13 @@ class ImageNetwork(Network):
         self.is_large = self.tower.num_parameters() > LARGE
         try:
             self.encode([Image.new("RGB", (8, 8))])
-        except (ValueError, RuntimeError, AssertionError):  # this network takes only the size it was trained on
+        except (ValueError, RuntimeError, AssertionError) as error:
+            if out_of_memory(error) or re.search("CUDA|CUBLAS|CUDNN", str(error)):  # the size is not at fault
+                raise
+            # This network takes only the size that it was trained on.
             self.size = timm["input_size"][-1] if timm else self.tower.config.image_size
 
-    def precision(self) -> AbstractContextManager[object]:
+    def precision(self) -> torch.autocast | None:
         """A small network gains no time from bfloat16."""
         return brain_floats(self.device) if self.is_large else super().precision()
 

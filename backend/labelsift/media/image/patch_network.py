@@ -15,6 +15,7 @@ from labelsift.compute.devices import pick_device
 from labelsift.core import Array, InputError
 from labelsift.media.image.encoder import DEFAULT_ENCODER
 from labelsift.media.image.network import ImageNetwork, pixels
+from labelsift.networks.batches import in_precision
 
 Steps = tuple[tuple[int, int], ...]
 RING: Steps = tuple((down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across)
@@ -88,9 +89,12 @@ def patches_of(network: ImageNetwork, picture: Image.Image, side: int) -> Array:
     across, down = (max(round(length * scale), 1) for length in picture.size)
     values = (pixels([picture], (across * patch, down * patch), "RGB", network.device) - network.mean) / network.std
     how = dict.fromkeys({"interpolate_pos_encoding"} & inspect.signature(tower.forward).parameters.keys(), True)
+
+    def run() -> dict[int, torch.Tensor]:
+        return dict(enumerate(tower(values, output_hidden_states=True, **how).hidden_states))
+
     try:
-        with network.precision():
-            states = tower(values, output_hidden_states=True, **how).hidden_states
+        states = in_precision(network.precision(), run)
     except ValueError:
         raise not_in_patches(network.folder.name) from None
     layers = [states[math.ceil(depth * (len(states) - 1))][0, -down * across :] for depth in DEPTHS]

@@ -17,7 +17,7 @@ from labelsift.decoders.capped import CHILDREN
 
 WIDTH = 256
 MEASURED = 2000
-SHARE = 256  # texts for one process
+WORTH_PROCESSES = 512  # texts; a project's chunks have so many
 FEW_TERMS = 9  # five words. So short a text is no near copy if any word differs
 LONG, JUDGED_TERMS = 350, 120  # in a text of more words than the first, a change counts as among so many terms
 # Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
@@ -53,9 +53,10 @@ class TextFeatures:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         """This is plain Python, so many texts are shared out among processes."""
-        if cores() <= THREADS_DO or len(contents) < 4 * SHARE:
+        if cores() <= THREADS_DO or len(contents) < WORTH_PROCESSES:
             return features_of(contents)
-        shares = [contents[start : start + SHARE] for start in range(0, len(contents), SHARE)]
+        share = -(-len(contents) // CHILDREN.most)
+        shares = [contents[start : start + share] for start in range(0, len(contents), share)]
         parts = in_threads(_in_child, shares, at_least=CHILDREN.most)
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 

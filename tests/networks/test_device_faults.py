@@ -1,0 +1,55 @@
+"""What a GPU brings with it, staged on the CPU: too little memory, and numbers too large for half precision."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from PIL import Image
+
+from labelsift.media import MEDIA
+from labelsift.media.image.network import ImageNetwork
+from labelsift.networks import encoder_network, span_networks
+from labelsift.networks.classifier import Classifier
+from tests.support import tiny_networks as tiny
+
+TEXTS = ["the soup last sunday", "fog"]
+
+
+@pytest.mark.parametrize(
+    "fault", [torch.OutOfMemoryError("CUDA out of memory"), RuntimeError("CUBLAS_STATUS_NOT_INITIALIZED")]
+)
+def test_a_fault_of_the_device_does_not_change_the_size_that_pictures_are_read_at(fault, tmp_path, monkeypatch):
+    transformers.Dinov2Model(transformers.Dinov2Config(**tiny.SMALL, patch_size=8)).save_pretrained(tmp_path)
+    encoder = MEDIA["image"]().encoder(str(tmp_path), 48, "cpu")
+
+    def failing(network, batch):
+        raise fault
+
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="CU"):
+        patch.setattr(ImageNetwork, "_outputs", failing)
+        encoder([Image.new("RGB", (8, 8))])
+    assert encoder.network.size == 48
+
+
+@pytest.mark.parametrize("reads", ["whole", "words"])
+def test_what_overflows_in_half_precision_is_encoded_in_full(reads, tmp_path, monkeypatch):
+    model = tiny.bert(tmp_path)
+    model.encoder.layer[0].intermediate.dense.weight.data *= 1e7
+    model.save_pretrained(tmp_path)
+    encoder = MEDIA["text"]().encoder(str(tmp_path), None, "cpu", reads=reads)
+    expected = encoder(TEXTS)["embeddings"]
+    for module in (encoder_network, span_networks):
+        monkeypatch.setattr(module, "half_precision", lambda device: torch.autocast("cpu", torch.float16))
+    assert np.abs(expected).sum() > 1
+    assert np.array_equal(encoder(TEXTS)["embeddings"], expected)
+
+
+def test_a_batch_whose_input_does_not_fit_is_halved():
+    def prepare(batch):
+        if len(batch) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return torch.tensor(batch)
+
+    body, rows = torch.nn.Linear(1, 2), [[float(n)] for n in range(7)]
+    logits = Classifier(body, prepare, None, "", "", torch.device("cpu")).run(rows, ())["logits"]
+    assert logits == pytest.approx(body(torch.tensor(rows)).detach().numpy())
