@@ -13,7 +13,7 @@ from sqlalchemy import insert
 
 from benchmarks.common import load, print_table
 from benchmarks.studio import label_config, label_studio, server
-from labelsift.evaluation.report import Figure, Report
+from labelsift.evaluation.report import Figure, Point, Report
 from labelsift.project.controls import find_control
 from labelsift.project.installation import Installation
 from labelsift.store.queue import replace_queue
@@ -21,7 +21,19 @@ from labelsift.store.secrets import secret
 from labelsift.store.tables import Cycle, ModelVersion, Project, SecondLook, TargetState, Task
 from labelsift_connectors.label_studio import local
 
-PAGES = ("", "/queue", "/queue?page=20", "/noise", "/second-look", "/settings", "/history")
+PAGES = (
+    "",
+    "/queue",
+    "/queue?page=20",
+    "/noise",
+    "/annotators",
+    "/second-look",
+    "/labels",
+    "/finish",
+    "/settings",
+    "/history",
+)
+POINTS = 30  # of the curve, which has one for each version that is kept
 
 
 def fill(installation: Installation, count: int) -> int:
@@ -32,6 +44,7 @@ def fill(installation: Installation, count: int) -> int:
     reports = [
         Report(training_labels=labels, quality=figure, gain=figure).model_dump() for labels in range(0, labelled, 100)
     ]
+    reports[-1]["curve"] = [Point(labels=labelled * n // POINTS, quality=figure).model_dump() for n in range(POINTS)]
     ours = {"project_id": number, "target": (control := find_control(config)).target}
     said = {"answers": json.dumps({control.target: [data.labels[0], 0.5, 1]}), "reason": "a reason", "score": 0.5}
     task = {"votes": {}, "skips": 0, "cohort": 0, "fresh": True}

@@ -1,11 +1,14 @@
-"""Training runs for `benchmarks.finish`: what each model on the way answered. They are kept in the cache."""
+"""Training runs for `benchmarks.finish`: what each model on the way answered. They are cached until the code changes."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
+import labelsift
 from benchmarks.common import HOME, load, run_of, take
 from labelsift import options
+from labelsift.core import digest
 from labelsift.offline.replay import replay
 from labelsift.project import audit
 from labelsift_connectors.files import Data
@@ -31,7 +34,8 @@ class TrainingRun:
 
 def training_run(name: str, seed: int, tasks: int | None = None) -> TrainingRun:
     """On the whole set, or on so many of its `tasks`, drawn at random."""
-    file = HOME / "finish" / f"{name.split('/')[0]}{tasks or ''}-{seed}.npz"
+    code = digest([file.read_text() for file in sorted(Path(labelsift.__file__).parent.rglob("*.py"))])
+    file = HOME / "finish" / code / f"{name.split('/')[0]}{tasks or ''}-{seed}.npz"
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         data = load(name)

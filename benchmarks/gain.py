@@ -18,9 +18,7 @@ from labelsift.evaluation import lead, stopping
 from labelsift.evaluation.assisted import Weighting
 from labelsift.evaluation.comparison import Supply, error_shares
 from labelsift.evaluation.report import Comparison, Point, Replay
-from labelsift.kinds.classes.model import GivenOutputs
 from labelsift.models.base import Model
-from labelsift.models.head import softmax
 from labelsift.offline.file_run import FileRun
 from labelsift.offline.replay import replay
 from labelsift.pipeline.estimator import Estimator, Sample
@@ -111,11 +109,6 @@ def poor_models(run: FileRun) -> dict[int, Model]:
     return {point: train_on(replace(run, corpus=noisy), order[:point]) for point in (POINTS[0], *JUDGED_AT)}
 
 
-def too_sure(run: FileRun, model: Model) -> Model:
-    probs = softmax(4 * np.log(model.probs(np.arange(len(run.codes))) + 1e-30))
-    return GivenOutputs(run.corpus, model.classes, probs, None)
-
-
 def interval_rows(name: str) -> Iterator[list[object]]:
     run, (_, models) = file_run(name), usual_run(name)
     named, poor = run.train(), poor_models(run)
@@ -126,7 +119,8 @@ def interval_rows(name: str) -> Iterator[list[object]]:
     for labels in JUDGED_AT:
         yield [name, "poor", labels, *audited(run, poor[POINTS[0]], poor[labels], labels)]
     for labels in JUDGED_AT:
-        yield [name, "poor and too sure", labels, *audited(run, poor[POINTS[0]], too_sure(run, poor[labels]), labels)]
+        too_sure = replace(poor[labels], factor=4 * poor[labels].calibration)
+        yield [name, "poor and too sure", labels, *audited(run, poor[POINTS[0]], too_sure, labels)]
 
 
 def stop_rows(name: str) -> Iterator[list[object]]:
