@@ -3,6 +3,7 @@
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def row(title: str, data: Data) -> list[object]:
 
     @torch.inference_mode()
     def bare() -> None:
-        with network.precision():
+        with network.precision() or nullcontext():
             torch.cat([network.body(**batch).last_hidden_state[:, 0].clone() for batch in ready]).cpu()
 
     theirs, seconds = np.min([(timed(bare)[1], timed(lambda: into_the_cache(data))[1]) for _ in range(ROUNDS)], axis=0)

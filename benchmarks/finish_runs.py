@@ -1,4 +1,4 @@
-"""Training runs for `benchmarks.finish`: what each model on the way answered. They are cached until the code changes."""
+"""Training runs for `benchmarks.finish`: what each model on the way answered. A change of code renews them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path

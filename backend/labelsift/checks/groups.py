@@ -15,6 +15,7 @@ from labelsift.core import Array
 from labelsift.outputs import Outputs, Tasks
 
 AMID = 0.6  # a task lies amid flagged ones if this share of its neighbours is flagged
+GROUPED = 700  # tasks of the pool for each group that the flagged ones are split into
 PROBED = 400  # tasks of the pool for each probe, so that probes take only a small part of the queue's first tenth
 LEAD = 2  # this many more labels than skips release a group, and the reverse leaves it flagged
 SAMPLE = 4000
@@ -62,7 +63,7 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
 
     unseen = len(outputs.classes) - len(np.unique(outputs.known.labels)) if "probs" in outputs.offers else 0
     probes = max(len(pool) // PROBED, 1 if "images" in outputs.offers else 2) + unseen
-    count = min(max(len(pool) // 700, 2) + unseen, 8, len(members) // smallest)
+    count = min(max(len(pool) // GROUPED, 2) + unseen, 8, len(members) // smallest)
     with warnings.catch_warnings(action="ignore"):  # KMeans warns if there are fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
     groups, lead = fitted.predict(vectors), np.zeros(count)
