@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from sklearn.linear_model import LogisticRegression
 
 from labelsift.compute import logistic
@@ -56,6 +57,17 @@ def test_the_code_for_a_gpu_finds_the_same_head(monkeypatch, soft):
     monkeypatch.delattr(logistic, "_misfit")
     for ours, theirs in zip(fit_logistic(features, wanted, *start, strength=STRENGTH), usual, strict=True):
         assert ours == pytest.approx(theirs, abs=0.01)
+
+
+def test_a_full_gpu_leaves_the_fit_to_the_cpu(monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(logistic, "_is_gpu", lambda device: True)
+    monkeypatch.setattr(logistic, "_misfit_in_torch", full)
+    embeddings, labels = overlapping(2 * MANY, 3)
+    head = fit_head(embeddings, labels, classes=3, centre=embeddings.mean(0))
+    assert gap_to_scikit_learn(head, embeddings, labels) < 0.005
 
 
 @pytest.mark.parametrize("factor", [0, 0.5, 6])

@@ -54,7 +54,7 @@ def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
         found = readable(data, "whole", feed=fed)
         assert isinstance(fed.reading, feed.Shrinking)
         children = [child.process for child in fed._children._idle] if cores > 2 else []
-        assert bool(children) == (cores > 2)
+        assert bool(children) == (fed.threads > 1) == (cores > 2)
     assert all(child.poll() is not None for child in children)
 
     plain = readable(data, "whole")

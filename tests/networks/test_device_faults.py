@@ -8,8 +8,9 @@ from PIL import Image
 
 from labelsift.media import MEDIA
 from labelsift.media.image.network import ImageNetwork
-from labelsift.networks import encoder_network, span_networks
+from labelsift.networks import classifier, encoder_network, span_networks
 from labelsift.networks.classifier import Classifier
+from labelsift.networks.loading import load_classifier
 from tests.support import tiny_networks as tiny
 
 TEXTS = ["the soup last sunday", "fog"]
@@ -42,6 +43,17 @@ def test_what_overflows_in_half_precision_is_encoded_in_full(reads, tmp_path, mo
         monkeypatch.setattr(module, "half_precision", lambda device: torch.autocast("cpu", torch.float16))
     assert np.abs(expected).sum() > 1
     assert np.array_equal(encoder(TEXTS)["embeddings"], expected)
+
+
+@pytest.mark.parametrize("repeats", [1, 400])
+def test_so_is_what_a_users_classifier_says_of_short_and_long_texts(repeats, tmp_path, monkeypatch):
+    model = tiny.bert(tmp_path, transformers.BertForSequenceClassification)
+    model.bert.encoder.layer[0].intermediate.dense.weight.data *= 1e7
+    model.save_pretrained(tmp_path)
+    network, texts = load_classifier(str(tmp_path), MEDIA["text"](), "cpu", "whole"), ["fog " * repeats * 2]
+    expected = network.run(texts, ())["logits"]
+    monkeypatch.setattr(classifier, "half_precision", lambda device: torch.autocast("cpu", torch.float16))
+    assert np.array_equal(network.run(texts, ())["logits"], expected)
 
 
 def test_a_batch_whose_input_does_not_fit_is_halved():

@@ -33,6 +33,8 @@ class SimilarityOptions(CheckOptions):
 
 def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
     """For each of `outputs.judged`: the mean SSIM of its neighbours, and their positions in the basis."""
+    from labelsift.compute.retrieval import MEMBERS
+
     fit = outputs.basis.fit
     labels = fit.labels * ("probs" in outputs.offers)  # other kinds of label do not group pictures
 
@@ -49,7 +51,8 @@ def by_ssim(outputs: Outputs) -> tuple[Array, Array]:
         found = np.concatenate(list(spread(neighbours, (block.thumbnails for block in tasks.blocks(SPREAD)))))
         return _without_itself(found, tasks, fit)
 
-    return _mean_of(outputs.recall("ssim", (fit.thumbnails.shape[1:], labels.tolist()), search))
+    settings = fit.thumbnails.shape[1:], labels.tolist(), *[MEMBERS] * (len(fit) > MEMBERS)
+    return _mean_of(outputs.recall("ssim", settings, search))
 
 
 def by_embeddings(outputs: Outputs) -> tuple[Array, Array]:

@@ -72,7 +72,8 @@ class Cluster:
 
     @property
     def has_gpu(self) -> bool:
-        return bool(self._gpus)
+        """Every worker must have one, since work that is spread goes at the pace of the slowest."""
+        return len(self._gpus) >= self.size
 
     def call(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
         """On one worker, which has a GPU if any does."""

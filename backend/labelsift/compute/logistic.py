@@ -1,6 +1,7 @@
 """Logistic regression with scikit-learn's objective. It searches along rescaled axes, and so needs fewer steps."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -48,22 +49,28 @@ def fit_logistic(
     penalties = np.array([penalty] * width + [0 if around is None else BIAS_PENALTY], np.float32)
     rest = np.zeros_like(start)
     rest[:, :-1] = 0 if around is None else around
-    on_gpu = count > MANY and _is_gpu(device)
-    misfit = _misfit_in_torch(features, labels, device) if on_gpu else partial(_misfit, features, labels)
 
     def moved(by: Array) -> Array:
         return np.asarray(start + by.reshape(start.shape).astype(np.float32) @ axes)
 
-    def loss(by: Array) -> tuple[float, Array]:
+    def loss(by: Array, misfit: Misfit) -> tuple[float, Array]:
         value, slope = misfit(point := moved(by))
         pull = penalties * (point - rest)
         value += float(np.sum(pull * (point - rest), dtype=float)) / 2
         return value / count, ((slope + pull) @ axes.T).ravel() / count
 
-    with _pools().limit(limits=None if count > MANY else 1):
-        search = {"maxiter": steps, "maxcor": 5, **enough}
-        best = moved(minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=search).x)
-    return best[:, :-1], best[:, -1]
+    def best_by(misfit: Misfit) -> tuple[Array, Array]:
+        with _pools().limit(limits=None if count > MANY else 1):
+            search = {"maxiter": steps, "maxcor": 5, **enough}
+            best = moved(minimize(loss, np.zeros(start.size), (misfit,), jac=True, method="L-BFGS-B", options=search).x)
+        return best[:, :-1], best[:, -1]
+
+    if count > MANY and _is_gpu(device):
+        import torch
+
+        with suppress(torch.OutOfMemoryError):  # the CPU will do
+            return best_by(_misfit_in_torch(features, labels, device))
+    return best_by(partial(_misfit, features, labels))
 
 
 def surprise_by_factor(logits: Array, codes: Array) -> Callable[[float], float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelsift.compute.threads import THREADS_DO, cores
 from labelsift.core import Content, Reads, UnreadableError
-from labelsift.decoders.capped import CHILDREN, Children, processes_fitting
+from labelsift.decoders.capped import Children, processes_fitting
 from labelsift.decoders.shared_memory import SharedMemory
 from labelsift.media.base import Medium, Shrink
 from labelsift.media.corpus import Corpus, Handling, Shrunk
@@ -81,7 +81,7 @@ class Feed:
     @property
     def threads(self) -> int:
         """How many tasks should be decoded at a time, at least."""
-        return (self._children or CHILDREN).most
+        return self._children.most if self._children else 1
 
     def store(self, keys: Sequence[str], contents: Sequence[Content]) -> None:
         """Cache what the extractors make of a chunk."""

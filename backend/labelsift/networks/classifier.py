@@ -181,7 +181,11 @@ def _rows(inputs: Any, tasks: int) -> int:
 
 
 def _by_task(rows: torch.Tensor, inputs: Any) -> torch.Tensor:
-    return (inputs[SHARES] @ rows.nan_to_num()).float() if isinstance(inputs, dict) and SHARES in inputs else rows
+    """One row's NaN must not spread to other tasks; but in half precision it must show, so that all is run again."""
+    if not (isinstance(inputs, dict) and SHARES in inputs):
+        return rows
+    finite = rows if torch.is_autocast_enabled(rows.device.type) else rows.nan_to_num()
+    return torch.as_tensor(inputs[SHARES] @ finite).float()
 
 
 def _tensor(value: Any) -> Any:

@@ -55,7 +55,7 @@ class TextFeatures:
         """This is plain Python, so many texts are shared out among processes."""
         if cores() <= THREADS_DO or len(contents) < WORTH_PROCESSES:
             return features_of(contents)
-        share = -(-len(contents) // CHILDREN.most)
+        share = max(-(-len(contents) // CHILDREN.most), WORTH_PROCESSES // 4)
         shares = [contents[start : start + share] for start in range(0, len(contents), share)]
         parts = in_threads(_in_child, shares, at_least=CHILDREN.most)
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
