@@ -3,6 +3,7 @@ import pytest
 from skimage.metrics import structural_similarity
 from sklearn.datasets import load_sample_images
 
+from labelsift.compute import retrieval
 from labelsift.compute.retrieval import ssim_neighbours
 from labelsift.compute.ssim import all_pairs, chosen_pairs
 
@@ -28,3 +29,12 @@ def test_the_shortlists_keep_a_pictures_own_copy():
     found = ssim_neighbours(reference[:20], reference, np.zeros(300, int), k=5, seed=0, device="cpu")
     assert found[:, 0, 0] == pytest.approx(1, abs=1e-4)
     assert found[:, 1, 0].tolist() == list(range(20))
+
+
+def test_a_large_class_is_stood_for_by_a_sample(monkeypatch):
+    monkeypatch.setattr(retrieval, "MEMBERS", 40)
+    reference, labels = crops(330, 1), np.repeat([0, 1], [300, 30])
+    found = retrieval.within_classes(reference, labels, reference, labels, k=1, device="cpu")[:, 1, 0].astype(int)
+    assert len(set(found[:300])) == 40
+    assert (labels[found] == labels).all()
+    assert found[300:].tolist() == list(range(300, 330))

@@ -59,9 +59,10 @@ def test_the_code_for_a_gpu_finds_the_same_head(monkeypatch, soft):
         assert ours == pytest.approx(theirs, abs=0.01)
 
 
-def test_a_full_gpu_leaves_the_fit_to_the_cpu(monkeypatch):
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")])
+def test_a_full_gpu_leaves_the_fit_to_the_cpu(monkeypatch, error):
     def full(*_):
-        raise torch.OutOfMemoryError
+        raise error
 
     monkeypatch.setattr(logistic, "_is_gpu", lambda device: True)
     monkeypatch.setattr(logistic, "_misfit_in_torch", full)

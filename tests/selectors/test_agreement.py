@@ -13,7 +13,7 @@ from labelsift import Data
 from labelsift.compute import kernel
 from labelsift.compute.herding import herd
 from labelsift.compute.neighbours import nearest
-from labelsift.compute.vectors import unit
+from labelsift.compute.vectors import at_most, unit
 from tests.support.arrays import blobs
 
 POOL, REFERENCE = blobs(150), blobs(900, seed=1)
@@ -53,6 +53,12 @@ def test_lsa_and_mdsa(per_class):
         by_class(lambda own: surprise.LSA(own, max_features=4), per_class), rel=1e-4
     )
     assert ours("mdsa", per_class=per_class) ** 2 == pytest.approx(by_class(surprise.MDSA, per_class), rel=1e-4)
+
+
+def test_lsa_on_a_large_reference_is_that_of_a_sample(monkeypatch):
+    monkeypatch.setattr("labelsift.selectors.surprise.FIT_LIMIT", 300)
+    sampled = by_class(lambda own: surprise.LSA(own[at_most(len(own), 300, 0)]), per_class=False)
+    assert ours("lsa", per_class=False) == pytest.approx(sampled, rel=1e-4)
 
 
 @pytest.mark.parametrize("per_class", [False, True])

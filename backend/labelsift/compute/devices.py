@@ -1,5 +1,6 @@
 """Choose the device, and move arrays to it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -30,6 +31,13 @@ def _present(name: str) -> torch.device:
 def has_bfloat16() -> bool:
     """Whether the CPU has instructions for it. On any other, bfloat16 is slower than full precision."""
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """MPS, the CPU and NVIDIA's libraries raise plain `RuntimeError`."""
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(
+        re.search("out of memory|allocate memory|ALLOC(ATION)?_FAILED", str(error))
+    )
 
 
 def to_device(array: Array, device: str) -> torch.Tensor:

@@ -1,7 +1,6 @@
 """Logistic regression with scikit-learn's objective. It searches along rescaled axes, and so needs fewer steps."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -66,10 +65,13 @@ def fit_logistic(
         return best[:, :-1], best[:, -1]
 
     if count > MANY and _is_gpu(device):
-        import torch
+        from labelsift.compute.devices import out_of_memory
 
-        with suppress(torch.OutOfMemoryError):  # the CPU will do
+        try:
             return best_by(_misfit_in_torch(features, labels, device))
+        except RuntimeError as error:
+            if not out_of_memory(error):  # else the CPU will do
+                raise
     return best_by(partial(_misfit, features, labels))
 
 

@@ -1,6 +1,5 @@
 """Batches for any network: making them, and pooling what comes out."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
@@ -9,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import torch
 
-from labelsift.compute.devices import has_bfloat16
+from labelsift.compute.devices import has_bfloat16, out_of_memory
 from labelsift.core import Array, Content
 
 T = TypeVar("T")
@@ -84,13 +83,6 @@ def halving(batch: list[T], run: Callable[[list[T]], U]) -> list[U]:
             raise
     torch.cuda.empty_cache()  # only now has the traceback let go of the tensors
     return [*halving(batch[: len(batch) // 2], run), *halving(batch[len(batch) // 2 :], run)]
-
-
-def out_of_memory(error: BaseException) -> bool:
-    """MPS, the CPU and NVIDIA's libraries raise plain `RuntimeError`."""
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(
-        re.search("out of memory|allocate memory|ALLOC(ATION)?_FAILED", str(error))
-    )
 
 
 def half_precision(device: torch.device) -> torch.autocast | None:

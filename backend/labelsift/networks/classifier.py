@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from labelsift.compute.devices import out_of_memory
 from labelsift.core import Array, Content, InputError, explain, listed
 from labelsift.networks.batches import (
     SHARES,
@@ -19,7 +20,6 @@ from labelsift.networks.batches import (
     by_count,
     half_precision,
     in_batches,
-    out_of_memory,
     pooled,
     train_mode,
 )

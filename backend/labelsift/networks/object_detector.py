@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch.utils.checkpoint import checkpoint
 
+from labelsift.compute.devices import out_of_memory
 from labelsift.core import Array, Content, InputError, explain
-from labelsift.networks.batches import out_of_memory
 from labelsift.networks.classifier import Classifier
 from labelsift.store.arrays import ragged
 

@@ -12,11 +12,11 @@ import transformers
 from PIL import Image
 from torchvision.transforms import v2
 
-from labelsift.compute.devices import pick_device
+from labelsift.compute.devices import out_of_memory, pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
 from labelsift.media.image.resizing import Resized
-from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches, out_of_memory
+from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches
 from labelsift.networks.encoder_network import Network, from_folder, load_tokenizer
 from labelsift.networks.pieces import Pieces
 

@@ -90,14 +90,14 @@ def patches_of(network: ImageNetwork, picture: Image.Image, side: int) -> Array:
     values = (pixels([picture], (across * patch, down * patch), "RGB", network.device) - network.mean) / network.std
     how = dict.fromkeys({"interpolate_pos_encoding"} & inspect.signature(tower.forward).parameters.keys(), True)
 
-    def run() -> dict[int, torch.Tensor]:
-        return dict(enumerate(tower(values, output_hidden_states=True, **how).hidden_states))
+    def run() -> dict[float, torch.Tensor]:
+        states = tower(values, output_hidden_states=True, **how).hidden_states
+        return {depth: states[math.ceil(depth * (len(states) - 1))][0, -down * across :] for depth in DEPTHS}
 
     try:
-        states = in_precision(network.precision(), run)
+        layers = list(in_precision(network.precision(), run).values())
     except ValueError:
         raise not_in_patches(network.folder.name) from None
-    layers = [states[math.ceil(depth * (len(states) - 1))][0, -down * across :] for depth in DEPTHS]
     if any(len(layer) != down * across for layer in layers):  # its later layers merge patches
         raise not_in_patches(network.folder.name)
     return described(torch.stack(layers).float().nan_to_num().unflatten(1, (down, across)), picture)
