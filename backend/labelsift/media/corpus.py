@@ -85,6 +85,8 @@ class Corpus:
     """For each row, the number that a program under test gave, or NaN."""
     names: Sequence[str] = ()
     """What users call each input, such as its field or column."""
+    at_hand: bool = False
+    """The contents are decoded already, so threads would only slow `load`."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
     tabular: ClassVar[bool] = False
     """Its encoder gives the `cells` of named fields."""
@@ -178,7 +180,7 @@ class Corpus:
 
     def _contents(self, rows: list[int], reader: str) -> list[Content]:
         """As the extractor with that identity takes them."""
-        loaded = in_threads(self.load, rows) if self.handling.large else map(self.load, rows)
+        loaded = in_threads(self.load, rows) if self.handling.large and not self.at_hand else map(self.load, rows)
         return [one.forms[reader] if isinstance(one, Shrunk) else one for one in loaded]
 
     def column(self, extractor: Extractor, name: str, rows: Array) -> Array:

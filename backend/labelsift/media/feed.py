@@ -87,7 +87,9 @@ class Feed:
         """Cache what the extractors make of a chunk."""
         corpus = self.corpus(keys, contents.__getitem__)
         for part, extractor in self.wanted:
-            (corpus if part is None else corpus.part(part)).prepare(extractor, np.arange(len(keys)))
+            own = corpus if part is None else corpus.part(part)
+            own.at_hand = True
+            own.prepare(extractor, np.arange(len(keys)))
 
     def _shrinking(self, n: int) -> Medium:
         """The nth input's own medium, if any of its extractors needs the whole content."""

@@ -6,7 +6,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 from urllib.request import DataHandler, Request
 
@@ -72,13 +74,16 @@ def max_bytes(name: str) -> int:
 
 
 def read_file(file: Path) -> bytes:
+    """It makes few calls to the system, since each hands Python's lock to another thread."""
     limit = max_bytes(file.name)
     try:
-        if not file.is_file() or file.stat().st_size > limit:
-            raise UnreadableError(f"its file is missing, or larger than {limit >> 20} MB")
-        return file.read_bytes()
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):  # the last: no file can have that name
+            if S_ISREG((found := file.stat()).st_mode) and found.st_size <= limit:
+                with file.open("rb", buffering=0) as opened:
+                    return opened.readall()
     except OSError as error:
         raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
+    raise UnreadableError(f"its file is missing, or larger than {limit >> 20} MB")
 
 
 def spellings_of(path: str) -> list[str]:
@@ -97,7 +102,7 @@ def file_given(where: str | Path) -> bytes:
             raise UnreadableError("its data: URI is damaged") from None
     if isinstance(where, str) and "://" in where:
         raise InputError(f"Nothing is fetched from Python, and {where[:80]} is an address. Give a path, or bytes.")
-    return read_file(Path(where))
+    return read_file(Path(where) if isinstance(where, str) else where)
 
 
 def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch | None) -> bytes:
