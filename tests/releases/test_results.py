@@ -1,6 +1,6 @@
 """`rank` and `simulate` return what earlier releases did, for the same data and networks.
 
-Our head for classes also learns from names and from a large pool, so it is compared with that of 0.1.0 without those.
+Our heads for classes and sets also learn from names and from the pool, so those are off for the comparison with 0.1.0.
 Our head for entities is another one than 0.1.0's, and is held only to do as well.
 """
 
@@ -53,7 +53,10 @@ def cases_of(tmp_path_factory):
 def only_labels_teach(monkeypatch, release):
     if release.name != files.FIRST:
         return
-    monkeypatch.setattr("labelsift.kinds.classes.kind.class_phrases", lambda classes, hints: [""] * len(classes))
+    for kind in ("classes", "multi_label"):
+        monkeypatch.setattr(f"labelsift.kinds.{kind}.kind.class_phrases", lambda classes, hints: [""] * len(classes))
+    monkeypatch.setattr("labelsift.kinds.multi_label.kind.lift_for_f1", lambda logits: 0.0)
+    monkeypatch.delattr("labelsift.kinds.multi_label.model.SetHead.doubt")
     monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
 
 
@@ -93,7 +96,8 @@ def test_the_curves_are_the_same(cases_of, only_labels_teach, release, name, sel
 
 
 @pytest.mark.parametrize("release", files.releases_with(files.RESULTS), ids=lambda release: release.name)
-def test_the_default_head_for_classes_does_as_well(cases_of, release):
-    case = cases_of(release)["classes"]
+@pytest.mark.parametrize("name", ["classes", "multi-label"])
+def test_the_default_head_does_as_well(cases_of, release, name):
+    case = cases_of(release)[name]
     found, recorded = observe.simulation(case, "coverage"), case["simulate"]["coverage"]
     assert found["curves"]["coverage"][-1] >= recorded["curves"]["coverage"][-1] - 0.05

@@ -1,5 +1,6 @@
 """The `labelsift` command."""
 
+import atexit
 import io
 import os
 import sys
@@ -12,7 +13,7 @@ from labelsift.cli import annotators, files, finish, inspect, labels, models, pr
 from labelsift.cli.terminal import guarded, say
 from labelsift.compute.threads import thread_limits
 from labelsift.core import InputError, explain
-from labelsift.core.garbage import collect_seldom
+from labelsift.core.garbage import collect_for_the_last_time, collect_seldom
 from labelsift.core.logs import start_logging
 
 COMMANDS = (
@@ -74,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
     if not {"serve", "demo"} & set(sys.argv[1:2]) and "numpy" not in sys.modules:
         os.environ.update(thread_limits(beside_server=False))
         collect_seldom()
+        atexit.register(collect_for_the_last_time)
     try:
         build()(arguments, prog_name="labelsift")
     except Exception as error:

@@ -35,8 +35,10 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     if "objects" in outputs.offers:
         return cover_objects(outputs, **options.model_dump())
     pool, known = outputs.pool, outputs.known
-    trained = "model" in outputs.offers and (outputs.own_model or len(known) > 0)  # names alone may mislead
     theirs = outputs.predictions if outputs.predictions and outputs.predictions.tell_apart(pool.rows) else None
+    # Names alone may mislead. But where tasks have several classes, the typical ones have too few to start from.
+    by_names = "probs" not in outputs.offers and not theirs
+    trained = "model" in outputs.offers and (outputs.own_model or len(known) > 0 or by_names)
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))

@@ -105,7 +105,8 @@ class Data:
         elif self.kind is None and self.outputs is not None and self.records is not None:
             self.kind = "numbers"
         elif self.kind is None and self.labels is not None:
-            self.kind = shapes.kind_shown(list(self.labels))
+            named = any(isinstance(label, list | tuple | set) and label for label in self.labels)
+            self.kind = shapes.kind_shown(list(self.labels)) or ("multi-label" if named else None)
 
     def __len__(self) -> int:
         columns = (*(part.values for part in self.parts), *(getattr(self, name) for name in ARRAYS))

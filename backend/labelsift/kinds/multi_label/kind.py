@@ -1,23 +1,28 @@
 """Sets of classes: how they are agreed on, scored and learned."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from labelsift.compute.vectors import at_most
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, macro_f1
 from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
-from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets, fit_each_class
+from labelsift.kinds.multi_label.head import fit_each_class, lift_for_f1
+from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
+from labelsift.models.names import class_phrases, name_directions
 from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
 
 DOUBTED = 0.2
+LIFTED_ON = 2000  # tasks
 
 
 class MultiLabel(Kind):
@@ -48,14 +53,28 @@ class MultiLabel(Kind):
         return by_majority(votes, as_set, of_set)
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
-        if len(np.unique(training.codes)) < 2:
+        """It needs two different labels, or names that say something to the encoder."""
+        like, phrases = training.centring_rows, class_phrases(self.classes, self.hints)
+        enough = len(np.unique(training.codes)) >= 2
+        if not enough and not (any(phrases) and len(like)):
+            return None
+        names = name_directions(corpus, encoder, phrases, like, centre := corpus.centre(like, encoder))
+        if not enough and names is None:
             return None
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
-        head = fit_each_class(embeddings, applies, corpus.centre(training.centring_rows, encoder))
-        return SetHead(corpus, self.classes, self.names, head, encoder)
+        head = fit_each_class(embeddings, applies, centre, names)
+        sample = head.features(corpus.embeddings(like[at_most(len(like), LIFTED_ON, 0)], encoder))
+        lift = lift_for_f1(head.logits(sample)) if len(training.rows) else 0.0
+        odds = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
+        return SetHead(corpus, self.classes, self.names, replace(head, bias=head.bias + lift), encoder, names, odds)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
-        return SetHead(corpus, self.classes, self.names, Head(**weights).renamed(classes, self.classes), encoder)
+        def head_of(name: str) -> Head:
+            return Head(weights["centre"], weights[name], weights["bias"]).renamed(classes, self.classes)
+
+        names = head_of("names").weight if "names" in weights else None
+        odds = float(weights.get("odds_of_none", [1])[0])
+        return SetHead(corpus, self.classes, self.names, head_of("weight"), encoder, names, odds)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)

@@ -5,34 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from labelsift.compute.cluster import heavy
-from labelsift.compute.vectors import unit
 from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
+from labelsift.kinds.multi_label.head import fit_each_class
 from labelsift.models.base import StructuredModel, UserModel, keeps_last
-from labelsift.models.head import STRENGTH, Head, folds_of, softmax
+from labelsift.models.head import Head, folds_of, softmax
 from labelsift.networks import Encoder
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
-
-
-@heavy
-def fit_each_class(embeddings: Array, applies: Array, centre: Array) -> Head:
-    """One logistic regression a class, solved together. `applies` is tasks × classes."""
-    from scipy.optimize import minimize
-
-    for_bias = np.full(len(embeddings), 3, np.float32)
-    features = np.column_stack([unit(embeddings, centre), for_bias])
-
-    def loss(flat: Array) -> tuple[float, Array]:
-        logits = features @ flat.reshape(-1, applies.shape[1]).astype(np.float32)
-        value = (np.logaddexp(0, logits) - applies * logits).sum(dtype=float) + flat @ flat / (2 * STRENGTH)
-        return value, (features.T @ (expit(logits) - applies)).ravel() + flat / STRENGTH
-
-    start = np.zeros(features.shape[1] * applies.shape[1])
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-6})
-    weights = found.x.reshape(-1, applies.shape[1]).astype(np.float32)
-    return Head(centre.astype(np.float32), weights[:-1].T, 3 * weights[-1])
 
 
 class SetModel(StructuredModel):
@@ -65,23 +45,40 @@ class SetModel(StructuredModel):
 class SetHead(SetModel):
     head: Head
     encoder: Encoder
+    names: Array | None = None
+    """Their directions, for the heads that leave labels out."""
+    odds_of_none: float = 1.0
+    """That a label has no class at all."""
 
     def chances(self, rows: Array, head: Head | None = None) -> Array:
         head = head or self.head
         return np.asarray(expit(head.logits(head.features(self.corpus.embeddings(rows, self.encoder))), dtype=float))
 
+    def doubt(self, rows: Array) -> Array:
+        """One less the F1 to expect of each answer. A task that is a little like many classes has low chances for all.
+
+        So an empty answer counts as doubtful, unless labels are often empty too.
+        """
+        chances = self.chances(rows)
+        said = chances > 0.5
+        missed, whole = np.where(said, 1 - chances, chances).sum(1), (chances + said).sum(1) + self.odds_of_none
+        untied = 1 - 1e-6 * np.random.default_rng(0).random(len(rows))  # or a sorted pool's first class would lead
+        return np.asarray(untied * missed / whole.clip(1e-12))
+
     @keeps_last
     def unseen_chances(self, rows: Array, codes: Array) -> Array:
+        """Without the lift for F1: labels and versions are judged by whole answers, which it can make worse."""
         embeddings = self.corpus.embeddings(rows, self.encoder)
         applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
-            head = fit_each_class(embeddings[folds != fold], applies[folds != fold], self.head.centre)
+            head = fit_each_class(embeddings[folds != fold], applies[folds != fold], self.head.centre, self.names)
             chances[folds == fold] = self.chances(rows[folds == fold], head)
         return chances
 
     def weights(self) -> dict[str, Array]:
-        return dict(vars(self.head))
+        names = {} if self.names is None else {"names": self.names}
+        return vars(self.head) | names | {"odds_of_none": np.array([self.odds_of_none])}
 
 
 @dataclass(eq=False)
