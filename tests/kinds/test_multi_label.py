@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit, logit
 
 import labelsift
 from labelsift import Data
-from labelsift.kinds.multi_label.head import fit_each_class, lift_for_f1
+from labelsift.kinds.multi_label.head import fit_each_class, threshold_for_f1
+from labelsift.kinds.multi_label.kind import MultiLabel
 from labelsift.kinds.multi_label.model import SetHead
 from labelsift.service.export import export
 from labelsift_connectors.labels import as_set, of_set
@@ -60,9 +60,16 @@ def test_a_head_that_is_unsure_among_many_classes_still_answers():
     ],
     ids=["sure", "knows nothing", "modest", "none applies", "all apply"],
 )
-def test_the_lift_answers_the_likely_classes_and_no_more(chances, answered):
-    logits = logit(np.array(chances))
-    assert (expit(logits + lift_for_f1(logits)) > 0.5 + 1e-9).sum() == answered
+def test_the_threshold_answers_the_likely_classes_and_no_more(chances, answered):
+    assert (np.array(chances) > threshold_for_f1(np.array(chances))).sum() == answered
+
+
+def test_a_low_threshold_leaves_the_confidence_honest():
+    model = SetHead(None, ("a", "b"), None, None, None, threshold=0.05)
+    model.chances = np.array([[0.1, 0.02], [0.02, 0.01]]).__getitem__
+    answers, confidences = model.answers(np.arange(2))
+    assert answers == ['["a"]', "[]"]
+    assert confidences == pytest.approx([0.1 * 0.98, 0.98 * 0.99])
 
 
 def project_with(names):
@@ -101,7 +108,26 @@ def test_an_empty_answer_is_doubted_unless_labels_are_often_empty(odds_of_none, 
     assert (doubts.argmin(), doubts.argmax()) == (0, doubted)
 
 
-def test_empty_answers_do_not_tie_in_the_order_of_the_pool():
-    model = SetHead(None, ("a", "b"), None, None, None, odds_of_none=0)
-    model.chances = np.full((1000, 2), 0.1).__getitem__
-    assert np.argsort(-model.doubt(np.arange(1000)), kind="stable")[:100].mean() == pytest.approx(500, abs=100)
+def test_tasks_that_are_equally_doubtful_go_by_chance(monkeypatch):
+    monkeypatch.setattr(SetHead, "doubt", lambda self, rows: np.ones(len(rows)))
+    labeled = Data(embeddings=scattered(2)[0], labels=[["a"], ["b"]])
+    pool, chosen = Data(embeddings=scattered(1000, seed=1)[0]), {"screen": False, "coverage.candidates": 100}
+    first, second = (labelsift.rank(pool, labeled=labeled, options=chosen | {"seed": n}).order[:100] for n in (0, 1))
+    assert np.mean(first) == pytest.approx(500, abs=100)
+    assert set(first) != set(second)
+
+
+@pytest.mark.parametrize("column", [np.array([[0], [1], [2]]), [[0.5], [1.7], [2.25]], [[0], [1], [-1]]])
+def test_a_column_of_numbers_is_not_taken_for_sets(column):
+    with pytest.raises(labelsift.InputError, match="one class name or number for each task"):
+        Data(texts=["a", "b", "c"], labels=column).label_names()
+
+
+def test_a_tick_is_doubted_against_what_is_usual_for_its_class():
+    kind = MultiLabel(("a", "b"))
+    codes = kind.codes(['["a"]'] * 10 + ['["b"]'] * 10)
+    chances = np.repeat([[0.15, 0.01], [0.01, 0.9]], 10, axis=0)
+    chances[3, 0], chances[12, 1], chances[13, 1] = 0.005, 0.05, 0.15
+    model = SetHead(None, kind.classes, None, None, None)
+    model.unseen_chances = lambda rows, codes: chances
+    assert [one.position for one in kind.label_issues(model, np.arange(20), codes)] == [3, 12]

@@ -55,7 +55,7 @@ def only_labels_teach(monkeypatch, release):
         return
     for kind in ("classes", "multi_label"):
         monkeypatch.setattr(f"labelsift.kinds.{kind}.kind.class_phrases", lambda classes, hints: [""] * len(classes))
-    monkeypatch.setattr("labelsift.kinds.multi_label.kind.lift_for_f1", lambda logits: 0.0)
+    monkeypatch.setattr("labelsift.kinds.multi_label.kind.threshold_for_f1", lambda chances: 0.5)
     monkeypatch.delattr("labelsift.kinds.multi_label.model.SetHead.doubt")
     monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
 

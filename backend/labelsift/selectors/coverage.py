@@ -43,12 +43,13 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))
     centre = sum(part.embeddings.mean(0) * count for part, count in parts if count) / (len(pool) + len(known))
+    untied = 1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool))  # a pool is often sorted by class
     if trained:
-        weights = rest = pool.doubt
+        weights, rest = pool.doubt, pool.doubt * untied
         among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
-        candidates = among[np.argsort(-weights[among], kind="stable")[: options.candidates]]
+        candidates = among[np.argsort(-rest[among], kind="stable")[: options.candidates]]
     elif theirs:
-        weights = rest = theirs.doubt(pool.rows) * (1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool)))
+        weights = rest = theirs.doubt(pool.rows) * untied
         candidates = np.argsort(-weights)[: min(options.candidates, math.ceil(DOUBTFUL * len(pool)))]
     else:
         weights, rest = np.ones(len(pool)), np.random.default_rng(outputs.seed).random(len(pool))

@@ -54,7 +54,14 @@ class OneClass(Top):
 
 class AnyClasses(Top):
     output, code = "probabilities", "any_classes.txt"
-    in_words = "tasks × classes, in the order of `classes` in `preprocessing.json`. A class applies above one half."
+    in_words = (
+        "tasks × classes, in the order of `classes` in `preprocessing.json`. A class applies above the `threshold` "
+        "that is given there."
+    )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"threshold": self.model.threshold}
 
     def __call__(self, embeddings: torch.Tensor) -> torch.Tensor:
         return self._logits(embeddings).sigmoid()

@@ -98,6 +98,7 @@ class Data:
             raise InputError(f"{self.name} has {found}. Give one of each for every task.")
         if self.probs is not None:
             self._check_probs(self.probs)
+        named = self.labels is not None and any(map(shapes.is_list_of_names, self.labels))
         if self.labels is not None and self.kind in (None, "classes", "multi-label"):
             self.labels = self._by_name(self.labels)
         if self.kind is None and self.questions is not None:
@@ -105,7 +106,6 @@ class Data:
         elif self.kind is None and self.outputs is not None and self.records is not None:
             self.kind = "numbers"
         elif self.kind is None and self.labels is not None:
-            named = any(isinstance(label, list | tuple | set) and label for label in self.labels)
             self.kind = shapes.kind_shown(list(self.labels)) or ("multi-label" if named else None)
 
     def __len__(self) -> int:

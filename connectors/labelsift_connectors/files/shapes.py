@@ -40,6 +40,11 @@ def kind_shown(values: Sequence[Any]) -> str | None:
     return "numbers" if any(isinstance(value, float) and value % 1 > 0 for value in values) else None
 
 
+def is_list_of_names(value: Any) -> bool:
+    """A list of one number may be a row of a column, and so says nothing of the kind."""
+    return isinstance(value, list | tuple | set) and any(isinstance(item, str) for item in value)
+
+
 def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
     """Rows of zeros and ones, and lists of positions in `names`, as names. One-hot rows are single classes."""
     rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]

@@ -43,6 +43,7 @@ def test_the_classes_of_a_tree_are_whole_paths(tag, attributes, kind, classes):
 def test_a_taxonomy_stores_aliases_and_is_prefilled_with_no_more_than_it_allows():
     control = find_control(config("Taxonomy", 'maxUsages="2"'))
     assert control.write(of_set(LEAVES))[0]["value"] == {"taxonomy": [["p", "Cat"], ["p", "o"]]}
+    assert control.write(of_set(["Pet", "Pet / Cat", "Plant"]))[0]["value"] == {"taxonomy": [["p", "Cat"], ["Plant"]]}
     assert control.read(said(taxonomy=[["p", "o"], ["Wild", "Added"]])) == '["Pet / Other"]'
     assert (control.read([]), control.write("[]")) == ("[]", [])
 

@@ -1,7 +1,7 @@
 """A logistic unit for each class. The units lean on the classes' names, and answer so as to get the best F1."""
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, ndtri
 
 from labelsift.compute.cluster import heavy
 from labelsift.compute.vectors import unit
@@ -42,14 +42,14 @@ def fit_each_class(embeddings: Array, applies: Array, centre: Array, names: Arra
     return Head(centre.astype(np.float32), weights[:-1].T, for_bias * weights[-1])
 
 
-def lift_for_f1(logits: Array) -> float:
-    """What to add to these, or a head that is unsure among many classes would put none above one half.
+def threshold_for_f1(chances: Array) -> float:
+    """Above this a class is answered. At one half, a head that is unsure among many classes would answer none.
 
     The threshold with the best F1 is half of that F1 (Lipton, Elkan and Narayanaswamy, arXiv 1402.1892). A head that
     knows nothing would then answer nearly every class, so no more are answered than it expects to apply.
     """
-    chances = np.sort(expit(logits, dtype=float), axis=None)[::-1]
-    if not 0 < (expected := round(chances.sum())) < len(chances):
-        return 0.0
-    best = (2 * chances.cumsum() / (np.arange(1, len(chances) + 1) + chances.sum())).max()
-    return float(-logit(np.clip(chances[expected], best / 2, 0.5)))
+    falling = np.sort(chances, axis=None)[::-1]
+    if not 0 < (expected := round(falling.sum())) < len(falling):
+        return 0.5
+    best = (2 * falling.cumsum() / (np.arange(1, len(falling) + 1) + falling.sum())).max()
+    return float(np.clip(falling[expected - 1 : expected + 1].mean(), best / 2, 0.5))

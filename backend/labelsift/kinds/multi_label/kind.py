@@ -1,7 +1,6 @@
 """Sets of classes: how they are agreed on, scored and learned."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, macro_f1
 from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
-from labelsift.kinds.multi_label.head import fit_each_class, lift_for_f1
-from labelsift.kinds.multi_label.model import SetHead, SetModel, UserSets
+from labelsift.kinds.multi_label.head import fit_each_class, threshold_for_f1
+from labelsift.kinds.multi_label.model import NUMBERS, SetHead, SetModel, UserSets
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
@@ -21,8 +20,8 @@ from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
 
-DOUBTED = 0.2
-LIFTED_ON = 2000  # tasks
+DOUBTED = 0.1  # of the chance that the model usually gives such a tick, or such a lack of one
+THRESHOLD_ON = 2000  # tasks
 
 
 class MultiLabel(Kind):
@@ -62,19 +61,21 @@ class MultiLabel(Kind):
         if not enough and names is None:
             return None
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
-        head = fit_each_class(embeddings, applies, centre, names)
-        sample = head.features(corpus.embeddings(like[at_most(len(like), LIFTED_ON, 0)], encoder))
-        lift = lift_for_f1(head.logits(sample)) if len(training.rows) else 0.0
-        odds = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
-        return SetHead(corpus, self.classes, self.names, replace(head, bias=head.bias + lift), encoder, names, odds)
+        model = SetHead(
+            corpus, self.classes, self.names, fit_each_class(embeddings, applies, centre, names), encoder, names
+        )
+        model.odds_of_none = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
+        if len(applies):
+            model.threshold = threshold_for_f1(model.chances(like[at_most(len(like), THRESHOLD_ON, 0)]))
+        return model
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         def head_of(name: str) -> Head:
             return Head(weights["centre"], weights[name], weights["bias"]).renamed(classes, self.classes)
 
         names = head_of("names").weight if "names" in weights else None
-        odds = float(weights.get("odds_of_none", [1])[0])
-        return SetHead(corpus, self.classes, self.names, head_of("weight"), encoder, names, odds)
+        numbers = {name: float(weights[name][0]) for name in NUMBERS if name in weights}
+        return SetHead(corpus, self.classes, self.names, head_of("weight"), encoder, names, **numbers)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)
@@ -84,7 +85,9 @@ class MultiLabel(Kind):
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, SetModel)
         chances, given = model.unseen_chances(rows, codes), self.members(self.names(codes))
-        support, answers = np.where(given, chances, 1 - chances), model.worded(chances)
+        support, answers = np.where(given, chances, 1 - chances), model.worded(chances > 0.5)
+        ticked, unticked = ((support * side).sum(0) / side.sum(0).clip(1) for side in (given, ~given))
+        support /= np.where(given, ticked, unticked).clip(1e-9)
         support[:, given.sum(0) < 5] = 1  # a class's first labels have nothing to agree with
         issues = []
         for row, worst in enumerate(support.argmin(1)):

@@ -14,9 +14,12 @@ from labelsift.networks import Encoder
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
 
+NUMBERS = ("odds_of_none", "threshold")  # of a head; release 0.1.0 stored neither
+
 
 class SetModel(StructuredModel):
     gives = frozenset({"model", "parts"})
+    threshold = 0.5
 
     def chances(self, rows: Array) -> Array:
         """Tasks × classes."""
@@ -31,14 +34,15 @@ class SetModel(StructuredModel):
         return AnswerUnits(off_and_on, np.full(len(rows), count), lambda n: self.classes[n % count])
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
-        chances = self.chances(rows)
-        return self.worded(chances), np.maximum(chances, 1 - chances).prod(1)
+        said = (chances := self.chances(rows)) > self.threshold
+        return self.worded(said), np.where(said, chances, 1 - chances).prod(1)
 
     def held_back(self, rows: Array, codes: Array) -> list[str]:
-        return self.worded(self.unseen_chances(rows, codes))
+        """At one half: versions are compared by whole answers, which a `threshold` for F1 can make worse."""
+        return self.worded(self.unseen_chances(rows, codes) > 0.5)
 
-    def worded(self, chances: Array) -> list[str]:
-        return [of_set(self.classes[n] for n in np.flatnonzero(row)) for row in chances > 0.5]
+    def worded(self, said: Array) -> list[str]:
+        return [of_set(self.classes[n] for n in np.flatnonzero(row)) for row in said]
 
 
 @dataclass(eq=False)
@@ -49,6 +53,7 @@ class SetHead(SetModel):
     """Their directions, for the heads that leave labels out."""
     odds_of_none: float = 1.0
     """That a label has no class at all."""
+    threshold: float = 0.5
 
     def chances(self, rows: Array, head: Head | None = None) -> Array:
         head = head or self.head
@@ -59,15 +64,12 @@ class SetHead(SetModel):
 
         So an empty answer counts as doubtful, unless labels are often empty too.
         """
-        chances = self.chances(rows)
-        said = chances > 0.5
+        said = (chances := self.chances(rows)) > self.threshold
         missed, whole = np.where(said, 1 - chances, chances).sum(1), (chances + said).sum(1) + self.odds_of_none
-        untied = 1 - 1e-6 * np.random.default_rng(0).random(len(rows))  # or a sorted pool's first class would lead
-        return np.asarray(untied * missed / whole.clip(1e-12))
+        return np.asarray(missed / whole.clip(1e-12))
 
     @keeps_last
     def unseen_chances(self, rows: Array, codes: Array) -> Array:
-        """Without the lift for F1: labels and versions are judged by whole answers, which it can make worse."""
         embeddings = self.corpus.embeddings(rows, self.encoder)
         applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
@@ -78,7 +80,7 @@ class SetHead(SetModel):
 
     def weights(self) -> dict[str, Array]:
         names = {} if self.names is None else {"names": self.names}
-        return vars(self.head) | names | {"odds_of_none": np.array([self.odds_of_none])}
+        return vars(self.head) | names | {name: np.array([getattr(self, name)]) for name in NUMBERS}
 
 
 @dataclass(eq=False)

@@ -39,7 +39,9 @@ class Taxonomy(Control):
         return [self._classes.get(PATH.join(path)) for path in paths]
 
     def _ticked(self, paths: list[Path]) -> list[Path]:
-        """What the editor stores when someone picks these."""
+        """What the editor stores when someone picks these. If they are too many, parents of others go first."""
+        if self.most and len(paths) > self.most:
+            paths = [one for one in paths if not any(one == other[: len(one)] != other for other in paths)]
         return paths[: self.most]
 
     def _path(self, given: Any) -> Path:
