@@ -85,6 +85,18 @@ def name_directions(
     return directions if directions.any() else None
 
 
+def centre_and_names(
+    corpus: Corpus, encoder: Encoder, classes: Sequence[str], hints: Sequence[str], rows: Array, *, has_labels: bool
+) -> tuple[Array, Array | None] | None:
+    """What a head starts from: the centre of `rows`, and the names' directions. None if it has nothing to go by."""
+    phrases = class_phrases(classes, hints)
+    if not has_labels and not (any(phrases) and len(rows)):
+        return None
+    centre = corpus.centre(rows, encoder)
+    names = name_directions(corpus, encoder, phrases, rows, centre)
+    return (centre, names) if has_labels or names is not None else None
+
+
 def weight_of_names(scores: Array, codes: Array) -> float:
     """The factor on `scores` that makes the labels likeliest, faded as there come to be enough of them."""
     from scipy.optimize import minimize_scalar

@@ -98,7 +98,7 @@ class Data:
             raise InputError(f"{self.name} has {found}. Give one of each for every task.")
         if self.probs is not None:
             self._check_probs(self.probs)
-        named = self.labels is not None and any(map(shapes.is_list_of_names, self.labels))
+        named = self.kind is None and self.labels is not None and any(map(shapes.is_list_of_names, self.labels))
         if self.labels is not None and self.kind in (None, "classes", "multi-label"):
             self.labels = self._by_name(self.labels)
         if self.kind is None and self.questions is not None:

@@ -14,7 +14,7 @@ from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifie
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
-from labelsift.models.names import class_phrases, name_directions
+from labelsift.models.names import centre_and_names
 from labelsift.models.neighbourhoods import with_neighbourhoods
 from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
@@ -68,14 +68,11 @@ class Classes(Kind):
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         """It needs labels of two classes, or names that say something to the encoder."""
-        rows, codes, phrases = training.rows, training.codes, class_phrases(self.classes, self.hints)
+        rows, codes, like = training.rows, training.codes, training.centring_rows
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
-        if not enough and not (any(phrases) and len(training.centring_rows)):
+        if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
             return None
-        centre = corpus.centre(training.centring_rows, encoder)
-        names = name_directions(corpus, encoder, phrases, training.centring_rows, centre)
-        if not enough and names is None:
-            return None
+        centre, names = found
         embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 

@@ -15,7 +15,7 @@ from labelsift.kinds.multi_label.model import NUMBERS, SetHead, SetModel, UserSe
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
-from labelsift.models.names import class_phrases, name_directions
+from labelsift.models.names import centre_and_names
 from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
@@ -53,13 +53,10 @@ class MultiLabel(Kind):
 
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         """It needs two different labels, or names that say something to the encoder."""
-        like, phrases = training.centring_rows, class_phrases(self.classes, self.hints)
-        enough = len(np.unique(training.codes)) >= 2
-        if not enough and not (any(phrases) and len(like)):
+        like, enough = training.centring_rows, len(np.unique(training.codes)) >= 2
+        if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
             return None
-        names = name_directions(corpus, encoder, phrases, like, centre := corpus.centre(like, encoder))
-        if not enough and names is None:
-            return None
+        centre, names = found
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
         model = SetHead(
             corpus, self.classes, self.names, fit_each_class(embeddings, applies, centre, names), encoder, names
