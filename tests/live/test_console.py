@@ -78,6 +78,7 @@ def test_nothing_is_given_out_without_a_session_and_hostile_text_stays_text(sift
     )
     sift.connect(project, window=10)
     sift.serve()
+    idle(sift, project)  # a server starts with a cycle, which adds to the history
     base, admin = f"/projects/{project}", httpx.Client(base_url=sift.url)
     pages = ["/", "/?listed=1", f"{base}/doctor", *(base + tab for tab in console.TABS)]
     others = ("preview", "curve.svg", "ranking.csv", "history.csv", f"tasks/{min(project.truth)}/thumbnail")
