@@ -164,3 +164,11 @@ def test_pre_filled_rows_change_where_label_studio_validates_predictions(product
         assert {len(row["result"]) for row in project.our_rows().values()} == {1}
     finally:
         strict.stop()
+
+
+def test_a_pause_that_waited_for_its_turn_does_not_undo_a_resume(sift, studio, monkeypatch):
+    project = studio.text_project(6)
+    sift.connect(project)
+    internals.before(monkeypatch, "hand back", internals.projects.resume)
+    sift("pause", project)
+    assert (project.settings(), sift.status(project)["holds_queue"]) == (OURS, True)

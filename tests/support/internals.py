@@ -10,7 +10,7 @@ from labelsift.cycle import encode, run
 from labelsift.kinds.classes.kind import Classes
 from labelsift.media import corpus
 from labelsift.media.image.gradients import GradientEncoder
-from labelsift.project import ProjectContext, mirror, publish, sync, take_snapshot, versions
+from labelsift.project import ProjectContext, holding, mirror, publish, sync, take_snapshot, versions
 from labelsift.project.installation import Installation
 from labelsift.server import poller, worker
 from labelsift.server.app import create_app
@@ -148,6 +148,7 @@ def before(monkeypatch, step, action):
     home, name = {
         "select": (run, "select"),
         "publish": (publish, "publish"),
+        "hand back": (holding, "hand_back"),
         "gradients": (GradientEncoder, "__call__"),
     }[step]
     real = getattr(home, name)

@@ -40,14 +40,14 @@ def hold(installation: Installation, project: Project, remote: RemoteProject, *,
     tab.ensure(Claim(_name(project), own))
 
 
-def hand_back(installation: Installation, project_id: int) -> None:
+def hand_back(installation: Installation, project_id: int, *, even_if_active: bool = False) -> None:
     """Restore the project's own settings, if we hold its queue. Our rows stay, and do nothing.
 
     Where they cannot be restored, and never will be, the project's warnings say why.
     """
     with installation.store.lock("publish", project_id):
         project, why_not = installation.store.project(project_id), None
-        if project.own_settings is None:
+        if project.own_settings is None or (project.state == "active" and not even_if_active):  # resumed meanwhile
             return
         try:
             remote = read_same_project(installation, project)

@@ -39,7 +39,7 @@ class Scheduler:
             poller.stop()
         for number in self._store.all(select(Project.id)):
             try:
-                holding.hand_back(self._installation, number)
+                holding.hand_back(self._installation, number, even_if_active=True)
             except LabelsiftError as error:
                 log.error("Project %d still has our settings; run `labelsift pause %d`. %s", number, number, error)
 
