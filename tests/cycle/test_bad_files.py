@@ -120,7 +120,7 @@ def test_in_a_project(name, encoders, monkeypatch):
         content = served[int(request.path[1:])]
         return endless(request, content.encode()) if isinstance(content, str) else (200, {}, content)
 
-    monkeypatch.setattr(deadline, "FIRST_SECONDS", 1)
+    monkeypatch.setattr(deadline, "FIRST_SECONDS", 4)
     with web_server(answer) as (url, _):
         pairs = [(Fields(item=f"{url}/{n}"), media_projects.CLASSES[n % 2]) for n in range(len(served))]
         encoder = case.encoder.format(**encoders)

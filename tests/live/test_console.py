@@ -3,12 +3,13 @@ import io
 import re
 from html import escape
 
-import httpx
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support import console, samples
+from tests.support.faults import is_in_order
 from tests.support.product import until
+from tests.support.web import plain_client
 
 
 def idle(sift, project):
@@ -56,14 +57,16 @@ def test_an_admin_runs_a_project_by_keyboard(sift, studio, browser):
                 assert console.serious_faults(page) == [], (tab, width)
         console.press(page, "Noise")
         assert page.get_by_alt_text(f"Picture of task {blank}").evaluate("image => image.decode().then(() => true)")
+        sift.connect(project, after_labels=0)  # so that the order holds while it is labelled
         console.press(page, f"Release task {blank}")
         idle(sift, project)
         order = sift.queue(project)
         assert order[-1] != blank
+        until(lambda: is_in_order(sift, project, order.index(blank) + 1))
         assert project.label_next(order.index(blank) + 1) == order[: order.index(blank) + 1]
 
         console.press(page, "Pause")
-        assert project.settings()[0] == "Sequential sampling"
+        until(lambda: project.settings()[0] == "Sequential sampling")
         for name in ("Disconnect", "Disconnect", "Sign out"):
             console.press(page, name)
         assert sift.status(project)["state"] == "disconnected"
@@ -79,7 +82,7 @@ def test_nothing_is_given_out_without_a_session_and_hostile_text_stays_text(sift
     sift.connect(project, window=10)
     sift.serve()
     idle(sift, project)  # a server starts with a cycle, which adds to the history
-    base, admin = f"/projects/{project}", httpx.Client(base_url=sift.url)
+    base, admin = f"/projects/{project}", plain_client(base_url=sift.url)
     pages = ["/", "/?listed=1", f"{base}/doctor", *(base + tab for tab in console.TABS)]
     others = ("preview", "curve.svg", "ranking.csv", "history.csv", f"tasks/{min(project.truth)}/thumbnail")
     actions = ("connect", "disconnect", "run", "pause", "resume", "release", "settings", "pin/1", "unpin")
