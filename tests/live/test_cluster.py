@@ -5,12 +5,17 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 from distributed import Client, Security
 
 from labelsift.compute import cluster
+from labelsift.core.settings import load_settings
+from labelsift.media import MEDIA
 from labelsift_connectors.label_studio.local import free_port
-from tests.support import internals, samples
+from tests.support import internals, media_projects, samples
+from tests.support.faults import is_in_order
+from tests.support.inputs import RAW, TINY
 from tests.support.product import until
 
 pytestmark = pytest.mark.slow
@@ -86,7 +91,7 @@ def test_a_cluster_ranks_as_the_local_worker_does_though_a_worker_dies(sift, stu
     (killer := threading.Thread(target=kill_one_at_work)).start()
     sift.connect(project, audit_share=0, window=10, selector="margin", finetune_epochs=1)
     killer.join()
-    assert workers[0].poll() is not None
+    assert workers[0].wait(60)
     remote = {line["id"]: (line["flag"], float(line["score"])) for line in sift.table("queue", project)}
     assert {task: flag for task, (flag, _) in remote.items()} == {task: flag for task, (flag, _) in local.items()}
     assert [remote[task][1] for task in local] == pytest.approx([score for _, score in local.values()], abs=5e-3)
@@ -109,7 +114,24 @@ def test_a_cluster_ranks_as_the_local_worker_does_though_a_worker_dies(sift, stu
     sift.serve()
     for _ in range(2):
         expected = sift.queue(project, 8)
-        until(lambda expected=expected: set(expected[:5]) <= set(project.our_rows()))
+        until(lambda: is_in_order(sift, project))
         assert project.label_next(5) == expected[:5]
         project.label(expected[5:])
     assert "cannot be reached" in sift.set(LABELSIFT_CLUSTER_KEY=tmp_path / "none").attempt("doctor").out
+
+
+@pytest.mark.parametrize("name", ["video", "pdf", "audio"])
+def test_workers_encode_other_media_as_we_do(name, sift, dask, tmp_path):
+    medium = MEDIA[name]()
+    contents, chosen = list(map(medium.decode, RAW[name])), TINY[name].format(**media_projects.save_encoders(tmp_path))
+
+    def embeddings(cache):
+        corpus = medium.corpus(list(map(medium.key, contents)), contents.__getitem__, encoder, tmp_path / cache)
+        return corpus.embeddings(np.arange(len(contents)))
+
+    encoder = medium.encoder(chosen, None, "cpu")
+    sift.set(**dask[2])
+    with cluster.connected(load_settings()):
+        remote = embeddings("remote")
+    assert len(list(tmp_path.glob("node*/labelsift-*/*"))) == 2
+    assert remote == pytest.approx(embeddings("local"), abs=2e-3)

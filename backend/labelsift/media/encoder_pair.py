@@ -12,6 +12,7 @@ from labelsift.core import Array, Content, InputError
 from labelsift.media.base import Medium
 from labelsift.media.image.medium import Images
 from labelsift.networks import Encoder, PretrainedEncoder
+from labelsift.networks.encoders import Composite
 from labelsift.networks.hub import encoder_sort
 
 FOLDERS = ("pictures", "other")
@@ -19,7 +20,7 @@ AND, WITHIN_A_NAME = ",", "%2C"
 
 
 @dataclass(frozen=True)
-class EncoderPair:
+class EncoderPair(Composite):
     """Gives `embeddings`: that of the pictures, and then the other, which is zero where an input lacks that part."""
 
     parts: tuple[Encoder, Encoder]
@@ -45,10 +46,6 @@ class EncoderPair:
     @property
     def size(self) -> int:
         return self.parts[0].size
-
-    @property
-    def identity(self) -> str:
-        return f"{type(self).__name__} 1 {', '.join(part.identity for part in self.parts)}"
 
     def save(self, folder: Path) -> None:
         for part, own in zip(self.parts, FOLDERS, strict=True):

@@ -124,6 +124,20 @@ class PretrainedEncoder:
         save_pretrained(self.network.body, self.folder, folder)
 
 
+@dataclass(frozen=True)
+class Composite:
+    """An extractor that runs several encoders, and needs nothing else loaded. So a cluster can run it too."""
+
+    parts: tuple[Encoder, ...]
+
+    @property
+    def identity(self) -> str:
+        return f"{type(self).__name__} 1 {', '.join(part.identity for part in self.parts)}"
+
+    def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
+        raise NotImplementedError
+
+
 @lru_cache(maxsize=6)
 def _loaded(encoder: PretrainedEncoder, identity: str) -> Any:
     return encoder.build()

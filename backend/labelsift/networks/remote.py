@@ -14,7 +14,7 @@ from pathlib import Path
 
 from labelsift.compute.cluster import cluster
 from labelsift.core import Array, Content
-from labelsift.networks.encoders import Extractor, PretrainedEncoder
+from labelsift.networks.encoders import Composite, Extractor, PretrainedEncoder
 from labelsift.networks.hub import STEPS
 from labelsift.networks.user_network import DropoutPasses, UserNetwork
 
@@ -38,15 +38,9 @@ class ModelBundle:
     @classmethod
     def of(cls, extractor: Extractor) -> "ModelBundle | None":
         """None for what stays here: plain arithmetic, and modules that run the user's code."""
+        if not (sources := _sources(extractor)):
+            return None
         network = extractor.model if isinstance(extractor, DropoutPasses) else extractor
-        if not isinstance(network, PretrainedEncoder | UserNetwork):
-            return None
-        if not (folder := network.folder if isinstance(network, PretrainedEncoder) else network.network.folder):
-            return None
-        files = [*folder.glob("*"), *folder.glob(f"{STEPS}/*")]
-        sources = {f"model/{file.relative_to(folder).as_posix()}": file for file in files if file.suffix in _SENT}
-        if isinstance(network, UserNetwork) and network.weights:
-            sources["tuned.safetensors"] = network.weights
         return cls(_moved(extractor, Path()), hashlib.sha256(network.identity.encode()).hexdigest()[:24], sources)
 
     def filled(self) -> "ModelBundle":
@@ -69,8 +63,29 @@ class ModelBundle:
         return _moved(self.extractor, folder)
 
 
+def _sources(extractor: Extractor) -> dict[str, Path]:
+    """The files that a worker needs, by their place in its folder. Empty if any part has none."""
+    if isinstance(extractor, DropoutPasses):
+        return _sources(extractor.model)
+    if isinstance(extractor, Composite):
+        each = list(map(_sources, extractor.parts))
+        return {f"{n}/{name}": own[name] for n, own in enumerate(each) for name in own} if all(each) else {}
+    if not isinstance(extractor, PretrainedEncoder | UserNetwork):
+        return {}
+    if not (folder := extractor.folder if isinstance(extractor, PretrainedEncoder) else extractor.network.folder):
+        return {}
+    files = [*folder.glob("*"), *folder.glob(f"{STEPS}/*")]
+    sources = {f"model/{file.relative_to(folder).as_posix()}": file for file in files if file.suffix in _SENT}
+    if isinstance(extractor, UserNetwork) and extractor.weights:
+        sources["tuned.safetensors"] = extractor.weights
+    return sources
+
+
 def _moved(extractor: Extractor, folder: Path) -> Extractor:
     """A copy that has nothing loaded, and finds its files in `folder`."""
+    if isinstance(extractor, Composite):
+        parts = tuple(_moved(part, folder / str(n)) for n, part in enumerate(extractor.parts))
+        return replace(extractor, parts=parts)  # type: ignore[arg-type]
     if isinstance(extractor, PretrainedEncoder):
         return replace(extractor, name=str(folder / "model"), device="auto")
     if isinstance(extractor, DropoutPasses):
