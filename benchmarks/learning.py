@@ -51,11 +51,16 @@ def run_on(name: str) -> FileRun:
     return run_of(pool=load(f"{name}/train.jsonl.gz"), test=load(f"{name}/test.jsonl.gz"))
 
 
+def renamed(run: FileRun, names: Sequence[str]) -> FileRun:
+    old, kind = run.target.kind, type(run.target.kind)(tuple(names))
+    labels = [old.renamed(label, dict(zip(old.classes, names, strict=True))) for label in old.names(run.codes)]
+    target = replace(run.target, kind=kind)
+    return replace(run, target=target, labels={target: np.where(run.codes < 0, -1, kind.codes(labels))})
+
+
 def lettered(run: FileRun) -> FileRun:
     """The classes are called A to Z, then A1, B1 and so on."""
-    names = tuple(f"{chr(ord('A') + n % 26)}{n // 26 or ''}" for n in range(len(run.target.kind.classes)))
-    target = replace(run.target, kind=type(run.target.kind)(names))
-    return replace(run, target=target, labels={target: run.codes})
+    return renamed(run, [f"{chr(ord('A') + n % 26)}{n // 26 or ''}" for n in range(len(run.target.kind.classes))])
 
 
 def curve(run: FileRun, selector: str, points: Sequence[int], *, screen: bool) -> np.ndarray:

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import data_file, load, print_table, run_of, take
-from benchmarks.learning import curve
+from benchmarks.learning import curve, renamed
 from labelsift import Data
 from labelsift.kinds import KINDS
 from labelsift.offline.file_run import FileRun
@@ -46,13 +46,6 @@ def run_on(name: str) -> FileRun:
     source, _, is_joined = name.partition("-")
     pool, test = (joined(source, one) if is_joined else as_sets(load(f"{name}/{one}.jsonl.gz")) for one in JOINED)
     return run_of(pool=pool, test=test)
-
-
-def renamed(run: FileRun, names: list[str]) -> FileRun:
-    old, kind = run.target.kind, type(run.target.kind)(tuple(names))
-    labels = [old.renamed(label, dict(zip(old.classes, names, strict=True))) for label in old.names(run.codes)]
-    target = replace(run.target, kind=kind)
-    return replace(run, target=target, labels={target: kind.codes(labels)})
 
 
 def rows(names: list[str]) -> Iterator[list[object]]:

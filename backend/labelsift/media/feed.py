@@ -86,10 +86,9 @@ class Feed:
     def store(self, keys: Sequence[str], contents: Sequence[Content]) -> None:
         """Cache what the extractors make of a chunk."""
         corpus = self.corpus(keys, contents.__getitem__)
+        corpus.at_hand = True
         for part, extractor in self.wanted:
-            own = corpus if part is None else corpus.part(part)
-            own.at_hand = True
-            own.prepare(extractor, np.arange(len(keys)))
+            (corpus if part is None else corpus.part(part)).prepare(extractor, np.arange(len(keys)))
 
     def _shrinking(self, n: int) -> Medium:
         """The nth input's own medium, if any of its extractors needs the whole content."""

@@ -126,10 +126,13 @@ class JointCorpus(Corpus):
         def loader(n: int) -> Callable[[int], Content]:
             return lambda row: joint.media[n].nothing() if (own := self.load(row)[n]) is None else own
 
-        return [
+        corpora = [
             medium.corpus([key[n] for key in keys], loader(n), encoder, self.cache, self.device, self.progress)
             for n, (medium, encoder) in enumerate(zip(joint.media, joint.parts, strict=True))
         ]
+        for corpus in corpora:
+            corpus.at_hand = self.at_hand
+        return corpora
 
 
 @dataclass(frozen=True)
