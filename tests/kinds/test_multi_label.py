@@ -72,6 +72,14 @@ def test_a_low_threshold_leaves_the_confidence_honest():
     assert confidences == pytest.approx([0.1 * 0.98, 0.98 * 0.99])
 
 
+def test_an_answer_keeps_its_likeliest_classes_where_only_some_are_allowed():
+    model = SetHead(None, ("a", "b", "c"), None, None, None, most=2)
+    model.chances = np.array([[0.6, 0.9, 0.8], [0.7, 0.1, 0.2]]).__getitem__
+    answers, confidences = model.answers(np.arange(2))
+    assert answers == ['["b", "c"]', '["a"]']
+    assert confidences == pytest.approx([0.4 * 0.9 * 0.8, 0.7 * 0.9 * 0.8])
+
+
 def project_with(names):
     pairs = [(text, of_set([names[TOPICS.index(label)]])) for text, label in samples.sentences(200)]
     return MirroredProject(samples.config("text", names, choice="multiple"), pairs, screen=False)

@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 
 import labelsift
 from labelsift.service.export import export
-from labelsift_connectors.labels import of_set
+from labelsift_connectors.labels import as_set, of_set
 from tests.support import kinds, media_projects, samples, tiny_networks
 from tests.support.mirror import MirroredProject
 
@@ -90,6 +90,17 @@ def test_sets_of_classes_on_a_sentence_model_with_its_own_pooling_layers_and_pro
     config = samples.config("text", CLASSES).replace("<Choices ", '<Choices choice="multiple" ')
     exported(config, [(text, of_set([label])) for text, label in SENTENCES], folder)
     assert "windows of up to 32 tokens" in card()
+    assert_same_answers(texts())
+
+
+def test_no_more_classes_than_a_taxonomy_allows(tmp_path):
+    tiny_networks.bert(tmp_path / "bert")
+    config = (
+        samples.config("text", CLASSES).replace("Choices", "Taxonomy").replace("<Taxonomy ", '<Taxonomy maxUsages="2" ')
+    )
+    exported(config, [(text, of_set(set(CLASSES) - {label})) for text, label in SENTENCES], tmp_path / "bert")
+    model = labelsift.load("out", device="cpu")
+    assert {len(as_set(one.answer)) for one in model.predict(texts())} == {2}
     assert_same_answers(texts())
 
 

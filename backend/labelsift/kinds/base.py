@@ -69,6 +69,8 @@ class Kind:
         self.classes = classes
         self.hints: tuple[str, ...] = ()
         """For each class, what else annotators are told of it."""
+        self.most_classes = 0
+        """That one label may hold, or 0 for any number."""
         self._codes: dict[str, int] = {}
 
     @classmethod

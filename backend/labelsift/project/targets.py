@@ -25,7 +25,7 @@ class ProjectTarget(Target):
     """The project's, of which its model may read only one."""
 
     def __post_init__(self) -> None:
-        self.kind.hints = self.control.hints
+        self.kind.hints, self.kind.most_classes = self.control.hints, self.control.most_classes
 
     @property
     def stored_as(self) -> tuple[str, ...]:

@@ -56,12 +56,13 @@ class AnyClasses(Top):
     output, code = "probabilities", "any_classes.txt"
     in_words = (
         "tasks × classes, in the order of `classes` in `preprocessing.json`. A class applies above the `threshold` "
-        "that is given there."
+        "that is given there, if it is among the `most` likeliest."
     )
 
     @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | {"threshold": self.model.threshold}
+        most = int(self.model.most) or len(self.model.classes)
+        return super().settings | {"threshold": self.model.threshold, "most": most}
 
     def __call__(self, embeddings: torch.Tensor) -> torch.Tensor:
         return self._logits(embeddings).sigmoid()

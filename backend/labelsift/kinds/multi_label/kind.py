@@ -58,9 +58,8 @@ class MultiLabel(Kind):
             return None
         centre, names = found
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
-        model = SetHead(
-            corpus, self.classes, self.names, fit_each_class(embeddings, applies, centre, names), encoder, names
-        )
+        head = fit_each_class(embeddings, applies, centre, names)
+        model = SetHead(corpus, self.classes, self.names, head, encoder, names, most=self.most_classes)
         model.odds_of_none = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
         if len(applies):
             model.threshold = threshold_for_f1(model.chances(like[at_most(len(like), THRESHOLD_ON, 0)]))
@@ -77,12 +76,12 @@ class MultiLabel(Kind):
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)
         exclusive = "single_label_classification" in declared_purpose(network.source)
-        return UserSets(corpus, self.classes, self.names, network, matrix, exclusive)
+        return UserSets(corpus, self.classes, self.names, network, matrix, exclusive, self.most_classes)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, SetModel)
         chances, given = model.unseen_chances(rows, codes), self.members(self.names(codes))
-        support, answers = np.where(given, chances, 1 - chances), model.worded(chances > 0.5)
+        support, answers = np.where(given, chances, 1 - chances), model.worded(model.said(chances, 0.5))
         ticked, unticked = ((support * side).sum(0) / side.sum(0).clip(1) for side in (given, ~given))
         support /= np.where(given, ticked, unticked).clip(1e-9)
         support[:, given.sum(0) < 5] = 1  # a class's first labels have nothing to agree with

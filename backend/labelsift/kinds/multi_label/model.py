@@ -14,12 +14,14 @@ from labelsift.networks import Encoder
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
 
-NUMBERS = ("odds_of_none", "threshold")  # of a head; release 0.1.0 stored neither
+NUMBERS = ("odds_of_none", "threshold", "most")  # of a head; release 0.1.0 stored none
 
 
 class SetModel(StructuredModel):
     gives = frozenset({"model", "parts"})
     threshold = 0.5
+    most: float = 0
+    """Classes in one answer, or 0 for any number."""
 
     def chances(self, rows: Array) -> Array:
         """Tasks × classes."""
@@ -34,12 +36,17 @@ class SetModel(StructuredModel):
         return AnswerUnits(off_and_on, np.full(len(rows), count), lambda n: self.classes[n % count])
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
-        said = (chances := self.chances(rows)) > self.threshold
+        said = self.said(chances := self.chances(rows), self.threshold)
         return self.worded(said), np.where(said, chances, 1 - chances).prod(1)
 
     def held_back(self, rows: Array, codes: Array) -> list[str]:
         """At one half: versions are compared by whole answers, which a `threshold` for F1 can make worse."""
-        return self.worded(self.unseen_chances(rows, codes) > 0.5)
+        return self.worded(self.said(self.unseen_chances(rows, codes), 0.5))
+
+    def said(self, chances: Array, threshold: float) -> Array:
+        """The classes above it, or the likeliest of those if they are too many."""
+        allowed = (-chances).argsort(1, kind="stable").argsort(1) < self.most if self.most else True
+        return np.asarray((chances > threshold) & allowed)
 
     def worded(self, said: Array) -> list[str]:
         return [of_set(self.classes[n] for n in np.flatnonzero(row)) for row in said]
@@ -54,6 +61,7 @@ class SetHead(SetModel):
     odds_of_none: float = 1.0
     """That a label has no class at all."""
     threshold: float = 0.5
+    most: float = 0
 
     def chances(self, rows: Array, head: Head | None = None) -> Array:
         head = head or self.head
@@ -64,7 +72,7 @@ class SetHead(SetModel):
 
         So an empty answer counts as doubtful, unless labels are often empty too.
         """
-        said = (chances := self.chances(rows)) > self.threshold
+        said = self.said(chances := self.chances(rows), self.threshold)
         missed, whole = np.where(said, 1 - chances, chances).sum(1), (chances + said).sum(1) + self.odds_of_none
         return np.asarray(missed / whole.clip(1e-12))
 
@@ -89,6 +97,7 @@ class UserSets(UserModel, SetModel):
 
     exclusive: bool
     """It says that it was trained to choose one class, so its logits mean something only against each other."""
+    most: float = 0
 
     def chances(self, rows: Array) -> Array:
         outputs = self.corpus.column(self.model, "logits", rows)

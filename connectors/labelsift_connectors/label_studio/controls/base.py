@@ -96,6 +96,11 @@ class Control:
         return f"{self.name} {self.kind}"
 
     @property
+    def most_classes(self) -> int:
+        """That one label may hold, or 0 for any number."""
+        return 0
+
+    @property
     def about(self) -> str:
         classes = f", with {len(self.classes)} classes" if len(self.classes) > 1 else ""
         return f"the control {self.name!r} is of the kind `{self.kind}`{classes}"

@@ -21,6 +21,10 @@ class Taxonomy(Control):
     most: int | None = None
     """The editor refuses a Submit with more paths than this."""
 
+    @property
+    def most_classes(self) -> int:
+        return max(self.most or 0, 0)
+
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
         given = values[0].get(self.type) if values else None
         paths = [self._path(one) for one in given] if isinstance(given, list) else []
@@ -39,7 +43,7 @@ class Taxonomy(Control):
         return [self._classes.get(PATH.join(path)) for path in paths]
 
     def _ticked(self, paths: list[Path]) -> list[Path]:
-        """What the editor stores when someone picks these. If they are too many, parents of others go first."""
+        """What the editor stores when someone picks these. An answer from before the limit loses parents first."""
         if self.most and len(paths) > self.most:
             paths = [one for one in paths if not any(one == other[: len(one)] != other for other in paths)]
         return paths[: self.most]
