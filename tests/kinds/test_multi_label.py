@@ -1,5 +1,7 @@
 """The head for sets of classes leans on their names, and does not fall silent among many."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -98,6 +100,21 @@ def test_a_project_has_a_model_before_its_first_label(warm, tmp_path):
     status = project.cycle()
     assert any(f"from version {first}, which guessed" in note for note in status.notes)
     assert status.quality.value > 0.8
+
+
+@pytest.mark.parametrize("kind", ["classes", "multi-label"])
+def test_a_program_gets_a_model_from_its_class_names(warm, kind):
+    texts, topics = zip(*samples.sentences(50), strict=True)
+    ranking = labelsift.rank(Data(texts=texts, class_names=TOPICS, kind=kind), options={"screen": False})
+    assert np.mean([topics[line.id] in line.predicted for line in ranking]) > 0.9
+
+
+def test_a_file_without_two_classes_in_a_row_takes_the_kind_of_the_others(warm, product, tmp_path):
+    rows = [{"text": text, "labels": [topic] * (n % 2)} for n, (text, topic) in enumerate(samples.sentences(40))]
+    (tmp_path / "test.json").write_text(json.dumps(rows[20:]))
+    (tmp_path / "train.json").write_text(json.dumps([*rows[:20], {"text": "Rain on my lunch", "labels": TOPICS}]))
+    run = product.attempt("simulate", tmp_path / "train.json", "--test", tmp_path / "test.json", "--seeds", 1)
+    assert "20 labels of the kind `multi-label`" in run.err
 
 
 def test_letters_give_no_model(warm):

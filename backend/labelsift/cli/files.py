@@ -138,7 +138,11 @@ def _read(changes: dict[str, Any], first: Path, *paths: Path | str | None, pool_
     columns = replace(columns, kind=columns.kind or shown)
     if pool_first and any(data.origin and data.origin.taken.get("label") == ["answer"] for data in labelled):
         columns = replace(columns, label="answer")  # else the pool's answers would pass for an input
-    return [read(first, pool=pool_first), *others]
+    main = read(first, pool=pool_first)
+    if (columns.kind or main.kind) == "multi-label":  # a file in which no task has two classes does not show that
+        columns = replace(columns, kind="multi-label")
+        others = [read(data.name) if data and data.origin and not data.kind else data for data in others]
+    return [main, *others]
 
 
 def _has_labels(data: "labelsift.Data") -> bool:

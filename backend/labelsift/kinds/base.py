@@ -93,6 +93,11 @@ class Kind:
         return []
 
     @classmethod
+    def of_class(cls, name: str) -> str | None:
+        """The label that gives a whole task just this class, if there is one."""
+        return None
+
+    @classmethod
     def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
         """The classes of a user's model. A single output stands for two: its own, and before that the opposite."""
         names, count = network.network.names, corpus.column(network, "logits", np.zeros(1, int)).shape[1]

@@ -96,6 +96,8 @@ def prepare_run(
     source = source_for(kind, medium, options, settings.device, order, arrays)
     labelled = {name: data for name, data in given.items() if pool_labels or name != "pool"}
     named = kind.classes_in(label for data in labelled.values() for label in kind.labels_in(data) if label)
+    if source.learns and set(named) <= set(order or ()):  # a class may be answered by its name alone
+        named = kind.classes_in(filter(None, map(kind.of_class, order or ()))) or named
     if source.learns and not pool_labels:  # before the wait for encoding
         require_classes(options.sought, named, complete=False)
     if not arrays.keys() & {"embeddings", "activations"}:
@@ -124,7 +126,7 @@ def prepare_run(
             has = f" Its columns are: {listed(data.origin.columns)}." if data.origin else ""
             raise InputError(
                 f"{data.name} has no labels.{has} Give a folder for each class, or a `label` column "
-                "(for another name: --set label_column=NAME)."
+                "(for another name: --set label_column=NAME; for a column of ticks for each class: label_column=A,B,C)."
             )
     return FileRun(
         corpus=corpus,

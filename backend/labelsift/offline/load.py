@@ -23,7 +23,7 @@ from labelsift_connectors.files import Data
 from labelsift_connectors.files.addresses import file_given
 from labelsift_connectors.files.contents import cell_for
 from labelsift_connectors.files.data import holding
-from labelsift_connectors.files.parts import Part
+from labelsift_connectors.files.parts import Part, by_position
 from labelsift_connectors.label_studio.inputs import Input, at, cells_of, with_tables
 from labelsift_connectors.labels import Box, as_boxes
 
@@ -62,7 +62,7 @@ class ExportedModel:
             return []
         like = [Part(one["field"], one["medium"], ()) for one in inputs]
         reading = [Input(one["medium"], one["field"], **one.get("reading", {})) for one in inputs]
-        given = data if isinstance(data, Data) else _as_data(data, reading)
+        given = data if isinstance(data, Data) else _as_data(by_position(data), reading)
         if given.records is not None and (known := about["fields"]):  # any other field would sway a head's answer
             own = [{name: row[name] for name in row if plain(str(name)) in known} for row in given.records]
             given = given.with_parts([Part("", "record", own)])

@@ -57,7 +57,9 @@ class RankOptions(Options):
         None,
         description="The columns that annotators see, with commas between. `NAME:MEDIUM` says what one holds.",
     )
-    label_column: str | None = Field(None, description="The column that holds the label.")
+    label_column: str | None = Field(
+        None, description="The column that holds the label, or `A,B,C` if each class has a column of ticks."
+    )
     id_column: str | None = Field(None, description="The column that holds the id.")
     kind: str | None = Field(None, description="The kind of task in files, if their labels do not show it.")
     fields: str | None = Field(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from numpy.typing import NDArray
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
-from labelsift_connectors.files import shapes
-from labelsift_connectors.files.parts import Part, parts_of
+from labelsift_connectors.files import sets, shapes
+from labelsift_connectors.files.parts import Part, by_position, parts_of
 from labelsift_connectors.label_studio.inputs import Input
 from labelsift_connectors.labels import Vote, with_question
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
-_BOXES = ": each is (left, top, right, bottom, class name), in fractions of the picture from 0 to 1"
+_SHAPES = {
+    "boxes": ": each is (left, top, right, bottom, class name), in fractions of the picture from 0 to 1",
+    "multi-label": ": give a list of class names, or a row of zeros and ones",
+}
 
 
 class Origin(NamedTuple):
@@ -77,6 +81,7 @@ class Data:
     _inputs: list[Part] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        self._leave_pandas()
         first: Any = None if self.texts is None else next(iter(self.texts), None)
         if isinstance(first, tuple):
             self.texts, self.inputs, self.media = None, self.texts, ["text"] * len(first)
@@ -194,25 +199,40 @@ class Data:
     def _label(self, label: Any, kind: str, position: int) -> str | None:
         if kind == "classes":
             return self._name(label)
+        if kind == "multi-label" and isinstance(label, Real):
+            label = (name := self._name(label)) and [name]
         value = self.parts[0].values[position] if self.medium == "text" else None
         text = value if isinstance(value, str) else None
         try:
             return shapes.as_label(label, kind, text)
         except (ValueError, TypeError, OverflowError):
             task = position if self.ids is None else self.ids[position]
-            fault = _BOXES if kind == "boxes" else " or lies outside its text"
+            fault = _SHAPES.get(kind, " or lies outside its text")
             raise InputError(
                 f"Task {task} of {self.name}{f' ({text[:40]!r})' if text else ''} has the label {str(label)[:60]},"
                 f" which does not suit the kind `{kind}`{fault}. Mend it, or add --set kind=KIND."
             ) from None
 
+    def _leave_pandas(self) -> None:
+        """Its columns go by their index, and ours by position. A table of labels has a column for each class."""
+        table: Any = self.labels
+        if hasattr(table, "iloc") and table.ndim == 2 and table.shape[1] > 1:
+            self.class_names = list(map(str, table.columns)) if self.class_names is None else self.class_names
+            self.labels = [list(row.values()) for row in by_position(table)]
+        for name in (*CONTENTS, "questions", "outputs", "labels", "class_names", "ids"):
+            if hasattr(given := getattr(self, name), "iloc") and given.ndim == 2 and name != "records":
+                if given.shape[1] != 1:
+                    raise InputError(f"`{name}` of {self.name} is a table. Give one of its columns.")
+                given = given.iloc[:, 0]
+            setattr(self, name, by_position(given))
+
     def _by_name(self, labels: Any) -> Any:
-        if not len(labels) or not isinstance(next(iter(labels)), list | tuple | np.ndarray):
-            return labels
-        named = shapes.by_name(list(labels), self.class_names)
-        if not isinstance(named[0], int) or self.kind != "multi-label":
-            return named
-        return [[self._name(label)] for label in named]
+        has_rows = any(isinstance(label, list | tuple | set | np.ndarray) for label in labels)
+        return (
+            sets.by_name(list(labels), None if self.class_names is None else list(self.class_names))
+            if has_rows
+            else labels
+        )
 
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):

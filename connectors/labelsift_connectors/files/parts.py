@@ -56,14 +56,23 @@ class Part(NamedTuple):
         return f"`{self.name}` ({self.medium})" if self.name else self.medium
 
 
+def by_position(values: Any) -> Any:
+    """A column of pandas as a list, and a table as a list of dicts, with None for blanks. Anything else stays."""
+    if not hasattr(values, "iloc"):
+        return values
+    filled = values.astype(object).where(values.notna(), None)
+    return filled.tolist() if values.ndim == 1 else filled.to_dict("records")
+
+
 def parts_of(inputs: Any, media: Sequence[str] | None, owner: str) -> list[Part]:
     """From a column for each name; or from a value, a tuple or a dict for each task."""
+    inputs = by_position(inputs) if getattr(inputs, "ndim", None) == 1 else inputs
     columns = (
         [(str(name), own) for name, own in inputs.items()] if hasattr(inputs, "items") else _columns(inputs, owner)
     )
     if not columns or any(isinstance(own, str) or not hasattr(own, "__len__") for _, own in columns):
         raise InputError(f"Give the inputs of {owner} as a tuple or a dict for each task, or as a list for each name.")
-    columns = [(name, own.tolist() if hasattr(own, "iloc") else own) for name, own in columns]  # pandas goes by index
+    columns = [(name, by_position(own)) for name, own in columns]
     media = [media] if isinstance(media, str) else media or [_medium(own, owner) for _, own in columns]
     if len(media) != len(columns) or not set(media) <= set(MEDIA):
         raise InputError(f"{owner} has {len(columns)} inputs. Give `media` one of these for each: {', '.join(MEDIA)}.")

@@ -10,7 +10,7 @@ from typing import Any
 from labelsift_connectors import fields
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
-from labelsift_connectors.files import shapes
+from labelsift_connectors.files import sets, shapes
 from labelsift_connectors.files.addresses import Fetch
 from labelsift_connectors.files.columns import CODES, LABEL, Columns, decimal_marks, pick, with_numbers
 from labelsift_connectors.files.contents import part_for
@@ -19,6 +19,7 @@ from labelsift_connectors.files.exports import as_export
 from labelsift_connectors.files.input_columns import InputColumns
 from labelsift_connectors.files.rows import Table, are_tokenised, cell_text, flat, untokenised
 from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt
+from labelsift_connectors.files.tick_columns import folded
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
 
@@ -31,6 +32,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     whole += [plain(name.removesuffix(":series")) for name in (columns.content or "").split(",") if ":series" in name]
     if not (records := [flat(record, whole) for record in (export.records if export else table.records)]):
         return Data(texts=[], name=str(path))
+    records, columns = (records, columns) if export else folded(records, columns, path)
     if tokenised := not (export and export.control) and are_tokenised(records, columns):
         records = [untokenised(record, columns, path) for record in records]
     names = everything = list(dict.fromkeys(name for record in records for name in record))
@@ -53,7 +55,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     control, votes = (export.control, export.votes) if export else (None, [])
     label = None if control else pick(names, columns.label, () if export and not tokenised else LABEL)
     cells = [json.loads(vote["label"]) for own in votes for vote in own] if control else column(label)
-    given = shapes.by_name([shapes.unpacked(cell) for cell in cells], None)
+    given = sets.by_name(list(map(shapes.unpacked if control else shapes.label_in, cells)), None)
     shown = shapes.kind_shown(given)
     named = [] if columns.wanted[:1] and columns.wanted[0].question else list(map(plain, columns.content_names))
     asks = "question" in names and columns.kind in (None, "answers") and "question" not in named
@@ -99,6 +101,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         labels = box_names(given)
     elif kind in (None, "classes"):
         labels = class_names(given, path, typed=not control)
+        found["notes"] = [*found.get("notes", ()), *([] if kind else _doubts(given, labels, path))]
     if labels is not None and control:
         labels, found["disputed"] = _by_task(votes, iter(labels))
     if labels and "texts" in found:
@@ -124,6 +127,14 @@ def _are_verdicts(labels: list[Any], passages: list[Any], *, by_control: bool) -
         return any(labels)
     said = [(cell_text(one), cell_text(text)) for one, text in zip(labels, passages, strict=True) if one != []]
     return len({one for one, _ in said}) <= CODES and not all(one in text for one, text in said if one[:1] != "[")
+
+
+def _doubts(cells: list[Any], classes: list[str | None], path: Path) -> Iterator[str]:
+    """Where labels that were read as classes may have been meant otherwise."""
+    if sign := sets.sign_of_sets(cells):
+        yield f"In {path}, {sign}. If a task may have several classes or none, add --set kind=multi-label."
+    if {"-1", "2"} <= set(classes) and "-2" not in classes:
+        yield f"In {path}, -1 is taken for a class. If it means no label, leave those cells blank."
 
 
 def _warn_of_misquotes(ids: list[str], texts: list[Any], labels: list[Any], path: Path) -> None:

@@ -4,12 +4,12 @@ import ast
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from labelsift_connectors import fields, labels
+from labelsift_connectors.files import sets
 
 
 def unpacked(value: Any) -> Any:
@@ -28,6 +28,20 @@ def unpacked(value: Any) -> Any:
     return value.get("choices", value) if isinstance(value, dict) else value
 
 
+def label_in(cell: Any) -> Any:
+    """As `unpacked`, for a column of labels, where pandas may have printed any list or dict."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "(", "{", "set(")):
+        return unpacked(cell)
+    with suppress(ValueError, RecursionError):
+        return unpacked(json.loads(cell))
+    if (items := sets.printed_list(cell)) is not None:
+        return items
+    if re.match(r"""\s*(\[[{(["']|\{["'])""", cell):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return unpacked(json.loads(json.dumps(ast.literal_eval(cell.strip()))))
+    return cell
+
+
 def kind_shown(values: Sequence[Any]) -> str | None:
     """What the labels' shapes say of the kind, if anything."""
     lists = [value for value in values if isinstance(value, list | tuple | set)]
@@ -43,19 +57,6 @@ def kind_shown(values: Sequence[Any]) -> str | None:
 def is_list_of_names(value: Any) -> bool:
     """A list of one number may be a row of a column, and so says nothing of the kind."""
     return isinstance(value, list | tuple | set) and any(isinstance(item, str) for item in value)
-
-
-def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
-    """Rows of zeros and ones, and lists of positions in `names`, as names. One-hot rows are single classes."""
-    rows = [list(value) for value in values if isinstance(value, list | tuple | np.ndarray)]
-    items = [item for row in rows for item in row]
-    if not items or len(rows) < len(values) or not all(isinstance(item, Real | np.bool_) for item in items):
-        return list(values)
-    if {len(row) for row in rows} == {len(names or rows[0])} != {1} and set(items) <= {0, 1}:
-        rows = [[n for n, item in enumerate(row) if item] for row in rows]
-        if all(len(row) == 1 for row in rows):
-            return [row[0] for row in rows]
-    return [[names[int(item)] if names and 0 <= item < len(names) else str(item) for item in row] for row in rows]
 
 
 def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int, str]]:
@@ -81,19 +82,13 @@ def as_label(value: Any, kind: str, text: str | None) -> str | None:
         if (found := fields.number(value)) is None and not fields.is_blank(value):
             raise ValueError(value)
         return None if found is None else labels.of_number(found)
-    items = [value] if isinstance(value, str | dict | int) else list(value)
     if kind == "multi-label":
-        return labels.of_set(members(value if isinstance(value, str) else items))
+        return labels.of_set(sets.members(value))
+    items = [value] if isinstance(value, str | dict | int) else list(value)
     if kind == "boxes":
         return labels.of_boxes(map(_box, items))
     spans = [_span(item, text or "", "Answer" if kind == "answers" else None) for item in items]
     return labels.of_spans(spans) if spans or kind == "entities" else None
-
-
-def members(value: str | list[Any]) -> list[str]:
-    """The classes in a list, or in a cell that joins them."""
-    items = re.split("[;|,]", value) if isinstance(value, str) else value
-    return list(filter(None, (" ".join(str(item).split()) for item in items)))
 
 
 def is_box(item: Any) -> bool:

@@ -4,11 +4,12 @@ import json
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.files import shapes
+from labelsift_connectors.files import sets, shapes
 from labelsift_connectors.files.rows import cell_text
 
 _WHOLE = re.compile(r"-?\d+(\.0+|(\.\d+)?E[-+]\d\d)")  # 1.0 and 1E+00, as pandas and spreadsheets write 1
@@ -27,9 +28,12 @@ def class_names(values: list[Any], path: Path, *, typed: bool) -> list[str | Non
 
 def class_sets(values: list[Any]) -> list[Any]:
     """Each cell as a list of class names. A blank cell, or one of an odd shape, stays as it is."""
-    sets = {row: shapes.members(cell) for row, cell in enumerate(values) if isinstance(cell, str | list)}
-    names = iter(respelt([name for own in sets.values() for name in own]))
-    return [[next(names) for _ in sets[row]] if sets.get(row) else cell for row, cell in enumerate(values)]
+    whole, found = sets.names_with_commas(values), dict[int, list[str]]()
+    for row, cell in enumerate(values):
+        with suppress(ValueError, TypeError):
+            found[row] = sets.members(cell, whole)
+    names = iter(respelt([name for own in found.values() for name in own]))
+    return [[next(names) for _ in found[row]] if found.get(row) else cell for row, cell in enumerate(values)]
 
 
 def box_names(values: list[Any]) -> list[Any]:

@@ -33,6 +33,10 @@ class Classes(Kind):
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
         return list({loose(name): name for name in sorted(set(labels))}.values())  # one spelling of each
 
+    @classmethod
+    def of_class(cls, name: str) -> str:
+        return name
+
     @property
     def metrics(self) -> tuple[Metric, ...]:
         return Metric("accuracy", same), Metric("macro-F1", self.class_counts, macro_f1)

@@ -45,6 +45,10 @@ class MultiLabel(Kind):
     def classes_in(cls, labels: Iterable[str]) -> list[str]:
         return sorted({name for label in labels for name in as_set(label)})
 
+    @classmethod
+    def of_class(cls, name: str) -> str:
+        return of_set([name])
+
     def renamed(self, label: str, names: Mapping[str, str]) -> str:
         return of_set(names.get(name, name) for name in as_set(label))
 
