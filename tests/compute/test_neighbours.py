@@ -35,3 +35,13 @@ def test_vectors_without_structure_cost_no_more_and_progress_is_shown(monkeypatc
     assert distances == pytest.approx(np.linalg.norm(points[:, None] - points[found], axis=2), abs=1e-4)
     assert all(len({row, *near}) == 6 for row, near in enumerate(found.tolist()))
     assert (reports[0], reports[-1]) == (("select", 0, 0), ("select", 3000, 3000))
+
+
+@pytest.mark.parametrize(("queries", "is_exact"), [(2, True), (90, False)])
+def test_few_queries_use_the_index_too_if_the_base_is_large_enough(monkeypatch, queries, is_exact):
+    points = blobs(4000, classes=40, width=16).activations
+    small_limits(monkeypatch)
+    clusters, built = neighbours._clusters, []
+    monkeypatch.setattr(neighbours, "_clusters", lambda *given: built.append(1) or clusters(*given))
+    assert neighbours.nearest(points[:queries], points, 1, euclidean=True)[1][:, 0].tolist() == list(range(queries))
+    assert bool(built) != is_exact

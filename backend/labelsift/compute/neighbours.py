@@ -11,7 +11,7 @@ from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 from labelsift.core.progress import advance
 
-EXACT = 100_000  # where both sets are larger, the search is approximate; on CUDA, from ten times that
+EXACT = 100_000  # above so many rows, and their square in comparisons, a search is approximate; on CUDA, ten times
 GROUP = 32
 CELLS = {"cpu": 2**23}  # similarities held at once; on a GPU, 2**27
 COMPARED = 16_000  # an approximate search compares each query with about so many rows, and at most twice that
@@ -33,7 +33,8 @@ def nearest(
     k = max(min(k, len(base) - (skip is not None)), 0)
     if k == 0 or len(queries) == 0:
         return np.zeros((len(queries), k), np.float32), np.zeros((len(queries), k), int)
-    if min(len(base), len(queries)) > EXACT * (10 if pick_device(device).type == "cuda" else 1):
+    most = EXACT * (10 if pick_device(device).type == "cuda" else 1)
+    if len(base) > most and len(base) * len(queries) > most**2:
         return approximate(queries, base, k, euclidean=euclidean, skip=skip, device=device)
     return _exact(queries, base, k, euclidean, skip, device)
 
@@ -47,7 +48,8 @@ def _exact(
         points, asked = points - centre, asked - centre
     bias = -points.square().sum(1) / 2 if euclidean else None
     count, width = len(points), -(-len(points) // GROUP) * GROUP
-    step = min(max(CELLS.get(points.device.type, 2**27) // width, 32), len(asked))
+    cells = max(width, k * points.shape[1] * euclidean)  # for each query: its similarities, or its differences
+    step = min(max(CELLS.get(points.device.type, 2**27) // cells, 32), len(asked))
     block = torch.full((step, width), -torch.inf, device=points.device)
     values = torch.empty(len(asked), k, device=points.device)
     rows = torch.empty(len(asked), k, dtype=torch.long, device=points.device)
