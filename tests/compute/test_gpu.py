@@ -13,6 +13,7 @@ from labelsift.compute.ssim import all_pairs
 from labelsift.media import MEDIA
 from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.models.head import fit_head
+from labelsift.networks import batches
 from tests.support import kinds, media_projects, samples, scenes, stand_ins
 from tests.support.arrays import blobs
 from tests.support.inputs import RAW, TINY
@@ -23,6 +24,12 @@ pytestmark = [
     pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="needs a GPU"),
 ]
 DEVICES = ("cpu", "auto")
+
+
+@pytest.fixture(autouse=True)
+def full_precision_on_the_cpu(monkeypatch):
+    """In bfloat16, its own error would be larger than the GPU's."""
+    monkeypatch.setattr(batches, "has_bfloat16", lambda: False)
 
 
 def assert_close(cpu, gpu):

@@ -104,8 +104,9 @@ def _views(picture: Picture, edges: torch.Tensor) -> tuple[torch.Tensor, torch.T
 
 
 def _sampled(maps: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
-    """Beyond the picture's edge, they go on as they end."""
-    return functional.grid_sample(maps, places, padding_mode="border", align_corners=False)
+    """Beyond the picture's edge, they go on as they end. Older releases of torch lack that padding for MPS."""
+    last = 1 - 1 / places.new_tensor([maps.shape[3], maps.shape[2]])
+    return functional.grid_sample(maps, places.clamp(-last, last), align_corners=False)
 
 
 def _likeness(picture: Picture, middles: torch.Tensor, sides: torch.Tensor) -> torch.Tensor:
