@@ -50,6 +50,13 @@ def test_a_worker_with_another_version_or_none_is_named(dask, tmp_path):
     assert list(client.nthreads()) == [worker]
 
 
+def test_a_scheduler_without_labelsift_is_named(dask):
+    settings, client, _ = dask
+    client.run_on_scheduler(exec, "import sys; sys.modules['labelsift'] = None", {})
+    with pytest.raises(LabelsiftError, match=r"scheduler at .* has no labelsift"), cluster.connected(settings):
+        pass
+
+
 def test_a_worker_chooses_its_own_device_and_its_gpu_counts_for_the_choice_of_encoders(dask):
     settings, client, _ = dask
     with cluster.connected(settings):

@@ -9,13 +9,18 @@ import numpy as np
 import pytest
 from distributed import Client, Security
 
+from labelsift import Data
 from labelsift.compute import cluster
+from labelsift.core import no_progress
 from labelsift.core.settings import load_settings
 from labelsift.media import MEDIA
+from labelsift.models.finetune.loop import Split
+from labelsift.models.finetune.run import run_fine_tune
 from labelsift_connectors.label_studio.local import free_port
-from tests.support import internals, media_projects, samples
+from tests.support import internals, media_projects, samples, stand_ins
 from tests.support.faults import is_in_order
 from tests.support.inputs import RAW, TINY
+from tests.support.models import run_of
 from tests.support.product import until
 
 pytestmark = pytest.mark.slow
@@ -135,3 +140,18 @@ def test_workers_encode_other_media_as_we_do(name, sift, dask, tmp_path):
         remote = embeddings("remote")
     assert len(list(tmp_path.glob("node*/labelsift-*/*"))) == 2
     assert remote == pytest.approx(embeddings("local"), abs=2e-3)
+
+
+def test_a_fine_tune_gets_photos_at_the_encoders_size(sift, dask, tmp_path, monkeypatch):
+    photos, labels = zip(*stand_ins.photos(28, side=600), strict=True)
+    encoder = media_projects.save_encoders(tmp_path)["image"]
+    run = run_of(Data(images=photos, labels=labels), encoder=str(encoder), image_size=32)
+    model, split = run.after(run.pool, run.pool[:0]).train(), Split.of(run.corpus.keys_of, run.pool, run.reference)
+    sent, submit = [], Client.submit
+    monkeypatch.setattr(Client, "submit", lambda *given, **more: sent.append(len(given[2])) or submit(*given, **more))
+    sift.set(**dask[2])
+    (folder := tmp_path / "tuned").mkdir()
+    with cluster.connected(load_settings()):
+        run_fine_tune(model, run.codes, split, folder, no_progress, epochs=1, rate=None, seed=0)
+    assert (folder / "model.safetensors").is_file()
+    assert 0 < sum(sent) < 600 * 600 * 3

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial, wraps
 from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
 from typing import Any, ParamSpec, TypeVar
 
 from labelsift.core import InputError, LabelsiftError
@@ -63,6 +64,11 @@ class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
         self._checked = set[str]()
+        if client.run_on_scheduler(find_spec, "labelsift") is None:  # it unpickles the names of our functions
+            raise LabelsiftError(
+                f'The Dask scheduler at {address} has no labelsift. Install it there with pip install ".[cluster]", and'
+                " start the scheduler again."
+            )
         self._require_workers()
         self._gpus = [name for name, found in client.run(_has_gpu, on_error="ignore").items() if found]
 

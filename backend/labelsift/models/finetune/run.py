@@ -1,6 +1,8 @@
 """Fine-tune a model and save it: in this process, or on a cluster's worker."""
 
+import pickle
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,26 +10,32 @@ from typing import Any
 import numpy as np
 
 from labelsift.compute.cluster import cluster
+from labelsift.compute.threads import in_threads
 from labelsift.compute.vectors import at_most
-from labelsift.core import Array, InputError, Progress
+from labelsift.core import Array, Content, InputError, Progress
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.networks.remote import ModelBundle
 
-REFERENCE_SENT = 10_000
+REFERENCE_SENT, REFERENCE_BYTES = 10_000, 2**30  # all goes in one message
+SIZED = 8  # tasks
 
 
 def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progress: Progress, **settings: Any) -> int:
     """As `fine_tune`, whose `settings` these are."""
     if model.corpus.inputs and not model.is_users:
         raise InputError("Our encoders cannot be fine-tuned on tasks with several inputs. Set finetune=off.")
-    bundles = {name: ModelBundle.of(part) for name, part in vars(model).items() if hasattr(part, "identity")}
+    networks = {name: part for name, part in vars(model).items() if hasattr(part, "identity")}
+    bundles = {name: ModelBundle.of(part) for name, part in networks.items()}
     if not (executor := cluster()) or not bundles or not all(bundles.values()):
         return fine_tune(model.trainable(codes), split, folder, progress=progress, **settings)
-    split = replace(split, reference=split.reference[at_most(len(split.reference), REFERENCE_SENT, settings["seed"])])
+    load = _loader(model.corpus, list(networks.values()))
+    size = np.mean([len(pickle.dumps(load(row))) for row in split.reference[:SIZED].tolist()] or [1])
+    most = min(REFERENCE_SENT, int(REFERENCE_BYTES // size))
+    split = replace(split, reference=split.reference[at_most(len(split.reference), most, settings["seed"])])
     rows = np.concatenate([split.labelled, split.reference, split.held]).tolist()
-    contents = {row: model.corpus.load(row) for row in rows}
+    contents = dict(zip(rows, in_threads(load, rows) if model.corpus.handling.large else map(load, rows), strict=True))
     filled = {name: bundle.filled() for name, bundle in bundles.items() if bundle}
     unloaded: dict[str, Any] = {name: bundle.extractor for name, bundle in filled.items()}
     # The model's own corpus can reach Label Studio, so one that holds only these contents goes in its place.
@@ -38,6 +46,12 @@ def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progre
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)
     return epoch
+
+
+def _loader(corpus: Corpus, networks: Sequence[Any]) -> Callable[[int], Content]:
+    """Contents by row, cut down to what the network reads of them if there is only one."""
+    shrink = networks[0].medium.shrink(networks[0]) if hasattr(networks[0], "medium") and not networks[1:] else None
+    return (lambda row: shrink(corpus.load(row))) if shrink else corpus.load
 
 
 def _on_worker(
