@@ -109,6 +109,12 @@ def test_a_program_gets_a_model_from_its_class_names(warm, kind):
     assert np.mean([topics[line.id] in line.predicted for line in ranking]) > 0.9
 
 
+def test_the_folders_of_a_pool_are_not_its_classes(warm):
+    texts, topics = zip(*samples.sentences(20), strict=True)
+    for pool in (Data(texts=texts, labels=topics, class_names=TOPICS), Data(texts=texts, class_names=np.arange(3))):
+        assert {line.predicted for line in labelsift.rank(pool, options={"screen": False})} == {None}
+
+
 def test_a_file_without_two_classes_in_a_row_takes_the_kind_of_the_others(warm, product, tmp_path):
     rows = [{"text": text, "labels": [topic] * (n % 2)} for n, (text, topic) in enumerate(samples.sentences(40))]
     (tmp_path / "test.json").write_text(json.dumps(rows[20:]))

@@ -98,7 +98,8 @@ def test_no_more_classes_than_a_taxonomy_allows(tmp_path):
     config = (
         samples.config("text", CLASSES).replace("Choices", "Taxonomy").replace("<Taxonomy ", '<Taxonomy maxUsages="2" ')
     )
-    exported(config, [(text, of_set(set(CLASSES) - {label})) for text, label in SENTENCES], tmp_path / "bert")
+    pairs = [(text, of_set(set(CLASSES) - {n % 3 == 0 and label})) for n, (text, label) in enumerate(SENTENCES)]
+    exported(config, pairs, tmp_path / "bert")  # most were labelled before the limit, and have all three
     model = labelsift.load("out", device="cpu")
     assert {len(as_set(one.answer)) for one in model.predict(texts())} == {2}
     assert_same_answers(texts())

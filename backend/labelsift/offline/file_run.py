@@ -96,8 +96,8 @@ def prepare_run(
     source = source_for(kind, medium, options, settings.device, order, arrays)
     labelled = {name: data for name, data in given.items() if pool_labels or name != "pool"}
     named = kind.classes_in(label for data in labelled.values() for label in kind.labels_in(data) if label)
-    if source.learns and set(named) <= set(order or ()):  # a class may be answered by its name alone
-        named = kind.classes_in(filter(None, map(kind.of_class, order or ()))) or named
+    if source.learns:  # a pool that is sorted into folders has their names, but those are labels too
+        named = _with_unlabelled(kind, named, [one for one in namers if one in labelled.values() or one.labels is None])
     if source.learns and not pool_labels:  # before the wait for encoding
         require_classes(options.sought, named, complete=False)
     if not arrays.keys() & {"embeddings", "activations"}:
@@ -142,6 +142,13 @@ def prepare_run(
         encoders=encoders,
         taken=[line for name, file in files.items() for line in summary(file, kind if name in labelled else None)],
     )
+
+
+def _with_unlabelled(kind: type[Kind], named: list[str], sets: list[Data]) -> list[str]:
+    """With the other classes of the first set whose `class_names` has all these. A name alone may find its tasks."""
+    lists = (list(map(str, data.class_names)) for data in sets if data.class_names is not None)
+    whole = next((names for names in lists if set(named) <= set(names)), [])
+    return kind.classes_in(filter(None, map(kind.of_class, whole))) or named
 
 
 def _with_the_same_inputs(sets: dict[str, Data], options: RankOptions) -> dict[str, Data]:

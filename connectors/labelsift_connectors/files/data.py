@@ -218,7 +218,9 @@ class Data:
         table: Any = self.labels
         if hasattr(table, "iloc") and table.ndim == 2 and table.shape[1] > 1:
             self.class_names = list(map(str, table.columns)) if self.class_names is None else self.class_names
-            self.labels = [list(row.values()) for row in by_position(table)]
+            rows = [sets.ticked(row, self.name) for row in by_position(table)]
+            one_hot = self.kind != "multi-label" and all(row is None or len(row) == 1 for row in rows)
+            self.labels = [row and row[0] for row in rows] if one_hot else rows
         for name in (*CONTENTS, "questions", "outputs", "labels", "class_names", "ids"):
             if hasattr(given := getattr(self, name), "iloc") and given.ndim == 2 and name != "records":
                 if given.shape[1] != 1:
@@ -227,12 +229,8 @@ class Data:
             setattr(self, name, by_position(given))
 
     def _by_name(self, labels: Any) -> Any:
-        has_rows = any(isinstance(label, list | tuple | set | np.ndarray) for label in labels)
-        return (
-            sets.by_name(list(labels), None if self.class_names is None else list(self.class_names))
-            if has_rows
-            else labels
-        )
+        names = None if self.class_names is None else list(self.class_names)
+        return sets.by_name(list(labels), names) if any(map(sets.is_row, labels)) else labels
 
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):

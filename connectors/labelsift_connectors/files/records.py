@@ -17,6 +17,7 @@ from labelsift_connectors.files.contents import part_for
 from labelsift_connectors.files.data import Data, Origin, holding
 from labelsift_connectors.files.exports import as_export
 from labelsift_connectors.files.input_columns import InputColumns
+from labelsift_connectors.files.printed import labels_in
 from labelsift_connectors.files.rows import Table, are_tokenised, cell_text, flat, untokenised
 from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt
 from labelsift_connectors.files.tick_columns import folded
@@ -55,7 +56,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     control, votes = (export.control, export.votes) if export else (None, [])
     label = None if control else pick(names, columns.label, () if export and not tokenised else LABEL)
     cells = [json.loads(vote["label"]) for own in votes for vote in own] if control else column(label)
-    given = sets.by_name(list(map(shapes.unpacked if control else shapes.label_in, cells)), None)
+    given = sets.by_name(list(map(shapes.unpacked, cells)) if control else labels_in(cells, columns.kind), None)
     shown = shapes.kind_shown(given)
     named = [] if columns.wanted[:1] and columns.wanted[0].question else list(map(plain, columns.content_names))
     asks = "question" in names and columns.kind in (None, "answers") and "question" not in named
@@ -94,6 +95,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     if columns.pool:
         labels = None
     elif kind == "numbers":
+        if not control and (several := [one for one in given if isinstance(one, list) and one[1:]]):
+            raise InputError(f"{path} has the label {cell_text(several[0])[:60]}. Give one number for each task.")
         labels = numbers([one[0] if isinstance(one, list) and one else one for one in given], label or control)
     elif kind == "multi-label":
         labels = class_sets(given)

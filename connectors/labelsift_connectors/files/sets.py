@@ -1,32 +1,22 @@
 """Sets of classes, in the ways that programs and people write them."""
 
-import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import is_blank
 from labelsift_connectors.labels import PATH
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ITEM = re.compile(rf"(?:np\.\w+\()?({_QUOTED}|-?\d+\.?\d*|True|False)\)?")  # NumPy may wrap each
-_BARS, _COMMAS = re.compile("[;|\n\uff1b\uff5c]"), re.compile("[,\uff0c\u3001]")
-
-
-def printed_list(cell: str) -> list[Any] | None:
-    """The names or numbers of a flat list, as Python or NumPy prints it; or the names of such a tuple or set."""
-    ends, inside = (text := cell.strip())[:1] + text[-1:], text[1:-1]
-    if text in ("()", "set()"):
-        return []
-    if ends in ("[]", "()", "{}") and not _ITEM.sub("", inside).replace(",", "").strip():
-        with suppress(ValueError, SyntaxError):
-            items = [ast.literal_eval(item) for item in _ITEM.findall(inside)]
-            return items if ends == "[]" or (items and all(isinstance(item, str) for item in items)) else None
-    return None
+_JOINS, _BARS = re.compile("[;|,]"), re.compile("[;|]")
+_MAY_JOIN = re.compile("[\n\uff0c\uff1b\uff5c\u3001]")  # a line break, and the marks of Chinese and Japanese
+_ENCLOSED = re.compile(r"\s*(\[[^][]*]|\{[^{}]*})\s*")
+_TICKS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x", "✓", "✔"), True)
+_TICKS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), False)
 
 
 def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
@@ -34,82 +24,107 @@ def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
 
     A row of −1 is no label. If there are any other values, all stay as they are.
     """
-    rows = {n: list(value) for n, value in enumerate(values) if not _is_unlabelled(value) and _is_row(value)}
-    items = [item for row in rows.values() for item in row]
-    if not items or not all(map(_is_count, items)) or len(rows) < sum(not _is_unlabelled(one) for one in values):
+    if not any(map(is_row, values)):
         return list(values)
-    if {len(row) for row in rows.values()} == {len(names or next(iter(rows.values())))} != {1} and max(items) <= 1:
+    rows = {n: list(value) if is_row(value) else [value] for n, value in enumerate(values) if not _is_unlabelled(value)}
+    items = [item for row in rows.values() for item in row]
+    if not items or not all(map(is_count, items)):
+        return list(values)
+    is_even = {len(row) for row in rows.values()} == {len(names or next(iter(rows.values())))} != {1}
+    if is_even and max(items) <= 1 and not any(isinstance(value, set) for value in values):
         rows = {at: [n for n, item in enumerate(row) if item] for at, row in rows.items()}
         if all(len(row) == 1 for row in rows.values()):
             return [rows[at][0] if at in rows else None for at in range(len(values))]
     called = dict(enumerate(names or ()))
-    sets = {at: [called.get(int(item), str(int(item))) for item in row] for at, row in rows.items()}
+    sets = {at: [called.get(int(item), _member(item)) for item in row] for at, row in rows.items()}
     return list(map(sets.get, range(len(values))))
 
 
-def _is_row(value: Any) -> bool:
+def is_row(value: Any) -> bool:
     return isinstance(value, list | tuple | set) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
-def _is_count(item: Any) -> bool:
+def is_count(item: Any) -> bool:
     return isinstance(item, Real | np.bool_) and float(item) >= 0 and float(item).is_integer()
 
 
 def _is_unlabelled(value: Any) -> bool:
-    if _is_row(value):
-        return len(value) > 1 and all(not _is_row(item) and _is_unlabelled(item) and item != "" for item in value)
+    if is_row(value):
+        return len(value) > 1 and all(not is_row(item) and _is_unlabelled(item) and item != "" for item in value)
     if isinstance(value, str):
         return not value.strip()
     return value is None or (isinstance(value, Real) and (value == -1 or value != value))
 
 
-def members(value: Any, whole: Collection[str] = ()) -> list[str]:
-    """The classes in a list, in a dict of ticks, or in a cell that joins them. Raises `ValueError` for other shapes.
+def ticked(cells: Mapping[Any, Any], owner: object) -> list[str] | None:
+    """From a cell for each class. It is no label if all are blank or −1."""
+    said = {str(name): str(cell).strip() for name, cell in cells.items() if not is_blank(cell)}
+    if set(said.values()) <= {"-1", "-1.0"}:
+        return None
+    if odd := [name for name in said if said[name].casefold() not in _TICKS]:
+        raise InputError(f"The column {odd[0]} of {owner} holds {said[odd[0]][:40]!r}. Tick a class with 1 or x.")
+    return [name for name in said if _TICKS[said[name].casefold()]]
 
-    Commas join only where nothing else does, and not within a cell that is one of the names in `whole`.
-    """
-    if isinstance(value, str):
-        value = [value] if _tidy(value) in whole else _pieces(value)
-    elif isinstance(value, dict):
+
+def members(value: Any) -> list[str]:
+    """The classes in a list, in a dict of ticks, or in a cell that joins them. Raises `ValueError` for other shapes."""
+    if isinstance(value, dict):
         if not all(tick in (0, 1) for tick in value.values()):
             raise ValueError(value)
         value = [name for name, tick in value.items() if tick]
-    return list(filter(None, map(_member, value)))
+    items = _JOINS.split(value) if isinstance(value, str) else list(value)
+    if not all(map(is_count, items)) and all(map(_is_chance_or_gap, items)):
+        raise ValueError(value)
+    return list(filter(None, map(_member, items)))
 
 
-def _pieces(cell: str) -> list[str]:
-    text = cell.strip()
-    if text[:1] + text[-1:] in ("[]", "{}") and not re.search(r"[][{}]", text[1:-1]):  # as Spark and SQL print a list
-        text = text[1:-1]
-    return (_BARS if _BARS.search(text) else _COMMAS).split(text)
+def _is_chance_or_gap(item: Any) -> bool:
+    return item is None or (isinstance(item, Real) and not abs(float(item)) > 1)
 
 
 def _member(item: Any) -> str:
-    if isinstance(item, str):
-        return _tidy(item)
     if isinstance(item, list | tuple) and all(isinstance(step, str) for step in item):
-        return PATH.join(map(_tidy, item))
-    if not _is_count(item):
+        return PATH.join(map(_member, item))
+    if isinstance(item, dict) or is_row(item):
         raise ValueError(item)
-    return str(int(item))
+    return " ".join(str(int(item) if isinstance(item, float) and item.is_integer() else item).split())
 
 
-def _tidy(name: str) -> str:
-    return " ".join(name.split())
+def unjoined(cells: Sequence[Any]) -> list[Any]:
+    """A column's joined cells as lists. Where a mark may also be part of a name, the other cells decide."""
+    texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
+    cut = slice(1, -1) if all(map(_ENCLOSED.fullmatch, texts)) else slice(None)  # as Spark and SQL print a list
+    pieces = {cell: _BARS.split(cell.strip()[cut]) for cell in texts}
+    listed = [[one for one in cell if isinstance(one, str)] for cell in cells if isinstance(cell, list)]
+    set_off = {_member(piece) for own in (*listed, *(own for own in pieces.values() if own[1:])) for piece in own}
+    company = _company(piece for own in (*pieces.values(), *listed) for piece in own)
+
+    def split(piece: str) -> list[str]:
+        if _member(piece) in set_off and not all(company[one] > 1 for one in _smallest(piece)):
+            return [piece] if "," in piece else further(piece)
+        return [name for one in piece.split(",") for name in further(one)]
+
+    def further(piece: str) -> list[str]:
+        return _MAY_JOIN.split(piece) if any(company[one] > 1 for one in _smallest(piece)) else [piece]
+
+    lists = {cell: [name for piece in own for name in split(piece)] for cell, own in pieces.items()}
+    return [lists.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def names_with_commas(cells: Sequence[Any]) -> set[str]:
-    """Those that a column shows to be one name each, by listing them or by joining them in another way."""
-    listed = (cell for cell in cells if isinstance(cell, list) or (isinstance(cell, str) and _BARS.search(cell)))
-    pieces = (piece for cell in listed for piece in (_pieces(cell) if isinstance(cell, str) else cell))
-    return {_tidy(piece) for piece in pieces if isinstance(piece, str) and _COMMAS.search(piece)}
+def _smallest(cell: str) -> frozenset[str]:
+    return frozenset(name for one in _MAY_JOIN.split(cell) for name in members(one))
+
+
+def _company(cells: Iterable[str]) -> Counter[str]:
+    """For each possible name, in how many different combinations it stands."""
+    return Counter(name for own in set(map(_smallest, set(cells))) for name in own)
 
 
 def sign_of_sets(cells: Sequence[Any]) -> str | None:
     """In words, why labels that were read as single classes may be meant as sets."""
-    pieces = {cell: set(members(cell)) for cell in cells if isinstance(cell, str)}
-    counts = Counter(piece for own in pieces.values() for piece in own)
-    if joined := [cell for cell, own in pieces.items() if len(own) > 1 and all(counts[one] > 1 for one in own)]:
-        return f"{joined[0][:60]!r} is taken for one class"
+    company = _company(texts := dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
+    for cell in texts:
+        if len(own := _smallest(cell)) > 1 and all(company[one] > 1 for one in own):
+            return f"{cell[:60]!r} is taken for one class"
     empty = sum(cell == [] for cell in cells)
     return f"the empty labels ({empty:,}) are left out" if 0 < empty < len(cells) else None

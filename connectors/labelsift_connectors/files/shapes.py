@@ -4,7 +4,6 @@ import ast
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -26,20 +25,6 @@ def unpacked(value: Any) -> Any:
         answers = zip(value["text"], value.get("answer_start", ()), strict=False)
         return [{"text": text, "start": start} for text, start in answers]
     return value.get("choices", value) if isinstance(value, dict) else value
-
-
-def label_in(cell: Any) -> Any:
-    """As `unpacked`, for a column of labels, where pandas may have printed any list or dict."""
-    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "(", "{", "set(")):
-        return unpacked(cell)
-    with suppress(ValueError, RecursionError):
-        return unpacked(json.loads(cell))
-    if (items := sets.printed_list(cell)) is not None:
-        return items
-    if re.match(r"""\s*(\[[{(["']|\{["'])""", cell):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return unpacked(json.loads(json.dumps(ast.literal_eval(cell.strip()))))
-    return cell
 
 
 def kind_shown(values: Sequence[Any]) -> str | None:

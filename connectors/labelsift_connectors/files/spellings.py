@@ -28,10 +28,10 @@ def class_names(values: list[Any], path: Path, *, typed: bool) -> list[str | Non
 
 def class_sets(values: list[Any]) -> list[Any]:
     """Each cell as a list of class names. A blank cell, or one of an odd shape, stays as it is."""
-    whole, found = sets.names_with_commas(values), dict[int, list[str]]()
-    for row, cell in enumerate(values):
+    found = dict[int, list[str]]()
+    for row, cell in enumerate(values := sets.unjoined(values)):
         with suppress(ValueError, TypeError):
-            found[row] = sets.members(cell, whole)
+            found[row] = sets.members(cell)
     names = iter(respelt([name for own in found.values() for name in own]))
     return [[next(names) for _ in found[row]] if found.get(row) else cell for row, cell in enumerate(values)]
 

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.fields import is_blank, plain
+from labelsift_connectors.fields import plain
+from labelsift_connectors.files import sets
 from labelsift_connectors.files.columns import Columns
-from labelsift_connectors.files.rows import Records, cell_text
-
-_TICKS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x", "✓", "✔"), True)
-_TICKS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), False)
+from labelsift_connectors.files.rows import Records
 
 
 def folded(records: Records, columns: Columns, path: Path) -> tuple[Records, Columns]:
@@ -23,12 +21,7 @@ def folded(records: Records, columns: Columns, path: Path) -> tuple[Records, Col
         raise InputError(f"{path} has no column {lacking[0]}. Correct label_column, which lists one for each class.")
 
     def ticked(record: dict[str, Any]) -> list[str] | None:
-        cells = {name: cell_text(record[name]).strip() for name in classes if not is_blank(record.get(name))}
-        if columns.pool or set(cells.values()) <= {"-1", "-1.0"}:
-            return None
-        if odd := [name for name in cells if cells[name].casefold() not in _TICKS]:
-            raise InputError(f"The column {odd[0]} of {path} holds {cells[odd[0]][:40]!r}. Tick a class with 1 or x.")
-        return [classes[name] for name in cells if _TICKS[cells[name].casefold()]]
+        return None if columns.pool else sets.ticked({classes[name]: record.get(name) for name in classes}, path)
 
     rest = [{name: row[name] for name in row if name not in classes} | {label: ticked(row)} for row in records]
     return rest, replace(columns, kind=columns.kind or "multi-label")

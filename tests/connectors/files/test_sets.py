@@ -75,7 +75,11 @@ def test_chances_and_partial_rows_are_refused(tmp_path, row):
             [["Arts, culture", "Sport"], ["Arts, culture"], ["a", "b"]],
         ),
         (["体育\uff0c商业", "科技、商业"], [["体育", "商业"], ["商业", "科技"]]),
-        (["Sport\r\nWorld", "[Sport, World]", "{World}"], [["Sport", "World"], ["Sport", "World"], ["World"]]),
+        (["Sport\r\nWorld", "World", "Health\ncare"], [["Sport", "World"], ["World"], ["Health care"]]),
+        (["a, b; c", "a", "b", "研究、开发"], [["a", "b", "c"], ["a"], ["b"], ["研究、开发"]]),
+        (["[Sport, World]", "{World}"], [["Sport", "World"], ["World"]]),
+        (["[a], [b]", "[a]"], [["[a]", "[b]"], ["[a]"]]),
+        ([[1.5, 2.5], [-1, 2]], [["1.5", "2.5"], ["-1", "2"]]),
         ([[["News", "Sport"], ["News"]]], [["News", "News / Sport"]]),
         ([{"Sport": True, "World": False}, {"Sport": False}], [["Sport"], []]),
     ],
@@ -85,13 +89,41 @@ def test_other_shapes_once_the_kind_is_set(tmp_path, cells, expected):
 
 
 def test_minus_one_alone_in_a_list_is_a_class_or_a_number(tmp_path):
+    (file := tmp_path / "set.json").write_text(json.dumps([{"text": "a", "label": [n]} for n in (1, -1, 0)]))
     for kind in (None, "numbers"):
-        assert saved(tmp_path, [[1], [-1], [0]], kind=kind).label_names() == ["1", "-1", "0"]
+        assert read_data(file, Columns(kind=kind)).label_names() == ["1", "-1", "0"]
 
 
-def test_brackets_in_the_names_of_single_classes_stay(tmp_path):
-    names = ["(0, 10]", "(1, 2)", "[other]", "(none)"]
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["(0, 10]", "(1, 2)", "[other]", "(none)"],
+        ["[18-25]", "[26-35]"],
+        ["[0.0, 0.5]", "[0.5, 1.0]"],
+        ["[1,000]", "[2,000]"],
+        ["[ ]", "[x]"],
+        ["[2020]", "[2021]"],
+    ],
+)
+def test_brackets_in_the_names_of_single_classes_stay(tmp_path, names):
     assert saved(tmp_path, names).label_names() == names
+
+
+def test_brackets_in_answers_stay(tmp_path):
+    answers = ["[12]", '("Yesterday")', "()", "[1990-1995]", "Paris"]
+    table = pd.DataFrame({"context": " and ".join(answers), "question": "What?", "answer": answers})
+    table.to_csv(file := tmp_path / "asked.csv", index=False)
+    assert [as_spans(label)[0].text for label in read_data(file).label_names()] == answers
+
+
+def test_several_numbers_are_not_taken_for_the_first(tmp_path):
+    with pytest.raises(InputError, match="one number for each task"):
+        saved(tmp_path, [[1, 2], [3, 4]], kind="numbers")
+
+
+def test_positions_may_come_alone_or_in_sets():
+    for labels, expected in (([[0, 1], 2], [NAMES[:2], NAMES[2:]]), ([{0, 1}, {0, 1}], [NAMES[:2]] * 2)):
+        assert sets_of(Data(texts=TEXTS[:2], labels=labels, class_names=NAMES)) == expected
 
 
 @pytest.mark.parametrize("spans", [[(0, 3, "PER")], [{"start": 0, "end": 3, "label": "PER"}]])
@@ -136,5 +168,7 @@ def test_columns_of_pandas_go_by_position():
     assert json.loads(Data(records=table[["n"]]).raw(3)) == {"n": 3}
     ticks = pd.DataFrame([*HOT[:3], [None] * 3], columns=NAMES, index=table.index)
     assert sets_of(Data(texts=table.text, labels=ticks)) == SETS
+    assert sets_of(Data(texts=table.text, labels=ticks.replace({1: "x"}), class_names=NAMES[::-1])) == SETS
+    assert Data(texts=table.text, labels=pd.get_dummies(list("abba"))).label_names() == list("abba")
     with pytest.raises(InputError, match="Give one of its columns"):
         Data(texts=table)

@@ -16,6 +16,7 @@ from labelsift.core import Array, Content, InputError, Progress
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split, fine_tune
+from labelsift.networks.encoders import Composite
 from labelsift.networks.remote import ModelBundle
 
 REFERENCE_SENT, REFERENCE_BYTES = 10_000, 2**30  # all goes in one message
@@ -27,7 +28,7 @@ def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progre
     if model.corpus.inputs and not model.is_users:
         raise InputError("Our encoders cannot be fine-tuned on tasks with several inputs. Set finetune=off.")
     networks = {name: part for name, part in vars(model).items() if hasattr(part, "identity")}
-    bundles = {name: ModelBundle.of(part) for name, part in networks.items()}
+    bundles = {name: ModelBundle.of(part) for name, part in networks.items() if not isinstance(part, Composite)}
     if not (executor := cluster()) or not bundles or not all(bundles.values()):
         return fine_tune(model.trainable(codes), split, folder, progress=progress, **settings)
     load = _loader(model.corpus, list(networks.values()))
