@@ -1,6 +1,6 @@
 """What `rank` and `simulate` work on in place of a project: sets of tasks, joined into one dataset."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -57,9 +57,13 @@ class FileRun(Dataset):
         return replace(self, pool=rest, labelled=labelled, skipped=taken[self.codes[taken] < 0])
 
 
-def kind_of(sets: Iterable[Data | None], options: RankOptions) -> type[Kind]:
+def kind_of(sets: Collection[Data | None], options: RankOptions) -> type[Kind]:
     """As set; else as the first set that shows one does, or as the model or the selector suggests."""
+    if odd := [data for data in sets if data is not None and not isinstance(data, Data)]:
+        raise InputError(f"A {type(odd[0]).__name__} is not a set of tasks. Give one such as Data(texts=…, labels=…).")
     if name := options.kind or next((data.kind for data in sets if data is not None and data.kind), None):
+        if name not in KINDS:
+            raise InputError(f"There is no kind {name!r}. The kinds are: {listed(list(KINDS))}.")
         return KINDS[name]
     by_selector = next((kind for kind in KINDS.values() if ("selector", options.selector) in kind.defaults), None)
     return (made_for(options.model) if options.model else by_selector) or next(iter(KINDS.values()))
@@ -92,7 +96,7 @@ def prepare_run(
     encoders: list[str] = []
     if has_arrays := [name for name in ARRAYS if getattr(pool, name) is not None]:
         files = {name: require_readable(readable(data, kind.reads, progress)) for name, data in given.items()}
-    arrays = {name: _joined(files, name) for name in has_arrays}
+    arrays = {name: _joined(files, name, order) for name in has_arrays}
     source = source_for(kind, medium, options, settings.device, order, arrays)
     labelled = {name: data for name, data in given.items() if pool_labels or name != "pool"}
     named = kind.classes_in(label for data in labelled.values() for label in kind.labels_in(data) if label)
@@ -146,7 +150,7 @@ def prepare_run(
 
 def _with_unlabelled(kind: type[Kind], named: list[str], sets: list[Data]) -> list[str]:
     """With the other classes of the first set whose `class_names` has all these. A name alone may find its tasks."""
-    lists = (list(map(str, data.class_names)) for data in sets if data.class_names is not None)
+    lists = (list(data.class_names) for data in sets if data.class_names is not None)
     whole = next((names for names in lists if set(named) <= set(names)), [])
     return kind.classes_in(filter(None, map(kind.of_class, whole))) or named
 
@@ -195,10 +199,18 @@ def _read_and_encoded(
         return {name: require_readable(readable(data, kind.reads, progress, feed)) for name, data in sets.items()}
 
 
-def _joined(files: dict[str, ReadableData], name: str) -> Array:
+def _joined(files: dict[str, ReadableData], name: str, order: list[str] | None) -> Array:
     pool = files["pool"].data
     for file in files.values():
         array = getattr(file.data, name)
         if array is None or array.shape[1] != getattr(pool, name).shape[1]:
             raise InputError(f"{file.data.name} needs `{name}` of the same width as {pool.name} has. Add them.")
-    return np.concatenate([getattr(file.data, name)[file.positions] for file in files.values()])
+    return np.concatenate([_in_order(file.data, name, order)[file.positions] for file in files.values()])
+
+
+def _in_order(data: Data, name: str, order: list[str] | None) -> Array:
+    """One of its arrays. Each set may list the classes of its `probs` in an order of its own."""
+    array: Array = getattr(data, name)
+    own = list(data.class_names or ())
+    is_shuffled = name == "probs" and order and own != order and sorted(own) == sorted(set(order))
+    return array[:, list(map(own.index, order or ()))] if is_shuffled else array

@@ -21,9 +21,10 @@ from labelsift.sources import source_for
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import Data
 from labelsift_connectors.files.addresses import file_given
+from labelsift_connectors.files.containers import by_position
 from labelsift_connectors.files.contents import cell_for
 from labelsift_connectors.files.data import holding
-from labelsift_connectors.files.parts import Part, by_position
+from labelsift_connectors.files.parts import Part
 from labelsift_connectors.label_studio.inputs import Input, at, cells_of, with_tables
 from labelsift_connectors.labels import Box, as_boxes
 
@@ -58,11 +59,11 @@ class ExportedModel:
         inputs = about.get("inputs") or [{"field": "", "medium": about["modality"], "profile": about["look"]}]
         medium = joined([MEDIA[one["medium"]].restored(one["profile"]) for one in inputs])
         kind = KINDS[about["kind"]](tuple(self.classes))
-        if not len(data):
+        if not len(data := by_position(data)):
             return []
         like = [Part(one["field"], one["medium"], ()) for one in inputs]
         reading = [Input(one["medium"], one["field"], **one.get("reading", {})) for one in inputs]
-        given = data if isinstance(data, Data) else _as_data(by_position(data), reading)
+        given = data if isinstance(data, Data) else _as_data(data, reading)
         if given.records is not None and (known := about["fields"]):  # any other field would sway a head's answer
             own = [{name: row[name] for name in row if plain(str(name)) in known} for row in given.records]
             given = given.with_parts([Part("", "record", own)])

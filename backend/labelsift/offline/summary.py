@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
+from numbers import Integral
 
 from labelsift.kinds import Kind
 from labelsift.pipeline.readable import ReadableData
+from labelsift_connectors.files import Data
 
 LISTED = 30  # classes
 SLIPS = 5
@@ -33,7 +35,14 @@ def summary(file: ReadableData, kind: type[Kind] | None) -> list[str]:
         f"In {data.name}, the class {rare!r} may be a slip for {usual!r}. It is taken as a class of its own."
         for rare, usual in islice(_slips(counts), SLIPS)
     )
-    return [f"{data.name}: {'; '.join(parts)}.", *slips, *data.notes]
+    return [f"{data.name}: {'; '.join(parts)}.", *slips, *_negatives(data, kind), *data.notes]
+
+
+def _negatives(data: Data, kind: type[Kind]) -> Iterator[str]:
+    """A scale such as −1, 0, 1 would lose its lower end."""
+    numbers = {label for label in ([] if data.labels is None else data.labels) if isinstance(label, Integral)}
+    if kind.of_class("") is not None and numbers and min(map(int, numbers)) == -max(map(int, numbers)) < 0:
+        yield f"In {data.name}, a negative number is no label. If it is a class, give the labels as strings."
 
 
 def _slips(counts: Counter[str]) -> Iterator[tuple[str, str]]:

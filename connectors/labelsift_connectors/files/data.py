@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
-from labelsift_connectors.files import sets, shapes
-from labelsift_connectors.files.parts import Part, by_position, parts_of
+from labelsift_connectors.files import containers, sets, shapes
+from labelsift_connectors.files.columns import CODES
+from labelsift_connectors.files.parts import Part, parts_of
 from labelsift_connectors.label_studio.inputs import Input
 from labelsift_connectors.labels import Vote, with_question
 
@@ -81,10 +82,12 @@ class Data:
     _inputs: list[Part] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self._leave_pandas()
+        self._leave_containers()
         first: Any = None if self.texts is None else next(iter(self.texts), None)
         if isinstance(first, tuple):
             self.texts, self.inputs, self.media = None, self.texts, ["text"] * len(first)
+        elif isinstance(first, list):
+            self._join_tokens()
         given = [name for name in CONTENTS if getattr(self, name) is not None]
         self._inputs = [] if self.inputs is None else parts_of(self.inputs, self.media, self.name)
         for name in ARRAYS:
@@ -108,7 +111,7 @@ class Data:
             self.labels = self._by_name(self.labels)
         if self.kind is None and self.questions is not None:
             self.kind = "answers"
-        elif self.kind is None and self.outputs is not None and self.records is not None:
+        elif self.kind is None and self.records is not None and (self.outputs is not None or self._has_measures()):
             self.kind = "numbers"
         elif self.kind is None and self.labels is not None:
             self.kind = shapes.kind_shown(list(self.labels)) or ("multi-label" if named else None)
@@ -213,29 +216,47 @@ class Data:
                 f" which does not suit the kind `{kind}`{fault}. Mend it, or add --set kind=KIND."
             ) from None
 
-    def _leave_pandas(self) -> None:
-        """Its columns go by their index, and ours by position. A table of labels has a column for each class."""
+    def _leave_containers(self) -> None:
         table: Any = self.labels
-        if hasattr(table, "iloc") and table.ndim == 2 and table.shape[1] > 1:
-            self.class_names = list(map(str, table.columns)) if self.class_names is None else self.class_names
-            rows = [sets.ticked(row, self.name) for row in by_position(table)]
-            one_hot = self.kind != "multi-label" and all(row is None or len(row) == 1 for row in rows)
-            self.labels = [row and row[0] for row in rows] if one_hot else rows
-        for name in (*CONTENTS, "questions", "outputs", "labels", "class_names", "ids"):
-            if hasattr(given := getattr(self, name), "iloc") and given.ndim == 2 and name != "records":
-                if given.shape[1] != 1:
-                    raise InputError(f"`{name}` of {self.name} is a table. Give one of its columns.")
-                given = given.iloc[:, 0]
-            setattr(self, name, by_position(given))
+        if containers.is_table(table) and table.shape[1] > 1:
+            self.class_names = table.columns if self.class_names is None else self.class_names
+            self.labels = containers.from_ticks(table, self.name, as_sets=self.kind == "multi-label")
+        for name in (*CONTENTS, "questions", "outputs", "labels", "ids"):
+            setattr(self, name, containers.column(getattr(self, name), name, self.name))
+        self.labels = None if self.labels is None else containers.plain_labels(self.labels)
+        self.class_names = None if self.class_names is None else containers.names_in_order(self.class_names)
+        table = self.probs
+        if containers.is_table(table) and sorted(map(str, table.columns)) == sorted(self.class_names or ()):
+            self.probs = table.rename(columns=str)[self.class_names]
+
+    def _join_tokens(self) -> None:
+        rows: Any = self.texts
+        tokens = [list(map(str, row)) if isinstance(row, list) else [row or ""] for row in rows]
+        self.texts = list(map(" ".join, tokens))
+        if self.labels is not None and shapes.are_tags(self.labels):
+            try:
+                pairs = zip(tokens, self.labels, strict=True)
+                self.labels = [None if tags is None else shapes.from_tags(own, tags) for own, tags in pairs]
+            except (ValueError, TypeError):
+                raise InputError(f"{self.name} needs one tag such as B-PER for each token.") from None
+
+    def _has_measures(self) -> bool:
+        """Whether its labels are whole numbers of which most differ, as prices do."""
+        given = [] if self.labels is None or self.class_names or self.probs is not None else list(self.labels)
+        numbers = [label for label in given if isinstance(label, Real) and label == label]
+        return len(set(numbers)) > max(CODES, len(numbers) / 2)
 
     def _by_name(self, labels: Any) -> Any:
-        names = None if self.class_names is None else list(self.class_names)
-        return sets.by_name(list(labels), names) if any(map(sets.is_row, labels)) else labels
+        return sets.by_name(list(labels), self.class_names) if any(map(sets.is_row, labels)) else labels
 
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):
             return str(label) if label else None
-        if isinstance(label, list | tuple) or np.ndim(label) or not (np.isnan(label) or float(label).is_integer()):
+        if (
+            isinstance(label, list | tuple | set | dict)
+            or np.ndim(label)
+            or not (np.isnan(label) or float(label).is_integer())
+        ):
             raise InputError(f"The labels of {self.name} must be one class name or number for each task.")
         if not label >= 0:
             return None
@@ -246,7 +267,10 @@ class Data:
         return str(int(label) if self.class_names is None else self.class_names[int(label)])
 
     def _matrix(self, name: str, values: Any) -> NDArray[Any]:
-        array = np.asarray(values)
+        try:
+            array = np.asarray(values if containers.is_table(values) else containers.by_position(values))
+        except (ValueError, TypeError, RuntimeError):  # such as batches of different sizes
+            array = np.zeros(0)
         if array.ndim < 2 or array.dtype.kind not in "fiub" or 0 in array.shape[1:]:
             raise InputError(f"`{name}` of {self.name} must have a row of numbers for each task.")
         dtype = float if name == "probs" else np.float32

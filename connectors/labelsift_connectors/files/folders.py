@@ -19,6 +19,7 @@ from labelsift_connectors.files.yolo import read_yolo_in
 _NOT_IMAGES = re.compile(r"\.(txt|md|csv|tsv|jsonl?|xml|yaml|db|ini|gz|npz|zip|py)$", re.IGNORECASE)
 _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", re.IGNORECASE)
 _OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
+_PARTS = frozenset({"train", "training", "val", "valid", "validation", "dev", "eval", "test", "testing"})
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
 
@@ -55,14 +56,19 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
         )
     others = sorted(set(shown) - set(names))
     some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
-    labels = _labels(names)
+    notes = [f"The tasks of {source} are its {medium} files. Left out: {some}."] if others else []
+    if _PARTS.issuperset(str(one).casefold() for one in _labels(names)) and any(inner := _labels(names, deeper=1)):
+        labels = inner
+        notes += [f"{source} is read as one set. To keep a part for --test, give each by its own path."]
+    else:
+        labels = _labels(names)
     return Data(
         **holding([Part("", medium, [files[name] for name in names])]),
         labels=labels,
         class_names=sorted(set(filter(None, labels))) or None,
         ids=names,
         name=str(source),
-        notes=[f"The tasks of {source} are its {medium} files. Left out: {some}."] if others else [],
+        notes=notes,
     )
 
 
@@ -92,8 +98,8 @@ def _is_task(name: str, medium: str) -> bool:
     return medium_of_file(name) == medium and not _ABOUT_THE_SET.search(name)
 
 
-def _labels(names: list[str]) -> list[str | None]:
+def _labels(names: list[str], deeper: int = 0) -> list[str | None]:
     folders = [PurePosixPath(name).parts[:-1] for name in names]
     while folders and all(len(parts) > 1 and parts[0] == folders[0][0] for parts in folders):  # one around the classes
         folders = [parts[1:] for parts in folders]
-    return [parts[0].strip() if parts else None for parts in folders]
+    return [parts[deeper].strip() if parts[deeper:] else None for parts in folders]

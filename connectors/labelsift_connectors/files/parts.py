@@ -13,6 +13,7 @@ from PIL import Image
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.fields import is_blank, record
 from labelsift_connectors.files.addresses import ALWAYS_FILES, file_given, files_named, names_a_table
+from labelsift_connectors.files.containers import by_position, is_table
 
 MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
 _FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
@@ -56,17 +57,9 @@ class Part(NamedTuple):
         return f"`{self.name}` ({self.medium})" if self.name else self.medium
 
 
-def by_position(values: Any) -> Any:
-    """A column of pandas as a list, and a table as a list of dicts, with None for blanks. Anything else stays."""
-    if not hasattr(values, "iloc"):
-        return values
-    filled = values.astype(object).where(values.notna(), None)
-    return filled.tolist() if values.ndim == 1 else filled.to_dict("records")
-
-
 def parts_of(inputs: Any, media: Sequence[str] | None, owner: str) -> list[Part]:
     """From a column for each name; or from a value, a tuple or a dict for each task."""
-    inputs = by_position(inputs) if getattr(inputs, "ndim", None) == 1 else inputs
+    inputs = inputs if is_table(inputs) else by_position(inputs)
     columns = (
         [(str(name), own) for name, own in inputs.items()] if hasattr(inputs, "items") else _columns(inputs, owner)
     )
@@ -130,6 +123,10 @@ def _image(image: Any, owner: str) -> bytes | Image.Image:
     if isinstance(image, np.ndarray):
         if image.dtype != np.uint8:
             raise InputError(f"The images of {owner} are {image.dtype}. Give uint8 pixels from 0 to 255.")
+        if image.ndim == 3 and len(image) in (1, 3) and image.shape[2] > 4:  # channels first, as torch has them
+            image = np.moveaxis(image, 0, 2)
+        if image.ndim not in (2, 3) or image.shape[2:] > (4,):
+            raise InputError(f"An image of {owner} has the shape {image.shape}. Give H×W or H×W×3.")
         return Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
     if not isinstance(image, bytes | Image.Image):
         raise InputError(

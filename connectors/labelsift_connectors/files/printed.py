@@ -43,6 +43,13 @@ def _are_names(value: Any) -> bool:
     return isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value)
 
 
+class _Unwrapped(ast.NodeTransformer):
+    """Within a list or a dict, NumPy prints `array([3], dtype=int32)` for `[3]`. Nothing is called."""
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        return self.visit(node.args[0]) if node.args and re.match(r"array$|np\.", ast.unparse(node.func)) else node
+
+
 def _parsed(text: str) -> Any:
     """A list or a dict, or None. A tuple or a set counts only if it holds names."""
     ends, inside = text[:1] + text[-1:], text[1:-1]
@@ -57,5 +64,5 @@ def _parsed(text: str) -> Any:
             items = [ast.literal_eval(item) for item in _ITEM.findall(inside)]
             return items if ends == "[]" or (items and all(isinstance(item, str) for item in items)) else None
         if _NESTED.match(text):
-            return json.loads(json.dumps(ast.literal_eval(text)))
+            return json.loads(json.dumps(ast.literal_eval(_Unwrapped().visit(ast.parse(text, mode="eval")))))
     return None

@@ -17,8 +17,9 @@ from labelsift_connectors.files.contents import part_for
 from labelsift_connectors.files.data import Data, Origin, holding
 from labelsift_connectors.files.exports import as_export
 from labelsift_connectors.files.input_columns import InputColumns
+from labelsift_connectors.files.layouts import accepted, unnested, untokenised
 from labelsift_connectors.files.printed import labels_in
-from labelsift_connectors.files.rows import Table, are_tokenised, cell_text, flat, untokenised
+from labelsift_connectors.files.rows import Table, cell_text, flat
 from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt
 from labelsift_connectors.files.tick_columns import folded
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
@@ -31,11 +32,11 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     export = as_export(table.records, path, columns)
     whole = [plain(one.field) for one in columns.wanted if one.medium != "record" or columns.wanted[1:]]
     whole += [plain(name.removesuffix(":series")) for name in (columns.content or "").split(",") if ":series" in name]
-    if not (records := [flat(record, whole) for record in (export.records if export else table.records)]):
+    if not (records := [flat(record, whole) for record in (export.records if export else unnested(table.records))]):
         return Data(texts=[], name=str(path))
-    records, columns = (records, columns) if export else folded(records, columns, path)
-    if tokenised := not (export and export.control) and are_tokenised(records, columns):
-        records = [untokenised(record, columns, path) for record in records]
+    records, columns = (records, columns) if export else folded(accepted(records, columns, path), columns, path)
+    tokenised = None if export and export.control else untokenised(records, columns, path)
+    records = tokenised or records
     names = everything = list(dict.fromkeys(name for record in records for name in record))
     lacking = [name for name in (columns.id, columns.output) if name and plain(name) not in names]
     if columns.pool and lacking:
@@ -91,6 +92,10 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
 
     if kind is None and (label or control) and (measured or "records" in found):
         kind = "numbers" if all(isinstance(value, float | None) for value in numbers(cells, label)) else None
+        if kind and not measured and not output and len(set(map(cell_text, cells)) - {""}) <= CODES:
+            found["notes"] = [
+                f"The labels of {path} are taken for numbers. If they are classes, add --set kind=classes."
+            ]
     labels: list[Any] | None = given
     if columns.pool:
         labels = None
@@ -100,6 +105,9 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         labels = numbers([one[0] if isinstance(one, list) and one else one for one in given], label or control)
     elif kind == "multi-label":
         labels = class_sets(given)
+    elif kind == "answers" and "answer_start" in names:
+        starts = map(fields.number, column("answer_start"))
+        labels = [_placed(answer, start) for answer, start in zip(given, starts, strict=True)] if not control else given
     elif kind == "boxes":
         labels = box_names(given)
     elif kind in (None, "classes"):
@@ -130,6 +138,13 @@ def _are_verdicts(labels: list[Any], passages: list[Any], *, by_control: bool) -
         return any(labels)
     said = [(cell_text(one), cell_text(text)) for one, text in zip(labels, passages, strict=True) if one != []]
     return len({one for one, _ in said}) <= CODES and not all(one in text for one, text in said if one[:1] != "[")
+
+
+def _placed(answer: Any, start: float | None) -> Any:
+    """An answer's words may stand in its passage more than once."""
+    return (
+        [{"text": answer, "start": int(start)}] if isinstance(answer, str) and answer and start is not None else answer
+    )
 
 
 def _doubts(cells: list[Any], classes: list[str | None], path: Path) -> Iterator[str]:

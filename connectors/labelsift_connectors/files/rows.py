@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.columns import LABEL, TAGS, TEXT, Columns, pick
+from labelsift_connectors.files.columns import LABEL, TEXT
 
 Records = list[dict[str, Any]]
 _PLAIN = (str, int, float, bytes, list, dict)  # dates and the like become text
@@ -40,23 +38,3 @@ def flat(record: dict[str, Any], whole: Collection[str]) -> dict[str, Any]:
         else:
             found[plain(name)] = value if isinstance(value, _PLAIN) else cell_text(value) or None
     return found
-
-
-def are_tokenised(records: Records, columns: Columns) -> bool:
-    """Whether the records are tokens to be tagged. With a `text` and no list of tags, `tokens` is just a column."""
-    first = records[0]
-    if not isinstance(first.get("tokens"), list) or columns.kind not in (None, "entities"):
-        return False
-    tags = first.get(pick(list(first), columns.label, TAGS) or "")
-    return "text" not in first or isinstance(tags, list)
-
-
-def untokenised(record: dict[str, Any], columns: Columns, path: Path) -> dict[str, Any]:
-    """Tokens and their IOB tags become a text and its spans."""
-    tokens = [str(token) for token in record["tokens"]] if isinstance(record.get("tokens"), list) else []
-    tags = None if columns.pool else record.get(pick(list(record), columns.label, (*TAGS, "labels")) or "")
-    fitting = isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)
-    if tags is not None and not fitting:
-        raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")
-    label = None if tags is None else shapes.from_tags(tokens, tags)
-    return record | {"text": " ".join(tokens), plain(columns.label or "label"): label}

@@ -3,9 +3,11 @@
 import ast
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from labelsift_connectors import fields, labels
 from labelsift_connectors.files import sets
@@ -24,6 +26,8 @@ def unpacked(value: Any) -> Any:
     if isinstance(value, dict) and isinstance(value.get("text"), list):  # SQuAD as Hugging Face has it
         answers = zip(value["text"], value.get("answer_start", ()), strict=False)
         return [{"text": text, "start": start} for text, start in answers]
+    if isinstance(value, dict) and value.keys() == {"entities"}:  # as spaCy has them
+        return value["entities"]
     return value.get("choices", value) if isinstance(value, dict) else value
 
 
@@ -36,12 +40,20 @@ def kind_shown(values: Sequence[Any]) -> str | None:
         return "entities"
     if any(len(value) > 1 for value in lists):
         return "multi-label"
-    return "numbers" if any(isinstance(value, float) and value % 1 > 0 for value in values) else None
+    return "numbers" if any(isinstance(value, float | np.floating) and value % 1 > 0 for value in values) else None
 
 
 def is_list_of_names(value: Any) -> bool:
     """A list of one number may be a row of a column, and so says nothing of the kind."""
     return isinstance(value, list | tuple | set) and any(isinstance(item, str) for item in value)
+
+
+def are_tags(values: Iterable[Any]) -> bool:
+    """Whether the lists among them hold IOB tags, of which some open an entity."""
+    tags = {str(tag) for value in values if isinstance(value, list | tuple) for tag in value}
+    return (
+        bool(tags - {"O"}) and "O" in tags and all(tag[:2] in ("O", "B-", "I-", "E-", "S-", "L-", "U-") for tag in tags)
+    )
 
 
 def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int, str]]:
@@ -64,7 +76,7 @@ def as_label(value: Any, kind: str, text: str | None) -> str | None:
     if value is None or empty:
         return None
     if kind == "numbers":
-        if (found := fields.number(value)) is None and not fields.is_blank(value):
+        if (found := fields.number(value)) is None and not fields.is_blank(value) and value == value:
             raise ValueError(value)
         return None if found is None else labels.of_number(found)
     if kind == "multi-label":
@@ -100,6 +112,7 @@ def _span(item: Any, text: str, name: str | None) -> labels.Span:
         item = {"text": item}
     if not isinstance(item, dict):
         item = dict(zip(("start", "end", "label"), item, strict=False))
+    item = {key.removesuffix("_offset"): value for key, value in item.items()}  # as doccano has them
     quoted = item.get("text")
     start = int(item.get("start", item.get("answer_start", text.find(quoted) if quoted else -1)))
     name = name or item.get("label") or next(iter(item.get("labels") or ()), None)
@@ -119,4 +132,4 @@ def is_measure(cell: Any) -> bool:
     """A number that cannot be the name of a class: it has decimals, or Label Studio has marked it as one."""
     if isinstance(unpacked(cell), int | float) and not isinstance(cell, int | float):
         return True
-    return isinstance(cell, str) and bool(re.fullmatch(r"-?\d+[.,]\d*[1-9]", cell.strip()))
+    return isinstance(cell, str) and bool(re.fullmatch(r"-?\d+[.,]0*[1-9]\d*", cell.strip()))

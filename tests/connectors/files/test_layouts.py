@@ -1,0 +1,154 @@
+"""Labels as other tools save them, and as programs hold them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import labelsift
+from labelsift_connectors.errors import InputError
+from labelsift_connectors.files import Columns, Data, read_data
+from labelsift_connectors.labels import as_spans
+from tests.support import samples
+from tests.support.arrays import blobs
+
+TOKENS, TAGS = ["Ann", "met", "Ann", "Lee"], ["O", "O", "B-PER", "I-PER"]
+TEXT, SPAN = " ".join(TOKENS), (8, 15, "PER", "Ann Lee")
+ASKED = {"context": TEXT, "question": "Whom?"}
+
+
+def saved(tmp_path, rows, suffix="json", **columns):
+    if (file := tmp_path / f"set.{suffix}").suffix == ".csv":
+        pd.DataFrame(rows).to_csv(file, index=False)
+    else:
+        file.write_text(json.dumps(rows))
+    return read_data(file, Columns(**columns))
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"tokens": TOKENS, "tags": TAGS},
+        {"words": TOKENS, "labels": TAGS},
+        {"text": TEXT, "tags": TAGS},
+        {"text": TEXT, "tokens": TOKENS, "labels": TAGS},
+        {"text": TEXT, "label": {"entities": [SPAN[:3]]}},
+        {"text": TEXT, "entities": [{"start_offset": 8, "end_offset": 15, "label": "PER"}]},
+        {"text": TEXT, "tokens": [{"id": 0}], "spans": [{"start": 8, "end": 15, "label": "PER"}], "answer": "accept"},
+    ],
+)
+def test_entities(tmp_path, row, suffix):
+    data = saved(tmp_path, [row], suffix)
+    assert (data.kind, data.texts, as_spans(data.label_names()[0])) == ("entities", [TEXT], [SPAN])
+
+
+def test_a_pool_of_tokens(tmp_path):
+    assert saved(tmp_path, [{"tokens": TOKENS}], "csv", pool=True).texts == Data(texts=[TOKENS]).texts == [TEXT]
+
+
+@pytest.mark.parametrize(("text", "label"), [(TOKENS, TAGS), (TEXT, {"entities": [SPAN[:3]]})])
+def test_entities_in_a_program(text, label):
+    data = Data(texts=[text, text], labels=[label, None])
+    assert (data.kind, as_spans(data.label_names()[0]), data.label_names()[1]) == ("entities", [SPAN], None)
+
+
+@pytest.mark.parametrize("tags", [[0, 0, 1, 2], list("0012")])
+def test_tags_that_are_numbers_are_refused(tmp_path, tags):
+    with pytest.raises(InputError, match="are numbers"):
+        saved(tmp_path, [{"tokens": TOKENS, "ner_tags": tags}])
+
+
+def test_only_what_prodigy_accepted_is_a_label(tmp_path, caplog):
+    verdicts = ("accept", "reject", "ignore")
+    for name, cell in (("label", "news"), ("accept", ["news"])):
+        rows = [{"text": verdict, name: cell, "answer": verdict} for verdict in verdicts]
+        assert saved(tmp_path, rows).label_names() == ["news", None, None]
+    assert "not accept (2)" in caplog.text
+    assert saved(tmp_path, [{"text": "a", "answer": one} for one in verdicts]).label_names() == list(verdicts)
+
+
+def test_an_answer_stays_at_its_own_place(tmp_path):
+    columns = {"text": ["Ann"], "answer_start": [8]}
+    asked = {"question": "Whom?", "id": "q", "answers": [{"text": "Ann", "answer_start": 8}]}
+    sets = [
+        saved(tmp_path, {"version": "1.1", "data": [{"paragraphs": [{"context": TEXT, "qas": [asked]}]}]}),
+        saved(tmp_path, [ASKED | {"answer": "Ann", "answer_start": 8}], "csv"),
+        saved(tmp_path, [ASKED | {"answers": {key: np.array(own, object) for key, own in columns.items()}}], "csv"),
+        Data(texts=[TEXT], questions=["Whom?"], labels=[columns]),
+    ]
+    assert [as_spans(data.label_names()[0]) for data in sets] == [[(8, 11, "Answer", "Ann")]] * 4
+
+
+def test_classes_lie_below_the_parts_of_a_set(tmp_path):
+    for name in ("train/cat/a.png", "train/dog/b.png", "Val/cat/c.png", "test/d.png"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(samples.digits(1)[0][0])
+    data = read_data(tmp_path)
+    assert data.label_names() == ["cat", None, "cat", "dog"]
+    assert "is read as one set" in data.notes[0]
+
+
+def test_numbers_are_told_from_classes(tmp_path):
+    assert saved(tmp_path, [{"text": "a", "label": one} for one in ("1.00", "1.50")], "csv").kind == "numbers"
+    data = Data(texts=["a", "b"], labels=torch.tensor([1.5, np.nan]))
+    assert (data.kind, data.label_names()) == ("numbers", ["1.5", None])
+    rows = [{"rooms": n} for n in range(40)]
+    assert Data(records=rows, labels=np.arange(40) * 1000).kind == "numbers"
+    assert Data(records=rows, labels=np.arange(40) % 15).kind is None
+    coded = saved(tmp_path, [{"a": n, "b": n / 2, "class": n % 3} for n in range(9)], "csv")
+    assert "add --set kind=classes" in coded.notes[0]
+
+
+@pytest.mark.parametrize("names", [np.array(["a", "b"]), {"1": "b", "0": "a"}, {"b": 1, "a": 0}])
+def test_labels_and_names_in_other_containers(names):
+    labels = pd.array([1, None, 0], "Int64")
+    assert Data(texts=iter("xyz"), labels=labels, class_names=names).label_names() == ["b", None, "a"]
+    assert Data(texts=["x"], labels=np.array([b"a"])).label_names() == ["a"]
+
+
+def test_tensors():
+    probs = torch.tensor([[0.25, 0.75]], dtype=torch.bfloat16, requires_grad=True)
+    data = Data(images=torch.zeros(1, 3, 8, 6, dtype=torch.uint8), probs=probs)
+    assert (data.raw(0).size, data.probs.tolist()) == ((6, 8), [[0.25, 0.75]])
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"texts": "pool.csv"}, "is a str"),
+        ({"texts": ["a"], "labels": {7: "x"}}, "is a dict"),
+        ({"texts": [{"text": "a", "label": 1}]}, "is a table"),
+        ({"records": np.ones((2, 2))}, "no names"),
+        ({"probs": [np.ones((2, 2)) / 2, np.ones((1, 2)) / 2]}, "a row of numbers"),
+        ({"texts": ["a"], "kind": "regression"}, "no kind 'regression'"),
+    ],
+)
+def test_what_cannot_be_meant_is_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        labelsift.rank(Data(**given))
+    with pytest.raises(InputError, match="not a set of tasks"):
+        labelsift.rank(["a"])
+
+
+def test_each_set_has_its_own_order_of_classes():
+    pool, known = blobs(100), blobs(200, seed=1)
+    names = np.array(list("abcdefghij")[: pool.probs.shape[1]])
+
+    def scores(order):
+        mixed = pd.DataFrame(pool.probs, columns=names).iloc[:, order]
+        own = Data(probs=mixed, activations=pool.activations, class_names=names)
+        theirs = {"probs": known.probs[:, order], "labels": names[known.labels], "class_names": names[order]}
+        return labelsift.rank(own, reference=Data(activations=known.activations, **theirs), selector="dsa").scores
+
+    assert scores(np.roll(np.arange(len(names)), 1)) == pytest.approx(scores(np.arange(len(names))))
+
+
+def test_a_scale_around_zero_gets_a_note():
+    pool, known = blobs(30), blobs(30, seed=1)
+    labeled = Data(embeddings=known.activations, labels=np.arange(30) % 3 - 1)
+    assert any(
+        "negative number" in line for line in labelsift.rank(Data(embeddings=pool.activations), labeled=labeled).taken
+    )
