@@ -252,11 +252,7 @@ class Data:
     def _name(self, label: Any) -> str | None:
         if label is None or isinstance(label, str):
             return str(label) if label else None
-        if (
-            isinstance(label, list | tuple | set | dict)
-            or np.ndim(label)
-            or not (np.isnan(label) or float(label).is_integer())
-        ):
+        if sets.is_row(label) or isinstance(label, dict) or not (label != label or float(label).is_integer()):
             raise InputError(f"The labels of {self.name} must be one class name or number for each task.")
         if not label >= 0:
             return None

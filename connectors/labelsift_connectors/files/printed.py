@@ -22,9 +22,13 @@ def labels_in(cells: Sequence[Any], kind: str | None) -> list[Any]:
     So only a list of several names speaks for itself. Other lists count if every filled cell has one.
     """
     texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
-    found = {cell: value for cell in texts if kind != "numbers" and (value := _parsed(cell.strip())) is not None}
+    found = {
+        cell: value
+        for cell in texts
+        if kind not in ("numbers", "classes") and (value := _parsed(cell.strip())) is not None
+    }
     if kind != "multi-label":
-        all_are = len(found) == len(texts) and all(map(_is_plain, found.values())) and kind != "classes"
+        all_are = len(found) == len(texts) and all(map(_is_plain, found.values()))
         if not (all_are and any(len(value) != 1 or not _is_flat(value) for value in found.values())):
             found = {cell: value for cell, value in found.items() if _are_names(value)}
     return [unpacked(found.get(cell, cell) if isinstance(cell, str) else cell) for cell in cells]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Real
 from typing import Any
 
@@ -31,7 +31,7 @@ def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
     if not items or not all(map(is_count, items)):
         return list(values)
     is_even = {len(row) for row in rows.values()} == {len(names or next(iter(rows.values())))} != {1}
-    if is_even and max(items) <= 1 and not any(isinstance(value, set) for value in values):
+    if is_even and max(items) <= 1 and not any(isinstance(value, Set) for value in values):
         rows = {at: [n for n, item in enumerate(row) if item] for at, row in rows.items()}
         if all(len(row) == 1 for row in rows.values()):
             return [rows[at][0] if at in rows else None for at in range(len(values))]
@@ -41,11 +41,11 @@ def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
 
 
 def is_row(value: Any) -> bool:
-    return isinstance(value, list | tuple | set) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    return isinstance(value, list | tuple | Set) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def is_count(item: Any) -> bool:
-    return isinstance(item, Real | np.bool_) and float(item) >= 0 and float(item).is_integer()
+    return isinstance(item, Real | np.bool_) and not item < 0 and bool(item % 1 == 0)
 
 
 def _is_unlabelled(value: Any) -> bool:

@@ -33,7 +33,7 @@ def unpacked(value: Any) -> Any:
 
 def kind_shown(values: Sequence[Any]) -> str | None:
     """What the labels' shapes say of the kind, if anything."""
-    lists = [value for value in values if isinstance(value, list | tuple | set)]
+    lists = [value for value in values if isinstance(value, list | tuple | set | frozenset)]
     if any(is_box(item) for value in lists for item in value):
         return "boxes"
     if any(isinstance(item, dict | list | tuple) for value in lists for item in value):
@@ -45,7 +45,7 @@ def kind_shown(values: Sequence[Any]) -> str | None:
 
 def is_list_of_names(value: Any) -> bool:
     """A list of one number may be a row of a column, and so says nothing of the kind."""
-    return isinstance(value, list | tuple | set) and any(isinstance(item, str) for item in value)
+    return isinstance(value, list | tuple | set | frozenset) and any(isinstance(item, str) for item in value)
 
 
 def are_tags(values: Iterable[Any]) -> bool:
