@@ -9,6 +9,7 @@ import pytest
 import labelsift
 from labelsift import Data
 from labelsift.kinds.entities.decoding import likely_entities
+from labelsift.kinds.entities.model import TagModel
 from labelsift.kinds.entities.punctuation import Punctuation, marks_of
 from labelsift.kinds.entities.words import entities_in
 from labelsift.networks.encoder_network import load_tokenizer
@@ -49,6 +50,13 @@ def test_neighbours_of_one_class_stay_apart():
     )
 
 
+def test_a_tab_parts_two_entities():
+    text, words = "Anna\tBerg Lee", np.array([[0, 4], [5, 9], [10, 13]])
+    model = TagModel(None, ["PER"], None, None)
+    model.word_probs, model.located = lambda rows: [np.tile([0, 1], (3, 1))], lambda rows: [(text, words)]
+    assert [one.text for one in as_spans(model.joined([0])[0])] == ["Anna", "Berg Lee"]
+
+
 def test_a_name_is_found_inside_a_run_of_kana():
     names = ["マリア", "ナタリ", "トマス", "ハルカ"]
     cities = ["ロンドン", "オスロ", "カイロ", "リマ", "ミラノ", "ソウル"]
@@ -69,6 +77,17 @@ def test_words_in_scripts_without_spaces(tokenizer):
     assert len(windowed(tokenizer, "가" * 150).words) == 1  # as the user's own network was trained
     text = f"{'ありがとう' * 30}ゑ Oslo"  # too long for the tokenizer, which also lacks the last letter
     assert [text[start:end] for start, end in windowed(tokenizer, text, finely=True).words] == [*text[:151], "Oslo"]
+
+
+def test_an_emoji_does_not_swallow_the_name_that_it_touches(tokenizer):
+    text = "🎉Anna in Madrid😍"
+    assert [text[start:end] for start, end in windowed(tokenizer, text, finely=True).words] == [
+        "🎉",
+        "Anna",
+        "in",
+        "Madrid",
+        "😍",
+    ]
 
 
 @pytest.mark.parametrize(

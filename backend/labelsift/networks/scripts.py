@@ -1,9 +1,19 @@
-"""Writing systems in which a name can begin or end without a space."""
+"""Classes of characters that `re` has no name for."""
 
 import re
+import unicodedata
 
-# Thai and Lao, Tibetan, Burmese, Khmer, kana and Han; and Hangul, where particles are joined to names.
+# A name can begin or end without a space in Thai and Lao, Tibetan, Burmese, Khmer, kana and Han; and in Hangul,
+# where particles are joined to names.
 UNSPACED = re.compile(
     r"[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
     r"\U00020000-\U0003ffff]"
 )
+EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
+# Vowel signs and accents of the scripts with spaces. They belong to a word, but `re` does not count them as letters.
+MARKS = "".join(mark for mark in map(chr, range(0x300, 0xE00)) if unicodedata.category(mark)[0] == "M")
+
+
+def is_latin(text: str) -> bool:
+    letters = [unicodedata.name(one, "") for one in text if one.isalpha()]
+    return 2 * sum("LATIN" in name for name in letters) >= len(letters)

@@ -10,7 +10,7 @@ from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
 from labelsift.kinds.entities.span_head import SpanHead, fit_spans
-from labelsift.kinds.entities.words import located, tags_of
+from labelsift.kinds.entities.words import BREAKS, located, tags_of
 from labelsift.models.base import BLOCK, StructuredModel, Trainable, keeps_last
 from labelsift.models.head import Head, folds_of, softmax
 from labelsift.networks import Extractor, UserNetwork
@@ -67,7 +67,7 @@ class TagModel(StructuredModel):
             tags, spans = probs[n].argmax(1), list[tuple[int, int, int]]()
             for word in np.flatnonzero((tags > 0) & (words[:, 1] > words[:, 0])).tolist():
                 gap = text[words[word - 1, 1] : words[word, 0]]
-                parted = "\n" in gap or (gap and openings and openings[n][word])
+                parted = not BREAKS.isdisjoint(gap) or (gap and openings and openings[n][word])
                 first = spans.pop()[0] if spans and tags[word - 1] == tags[word] and not parted else word
                 spans.append((first, word, tags[word] - 1))
             answers.append(_answer(text, words, spans, self.classes))

@@ -15,7 +15,7 @@ from labelsift.compute.vectors import blocks, unit
 from labelsift.core import Array, Weights
 from labelsift.kinds.entities.decoding import likely_entities
 from labelsift.kinds.entities.punctuation import Punctuation, marks_of
-from labelsift.kinds.entities.words import entities_in, located
+from labelsift.kinds.entities.words import BREAKS, entities_in, located
 from labelsift.media import Corpus
 from labelsift.models.base import BLOCK
 from labelsift.models.head import Head, fit_head, softmax
@@ -59,12 +59,12 @@ class SpanHead:
         return np.hstack([outside, (1 - outside) * softmax(logits)])
 
     def entities(self, text: str, words: Array, vectors: Array) -> list[tuple[int, int, int]]:
-        """The first word, last word and class of each. None runs over the end of a line."""
+        """The first word, last word and class of each. None runs over a tab or the end of a line."""
         places, logits = self._logits(vectors)
         roots = np.sqrt(softmax(logits))
         alike = np.append(1, (roots[1:] * roots[:-1]).sum(1)).clip(1e-9)
         links = expit(places[:, CONTINUES] - places[:, BEGINS] + self.joining + PARTING * np.log(alike))
-        links *= [False, *("\n" not in text[one[1] : after[0]] for one, after in pairwise(words.tolist()))]
+        links *= [False, *(BREAKS.isdisjoint(text[one[1] : after[0]]) for one, after in pairwise(words.tolist()))]
         may_join, may_open, closes = self.punctuation.allows(text, words)
         return likely_entities(may_join * (1 - softmax(places)[:, OUTSIDE]), links, logits, may_open, closes)
 

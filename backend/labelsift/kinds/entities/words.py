@@ -9,6 +9,8 @@ from labelsift.media import Corpus
 from labelsift.networks import Extractor
 from labelsift_connectors.labels import as_spans
 
+BREAKS = frozenset("\n\t")  # between two words, these end any entity
+
 
 def located(corpus: Corpus, extractor: Extractor, rows: Array) -> list[tuple[str, Array]]:
     """Each task's text, and the start and end of its words."""
