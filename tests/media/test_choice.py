@@ -12,6 +12,7 @@ from labelsift.decoders.contents import Document
 from labelsift.media import MEDIA
 from labelsift.media.image import network
 from labelsift.media.text.languages import languages_of
+from labelsift.media.text.medium import Texts
 from labelsift.networks.hub import locate, save_pretrained
 from tests.support import samples, stand_ins
 from tests.support import tiny_networks as tiny
@@ -35,11 +36,21 @@ LAPTOP = Machine(has_gpu=False, cores=2, has_bfloat16=False, memory=8)
         (["возврат", "счёт", "не работает", "доставка"] * 30, ("ru",)),
         ([f"{one} {state}" for one in ("Passwort", "Konto", "Karte", "Drucker") for state in STATES], ("de",)),
         (GERMAN[:1], ("de",)),
+        ([f"{text}\n{' '.join(SENTENCES[:20])}" for text in GERMAN], ("de",)),
+        ([f"{text} 😍" for text in SENTENCES], ("en", "emoji")),
+        (SENTENCES + [f"{text} 😍" for text in SENTENCES[:30]], ("en",)),
         (["", "4711", "?!"], ()),
     ],
 )
 def test_languages(texts, expected):
     assert languages_of(texts) == expected
+
+
+def test_emoji_need_the_multilingual_encoder_only_for_whole_texts():
+    medium = Texts(languages=("en", "emoji"))
+    whole, words = (medium.choice(reads, for_head=True) for reads in ("whole", "words"))
+    assert (whole.best, whole.why, whole.caveat) == (MULTILINGUAL, "the texts are in English and emoji", "")
+    assert "multilingual" not in words.best
 
 
 def test_short_english_texts_are_not_foreign():

@@ -26,6 +26,8 @@ HINTS = ("Cooking and meals", "Sports and athletics", "The weather")
         ["类别1", "类别2"],
         ["I", "II", "III", "VIII"],
         ["Yes", "No", "N/A"],
+        ["はい", "いいえ"],
+        ["हाँ", "नहीं"],
         ["Spam", "not Spam"],
         ["1 star", "2 stars", "3 stars"],
         ["cat", "dog", "A", "B", "C"],
@@ -69,6 +71,12 @@ def accuracy(project):
     run = project.trained()
     answers = run.model.answers(run.data.pool)[0]
     return np.mean(np.array(answers) == [project.truth[task] for task in run.data.ids[run.data.pool]])
+
+
+@pytest.mark.parametrize("hints", [("", "", ""), HINTS])
+def test_the_english_encoder_needs_hints_for_names_in_another_script(warm, hints):
+    project = project_with(("食物", "体育", "天气"), hints)
+    assert accuracy(project) > 0.8 if any(hints) else "model" not in project.trained().model.offers
 
 
 def test_a_project_has_a_model_before_its_first_label_and_counts_gain_from_it(warm, tmp_path):

@@ -12,6 +12,7 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.networks import Encoder
+from labelsift.networks.scripts import MARKS, is_latin
 
 SCALED_ON = 5000
 SUREST = 2.5  # before any label, the names weigh the logarithm of the number of classes, and at most this
@@ -19,6 +20,8 @@ HALVED_AT = 5  # labels a class
 _NO_MEANING = re.compile(
     r"(type|class|label|category|group|cluster|option|choice|tag|level|code|item|other)s?"
     r"|yes|not|non|true|false|none|maybe|unknown|unsure|misc|[ivx]+"
+    r"|nein|oui|não|nee|nie|нет|はい|いいえ|[是否甲乙丙丁]|不是|예|네|아니[요오]|हाँ|हां|नहीं|نعم|لا"
+    r"|anderes?|sonstiges?|autres?|ou?tros?|altro|другое|прочее|其他|その他|기타|अन्य|أخرى"
 )
 
 
@@ -39,7 +42,13 @@ def name_vector(corpus: Corpus, classes: Sequence[str], hints: Sequence[str], na
     names = list(dict.fromkeys([*classes, name]))
     names += [""] * (len(names) == 1)  # a word that all names have says nothing, unless there is only one name
     phrase = _phrases(names, hints)[names.index(name)]
-    return None if not phrase or (words := corpus.words([phrase])) is None else np.asarray(words[0])
+    words = corpus.words([phrase]) if phrase and _can_read(corpus.encoder, phrase) else None
+    return None if words is None else np.asarray(words[0])
+
+
+def _can_read(encoder: Encoder, phrase: str) -> bool:
+    """Its hint may serve, where a name is in another script."""
+    return not getattr(encoder, "only_english", False) or any(map(is_latin, phrase.split(": ")))
 
 
 def _phrases(classes: Sequence[str], hints: Sequence[str]) -> list[str]:
@@ -50,7 +59,7 @@ def _phrases(classes: Sequence[str], hints: Sequence[str]) -> list[str]:
 def _telling(texts: Sequence[str]) -> list[str]:
     """Each in words; or empty, unless it has a real word that not all have, and differs by more than a number."""
     phrases = list(map(in_words, texts))
-    words = [frozenset(re.findall(r"[^\W\d]+", phrase)) for phrase in phrases]
+    words = [frozenset(re.findall(rf"(?:[^\W\d]|[{MARKS}])+", phrase)) for phrase in phrases]
     shared, alike = frozenset.intersection(*words) if words else frozenset(), Counter(words)
     return [
         phrase if alike[own] == 1 and any(map(_has_meaning, own - shared)) else ""
@@ -74,9 +83,9 @@ def name_directions(
 ) -> Array | None:
     """Weights for a head, by which a task scores how much more than others of `rows` it is like each phrase.
 
-    An empty phrase gets zeros. None if there is no phrase, or the encoder knows no words.
+    A phrase gets zeros if it is empty, or the encoder cannot read it. None if all do.
     """
-    named = np.flatnonzero(list(map(bool, phrases)))
+    named = np.flatnonzero([bool(phrase) and _can_read(encoder, phrase) for phrase in phrases])
     if not len(named) or not len(rows) or (words := corpus.words([phrases[n] for n in named], encoder)) is None:
         return None
     words, features = unit(words), unit(corpus.embeddings(rows[at_most(len(rows), SCALED_ON, 0)], encoder), centre)

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from labelsift.core import digest
+from labelsift.media.text.languages import DEFAULT_ENCODER
 from labelsift.media.text.sentence_files import is_plain, steps_of
 from labelsift.networks import PretrainedEncoder
 from labelsift.networks.identity import content_of
@@ -29,6 +30,10 @@ class TextEncoder(PretrainedEncoder):
         from labelsift.media.text.sentence_network import SentenceNetwork
 
         return SentenceNetwork(self.folder, self.device, self.size)
+
+    @property
+    def only_english(self) -> bool:
+        return self.name.partition("@")[0] == DEFAULT_ENCODER
 
     @property
     def phrases(self) -> Phrases:

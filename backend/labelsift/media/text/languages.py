@@ -1,6 +1,5 @@
 """Which languages a sample of texts is in, and the encoder that suits them."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -8,6 +7,7 @@ from itertools import filterfalse
 from typing import Any
 
 from labelsift.media.choice import Choice
+from labelsift.networks.scripts import EMOJI, is_latin
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -20,7 +20,8 @@ _TRAINED_ON = (  # by the multilingual encoder's card
     "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nl no pl pt ro"
     " ru sk sl sq sr sv th tr uk ur vi zh"
 )
-_NO_LANGUAGE = "zxx"
+_NO_LANGUAGE, WITH_EMOJI = "zxx", "emoji"
+SHARED = 0.2  # a line that is in this share of the texts is a footer or the like
 _NAMES = dict(
     pair.split(":")
     for pair in """
@@ -28,6 +29,7 @@ _NAMES = dict(
     fa:Persian fi:Finnish fr:French he:Hebrew hi:Hindi hr:Croatian hu:Hungarian id:Indonesian it:Italian ja:Japanese
     ko:Korean ms:Malay nl:Dutch no:Norwegian pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sr:Serbian
     sv:Swedish sw:Swahili ta:Tamil th:Thai tl:Tagalog tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese
+    emoji:emoji
     """.split()  # noqa: SIM905
 )
 
@@ -44,17 +46,12 @@ def _language(text: str, at_least: float) -> str | None:
     return _MISTAKEN_FOR.get(code, code) if sure > at_least and code != _NO_LANGUAGE else None
 
 
-def _is_latin(text: str) -> bool:
-    letters = [unicodedata.name(one, "") for one in text if one.isalpha()]
-    return 2 * sum("LATIN" in name for name in letters) >= len(letters)
-
-
 def _counted(texts: list[str]) -> Counter[str]:
     """Texts that are too short to tell are read together. In Latin letters, that counts only if most are so."""
     found = [_language(text, SURE) for text in texts]
     counts = Counter(filter(None, found))
     unsure = [text for text, code in zip(texts, found, strict=True) if not code]
-    latin, others = list(filter(_is_latin, unsure)), list(filterfalse(_is_latin, unsure))
+    latin, others = list(filter(is_latin, unsure)), list(filterfalse(is_latin, unsure))
     for group, at_least in ((latin if 2 * len(latin) > len(texts) else [], VERY_SURE), (others, 0)):
         if group and (code := _language(" ".join(dict.fromkeys(group)), at_least)):
             counts[code] += len(group)
@@ -62,8 +59,18 @@ def _counted(texts: list[str]) -> Counter[str]:
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
-    """ISO 639 codes, the commonest first. A few foreign texts among English ones do not count."""
-    counts = _counted([text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS] for text in texts if text])
+    """ISO 639 codes, the commonest first; and then `WITH_EMOJI` if most texts have some."""
+    lines = Counter(line for text in set(texts) for line in set(text.splitlines()))
+    usual = {line for line, count in lines.items() if count >= max(SHARED * len(texts), FEWEST)}
+    own = ["\n".join(filterfalse(usual.__contains__, text.splitlines())) or text for text in texts if text]
+    middles = [text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS] for text in own]
+    with_emoji = sum(bool(EMOJI.search(text)) for text in middles)
+    return _languages(middles) + (WITH_EMOJI,) * (2 * with_emoji > len(middles))
+
+
+def _languages(texts: list[str]) -> tuple[str, ...]:
+    """A few foreign texts among English ones do not count."""
+    counts = _counted(texts)
     foreign = counts.total() - counts["en"]
     if foreign < max(FOREIGN * counts.total(), min(FEWEST, len(texts) / 2), 1):
         return ("en",) if counts["en"] else ()
@@ -74,7 +81,7 @@ def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
 
 def is_english(languages: Sequence[str]) -> bool:
     """Texts in no language that we know, such as codes, are read as English ones are."""
-    return set(languages) <= {"en"}
+    return set(languages) <= {"en", WITH_EMOJI}
 
 
 def in_words(languages: Sequence[str]) -> str:
@@ -87,11 +94,13 @@ def _listed(languages: Sequence[str]) -> str:
 
 
 def sentence_choice(languages: Sequence[str]) -> Choice:
-    if is_english(languages):
+    if is_english(languages) and WITH_EMOJI in languages:
+        best, brings = MULTILINGUAL_ENCODER, "read emoji, which the present encoder cannot tell apart"
+    elif is_english(languages):
         best, brings = DEFAULT_ENCODER, "read English at twice the speed"
     else:
         best, brings = MULTILINGUAL_ENCODER, "read 50 languages, where the present encoder knows only English"
     caveat = "" if languages else f"If the texts are not English, set `encoder` to {MULTILINGUAL_ENCODER}."
-    if unknown := [code for code in languages if code not in _TRAINED_ON.split()]:
+    if unknown := [code for code in languages if code not in (*_TRAINED_ON.split(), WITH_EMOJI)]:
         caveat = f"{best} was not trained on {_listed(unknown)}, and reads that poorly. Set `encoder` to one that was."
     return Choice("chosen", DEFAULT_ENCODER, best, in_words(languages), brings, caveat=caveat)
