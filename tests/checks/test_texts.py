@@ -3,9 +3,12 @@
 import itertools
 
 import numpy as np
+import pytest
 
 import labelsift
 from labelsift import Data
+
+SENTENCES = ["The lift is broken again", "Please send me a new card", "Where can I park my bicycle"]
 
 
 def flags(texts):
@@ -27,3 +30,33 @@ def test_a_text_is_judged_by_what_follows_a_long_rule():
     good = ["-" * 2500 + " The lift works again.", "\n" * 2500 + "Quick and polite.", "-" * 1999 + " Thanks"]
     junk = {"-" * 2500: "empty", "-" * 2500 + " xkqzvb wrtpls dfghjk qwrtz": "garbled"}
     assert flags([*good, *junk]) == junk
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "word"),
+    [
+        ("आपकी कंपनी की ग्राहक सेवा से मैं पूरी तरह संतुष्ट हूँ", "संतुष्ट", "अ"),
+        ("我用了这款手机两个星期\uff0c总的来说我对它的电池和屏幕都很满意", "满意", "不"),
+        ("อาหารร้านนี้อร่อยมากและพนักงานบริการดี", "อร่อย", "ไม่"),
+    ],
+    ids=["Hindi", "Chinese", "Thai"],
+)
+def test_a_denial_is_no_copy_in_any_script(text, before, word):
+    assert flags([*SENTENCES, text, text.replace(before, word + before), f"{text}!"]) == {f"{text}!": "near-duplicate"}
+
+
+def test_emoticons_and_long_german_words_say_something():
+    assert flags(["Thanks a lot :)", "Thanks a lot :(", ":-(", "Rechtschreibfehler", "Deutschsprachig"]) == {}
+
+
+def test_a_footer_makes_no_copies():
+    words = list(map("".join, itertools.product("bdfgkl", "aeiou", "lmnprst")))
+    messages = [f"{' '.join(own)}\n{' '.join(words[60:])}" for own in np.reshape(words[:60], (-1, 6))]
+    assert flags([*SENTENCES, *messages]) == {}
+
+
+def test_where_all_texts_differ_only_in_numbers_those_count():
+    lines = [f"10:15:{n + 10} GET /api/orders status={500 if n % 9 else 200} {n * 37 + 11}ms" for n in range(40)]
+    ranking = labelsift.rank(Data(texts=lines, embeddings=np.eye(40)), selector="random")
+    assert not any(line.flag for line in ranking)
+    assert "The check near-duplicate is off: it would flag most of the pool." in ranking.notes

@@ -120,12 +120,19 @@ def _apply_rules(
         wrong = rule.find(replace(outputs, pool=held)) if rule.alone and held else {}
         if held and len(wrong) > max(options.false_alarms * len(held), 2):
             found.notes.append(f"The check {rule.name} is off: people have labelled many tasks that it would flag.")
-        elif rule.alone and len(flags) > max(MOST * len(outputs.pool), FEW) and rule.name not in NOTHING:
+        elif len(flags) > max(MOST * len(outputs.pool), FEW) and _may_misjudge(rule, outputs, len(kept) - len(flags)):
             found.notes.append(f"The check {rule.name} is off: it would flag most of the pool.")
         else:
             found.flags |= {int(kept[position]): flag for position, flag in flags.items()}
             alarms |= set(wrong)
     return len(alarms) / len(held) if held else 0.0
+
+
+def _may_misjudge(rule: Rule, outputs: Outputs, left: int) -> bool:
+    """Where nearly all texts differ only in their numbers, as lines of a log do, the numbers are what they say."""
+    if rule.name == "near-duplicate":
+        return left <= FEW and all("texts" in one.offers for one in outputs.inputs.values() or [outputs])
+    return rule.alone and rule.name not in NOTHING
 
 
 def _apply_gauges(

@@ -14,14 +14,21 @@ import numpy as np
 from labelsift.compute.threads import THREADS_DO, cores, in_threads
 from labelsift.core import Array, Content, UnreadableError
 from labelsift.decoders.capped import CHILDREN
+from labelsift.networks.scripts import MARKS
 
 WIDTH = 256
 MEASURED = 2000
 WORTH_PROCESSES = 512  # texts; a project's chunks have so many
 FEW_TERMS = 9  # five words. So short a text is no near copy if any word differs
-LONG, JUDGED_TERMS = 350, 120  # in a text of more words than the first, a change counts as among so many terms
+JUDGED_TERMS = 120  # about 60 words. In a longer text, a change counts as among so many
+RUNS = (3, 4)  # where each character is a word, runs of so many are terms too
 # Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
-_WORD = re.compile(r"[\u0e00-\u0eff\u2e80-\u9fff]|[^\W\u0e00-\u0eff\u2e80-\u9fff]+|[^\w\s\x00-\x7f\u2000-\u206f]")
+_UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff"
+_LETTER = rf"[^\W{_UNSPACED}]"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{MARKS}]+{_LETTER}*)*|[^\w\s\x00-\x7f\u2000-\u206f]")
+_STRETCH = re.compile(rf"[{_UNSPACED}]+")
+_EMOTICON = re.compile(r"[:;]-?([()])(?!\w)")
+_ONE_SOUND = re.compile("sch|[ct]h|s[pt]|[crs]z")
 _ADDRESS = re.compile(r"\S+://\S+|\S+@\S+\.\S+|[@#]\w+|[\d#*]\ufe0f?\u20e3")  # the last is a keycap emoji
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5,}", re.IGNORECASE)
 _MISREAD = re.compile(
@@ -48,8 +55,12 @@ class TextFeatures:
     once_cut: ClassVar[bool] = True
 
     def outgrown(self, contents: Sequence[Content]) -> list[bool]:
-        """Release 0.1.0 sketched long texts as it did short ones."""
-        return [len(_words(str(text))) > LONG for text in contents]
+        """Release 0.1.0 treated long texts, other scripts, emoticons and runs of consonants differently."""
+        return [
+            bool(not text.isascii() or _EMOTICON.search(text) or _CONSONANTS.search(text))
+            or 2 * len(_words(text)) > JUDGED_TERMS
+            for text in map(str, contents)
+        ]
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         """This is plain Python, so many texts are shared out among processes."""
@@ -62,7 +73,7 @@ class TextFeatures:
 
 
 def features_of(contents: Sequence[Content]) -> dict[str, Array]:
-    texts = [str(item) for item in contents]
+    texts = [_EMOTICON.sub(lambda face: "🙂" if face[1] == ")" else "🙁", str(item)) for item in contents]
     measures = [(sum(map(_says_something, part)), _garbling(part)) for part in map(_measured, texts)]
     sketches, traits = np.stack([_sketch(text) for text in texts]), np.array(measures, np.float32)
     for row, item in enumerate(contents):
@@ -93,13 +104,15 @@ def _sketch(text: str) -> Array:
     """Words and pairs of words, hashed. Case, punctuation and serial numbers make no difference."""
     words = _words(text)
     terms = {*words, *map(" ".join, pairwise(words))}
+    for stretch in () if text.isascii() else _STRETCH.findall("".join(words)):
+        terms |= {stretch[at : at + size] for size in RUNS for at in range(len(stretch) - size + 1)}
     if 0 < len(terms) <= FEW_TERMS:  # a few buckets would match by chance, so the whole wording sets all of them
         return _signs(" ".join(words))
     codes = np.array([zlib.crc32(term.encode()) for term in terms], np.int64)
     vector = np.bincount((codes * 2654435761 >> 13) % WIDTH, np.where(codes >> 7 & 1, 1.0, -1.0), WIDTH)
     length = max(float(np.linalg.norm(vector)), 1e-9)
     # At length one, all that two long texts share, such as a preamble, would hide the sentence that they are about.
-    return np.asarray(vector / (min(length, JUDGED_TERMS**0.5) if len(words) > LONG else length), np.float16)
+    return np.asarray(vector / (min(length, JUDGED_TERMS**0.5) if len(terms) > JUDGED_TERMS else length), np.float16)
 
 
 def _measured(text: str) -> str:
@@ -123,7 +136,7 @@ def _garbling(text: str) -> float:
     if size >= 12:
         kinds = [[_kind(letter) for letter in word.strip(".,;:!?\"'()")[1:]] for word in words]
         changes = sum(one != other for word in kinds for one, other in pairwise(word))
-        runs = sum(len(run) for run in _CONSONANTS.findall(" ".join(words)) if not run.isupper())
+        runs = sum(len(run) for run in _CONSONANTS.findall(_ONE_SOUND.sub("x", " ".join(words))) if not run.isupper())
         held_key = len(set("".join(words))) == 1 and words[0].isalnum()
         signs += [changes / size / 0.4, runs / size / 0.35, float(held_key)]
     return max(signs)
