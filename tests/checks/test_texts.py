@@ -60,3 +60,10 @@ def test_where_all_texts_differ_only_in_numbers_those_count():
     ranking = labelsift.rank(Data(texts=lines, embeddings=np.eye(40)), selector="random")
     assert not any(line.flag for line in ranking)
     assert "The check near-duplicate is off: it would flag most of the pool." in ranking.notes
+
+
+def test_copies_stay_flagged_when_few_other_tasks_are_left():
+    known = [f"the red {''.join(letters)}" for letters in itertools.product("bdfgk", "aeiou", "lm")]
+    pool = Data(texts=[*SENTENCES, *(f"{text}!" for text in known)], embeddings=np.eye(53))
+    labeled = Data(texts=known, labels=np.arange(50) % 2, embeddings=np.eye(50, 53))
+    assert sum(line.flag == "near-duplicate" for line in labelsift.rank(pool, labeled=labeled, selector="random")) == 50

@@ -87,16 +87,15 @@ def test_they_get_their_own_answers_from_a_users_classifier_and_are_no_copies(en
     assert lines[0].confidence == pytest.approx(float(short), abs=2e-3)
 
 
-@pytest.mark.parametrize("name", ["embeddings", "sketches"])
-def test_of_what_the_first_release_cached_only_long_texts_are_computed_again(encoder, tmp_path, name):
-    extractor, texts = encoder if name == "embeddings" else TEXT.handling.check_features, [SENTENCES[0], LONG[0]]
-    keys, right = list(map(TEXT.key, texts)), extractor(texts)
-    ArrayCache(tmp_path, stamp_of(extractor)).put(keys, {own: np.ones_like(array) for own, array in right.items()})
+def test_of_what_the_first_release_cached_only_long_texts_are_computed_again(encoder, tmp_path):
+    name, texts = "embeddings", [SENTENCES[0], LONG[0]]
+    keys, right = list(map(TEXT.key, texts)), encoder(texts)
+    ArrayCache(tmp_path, stamp_of(encoder)).put(keys, {own: np.ones_like(array) for own, array in right.items()})
     for load in (texts.__getitem__, None):  # the second time, no text is read
-        short, long = TEXT.corpus(keys, load, encoder, tmp_path).column(extractor, name, np.arange(2))
+        short, long = TEXT.corpus(keys, load, encoder, tmp_path).column(encoder, name, np.arange(2))
         assert (short == 1).all()
         assert long == pytest.approx(right[name][1], abs=5e-3)
-    assert arrays_of(tmp_path, extractor).holds(keys).all()
+    assert arrays_of(tmp_path, encoder).holds(keys).all()
 
 
 def test_a_text_past_the_limit_is_refused():

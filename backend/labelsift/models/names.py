@@ -83,10 +83,12 @@ def name_directions(
 ) -> Array | None:
     """Weights for a head, by which a task scores how much more than others of `rows` it is like each phrase.
 
-    A phrase gets zeros if it is empty, or the encoder cannot read it. None if all do.
+    A phrase gets zeros if it is empty, or the encoder cannot read it. None if most do.
     """
     named = np.flatnonzero([bool(phrase) and _can_read(encoder, phrase) for phrase in phrases])
-    if not len(named) or not len(rows) or (words := corpus.words([phrases[n] for n in named], encoder)) is None:
+    if 2 * len(named) < len(phrases) or not len(named) or not len(rows):
+        return None
+    if (words := corpus.words([phrases[n] for n in named], encoder)) is None:
         return None
     words, features = unit(words), unit(corpus.embeddings(rows[at_most(len(rows), SCALED_ON, 0)], encoder), centre)
     directions = np.zeros((len(phrases), len(centre)), np.float32)

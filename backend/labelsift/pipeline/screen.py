@@ -12,7 +12,7 @@ from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
 from labelsift.checks.odd_pictures import odd_pictures
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core import Array
+from labelsift.core import NO_ROWS, Array
 from labelsift.options import RankOptions
 from labelsift.outputs import ENOUGH, ENOUGH_PICTURES, Outputs
 
@@ -130,8 +130,10 @@ def _apply_rules(
 
 def _may_misjudge(rule: Rule, outputs: Outputs, left: int) -> bool:
     """Where nearly all texts differ only in their numbers, as lines of a log do, the numbers are what they say."""
-    if rule.name == "near-duplicate":
-        return left <= FEW and all("texts" in one.offers for one in outputs.inputs.values() or [outputs])
+    if rule.name == "near-duplicate" and "texts" in outputs.offers and left <= FEW:
+        known, nobody = outputs.known, outputs.known.take(NO_ROWS)
+        copies = rule.find(replace(outputs, pool=known, labelled=nobody, reference=nobody, skipped=None))
+        return left + len(known) - len(copies) <= FEW
     return rule.alone and rule.name not in NOTHING
 
 

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -51,16 +51,7 @@ class WithFiles(str):
 class TextFeatures:
     """Gives `sketches`, and `traits`: how many characters say something, and how garbled they are."""
 
-    identity: str = "text surface 2"
-    once_cut: ClassVar[bool] = True
-
-    def outgrown(self, contents: Sequence[Content]) -> list[bool]:
-        """Release 0.1.0 treated long texts, other scripts, emoticons and runs of consonants differently."""
-        return [
-            bool(not text.isascii() or _EMOTICON.search(text) or _CONSONANTS.search(text))
-            or 2 * len(_words(text)) > JUDGED_TERMS
-            for text in map(str, contents)
-        ]
+    identity: str = "text surface 3"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         """This is plain Python, so many texts are shared out among processes."""
