@@ -16,7 +16,7 @@ TEXT = ("text", "sentence", "content", "body", "message", "review", "utterance",
 IMAGE = ("image", "img", "image_url", "image_path", "path", "file", "filename", "file_name")
 CLASS = ("label", "labels", "class", "category", "choice", "intent", "sentiment", "target")
 TAGS = ("tags", "ner_tags")
-LABEL = (*CLASS, "expected", "rating", *TAGS, "entities", "spans", "answers", "answer")
+LABEL = (*CLASS, "expected", "rating", *TAGS, "entities", "answers", "answer")
 
 CODES = 12  # a column with up to this many different whole numbers may hold names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")

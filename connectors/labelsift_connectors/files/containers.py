@@ -1,6 +1,7 @@
 """What a program hands over, such as a column of pandas, a tensor or a generator, as rows that go by position."""
 
 from collections.abc import Iterable, Mapping, Sized
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +60,20 @@ def from_ticks(table: Any, owner: str, *, as_sets: bool) -> list[Any]:
     return [row and row[0] for row in rows] if one_hot else rows
 
 
-def names_in_order(names: Any) -> list[str]:
+def numbered(names: Any) -> dict[int, str]:
     """From a list, or from a dict that numbers them in either direction, as `id2label` and `label2id` do."""
-    if isinstance(names, Mapping) and all(str(key).isdecimal() for key in names):
-        names = [names[key] for key in sorted(names, key=int)]
-    elif isinstance(names, Mapping) and all(map(sets.is_count, names.values())):
-        names = sorted(names, key=names.__getitem__)
-    return list(map(str, by_position(names)))
+    if not isinstance(names, Mapping):
+        return dict(enumerate(map(str, by_position(names))))
+    if all(isinstance(key, str) and isinstance(names[key], Integral) for key in names):
+        return {int(names[key]): key for key in sorted(names, key=names.__getitem__)}
+    if all(str(key).removeprefix("-").isdecimal() for key in names):
+        return {int(key): str(names[key]) for key in sorted(names, key=int) if int(key) >= 0}
+    return dict(enumerate(map(str, names)))
+
+
+def called(labels: Any, names: Mapping[int, str]) -> list[Any]:
+    """With names in place of numbers, also within lists. A negative number stays, to mean no label."""
+    return [
+        called(one, names) if sets.is_row(one) else names.get(int(one), str(one)) if sets.is_count(one) else one
+        for one in labels
+    ]

@@ -218,13 +218,17 @@ class Data:
 
     def _leave_containers(self) -> None:
         table: Any = self.labels
+        names = None if self.class_names is None else containers.numbered(self.class_names)
         if containers.is_table(table) and table.shape[1] > 1:
-            self.class_names = table.columns if self.class_names is None else self.class_names
+            table = table.rename(columns=names or {})
+            names = names or containers.numbered(table.columns)
             self.labels = containers.from_ticks(table, self.name, as_sets=self.kind == "multi-label")
         for name in (*CONTENTS, "questions", "outputs", "labels", "ids"):
             setattr(self, name, containers.column(getattr(self, name), name, self.name))
         self.labels = None if self.labels is None else containers.plain_labels(self.labels)
-        self.class_names = None if self.class_names is None else containers.names_in_order(self.class_names)
+        if names and self.labels is not None and list(names) != list(range(len(names))):
+            self.labels = containers.called(self.labels, names)
+        self.class_names = None if names is None else list(names.values())
         table = self.probs
         if containers.is_table(table) and sorted(map(str, table.columns)) == sorted(self.class_names or ()):
             self.probs = table.rename(columns=str)[self.class_names]
@@ -233,18 +237,20 @@ class Data:
         rows: Any = self.texts
         tokens = [list(map(str, row)) if isinstance(row, list) else [row or ""] for row in rows]
         self.texts = list(map(" ".join, tokens))
-        if self.labels is not None and shapes.are_tags(self.labels):
+        tags = [] if self.labels is None else containers.called(self.labels, dict(enumerate(self.class_names or ())))
+        if shapes.are_tags(tags) or any(row.count("O") > 1 for row in tags if isinstance(row, list)):
             try:
-                pairs = zip(tokens, self.labels, strict=True)
-                self.labels = [None if tags is None else shapes.from_tags(own, tags) for own, tags in pairs]
+                pairs = zip(tokens, tags, strict=True)
+                self.labels = [None if row is None else shapes.from_tags(own, row) for own, row in pairs]
             except (ValueError, TypeError):
                 raise InputError(f"{self.name} needs one tag such as B-PER for each token.") from None
+            self.kind, self.class_names = self.kind or "entities", None
 
     def _has_measures(self) -> bool:
-        """Whether its labels are whole numbers of which most differ, as prices do."""
+        """Whether its labels are whole numbers of which most differ, and that lie too far apart for classes."""
         given = [] if self.labels is None or self.class_names or self.probs is not None else list(self.labels)
         numbers = [label for label in given if isinstance(label, Real) and label == label]
-        return len(set(numbers)) > max(CODES, len(numbers) / 2)
+        return max(CODES, len(numbers) / 2) < len(set(numbers)) < np.ptp(np.array(numbers, float)) / 4
 
     def _by_name(self, labels: Any) -> Any:
         return sets.by_name(list(labels), self.class_names) if any(map(sets.is_row, labels)) else labels

@@ -4,7 +4,7 @@ Those that are laid out as COCO or YOLO have boxes instead.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
 from labelsift_connectors.errors import InputError
@@ -57,11 +57,9 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
     others = sorted(set(shown) - set(names))
     some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
     notes = [f"The tasks of {source} are its {medium} files. Left out: {some}."] if others else []
-    if _PARTS.issuperset(str(one).casefold() for one in _labels(names)) and any(inner := _labels(names, deeper=1)):
-        labels = inner
+    if labels := _labels_in_parts(names):
         notes += [f"{source} is read as one set. To keep a part for --test, give each by its own path."]
-    else:
-        labels = _labels(names)
+    labels = labels or _labels(names)
     return Data(
         **holding([Part("", medium, [files[name] for name in names])]),
         labels=labels,
@@ -98,8 +96,25 @@ def _is_task(name: str, medium: str) -> bool:
     return medium_of_file(name) == medium and not _ABOUT_THE_SET.search(name)
 
 
-def _labels(names: list[str], deeper: int = 0) -> list[str | None]:
+def _labels(names: list[str]) -> list[str | None]:
     folders = [PurePosixPath(name).parts[:-1] for name in names]
     while folders and all(len(parts) > 1 and parts[0] == folders[0][0] for parts in folders):  # one around the classes
         folders = [parts[1:] for parts in folders]
-    return [parts[deeper].strip() if parts[deeper:] else None for parts in folders]
+    return [parts[0].strip() if parts else None for parts in folders]
+
+
+def _labels_in_parts(names: list[str]) -> list[str | None]:
+    """Empty unless the top folders are parts such as train and test, with classes in them.
+
+    A part's only folder, such as `unknown`, is no class unless another part has it too.
+    """
+    if not _PARTS.issuperset(str(part).casefold() for part in _labels(names)):
+        return []
+    within, found = defaultdict[str | None, list[str]](list), dict[str, str | None]()
+    for name, part in zip(names, _labels(names), strict=True):
+        within[part].append(name)
+    each = [dict(zip(own, _labels(own), strict=True)) for own in within.values()]
+    classes = {label for own in each if len(set(own.values())) > 1 for label in own.values()}
+    for own in each:
+        found |= {name: label if label in classes else None for name, label in own.items()}
+    return list(map(found.get, names)) if classes else []

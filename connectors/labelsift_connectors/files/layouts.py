@@ -7,7 +7,7 @@ from typing import Any
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import shapes
-from labelsift_connectors.files.columns import LABEL, TAGS, Columns, pick
+from labelsift_connectors.files.columns import LABEL, TAGS, TEXT, Columns, pick
 from labelsift_connectors.files.printed import labels_in
 from labelsift_connectors.files.rows import Records
 
@@ -29,14 +29,15 @@ def unnested(records: Records) -> Records:
 
 
 def accepted(records: Records, columns: Columns, path: Path) -> Records:
-    """Prodigy's `answer` says whether a task's label stands. A task that is accepted without spans has none."""
+    """Prodigy's `answer` says whether a task's label stands. Its label may be called `spans` or `accept`."""
+    if not all(record.get("answer") in _VERDICTS for record in records):
+        return records
     others = list({name for record in records for name in record} - {"answer"})
-    label = pick(others, columns.label, (*LABEL, "accept"))
-    if not label or not all(record.get("answer") in _VERDICTS for record in records):
+    if not (label := pick(others, columns.label, (*LABEL, "spans", "accept"))):
         return records
     if not columns.pool and (refused := sum(record["answer"] != "accept" for record in records)):
         log.warning("In %s, the tasks whose `answer` is not accept (%d) are taken as unlabelled.", path, refused)
-    name = "label" if label == "accept" and not columns.label else label
+    name = label if columns.label or label in LABEL else "label"
     return [
         {key: cell for key, cell in record.items() if key not in ("answer", label)}
         | {name: record.get(label, [] if label == "spans" else None) if record["answer"] == "accept" else None}
@@ -44,12 +45,12 @@ def accepted(records: Records, columns: Columns, path: Path) -> Records:
     ]
 
 
-def untokenised(records: Records, columns: Columns, path: Path) -> Records | None:
+def untokenised(records: Records, columns: Columns, path: Path, *, exported: bool) -> Records | None:
     """Tokens and their IOB tags as a text and its spans; None for other records.
 
-    Beside a `text` and without tags, `tokens` is just a column.
+    Beside a text and without tags, `tokens` is just a column. Beside a class, so are tags without `tokens`.
     """
-    first = records[0]
+    first, names = records[0], list(records[0])
     if columns.kind not in (None, "entities"):
         return None
 
@@ -57,20 +58,27 @@ def untokenised(records: Records, columns: Columns, path: Path) -> Records | Non
         cells = [record.get(name or "") for record in records]
         return labels_in(cells, "multi-label") if isinstance(cells[0], str) and cells[0].startswith("[") else cells
 
-    name = pick(list(first), columns.label, (*TAGS, "labels", "label"))
-    tokens, tags = lists(pick(list(first), None, ("tokens", "words"))), lists(name)
+    name, label = pick(names, columns.label, (*TAGS, "labels")), pick(names, columns.label, LABEL)
+    tokens, own_tags = lists(pick(names, None, ("tokens", "words"))), first.get(pick(names, columns.label, TAGS) or "")
     has_tokens = isinstance(tokens[0], list) and not any(isinstance(token, dict) for token in tokens[0])
-    are_named_tags = isinstance(tags[0], list) and name in TAGS and "tokens" in first
-    if shapes.are_tags(tags) and not has_tokens and isinstance(first.get("text"), str):
-        tokens = [str(record.get("text") or "").split() for record in records]
-    elif not (has_tokens and (shapes.are_tags(tags) or are_named_tags or ("tokens" in first and "text" not in first))):
+    if has_tokens and isinstance(first.get("tokens"), list) and ("text" not in first or isinstance(own_tags, list)):
+        tags = lists(name)
+    elif not exported and shapes.are_tags(tags := lists(label)) and (has_tokens or "text" in first):
+        tokens = tokens if has_tokens else [str(record.get("text") or "").split() for record in records]
+    elif (
+        exported
+        or not has_tokens
+        or "tokens" not in first
+        or label not in (None, *TAGS)
+        or pick(names, columns.content, TEXT)
+    ):
         return None
     found = []
     for record, own, said in zip(records, tokens, tags, strict=True):
         words = list(map(str, own)) if isinstance(own, list) else []
-        is_labelled = not columns.pool and said not in (None, "") and (name != "label" or isinstance(said, list))
-        label = _spans(words, said, path) if is_labelled else None
-        found.append(record | {"text": " ".join(words), plain(columns.label or "label"): label})
+        is_labelled = not columns.pool and said not in (None, "")
+        spans = _spans(words, said, path) if is_labelled else None
+        found.append(record | {"text": " ".join(words), plain(columns.label or "label"): spans})
     return found
 
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -35,7 +36,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     if not (records := [flat(record, whole) for record in (export.records if export else unnested(table.records))]):
         return Data(texts=[], name=str(path))
     records, columns = (records, columns) if export else folded(accepted(records, columns, path), columns, path)
-    tokenised = None if export and export.control else untokenised(records, columns, path)
+    tokenised = None if export and export.control else untokenised(records, columns, path, exported=bool(export))
     records = tokenised or records
     names = everything = list(dict.fromkeys(name for record in records for name in record))
     lacking = [name for name in (columns.id, columns.output) if name and plain(name) not in names]
@@ -151,6 +152,8 @@ def _doubts(cells: list[Any], classes: list[str | None], path: Path) -> Iterator
     """Where labels that were read as classes may have been meant otherwise."""
     if sign := sets.sign_of_sets(cells):
         yield f"In {path}, {sign}. If a task may have several classes or none, add --set kind=multi-label."
+    if any(re.fullmatch(r"-?\d+[.,]\d*[1-9]0+", name or "") for name in set(classes)):
+        yield f"The labels of {path} are taken for classes. If they are numbers, add --set kind=numbers."
     if {"-1", "2"} <= set(classes) and "-2" not in classes:
         yield f"In {path}, -1 is taken for a class. If it means no label, leave those cells blank."
 

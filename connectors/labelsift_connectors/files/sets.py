@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.fields import is_blank
+from labelsift_connectors.fields import is_blank, number
 from labelsift_connectors.labels import PATH
 
 _JOINS, _BARS = re.compile("[;|,]"), re.compile("[;|]")
 _MAY_JOIN = re.compile("[\n\uff0c\uff1b\uff5c\u3001]")  # a line break, and the marks of Chinese and Japanese
 _ENCLOSED = re.compile(r"\s*(\[[^][]*]|\{[^{}]*})\s*")
-_TICKS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x", "✓", "✔"), True)
-_TICKS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), False)
+_TICKS = dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔"), True)
+_TICKS |= dict.fromkeys(("0", "false", "no", "n"), False)
 
 
 def by_name(values: Sequence[Any], names: Sequence[str] | None) -> list[Any]:
@@ -61,9 +61,13 @@ def ticked(cells: Mapping[Any, Any], owner: object) -> list[str] | None:
     said = {str(name): str(cell).strip() for name, cell in cells.items() if not is_blank(cell)}
     if set(said.values()) <= {"-1", "-1.0"}:
         return None
-    if odd := [name for name in said if said[name].casefold() not in _TICKS]:
+    ticks = {
+        name: _TICKS.get(text.casefold() if number(text) is None else f"{number(text):g}")
+        for name, text in said.items()
+    }
+    if odd := [name for name in said if ticks[name] is None]:
         raise InputError(f"The column {odd[0]} of {owner} holds {said[odd[0]][:40]!r}. Tick a class with 1 or x.")
-    return [name for name in said if _TICKS[said[name].casefold()]]
+    return [name for name in said if ticks[name]]
 
 
 def members(value: Any) -> list[str]:

@@ -132,4 +132,4 @@ def is_measure(cell: Any) -> bool:
     """A number that cannot be the name of a class: it has decimals, or Label Studio has marked it as one."""
     if isinstance(unpacked(cell), int | float) and not isinstance(cell, int | float):
         return True
-    return isinstance(cell, str) and bool(re.fullmatch(r"-?\d+[.,]0*[1-9]\d*", cell.strip()))
+    return isinstance(cell, str) and bool(re.fullmatch(r"-?\d+[.,]\d*[1-9]", cell.strip()))

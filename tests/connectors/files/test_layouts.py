@@ -49,9 +49,12 @@ def test_a_pool_of_tokens(tmp_path):
     assert saved(tmp_path, [{"tokens": TOKENS}], "csv", pool=True).texts == Data(texts=[TOKENS]).texts == [TEXT]
 
 
-@pytest.mark.parametrize(("text", "label"), [(TOKENS, TAGS), (TEXT, {"entities": [SPAN[:3]]})])
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [(TOKENS, TAGS), (TOKENS, ["O", "O", "PER", "PER"]), (TOKENS, [0, 0, 1, 2]), (TEXT, {"entities": [SPAN[:3]]})],
+)
 def test_entities_in_a_program(text, label):
-    data = Data(texts=[text, text], labels=[label, None])
+    data = Data(texts=[text, text], labels=[label, None], class_names=TAGS[1:])
     assert (data.kind, as_spans(data.label_names()[0]), data.label_names()[1]) == ("entities", [SPAN], None)
 
 
@@ -83,7 +86,7 @@ def test_an_answer_stays_at_its_own_place(tmp_path):
 
 
 def test_classes_lie_below_the_parts_of_a_set(tmp_path):
-    for name in ("train/cat/a.png", "train/dog/b.png", "Val/cat/c.png", "test/d.png"):
+    for name in ("train/cat/a.png", "train/dog/b.png", "Val/cat/c.png", "test/unknown/d.png"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(samples.digits(1)[0][0])
     data = read_data(tmp_path)
@@ -92,12 +95,13 @@ def test_classes_lie_below_the_parts_of_a_set(tmp_path):
 
 
 def test_numbers_are_told_from_classes(tmp_path):
-    assert saved(tmp_path, [{"text": "a", "label": one} for one in ("1.00", "1.50")], "csv").kind == "numbers"
+    versions = saved(tmp_path, [{"text": "a", "label": one} for one in ("1.10", "1.20")], "csv")
+    assert (versions.label_names(), "add --set kind=numbers" in versions.notes[0]) == (["1.10", "1.20"], True)
     data = Data(texts=["a", "b"], labels=torch.tensor([1.5, np.nan]))
     assert (data.kind, data.label_names()) == ("numbers", ["1.5", None])
     rows = [{"rooms": n} for n in range(40)]
     assert Data(records=rows, labels=np.arange(40) * 1000).kind == "numbers"
-    assert Data(records=rows, labels=np.arange(40) % 15).kind is None
+    assert Data(records=rows, labels=np.arange(40) % 30).kind is None
     coded = saved(tmp_path, [{"a": n, "b": n / 2, "class": n % 3} for n in range(9)], "csv")
     assert "add --set kind=classes" in coded.notes[0]
 
@@ -152,3 +156,24 @@ def test_a_scale_around_zero_gets_a_note():
     assert any(
         "negative number" in line for line in labelsift.rank(Data(embeddings=pool.activations), labeled=labeled).taken
     )
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+@pytest.mark.parametrize("beside", [{"tokens": ["ann"]}, {"tags": TAGS}, {"ner_tags": TAGS[1:]}, {"spans": 3}])
+def test_tokens_and_tags_beside_a_class_are_just_columns(tmp_path, beside, suffix):
+    data = saved(tmp_path, [{"text": f"{TEXT} .", "intent": "meet"} | beside], suffix)
+    assert (data.texts, data.label_names()) == ([f"{TEXT} ."], ["meet"])
+
+
+def test_printed_tokens_do_not_replace_a_sentence(tmp_path):
+    assert saved(tmp_path, [{"sentence": TEXT, "tokens": ["ann"]}], "csv", pool=True).texts == [TEXT]
+
+
+@pytest.mark.parametrize("names", [{1: "a", 2: "b", 3: "c"}, {"a": 1, "b": 2, "c": 7}, {-1: "none", 1: "a", 2: "b"}])
+def test_names_that_are_not_numbered_from_zero(names):
+    assert Data(texts=list("xyz"), labels=[1, 2, -1], class_names=names).label_names() == ["a", "b", None]
+
+
+def test_names_that_are_digits_and_columns_without_names():
+    assert Data(texts=["x"], labels=[0], class_names={"1": 0, "2": 1}).label_names() == ["1"]
+    assert Data(texts=["x"], labels=pd.DataFrame([[0, 1]]), class_names=["a", "b"]).label_names() == ["b"]

@@ -147,7 +147,7 @@ def test_a_note_says_where_classes_may_be_meant_otherwise(tmp_path, cells, note)
 
 def test_a_column_for_each_class(tmp_path):
     (file := tmp_path / "wide.csv").write_text(
-        "text,children's Books,Sport,World\na,x,,TRUE\nb,0,1,0\nc,no,0,0\nd,,,\n"
+        "text,children's Books,Sport,World\na,x,,TRUE\nb,0.0,1E+00,0\nc,no,0,0\nd,,,\n"
     )
     data = read_data(file, columns := Columns(label=", ".join(NAMES)))
     assert (data.kind, data.texts, sets_of(data)) == ("multi-label", list("abcd"), SETS)
