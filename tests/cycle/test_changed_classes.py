@@ -96,6 +96,7 @@ def test_gain_starts_again_when_annotations_are_edited_to_other_classes(shown, e
         f"Gain is counted from version {status.model_id}, since the first model is from before the classes changed"
         f" ({changed})."
     ]
+    assert status.gain_since == f"since version {status.model_id}"
     admin.pin(project.installation, 1, old)
     status = project.cycle()
     assert status.gain is None

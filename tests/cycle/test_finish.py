@@ -98,6 +98,10 @@ def test_a_pool_without_labels_is_finished_and_its_frozen_version_stays(monkeypa
     versions.pin(project.installation, 1, project.store.first(select(ModelVersion.id).filter_by(pruned=False)))
     assert (project.cycle().finish.phase, certified(project)) == ("done", ours)
 
+    project.label(list(ours)[:3])
+    now = project.status().finish
+    assert now.certified == now.by_model == len(certified(project)) == len(ours) - 3
+
 
 def test_corrected_checks_void_the_labels_until_the_test_passes_again():
     project = started()

@@ -55,7 +55,7 @@ def test_each_task_has_its_label_and_source_or_a_reason_even_without_label_studi
         ("", "", "", "annotators disagree"),
         ("b|*c*", "model", "0.9", ""),
         ("", "", "", "skipped"),
-        ("", "", "", "submitted without a label for this control"),
+        ("", "", "", "submitted without a label that this control allows"),
         ("", "", "", "not labelled yet"),
         ("", "", "", "its annotation is a copy of a prediction"),
     ]

@@ -76,7 +76,8 @@ def _no_model(status: "service.status.Status") -> str:
 
 def _figures(status: "service.status.Status") -> list[Row]:
     audit, several = status.audit, sum(one.service == "learned" for one in status.targets) > 1
-    model = status.model_id and f"version {status.model_id}, {status.training_labels:,} training labels"
+    whose = " pinned; the project has" * status.pinned
+    model = status.model_id and f"version {status.model_id},{whose} {status.training_labels:,} training labels"
     quality = (now := status.quality) and f"{now.title} {now.level()} on {now.n:,} {status.measured_on} tasks"
     if quality and status.counted is not None:
         quality += f", helped by the model's confidence; counted alone, they give {status.counted:.1%}"

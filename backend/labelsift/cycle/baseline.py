@@ -37,6 +37,10 @@ def baseline(data: Snapshot, target: ProjectTarget, labelled: Set[str]) -> Model
     return None
 
 
+def first_served(target: ProjectTarget) -> ModelVersion | None:
+    return next((one for one in versions.history(target) if one.complete and not one.refused), None)
+
+
 def gain_note(
     target: ProjectTarget, serving: ModelVersion | None, since: ModelVersion | None, labelled: Set[str]
 ) -> str | None:
@@ -45,7 +49,7 @@ def gain_note(
         return None
     if serving and (changed := changed_classes(target, serving, labelled)):
         return f"Version {serving.id} is from before the classes changed ({listed(changed)}), so it shows no gain."
-    first = next((one for one in versions.history(target) if one.complete and not one.refused), None)
+    first = first_served(target)
     if not (first and since and first.id != since.id):
         return None
     changed = changed_classes(target, first, labelled)

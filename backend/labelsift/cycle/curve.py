@@ -6,7 +6,7 @@ import numpy as np
 
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array, InputError
-from labelsift.cycle.baseline import baseline, changed_classes
+from labelsift.cycle.baseline import baseline, changed_classes, first_served
 from labelsift.evaluation.report import Figure, Point, Report
 from labelsift.evaluation.stopping import Recent, stretch
 from labelsift.pipeline.estimator import Estimator
@@ -30,6 +30,12 @@ class Versions:
         self._first = baseline(data, target, labelled) if self._serving in self._fair else None
         self._is_slow = "probs" not in estimator.model.offers
         self._answers: dict[int, list[str] | None] = {self._serving.id: estimator.answers}
+
+    @property
+    def stand_in(self) -> int | None:
+        """The id of the version that gain is counted from, unless that is the first."""
+        first = first_served(self._target)
+        return self._first.id if self._first and first and self._first.id != first.id else None
 
     def first_answers(self) -> list[str] | None:
         """Of the version that gain is counted from."""

@@ -60,6 +60,7 @@ def _report(data: Snapshot, target: ProjectTarget, model: Model, audited: Array)
         report.counted = report.quality.value if estimator.has_chances else None
         report.quality, report.gain = estimator.quality, estimator.gain_over(first) if first else None
         report.curve, report.version_quality = earlier.judged()
+    report.gain_from = earlier.stand_in
     report.measured_on = "test" if len(test) else "audit"
     against_random(data, target, model, report, audited=audited, is_open=is_open)
     is_early = target.source.learns and report.training_labels < stretch(0)

@@ -56,6 +56,9 @@ def _unheeded(data: Snapshot, target: ProjectTarget) -> Iterator[str]:
     for name, file in {"reference": data.context.reference, "test": data.context.test}.items():
         if file and file.sole is not None and target.part is None and target is data.context.targets[0]:
             yield f"The `{name}` set holds only ${target.inputs[file.sole].field}. Add the other inputs to it."
+        is_needed = target is data.context.targets[0] and (name == "test" or target.source.learns)
+        if file and is_needed and (data.labels[target][getattr(data, name)] < 0).all() and len(getattr(data, name)):
+            yield f"The `{name}` set has no labels. Name their column with --set label_column=NAME."
 
 
 def _pinned(data: Snapshot, target: ProjectTarget) -> tuple[ModelVersion | None, Model | None]:

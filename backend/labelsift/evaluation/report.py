@@ -152,6 +152,8 @@ class Report(BaseModel):
     gain: Figure | None = None
     gain_over: Literal["first model", "prelabels"] = "first model"
     """Over pre-labels, every gain is from the audit tasks that have one."""
+    gain_from: int | None = None
+    """The version that stands in for the first model, if that one can no longer be compared with."""
     prelabels: Figure | None = None
     """The quality of the project's pre-labels, on those same tasks."""
     curve: list[Point] = []

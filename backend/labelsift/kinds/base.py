@@ -69,6 +69,8 @@ class Kind:
         self.classes = classes
         self.hints: tuple[str, ...] = ()
         """For each class, what else annotators are told of it."""
+        self.aliases: dict[str, str] = {}
+        """Each class by the name that Label Studio stores for it."""
         self.most_classes = 0
         """That one label may hold, or 0 for any number."""
         self._codes: dict[str, int] = {}
@@ -134,10 +136,17 @@ class Kind:
 
     def codes_of(self, data: Data) -> Array:
         """As `codes`, for a file, whose classes must be ours."""
-        labels = self.labels_in(data)
+        labels = self.unaliased(self.labels_in(data))
         if strays := sorted(set(self.classes_in(filter(None, labels))) - set(self.classes)):
             raise mismatch(data.name, strays, self.classes)
         return self.codes(labels)
+
+    def unaliased(self, labels: list[str | None]) -> list[str | None]:
+        """With the classes' own names, if all other names in them are aliases."""
+        strays = set(self.classes_in(filter(None, labels))) - set(self.classes)
+        if not strays or not strays <= self.aliases.keys():
+            return labels
+        return [label and self.renamed(label, self.aliases) for label in labels]
 
     def names(self, codes: Array) -> list[str]:
         """The labels behind such codes."""

@@ -1,7 +1,7 @@
 """What the stages of one cycle know of their project."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -108,11 +108,15 @@ class ProjectContext:
 
     @cached_property
     def reference(self) -> ReadableData | None:
-        return self.reader.data_file(self.options.reference, self.options.columns, self.controls[0].labelled)
+        return self._data_file(self.options.reference)
 
     @cached_property
     def test(self) -> ReadableData | None:
-        return self.reader.data_file(self.options.test, self.options.columns, self.controls[0].labelled)
+        return self._data_file(self.options.test)
+
+    def _data_file(self, path: str | None) -> ReadableData | None:
+        control = self.controls[0]
+        return self.reader.data_file(path, replace(self.options.columns, control=control.name), control.labelled)
 
     def corpus(self, keys: Sequence[str], load: Callable[[int], Content], progress: Progress = no_progress) -> Corpus:
         settings = self.installation.settings

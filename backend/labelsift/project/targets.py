@@ -26,6 +26,7 @@ class ProjectTarget(Target):
 
     def __post_init__(self) -> None:
         self.kind.hints, self.kind.most_classes = self.control.hints, self.control.most_classes
+        self.kind.aliases = dict(zip(self.control.stored_as, self.control.classes, strict=True))
 
     @property
     def stored_as(self) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ DEFAULT_BOUND, TIGHTEST, LOOSEST = 0.05, 0.001, 0.5
 
 
 def progress(installation: Installation, project_id: int) -> FinishProgress | None:
-    """As the last cycle left it. None unless finishing is under way."""
+    """As the last cycle left it, less what people have since taken from the model. None if no finish is on."""
     store = installation.store
     project, finish = store.project(project_id), attempts.under_way(store, project_id)
     if not (finish and finish.progress):
@@ -34,6 +34,10 @@ def progress(installation: Installation, project_id: int) -> FinishProgress | No
     found = FinishProgress(**finish.progress)
     if found.certified and (not stored_layout(project) or withheld(store, project, finish)):
         found.phase, found.certified = "withheld", 0
+    elif found.certified:
+        left = sum(store.count(attempts.certified_answers(one)) for one in attempts.standing(store, project_id))
+        taken = max(found.certified - left, 0)
+        found.certified, found.by_model = found.certified - taken, (found.by_model or taken) - taken
     return found
 
 

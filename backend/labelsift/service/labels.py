@@ -165,7 +165,7 @@ def _why_none(task: _Task) -> str:
     if task.copied:
         return "its annotation is a copy of a prediction"
     if task.answered:
-        return "submitted without a label for this control"
+        return "submitted without a label that this control allows"
     if task.problem:
         return "unreadable"
     return "skipped" if task.skipped else f"flagged as {task.flag}" if task.flag else "not labelled yet"

@@ -101,7 +101,8 @@ class Status(Report, Reading):
 
     @property
     def gain_since(self) -> str:
-        return "over the pre-labels" if self.gain_over == "prelabels" else "since the first model"
+        since = f"since version {self.gain_from}" if self.gain_from else "since the first model"
+        return "over the pre-labels" if self.gain_over == "prelabels" else since
 
     @property
     def saving(self) -> str | None:

@@ -44,6 +44,13 @@ class Columns:
     """A folder that files may lie in, beside the table's own."""
     wanted: tuple[Input, ...] = ()
     """The inputs of the project, or of the other file, that this file goes with."""
+    control: str | None = None
+    """That of the project. A column of its name holds the label, if none has a usual name."""
+
+    @property
+    def usual_labels(self) -> tuple[str, ...]:
+        is_own = self.control and plain(self.control) not in map(plain, self.content_names)
+        return (*LABEL, plain(self.control or "")) if is_own else LABEL
 
     @property
     def content_names(self) -> list[str]:
@@ -55,7 +62,7 @@ class Columns:
         """The role, such as content or label, of each column name that we know."""
         usual = {
             "content": (*self.content_names, *TEXT, *IMAGE, "context", "question"),
-            "label": (self.label, *LABEL),
+            "label": (self.label, *self.usual_labels),
             "id": (self.id, "id"),
             "output": (self.output, *fields.OUTPUTS),
         }

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from labelsift_connectors.files.sets import is_count
+from labelsift_connectors.files.sets import are_paths, is_count
 from labelsift_connectors.files.shapes import unpacked
 
 _VALUE = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?(?:0|[1-9]\d*+)(?:\.\d*+)?+|True|False"""
@@ -22,12 +22,10 @@ def labels_in(cells: Sequence[Any], kind: str | None) -> list[Any]:
     So only a list of several names speaks for itself. Other lists count if every filled cell has one.
     """
     texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
-    found = {
-        cell: value
-        for cell in texts
-        if kind not in ("numbers", "classes") and (value := _parsed(cell.strip())) is not None
-    }
-    if kind != "multi-label":
+    found = {cell: value for cell in texts if kind != "numbers" and (value := _parsed(cell.strip())) is not None}
+    if kind == "classes":
+        found = {cell: value for cell, value in found.items() if are_paths(value)}
+    elif kind != "multi-label":
         all_are = len(found) == len(texts) and all(map(_is_plain, found.values()))
         if not (all_are and any(len(value) != 1 or not _is_flat(value) for value in found.values())):
             found = {cell: value for cell, value in found.items() if _are_names(value)}

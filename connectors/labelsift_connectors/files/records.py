@@ -13,7 +13,7 @@ from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
 from labelsift_connectors.files import sets, shapes
 from labelsift_connectors.files.addresses import Fetch
-from labelsift_connectors.files.columns import CODES, LABEL, Columns, decimal_marks, pick, with_numbers
+from labelsift_connectors.files.columns import CODES, Columns, decimal_marks, pick, with_numbers
 from labelsift_connectors.files.contents import part_for
 from labelsift_connectors.files.data import Data, Origin, holding
 from labelsift_connectors.files.exports import as_export
@@ -56,7 +56,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         return with_numbers([shapes.unpacked(cell) for cell in cells], f"the column {name} of {path}", marks)
 
     control, votes = (export.control, export.votes) if export else (None, [])
-    label = None if control else pick(names, columns.label, () if export and not tokenised else LABEL)
+    label = None if control else pick(names, columns.label, () if export and not tokenised else columns.usual_labels)
     cells = [json.loads(vote["label"]) for own in votes for vote in own] if control else column(label)
     given = sets.by_name(list(map(shapes.unpacked, cells)) if control else labels_in(cells, columns.kind), None)
     shown = shapes.kind_shown(given)

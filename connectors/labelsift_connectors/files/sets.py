@@ -44,6 +44,12 @@ def is_row(value: Any) -> bool:
     return isinstance(value, list | tuple | Set) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def are_paths(value: Any) -> bool:
+    """As a taxonomy stores them."""
+    paths = value if isinstance(value, list) else []
+    return bool(paths) and all(isinstance(path, list) and all(isinstance(step, str) for step in path) for path in paths)
+
+
 def is_count(item: Any) -> bool:
     return isinstance(item, Real | np.bool_) and not item < 0 and bool(item % 1 == 0)
 

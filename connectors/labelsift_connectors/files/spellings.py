@@ -17,6 +17,7 @@ _WHOLE = re.compile(r"-?\d+(\.0+|(\.\d+)?E[-+]\d\d)")  # 1.0 and 1E+00, as panda
 
 def class_names(values: list[Any], path: Path, *, typed: bool) -> list[str | None]:
     """`typed` is false for an export, whose names come from the label config."""
+    values = [sets.members(value) if sets.are_paths(value) else value for value in values]
     values = [next(iter(value), None) if isinstance(value, list) and len(value) <= 1 else value for value in values]
     if odd := [value for value in values if isinstance(value, list | dict)]:
         raise InputError(f"{path} has the label {json.dumps(odd[0], default=str)[:60]}. Give one class for each task.")

@@ -57,7 +57,7 @@ class Classes(Kind):
 
     def codes_of(self, data: Data) -> Array:
         """By name; bare numbers that match no names are positions."""
-        names = data.label_names()
+        names = self.unaliased(data.label_names())
         codes = match(names, self.classes)
         strays = sorted({name for name, code in zip(names, codes, strict=True) if name and code < 0})
         if not strays:

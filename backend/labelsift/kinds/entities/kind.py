@@ -58,6 +58,11 @@ class Entities(Kind):
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))
 
+    def confused(self, answer: str, label: str) -> set[tuple[str, str]]:
+        """Of entities that were found in their place."""
+        given = {span[:2]: span.name for span in as_spans(answer)}
+        return {(span.name, given[span[:2]]) for span in as_spans(label) if given.get(span[:2], span.name) != span.name}
+
     def recalled(self, answers: Sequence[str], labels: Sequence[str]) -> tuple[Array, Array]:
         """Counts entities, each of which must be found whole."""
         found, wanted = np.zeros((2, len(labels), len(self.classes)))

@@ -1,6 +1,7 @@
 """Sets of classes: how they are agreed on, scored and learned."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -51,6 +52,10 @@ class MultiLabel(Kind):
 
     def renamed(self, label: str, names: Mapping[str, str]) -> str:
         return of_set(names.get(name, name) for name in as_set(label))
+
+    def confused(self, answer: str, label: str) -> set[tuple[str, str]]:
+        given, wanted = set(as_set(answer)), set(as_set(label))
+        return set(product(wanted - given, given - wanted))
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         return by_majority(votes, as_set, of_set)

@@ -172,6 +172,11 @@ def told_apart(classes: dict[str, str]) -> dict[str, str]:
     return classes if len(set(classes.values())) == len(classes) else {name: name for name in classes}
 
 
+def set_of(names: Sequence[str | None]) -> str | None:
+    """Without the classes that the config no longer has. If those were all, it is no label, and not an empty one."""
+    return of_set(filter(None, names)) if any(names) or not names else None
+
+
 def items_of(result: Any) -> list[dict[str, Any]]:
     items = result if isinstance(result, list) else []
     return [item for item in items if isinstance(item, dict) and isinstance(item.get("value"), dict)]

@@ -3,8 +3,8 @@
 from typing import Any
 
 from labelsift_connectors.label_studio.controls import trees
-from labelsift_connectors.label_studio.controls.base import Control, Tag
-from labelsift_connectors.labels import as_set, of_set
+from labelsift_connectors.label_studio.controls.base import Control, Tag, set_of
+from labelsift_connectors.labels import as_set
 
 
 class Choices(Control):
@@ -12,7 +12,7 @@ class Choices(Control):
         """With several choices, an empty result is a label too."""
         names = self.shown(values[0].get("choices")) if values else []
         if self.kind == "multi-label":
-            return of_set(filter(None, names))
+            return set_of(names)
         return names[0] if len(set(names)) == 1 else None
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from labelsift_connectors.fields import number
-from labelsift_connectors.label_studio.controls.base import Control, Tag, told_apart
+from labelsift_connectors.label_studio.controls.base import Control, Tag, set_of, told_apart
 from labelsift_connectors.label_studio.tags import Node, stored_as
-from labelsift_connectors.labels import PATH, as_set, of_set, path_ends
+from labelsift_connectors.labels import PATH, as_set, path_ends
 
 Path = tuple[str, ...]
 
@@ -30,7 +30,7 @@ class Taxonomy(Control):
         paths = [self._path(one) for one in given] if isinstance(given, list) else []
         names = self._named(paths)
         if self.kind == "multi-label":
-            return of_set(filter(None, names))
+            return set_of(names)
         return names[0] if len(set(names)) == 1 else None
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
