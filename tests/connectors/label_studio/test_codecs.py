@@ -56,12 +56,14 @@ def test_a_taxonomy_stores_aliases_and_is_prefilled_with_no_more_than_it_allows(
         ([["Wild"], ["Wild", "Other"]], "Wild / Other", LEAVES[2:3]),
         ([["p", "Cat"], ["Plant"]], None, ("Pet / Cat", "Plant")),
         (["Cat"], "Pet / Cat", LEAVES[:1]),
-        ([["Gone"]], None, ()),
+        ([["Gone"]], None, None),
     ],
 )
 def test_a_nested_parent_stands_for_all_inside_it(stored, single, several):
     assert find_control(config("Choices", NESTED)).read(said(choices=stored)) == single
-    assert find_control(config("Choices", f'{NESTED} choice="multiple"')).read(said(choices=stored)) == of_set(several)
+    assert find_control(config("Choices", f'{NESTED} choice="multiple"')).read(said(choices=stored)) == (
+        several and of_set(several)
+    )
 
 
 def test_what_label_studio_would_refuse_is_not_prefilled():
