@@ -33,7 +33,8 @@ def accepted(records: Records, columns: Columns, path: Path) -> Records:
     if not all(record.get("answer") in _VERDICTS for record in records):
         return records
     others = list({name for record in records for name in record} - {"answer"})
-    if not (label := pick(others, columns.label, (*LABEL, "spans", "accept"))):
+    label = pick(others, columns.label, (*LABEL, "spans", "accept"))
+    if not label or {"_input_hash", "_task_hash", "spans", "accept"}.isdisjoint(others):  # its own fields
         return records
     if not columns.pool and (refused := sum(record["answer"] != "accept" for record in records)):
         log.warning("In %s, the tasks whose `answer` is not accept (%d) are taken as unlabelled.", path, refused)

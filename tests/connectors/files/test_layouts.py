@@ -67,9 +67,10 @@ def test_tags_that_are_numbers_are_refused(tmp_path, tags):
 def test_only_what_prodigy_accepted_is_a_label(tmp_path, caplog):
     verdicts = ("accept", "reject", "ignore")
     for name, cell in (("label", "news"), ("accept", ["news"])):
-        rows = [{"text": verdict, name: cell, "answer": verdict} for verdict in verdicts]
+        rows = [{"text": verdict, name: cell, "answer": verdict, "_task_hash": 7} for verdict in verdicts]
         assert saved(tmp_path, rows).label_names() == ["news", None, None]
     assert "not accept (2)" in caplog.text
+    assert saved(tmp_path, [{"text": "a", "label": "b", "answer": "reject"}], content="text").label_names() == ["b"]
     assert saved(tmp_path, [{"text": "a", "answer": one} for one in verdicts]).label_names() == list(verdicts)
 
 
