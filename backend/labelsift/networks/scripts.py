@@ -10,6 +10,7 @@ UNSPACED = re.compile(
     r"\U00020000-\U0003ffff]"
 )
 EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
+EMOJI_ON_WORD = re.compile(rf"\w{EMOJI.pattern}|(?:{EMOJI.pattern}|\ufe0f)\w")
 # Vowel signs and accents of the scripts with spaces. They belong to a word, but `re` does not count them as letters.
 MARKS = "".join(mark for mark in map(chr, range(0x300, 0xE00)) if unicodedata.category(mark)[0] == "M")
 

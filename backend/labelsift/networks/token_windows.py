@@ -12,7 +12,7 @@ import torch
 
 from labelsift.core import Array, InputError
 from labelsift.networks.batches import Tokens, by_tokens, halving, in_precision, padded
-from labelsift.networks.scripts import EMOJI, UNSPACED
+from labelsift.networks.scripts import EMOJI_ON_WORD, UNSPACED
 
 WIDTH, OVERLAP = 384, 96
 QUESTION = 64
@@ -77,12 +77,14 @@ def _spelled_out(tokenizer: Any, text: str) -> tuple[str, Array]:
     To BERT's tokenizer, all between two spaces is one unknown token if it is long, or holds an unknown character.
     """
     cuts = []
-    if UNSPACED.search(text) or EMOJI.search(text):
+    if UNSPACED.search(text) or EMOJI_ON_WORD.search(text):
         found = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         for token, (start, end) in zip(found["input_ids"], found["offset_mapping"], strict=True):
             if token == tokenizer.unk_token_id:
                 letters = (at for at in range(start + 1, end) if unicodedata.category(text[at])[0] != "M")
-                cuts += [at for at in letters if any(one.search(text, at - 1, at + 1) for one in (UNSPACED, EMOJI))]
+                cuts += [
+                    at for at in letters if any(one.search(text, at - 1, at + 1) for one in (UNSPACED, EMOJI_ON_WORD))
+                ]
     spaced = " ".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
     return spaced, np.array(cuts, int) + np.arange(len(cuts))
 

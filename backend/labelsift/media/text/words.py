@@ -5,7 +5,7 @@ from functools import partial
 
 from labelsift.core import Array, Content
 from labelsift.networks import PretrainedEncoder
-from labelsift.networks.scripts import EMOJI, UNSPACED
+from labelsift.networks.scripts import EMOJI_ON_WORD, UNSPACED
 
 # Both keep capitals, and neither was trained to find entities, so they favour no set of classes.
 ENGLISH_WORDS = "google-bert/bert-base-cased"
@@ -22,7 +22,7 @@ class WordEncoder(PretrainedEncoder):
 
     def outgrown(self, contents: Sequence[Content]) -> list[bool]:
         """Release 0.1.0 could take all the letters between two spaces for one word, in any script."""
-        return [bool(UNSPACED.search(text) or EMOJI.search(text)) for text in map(str, contents)]
+        return [bool(UNSPACED.search(text) or EMOJI_ON_WORD.search(text)) for text in map(str, contents)]
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.networks.span_networks import encode_words, in_groups
