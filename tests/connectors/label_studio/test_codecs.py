@@ -110,3 +110,13 @@ def test_a_rating_is_prefilled_with_whole_stars(answer, stars):
 )
 def test_each_class_has_its_hint_and_any_shown_value_that_is_not_its_name(tag, options, hints):
     assert find_control(config(tag, options=options)).hints == hints
+
+
+def test_entities_whose_classes_have_all_gone_do_not_become_no_entities():
+    control, data = (
+        find_control(config("Labels", options='<Label value="PER"/><Label value="ORG"/>')),
+        {"item": "Ann Oslo"},
+    )
+    known, gone = said(start=0, end=3, labels=["PER"]), said(start=4, end=8, labels=["LOC"])
+    assert control.read(gone, data) is None
+    assert control.read(known + gone, data) == control.read(known, data) != control.read([], data) == "[]"

@@ -14,7 +14,10 @@ class Spans(Control):
         return super().about + ("; links between spans are not learned" if self.kind == "entities" else "")
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
-        """With entities, an empty result is a label too."""
+        """With entities, an empty result is a label too, but not one whose classes have all left the config."""
+        names = [name for value in values for name in self.shown(value.get("labels"))]
+        if names and not any(names):
+            return None
         passage = replace(self.inputs[0], question=None)
         text = None if passage.by_url else passage.value(data)
         spans = [
