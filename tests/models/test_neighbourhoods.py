@@ -1,4 +1,4 @@
-"""A head learns from the pool's neighbourhoods, stays a plain head, and never meets an audit task."""
+"""A model learns from the pool's neighbourhoods, needs no pool to answer, and never meets an audit task."""
 
 from dataclasses import replace
 
@@ -44,12 +44,13 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
     with monkeypatch.context() as patch:
         patch.setattr(Corpus, "embeddings", lambda own, rows, *more: read.update(rows) or embeddings(own, rows, *more))
         run = project.trained()
-    assert run.model.guide is not None
+    assert run.model.guide is not None and run.model.landmarks is not None
     assert read == set(np.flatnonzero(~run.data.audit)) != set(range(500))
 
     rows = np.arange(100, 140)
     stored = versions.load_version(run.target, run.data.corpus, versions.serving_version(run.target))
     assert stored.doubt(rows) == pytest.approx(run.model.doubt(rows), abs=1e-6)
+    assert stored.probs(rows) == pytest.approx(run.model.probs(rows), abs=1e-6)
     export(project.installation, 1, tmp_path / "out", onnx=False)
     loaded = labelsift.load(tmp_path / "out").predict(labelsift.Data(images=samples.digit_arrays(40, 100)[0]))
     answers, confidences = run.model.answers(rows)

@@ -1,7 +1,7 @@
-"""Learning from the pool's own neighbourhoods, in a way that ends in a plain head.
+"""Learning from the pool's own neighbourhoods, in a way that ends in a model which needs no pool.
 
-A teacher reads each task together with its nearest neighbours, and a head learns to say what the teacher says of the
-pool. So an exported model needs no neighbours.
+A teacher reads each task together with its nearest neighbours. A head learns to say what the teacher says of the pool,
+and landmarks keep what it says of some neighbourhoods.
 """
 
 import hashlib
@@ -17,6 +17,7 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.head import ABSENT, Head, fit_head, softmax
+from labelsift.models.landmarks import MOST, Landmarks
 from labelsift.networks import Encoder
 
 SAMPLE = 10_000  # a larger pool is stood for by so many of its tasks
@@ -24,7 +25,7 @@ MOST_LABELS = 3000  # more labels than this teach as much by themselves
 NEIGHBOURS, FEWEST = 10, 3
 CROWD = 10  # a class of average size must hold this many neighbourhoods, or they would reach into other classes
 SHARPER = 1.5  # the teacher's logits are scaled by this
-STRENGTH, STEPS = 100.0, 12
+STRENGTH, STEPS = 10.0, 12
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,17 @@ def _neighbours(search: _Search) -> Array:
 
 def with_neighbourhoods(
     head: Head, corpus: Corpus, encoder: Encoder, *, rows: Array, codes: Array, pool: Array, names: Array | None
-) -> Head | None:
-    """A better head than `head`, which knows only the labels of `rows`. None where the `pool` would add nothing."""
+) -> tuple[Head | None, Landmarks | None]:
+    """A better head than `head`, which knows only the labels of `rows`, and landmarks. Each is None if of no use."""
     if corpus.inputs:  # such neighbours share a topic, while the label is often about how the inputs relate
-        return None
+        return None, None
+    if not len(pool) or (head.bias > ABSENT / 2).sum() < 2:
+        return None, None
     sample = pool[at_most(len(pool), SAMPLE, 0)]
-    count = min(NEIGHBOURS, len(sample) // (CROWD * len(head.bias)))
-    if count < FEWEST or len(rows) > MOST_LABELS or np.isin(sample, rows).all() or (head.bias > ABSENT / 2).sum() < 2:
-        return None
+    if len(rows) > MOST_LABELS or np.isin(sample, rows).all():
+        return None, _of_labels(head, corpus, encoder, rows, codes)
+    if not (count := _neighbours_each(len(sample), head)):
+        return None, None
     tasks = np.concatenate([sample, np.setdiff1d(rows, sample)])
     features = head.features(corpus.embeddings(tasks, encoder))
     inside, outside = np.split(features, [len(sample)])
@@ -63,11 +67,27 @@ def with_neighbourhoods(
     return _taught(head, features, near, order[np.searchsorted(tasks, rows, sorter=order)], codes, names, corpus.device)
 
 
+def _neighbours_each(tasks: int, head: Head) -> int:
+    """How many neighbours a task takes among so many; 0 if that would be too few."""
+    count = min(NEIGHBOURS, tasks // (CROWD * len(head.bias)))
+    return count if count >= FEWEST else 0
+
+
+def _of_labels(head: Head, corpus: Corpus, encoder: Encoder, rows: Array, codes: Array) -> Landmarks | None:
+    """Landmarks among the labelled tasks, which need no teacher."""
+    sample = at_most(len(rows), SAMPLE, 0)
+    if not (count := _neighbours_each(len(sample), head)):
+        return None
+    features = head.features(corpus.embeddings(rows[sample], encoder))
+    _, groups = compute.nearest(features[at_most(len(sample), MOST, 0)], features, count + 1, device=corpus.device)
+    return Landmarks.of(features, codes[sample, None] == np.arange(len(head.bias)), groups)
+
+
 @heavy
 def _taught(
     head: Head, features: Array, near: Array, labelled: Array, codes: Array, names: Array | None, device: str
-) -> Head:
-    """`near` and `labelled` are rows of `features`. It gets the scale of `head`, so one calibration serves both."""
+) -> tuple[Head, Landmarks]:
+    """`near` and `labelled` are rows of `features`. The new head gets the scale of `head`, and so its calibration."""
     smoothed = unit(features + sum(features[column] for column in near.T) / near.shape[1])
     classes, known = len(head.bias), head.bias > ABSENT / 2
     teacher = fit_head(smoothed[labelled], codes, classes=classes, centre=np.zeros_like(head.centre), names=names)
@@ -78,4 +98,5 @@ def _taught(
     spreads = [(features @ one.T).std(1).mean() for one in (head.weight[known], own_weight)]
     weight, bias, scale = head.weight.copy(), head.bias.copy(), spreads[0] / max(spreads[1], 1e-6)
     weight[known], bias[known] = scale * own_weight, scale * own_bias
-    return Head(head.centre, weight, bias)
+    chosen = at_most(len(features), MOST, 0)
+    return Head(head.centre, weight, bias), Landmarks.of(features, said, np.column_stack([chosen, near[chosen]]))

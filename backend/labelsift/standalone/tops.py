@@ -6,11 +6,13 @@ import numpy as np
 import torch
 
 from labelsift.compute import ensemble
+from labelsift.compute.shares import weighed_shares
 from labelsift.core import Array
 from labelsift.kinds.classes.model import HeadModel
 from labelsift.kinds.multi_label.model import SetHead
 from labelsift.kinds.numbers.model import Oracle
 from labelsift.models.base import Model
+from labelsift.models.landmarks import FLOOR, OF_HEAD, OF_SHARES
 
 
 class Top:
@@ -46,7 +48,12 @@ class OneClass(Top):
     in_words = "tasks × classes, in the order of `classes` in `preprocessing.json`. Each row adds up to one."
 
     def __call__(self, embeddings: torch.Tensor) -> torch.Tensor:
-        return self._logits(embeddings).softmax(1)
+        logits = self._logits(embeddings)
+        if landmarks := self.model.landmarks:
+            features = _centred(embeddings, self.model.head.centre)
+            shares = weighed_shares(features, _tensor(landmarks.places), _tensor(landmarks.shares))
+            logits = OF_HEAD * logits + OF_SHARES * (shares + FLOOR).log()
+        return logits.softmax(1)
 
     def gap(self, outputs: Array) -> float:
         return float(abs(outputs - self.model.probs(np.arange(len(outputs)))).max())

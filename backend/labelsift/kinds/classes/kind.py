@@ -14,6 +14,7 @@ from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifie
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
+from labelsift.models.landmarks import Landmarks
 from labelsift.models.names import centre_and_names
 from labelsift.models.neighbourhoods import with_neighbourhoods
 from labelsift.networks import Encoder, UserNetwork
@@ -86,14 +87,16 @@ class Classes(Kind):
             return fit_head(*own, classes=count, centre=centre, start=start, names=names, device=corpus.device)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
-        better = with_neighbourhoods(head, corpus, encoder, rows=rows, codes=codes, pool=training.pool, names=names)
+        better, landmarks = with_neighbourhoods(
+            head, corpus, encoder, rows=rows, codes=codes, pool=training.pool, names=names
+        )
         head, guide = (better, head) if better else (head, None)
         if training.quick:
-            return HeadModel(corpus, self.classes, (head,), encoder, guide=guide)
+            return HeadModel(corpus, self.classes, (head,), encoder, guide=guide, landmarks=landmarks)
         others = [head_of(folds != fold) for fold in range(FOLDS)]
         fair = slice(None) if training.unseen is None else training.unseen
         factor = calibration(out_of_fold(others, embeddings, folds)[fair], codes[fair])
-        return HeadModel(corpus, self.classes, (head, *others), encoder, factor, guide)
+        return HeadModel(corpus, self.classes, (head, *others), encoder, factor, guide, landmarks)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         heads = tuple(head.renamed(classes, self.classes) for head in HeadModel.heads_in(weights))
@@ -101,7 +104,9 @@ class Classes(Kind):
         if "guide_weight" in weights:
             guide = Head(weights["centre"], weights["guide_weight"], weights["guide_bias"])
             guide = guide.renamed(classes, self.classes)
-        return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]), guide)
+        if landmarks := Landmarks.stored_in(weights):
+            landmarks = landmarks.renamed(classes, self.classes)
+        return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]), guide, landmarks)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)

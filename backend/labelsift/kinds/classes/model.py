@@ -9,6 +9,7 @@ import numpy as np
 from labelsift.core import Array, InputError, Weights
 from labelsift.models.base import Model, Trainable, UserModel
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
+from labelsift.models.landmarks import Landmarks
 from labelsift.networks import DropoutPasses, Encoder, PretrainedEncoder
 from labelsift.outputs import Need
 from labelsift.outputs.task_arrays import BLOCK
@@ -45,6 +46,7 @@ class HeadModel(ChoiceModel):
     """One over the temperature."""
     guide: Head | None = None
     """If the first head also learned from the pool: the one that knows only the labels."""
+    landmarks: Landmarks | None = None
     gives = ChoiceModel.gives | {"activations", "dropout"}
 
     @staticmethod
@@ -63,8 +65,12 @@ class HeadModel(ChoiceModel):
     def probs(self, rows: Array) -> Array:
         logits, known = self._logit_cache
         if len(new := rows[~known[rows]]):
-            logits[new], known[new] = self.head.logits(self.head.features(self.activations(new))), True
+            logits[new], known[new] = self._logits(self.head.features(self.activations(new))), True
         return softmax(logits[rows])
+
+    def _logits(self, features: Array) -> Array:
+        own = self.head.logits(features)
+        return self.landmarks.joined_with(own, features, self.corpus.device) if self.landmarks else own
 
     def doubt(self, rows: Array) -> Array:
         """The guide's, since the pool makes a head sure of whole neighbourhoods that no label has reached."""
@@ -82,7 +88,7 @@ class HeadModel(ChoiceModel):
         return self.corpus.embeddings(rows, self.encoder)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
-        """The head has no hidden layer, so its inputs are dropped."""
+        """The head has no hidden layer, so its inputs are dropped. The landmarks take no part."""
         features = self.head.features(self.activations(rows))
         masks = (np.random.default_rng(seed).random((samples, features.shape[1])) >= DROPOUT) / np.float32(1 - DROPOUT)
         return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
@@ -94,7 +100,8 @@ class HeadModel(ChoiceModel):
     def weights(self) -> dict[str, Array]:
         stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
         guide = {"guide_weight": self.guide.weight, "guide_bias": self.guide.bias} if self.guide else {}
-        return stacked | guide | {"centre": self.head.centre, "factor": np.array([self.factor])}
+        landmarks = self.landmarks.weights() if self.landmarks else {}
+        return stacked | guide | landmarks | {"centre": self.head.centre, "factor": np.array([self.factor])}
 
     def trainable(self, codes: Array) -> Trainable:
         """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""

@@ -1,0 +1,24 @@
+"""The classes' shares around a task, from the landmarks that it is closest to."""
+
+import numpy as np
+import torch
+
+from labelsift.compute.devices import to_device
+from labelsift.compute.vectors import blocks
+from labelsift.core import Array
+
+SHARPNESS = 40.0  # a landmark whose cosine is lower by 0.1 counts a fiftieth as much
+BLOCK = 512
+
+
+def weighed_shares(features: torch.Tensor, places: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
+    """`features` and `places` have length one, and `shares` has a row for each place."""
+    return ((SHARPNESS * features) @ places.T).softmax(1) @ shares
+
+
+@torch.inference_mode()
+def shares_near(features: Array, places: Array, shares: Array, *, device: str) -> Array:
+    """`weighed_shares` for any number of tasks above none."""
+    landmarks = to_device(places, device), to_device(shares, device)
+    found = [weighed_shares(to_device(part, device), *landmarks) for part in blocks(features, BLOCK)]
+    return np.asarray(torch.cat(found).cpu())

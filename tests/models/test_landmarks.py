@@ -1,0 +1,51 @@
+"""Landmarks follow borders that a head cannot, and stay with their classes."""
+
+import numpy as np
+import pytest
+
+import labelsift
+from labelsift.models import landmarks, neighbourhoods
+from labelsift.models.landmarks import Landmarks
+
+
+def accuracy_on_crossed_clouds(labels):
+    """Each class has two clouds that lie opposite each other, so no straight border parts them."""
+    rng = np.random.default_rng(0)
+    clouds = np.arange(labels + 600) % 4
+    points = rng.normal(size=(len(clouds), 12)) + 6 * np.concatenate([np.eye(2, 12), -np.eye(2, 12)])[clouds]
+    points, names = points.astype(np.float32), np.array(["A", "B"])[clouds % 2]
+    known = labelsift.Data(embeddings=points[:labels], labels=names[:labels].tolist())
+    lines = labelsift.rank(labelsift.Data(embeddings=points[labels:]), labeled=known, options={"screen": False})
+    return np.mean([line.predicted == names[labels + line.id] for line in lines])
+
+
+def test_many_labels_give_landmarks_without_a_teacher(monkeypatch):
+    monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 100)
+    assert accuracy_on_crossed_clouds(400) > 0.97
+    monkeypatch.setattr(landmarks, "OF_SHARES", 0)
+    assert accuracy_on_crossed_clouds(400) < 0.8
+
+
+@pytest.fixture
+def two():
+    features = np.array([[1, 0.1], [1, -0.1], [0.1, 1], [-0.1, 1]], np.float32)
+    return Landmarks.of(features, np.array([0, 0, 1, 2])[:, None] == np.arange(3), np.array([[0, 1], [2, 3]]))
+
+
+def test_a_landmark_is_the_mean_of_its_tasks(two):
+    assert two.places.tolist() == [[1, 0], [0, 1]]
+    assert two.shares.tolist() == [[1, 0, 0], [0, 0.5, 0.5]]
+
+
+def test_they_tip_a_close_call_but_do_not_overrule_a_sure_head(two):
+    logits = np.array([[0, 1, 0], [0, 4, 0]], np.float32)
+    assert two.joined_with(logits, np.array([[1, 0], [1, 0]], np.float32), "cpu").argmax(1).tolist() == [0, 1]
+
+
+def test_shares_follow_their_classes_when_those_change(two):
+    stored = Landmarks.stored_in(two.weights())
+    assert stored.renamed("abc", "cda").shares.tolist() == [[0, 0, 1], [0.5, 0, 0]]
+
+
+def test_weights_from_before_landmarks_have_none():
+    assert Landmarks.stored_in({"weight": np.zeros((1, 2, 2))}) is None
