@@ -26,10 +26,21 @@ def test_many_labels_give_landmarks_without_a_teacher(monkeypatch):
     assert accuracy_on_crossed_clouds(400) < 0.8
 
 
+def two_landmarks(codes):
+    features = np.array([[1, 0.1], [1, -0.1], [0.1, 1], [-0.1, 1]], np.float32)
+    said = np.array([0, 0, 1, 2])[:, None] == np.arange(3)
+    return Landmarks.of(features, said, np.array(codes), np.array([[0, 1], [2, 3]]))
+
+
 @pytest.fixture
 def two():
-    features = np.array([[1, 0.1], [1, -0.1], [0.1, 1], [-0.1, 1]], np.float32)
-    return Landmarks.of(features, np.array([0, 0, 1, 2])[:, None] == np.arange(3), np.array([[0, 1], [2, 3]]))
+    return two_landmarks([0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("codes", [[0, 1, 0, 1], [1, 1, 1, 1]])
+def test_they_have_no_say_unless_neighbours_agree_more_than_by_chance(codes):
+    logits = np.array([[0, 1, 0]], np.float32)
+    assert two_landmarks(codes).joined_with(logits, np.array([[1, 0]], np.float32), "cpu").tolist() == [[0, 1, 0]]
 
 
 def test_a_landmark_is_the_mean_of_its_tasks(two):

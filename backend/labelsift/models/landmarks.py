@@ -1,7 +1,7 @@
 """Landmarks: small neighbourhoods with their classes' shares. They bend a head's straight borders to the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,8 @@ from labelsift.compute.vectors import unit
 from labelsift.core import Array, Weights
 
 MOST = 3000
-OF_HEAD, OF_SHARES = 0.75, 0.3  # the two largely agree, so at full weight each, they would be too sure together
+OF_SHARES = 0.45  # their weight where neighbours always share a class
+OVERLAP = 0.8  # the head gives up this much of that weight, since the two largely say the same
 FLOOR = 0.005  # added to every share, so that a sure head can answer a class that no landmark nearby has
 
 
@@ -20,20 +21,35 @@ class Landmarks:
     directions: Array
     """Among the head's features. They are 8-bit, since each version stores its own."""
     shares: Array
+    weight: float
+    """Near zero where neighbours seldom share a class, as with sentiment."""
 
     @classmethod
-    def of(cls, features: Array, said: Array, groups: Array) -> "Landmarks":
-        """The mean of each row of `groups`, which names tasks. `said` has each task's probabilities."""
+    def of(cls, features: Array, said: Array, codes: Array, groups: Array) -> "Landmarks":
+        """The mean of each row of `groups`, which names a task and then its neighbours.
+
+        `said` has each task's probabilities, and `codes` its class as judged without those neighbours.
+        """
+        by_chance = np.square(np.bincount(codes) / len(codes)).sum()
+        kappa = max((codes[groups[:, 1:]] == codes[groups[:, :1]]).mean() - by_chance, 0) / max(1 - by_chance, 1e-9)
         sums = sum(features[column] for column in groups.T)
         directions = 127 * sums / np.abs(sums).max(1, keepdims=True).clip(1e-12)
-        return cls(directions.round().astype(np.int8), said[groups].mean(1).astype(np.float16))
+        return cls(
+            directions.round().astype(np.int8), said[groups].mean(1).astype(np.float16), float(OF_SHARES * kappa**2)
+        )
 
     @classmethod
     def stored_in(cls, weights: Weights) -> "Landmarks | None":
-        return cls(weights["landmarks"], weights["landmark_shares"]) if "landmarks" in weights else None
+        if "landmarks" not in weights:
+            return None
+        return cls(weights["landmarks"], weights["landmark_shares"], weights["landmark_weight"].item())
 
     def weights(self) -> dict[str, Array]:
-        return {"landmarks": self.directions, "landmark_shares": self.shares}
+        return {
+            "landmarks": self.directions,
+            "landmark_shares": self.shares,
+            "landmark_weight": np.array([self.weight]),
+        }
 
     @cached_property
     def places(self) -> Array:
@@ -42,9 +58,9 @@ class Landmarks:
     def renamed(self, own: Sequence[str], wanted: Sequence[str]) -> "Landmarks":
         """For another list of classes, matched by name."""
         columns = np.array([own.index(name) if name in own else -1 for name in wanted])
-        return Landmarks(self.directions, self.shares[:, columns] * (columns >= 0))
+        return replace(self, shares=self.shares[:, columns] * (columns >= 0))
 
     def joined_with(self, logits: Array, features: Array, device: str) -> Array:
         """The logits of a head and the landmarks together, from the head's own."""
         shares = compute.shares_near(features, self.places, self.shares, device=device)
-        return np.asarray(OF_HEAD * logits + OF_SHARES * np.log(shares + FLOOR))
+        return np.asarray((1 - OVERLAP * self.weight) * logits + self.weight * np.log(shares + FLOOR))

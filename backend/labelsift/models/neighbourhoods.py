@@ -80,7 +80,7 @@ def _of_labels(head: Head, corpus: Corpus, encoder: Encoder, rows: Array, codes:
         return None
     features = head.features(corpus.embeddings(rows[sample], encoder))
     _, groups = compute.nearest(features[at_most(len(sample), MOST, 0)], features, count + 1, device=corpus.device)
-    return Landmarks.of(features, codes[sample, None] == np.arange(len(head.bias)), groups)
+    return Landmarks.of(features, codes[sample, None] == np.arange(len(head.bias)), codes[sample], groups)
 
 
 @heavy
@@ -99,4 +99,5 @@ def _taught(
     weight, bias, scale = head.weight.copy(), head.bias.copy(), spreads[0] / max(spreads[1], 1e-6)
     weight[known], bias[known] = scale * own_weight, scale * own_bias
     chosen = at_most(len(features), MOST, 0)
-    return Head(head.centre, weight, bias), Landmarks.of(features, said, np.column_stack([chosen, near[chosen]]))
+    landmarks = Landmarks.of(features, said, head.logits(features).argmax(1), np.column_stack([chosen, near[chosen]]))
+    return Head(head.centre, weight, bias), landmarks

@@ -12,7 +12,7 @@ from labelsift.kinds.classes.model import HeadModel
 from labelsift.kinds.multi_label.model import SetHead
 from labelsift.kinds.numbers.model import Oracle
 from labelsift.models.base import Model
-from labelsift.models.landmarks import FLOOR, OF_HEAD, OF_SHARES
+from labelsift.models.landmarks import FLOOR, OVERLAP
 
 
 class Top:
@@ -52,7 +52,7 @@ class OneClass(Top):
         if landmarks := self.model.landmarks:
             features = _centred(embeddings, self.model.head.centre)
             shares = weighed_shares(features, _tensor(landmarks.places), _tensor(landmarks.shares))
-            logits = OF_HEAD * logits + OF_SHARES * (shares + FLOOR).log()
+            logits = (1 - OVERLAP * landmarks.weight) * logits + landmarks.weight * (shares + FLOOR).log()
         return logits.softmax(1)
 
     def gap(self, outputs: Array) -> float:
