@@ -12,6 +12,8 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, NotRequired, TypedDict
 
+from labelsift_connectors.strings import without_surrogates
+
 ASKS = "\x1e"  # a task with a question is the question, this, and then the passage
 PATH = " / "  # between the steps of the name of a class in a tree
 PLACES = 5  # of a box's edges, which is less than a pixel in any photo
@@ -67,7 +69,7 @@ def of_number(value: float) -> str:
 
 
 def of_spans(spans: Iterable[Span]) -> str:
-    return json.dumps(sorted(set(spans)), ensure_ascii=False).encode("utf-8", "replace").decode()
+    return without_surrogates(json.dumps(sorted(set(spans)), ensure_ascii=False))
 
 
 def of_boxes(boxes: Iterable[Box]) -> str:
@@ -80,12 +82,12 @@ def of_boxes(boxes: Iterable[Box]) -> str:
         if left < right and top < bottom:
             found = () if box.score is None else (round(float(box.score), 4), bool(box.faint))
             rows.add((left, top, right, bottom, box.name, *found))
-    return json.dumps(sorted(rows), ensure_ascii=False).encode("utf-8", "replace").decode()
+    return without_surrogates(json.dumps(sorted(rows), ensure_ascii=False))
 
 
-def box_around(points: Iterable[tuple[float, float]], name: str, score: float | None = None) -> Box:
+def box_around(points: Iterable[tuple[float, float]], name: str) -> Box:
     across, down = zip(*points, strict=True)
-    return Box(min(across), min(down), max(across), max(down), name, score)
+    return Box(min(across), min(down), max(across), max(down), name)
 
 
 def as_set(label: str) -> list[str]:

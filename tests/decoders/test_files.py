@@ -42,6 +42,7 @@ FORMS = {
     "a header that claims hours": lambda: wav_header(16_000, 2**32 - 40) + (tone(440) * 2**15).astype("<i2").tobytes(),
     "cut short": lambda: audio(tone(440, 2), format="flac")[:-2000],
     "two files joined": lambda: audio(tone(440), format="mp3") + audio([tone(440, rate=32_000)] * 2, 32_000, "mp3"),
+    "a title in Latin-1": lambda: audio(tone(440), title="Cafe").replace(b"Cafe", b"Caf\xe9"),
     "one NaN": lambda: audio(np.append(tone(440), np.nan), codec="pcm_f32le"),
 }
 

@@ -21,8 +21,8 @@ WHITE = Image.new("RGB", PHOTO.size, "white")
 TURNED = PHOTO.rotate(180)
 
 
-def tiff(values, dtype):
-    tifffile.imwrite(file := io.BytesIO(), values.astype(dtype))
+def tiff(values, dtype, **options):
+    tifffile.imwrite(file := io.BytesIO(), values.astype(dtype), **options)
     return file.getvalue()
 
 
@@ -98,6 +98,10 @@ HIDDEN = {
     "just over one": tiff(SHARES * 1.01, np.float32),
     "tiny": tiff(SHARES / 1000, np.float32),
     "around zero": tiff(SHARES * 2 - 1, np.float32),
+    "around zero, with no data": tiff(with_a_spot(SHARES * 2 - 1, -9999), np.float32),
+    "decibels, with no data": tiff(with_a_spot(SHARES * 25 - 30, -3.4e38), np.float32),
+    "heights, with no data": tiff(with_a_spot(3000 + SHARES * 400, -32768), np.int16),
+    "kelvin, with a gap": tiff(with_a_spot(290 + SHARES * 9, np.nan), np.float32),
     "infinity": tiff(with_a_spot(SHARES, np.inf), np.float32),
     "10-bit colour PNG": png16(np.dstack([SHARES * 1023] * 3)),
     "10-bit colour TIFF": tiff(np.dstack([SHARES * 1023] * 3), np.uint16),
@@ -108,6 +112,25 @@ HIDDEN = {
 @pytest.mark.parametrize("name", HIDDEN)
 def test_a_picture_that_the_usual_scale_or_ground_would_hide_is_seen(name):
     assert abs(np.asarray(IMAGES.decode(HIDDEN[name]))[..., 0] - SHARES * 255).mean() < 1
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        tiff(SHARES, np.float32, byteorder=">", compression="zlib"),
+        tiff(SHARES * 3000, np.int16, byteorder=">", compression="zlib"),
+        tiff(np.stack([SHARES * 65535] * 3), np.uint16, photometric="rgb", planarconfig="separate"),
+        tiff(SHARES, np.float64),
+    ],
+    ids=["big-endian floats", "big-endian and signed", "planes of 16 bits", "64 bits"],
+)
+def test_a_tiff_that_would_be_scrambled_is_refused(file):
+    with pytest.raises(UnreadableError, match=r"TIFF .* convert it to PNG"):
+        IMAGES.decode(file)
+
+
+def test_a_picture_without_any_data_is_black():
+    assert not np.asarray(IMAGES.decode(tiff(SHARES * np.nan, np.float32))).any()
 
 
 def test_deep_colour_keeps_its_channels():

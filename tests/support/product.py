@@ -32,8 +32,8 @@ def until(condition, seconds=300):
 
 
 def without_progress(err):
-    """Progress lines appear only when a run is slow."""
-    return re.sub(r"(?m)^[\w -]+: [\d,]+ of [\d,]+\n", "", err)
+    """Progress lines appear only when a run is slow, or is the first to need a download."""
+    return re.sub(r"(?m)^([\w -]+: [\d,]+ of [\d,]+|\rFetching \d+ files.*)\n", "", err)
 
 
 class Product:

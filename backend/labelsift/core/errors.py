@@ -1,9 +1,8 @@
 """The errors that both packages raise, and how any failure is put into words."""
 
 import errno
-from collections.abc import Sequence
 
-from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableError
+from labelsift_connectors.errors import InputError, LabelsiftError, UnreadableError, listed
 
 __all__ = ["DISK_FULL", "InputError", "LabelsiftError", "NotFoundError", "UnreadableError", "explain", "listed"]
 
@@ -23,7 +22,3 @@ def explain(error: BaseException) -> str:
     if isinstance(error, MemoryError) or "failed to map segment" in str(error):  # a library did not fit
         return "There is not enough memory for this. Give the machine more, or split the data."
     return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

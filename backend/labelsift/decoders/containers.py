@@ -29,7 +29,8 @@ class Survey:
 
 def opened(raw: bytes) -> Any:
     try:
-        return av.open(io.BytesIO(raw), "r", container_options=_CLOSED, options={"max_pixels": str(MAX_PIXELS)})
+        limits = {"max_pixels": str(MAX_PIXELS)}
+        return av.open(io.BytesIO(raw), "r", container_options=_CLOSED, options=limits, metadata_errors="replace")
     except (av.FFmpegError, OSError, ValueError):
         raise UnreadableError(
             "the file is damaged, or not in a format that we read, such as WAV, MP3, FLAC, Ogg, MP4 or WebM"

@@ -1,6 +1,5 @@
 """Draw a few pages from the whole length of a PDF, and read its text. No script is run, and no link is followed."""
 
-import hashlib
 import re
 from contextlib import closing
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pypdfium2
 from PIL import Image
 
+from labelsift.core.digests import key_of
 from labelsift.decoders.contents import Document, is_blank, spread
 from labelsift_connectors.errors import UnreadableError
 
@@ -30,7 +30,7 @@ def decode(raw: bytes) -> Document:
             others = (_drawn(file, number) for number in range(len(file)))
             pages[DRAWN // 2] = next((page for page in others if not is_blank(page)), pages[0])
         text = "\n".join(filter(None, (_text(file, number) for number in spread(len(file), READ))))
-    return Document(hashlib.sha256(_STAMPS.sub(b"", raw)).hexdigest()[:32], pages, text)
+    return Document(key_of(_STAMPS.sub(b"", raw)), pages, text)
 
 
 def _opened(raw: bytes) -> Any:

@@ -9,6 +9,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsift.core.digests import key_of
 from labelsift.decoders.containers import frames_in, opened, packets, require_short, survey
 from labelsift.decoders.contents import RATE, Sound
 from labelsift_connectors.errors import UnreadableError
@@ -54,7 +55,7 @@ def sound_in(raw: bytes, excerpts: int) -> Sound | None:
         whole = f"{exact.hexdigest() if lossless else found.digest} {codec.sample_rate} {codec.channels}"
     samples = _excerpts(np.concatenate(parts), excerpts).astype(np.float32)
     samples /= max(float(abs(samples).max()), 1e-6)
-    return Sound(hashlib.sha256(whole.encode()).hexdigest()[:32], samples.astype(np.float16), level)
+    return Sound(key_of(whole.encode()), samples.astype(np.float16), level)
 
 
 def _resampled(frames: Iterator[Any], watch: Callable[[NDArray[np.float32]], None]) -> Iterator[NDArray[np.float32]]:

@@ -1,6 +1,5 @@
 """Decode a few frames from the whole length of a video, and excerpts of its sound."""
 
-import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby, takewhile
@@ -9,6 +8,7 @@ from typing import Any
 import av
 from PIL import Image
 
+from labelsift.core.digests import key_of
 from labelsift.decoders.containers import MAX_PIXELS, Survey, frames_in, opened, packets, survey
 from labelsift.decoders.contents import BLANK, Video, shade_span, spread
 from labelsift.decoders.sound import sound_in
@@ -29,7 +29,7 @@ def decode(raw: bytes) -> Video:
         shown = (frame for frame in _frames(raw, found, SEARCHED) if shade_span([frames[0], frame]) > BLANK)
         frames[len(frames) // 2] = next(shown, frames[len(frames) // 2])
     sound = sound_in(raw, EXCERPTS)
-    return Video(hashlib.sha256(f"{found.digest} {sound and sound.key}".encode()).hexdigest()[:32], frames, sound)
+    return Video(key_of(f"{found.digest} {sound and sound.key}".encode()), frames, sound)
 
 
 def _picture_of(file: Any) -> Any:

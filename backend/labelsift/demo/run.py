@@ -17,9 +17,10 @@ from labelsift.project import Installation
 from labelsift.project.controls import layout_of
 from labelsift.server.app import serve
 from labelsift.service import projects, status
-from labelsift.store.database import Store, write_whole
+from labelsift.store.database import Store
 from labelsift.store.secrets import whereabouts
 from labelsift_connectors.label_studio.local import LocalLabelStudio, create_project, free_port
+from labelsift_connectors.whole_files import write_whole
 
 EMAIL = "demo@example.com"
 

@@ -1,6 +1,5 @@
 """What a stage may ask of a medium: one sort of input, such as an image or a text."""
 
-import hashlib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -10,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from labelsift.core import Content, InputError, Progress, Reads, UnreadableError, no_progress
+from labelsift.core.digests import key_of
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.networks import Encoder, Extractor
@@ -129,14 +129,6 @@ class Medium:
         progress: Progress = no_progress,
     ) -> Corpus:
         return self.corpus_type(self.handling, keys, load, encoder, cache, device, progress)
-
-
-def key_of(*parts: bytes | memoryview) -> str:
-    """That of the parts one after another, without copying them together."""
-    hashed = hashlib.sha256()
-    for part in parts:
-        hashed.update(part)
-    return hashed.hexdigest()[:32]
 
 
 def without_spacing(text: str) -> bytes:

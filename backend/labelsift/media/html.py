@@ -1,10 +1,10 @@
 """HTML, read as the text that it shows. It is only parsed: nothing in it is run, and nothing is fetched."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 
 from labelsift.core import Reads, UnreadableError
+from labelsift.core.digests import key_of
 from labelsift.media.text.check_features import WithFiles
 from labelsift.media.text.medium import Texts
 
@@ -68,7 +68,7 @@ def _is_hidden(tag: str, attributes: Mapping[str, str]) -> bool:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return key_of(text.encode())
 
 
 class Pages(Texts):

@@ -5,8 +5,8 @@ from pathlib import Path
 from labelsift.core import digest
 from labelsift.networks.encoders import Extractor
 from labelsift.store.arrays import ArrayCache
-from labelsift.store.database import write_whole
 from labelsift.store.doubted_arrays import DoubtedCache
+from labelsift_connectors.whole_files import write_whole
 
 
 def stamp_of(extractor: Extractor) -> str:

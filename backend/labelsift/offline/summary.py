@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral
 
+from labelsift.core.errors import listed
 from labelsift.kinds import Kind
 from labelsift.pipeline.readable import ReadableData
 from labelsift_connectors.files import Data
@@ -29,8 +30,7 @@ def summary(file: ReadableData, kind: type[Kind] | None) -> list[str]:
         counts.update(dict.fromkeys(kind.classes_in([label]), count))
     parts.append(f"{len(labels):,} labels of the kind `{kind.name}`")
     if counts:
-        more = f" and {len(counts) - LISTED:,} more" if len(counts) > LISTED else ""
-        parts.append("classes " + ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(LISTED)) + more)
+        parts.append("classes " + listed([f"{name} ({count:,})" for name, count in counts.most_common()], LISTED))
     slips = (
         f"In {data.name}, the class {rare!r} may be a slip for {usual!r}. It is taken as a class of its own."
         for rare, usual in islice(_slips(counts), SLIPS)

@@ -26,8 +26,8 @@ from labelsift.networks.cache_names import arrays_of
 from labelsift.project.targets import ProjectTarget
 from labelsift.sources import OtherWeightsError
 from labelsift.store import attempts
-from labelsift.store.database import write_whole
 from labelsift.store.tables import ModelVersion
+from labelsift_connectors.whole_files import write_whole
 
 NEWEST, RUNG = 10, 1.15  # kept: this many of the newest, and an older one each time that labels grew by this factor
 TUNED, ORIGINS, REMEMBERED = 2, 3, 50  # kept: fine-tunes, earlier model sources, and rows without their files

@@ -23,6 +23,7 @@ from labelsift_connectors.files.writers import Picture, as_coco, as_parquet
 from labelsift_connectors.label_studio.labelled_tasks import with_labels
 from labelsift_connectors.label_studio.projects import task_link
 from labelsift_connectors.labels import ASKS
+from labelsift_connectors.strings import without_surrogates
 
 log = logging.getLogger(__name__)
 LONGEST_CELL = 32_000  # characters; Excel lets a cell of over 32,767 spill into the next row
@@ -74,7 +75,7 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
     def add(name: str, values: list[str | None]) -> None:
         while name in columns:
             name = f"data_{name}"
-        columns[name] = [value and value.encode("utf-8", "replace").decode() for value in values]
+        columns[name] = [value and without_surrogates(value) for value in values]
 
     inputs = labels.inputs()
     for n, one in enumerate(labels.layout.inputs):

@@ -1,9 +1,7 @@
 """The state folder: its database, its locks and its files."""
 
-import os
 import shutil
 import sqlite3
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -131,20 +129,6 @@ class Store:
                 return False
         except Timeout:
             return True
-
-
-def write_whole(file: Path, data: bytes) -> None:
-    """Readers find all of it or none, and only its owner can read it."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=file.parent, prefix=file.name, suffix=".draft", delete=False) as draft:
-        try:
-            draft.write(data)
-            draft.flush()
-            os.fsync(draft.fileno())
-        except OSError:
-            Path(draft.name).unlink()
-            raise
-    Path(draft.name).replace(file)
 
 
 def migrations(connection: Any) -> Config:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from labelsift.store.database import write_whole
+from labelsift_connectors.whole_files import write_whole
 
 TRUSTED_SECONDS = 3600  # after that, all rows are read again, in case someone else has changed one
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from labelsift.core.settings import Settings
-from labelsift.store.database import write_whole
+from labelsift_connectors.whole_files import write_whole
 
 Role = Literal["admin", "backend"]
 

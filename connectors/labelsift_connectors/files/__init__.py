@@ -32,7 +32,7 @@ def read_data(path: Path, columns: Columns | None = None, fetch: Fetch | None = 
             data = read_folder(path, columns, fetch)
         elif suffix in (".yaml", ".yml"):
             path.stat()
-            data = read_folder(path.parent, columns, fetch)
+            data = read_folder(path.parent, columns, fetch, path.name)
         elif suffix == ".npz":
             data = read_npz(path)
         elif suffix == ".zip":

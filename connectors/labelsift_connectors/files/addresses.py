@@ -16,7 +16,7 @@ from labelsift_connectors.errors import InputError, UnreadableError
 
 Fetch = Callable[[int, str], bytes]
 SUFFIXES = {
-    "image": "png jpg jpeg webp gif bmp tif tiff avif",
+    "image": "png jpg jpeg jpe jfif webp gif bmp tif tiff avif jp2 j2k ppm pgm pbm pnm ico heic heif",
     "audio": "wav mp3 ogg oga opus flac m4a aac aif aiff au wma amr caf weba",
     "video": "mp4 m4v mov webm mkv avi mpg mpeg ogv wmv flv 3gp",
     "pdf": "pdf",

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from labelsift_connectors.errors import listed
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.listings import File
 from labelsift_connectors.labels import Box, Vote, as_boxes, of_boxes
@@ -26,7 +27,7 @@ def boxed_data(
     if bare := labels.count([]):
         notes.append(f"Pictures of {source} that have no boxes are taken to show no objects: {bare:,}.")
     if len(folders := sorted({posixpath.dirname(name) or "." for name in drawn})) > 1:
-        some = ", ".join(folders[:5]) + (f" and {len(folders) - 5:,} more" if folders[5:] else "")
+        some = listed(folders, 5)
         notes.append(f"{source} is read as one set: {some}. To keep a part for --test, give each by its own path.")
     return Data(
         images=list(pictures.values()),

@@ -1,9 +1,7 @@
 """The values of one input, from the records of a table. Files are read when they are needed."""
 
-import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, are_addres
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.files.rows import Records, cell_text
 from labelsift_connectors.label_studio.inputs import Input
+from labelsift_connectors.label_studio.structures import opened
 
 
 def part_for(
@@ -50,15 +49,7 @@ def cell_for(one: Input, record: Mapping[str, Any]) -> Any:
     names = {name for field in one.fields for name in (field, re.split(r"[.\[]", field)[0])}
     data = {name: record[plain(name)] for name in names if plain(name) in record}
     if one.many or one.keys or one.form or one.cells or one.medium == "images":
-        data = {name: _opened(cell) for name, cell in data.items()}
+        data = {name: opened(cell) for name, cell in data.items()}
     if one.field in data and one.medium != "record" and not (one.encoding or one.cells or one.keys or one.form):
         return data[one.field]
-    return _opened(one.value(data)) if one.medium == "images" else one.value(data)
-
-
-def _opened(cell: Any) -> Any:
-    """A CSV file has a list or an object as its JSON."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-    return cell
+    return opened(one.value(data)) if one.medium == "images" else one.value(data)

@@ -16,6 +16,7 @@ from labelsift_connectors.files.columns import CODES
 from labelsift_connectors.files.parts import Part, parts_of
 from labelsift_connectors.label_studio.inputs import Input
 from labelsift_connectors.labels import Vote, with_question
+from labelsift_connectors.strings import text_in
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
@@ -154,7 +155,7 @@ class Data:
         parts = self.parts
         own = tuple(part.raw(position, self.name, alone=not parts[1:]) for part in parts)
         if self.questions is not None and self.medium == "text":
-            text = own[0] if isinstance(own[0], str) else own[0].decode("utf-8-sig", "replace")
+            text = own[0] if isinstance(own[0], str) else text_in(own[0])
             return with_question(self.questions[position], text)
         if own:
             return own if own[1:] else own[0]

@@ -4,10 +4,11 @@ Those that are laid out as COCO or YOLO have boxes instead.
 """
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
-from labelsift_connectors.errors import InputError
+from labelsift_connectors.errors import InputError, listed
 from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, medium_of_file
 from labelsift_connectors.files.coco import read_coco_in
 from labelsift_connectors.files.columns import Columns
@@ -19,12 +20,15 @@ from labelsift_connectors.files.yolo import read_yolo_in
 _NOT_IMAGES = re.compile(r"\.(txt|md|csv|tsv|jsonl?|xml|yaml|db|ini|gz|npz|zip|py)$", re.IGNORECASE)
 _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", re.IGNORECASE)
 _OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
-_PARTS = frozenset({"train", "training", "val", "valid", "validation", "dev", "eval", "test", "testing"})
+_PART = re.compile(r"train(ing)?|val|valid|validation|dev|eval|test(ing)?|unlabell?ed", re.IGNORECASE)
+_NO_CLASS = re.compile(rf"{_PART.pattern}|(jpeg)?images|segmentation(class|object)", re.IGNORECASE)
+_LOOSE = 0.25  # under this share of files may lie outside the folder around the classes, as a licence does
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
 
-def read_folder(folder: Path, columns: Columns, fetch: Fetch | None) -> Data:
-    return _data(list_folder(folder), columns, fetch)
+def read_folder(folder: Path, columns: Columns, fetch: Fetch | None, given: str | None = None) -> Data:
+    """`given` is the file in it by which the user named the set."""
+    return _data(list_folder(folder, given), columns, fetch)
 
 
 def read_zip(path: Path, columns: Columns, fetch: Fetch | None) -> Data:
@@ -34,17 +38,23 @@ def read_zip(path: Path, columns: Columns, fetch: Fetch | None) -> Data:
 def _data(listing: Listing, columns: Columns, fetch: Fetch | None) -> Data:
     """A pool needs no boxes, so it is all the pictures that are there, unless a COCO file must lead to them."""
     pictures = [name for name in listing.files if medium_of_file(name) == "image"]
-    has_classes = len(set(_labels(pictures))) > 1
+    folders = set(_labels_in_parts(pictures) or _labels(pictures))
+    has_classes = len(folders) > 1 and not all(map(_NO_CLASS.fullmatch, filter(None, folders)))
     if (columns.pool and pictures) or (has_classes and columns.kind not in (None, "boxes")):
         return _by_folder(listing, columns)
     if boxed := read_coco_in(listing, columns, fetch) or read_yolo_in(listing, pictures):
         return boxed
-    if pictures and not has_classes and (unread := next(filter(_OF_REGIONS.search, listing.files), None)):
+    if pictures and not has_classes and (unread := _file_of_regions(listing, pictures)):
         raise InputError(
             f"{listing.source} has {unread}, and no boxes that we can read. Give a whole COCO or YOLO set, or Label"
             " Studio's JSON; Pascal VOC is not read."
         )
     return _by_folder(listing, columns)
+
+
+def _file_of_regions(listing: Listing, pictures: list[str]) -> str | None:
+    beside = {str(PurePosixPath(name).with_suffix(".xml")) for name in pictures}
+    return next((name for name in listing.files if name in beside or _OF_REGIONS.search(name)), None)
 
 
 def _by_folder(listing: Listing, columns: Columns) -> Data:
@@ -55,11 +65,14 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
             f"{source} holds no images, audio, video or PDF files. For a table or a JSON file, give that file itself."
         )
     others = sorted(set(shown) - set(names))
-    some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
-    notes = [f"The tasks of {source} are its {medium} files. Left out: {some}."] if others else []
+    notes = [f"The tasks of {source} are its {medium} files. Left out: {listed(others, 5)}."] if others else []
     if labels := _labels_in_parts(names):
         notes += [f"{source} is read as one set. To keep a part for --test, give each by its own path."]
     labels = labels or _labels(names)
+    if (parts := sorted(filter(_PART.fullmatch, filter(None, set(labels)))))[1:]:
+        notes += [
+            f"In {source}, the folders {listed(parts)} are taken for classes. If they are parts, give each alone."
+        ]
     return Data(
         **holding([Part("", medium, [files[name] for name in names])]),
         labels=labels,
@@ -98,9 +111,15 @@ def _is_task(name: str, medium: str) -> bool:
 
 def _labels(names: list[str]) -> list[str | None]:
     folders = [PurePosixPath(name).parts[:-1] for name in names]
-    while folders and all(len(parts) > 1 and parts[0] == folders[0][0] for parts in folders):  # one around the classes
+    while _have_one_around(folders):
         folders = [parts[1:] for parts in folders]
-    return [parts[0].strip() if parts else None for parts in folders]
+    return [unicodedata.normalize("NFC", parts[0].strip()) if parts else None for parts in folders]
+
+
+def _have_one_around(folders: list[tuple[str, ...]]) -> bool:
+    """Whether one top folder holds those of the classes."""
+    loose = sum(len(parts) < 2 for parts in folders)
+    return len({parts[0] for parts in folders if parts}) == 1 and loose < _LOOSE * len(folders)
 
 
 def _labels_in_parts(names: list[str]) -> list[str | None]:
@@ -108,11 +127,11 @@ def _labels_in_parts(names: list[str]) -> list[str | None]:
 
     A part's only folder, such as `unknown`, is no class unless another part has it too.
     """
-    if not _PARTS.issuperset(str(part).casefold() for part in _labels(names)):
+    if not all(map(_PART.fullmatch, filter(None, _labels(names)))):
         return []
     within, found = defaultdict[str | None, list[str]](list), dict[str, str | None]()
     for name, part in zip(names, _labels(names), strict=True):
-        within[part].append(name)
+        within[part] += [name] if part else []
     each = [dict(zip(own, _labels(own), strict=True)) for own in within.values()]
     classes = {label for own in each if len(set(own.values())) > 1 for label in own.values()}
     for own in each:

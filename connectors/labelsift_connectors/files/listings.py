@@ -15,7 +15,7 @@ from labelsift_connectors.files.addresses import max_bytes, read_file, spellings
 from labelsift_connectors.files.text_tables import decoded
 
 File = Callable[[], bytes]
-_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/)")
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|@eaDir/)")
 
 
 class Listing(NamedTuple):
@@ -23,6 +23,8 @@ class Listing(NamedTuple):
     files: dict[str, File]
     """In order, and without hidden ones."""
     is_folder: bool
+    given: str | None = None
+    """The file by which the user named the set, such as YOLO's YAML."""
 
     def find(self, name: str) -> File | None:
         """In a folder, this also finds what is not listed, such as a file beside the folder."""
@@ -46,21 +48,26 @@ class Listing(NamedTuple):
         return self.source / name
 
 
-def list_folder(folder: Path) -> Listing:
+def list_folder(folder: Path, given: str | None = None) -> Listing:
     files: dict[str, File] = {}
     seen = set()
     for parent, children, names in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()
-        children[:] = [] if real in seen else sorted(children)  # links can form a loop
+        links_last = sorted(children, key=lambda own: (Path(parent, own).is_symlink(), own))
+        children[:] = [] if real in seen else links_last  # links can form a loop
         seen.add(real)
         for file in (Path(parent, own) for own in names):
             name = os.fsencode(file.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
             files[name] = partial(read_file, file)
-    return Listing(folder, _shown(files), is_folder=True)
+    return Listing(folder, _shown(files), is_folder=True, given=given)
 
 
 def list_zip(path: Path) -> Listing:
-    archive = zipfile.ZipFile(path)  # open for as long as the files are in use
+    """The archive stays open for as long as the files are in use."""
+    try:
+        archive = zipfile.ZipFile(path, metadata_encoding="utf-8")  # macOS and Linux write it without saying so
+    except UnicodeDecodeError:
+        archive = zipfile.ZipFile(path)
     members = {member.filename.replace("\\", "/"): member for member in archive.infolist() if not member.is_dir()}
     return Listing(path, _shown({name: partial(_unpack, archive, one) for name, one in members.items()}), False)
 

@@ -80,12 +80,13 @@ def frames_of(pictures: Sequence[Drawn]) -> list[tuple[Frame | None, str]]:
     for all the pictures like it.
     """
     drawn_upright = any(one.lay and one.swapped.holds(one.boxes) > one.stated.holds(one.boxes) for one in pictures)
+    drawn_as_stored = not drawn_upright and any(one.lay for one in pictures)
     turned_since = any(
         one.is_swapped and one.stated.holds(one.boxes) > one.swapped.holds(one.boxes) for one in pictures
     )
 
     def frame_of(one: Drawn) -> tuple[Frame | None, str]:
-        if one.lay and not drawn_upright:
+        if drawn_as_stored and (one.lay or one.stored.orientation in (2, 3, 4)):  # those leave the sides as they are
             return one.stated._replace(orientation=one.stored.orientation), "turned"
         if one.is_swapped and turned_since:
             return None, "misfit"

@@ -21,6 +21,7 @@ from labelsift_connectors.labels import Box, box_around
 
 NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "classes.txt", "obj.names", "classes.names")
 ABOVE = 2  # folders; a part of a set, such as images/train, lies so far below its labels and its names
+_LABELS_FOR = {"images": "labels", "Images": "Labels", "IMAGES": "LABELS"}
 
 
 class Classes(NamedTuple):
@@ -57,19 +58,18 @@ def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
 def _among_labels(name: str, above: Sequence[str]) -> str | None:
     """The same path, with `labels` for its last folder called `images`. `above` are the folders that lead to it."""
     steps = [*above, *name.split("/")]
-    if "images" not in steps:
+    if (last := max((n for n, step in enumerate(steps) if step in _LABELS_FOR), default=None)) is None:
         return None
-    last = len(steps) - 1 - steps[::-1].index("images")
-    steps[last] = "labels"
+    steps[last] = _LABELS_FOR[steps[last]]
     return "/".join([".."] * (len(above) - last) + steps[min(last, len(above)) :])
 
 
 def _classes_for(listing: Listing, above: int, folder: str) -> Classes | None:
-    """From the nearest file of names, in the folder of a label file or around it."""
+    """From the file that was given, or else the nearest file of names, in the folder of a label file or around it."""
     own = PurePosixPath(folder)
     folders = [own, *own.parents, *(PurePosixPath(*[".."] * steps) for steps in range(1, above + 1))]
     others = [name for name in listing.files if re.fullmatch(r"[^/]*\.ya?ml", name)]
-    for file in [str(one / name) for one in folders for name in NAME_FILES] + others:
+    for file in filter(None, [listing.given, *(str(one / name) for one in folders for name in NAME_FILES), *others]):
         if (text := listing.text(file)) is None:
             continue
         if found := _from_yaml(listing, file, text) if file.endswith("ml") else _from_lines(listing, file, text):

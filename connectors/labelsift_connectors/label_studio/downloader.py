@@ -21,6 +21,7 @@ from labelsift_connectors.label_studio.client import Client, RefusedError, certi
 from labelsift_connectors.label_studio.deadline import Deadline
 from labelsift_connectors.label_studio.own_files import OwnFiles
 from labelsift_connectors.label_studio.projects import check_token
+from labelsift_connectors.whole_files import write_whole
 
 MAX_BYTES = 500 * 2**20
 IN_MEMORY = 16 * 2**20  # a larger download waits on disk until it is known to end
@@ -70,11 +71,7 @@ class Downloader:
             raise
         except (ValueError, httpx.InvalidURL):
             raise UnreadableError("its address is malformed") from None
-        file = self._cached(value)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            draft.write(content)
-        Path(draft.name).replace(file)
+        write_whole(self._cached(value), content)
         self._added += len(content)
         if self._added > self._limit // 10:
             self.trim()

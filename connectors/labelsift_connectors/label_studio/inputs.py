@@ -11,6 +11,7 @@ from typing import Any, Literal
 from labelsift_connectors.fields import record
 from labelsift_connectors.label_studio import structures
 from labelsift_connectors.labels import with_question
+from labelsift_connectors.strings import without_surrogates
 
 VARIABLE = re.compile(r"\$([\w\[\].{}]+)")
 """What the editor replaces with a task's data, in the value of any tag."""
@@ -151,7 +152,7 @@ def cells_of(data: dict[str, Any], path: str) -> list[str]:
 
 def as_text(found: Any) -> str | None:
     if found is None or isinstance(found, str):
-        return found and found.encode("utf-8", "replace").decode()
+        return found and without_surrogates(found)
     return json.dumps(found)
 
 

@@ -9,13 +9,13 @@ from lxml import html
 
 def addresses(found: Any) -> list[str] | None:
     """The pictures of a `valueList`."""
-    items = _opened(found)
+    items = opened(found)
     return items if items and isinstance(items, list) and all(isinstance(one, str) for one in items) else None
 
 
 def turns(found: Any, author: str, *texts: str) -> list[list[str]] | None:
     """[author, text] for each turn of a dialogue, or each item of a list. None if no item has any of these keys."""
-    items = _opened(found)
+    items = opened(found)
     if not isinstance(items, list):
         return None
     rows = [one if isinstance(one, dict) else {texts[0]: one} for one in items]
@@ -26,7 +26,7 @@ def turns(found: Any, author: str, *texts: str) -> list[list[str]] | None:
 
 def options(found: Any) -> str:
     """A line for each choice or label that a task brings along, and for those inside it."""
-    items = _opened(found)
+    items = opened(found)
     rows = [one if isinstance(one, dict) else {"value": one} for one in (items if isinstance(items, list) else [items])]
     lines = (line for row in rows for line in (_words(row, "value", "html"), options(row.get("children") or [])))
     return "\n".join(filter(None, lines))
@@ -34,7 +34,7 @@ def options(found: Any) -> str:
 
 def table(found: Any) -> str:
     """A line for each cell of an object, or each row of a list."""
-    found = _opened(found)
+    found = opened(found)
     if isinstance(found, dict):
         return "\n".join(f"{name}: {_plain(found[name])}" for name in sorted(found))
     if isinstance(found, list):
@@ -60,7 +60,7 @@ def _plain(found: Any) -> str:
     return "" if found is None else found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
 
 
-def _opened(found: Any) -> Any:
+def opened(found: Any) -> Any:
     """A list or an object comes as a string of JSON if the tasks were imported from a CSV file."""
     if isinstance(found, str) and found.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):

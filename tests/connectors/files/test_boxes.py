@@ -65,6 +65,8 @@ LAYOUTS = {
     "COCO in a zip": ({"set.zip": zipped(both("set/images/") | {"set/result.json": coco()})}, ["set.zip"]),
     "YOLO from Ultralytics": (ULTRALYTICS, ["", "data.yaml", "images/train"]),
     "YOLO from Roboflow": (ROBOFLOW, ["", "train", "train/images"]),
+    "YOLO with capitals": (both("Images/train/") | {"Labels/train/a.txt": LINE, "classes.txt": "cat"}, [""]),
+    "YOLO by its own YAML": (ULTRALYTICS | {"data.yaml": "names: [dog]", "my.yaml": "names: [cat]"}, ["my.yaml"]),
     "YOLO in a zip": ({"set.zip": zipped(ROBOFLOW)}, ["set.zip"]),
     "YOLO beside its pictures": (both() | {"a.txt": "\ufeff" + LINE + "\r\n", "classes.txt": "cat\r\n"}, [""]),
 }
@@ -112,6 +114,23 @@ def test_coco_boxes_lie_on_their_objects_in_a_picture_that_exif_turns(tmp_path, 
         assert as_boxes(data.label_names()[0]) == [
             Box(left / width, top / height, right / width, bottom / height, "cat")
         ]
+
+
+def test_a_photo_that_is_upside_down_is_turned_like_those_on_their_side(tmp_path):
+    files = {"a.png": picture(3), "b.png": picture(6), "annotations.json": coco({}, {"image_id": 1})}
+    assert read(tmp_path, files).label_names()[0] == of_boxes([Box(0.6, 0.4, 0.9, 0.8, "cat")])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        both("JPEGImages/") | both("SegmentationClass/") | {"Annotations/a.xml": "<annotation/>"},
+        both("train/") | both("valid/") | {"train/a.xml": "<annotation/>"},
+    ],
+)
+def test_the_folders_of_a_pascal_voc_set_are_no_classes(tmp_path, files):
+    with pytest.raises(InputError, match="Pascal VOC is not read"):
+        read(tmp_path, files)
 
 
 @pytest.mark.parametrize(

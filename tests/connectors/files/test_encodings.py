@@ -1,7 +1,7 @@
 import pytest
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.files import read_data
+from labelsift_connectors.files import Data, read_data
 
 TEXTS = ["não é ação", "±5° and ½ £", "Déjà “reçue” à 5 €"]
 
@@ -44,3 +44,8 @@ def test_control_characters_are_named_as_a_cause(tmp_path, text):
 def test_bytes_that_fit_no_promised_encoding_are_refused(tmp_path, data):
     with pytest.raises(InputError, match="Save it as UTF-8"):
         texts_in(tmp_path, data)
+
+
+def test_a_passage_in_utf_16_is_read_as_such_beside_its_question():
+    asked = [Data(texts=[text], questions=["Where?"]).raw(0) for text in ("Café", "Café".encode("utf-16"))]
+    assert asked[0] == asked[1]

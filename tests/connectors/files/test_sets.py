@@ -172,3 +172,9 @@ def test_columns_of_pandas_go_by_position():
     assert Data(texts=table.text, labels=pd.get_dummies(list("abba"))).label_names() == list("abba")
     with pytest.raises(InputError, match="Give one of its columns"):
         Data(texts=table)
+
+
+def test_names_that_numpy_printed_are_not_joined_into_one_class(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\nfirst,['a' 'b']\nsecond,['c']\n")
+    with pytest.raises(InputError, match="one class for each task"):
+        read_data(tmp_path / "a.csv", Columns(kind="classes"))

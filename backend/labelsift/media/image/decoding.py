@@ -16,7 +16,7 @@ from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin, Unid
 from labelsift.core import Array, LabelsiftError, UnreadableError
 from labelsift.decoders.capped import CHILDREN
 from labelsift.media.image.frames import has_frames, of_all_frames
-from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, with_all_bits
+from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, is_scrambled, with_all_bits
 from labelsift_connectors.orientation import orientation_of
 
 MAX_PIXELS = 150_000_000
@@ -31,6 +31,7 @@ _ARITHMETIC = re.compile(b"\xff[\xc9-\xcf]")  # a rare coding, which Pillow read
 _OTHER_FILES = {
     rb"\A\Z": "empty",
     rb"\A....ftyp(he[iv][cxms]|m[is]f1)": "HEIC, which we do not read; convert it to JPEG",
+    rb"\A(II\*\0|MM\0\*)": "a TIFF that is damaged, or has bands or numbers that we do not read; convert it to PNG",
     rb"\A%PDF": "a PDF; show it with a Pdf tag, or convert its pages to PNG",
     rb"<!doctype html|<html": "a web page; check that its address leads to the image itself and needs no sign-in",
     rb"<svg": "SVG, which we do not draw; convert it to PNG",
@@ -91,6 +92,8 @@ def _decode(raw: bytes, capped: bool) -> Image.Image:
     image = Image.open(io.BytesIO(raw), formats=FORMATS)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
+    if is_scrambled(image):
+        raise UnreadableError("the TIFF has its 16 or 32 bits in an order that we do not read; convert it to PNG")
     image.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
     large = image.width * image.height > LARGE_PIXELS
     with _ONE_AT_A_TIME if large else nullcontext():

@@ -9,7 +9,8 @@ from PIL import Image
 
 from labelsift.compute.cluster import cluster
 from labelsift.core import Array, Reads
-from labelsift.media.base import Medium, Shrink, key_of
+from labelsift.core.digests import key_of
+from labelsift.media.base import Medium, Shrink
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients

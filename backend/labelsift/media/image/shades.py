@@ -9,6 +9,7 @@ from labelsift.core import Array
 
 LONGEST_SIDE = 1024
 FAINT = 1 / 16  # of the full scale: what 12 bits take of 16
+APART = 2  # a value that stands for no data is further from the others than this many times their range
 _PNG_DEPTH = slice(24, 25)
 
 
@@ -24,6 +25,17 @@ def as_displayed(image: Image.Image) -> Image.Image:
 def shade_range(image: Image.Image) -> float:
     """Of the whole RGB image, since one small mark makes it more than blank."""
     return float(np.ptp(image.getextrema(), axis=1).max())
+
+
+def is_scrambled(image: Image.Image) -> bool:
+    """Whether it is one of the deep TIFFs whose bytes Pillow would take in a wrong order, without an error."""
+    if not isinstance(image, TiffImageFile):
+        return False
+    tags = image.tag_v2
+    if image.info.get("compression") != "raw":
+        return tags.prefix == b"MM" and image.mode in ("I", "F")
+    is_planar = tags.get(ExifTags.Base.PlanarConfiguration) == 2 and len(image.getbands()) > 1
+    return is_planar and 16 in tags.get(ExifTags.Base.BitsPerSample, ())
 
 
 def with_all_bits(image: Image.Image, raw: bytes) -> Image.Image:
@@ -42,11 +54,22 @@ def with_all_bits(image: Image.Image, raw: bytes) -> Image.Image:
 
 def _eight_bits(values: Array, *, whole: bool) -> Image.Image:
     """It works in place, since large images take much memory."""
-    black, span = _scale(np.nan_to_num(values, copy=False, posinf=0, neginf=0), whole=whole)
+    missing = _without_data(values)
+    black, span = (0, 1) if missing.all() else _scale(values[~missing] if missing.any() else values, whole=whole)
+    values[missing] = black
     values -= black
     values.clip(0, out=values)
     values *= 255 / span
     return Image.fromarray(values.round(out=values).astype(np.uint8))
+
+
+def _without_data(values: Array) -> Array:
+    """Marks what is not a number, and one value such as -9999 that lies far below all the others."""
+    missing = ~np.isfinite(values)
+    low = float(values.min(where=~missing, initial=0))
+    others = ~missing & (values > low)
+    next_low, high = float(values.min(where=others, initial=np.inf)), float(values.max(where=others, initial=-np.inf))
+    return np.asarray(missing | (values == low) if low < 0 < high - next_low < (next_low - low) / APART else missing)
 
 
 def _scale(values: Array, *, whole: bool) -> tuple[float, float]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from labelsift.core import Array, UnreadableError
 from labelsift_connectors.fields import is_blank, number, plain
+from labelsift_connectors.strings import text_in
 
 MAX_BYTES, MAX_COLUMNS, MAX_CELLS = 20 * 2**20, 256, 3_000_000
 _TIME = re.compile(r"|t|ts|index|date|datetime|timestamp|time|time_.*|.*_time")
@@ -31,7 +32,7 @@ class Signals:
 def decode_series(raw: bytes | str) -> Signals:
     if len(raw) > MAX_BYTES:
         raise UnreadableError(f"the series is larger than {MAX_BYTES >> 20} MB; split it or thin it out")
-    text = (raw.decode(json.detect_encoding(raw), "replace") if isinstance(raw, bytes) else raw).strip("\r\n")
+    text = (text_in(raw) if isinstance(raw, bytes) else raw).strip("\r\n")
     try:
         columns = _json(text) if text.lstrip()[:1] in ("{", "[") else _csv(text)
     except (ValueError, RecursionError, csv.Error) as error:

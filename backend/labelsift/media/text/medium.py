@@ -1,6 +1,5 @@
 """Texts. One that has a question is the question and the passage together, since a network reads them as one."""
 
-import json
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,6 +24,7 @@ from labelsift.media.text.languages import (
 from labelsift.media.text.words import ENGLISH_WORDS, MULTILINGUAL_WORDS, WordEncoder
 from labelsift.networks import Encoder
 from labelsift_connectors.labels import ASKS
+from labelsift_connectors.strings import text_in, without_surrogates
 
 WORD_PACE = 10  # texts of a few sentences, in a second on a core
 MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one that is searched for spans
@@ -51,9 +51,7 @@ class Texts(Medium):
         return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, "find far more spans in them", (WORD_PACE,) * 2)
 
     def decode(self, raw: bytes | str) -> str:
-        if isinstance(raw, bytes):
-            return raw.decode(json.detect_encoding(raw), "replace")
-        return raw.encode("utf-8", "replace").decode()  # JSON can carry lone surrogates; tokenizers cannot
+        return text_in(raw) if isinstance(raw, bytes) else without_surrogates(raw)
 
     def nothing(self) -> str:
         return ""

@@ -1,0 +1,84 @@
+"""Folders and zips of pictures as people have them: with stray files, links, and names in any script."""
+
+import io
+import unicodedata
+import zipfile
+
+import pytest
+from PIL import Image
+
+from labelsift_connectors.files import read_data
+from tests.support.samples import encoded
+
+PICTURE = encoded(Image.new("RGB", (8, 8)))
+PETS = [f"{name}/{number}.png" for name in ("cat", "dog") for number in range(3)]
+IN_PARTS = [f"{part}/{name}" for part in ("train", "test") for name in PETS]
+
+
+def folder_of(root, names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(PICTURE)
+    return root
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [*IN_PARTS, "LICENSE"],
+        [*IN_PARTS, "cover.jpg", "paper.pdf"],
+        [*IN_PARTS, "unlabeled/0.png"],
+        [*(f"set/{name}" for name in IN_PARTS), "set/README", "LICENSE"],
+        [*(f"pets/{name}" for name in PETS), "pets/LICENSE"],
+    ],
+)
+def test_a_stray_file_changes_no_class(tmp_path, names):
+    data = read_data(folder_of(tmp_path, names))
+    assert data.class_names == ["cat", "dog"]
+    assert all(
+        (label or "") == "".join({"cat", "dog"} & {*name.split("/")})
+        for name, label in zip(data.ids, data.labels, strict=True)
+    )
+
+
+def test_parts_that_are_taken_for_classes_are_named(tmp_path):
+    assert "test, train are taken for classes" in read_data(folder_of(tmp_path, [*IN_PARTS, "docs/0.png"])).notes[0]
+
+
+def test_a_class_may_be_called_train(tmp_path):
+    data = read_data(folder_of(tmp_path, ["train/0.png", "bus/0.png"]))
+    assert (data.labels, data.notes) == (["bus", "train"], [])
+
+
+def test_a_link_takes_no_files_from_the_folder_that_it_leads_to_and_thumbnails_are_no_tasks(tmp_path):
+    folder_of(tmp_path, ["cat/2026/0.png", "dog/2026/0.png", "dog/@eaDir/0.png/THUMB.jpg"])
+    (tmp_path / "best").symlink_to("cat")
+    assert read_data(tmp_path).labels == ["cat", "dog"]
+
+
+def test_an_accent_makes_one_class_however_it_is_stored(tmp_path):
+    names = [
+        f"{part}/{unicodedata.normalize(form, name)}/0.png"
+        for part, form in (("train", "NFC"), ("test", "NFD"))
+        for name in ("Käse", "Brot")
+    ]
+    assert read_data(folder_of(tmp_path, names)).class_names == ["Brot", "Käse"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Käse", "utf-8"), ("猫", "utf-8"), ("Käse", "cp437")])
+def test_a_zip_need_not_say_how_its_names_are_written(tmp_path, name, encoding):
+    stand_in = "Q" * len(name.encode(encoding))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for folder in (stand_in, "Brot"):
+            archive.writestr(f"{folder}/0.png", PICTURE)
+    (tmp_path / "a.zip").write_bytes(file.getvalue().replace(f"{stand_in}/".encode(), f"{name}/".encode(encoding)))
+    data = read_data(tmp_path / "a.zip")
+    assert (data.labels, data.raw(1)) == (["Brot", name], PICTURE)
+
+
+@pytest.mark.parametrize("suffix", ["jfif", "jp2", "ppm", "HEIC"])
+def test_a_table_names_pictures_by_their_rarer_suffixes_too(tmp_path, suffix):
+    folder_of(tmp_path, [f"a.{suffix}", f"b.{suffix}"])
+    (tmp_path / "a.csv").write_text(f"filename,label\na.{suffix},cat\nb.{suffix},dog\n")
+    data = read_data(tmp_path / "a.csv")
+    assert (data.medium, data.raw(0)) == ("image", PICTURE)
