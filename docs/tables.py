@@ -21,12 +21,20 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
+def _range(constraints: list[object]) -> str:
+    words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+    bounds = [
+        f"{words[name]} {getattr(one, name):,.10g}" for one in constraints for name in words if hasattr(one, name)
+    ]
+    return f" {' and '.join(bounds).capitalize()}." if bounds else ""
+
+
 def _options(declared: type[Options], prefix: str = "", without: Iterable[str] = ()) -> Iterator[list[str]]:
     for name, field in declared.model_fields.items():
         if name not in without:
             choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
             default = "" if field.default is None else f"`{str(field.default).lower()}`"
-            allowed = f" One of {', '.join(choices)}." if choices else ""
+            allowed = f" One of {', '.join(choices)}." if choices else _range(field.metadata)
             yield [f"`{prefix}{name}`", default, f"{field.description}{allowed}"]
 
 
