@@ -129,6 +129,12 @@ def test_a_tiff_that_would_be_scrambled_is_refused(file):
         IMAGES.decode(file)
 
 
+@pytest.mark.parametrize("value", [1, 2.5, 300])
+def test_a_mask_of_one_value_among_gaps_is_seen(value):
+    seen = np.asarray(IMAGES.decode(tiff(np.where(SHARES > 0.5, value, np.nan), np.float32)))
+    assert (seen[..., 0] == 255 * (SHARES > 0.5)).all()
+
+
 def test_a_picture_without_any_data_is_black():
     assert not np.asarray(IMAGES.decode(tiff(SHARES * np.nan, np.float32))).any()
 

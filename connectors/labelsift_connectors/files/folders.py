@@ -6,7 +6,9 @@ Those that are laid out as COCO or YOLO have boxes instead.
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from os.path import commonprefix
 from pathlib import Path, PurePosixPath
+from statistics import mode
 
 from labelsift_connectors.errors import InputError, listed
 from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, medium_of_file
@@ -22,7 +24,6 @@ _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", 
 _OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
 _PART = re.compile(r"train(ing)?|val|valid|validation|dev|eval|test(ing)?|unlabell?ed", re.IGNORECASE)
 _NO_CLASS = re.compile(rf"{_PART.pattern}|(jpeg)?images|segmentation(class|object)", re.IGNORECASE)
-_LOOSE = 0.25  # under this share of files may lie outside the folder around the classes, as a licence does
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
 
@@ -54,7 +55,9 @@ def _data(listing: Listing, columns: Columns, fetch: Fetch | None) -> Data:
 
 def _file_of_regions(listing: Listing, pictures: list[str]) -> str | None:
     beside = {str(PurePosixPath(name).with_suffix(".xml")) for name in pictures}
-    return next((name for name in listing.files if name in beside or _OF_REGIONS.search(name)), None)
+    if (first := min(beside & listing.files.keys(), default=None)) and b"<annotation" in listing.files[first]():
+        return first
+    return next(filter(_OF_REGIONS.search, listing.files), None)
 
 
 def _by_folder(listing: Listing, columns: Columns) -> Data:
@@ -110,16 +113,13 @@ def _is_task(name: str, medium: str) -> bool:
 
 
 def _labels(names: list[str]) -> list[str | None]:
-    folders = [PurePosixPath(name).parts[:-1] for name in names]
-    while _have_one_around(folders):
-        folders = [parts[1:] for parts in folders]
-    return [unicodedata.normalize("NFC", parts[0].strip()) if parts else None for parts in folders]
-
-
-def _have_one_around(folders: list[tuple[str, ...]]) -> bool:
-    """Whether one top folder holds those of the classes."""
-    loose = sum(len(parts) < 2 for parts in folders)
-    return len({parts[0] for parts in folders if parts}) == 1 and loose < _LOOSE * len(folders)
+    """Folders that lie around those of the classes are passed over, also beside a stray file such as a licence."""
+    folders, media = [PurePosixPath(name).parts[:-1] for name in names], list(map(medium_of_file, names))
+    usual = mode(media) if names else None
+    outer = [parts[:-1] for parts, medium in zip(folders, media, strict=True) if medium == usual]
+    around = commonprefix(outer)  # noqa: RUF071 - these are tuples, so whole names are compared
+    inner = (parts[len(around) :] if parts[: len(around)] == tuple(around) else () for parts in folders)
+    return [unicodedata.normalize("NFC", parts[0].strip()) if parts else None for parts in inner]
 
 
 def _labels_in_parts(names: list[str]) -> list[str | None]:

@@ -24,7 +24,9 @@ def labels_in(cells: Sequence[Any], kind: str | None) -> list[Any]:
     texts = {cell for cell in cells if isinstance(cell, str) and cell.strip()}
     found = {cell: value for cell in texts if kind != "numbers" and (value := _parsed(cell.strip())) is not None}
     if kind == "classes":
-        found = {cell: value for cell, value in found.items() if are_paths(value) or _are_names(value)}
+        found = {
+            cell: value for cell, value in found.items() if are_paths(value) or (_are_names(value) and "[" in cell)
+        }
     elif kind != "multi-label":
         all_are = len(found) == len(texts) and all(map(_is_plain, found.values()))
         if not (all_are and any(len(value) != 1 or not _is_flat(value) for value in found.values())):

@@ -58,9 +58,10 @@ def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
 def _among_labels(name: str, above: Sequence[str]) -> str | None:
     """The same path, with `labels` for its last folder called `images`. `above` are the folders that lead to it."""
     steps = [*above, *name.split("/")]
-    if (last := max((n for n, step in enumerate(steps) if step in _LABELS_FOR), default=None)) is None:
+    if not (images := next((one for one in _LABELS_FOR if one in steps), None)):
         return None
-    steps[last] = _LABELS_FOR[steps[last]]
+    last = len(steps) - 1 - steps[::-1].index(images)
+    steps[last] = _LABELS_FOR[images]
     return "/".join([".."] * (len(above) - last) + steps[min(last, len(above)) :])
 
 
@@ -72,7 +73,11 @@ def _classes_for(listing: Listing, above: int, folder: str) -> Classes | None:
     for file in filter(None, [listing.given, *(str(one / name) for one in folders for name in NAME_FILES), *others]):
         if (text := listing.text(file)) is None:
             continue
-        if found := _from_yaml(listing, file, text) if file.endswith("ml") else _from_lines(listing, file, text):
+        if (
+            found := _from_yaml(listing, file, text)
+            if file.lower().endswith("ml")
+            else _from_lines(listing, file, text)
+        ):
             return found
     return None
 

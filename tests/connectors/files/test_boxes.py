@@ -66,7 +66,7 @@ LAYOUTS = {
     "YOLO from Ultralytics": (ULTRALYTICS, ["", "data.yaml", "images/train"]),
     "YOLO from Roboflow": (ROBOFLOW, ["", "train", "train/images"]),
     "YOLO with capitals": (both("Images/train/") | {"Labels/train/a.txt": LINE, "classes.txt": "cat"}, [""]),
-    "YOLO by its own YAML": (ULTRALYTICS | {"data.yaml": "names: [dog]", "my.yaml": "names: [cat]"}, ["my.yaml"]),
+    "YOLO by its own YAML": (ULTRALYTICS | {"data.yaml": "names: [dog]", "MY.YAML": "names: [cat]"}, ["MY.YAML"]),
     "YOLO in a zip": ({"set.zip": zipped(ROBOFLOW)}, ["set.zip"]),
     "YOLO beside its pictures": (both() | {"a.txt": "\ufeff" + LINE + "\r\n", "classes.txt": "cat\r\n"}, [""]),
 }

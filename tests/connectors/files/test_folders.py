@@ -41,6 +41,16 @@ def test_a_stray_file_changes_no_class(tmp_path, names):
     )
 
 
+def test_folders_within_a_class_are_no_classes(tmp_path):
+    names = [*IN_PARTS[:6], "test/dog/0.png", *(f"test/dog/{year}/{n}.png" for year in (2025, 2026) for n in range(4))]
+    assert read_data(folder_of(tmp_path, names)).class_names == ["cat", "dog"]
+
+
+def test_notes_in_xml_beside_pictures_are_not_taken_for_boxes(tmp_path):
+    (folder_of(tmp_path, ["a.png", "b.png"]) / "a.xml").write_text("<metadata/>")
+    assert read_data(tmp_path).ids == ["a.png", "b.png"]
+
+
 def test_parts_that_are_taken_for_classes_are_named(tmp_path):
     assert "test, train are taken for classes" in read_data(folder_of(tmp_path, [*IN_PARTS, "docs/0.png"])).notes[0]
 

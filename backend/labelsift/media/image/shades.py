@@ -55,7 +55,9 @@ def with_all_bits(image: Image.Image, raw: bytes) -> Image.Image:
 def _eight_bits(values: Array, *, whole: bool) -> Image.Image:
     """It works in place, since large images take much memory."""
     missing = _without_data(values)
-    black, span = (0, 1) if missing.all() else _scale(values[~missing] if missing.any() else values, whole=whole)
+    values[missing] = 0
+    known = values[~missing] if missing.any() else values
+    black, span = _scale(known if known.size and np.ptp(known) else values, whole=whole)  # a mask has one value
     values[missing] = black
     values -= black
     values.clip(0, out=values)
