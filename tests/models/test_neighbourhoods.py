@@ -1,5 +1,6 @@
 """A model learns from the pool's neighbourhoods, needs no pool to answer, and never meets an audit task."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -52,6 +53,7 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
     assert stored.doubt(rows) == pytest.approx(run.model.doubt(rows), abs=1e-6)
     assert stored.probs(rows) == pytest.approx(run.model.probs(rows), abs=1e-6)
     export(project.installation, 1, tmp_path / "out", onnx=False)
+    assert json.loads((tmp_path / "out/labelsift.json").read_text())["format"] == 2
     loaded = labelsift.load(tmp_path / "out").predict(labelsift.Data(images=samples.digit_arrays(40, 100)[0]))
     answers, confidences = run.model.answers(rows)
     assert [one.answer for one in loaded] == answers

@@ -4,7 +4,6 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import to_device
-from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 
 SHARPNESS = 40.0  # a landmark whose cosine is lower by 0.1 counts a fiftieth as much
@@ -18,7 +17,7 @@ def weighed_shares(features: torch.Tensor, places: torch.Tensor, shares: torch.T
 
 @torch.inference_mode()
 def shares_near(features: Array, places: Array, shares: Array, *, device: str) -> Array:
-    """`weighed_shares` for any number of tasks above none."""
+    """`weighed_shares` for any number of tasks."""
     landmarks = to_device(places, device), to_device(shares, device)
-    found = [weighed_shares(to_device(part, device), *landmarks) for part in blocks(features, BLOCK)]
+    found = [weighed_shares(part, *landmarks) for part in to_device(features, device).split(BLOCK)]
     return np.asarray(torch.cat(found).cpu())

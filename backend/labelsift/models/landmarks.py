@@ -13,6 +13,9 @@ from labelsift.core import Array, Weights
 MOST = 3000
 OF_SHARES = 0.45  # their weight where neighbours always share a class
 OVERLAP = 0.8  # the head gives up this much of that weight, since the two largely say the same
+MOST_RAISED = (
+    50  # a small class is outnumbered in its own neighbourhoods, so its shares are raised by up to this factor
+)
 FLOOR = 0.005  # added to every share, so that a sure head can answer a class that no landmark nearby has
 
 
@@ -34,9 +37,10 @@ class Landmarks:
         kappa = max((codes[groups[:, 1:]] == codes[groups[:, :1]]).mean() - by_chance, 0) / max(1 - by_chance, 1e-9)
         sums = sum(features[column] for column in groups.T)
         directions = 127 * sums / np.abs(sums).max(1, keepdims=True).clip(1e-12)
-        return cls(
-            directions.round().astype(np.int8), said[groups].mean(1).astype(np.float16), float(OF_SHARES * kappa**2)
-        )
+        shares = said[groups].mean(1)
+        sizes = shares.mean(0).clip(1e-12)
+        shares *= (np.median(sizes[sizes > 1e-12]) / sizes).clip(1, MOST_RAISED)
+        return cls(directions.round().astype(np.int8), shares.astype(np.float16), float(OF_SHARES * kappa**2))
 
     @classmethod
     def stored_in(cls, weights: Weights) -> "Landmarks | None":
@@ -61,6 +65,6 @@ class Landmarks:
         return replace(self, shares=self.shares[:, columns] * (columns >= 0))
 
     def joined_with(self, logits: Array, features: Array, device: str) -> Array:
-        """The logits of a head and the landmarks together, from the head's own."""
+        """The logits of a head and the landmarks together, from the head's own. Those may be a stack of passes."""
         shares = compute.shares_near(features, self.places, self.shares, device=device)
         return np.asarray((1 - OVERLAP * self.weight) * logits + self.weight * np.log(shares + FLOOR))

@@ -16,6 +16,7 @@ from labelsift.compute.logistic import fit_logistic
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
+from labelsift.media.corpus import distinct
 from labelsift.models.head import ABSENT, Head, fit_head, softmax
 from labelsift.models.landmarks import MOST, Landmarks
 from labelsift.networks import Encoder
@@ -25,7 +26,7 @@ MOST_LABELS = 3000  # more labels than this teach as much by themselves
 NEIGHBOURS, FEWEST = 10, 3
 CROWD = 10  # a class of average size must hold this many neighbourhoods, or they would reach into other classes
 SHARPER = 1.5  # the teacher's logits are scaled by this
-STRENGTH, STEPS = 10.0, 12
+STRENGTH, STEPS = 30.0, 12
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def with_neighbourhoods(
         return None, None
     if not len(pool) or (head.bias > ABSENT / 2).sum() < 2:
         return None, None
-    sample = pool[at_most(len(pool), SAMPLE, 0)]
+    sample = distinct(corpus.keys, pool[at_most(len(pool), SAMPLE, 0)])  # copies are no neighbours
     if len(rows) > MOST_LABELS or np.isin(sample, rows).all():
         return None, _of_labels(head, corpus, encoder, rows, codes)
     if not (count := _neighbours_each(len(sample), head)):
@@ -98,6 +99,7 @@ def _taught(
     spreads = [(features @ one.T).std(1).mean() for one in (head.weight[known], own_weight)]
     weight, bias, scale = head.weight.copy(), head.bias.copy(), spreads[0] / max(spreads[1], 1e-6)
     weight[known], bias[known] = scale * own_weight, scale * own_bias
-    chosen = at_most(len(features), MOST, 0)
+    others = np.setdiff1d(np.arange(len(features)), labelled)
+    chosen = np.concatenate([labelled, others[at_most(len(others), max(MOST - len(labelled), 0), 0)]])
     landmarks = Landmarks.of(features, said, head.logits(features).argmax(1), np.column_stack([chosen, near[chosen]]))
     return Head(head.centre, weight, bias), landmarks

@@ -14,6 +14,7 @@ from labelsift.core import InputError
 from labelsift.core.markdown import as_text
 from labelsift.evaluation.report import Report
 from labelsift.media import Medium
+from labelsift.models.landmarks import Landmarks
 from labelsift.networks.hub import runs_code
 from labelsift.offline.load import ABOUT, FORMAT
 from labelsift.project import Installation, ProjectContext, ProjectTarget, versions
@@ -59,12 +60,12 @@ def export(
 
 def _write(target: ProjectTarget, version: ModelVersion, folder: Path) -> None:
     head, medium = target.version_folder(version.id) / "head.safetensors", target.source.medium
-    versions.weights_of(target, version)  # a damaged file is not copied
+    weights = versions.weights_of(target, version)  # so a damaged file is not copied
     settings = versions.present_settings(target, version)
     inputs = [_about(one, part) for one, part in zip(target.inputs, medium.parts, strict=True)]
-    alone = len(inputs) == 1  # then it is written as format 1 has it, so that release 0.1.0 can load it
+    alone = len(inputs) == 1
     about = {
-        "format": 1 if alone else FORMAT,
+        "format": 1 if alone and not Landmarks.stored_in(weights) else FORMAT,  # release 0.1.0 reads only 1
         "control": target.title,
         "kind": target.kind.name,
         "modality": medium.name,

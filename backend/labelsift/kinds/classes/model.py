@@ -65,12 +65,12 @@ class HeadModel(ChoiceModel):
     def probs(self, rows: Array) -> Array:
         logits, known = self._logit_cache
         if len(new := rows[~known[rows]]):
-            logits[new], known[new] = self._logits(self.head.features(self.activations(new))), True
+            features = self.head.features(self.activations(new))
+            logits[new], known[new] = self._with_landmarks(self.head.logits(features), features), True
         return softmax(logits[rows])
 
-    def _logits(self, features: Array) -> Array:
-        own = self.head.logits(features)
-        return self.landmarks.joined_with(own, features, self.corpus.device) if self.landmarks else own
+    def _with_landmarks(self, logits: Array, features: Array) -> Array:
+        return self.landmarks.joined_with(logits, features, self.corpus.device) if self.landmarks else logits
 
     def doubt(self, rows: Array) -> Array:
         """The guide's, since the pool makes a head sure of whole neighbourhoods that no label has reached."""
@@ -88,10 +88,11 @@ class HeadModel(ChoiceModel):
         return self.corpus.embeddings(rows, self.encoder)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
-        """The head has no hidden layer, so its inputs are dropped. The landmarks take no part."""
+        """The head has no hidden layer, so its inputs are dropped. The landmarks add the same to each pass."""
         features = self.head.features(self.activations(rows))
         masks = (np.random.default_rng(seed).random((samples, features.shape[1])) >= DROPOUT) / np.float32(1 - DROPOUT)
-        return np.stack([softmax(self.head.logits(features * mask)) for mask in masks], axis=1)
+        passes = np.stack([self.head.logits(features * mask) for mask in masks])
+        return softmax(self._with_landmarks(passes, features)).swapaxes(0, 1)
 
     def held_out(self, rows: Array, codes: Array) -> Array:
         folds = folds_of(self.corpus.keys_of(rows))
