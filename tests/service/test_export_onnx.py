@@ -76,6 +76,15 @@ def test_texts_of_any_length_and_ordinary_permissions(tmp_path):
     assert_same_answers(texts())
 
 
+@pytest.mark.usefixtures("warm")
+def test_landmarks_are_in_the_graph():
+    project = MirroredProject(samples.config("text", CLASSES), samples.sentences(200), audit_share=0)
+    project.label(range(1, 13))
+    assert project.trained().model.landmarks.weight > 0.2
+    export(project.installation, 1, Path("out"))
+    assert_same_answers(texts())
+
+
 def test_sets_of_classes_on_a_sentence_model_with_its_own_pooling_layers_and_prompt(tmp_path):
     tiny_networks.bert(folder := tmp_path / "bert")
     tiny_networks.as_sentence_model(folder, {"pooling_mode_max_tokens": True, "include_prompt": False}, "Dense")
