@@ -26,12 +26,12 @@ CASES = {"minilm": (None, 0), "dinov2": (DEFAULT_ENCODER, 12), "siglip": (PHOTO_
 
 
 def texts():
-    """Enough labelled texts for landmarks, and others to ask about: 200 as they are, and 4 that join up to 1,000 of them."""
+    """Labelled texts, and others to ask about: 200 as they are, and 4 that join up to 1,000 of them."""
     data = load("banking77/train.jsonl.gz")
     labels = data.label_names()
     pairs = [(data.raw(n), labels[n]) for n in np.random.default_rng(0).permutation(len(data))]
-    asked = [" ".join(text.split()) for text, _ in pairs[2400:3400]]
-    return "text", pairs[:2400], [*asked[:200], *(" ".join(asked[:count]) for count in (30, 60, 150, 1000))]
+    asked = [" ".join(text.split()) for text, _ in pairs[400:1400]]
+    return "text", pairs[:400], [*asked[:200], *(" ".join(asked[:count]) for count in (30, 60, 150, 1000))]
 
 
 def photos(count, folder):
