@@ -31,7 +31,7 @@ def test_the_pool_makes_few_labels_go_further_also_in_a_rare_class(monkeypatch, 
     shares = [0.4, 0.3, 0.27, 0.03]
     monkeypatch.setattr(neighbourhoods, "SAMPLE", sample)
     overall, rare = accuracy_with(16, shares)
-    monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
+    monkeypatch.setattr(neighbourhoods, "NEIGHBOURS", 0)
     plain, plain_rare = accuracy_with(16, shares)
     assert overall > plain + 0.02
     assert rare > plain_rare - 0.1

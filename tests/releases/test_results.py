@@ -56,7 +56,7 @@ def only_labels_teach(monkeypatch, release):
     monkeypatch.setattr("labelsift.models.names.class_phrases", lambda classes, hints: [""] * len(classes))
     monkeypatch.setattr("labelsift.kinds.multi_label.kind.threshold_for_f1", lambda chances: 0.5)
     monkeypatch.delattr("labelsift.kinds.multi_label.model.SetHead.doubt")
-    monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 0)
+    monkeypatch.setattr(neighbourhoods, "NEIGHBOURS", 0)
 
 
 @every_recorded("rank", lambda name, selector: name in WITH_EVERY_SELECTOR or selector == USUAL.get(name, "errors"))
