@@ -68,7 +68,8 @@ def test_a_pool_is_finished_from_the_console(sift, studio, browser):
     sift.stop(signal.SIGKILL)
     label(5)
     sift.serve()
-    until(lambda: progress()["checks"] > halfway["checks"])
+    until(lambda: progress() != halfway)  # those five are no checks if the first ones raised the threshold
+    work_until(lambda now: now["checks"] > halfway["checks"])
     work_until(lambda now: now["phase"] == "done")
     with console.signed_in(browser, sift) as page:
         page.goto(f"/projects/{project}")

@@ -13,9 +13,7 @@ from labelsift.core import Array, Weights
 MOST = 3000
 OF_SHARES = 0.45  # their weight where neighbours always share a class
 OVERLAP = 0.8  # the head gives up this much of that weight, since the two largely say the same
-MOST_RAISED = (
-    50  # a small class is outnumbered in its own neighbourhoods, so its shares are raised by up to this factor
-)
+MOST_RAISED = 50  # a small class is outnumbered even in its own neighbourhoods, so its shares are raised
 FLOOR = 0.005  # added to every share, so that a sure head can answer a class that no landmark nearby has
 
 
