@@ -36,8 +36,13 @@ class Head:
 
     def renamed(self, own: Sequence[str], wanted: Sequence[str]) -> "Head":
         """The head for another list of classes, matched by name."""
-        rows = np.array([own.index(name) if name in own else -1 for name in wanted])
+        rows = positions_in(own, wanted)
         return Head(self.centre, self.weight[rows] * (rows >= 0)[:, None], np.where(rows >= 0, self.bias[rows], ABSENT))
+
+
+def positions_in(own: Sequence[str], wanted: Sequence[str]) -> Array:
+    """Of each wanted class among a model's own; -1 for one that it lacks."""
+    return np.array([own.index(name) if name in own else -1 for name in wanted])
 
 
 def softmax(logits: Array) -> Array:

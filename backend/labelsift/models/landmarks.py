@@ -9,6 +9,7 @@ import numpy as np
 from labelsift import compute
 from labelsift.compute.vectors import unit
 from labelsift.core import Array, Weights
+from labelsift.models.head import positions_in
 
 MOST = 3000
 OF_SHARES = 0.45  # their weight where neighbours always share a class
@@ -59,7 +60,7 @@ class Landmarks:
 
     def renamed(self, own: Sequence[str], wanted: Sequence[str]) -> "Landmarks":
         """For another list of classes, matched by name."""
-        columns = np.array([own.index(name) if name in own else -1 for name in wanted])
+        columns = positions_in(own, wanted)
         return replace(self, shares=self.shares[:, columns] * (columns >= 0))
 
     def joined_with(self, logits: Array, features: Array, device: str) -> Array:

@@ -127,11 +127,12 @@ def _labels_in_parts(names: list[str]) -> list[str | None]:
 
     A part's only folder, such as `unknown`, is no class unless another part has it too.
     """
-    if not all(map(_PART.fullmatch, filter(None, _labels(names)))):
-        return []
-    within, found = defaultdict[str | None, list[str]](list), dict[str, str | None]()
+    within, found = defaultdict[str, list[str]](list), dict[str, str | None]()
     for name, part in zip(names, _labels(names), strict=True):
-        within[part] += [name] if part else []
+        if part:
+            within[part].append(name)
+    if not all(map(_PART.fullmatch, within)):
+        return []
     each = [dict(zip(own, _labels(own), strict=True)) for own in within.values()]
     classes = {label for own in each if len(set(own.values())) > 1 for label in own.values()}
     for own in each:

@@ -73,11 +73,8 @@ def _classes_for(listing: Listing, above: int, folder: str) -> Classes | None:
     for file in filter(None, [listing.given, *(str(one / name) for one in folders for name in NAME_FILES), *others]):
         if (text := listing.text(file)) is None:
             continue
-        if (
-            found := _from_yaml(listing, file, text)
-            if file.lower().endswith("ml")
-            else _from_lines(listing, file, text)
-        ):
+        read = _from_yaml if file.lower().endswith("ml") else _from_lines
+        if found := read(listing, file, text):
             return found
     return None
 
