@@ -45,3 +45,9 @@ def test_few_queries_use_the_index_too_if_the_base_is_large_enough(monkeypatch, 
     monkeypatch.setattr(neighbours, "_clusters", lambda *given: built.append(1) or clusters(*given))
     assert neighbours.nearest(points[:queries], points, 1, euclidean=True)[1][:, 0].tolist() == list(range(queries))
     assert bool(built) != is_exact
+
+
+def test_the_last_rows_of_a_long_base_are_found_though_they_fill_no_group():
+    points = blobs(1000 + neighbours.GROUP - 1, classes=4, width=16).activations
+    wanted = np.linalg.norm(points[-40:, None] - points, axis=2).argsort(1)[:, :3]
+    assert neighbours.nearest(points[-40:], points, 3, euclidean=True)[1].tolist() == wanted.tolist()

@@ -6,6 +6,7 @@ from torch import nn
 
 from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import one_thread, pick_device, to_device
+from labelsift.compute.products import quick_layers
 from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 
@@ -57,5 +58,6 @@ def fit(activations: Array, *, seed: int, device: str) -> Autoencoder:
 @torch.no_grad()
 def losses(coder: Autoencoder, activations: Array, device: str) -> Array:
     coder.to(pick_device(device))
-    parts = [coder(to_device(block, device)).cpu() for block in blocks(activations, BLOCK)]
+    with quick_layers(pick_device(device)):
+        parts = [coder(to_device(block, device)).cpu() for block in blocks(activations, BLOCK)]
     return np.asarray(np.nan_to_num(torch.cat(parts).numpy(), nan=1e30, posinf=1e30))

@@ -5,6 +5,7 @@ import torch
 
 from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import one_thread, to_device
+from labelsift.compute.products import linear
 from labelsift.core import Array
 
 RECHECK = 12
@@ -24,7 +25,7 @@ def herd(
     def kernel(cosine: torch.Tensor) -> torch.Tensor:
         return cosine.sub_(1).mul_(2 * sharpness).exp_()
 
-    reach = kernel(to_device(candidates, device) @ to_device(points, device).T)
+    reach = kernel(linear(to_device(candidates, device), to_device(points, device)))
     covered, weight = kernel(to_device(closest, device).clone()), to_device(weights, device)
 
     def gain(rows: torch.Tensor) -> torch.Tensor:

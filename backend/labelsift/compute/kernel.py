@@ -5,6 +5,7 @@ import torch
 
 from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import to_device
+from labelsift.compute.products import linear
 from labelsift.compute.vectors import at_most
 from labelsift.core import Array
 
@@ -26,7 +27,7 @@ def kernel_scores(
     sharpness = 1.5 / max(1 - float((landmarks @ landmarks.T).median()), 0.1)
 
     def kernel(vectors: torch.Tensor) -> torch.Tensor:
-        return (vectors @ landmarks.T).sub_(1).mul_(sharpness).exp_()
+        return linear(vectors, landmarks).sub_(1).mul_(sharpness).exp_()
 
     def blocks(vectors: Array) -> tuple[torch.Tensor, ...]:
         return torch.split(to_device(vectors, device), BLOCK)

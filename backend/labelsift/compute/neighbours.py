@@ -7,6 +7,7 @@ import torch
 
 from labelsift.compute.cluster import heavy
 from labelsift.compute.devices import pick_device, to_device
+from labelsift.compute.products import linear
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
 from labelsift.core.progress import advance
@@ -47,25 +48,19 @@ def _exact(
         centre = points.mean(0)
         points, asked = points - centre, asked - centre
     bias = -points.square().sum(1) / 2 if euclidean else None
-    count, width = len(points), -(-len(points) // GROUP) * GROUP
-    cells = max(width, k * points.shape[1] * euclidean)  # for each query: its similarities, or its differences
+    cells = max(len(points), k * points.shape[1] * euclidean)  # for each query: its similarities, or its differences
     step = min(max(CELLS.get(points.device.type, 2**27) // cells, 32), len(asked))
-    block = torch.full((step, width), -torch.inf, device=points.device)
     values = torch.empty(len(asked), k, device=points.device)
     rows = torch.empty(len(asked), k, dtype=torch.long, device=points.device)
     for start in range(0, len(asked), step):
         part = asked[start : start + step]
-        scores = block[: len(part)]
-        if bias is None:
-            torch.mm(part, points.T, out=scores[:, :count])
-        else:
-            torch.addmm(bias, part, points.T, out=scores[:, :count])
+        scores = linear(part, points, bias)
         if skip is not None:
             scores[torch.arange(len(part)), torch.as_tensor(skip[start : start + step])] = -torch.inf
         top, found = top_k(scores, k)
         rows[start : start + step] = found
         values[start : start + step] = (part[:, None] - points[found]).norm(dim=2) if euclidean else top
-        if len(asked) * count > LONG:
+        if len(asked) * len(points) > LONG:
             advance(start + len(part), len(asked))
     return values.cpu().numpy(), rows.cpu().numpy()
 
@@ -73,13 +68,15 @@ def _exact(
 def top_k(scores: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
     """As `torch.topk` along rows, and several times as fast on a CPU when they are long.
 
-    The k best cells lie in the k groups with the best maxima, and maxima are cheap.
+    The k best cells lie in the k groups with the best maxima, or among those left over, and maxima are cheap.
     """
     groups = scores.shape[1] // GROUP
-    if groups < 4 * k or scores.shape[1] % GROUP:
+    if groups < 4 * k:
         return tuple(scores.topk(k))  # type: ignore[return-value]
-    best = scores.view(len(scores), GROUP, groups).amax(1).topk(k, sorted=False).indices
+    best = scores[:, : GROUP * groups].unflatten(1, (GROUP, groups)).amax(1).topk(k, sorted=False).indices
     columns = (best[:, :, None] + groups * torch.arange(GROUP, device=scores.device)).flatten(1)
+    left_over = torch.arange(GROUP * groups, scores.shape[1], device=scores.device)
+    columns = torch.cat([columns, left_over.expand(len(scores), -1)], 1)
     top = scores.gather(1, columns).topk(k)
     return top.values, columns.gather(1, top.indices)
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from labelsift.compute.devices import to_device
+from labelsift.compute.products import linear
 from labelsift.compute.ssim import all_pairs, chosen_pairs
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array
@@ -55,8 +56,8 @@ def _finalists(images: Array, members: Array, device: str) -> Array:
     theirs, their_hashes = to_device(members, device).flatten(1) / 255, to_device(hashes(members), device)
     bias, parts = -theirs.square().sum(1) / 2, []
     for part in blocks(images, BLOCK):
-        agreement = (to_device(hashes(part), device) @ their_hashes.T).cpu().numpy().astype(np.int8)
+        agreement = linear(to_device(hashes(part), device), their_hashes).cpu().numpy().astype(np.int8)
         outside = agreement < np.partition(agreement, -listed, axis=1)[:, -listed, None]
-        closeness = torch.addmm(bias, to_device(part, device).flatten(1) / 255, theirs.T)
+        closeness = linear(to_device(part, device).flatten(1) / 255, theirs, bias)
         parts.append(closeness.masked_fill_(torch.as_tensor(outside, device=bias.device), -torch.inf).topk(count)[1])
     return np.asarray(torch.cat(parts).cpu())

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import torch
 from torch import nn
 
 from labelsift.compute.devices import out_of_memory
+from labelsift.compute.products import quick_layers
 from labelsift.core import Array, Content, InputError, explain, listed
 from labelsift.networks.batches import (
     SHARES,
@@ -127,7 +128,8 @@ class Classifier:
             return {"logits": logits, "activations": activations, **found}
 
         precision = half_precision(self.device) if self.folder else None  # a module of the user's own runs as it is
-        arrays = in_batches(contents, by_count(contents, self.device), one, precision=precision)
+        with quick_layers(self.device) if self.folder else nullcontext():
+            arrays = in_batches(contents, by_count(contents, self.device), one, precision=precision)
         return {name: np.nan_to_num(array, posinf=1e6, neginf=-1e6) for name, array in arrays.items()}
 
     @torch.no_grad()

@@ -10,6 +10,7 @@ import torch
 import transformers
 
 from labelsift.compute.devices import pick_device
+from labelsift.compute.products import quick_layers
 from labelsift.core import Array, Content, InputError, explain
 from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, pooled
 from labelsift.networks.hub import json_in
@@ -134,7 +135,8 @@ class Network(torch.nn.Module):
             return values.half() if pieces.shares is None else values
 
         batches = self.batches(pieces.items)
-        arrays = in_batches(pieces.items, batches, self._outputs, finish=finite, precision=self.precision())
+        with quick_layers(self.device):
+            arrays = in_batches(pieces.items, batches, self._outputs, finish=finite, precision=self.precision())
         return {name: pieces.averaged(array).astype(np.float16, copy=False) for name, array in arrays.items()}
 
     def _outputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from labelsift.compute.products import quick_layers
 from labelsift.core import Array, InputError
 from labelsift.networks.batches import Tokens, by_tokens, halving, in_precision, padded
 from labelsift.networks.scripts import EMOJI_ON_WORD, UNSPACED
@@ -125,7 +126,8 @@ def by_token(
         return dict(enumerate(halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))))
 
     found: dict[int, torch.Tensor] = {}
-    for batch in by_tokens(windows, device):
-        found |= zip(batch, chain(*in_precision(precision, partial(halves, batch)).values()), strict=True)
+    with quick_layers(device):
+        for batch in by_tokens(windows, device):
+            found |= zip(batch, chain(*in_precision(precision, partial(halves, batch)).values()), strict=True)
     in_order = (found[n] for n in range(len(windows)))
     return [torch.cat([next(in_order)[share] for share in text.shares]) for text in texts]

@@ -12,6 +12,7 @@ from PIL import Image
 from torch.nn import functional
 
 from labelsift.compute.devices import pick_device
+from labelsift.compute.products import quick_layers
 from labelsift.core import Array, InputError
 from labelsift.media.image.encoder import DEFAULT_ENCODER
 from labelsift.media.image.network import ImageNetwork, pixels
@@ -95,7 +96,8 @@ def patches_of(network: ImageNetwork, picture: Image.Image, side: int) -> Array:
         return {depth: states[math.ceil(depth * (len(states) - 1))][0, -down * across :] for depth in DEPTHS}
 
     try:
-        layers = list(in_precision(network.precision(), run).values())
+        with quick_layers(network.device):
+            layers = list(in_precision(network.precision(), run).values())
     except ValueError:
         raise not_in_patches(network.folder.name) from None
     if any(len(layer) != down * across for layer in layers):  # its later layers merge patches
