@@ -105,6 +105,13 @@ HIDDEN = {
     "infinity": tiff(with_a_spot(SHARES, np.inf), np.float32),
     "10-bit colour PNG": png16(np.dstack([SHARES * 1023] * 3)),
     "10-bit colour TIFF": tiff(np.dstack([SHARES * 1023] * 3), np.uint16),
+    "10-bit colour PPM": b"P6 96 64 65535\n" + np.dstack([SHARES * 1023] * 3).astype(">u2").tobytes(),
+    "10-bit colour PNG with opacity": png16(np.dstack([SHARES * 0 + 65535, *[SHARES * 1023] * 3])),
+    "10-bit colour and opacity": tiff(np.dstack([*[SHARES] * 3, SHARES * 0 + 1]) * 1023, np.uint16, extrasamples=[2]),
+    "signed, in 8 bits": tiff((SHARES * 255).round() - 128, np.int8),
+    "unsigned, in 32 bits": tiff(SHARES * 4e9, np.uint32),
+    "zero for white": tiff((1 - SHARES) * 65535, np.uint16, photometric="miniswhite"),
+    "fractions with zero for white": tiff(1 - SHARES, np.float32, photometric="miniswhite"),
     "white on clear": drawing(255),
 }
 
@@ -137,6 +144,12 @@ def test_a_mask_of_one_value_among_gaps_is_seen(value):
 
 def test_a_picture_without_any_data_is_black():
     assert not np.asarray(IMAGES.decode(tiff(SHARES * np.nan, np.float32))).any()
+
+
+def test_later_pages_in_deep_colour_are_seen_too():
+    pages = np.stack([np.dstack([one * 1023] * 3) for one in (SHARES, 1 - SHARES)])
+    seen = np.asarray(IMAGES.decode(tiff(pages, np.uint16, photometric="rgb")))[..., 0]
+    assert abs(seen - np.hstack([SHARES, 1 - SHARES]) * 255).mean() < 1
 
 
 def test_deep_colour_keeps_its_channels():

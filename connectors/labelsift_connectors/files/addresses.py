@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any
-from urllib.request import DataHandler, Request
 
+from labelsift_connectors.data_uris import bytes_in, is_data_uri
 from labelsift_connectors.errors import InputError, UnreadableError
 
 Fetch = Callable[[int, str], bytes]
@@ -95,11 +95,8 @@ def spellings_of(path: str) -> list[str]:
 
 def file_given(where: str | Path) -> bytes:
     """A file that a program names, by any path or as a `data:` URI."""
-    if isinstance(where, str) and where.startswith("data:"):
-        try:
-            return bytes(DataHandler().data_open(Request(where)).read())
-        except ValueError:
-            raise UnreadableError("its data: URI is damaged") from None
+    if isinstance(where, str) and is_data_uri(where):
+        return bytes_in(where)
     if isinstance(where, str) and "://" in where:
         raise InputError(f"Nothing is fetched from Python, and {where[:80]} is an address. Give a path, or bytes.")
     return read_file(Path(where) if isinstance(where, str) else where)
@@ -110,7 +107,7 @@ def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch 
     if isinstance(cell, bytes):
         return cell
     value = str(cell or "").strip()
-    if not value.startswith("data:") and "://" not in value and "\0" not in value:
+    if not is_data_uri(value) and "://" not in value and "\0" not in value:
         files = [folder / name for name in spellings_of(value.replace("\\", "/"))]
         file = next(filter(os.path.isfile, files), files[0]).resolve()
         if any(file.is_relative_to(allowed) for allowed in (folder.resolve(), root) if allowed):

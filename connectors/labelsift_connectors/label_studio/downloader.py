@@ -1,6 +1,5 @@
 """Fetch what a task points to: uploads, local storage, buckets, URLs and `data:` URIs."""
 
-import base64
 import hashlib
 import os
 import re
@@ -10,10 +9,11 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
-from urllib.parse import parse_qs, unquote, unquote_to_bytes
+from urllib.parse import parse_qs, unquote
 
 import httpx
 
+from labelsift_connectors.data_uris import bytes_in, is_data_uri
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.label_studio.addresses import proxy_for, vetted_addresses
 from labelsift_connectors.label_studio.busy_hosts import BusyError, BusyHosts
@@ -54,11 +54,9 @@ class Downloader:
     def fetch(self, task_id: int, value: str) -> bytes:
         """Raises `UnreadableError` for this task's faults, and other errors if Label Studio is away."""
         value = value.strip()
+        if is_data_uri(value):
+            return bytes_in(value)
         try:
-            if value.startswith("data:"):
-                header, _, data = value.partition(",")
-                raw = unquote_to_bytes(data)
-                return base64.b64decode(raw + b"==") if header.endswith(";base64") else raw
             with suppress(FileNotFoundError):
                 os.utime(self._cached(value))
                 return self._cached(value).read_bytes()

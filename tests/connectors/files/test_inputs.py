@@ -173,6 +173,7 @@ def test_inputs_as_a_program_gives_them(tmp_path):
     assert Data(texts=[("a.png", None)]).raw(0) == ("a.png", "")
     assert Data(inputs=[b"%PDF"], media=["pdf"]).raw(0) == b"%PDF"
     assert Data(inputs=["data:application/pdf;base64,JVBERg=="]).raw(0) == b"%PDF"
+    assert Data(inputs=["DATA:application/pdf;BASE64,JVBERg"]).raw(0) == b"%PDF"
     with pytest.raises(InputError, match="Nothing is fetched"):
         Data(inputs=["s3://calls/a.wav"]).raw(0)
 

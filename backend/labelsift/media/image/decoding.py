@@ -16,7 +16,7 @@ from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin, Unid
 from labelsift.core import Array, LabelsiftError, UnreadableError
 from labelsift.decoders.capped import CHILDREN
 from labelsift.media.image.frames import has_frames, of_all_frames
-from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, is_scrambled, with_all_bits
+from labelsift.media.image.shades import LONGEST_SIDE, as_displayed, page_of, refuse_scrambled
 from labelsift_connectors.orientation import orientation_of
 
 MAX_PIXELS = 150_000_000
@@ -92,8 +92,7 @@ def _decode(raw: bytes, capped: bool) -> Image.Image:
     image = Image.open(io.BytesIO(raw), formats=FORMATS)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
-    if is_scrambled(image):
-        raise UnreadableError("the TIFF has its 16 or 32 bits in an order that we do not read; convert it to PNG")
+    refuse_scrambled(image)
     image.draft(None, (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
     large = image.width * image.height > LARGE_PIXELS
     with _ONE_AT_A_TIME if large else nullcontext():
@@ -107,7 +106,7 @@ def _decode(raw: bytes, capped: bool) -> Image.Image:
         except Exception as error:  # browsers pass over EXIF that they cannot read
             if isinstance(error, MemoryError):
                 raise
-        return of_all_frames(image, as_displayed(with_all_bits(image, raw)), raw, MAX_PIXELS)
+        return of_all_frames(image, page_of(image, raw), raw, MAX_PIXELS)
 
 
 def _may_take_long(image: Image.Image, raw: bytes) -> bool:

@@ -12,7 +12,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from labelsift.checks.images import FLAT_RANGE
 from labelsift.core import UnreadableError
 from labelsift.decoders.contents import spread
-from labelsift.media.image.shades import as_displayed, shade_range
+from labelsift.media.image.shades import as_displayed, page_of, shade_range
 
 PAGES, FRAMES = 16, 9  # that are shown
 MAX_FRAMES, MAX_ALL_PIXELS = 2000, 10**9
@@ -33,7 +33,7 @@ def of_all_frames(file: Image.Image, first: Image.Image, raw: bytes, most_pixels
     if not has_frames(file):
         return first
     if isinstance(file, TiffImageFile):
-        shown, count = _pages(file, first, most_pixels)
+        shown, count = _pages(file, first, raw, most_pixels)
     else:
         shown, count = _frames(file, first, most_pixels)
     sheet = side_by_side(shown) if shown[1:] else shown[0]
@@ -42,14 +42,14 @@ def of_all_frames(file: Image.Image, first: Image.Image, raw: bytes, most_pixels
     return sheet
 
 
-def _pages(file: TiffImageFile, first: Image.Image, most_pixels: int) -> tuple[list[Image.Image], int]:
+def _pages(file: TiffImageFile, first: Image.Image, raw: bytes, most_pixels: int) -> tuple[list[Image.Image], int]:
     """Some pages, and how many there are. Only those are decoded."""
     area, pages = file.width * file.height, [first]
     numbers = [0, *(number for number in _later_frames(file, most_pixels) if _is_page(file, area))]
     with suppress(*_DAMAGE):
         for place in spread(len(numbers), PAGES)[1:]:
             file.seek(numbers[place])
-            pages.append(as_displayed(file))
+            pages.append(page_of(file, raw))
     return pages, len(numbers)
 
 
