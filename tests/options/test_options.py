@@ -55,3 +55,10 @@ def test_a_target_for_numbers_is_in_their_unit():
 def test_cron_days_count_from_sunday(day, name):
     saturday = datetime(2027, 1, 2, 12).astimezone()
     assert f"{datetime.fromtimestamp(next_time(f'0 6 * * {day}', saturday.timestamp())):%A}" == name
+
+
+@pytest.mark.parametrize("key", ["exclude_annotator", "nns.kk", "near_duplicate.enabled"])
+def test_a_mistyped_option_is_refused_also_when_it_is_reset(key):
+    with pytest.raises(InputError, match="There is no"):
+        options.merge({"exclude_annotators": "4"}, {key: ""})
+    assert options.merge({}, {"k": "", "nns.k": None, "seed": ""}) == {}

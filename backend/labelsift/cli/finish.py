@@ -28,6 +28,8 @@ def finish(
     installation = open_installation()
     if cancel and dry_run:
         raise InputError("Give either --cancel or --dry-run.")
+    if cancel and control:
+        raise InputError("--cancel stops the finish of the whole project. Leave out --control.")
     if cancel:
         service.finish.cancel(installation, project)
         take_effect(installation, project, "Finishing is cancelled. People's labels stay.")

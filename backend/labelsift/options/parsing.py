@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from labelsift import selectors
 from labelsift.checks import CHECKS
-from labelsift.core import InputError
+from labelsift.core import InputError, Options
 from labelsift.kinds import KINDS
 from labelsift.options.declared import ProjectOptions, RankOptions, validated
 from labelsift.options.schedule import next_time
@@ -50,11 +50,13 @@ def merge(
     for key, value in changes.items():
         owner = next((one.name for one in owners if key not in plain and key in one.options.model_fields), None)
         merged[f"{owner}.{key}" if owner else key] = value
+    for key in merged.keys() - _filled(merged).keys() - stored.keys():
+        _require_known(key, declared)
     merged = _filled(merged)
     options = _parsed(declared, merged)
     typed = options.model_dump(mode="json")
     for name in options._parts:
-        part = options.of(name, (CHECKS.get(name) or selectors.find(name)).options).model_dump(mode="json")
+        part = options.of(name, _options_of(name)).model_dump(mode="json")
         typed |= {f"{name}.{key}": value for key, value in part.items()}
     return {key: typed[key] for key in merged}
 
@@ -78,6 +80,22 @@ def from_pairs(pairs: Iterable[str], **named: str | None) -> dict[str, Any]:
             raise InputError(f"--set takes KEY=VALUE, not {pair!r}. For example: --set seed=1")
         changes[_spelled(key.strip())] = value.strip()
     return changes
+
+
+def _options_of(name: str) -> type[Options]:
+    """Of a check or a selector."""
+    if name not in CHECKS and name not in selectors.registry():
+        known = ", ".join([*selectors.registry(), *CHECKS])
+        raise InputError(f"There is no selector or check {name!r}. Choose one of: {known}.")
+    return (CHECKS.get(name) or selectors.find(name)).options
+
+
+def _require_known(key: str, declared: type[RankOptions]) -> None:
+    """Else a mistyped reset would pass, and leave the option as it was."""
+    name, dot, option = key.rpartition(".")
+    owners = [_options_of(name)] if dot else [declared, *(one.options for one in selectors.registry().values())]
+    if not any(option in owner.model_fields for owner in owners):
+        validated(owners[0], {option: ""}, name + dot)
 
 
 def _require_schedules(values: Mapping[str, Any]) -> None:
