@@ -18,11 +18,17 @@ from PIL import ExifTags, Image
 import labelsift
 from benchmarks.common import load, print_table, take, timed
 from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER
+from labelsift.media.text.languages import LARGE_ENGLISH_ENCODER
 from labelsift.service.export import export
 from tests.support.mirror import MirroredProject
 from tests.support.samples import config
 
-CASES = {"minilm": (None, 0), "dinov2": (DEFAULT_ENCODER, 12), "siglip": (PHOTO_ENCODER, 4)}
+CASES = {
+    "minilm": (None, 0),
+    "mpnet": (LARGE_ENGLISH_ENCODER, 0),
+    "dinov2": (DEFAULT_ENCODER, 12),
+    "siglip": (PHOTO_ENCODER, 4),
+}
 
 
 def texts():

@@ -17,7 +17,7 @@ from labelsift.service.export import export
 from labelsift.store.tables import InputState
 from tests.support import samples, stand_ins
 from tests.support.mirror import MirroredProject
-from tests.support.stand_ins import ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
+from tests.support.stand_ins import ENGLISH, LARGE_ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
 
 pytestmark = pytest.mark.usefixtures("tiny_hub")
 TOPICS = samples.config("text", sorted({*samples.SUBJECTS, "travel", "food"}))
@@ -125,6 +125,19 @@ def test_a_long_download_does_not_hold_up_cycles(monkeypatch):
     ended.set()
     assert project.review()
     assert in_use(project) == PHOTOS
+
+
+def test_without_a_gpu_english_texts_are_offered_the_large_encoder_and_get_it_when_asked(monkeypatch):
+    monkeypatch.setenv("LABELSIFT_DEVICE", "cpu")
+    (project := MirroredProject(TOPICS, samples.sentences(30), screen=False)).label(range(1, 13))
+    [said] = project.cycle().encoders
+    assert said.startswith(
+        f"{ENGLISH}, since the texts are in English and there is no GPU. A switch to {LARGE_ENGLISH}"
+    )
+    assert not project.review()
+    project.change(encoder_choice="best")
+    assert project.review()
+    assert project.cycle().encoders == [f"{LARGE_ENGLISH}, since the texts are in English."]
 
 
 def test_german_texts_have_their_encoder_from_the_first_queue():

@@ -17,7 +17,7 @@ from labelsift.networks.hub import locate, save_pretrained
 from tests.support import samples, stand_ins
 from tests.support import tiny_networks as tiny
 from tests.support.models import run_of
-from tests.support.stand_ins import ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
+from tests.support.stand_ins import ENGLISH, LARGE_ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
 
 SENTENCES = [text for text, _ in samples.sentences(90)]
 GERMAN = [text for text, _ in stand_ins.german(30)]
@@ -72,6 +72,22 @@ def test_short_english_texts_are_not_foreign():
 def test_the_encoder_of_pictures(picture, machine, tasks, expected):
     choice = MEDIA["image"](picture[0], *picture).choice("whole", for_head=True)
     assert choice.pick("auto", choice.obstacle(machine, tasks)).name == expected
+
+
+@pytest.mark.parametrize(
+    ("languages", "for_head", "has_gpu", "asked", "expected"),
+    [
+        (("en",), True, False, "auto", ENGLISH),
+        (("en",), True, False, "best", LARGE_ENGLISH),
+        (("en",), True, True, "auto", LARGE_ENGLISH),
+        (("en",), False, True, "best", ENGLISH),
+        ((), True, True, "auto", ENGLISH),
+        (("en", "de"), True, True, "auto", MULTILINGUAL),
+    ],
+)
+def test_the_encoder_of_texts(languages, for_head, has_gpu, asked, expected):
+    choice = Texts(languages=languages).choice("whole", for_head=for_head)
+    assert choice.pick(asked, choice.obstacle(Machine(has_gpu, 2, False, 8), 1000)).name == expected
 
 
 def test_another_size_and_the_screen_get_the_small_encoder():

@@ -11,6 +11,7 @@ from tests.support import tiny_networks as tiny
 
 SMALL_PICTURES, PHOTOS = pictures.DEFAULT_ENCODER, pictures.PHOTO_ENCODER
 ENGLISH, MULTILINGUAL = languages.DEFAULT_ENCODER, languages.MULTILINGUAL_ENCODER
+LARGE_ENGLISH = languages.LARGE_ENGLISH_ENCODER
 GERMAN = ["Der Zug nach Berlin hatte heute {} Minuten Verspätung.", "Wir kochen am Abend eine Suppe für {} Gäste."]
 
 
@@ -23,7 +24,8 @@ def save_hub(folder):
     both.save_pretrained(folder / PHOTOS)
     tiny.tokenizer(do_lower_case=False).save_pretrained(folder / PHOTOS)
     transformers.Dinov2Model(transformers.Dinov2Config(**sees)).save_pretrained(folder / SMALL_PICTURES)
-    for seed, name in enumerate(texts := (ENGLISH, MULTILINGUAL, words.ENGLISH_WORDS, words.MULTILINGUAL_WORDS)):
+    texts = ENGLISH, MULTILINGUAL, words.ENGLISH_WORDS, words.MULTILINGUAL_WORDS, LARGE_ENGLISH
+    for seed, name in enumerate(texts):
         tiny.bert(folder / name, seed=seed)
     for name in (PHOTOS, SMALL_PICTURES, *texts):
         tiny.as_download(folder / name, folder / "hub", name, "a" * 40)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from labelsift.core import digest
-from labelsift.media.text.languages import DEFAULT_ENCODER
+from labelsift.media.text.languages import DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER
 from labelsift.media.text.sentence_files import is_plain, steps_of
 from labelsift.networks import PretrainedEncoder
 from labelsift.networks.identity import content_of
@@ -33,7 +33,7 @@ class TextEncoder(PretrainedEncoder):
 
     @property
     def only_english(self) -> bool:
-        return self.name.partition("@")[0] == DEFAULT_ENCODER
+        return self.name.partition("@")[0] in (DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER)
 
     @property
     def phrases(self) -> Phrases:

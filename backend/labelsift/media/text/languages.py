@@ -10,7 +10,9 @@ from labelsift.media.choice import Choice
 from labelsift.networks.scripts import EMOJI, is_latin
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+LARGE_ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LARGE_PACE = (10, 10)  # of the large encoders of texts and of words, on a few sentences: see `Choice.pace`
 SURVEYED, LETTERS = 300, 400  # texts, and characters from the middle of each
 SURE = 0.6  # the detector is seldom this sure of the wrong language, even for two words or a name
 VERY_SURE = 0.8  # for many such texts together; lists of names, brands and dishes stay far below
@@ -93,7 +95,11 @@ def _listed(languages: Sequence[str]) -> str:
     return f"{', '.join(first)}{' and ' * bool(first)}{last}"
 
 
-def sentence_choice(languages: Sequence[str]) -> Choice:
+def sentence_choice(languages: Sequence[str], *, may_be_large: bool = False) -> Choice:
+    if may_be_large and set(languages) == {"en"}:
+        brings = "need fewer labels, above all for sentiment, and take about six times as long to encode"
+        why = in_words(languages)
+        return Choice("chosen", DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER, why, brings, LARGE_PACE, needs_gpu=True)
     if is_english(languages) and WITH_EMOJI in languages:
         best, brings = MULTILINGUAL_ENCODER, "read emoji, which the present encoder cannot tell apart"
     elif is_english(languages):

@@ -15,6 +15,7 @@ from labelsift.media.text.check_features import TextFeatures
 from labelsift.media.text.encoder import TextEncoder
 from labelsift.media.text.languages import (
     DEFAULT_ENCODER,
+    LARGE_PACE,
     SURVEYED,
     in_words,
     is_english,
@@ -26,7 +27,6 @@ from labelsift.networks import Encoder
 from labelsift_connectors.labels import ASKS
 from labelsift_connectors.strings import text_in, without_surrogates
 
-WORD_PACE = 10  # texts of a few sentences, in a second on a core
 MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one that is searched for spans
 
 
@@ -45,10 +45,10 @@ class Texts(Medium):
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         if reads != "words":
-            return sentence_choice(self.languages)
+            return sentence_choice(self.languages, may_be_large=for_head)
         best = ENGLISH_WORDS if is_english(self.languages) else MULTILINGUAL_WORDS
         why = f"spans are marked and {in_words(self.languages)}"
-        return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, "find far more spans in them", (WORD_PACE,) * 2)
+        return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, "find far more spans in them", LARGE_PACE)
 
     def decode(self, raw: bytes | str) -> str:
         return text_in(raw) if isinstance(raw, bytes) else without_surrogates(raw)
