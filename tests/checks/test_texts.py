@@ -21,6 +21,17 @@ def test_short_texts_are_copies_only_if_their_words_are_the_same():
     assert flags([*words, *(f"the red {word}" for word in words), "Bal!"]) == {"Bal!": "near-duplicate"}
 
 
+def test_compound_words_and_short_links_are_not_garbled():
+    good = ["Zahlungsfrist", "Marktplatz Köln", "Impfpflicht nein", "check bit.ly/3xK9aZq", "www.example.org/b5x2k9"]
+    assert flags([*good, "xkqzvb wrtpls"]) == {"xkqzvb wrtpls": "garbled"}
+
+
+def test_texts_with_other_stars_are_no_copies():
+    assert not flags(
+        [f"{stars} delivery was on time and well packed" for stars in ("★★★★☆", "★☆☆☆☆", "⭐" * 5, "⭐" * 2)]
+    )
+
+
 def test_emoji_are_content_however_many():
     emoji = ["🎉" * 11, "🎉" * 12, "\U0001fa77", "\u203c\ufe0f", "1\ufe0f\u20e32\ufe0f\u20e3" * 3]
     assert flags([*emoji, "a" * 12]) == {"a" * 12: "garbled"}

@@ -25,8 +25,10 @@ PAGES = MEDIA["html"]()
         ("<div>" * 500 + "deep", "deep"),
         ("<p>line" * 3000, " ".join(["line"] * 3000)),
         ("", ""),
+        ('<embed src="tune.mid" hidden="true"><p>First article', "First article"),
+        ("long<wbr>" * 1200, "long" * 1200),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_only_what_is_visible_is_read(markup, shown):
     assert PAGES.preview(PAGES.decode(markup)) == PAGES.decode(markup.encode()) == shown

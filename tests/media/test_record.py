@@ -45,3 +45,8 @@ def test_a_record_past_the_limit_is_refused():
 def test_half_an_emoji_stops_nothing(tmp_path):
     contents = [record({"a\ud800": "x\ud800"}), record({"a\ud800": "y"})]
     assert len(np.unique(embeddings(RECORDS.profiled(contents), contents, tmp_path), axis=0)) == 2
+
+
+def test_a_preview_shows_the_values_as_they_are():
+    shown = MEDIA["record"]().preview(record({"город": "москва", "ip": "10.0.0.1", "n": 3}))
+    assert shown == "ip: 10.0.0.1, n: 3, город: москва"

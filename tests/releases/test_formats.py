@@ -32,7 +32,7 @@ def test_a_text_is_named_by_its_words(networks, assert_cached):
     labelsift.rank(Data(texts=[TEXT]), options=options)
     assert_cached(
         formulas.content_key("Caf\u00e9 in Paris".encode()),
-        "text surface 3",
+        "text surface 4",
         formulas.text_encoder(networks / "encoder"),
         formulas.text_model(networks / "classifier"),
     )

@@ -130,7 +130,7 @@ def test_its_next_cycle_keeps_its_arrays_versions_audit_tasks_and_labels(sift, l
 def test_its_next_cycle_encodes_nothing_and_changes_nothing(sift, release, live, recorded):
     caches, before, seen = state.cached(sift.home), kept_rows(sift.home, live.id), recorded["seen"]
     sift("cycle", live)
-    corrected = formulas.cache_name("text surface 3")  # what checks saw in short texts and emoji was wrong
+    corrected = formulas.cache_name("text surface 4")  # what checks saw in short texts and emoji was wrong
     now, names = state.cached(sift.home), {digest(one["name"].lower()) for one in seen["status"]["classes"]}
     of_names = [file for file in now.keys() - caches.keys() if now[file]["places"].keys() == names]  # for the replay
     assert_only_changed_copies_added(caches, without(now, corrected, *of_names))

@@ -14,6 +14,7 @@ _INLINE = re.compile(
     "a|abbr|b|bd[io]|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|nobr|q|s|samp|small|span|strike|strong|su[bp]"
     "|time|tspan|tt|u|var|wbr"
 )
+_VOID = re.compile(r"<(embed|source|track|wbr)\b[^<>]*>", re.IGNORECASE)  # the parser would wait for their end tags
 _HIDING = re.compile(r"(^|;)\s*(display\s*:\s*none|visibility\s*:\s*(hidden|collapse))", re.IGNORECASE)
 _EMBEDDING = ("src", "srcset", "srcdoc", "poster", "data", "background")
 _IN_STYLE = re.compile(r"url\([^)]*", re.IGNORECASE)
@@ -83,6 +84,7 @@ class Pages(Texts):
         parser = etree.HTMLParser(target=_Reader(), encoding="utf-8", no_network=True, huge_tree=True)
         # The editor shows it within a page of its own, where nothing after a stray end tag is lost.
         body = re.sub(r"</(body|html)\s*>|\x00", "", super().decode(raw), flags=re.IGNORECASE)
+        body = _VOID.sub(r"\g<0></\1>", body)
         page: WithFiles = etree.fromstring(f"<html><body>{body}".encode(), parser)
         return page
 

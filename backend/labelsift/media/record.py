@@ -1,7 +1,6 @@
 """Records: named fields that hold numbers, categories or blanks. The content is their JSON."""
 
 import json
-import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from labelsift.media.base import Medium, without_spacing
 from labelsift.media.corpus import Corpus, Handling
 from labelsift.networks import Extractor
 from labelsift.store.arrays import ragged
+from labelsift_connectors.strings import without_surrogates
 
 MAX_SIZE = 1_000_000  # characters
 WIDTH, STEPS = 1024, 8
@@ -115,4 +115,8 @@ class Records(Medium):
         return FieldReader(knots=self.knots)
 
     def preview(self, content: str) -> str:
-        return re.sub(r'[{}"]|\.0\b', "", content)
+        return ", ".join(f"{name}: {_shown(value)}" for name, value in json.loads(content).items())
+
+
+def _shown(value: float | str | None) -> str:
+    return without_surrogates(value) if isinstance(value, str) else json.dumps(value).removesuffix(".0")

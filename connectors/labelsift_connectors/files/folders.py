@@ -6,9 +6,13 @@ Those that are laid out as COCO or YOLO have boxes instead.
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from os.path import commonprefix
 from pathlib import Path, PurePosixPath
 from statistics import mode
+
+import chardet
 
 from labelsift_connectors.errors import InputError, listed
 from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, medium_of_file
@@ -24,6 +28,7 @@ _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", 
 _OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
 _PART = re.compile(r"train(ing)?|val|valid|validation|dev|eval|test(ing)?|unlabell?ed", re.IGNORECASE)
 _NO_CLASS = re.compile(rf"{_PART.pattern}|(jpeg)?images|segmentation(class|object)", re.IGNORECASE)
+_WITHIN_ASCII = ("hz", "utf-7")  # encodings that plain text can pass for
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
 
@@ -76,14 +81,21 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
         notes += [
             f"In {source}, the folders {listed(parts)} are taken for classes. If they are parts, give each alone."
         ]
+    loads = [partial(_text_of, files[name]) if medium in ("text", "html") else files[name] for name in names]
     return Data(
-        **holding([Part("", medium, [files[name] for name in names])]),
+        **holding([Part("", medium, loads)]),
         labels=labels,
         class_names=sorted(set(filter(None, labels))) or None,
         ids=names,
         name=str(source),
         notes=notes,
     )
+
+
+def _text_of(load: Callable[[], bytes]) -> str:
+    raw = load()
+    found = chardet.detect(raw, max_bytes=len(raw) + 1, exclude_encodings=_WITHIN_ASCII)
+    return raw.decode(found["encoding"] or "utf-8", "replace")
 
 
 def _medium(names: list[str], wanted: list[str]) -> str:

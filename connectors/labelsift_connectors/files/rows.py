@@ -26,7 +26,7 @@ def cell_text(value: Any) -> str:
         value = int(value)
     if value is None or value != value:
         return ""
-    return json.dumps(value, default=str) if isinstance(value, bool | list | dict) else str(value)
+    return json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, bool | list | dict) else str(value)
 
 
 def flat(record: dict[str, Any], whole: Collection[str]) -> dict[str, Any]:

@@ -153,7 +153,7 @@ def cells_of(data: dict[str, Any], path: str) -> list[str]:
 def as_text(found: Any) -> str | None:
     if found is None or isinstance(found, str):
         return found and without_surrogates(found)
-    return json.dumps(found)
+    return without_surrogates(json.dumps(found, ensure_ascii=False))
 
 
 def _outside_repeater(name: str) -> str:

@@ -92,3 +92,13 @@ def test_a_table_names_pictures_by_their_rarer_suffixes_too(tmp_path, suffix):
     (tmp_path / "a.csv").write_text(f"filename,label\na.{suffix},cat\nb.{suffix},dog\n")
     data = read_data(tmp_path / "a.csv")
     assert (data.medium, data.raw(0)) == ("image", PICTURE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"])
+def test_text_files_are_read_in_the_encoding_that_they_were_saved_in(tmp_path, encoding):
+    german, russian = "Die Größe passt leider nicht, schöne Grüße", "Привет, как дела? Посылка пришла вовремя."
+    texts = [f"{russian if encoding == 'cp1251' else german} {n}" for n in range(2)]
+    for n, text in enumerate(texts):
+        (tmp_path / f"{n}.txt").write_text(text, encoding)
+    data = read_data(tmp_path)
+    assert [data.raw(0), data.raw(1)] == texts

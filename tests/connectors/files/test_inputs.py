@@ -154,7 +154,7 @@ def test_a_folder_holds_the_medium_of_most_of_its_files(tmp_path, suffix, medium
         archive.extractall(tmp_path / "a")
     data = read_data(tmp_path / ("a.zip" if zipped else "a"))
     assert (data.medium, data.ids, data.class_names) == (medium, tasks, ["no", "yes"])
-    assert data.raw(0) == tasks[0].encode()
+    assert data.raw(0) == (tasks[0] if medium in ("text", "html") else tasks[0].encode())
     assert f"Left out: {', '.join(strays)}." in " ".join(data.notes)
 
 

@@ -94,6 +94,7 @@ def test_where_a_task_keeps_its_text():
     [text] = find_control(TEXT).inputs
     assert text.value({"$undefined$": "uploaded early"}) == "uploaded early"
     assert text.value({"item": 42}) == "42"
+    assert text.value({"item": ["Привет", "\ud800"]}) == '["Привет", "?"]'
     assert text.value({"other": "x"}) is None
     assert find_control(TEXT.replace("$item", "$meta.body")).inputs[0].value({"meta": {"body": "nested"}}) == "nested"
 

@@ -21,15 +21,19 @@ MEASURED = 2000
 WORTH_PROCESSES = 512  # texts; a project's chunks have so many
 FEW_TERMS = 9  # five words. So short a text is no near copy if any word differs
 JUDGED_TERMS = 120  # about 60 words. In a longer text, a change counts as among so many
+CLUSTER = 7  # one compound word may have so many consonants in a row
 RUNS = (3, 4)  # where each character is a word, runs of so many are terms too
 # Scripts without spaces count each character as a word. So do symbols, which may be all that a message says.
 _UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff"
 _LETTER = rf"[^\W{_UNSPACED}]"
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{MARKS}]+{_LETTER}*)*|[^\w\s\x00-\x7f\u2000-\u206f]")
+_STARS = "[★☆⭐\ufe0f]{2,}"  # a rating, in which their number matters
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{MARKS}]+{_LETTER}*)*|{_STARS}|[^\w\s\x00-\x7f\u2000-\u206f]")
 _STRETCH = re.compile(rf"[{_UNSPACED}]+")
 _EMOTICON = re.compile(r"[:;]-?([()])(?!\w)")
 _ONE_SOUND = re.compile("sch|[ct]h|s[pt]|[crs]z")
-_ADDRESS = re.compile(r"\S+://\S+|\S+@\S+\.\S+|[@#]\w+|[\d#*]\ufe0f?\u20e3")  # the last is a keycap emoji
+_ADDRESS = re.compile(
+    r"\S+://\S+|\bwww\.\S+|\b[a-z\d.-]+\.[a-z]{2,}/\S+|\S+@\S+\.\S+|[@#]\w+|[\d#*]\ufe0f?\u20e3"  # the last is a keycap
+)
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5,}", re.IGNORECASE)
 _MISREAD = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]|[ÃÂÐÑ][\x80-\xbf\u0152-\u2122]|[à-ï][\x80-\xbf\u0152-\u2122]{2}"
@@ -51,7 +55,7 @@ class WithFiles(str):
 class TextFeatures:
     """Gives `sketches`, and `traits`: how many characters say something, and how garbled they are."""
 
-    identity: str = "text surface 3"
+    identity: str = "text surface 4"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         """This is plain Python, so many texts are shared out among processes."""
@@ -129,7 +133,7 @@ def _garbling(text: str) -> float:
         changes = sum(one != other for word in kinds for one, other in pairwise(word))
         runs = sum(len(run) for run in _CONSONANTS.findall(_ONE_SOUND.sub("x", " ".join(words))) if not run.isupper())
         held_key = len(set("".join(words))) == 1 and words[0].isalnum()
-        signs += [changes / size / 0.4, runs / size / 0.35, float(held_key)]
+        signs += [changes / size / 0.4, (runs > CLUSTER) * runs / size / 0.35, float(held_key)]
     return max(signs)
 
 
