@@ -28,7 +28,7 @@ def linear(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None 
     is_plain = not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))  # oneDNN's call heeds neither
     fits = input.is_cpu and input.dtype == weight.dtype == torch.float32 and weight.shape[1:] == input.shape[-1:]
     if is_plain and fits and input.numel() * len(weight) >= LARGE and prefers_onednn():
-        bias = None if bias is None else bias.expand(len(weight)).contiguous()
+        bias = None if bias is None else bias.flatten().expand(len(weight)).contiguous()
         return torch.as_tensor(torch.ops.mkldnn._linear_pointwise(input, weight.contiguous(), bias, "none", [], ""))
     return functional.linear(input, weight, bias)
 

@@ -103,6 +103,11 @@ def _styles(written: set[str]) -> tuple[bool, bool]:
     return all(map(_DECIMAL_POINT.fullmatch, written)), all(map(_DECIMAL_COMMA.fullmatch, written))
 
 
+def is_written_number(cell: str) -> bool:
+    """In either style."""
+    return any(_styles({_tidied(cell)}))
+
+
 def decimal_marks(columns: Iterable[Sequence[Any]], *, semicolons: bool) -> str:
     """The marks that a table may use for decimals: those that some column proves, or else those that suit it."""
     proven = {_styles(_written([_tidied(cell) for cell in cells if isinstance(cell, str)])) for cells in columns}

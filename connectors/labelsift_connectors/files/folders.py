@@ -3,6 +3,7 @@
 Those that are laid out as COCO or YOLO have boxes instead.
 """
 
+import logging
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -28,6 +29,7 @@ _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", 
 _OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
 _PART = re.compile(r"train(ing)?|val|valid|validation|dev|eval|test(ing)?|unlabell?ed", re.IGNORECASE)
 _NO_CLASS = re.compile(rf"{_PART.pattern}|(jpeg)?images|segmentation(class|object)", re.IGNORECASE)
+log = logging.getLogger("labelsift.files")
 _WITHIN_ASCII = ("hz", "utf-7")  # encodings that plain text can pass for
 _BESIDE = 4  # a picture or a recording may have a few files of notes, such as its boxes or its transcript
 
@@ -81,7 +83,10 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
         notes += [
             f"In {source}, the folders {listed(parts)} are taken for classes. If they are parts, give each alone."
         ]
-    loads = [partial(_text_of, files[name]) if medium in ("text", "html") else files[name] for name in names]
+    announced = set[str]()
+    loads = [
+        partial(_text_of, files[name], name, announced) if medium in ("text", "html") else files[name] for name in names
+    ]
     return Data(
         **holding([Part("", medium, loads)]),
         labels=labels,
@@ -92,10 +97,14 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
     )
 
 
-def _text_of(load: Callable[[], bytes]) -> str:
+def _text_of(load: Callable[[], bytes], name: str, announced: set[str]) -> str:
+    """Any encoding but Unicode's is a guess, so the first file that is read in it is named."""
     raw = load()
-    found = chardet.detect(raw, max_bytes=len(raw) + 1, exclude_encodings=_WITHIN_ASCII)
-    return raw.decode(found["encoding"] or "utf-8", "replace")
+    encoding = chardet.detect(raw, max_bytes=len(raw) + 1, exclude_encodings=_WITHIN_ASCII)["encoding"] or "utf-8"
+    if not encoding.lower().startswith(("utf", "ascii")) and encoding not in announced:
+        announced.add(encoding)
+        log.warning("%s is read as %s, and other files may be. If that is wrong, save them as UTF-8.", name, encoding)
+    return raw.decode(encoding, "replace")
 
 
 def _medium(names: list[str], wanted: list[str]) -> str:

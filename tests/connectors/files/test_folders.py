@@ -95,10 +95,11 @@ def test_a_table_names_pictures_by_their_rarer_suffixes_too(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251"])
-def test_text_files_are_read_in_the_encoding_that_they_were_saved_in(tmp_path, encoding):
+def test_text_files_are_read_in_the_encoding_that_they_were_saved_in(tmp_path, encoding, caplog):
     german, russian = "Die Größe passt leider nicht, schöne Grüße", "Привет, как дела? Посылка пришла вовремя."
     texts = [f"{russian if encoding == 'cp1251' else german} {n}" for n in range(2)]
     for n, text in enumerate(texts):
         (tmp_path / f"{n}.txt").write_text(text, encoding)
     data = read_data(tmp_path)
     assert [data.raw(0), data.raw(1)] == texts
+    assert caplog.text.count("0.txt is read as") == len(caplog.records) == encoding.startswith("cp")

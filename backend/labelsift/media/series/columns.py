@@ -4,21 +4,23 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
-from itertools import takewhile, zip_longest
+from functools import partial
+from itertools import zip_longest
+from statistics import median_high
 from typing import Any
 
 import numpy as np
 
 from labelsift.core import Array, InputError, UnreadableError
 from labelsift_connectors.fields import is_blank, number, plain
-from labelsift_connectors.files.columns import decimal_marks, with_numbers
+from labelsift_connectors.files.columns import decimal_marks, is_written_number, with_numbers
 
 MAX_COLUMNS, MAX_CELLS = 256, 3_000_000
-TOP, JUDGED = 100, 2000  # rows: among which the title and the header are sought, and that show the decimal mark
+TOP = 100  # rows, which must show the header and the decimal mark
 TIME = re.compile(r"ts|date|datetime|timestamp|time")
 _SEPARATORS = "\t;|, "  # a comma may be a decimal mark, and a space part of a date
-_FIGURE = re.compile(r"[-+\u2212(]?[$€£¥]? ?[.,]?\d")  # how a number starts, however it is written
+_MARKED = re.compile(r" *[-+\u2212]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? *")
+_BY_COMMA = str.maketrans(",.", ".,")  # Python then reads decimal commas, and leaves a number with a point to be judged
 _COMMENT = re.compile(r"\s*(#|sep=)")
 Columns = Mapping[str, Sequence[Any]]
 
@@ -36,6 +38,7 @@ def csv_columns(text: str) -> tuple[Columns, str]:
     columns = list(zip_longest(*rows[above:], fillvalue=""))
     if not header:
         return {str(n): cells for n, cells in enumerate(columns)}, separator
+    header = header[header[0] == "#" and len(header) > len(columns) :]  # as NumPy writes it
     names = [plain(name.lstrip("# ")) for name, _ in zip_longest(header, columns, fillvalue="")]
     return {f"{names[n]}#{n}" if names[n] in names[:n] else names[n]: own for n, own in enumerate(columns)}, separator
 
@@ -47,7 +50,7 @@ def require_size(columns: int, rows: int) -> None:
 
 def _separator(lines: list[str]) -> str:
     """One that the first row of figures shares with the line above it, or with the next if it is the first."""
-    first = next((n for n, line in enumerate(lines) if _FIGURE.match(line.lstrip('" '))), 0)
+    first = next((n for n, line in enumerate(lines) if _MARKED.match(line.lstrip('" '))), 0)
     pair = lines[max(first - 1, 0) :][:2]
     shared = (mark for mark in _SEPARATORS if all(mark in line.strip(" ") for line in pair))
     return next(shared, None) or next((mark for mark in "\t;|" if mark in "".join(pair[1:])), ";")
@@ -55,45 +58,73 @@ def _separator(lines: list[str]) -> str:
 
 def _heading(rows: list[list[str]]) -> tuple[int, list[str]]:
     """How many rows lie above the values, such as a title and units, and which of them names the columns."""
-    lower = list(zip_longest(*rows[len(rows) // 2 :], fillvalue=""))
-    of_figures = [n for n, cells in enumerate(lower) if any(_FIGURE.match(cell) for cell in cells)]
+    if len(rows) > 1 and rows[0][1:] and rows[0] == ["", *map(str, range(len(rows[0]) - 1))]:  # as pandas numbers them
+        return 1, rows[0]
+    width = median_high(map(len, rows[len(rows) // 2 :] or [[]]))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    numeric = _of_figures(rows[len(rows) // 2 :], width) or _of_figures(rows, width) or list(range(1, width))
+    whole = next((at for at, row in enumerate(rows) if all(_is_figure(row[n]) for n in numeric)), len(rows))
+    above = next(
+        (at + 1 for at, row in enumerate(rows[: whole + 1]) if _has_time(row[: 1 if at == whole else None])), 0
+    )
 
-    def holds_no_values(row: list[str]) -> bool:
-        filled = {n: row[n] for n in of_figures if n < len(row) and not is_blank(row[n])}
-        words = [n for n, cell in filled.items() if not _FIGURE.match(cell)]
-        return 0 in words or 2 * len(words) > len(filled) or not filled
+    def headers() -> list[list[str]]:
+        wide = [row for row in rows[:above] if any(row[width - 1 :]) or any(row[1:])]
+        return [row for row in wide if not _COMMENT.match(row[0])] or [row for row in wide[-1:] if "#" in row[0]]
 
-    def merit(row: list[str]) -> tuple[bool, int]:
-        return any(TIME.fullmatch(plain(cell)) for cell in row), sum(map(bool, row))
+    for row in rows[above:]:
+        words, figures = (sum(is_such(row[n]) for n in numeric) for is_such in (_is_word, _is_figure))
+        may_open = not headers() and _is_word(row[0]) and (0 in numeric or not any(row[1:]))
+        if not (words > figures or may_open or _COMMENT.match(row[0])):
+            break
+        above += 1
+    return above, max(headers(), key=lambda row: (_has_time(row), sum(map(bool, row))), default=[])
 
-    above = list(takewhile(holds_no_values, rows))
-    wide = [row for row in above if any(row[max(of_figures, default=0) :]) and not row[0].startswith("sep=")]
-    wide = [row for row in wide if not _COMMENT.match(row[0])] or wide[-1:]
-    return len(above), max(wide, key=merit, default=[])
+
+def _of_figures(rows: list[list[str]], width: int) -> list[int]:
+    counts = [[sum(is_such(row[n]) for row in rows) for is_such in (_is_figure, _is_word)] for n in range(width)]
+    return [n for n, (figures, words) in enumerate(counts) if figures >= max(words, 1)]
+
+
+def _has_time(names: list[str]) -> bool:
+    return any(TIME.fullmatch(plain(name)) for name in names)
+
+
+def _is_figure(cell: Any) -> bool:
+    return number(cell) is not None or _is_marked(cell)
+
+
+def _is_marked(cell: Any) -> bool:
+    """Whether it is a number with marks that Python does not read, or could be one."""
+    return isinstance(cell, str) and bool(_MARKED.fullmatch(cell)) and is_written_number(cell)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_blank(cell) and not _is_figure(cell)
 
 
 def numbers_in(columns: Columns, separator: str) -> dict[str, Array]:
     """Of the columns in which most of the filled cells hold numbers. Any other cell is NaN."""
 
     def figures(cells: Sequence[Any]) -> list[Any]:
-        return [cell if not isinstance(cell, str) or _FIGURE.match(cell.strip()) else "" for cell in cells]
+        return [cell if _is_marked(cell) else None if isinstance(cell, str) else number(cell) for cell in cells]
 
-    @cache
-    def marks() -> str:
-        return decimal_marks((figures(own[:JUDGED]) for own in columns.values()), semicolons=False) or "," * (
-            separator == ";"
-        )
+    def marks_for(cells: Sequence[Any]) -> str:
+        all_have_commas = all("," in cell for cell in cells if isinstance(cell, str))
+        return proven or "," * (separator == ";" or (separator != "," and all_have_commas))
 
-    found, has_commas = {}, any("," in str(cell) for cells in columns.values() for cell in cells[:TOP])
+    found, proven = {}, decimal_marks((figures(own[:TOP]) for own in columns.values()), semicolons=False)
+    by_comma = proven == "," and separator not in ("", ",")
     for name, cells in columns.items():
-        values = np.array([number(cell) for cell in cells], float)
+        values = np.array([number(cell.translate(_BY_COMMA) if by_comma else cell) for cell in cells], float)
         others = [cells[n] for n in np.flatnonzero(np.isnan(values)).tolist() if not is_blank(cells[n])]
         filled = len(others) + np.isfinite(values).sum()
-        if any(figures(others)) or (has_commas and marks() == ","):
+        if any(map(_is_marked, others)):
             try:
-                values = np.array(list(map(number, with_numbers(figures(cells), f"`{name}`", marks))), float)
+                values = np.array(with_numbers(own := figures(cells), f"`{name}`", partial(marks_for, own)), float)
             except InputError as error:
-                raise UnreadableError(f"its numbers cannot be read. {error}".removesuffix(".")) from None
+                if not TIME.fullmatch(name):
+                    raise UnreadableError(f"its numbers cannot be read. {error}".removesuffix(".")) from None
         if 2 * np.isfinite(values).sum() > filled:
             found[name] = np.where(np.isnan(values), np.nan, values + 0.0)
     return found

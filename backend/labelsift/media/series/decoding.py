@@ -12,6 +12,7 @@ from labelsift_connectors.fields import plain
 from labelsift_connectors.strings import text_in
 
 MAX_BYTES = 20 * 2**20
+STEADY = 0.9  # of the steps; a clock may be set back
 _MAY_BE_TIME = re.compile(r"|t|index|time_.*|.*_time")  # or a measurement, such as a temperature or a response time
 
 
@@ -32,8 +33,8 @@ def decode_series(raw: bytes | str) -> Signals:
     except (ValueError, RecursionError, csv.Error) as error:
         raise UnreadableError(f"the series is not whole CSV or JSON ({error})") from None
     require_size(len(columns), max(map(len, columns.values()), default=0))
-    time = _time(list(columns), numbers := numbers_in(columns, separator))
-    if not (channels := {name: numbers[name] for name in sorted(numbers) if name != time}):
+    times = _times(list(columns), numbers := numbers_in(columns, separator))
+    if not (channels := {name: numbers[name] for name in sorted(numbers) if name not in times}):
         raise UnreadableError("the series has no column of numbers, other than its times")
     digest = hashlib.sha256()
     for name in sorted(columns):
@@ -49,13 +50,12 @@ def _json(text: str) -> Columns:
     return {plain(name): cells for name, cells in found.items() if isinstance(cells, list)}
 
 
-def _time(names: list[str], numbers: dict[str, Array]) -> str | None:
-    """The column that is called so. Else one that keeps its direction: the first, or one whose name may mean a time."""
-    if named := next(filter(TIME.fullmatch, names), None):
-        return named
-    for name in numbers if len(numbers) > 1 else ():
-        before, after = numbers[name][:-1], numbers[name][1:]
-        is_steady = not (after < before).any() or not (after > before).any()
-        if (_MAY_BE_TIME.fullmatch(name) and is_steady) or (name == names[0] and (after > before).all()):
-            return name
-    return None
+def _times(names: list[str], numbers: dict[str, Array]) -> list[str]:
+    """The column that is called so, and a count of the rows before it; or else the first that runs as a time does."""
+    named = list(filter(TIME.fullmatch, names))[:1]
+    for name in [one for one in (names[:1] if named else names) if one in numbers and len(numbers) > 1]:
+        rises, falls = numbers[name][1:] > numbers[name][:-1], numbers[name][1:] < numbers[name][:-1]
+        is_steady = rises.any() != falls.any() or rises.sum() >= STEADY * len(rises)
+        if (_MAY_BE_TIME.fullmatch(name) and is_steady) or (not named and name == names[0] and rises.all()):
+            return [*named, name]
+    return named

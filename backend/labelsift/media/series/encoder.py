@@ -16,7 +16,7 @@ _SHARES = np.array([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1])
 class SignalEncoder:
     name: str = "signals"
     size: int = 0
-    identity: str = "signals 1"
+    identity: str = "signals 2"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return {"embeddings": np.stack([_embedding(item.channels) for item in contents]).astype(np.float32)}

@@ -103,7 +103,7 @@ def sentence_choice(languages: Sequence[str], *, may_be_large: bool = False) -> 
     if is_english(languages) and WITH_EMOJI in languages:
         best, brings = MULTILINGUAL_ENCODER, "read emoji, which the present encoder cannot tell apart"
     elif is_english(languages):
-        best, brings = DEFAULT_ENCODER, "read English at twice the speed"
+        best, brings = DEFAULT_ENCODER, "read English quicker"
     else:
         best, brings = MULTILINGUAL_ENCODER, "read 50 languages, where the present encoder knows only English"
     caveat = "" if languages else f"If the texts are not English, set `encoder` to {MULTILINGUAL_ENCODER}."
