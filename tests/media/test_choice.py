@@ -1,5 +1,7 @@
 """Which encoder suits which data and machine, and phrases in its space."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -115,6 +117,15 @@ def test_inputs_of_one_sort_share_an_encoder():
     assert run.corpus.encoder.name.split("+") == [PHOTOS, MULTILINGUAL, MULTILINGUAL]
     assert run.corpus.screen_encoder.name.split("+") == [SMALL_PICTURES, MULTILINGUAL, MULTILINGUAL]
     assert f"The encoder is {MULTILINGUAL}, since the texts are in German." in run.encoders
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_pairs_of_english_texts_keep_the_small_encoder():
+    asked = {"screen": False, "encoder_choice": "best"}
+    for inputs, expected in ((SENTENCES, LARGE_ENGLISH), (list(pairwise(SENTENCES)), ENGLISH)):
+        data = labelsift.Data(inputs=inputs[:12], labels=["a", "b"] * 6)
+        [said] = labelsift.rank(data, options=asked).encoders
+        assert said.startswith(f"The encoder is {expected},")
 
 
 @pytest.mark.usefixtures("tiny_hub")

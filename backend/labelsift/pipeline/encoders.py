@@ -39,7 +39,8 @@ def open_choices(
     found = dict[int, Choice]()
     for n, (part, name) in enumerate(zip(medium.parts, medium.encoder_names(options.encoder), strict=True)):
         is_sized = options.image_size not in (None, PHOTO_SIDE) and part.pictured
-        if not name and (choice := part.choice(reads, for_head=for_head and not is_sized)):
+        is_one_of_several = bool(medium.parts[1:]) and not part.pictured  # a larger encoder compares texts no better
+        if not name and (choice := part.choice(reads, for_head=for_head and not (is_sized or is_one_of_several))):
             found[n] = choice
     for n, choice in found.items():  # a model can compare two inputs only if they share an encoder
         alike = (other for other in found.values() if other.is_like(choice))
