@@ -161,6 +161,14 @@ def test_a_text_encoder_reads_a_phrase_as_it_is(tmp_path):
     assert np.array_equal(corpus.words(["the soup"]), corpus.encoder(["the soup"])["embeddings"])
 
 
+@pytest.mark.usefixtures("tiny_hub")
+def test_photos_keep_siglips_own_vectors_in_the_small_batches_of_a_cpu():
+    pictures, ours = [one for one, _ in stand_ins.photos(20)], MEDIA["image"]().encoder(PHOTOS, 224, "cpu").network
+    assert list(map(len, ours.batches(pictures))) == [8, 8, 4]
+    theirs = transformers.SiglipModel.from_pretrained(locate(PHOTOS)).vision_model(**ours.inputs(pictures))
+    assert ours.encode(pictures)["embeddings"] == pytest.approx(theirs.pooler_output.detach().numpy(), abs=5e-3)
+
+
 def test_bfloat16_keeps_a_pictures_vector(monkeypatch):
     pictures = [Image.effect_mandelbrot((56, 56), (-2, -1, 1, 1), 50).convert("RGB")]
     encoder, found = MEDIA["image"]().encoder(None, 56, "cpu"), []

@@ -21,6 +21,15 @@ from labelsift.networks.encoder_network import Network, from_folder, load_tokeni
 from labelsift.networks.pieces import Pieces
 
 LARGE = 10_000_000  # weights
+CPU_PIXELS = 8 * 224**2  # in a batch. The activations of a larger one no longer fit in the processor's cache
+
+
+def _tokens_first(_: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...] | None:
+    """Lays out the keys of an attention that pools, like SigLIP's. Else PyTorch copies its weights for each token."""
+    if len(inputs) != 3 or inputs[1] is not inputs[2] or inputs[0] is inputs[1]:
+        return None
+    keys = inputs[1].transpose(0, 1).contiguous().transpose(0, 1)
+    return inputs[0], keys, keys
 
 
 class ImageNetwork(Network):
@@ -37,6 +46,9 @@ class ImageNetwork(Network):
         )
         self.first_token = any("cls_token" in name for name, _ in self.body.named_parameters())
         self.is_large = self.tower.num_parameters() > LARGE
+        for part in self.tower.modules():
+            if isinstance(part, torch.nn.MultiheadAttention) and part.batch_first:
+                part.register_forward_pre_hook(_tokens_first)
         try:
             self.encode([Image.new("RGB", (8, 8))])
         except (ValueError, RuntimeError, AssertionError) as error:
@@ -48,6 +60,10 @@ class ImageNetwork(Network):
     def precision(self) -> torch.autocast | None:
         """A small network gains no time from bfloat16."""
         return brain_floats(self.device) if self.is_large else super().precision()
+
+    def batches(self, items: Sequence[Content]) -> list[list[int]]:
+        most = max(CPU_PIXELS // self.size**2, 1) if self.device.type == "cpu" else len(items)
+        return [batch[at : at + most] for batch in super().batches(items) for at in range(0, len(batch), most)]
 
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
         values = pixels(batch, (self.size, self.size), "RGB", self.device)
