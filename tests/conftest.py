@@ -15,6 +15,7 @@ from tests.support.studio import Studio
 LARGE = {
     "google/siglip2-base-patch16-224",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "sentence-transformers/all-mpnet-base-v2",
     "google-bert/bert-base-cased",
     "google-bert/bert-base-multilingual-cased",
     "openai/whisper-base",

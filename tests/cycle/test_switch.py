@@ -152,7 +152,8 @@ def test_a_language_that_no_encoder_of_ours_knows_is_told():
     assert any("not trained on Swahili" in note for note in MirroredProject(TOPICS, swahili).cycle().notes)
 
 
-def test_later_languages_are_told_and_the_admin_switches():
+def test_later_languages_are_told_and_the_admin_switches(monkeypatch):
+    monkeypatch.setenv("LABELSIFT_DEVICE", "cpu")
     (project := MirroredProject(TOPICS, samples.sentences(40), screen=False)).cycle()
     assert not project.review()
     assert not offers(project)

@@ -8,9 +8,12 @@ from PIL import Image
 
 from labelsift.media import MEDIA
 from labelsift.media.image.network import ImageNetwork
+from labelsift.models.base import Trainable
+from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.networks import classifier, encoder_network, span_networks
 from labelsift.networks.classifier import Classifier
 from labelsift.networks.loading import load_classifier
+from labelsift.server import worker
 from tests.support import tiny_networks as tiny
 
 TEXTS = ["the soup last sunday", "fog"]
@@ -65,3 +68,32 @@ def test_a_batch_whose_input_does_not_fit_is_halved():
     body, rows = torch.nn.Linear(1, 2), [[float(n)] for n in range(7)]
     logits = Classifier(body, prepare, None, "", "", torch.device("cpu")).run(rows, ())["logits"]
     assert logits == pytest.approx(body(torch.tensor(rows)).detach().numpy())
+
+
+def test_a_fine_tune_with_little_memory_learns_the_same(tmp_path):
+    def tuned(fitting):
+        torch.manual_seed(0)
+        network, inputs = torch.nn.Linear(4, 1), torch.randn(90, 4)
+
+        def loss(rows):
+            if len(rows) > fitting:
+                raise torch.OutOfMemoryError("CUDA out of memory")
+            return (network(inputs[rows])[:, 0] - inputs[rows, 0]).square().mean()
+
+        split = Split(np.arange(70), np.arange(0), np.arange(70, 90), np.arange(0))
+        assert fine_tune(Trainable(network, loss), split, tmp_path, epochs=3, rate=0.05, seed=0) == 3
+        return network.weight.detach()
+
+    assert torch.allclose(tuned(32), tuned(5), atol=1e-5)
+
+
+def test_a_worker_ends_when_a_cycle_has_left_its_gpu_unusable(monkeypatch):
+    def failing(*_):
+        raise RuntimeError("CUDA error: device-side assert triggered")
+
+    monkeypatch.setattr(worker, "run_cycle", failing)
+    worker.Worker(None)._cycle(1)
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "synchronize", failing)
+    with pytest.raises(RuntimeError, match="device-side assert"):
+        worker.Worker(None)._cycle(1)

@@ -72,6 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
     start_logging()
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")  # or some of torch's CUDA kernels would need a C compiler
     if not {"serve", "demo"} & set(sys.argv[1:2]) and "numpy" not in sys.modules:
         os.environ.update(thread_limits(beside_server=False))
         collect_seldom()

@@ -61,6 +61,8 @@ class Classifier:
             ) from None
         if isinstance(inputs, Mapping):
             return {name: value.to(self.device) if torch.is_tensor(value) else value for name, value in inputs.items()}
+        if type(inputs) in (list, tuple):
+            return type(inputs)(one.to(self.device) if torch.is_tensor(one) else one for one in inputs)
         return inputs.to(self.device) if torch.is_tensor(inputs) else inputs
 
     def logits(self, inputs: Any) -> torch.Tensor:

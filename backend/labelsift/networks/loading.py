@@ -1,5 +1,6 @@
 """Load a user's classifier: from Hugging Face or timm, by name or folder, or from `file.py:factory`."""
 
+import copy
 import hashlib
 import importlib.util
 import sys
@@ -11,7 +12,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_model
+from safetensors.torch import load_model, save_model
 
 from labelsift.compute.devices import pick_device
 from labelsift.core import Content, InputError, Reads, digest, explain
@@ -130,12 +131,18 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
     return body
 
 
+def save_weights(module: torch.nn.Module, file: Path) -> None:
+    """From the CPU. On CUDA, a recurrent layer's weights are views of one buffer, which safetensors refuses."""
+    is_there = all(weight.is_cpu for weight in module.parameters())
+    save_model(module if is_there else copy.deepcopy(module).cpu(), str(file))
+
+
 @lru_cache(maxsize=2)
 def with_weights(original: Classifier, file: Path, stamp: str) -> Classifier:
     """A fine-tuned copy."""
     tuned = original.copied()
     try:
-        load_model(tuned.body, file)
+        load_model(tuned.body.cpu(), file)  # see `save_weights`; `replace` moves it back
     except (RuntimeError, OSError, SafetensorError) as error:
         raise InputError(
             f"{file} does not fit the model ({explain(error)}). Use the model that it came from."

@@ -78,6 +78,7 @@ class Worker:
             log.exception("Project %d: the cycle failed.", project_id)
             time.sleep(IDLE_SECONDS)
         self._owed.discard(project_id)
+        _free_gpu()
 
     def _fairness(self) -> Progress:
         """A progress callback that runs other projects' cycles between the chunks of a long read or encode.
@@ -106,6 +107,13 @@ def fine_tune(installation: Installation, project_id: int) -> None:
         log.info("Project %d: %s", project_id, tune(installation, project_id, control=control))
     except LabelsiftError as error:
         log.error("Project %d: %s", project_id, error)
+
+
+def _free_gpu() -> None:
+    """Leave its memory to a tuner. Some faults spoil CUDA for a process: then this raises, and we are replaced."""
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+        torch.cuda.empty_cache()
 
 
 def _lower_priority(niceness: int) -> None:

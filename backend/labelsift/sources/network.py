@@ -65,10 +65,10 @@ class UsersNetwork(ModelSource):
         return digest(self.extractor().network.stamp, self.options.class_map, sorted(classes))
 
     def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
-        from safetensors.torch import save_model
+        from labelsift.networks.loading import save_weights
 
         if (network := self.extractor(tuned).network).folder:
             save_pretrained(network.body, network.folder, out)
         else:
-            save_model(network.body, str(out / "model.safetensors"))
+            save_weights(network.body, out / "model.safetensors")
         return {"model": "folder" if network.folder else "factory", "outputs": self.class_order}

@@ -41,7 +41,11 @@ class SoundNetwork(Network):
         samples = np.pad(samples, (0, max(SHORTEST - len(samples), 0)))
         pieces = np.array_split(samples, math.ceil(len(samples) / LONGEST))
         if torch.is_grad_enabled():  # the activations of a batch of long sounds would not fit in memory
-            return torch.stack([checkpoint(self._pooled, piece, use_reentrant=False) for piece in pieces]).mean(0)
+            here = torch.empty(0, device=self.device)  # dropout is replayed only on the devices of its arguments
+            pooled = [
+                checkpoint(lambda one, _: self._pooled(one), piece, here, use_reentrant=False) for piece in pieces
+            ]
+            return torch.stack(pooled).mean(0)
         return torch.stack([self._pooled(piece) for piece in pieces]).mean(0)
 
     def _pooled(self, piece: Array) -> torch.Tensor:

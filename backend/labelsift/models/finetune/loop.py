@@ -3,19 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_model
 from torch import nn
 
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Progress, no_progress
 from labelsift.models.base import Trainable
 from labelsift.models.head import folds_of
-from labelsift.networks.batches import train_mode
+from labelsift.networks.batches import halving, train_mode
 from labelsift.networks.hub import save_pretrained
+from labelsift.networks.loading import save_weights
 
 BATCH = 32
 PATIENCE = 3
@@ -69,8 +70,16 @@ def fine_tune(
 
     @torch.no_grad()
     def held_loss() -> float:
+        def summed(part: list[int]) -> float:
+            return float(loss(np.array(part))) * len(part)
+
         network.eval()
-        return sum(float(loss(batch)) * len(batch) for batch in blocks(split.held, BATCH))
+        return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, BATCH))
+
+    def add_gradients(part: list[int], of: int) -> None:
+        with torch.autocast("cuda", torch.float16, enabled=cuda):
+            value = loss(np.array(part)) * (len(part) / of)
+        scaler.scale(value).backward()
 
     best, best_epoch, kept = held_loss(), 0, _copied(network)
     replayed = min(len(split.reference), max(REPLAY * len(split.labelled), LEAST_REPLAY))
@@ -86,9 +95,7 @@ def fine_tune(
             for step, batch in enumerate(blocks(random.permutation(rows), BATCH)):
                 progress("fine-tune", (epoch - 1) * steps + step, epochs * steps)
                 optimiser.zero_grad()
-                with torch.autocast("cuda", torch.float16, enabled=cuda):
-                    value = loss(batch)
-                scaler.scale(value).backward()
+                halving(batch.tolist(), partial(add_gradients, of=len(batch)))
                 scaler.unscale_(optimiser)
                 nn.utils.clip_grad_norm_(weights, 1.0)
                 scale = scaler.get_scale()
@@ -104,7 +111,7 @@ def fine_tune(
     if trainable.source:
         save_pretrained(network.body, trainable.source, folder)
     else:
-        save_model(network, str(folder / "model.safetensors"))
+        save_weights(network, folder / "model.safetensors")
     return best_epoch
 
 
