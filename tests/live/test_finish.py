@@ -104,6 +104,7 @@ def test_a_pool_is_finished_from_the_console(sift, studio, browser):
     assert any(served.values())
 
     assert sift("finish", project, "--dry-run").startswith(done["message"])
+    assert "Leave out --control" in sift.refusal("finish", project, "--cancel", "--control", "label")
     sift("finish", project, "--cancel")
     assert {row["source"] for row in sift.table("labels", project)} == {"human", ""}
     assert "A frozen model is being checked: 0 checks" in sift("finish", project, "--max-error", "0.1")
