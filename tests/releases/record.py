@@ -34,5 +34,7 @@ def record(release, scratch):
 
 
 if __name__ == "__main__":
+    if os.environ.get("OMP_NUM_THREADS") != "1":
+        raise SystemExit("Set OMP_NUM_THREADS=1, as the tests have it. More threads round differently.")
     with tempfile.TemporaryDirectory() as folder:
         record(files.RELEASES / version("labelsift"), Path(folder).resolve())
