@@ -9,6 +9,7 @@ from PIL import Image
 from labelsift.media import MEDIA
 from labelsift.media.image.network import ImageNetwork
 from labelsift.models.base import Trainable
+from labelsift.models.finetune import loop
 from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.networks import classifier, encoder_network, span_networks
 from labelsift.networks.classifier import Classifier
@@ -68,6 +69,20 @@ def test_a_batch_whose_input_does_not_fit_is_halved():
     body, rows = torch.nn.Linear(1, 2), [[float(n)] for n in range(7)]
     logits = Classifier(body, prepare, None, "", "", torch.device("cpu")).run(rows, ())["logits"]
     assert logits == pytest.approx(body(torch.tensor(rows)).detach().numpy())
+
+
+def test_a_network_that_overflows_in_half_precision_is_fine_tuned_in_full(tmp_path, monkeypatch):
+    torch.manual_seed(0)
+    network, inputs, types = torch.nn.Linear(4, 1), torch.randn(90, 4), set()
+
+    def loss(rows):
+        types.add((outputs := network(1e6 * inputs[rows])).dtype)
+        return (outputs[:, 0] / 1e6 - inputs[rows].sum(1)).square().mean()
+
+    monkeypatch.setattr(loop, "half_precision", lambda device: torch.autocast("cpu", torch.float16))
+    split = Split(np.arange(70), np.arange(0), np.arange(70, 90), np.arange(0))
+    assert fine_tune(Trainable(network, loss), split, tmp_path, epochs=3, rate=0.05, seed=0) == 3
+    assert types == {torch.float16, torch.float32}
 
 
 def test_a_fine_tune_with_little_memory_learns_the_same(tmp_path):

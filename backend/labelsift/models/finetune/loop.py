@@ -14,7 +14,7 @@ from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Progress, no_progress
 from labelsift.models.base import Trainable
 from labelsift.models.head import folds_of
-from labelsift.networks.batches import halving, train_mode
+from labelsift.networks.batches import half_precision, halving, in_precision, train_mode
 from labelsift.networks.hub import save_pretrained
 from labelsift.networks.loading import save_weights
 
@@ -63,10 +63,11 @@ def fine_tune(
     if not any(part.requires_grad for part in network.parameters()):  # frozen whole, as for inference
         network.requires_grad_()
     weights = [part for part in network.parameters() if part.requires_grad]
-    cuda, random = weights[0].device.type == "cuda", np.random.default_rng(seed)
+    device, random = weights[0].device, np.random.default_rng(seed)
+    precision = None if device.type == "mps" else half_precision(device)  # gradients are scaled only on CUDA
     small = sum(part.numel() for part in network.parameters()) < SMALL_NETWORK
     optimiser = torch.optim.AdamW(weights, rate or (5e-4 if small else 3e-5), weight_decay=0.0)
-    scaler = torch.amp.GradScaler("cuda", enabled=cuda)
+    scaler = torch.amp.GradScaler("cuda", enabled=device.type == "cuda")
 
     @torch.no_grad()
     def held_loss() -> float:
@@ -77,9 +78,8 @@ def fine_tune(
         return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, BATCH))
 
     def add_gradients(part: list[int], of: int) -> None:
-        with torch.autocast("cuda", torch.float16, enabled=cuda):
-            value = loss(np.array(part)) * (len(part) / of)
-        scaler.scale(value).backward()
+        value = in_precision(precision, lambda: {"loss": loss(np.array(part))})["loss"]
+        scaler.scale(value * (len(part) / of)).backward()
 
     best, best_epoch, kept = held_loss(), 0, _copied(network)
     replayed = min(len(split.reference), max(REPLAY * len(split.labelled), LEAST_REPLAY))
