@@ -21,7 +21,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageChops
 
-from benchmarks.common import data_file, load, print_table, spread, timed
+from benchmarks.common import data_file, load, print_table, spread, take, timed
 from labelsift import Data
 from labelsift.compute.threads import cores, in_threads
 from labelsift.core.garbage import collect_seldom
@@ -29,6 +29,7 @@ from labelsift.media import Feed
 from labelsift.media.image.network import ImageNetwork
 from labelsift.networks.encoder_network import Network
 from labelsift.pipeline.readable import profiled, readable
+from labelsift_connectors.files import read_data
 
 ROUNDS, PHOTOS, TEXTS, WIDTH = 3, 3000, 30_000, 384
 
@@ -55,7 +56,7 @@ def photos(folder: Path, count: int) -> list[Path]:
     """The flowers, over and over. Each round of them is moved by a pixel, so that none is a copy."""
     with zipfile.ZipFile(data_file("flowers/flowers.zip")) as archive:
         originals = [archive.read(one) for one in archive.namelist() if one.endswith(".jpg")]
-    files = [folder / f"{number}.jpg" for number in range(count)]
+    files = [folder / f"{number:05}.jpg" for number in range(count)]
     for number, file in enumerate(files):
         turn, own = divmod(number, len(originals))
         ImageChops.offset(Image.open(io.BytesIO(originals[own])), turn, 0).save(file, quality=85)
@@ -103,6 +104,7 @@ def growth(large: Data, tenth: float) -> Iterator[list[str]]:
 def photo_rows() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         files = photos(Path(folder), 10 * PHOTOS)
+        some = take(every := read_data(Path(folder)), range(PHOTOS))
         peers = {
             "Pillow's decoding": lambda image: None,
             "its decoding and a hash of the pixels": lambda image: hashlib.sha256(image.tobytes()),
@@ -110,9 +112,9 @@ def photo_rows() -> Iterator[list[str]]:
         }
         bare = {name: partial(decoded, files[:PHOTOS], then) for name, then in peers.items()}
         with patch.object(ImageNetwork, "inputs", lambda _, batch: {}):
-            seconds = yield from rates("photos", Data(images=files[:PHOTOS]), bare)
-            yield from growth(Data(images=files), seconds)
-        yield from rates("photos, resized and normalised by the cores,", Data(images=files[:PHOTOS]), bare)
+            seconds = yield from rates("photos", some, bare)
+            yield from growth(every, seconds)
+        yield from rates("photos, resized and normalised by the cores,", some, bare)
 
 
 def text_rows() -> Iterator[list[str]]:

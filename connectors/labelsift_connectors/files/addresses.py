@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any
@@ -15,6 +16,7 @@ from labelsift_connectors.data_uris import bytes_in, is_data_uri
 from labelsift_connectors.errors import InputError, UnreadableError
 
 Fetch = Callable[[int, str], bytes]
+"""Gives the file at an address, for the task with that id. Threads call it side by side."""
 SUFFIXES = {
     "image": "png jpg jpeg jpe jfif webp gif bmp tif tiff avif jp2 j2k ppm pgm pbm pnm ico heic heif",
     "audio": "wav mp3 ogg oga opus flac m4a aac aif aiff au wma amr caf weba",
@@ -33,6 +35,10 @@ _WEB = re.compile(r"https?://\S+$")
 _EMBEDDED = re.compile(r"data:(?:application/)?(image|audio|video|pdf)[/;,]", re.IGNORECASE)
 _HOST = re.compile(r"^\w+://[^/?]*|^[^/\s]+(@[\w.-]+|\.(com|net|org|gov|edu))\.au$")  # `.au` is also a sound's suffix
 _SUFFIX = re.compile(rf"\.({'|'.join(_MEDIUM_OF)})(\?.*)?$", re.IGNORECASE | re.ASCII)
+
+
+class LazyFile(partial[bytes]):
+    """A call that reads one file, and that threads may make beside others."""
 
 
 def medium_of_file(name: str) -> str | None:

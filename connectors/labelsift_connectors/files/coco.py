@@ -5,13 +5,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import number
-from labelsift_connectors.files.addresses import Fetch, file_at
+from labelsift_connectors.files.addresses import Fetch, LazyFile, file_at
 from labelsift_connectors.files.boxed import boxed_data
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data
@@ -165,7 +165,7 @@ class _CocoFile:
             if file := self._zipped.find(name):
                 return plain, file
         folder = self._path.parent
-        return plain, partial(file_at, given, "", folder, self._columns.root, self._fetch)
+        return plain, LazyFile(file_at, given, "", folder, self._columns.root, self._fetch)
 
     @cached_property
     def _picture_folders(self) -> list[str]:

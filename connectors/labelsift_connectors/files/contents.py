@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import is_blank, plain
-from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, are_addresses, file_at, files_named, names_a_table
+from labelsift_connectors.files.addresses import (
+    ALWAYS_FILES,
+    Fetch,
+    LazyFile,
+    are_addresses,
+    file_at,
+    files_named,
+    names_a_table,
+)
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.files.rows import Records, cell_text
 from labelsift_connectors.label_studio.inputs import Input
@@ -24,7 +31,7 @@ def part_for(
     def file(cell: Any, task: str) -> Any:
         if is_blank(cell) and not alone and one.medium in (*ALWAYS_FILES, "series"):
             return None
-        return partial(file_at, cell, task, path.parent, root, fetch)
+        return LazyFile(file_at, cell, task, path.parent, root, fetch)
 
     tasks = zip(cells, ids, strict=True)
     if one.medium == "images":

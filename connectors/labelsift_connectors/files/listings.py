@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labelsift_connectors.errors import InputError, UnreadableError
-from labelsift_connectors.files.addresses import max_bytes, read_file, spellings_of
+from labelsift_connectors.files.addresses import LazyFile, max_bytes, read_file, spellings_of
 from labelsift_connectors.files.text_tables import decoded
 
 File = Callable[[], bytes]
@@ -32,7 +32,7 @@ class Listing(NamedTuple):
             if listed := self.files.get(posixpath.normpath(one)):
                 return listed
             if self.is_folder and os.path.isfile(self.path(one)):  # noqa: PTH113 - is_file raises for a long name
-                return partial(read_file, self.path(one))
+                return LazyFile(read_file, self.path(one))
         return None
 
     def text(self, name: str) -> str | None:
@@ -58,7 +58,7 @@ def list_folder(folder: Path, given: str | None = None) -> Listing:
         seen.add(real)
         for file in (Path(parent, own) for own in names):
             name = os.fsencode(file.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
-            files[name] = partial(read_file, file)
+            files[name] = LazyFile(read_file, file)
     return Listing(folder, _shown(files), is_folder=True, given=given)
 
 

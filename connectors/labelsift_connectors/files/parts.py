@@ -12,11 +12,11 @@ from PIL import Image
 
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.fields import is_blank, record
-from labelsift_connectors.files.addresses import ALWAYS_FILES, file_given, files_named, names_a_table
+from labelsift_connectors.files.addresses import ALWAYS_FILES, LazyFile, file_given, files_named, names_a_table
 from labelsift_connectors.files.containers import by_position, is_table
 
 MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
-_FETCHING = threading.RLock()  # a program's own sequences and functions may not bear threads; only decoding gets them
+_FETCHING = threading.RLock()  # a zip, and a program's own sequences and functions, may not bear threads
 
 
 class Part(NamedTuple):
@@ -103,6 +103,8 @@ def _fetched(value: Any, *, path: bool) -> Any:
     """`path`: a string is the path of a file."""
     if path and (value is None or isinstance(value, float)):  # pandas has NaN for a blank
         raise UnreadableError("it has no file")
+    if isinstance(value, LazyFile):
+        return value()
     with _FETCHING:
         value = value() if callable(value) else value
         if isinstance(value, Image.Image):

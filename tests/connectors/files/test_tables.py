@@ -2,14 +2,16 @@
 
 import datetime
 import json
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow
 import pytest
 from pyarrow import parquet
 
 from labelsift_connectors.errors import InputError
-from labelsift_connectors.files import Columns, read_data
+from labelsift_connectors.files import Columns, addresses, listings, read_data
 
 ROWS = [["id", "text", "label"], ["007", "café", 1], [8, "NA", 0], [9, 12, None]]
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -145,6 +147,24 @@ def test_a_span_follows_its_words_in_an_edited_text(tmp_path, caplog):
     assert "quote words that their text lacks" in caplog.text
     with pytest.raises(InputError, match="does not suit"):
         spans("Flew to Lima", "16 degrees")
+
+
+@pytest.mark.parametrize("given", ["photos", "files.csv", "uploads.csv"])
+def test_threads_read_files_side_by_side(given, tmp_path, monkeypatch):
+    (tmp_path / "photos").mkdir()
+    for name in "ab":
+        (tmp_path / "photos" / f"{name}.jpg").touch()
+    (tmp_path / "files.csv").write_text("image\nphotos/a.jpg\nphotos/b.jpg\n")
+    (tmp_path / "uploads.csv").write_text("image\n/data/upload/1/a.jpg\n/data/upload/1/b.jpg\n")
+    both = threading.Barrier(2, timeout=10)
+
+    def read(*_):
+        return bytes([both.wait()])
+
+    for module in (addresses, listings):
+        monkeypatch.setattr(module, "read_file", read)
+    with ThreadPoolExecutor(2) as threads:
+        assert sorted(threads.map(read_data(tmp_path / given, fetch=read).raw, [0, 1])) == [b"\0", b"\1"]
 
 
 def test_texts_are_fetched_from_their_addresses(tmp_path):
