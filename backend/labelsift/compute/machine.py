@@ -1,11 +1,11 @@
 """What the machine offers to a large encoder."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from labelsift.compute import cgroups
 from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import cores
 
@@ -28,10 +28,9 @@ class Machine:
         return cls(has_gpu, max(cores(), workers), has_bfloat16(), memory() / 1e9)
 
 
-def memory(cgroup: Path = Path("/sys/fs/cgroup")) -> float:
+def memory(cgroup: Path = cgroups.ROOT) -> float:
     """The bytes that this process may use: the machine's, or a container's share. Infinite if unknown."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):  # there is no such limit
-            limits.append(int((cgroup / name).read_text()))
+    for name in ("memory.max", "memory.limit_in_bytes"):
+        limits += [limit for numbers in cgroups.numbers_in(cgroup, "memory", name) for limit in numbers]
     return min(limits)

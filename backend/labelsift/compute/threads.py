@@ -1,28 +1,31 @@
 """Threads: how many to use, and maps for work that waits on the network or runs outside Python's lock."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from threading import Event
 from typing import TypeVar
+
+from labelsift.compute import cgroups
 
 T = TypeVar("T")
 U = TypeVar("U")
 MOST = 8  # more only wait for Python's lock
 THREADS_DO = 2  # cores; with so few, further processes would only take time from the encoder
 _VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
-_QUOTAS = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+_QUOTAS = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
+_CALLERS_LEFT = ContextVar[tuple[Event, ...]]("callers_left", default=())
+"""One for each of the threads that wait for this one."""
 
 
-def cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+def cores(cgroup: Path = cgroups.ROOT) -> int:
     """Those that this process may use. Numerical libraries count the machine's, not a container's share."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in _QUOTAS:
-        with suppress(OSError, ValueError):  # there is no such limit
-            quota, period = (int(word) for name in files for word in (cgroup / name).read_text().split())
-            count = min(count, max(quota // period, 1)) if quota > 0 else count
-    return count
+    limits = (limit for files in _QUOTAS for limit in cgroups.numbers_in(cgroup, "cpu", *files))
+    return min([count, *(max(quota // period, 1) for quota, period in limits if quota > 0)])
 
 
 def thread_limits(*, beside_server: bool) -> dict[str, str]:
@@ -40,16 +43,16 @@ def thread_limits(*, beside_server: bool) -> dict[str, str]:
 def in_threads(function: Callable[[U], T], items: Sequence[U], *, at_least: int = 1) -> list[T]:
     """As `map`, with a thread for each core."""
     if (count := min(max(min(cores(), MOST), at_least), len(items))) < 2:
-        return list(map(function, items))
+        return _while_wanted(function, items)
     step = max(len(items) // (16 * count), 1)
-    with ThreadPoolExecutor(count) as threads:
-        parts = threads.map(lambda at: list(map(function, items[at : at + step])), range(0, len(items), step))
+    with _threads(count) as threads:
+        parts = threads.map(lambda at: _while_wanted(function, items[at : at + step]), range(0, len(items), step))
         return [result for part in parts for result in part]
 
 
 def ahead(function: Callable[[U], T], items: Iterable[U]) -> Generator[T, None, None]:
     """As `map`, with the next result worked out in a thread while the caller uses this one."""
-    with ThreadPoolExecutor(1) as thread:
+    with _threads(1) as thread:
         coming = None
         for item in items:
             ready, coming = coming, thread.submit(function, item)
@@ -57,3 +60,23 @@ def ahead(function: Callable[[U], T], items: Iterable[U]) -> Generator[T, None, 
                 yield ready.result()
         if coming:
             yield coming.result()
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """A caller that leaves early, as on Ctrl-C, waits only for the items that they are at."""
+    left = Event()
+    with ThreadPoolExecutor(count, initializer=_CALLERS_LEFT.set, initargs=((*_CALLERS_LEFT.get(), left),)) as threads:
+        try:
+            yield threads
+        finally:
+            left.set()
+
+
+def _while_wanted(function: Callable[[U], T], items: Sequence[U]) -> list[T]:
+    callers, results = _CALLERS_LEFT.get(), []
+    for item in items:
+        if any(map(Event.is_set, callers)):
+            raise CancelledError
+        results.append(function(item))
+    return results
