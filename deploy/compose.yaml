@@ -72,7 +72,8 @@ services:
     # Time to hand every queue back.
     stop_grace_period: 2m
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:9090/health')"]
+      # A proxy that is set for outside hosts would get this request too.
+      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:9090/health', trust_env=False).raise_for_status()"]
       interval: 30s
       start_period: 30s
 
@@ -85,7 +86,8 @@ services:
   gpu-worker:
     <<: *labelsift
     profiles: [gpu]
-    command: [dask, worker, "tcp://scheduler:8786", --nthreads=1, --memory-limit=0, --no-dashboard]
+    # Dask's nanny would hold the arithmetic to one core. Compose restarts the worker in its place.
+    command: [dask, worker, "tcp://scheduler:8786", --no-nanny, --nthreads=1, --memory-limit=0, --no-dashboard]
     networks: [cluster]
     deploy:
       resources:

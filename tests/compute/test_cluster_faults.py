@@ -1,6 +1,7 @@
 """A Dask scheduler and a worker on loopback, whose machine is not like ours, or not as it should be."""
 
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -21,9 +22,14 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def dask():
+def listening():
+    return ["--host", "127.0.0.1"]
+
+
+@pytest.fixture
+def dask(listening):
     address, quiet = f"tcp://127.0.0.1:{free_port()}", ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = ["scheduler", "--host", address], ["worker", address, "--host", "127.0.0.1", "--no-nanny"]
+    commands = ["scheduler", "--host", address], ["worker", address, *listening, "--no-nanny"]
     started = [subprocess.Popen([sys.executable, "-m", "dask", *command, *quiet]) for command in commands]
     try:
         with Client(address, timeout=90, set_as_default=False) as client:
@@ -74,3 +80,26 @@ def test_a_lost_scheduler_is_named(dask, monkeypatch):
     with pytest.raises(LabelsiftError, match=f"scheduler at {settings.cluster} was lost"), cluster.connected(settings):
         threading.Timer(1, scheduler.kill).start()
         cluster.cluster().call(time.sleep, 60)
+
+
+def test_so_is_one_that_is_back_without_our_work(dask):
+    settings, client, _ = dask
+    with pytest.raises(LabelsiftError, match=f"scheduler at {settings.cluster} was lost"), cluster.connected(settings):
+        threading.Timer(1, client.restart, kwargs={"wait_for_workers": False}).start()
+        cluster.cluster().call(time.sleep, 60)
+
+
+class TestBehindAFirewall:
+    @pytest.fixture
+    def listening(self, monkeypatch):
+        monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "10s")
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            own, given = (f"tcp://127.0.0.1:{port}" for port in (free_port(), deaf.getsockname()[1]))
+            yield ["--listen-address", own, "--contact-address", given]
+
+    def test_a_worker_that_the_scheduler_cannot_reach_is_named(self, dask):
+        settings, client, _ = dask
+        [worker] = client.nthreads()
+        with pytest.raises(LabelsiftError, match=f"cannot reach its worker at {worker}"), cluster.connected(settings):
+            pass

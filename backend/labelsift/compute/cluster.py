@@ -7,6 +7,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial, wraps
@@ -120,6 +121,8 @@ class Cluster:
                 except TimeoutError:
                     self._require_workers()
             return future.result()
+        except CancelledError as error:  # the scheduler may be back by now, but without our work
+            raise _lost(self._address) from error
         except KilledWorker:
             self._require_workers()
             raise LabelsiftError(
@@ -140,13 +143,18 @@ class Cluster:
                 )
             time.sleep(0.3)
         if new := sorted(workers.keys() - self._checked):
-            self._require_our_version(new)
+            self._require_usable(new)
             self._checked.update(new)
 
-    def _require_our_version(self, workers: list[str]) -> None:
+    def _require_usable(self, workers: list[str]) -> None:
         """Functions are sent by name, so another version would run other code. Asking imports nothing of ours."""
         ours = version("labelsift")
         for worker, found in self._client.run(version, "labelsift", workers=workers, on_error="return").items():
+            if isinstance(found, OSError) and worker in self._client.nthreads():  # Dask would try it without end
+                raise LabelsiftError(
+                    f"The Dask scheduler cannot reach its worker at {worker}. Start that with a --worker-port that its"
+                    " firewall lets through, or with a --contact-address that leads to it."
+                )
             if isinstance(found, PackageNotFoundError) or (isinstance(found, str) and found != ours):
                 has = f"labelsift {found}" if isinstance(found, str) else "no labelsift"
                 raise LabelsiftError(
