@@ -19,6 +19,7 @@ from labelsift.offline.replay import replay
 
 SEEDS = range(3)
 CLOTHES = 1400
+SKIPS = 5  # for each foreign picture that a careless annotator labels
 CHOSEN = dict(argument.split("=") for argument in sys.argv[1:] if "=" in argument)
 
 
@@ -27,12 +28,15 @@ def flagged_shares(labels: np.ndarray, flagged: np.ndarray) -> list[float]:
     return [flagged.mean(), max(flagged[labels == label].mean() for label in np.unique(labels))]
 
 
-def on_photos(sets: Polluted, foreign: str, labels: int, seed: int) -> list[float]:
+def on_photos(sets: Polluted, foreign: str, labels: int, careless: int, seed: int) -> list[float]:
+    """So many further labels, drawn at random, are on foreign pictures."""
     random = np.random.default_rng(seed)
     known, good = np.split(random.permutation(sets.rows["clean"]), [labels])
-    junk = random.permutation(sets.rows[foreign])[: len(good) // 5]
-    pool = np.concatenate([good, junk])
-    run = replace(sets.run, pool=pool, labelled=known, centring_rows=np.concatenate([pool, known]))
+    seen, junk = np.split(random.permutation(sets.rows[foreign])[: len(good) // 5], [careless * (1 + SKIPS)])
+    pool, codes = np.concatenate([good, junk]), sets.run.codes.copy()
+    codes[seen[:careless]] = random.choice(codes[known], careless)
+    run = replace(sets.run, labels={sets.run.target: codes}, centring_rows=np.concatenate([pool, known]))
+    run = replace(run, pool=pool, labelled=np.concatenate([known, seen[:careless]]), skipped=seen[careless:])
     model = run.train()
     queues = [queue(run, model, selector, screened=on) for selector in ("gini", "coverage") for on in (True, False)]
     flagged = queues[0][1]
@@ -51,10 +55,11 @@ def photo_rows() -> Iterator[list[object]]:
         junk = {title: replace(other, labels=[None] * len(other)) for title, other in others.items()}
         sets = Polluted.of({"clean": clean, **junk}, CHOSEN)
         for foreign in others:
-            for labels in (36, 100, 450):
-                mean = 100 * np.mean([on_photos(sets, foreign, labels, seed) for seed in SEEDS], axis=0)
+            for labels, careless in ((36, 0), (100, 0), (100, 3), (450, 0)):
+                mean = 100 * np.mean([on_photos(sets, foreign, labels, careless, seed) for seed in SEEDS], axis=0)
                 tops = (f"{mean[n]:.1f} ({mean[n + 1]:.0f})" for n in (0, 2))
-                yield [f"{name}, {foreign}", labels, *tops, *(f"{share:.1f}" for share in mean[4:])]
+                said = f"{labels}, and {careless} on junk" if careless else labels
+                yield [f"{name}, {foreign}", said, *tops, *(f"{share:.1f}" for share in mean[4:])]
 
 
 def demo_rows() -> Iterator[list[object]]:

@@ -67,9 +67,10 @@ def judge_groups(outputs: Outputs, flagged: Array) -> Verdicts:
     with warnings.catch_warnings(action="ignore"):  # KMeans warns if there are fewer distinct tasks than groups
         fitted = KMeans(count, n_init=3, random_state=outputs.seed).fit(vectors[at_most(len(vectors), SAMPLE, 0)])
     groups, lead = fitted.predict(vectors), np.zeros(count)
-    # Only recent labels count. The checks already know the older ones, of which a few lie near any junk by chance.
-    recent = outputs.labelled.take(np.arange(len(outputs.labelled) - outputs.recent, len(outputs.labelled)))
-    for tasks, sign in ((recent, 1), (outputs.skipped, -1)):
+    # Only labels that the checks do not know count. Of the others, a few lie near any junk by chance.
+    is_recent = np.arange(len(outputs.labelled)) >= len(outputs.labelled) - outputs.recent
+    unknown = outputs.labelled.take(is_recent | np.isin(outputs.labelled.rows, list(outputs.strays)))
+    for tasks, sign in ((unknown, 1), (outputs.skipped, -1)):
         if tasks:
             answered = placed(tasks.take(np.arange(len(tasks))[-SAMPLE:]))
             if len(answered := answered[amid(answered)]):

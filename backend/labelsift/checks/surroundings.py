@@ -15,6 +15,12 @@ SAMPLE, AROUND, BLOCK = 4000, 10, 20_000
 SMALLEST_CROWD = 0.01  # of the pool
 
 
+def crowd_size(unlabelled: int, labelled: int, false_alarms: float) -> float:
+    """So many neighbours seldom lack a labelled one by chance."""
+    by_chance = math.log(false_alarms) / math.log(unlabelled / (unlabelled + labelled))
+    return max(by_chance, SMALLEST_CROWD * unlabelled, AROUND)
+
+
 @dataclass(frozen=True)
 class Surroundings:
     """Tasks are named by their positions in `Outputs.judged`."""
@@ -42,8 +48,7 @@ class Surroundings:
         good, sample = np.r_[:held, held + size : len(judged.labels)], held + at_most(size, SAMPLE, outputs.seed)
         rows = np.union1d(suspects, np.concatenate([good, sample]))
         others, known = (unit(judged.take(which).embeddings) for which in (sample, good))
-        by_chance = math.log(false_alarms) / math.log(len(sample) / (len(sample) + held))  # copies add no chances
-        crowd, parts = max(by_chance, SMALLEST_CROWD * len(sample), AROUND), []
+        crowd, parts = crowd_size(len(sample), held, false_alarms), []  # copies add no chances
         for part in blocks(rows, BLOCK):
             vectors = unit(judged.take(part).embeddings)
             closest, nearest = compute.nearest(vectors, known, 1, device=device)

@@ -81,6 +81,8 @@ class Outputs:
     """Given the `labels` of some tasks, tasks × classes: whether each has that class."""
     name_vector: Callable[[str], Array | None] = lambda name: None
     """A class's name and hint in the space of the embeddings; None if they say nothing to the encoder."""
+    strays: frozenset[int] = frozenset()
+    """Rows of labelled pictures that seem to be junk, and so stay out of a basis of few labels."""
 
     @cached_property
     def known(self) -> Tasks:
@@ -94,7 +96,8 @@ class Outputs:
         own = np.arange(len(self.labelled) - self.recent)
         places = np.concatenate([own, np.arange(len(self.labelled), len(self.known))])
         if self.whole and "images" in self.offers and len(places) < PLENTY:
-            return CheckBaseline(everyone := self.known.take(places), everyone)
+            trusted = self.known.take(places[~np.isin(self.known.rows[places], list(self.strays))])
+            return CheckBaseline(trusted, trusted)
         among, share = (own, 2) if ENOUGH <= len(own) < len(places) else (places, 3)
         held = among[at_most(len(among), min(len(among) // share, MOST_HELD), self.seed)]
         return CheckBaseline(self.known.take(np.setdiff1d(places, held)), self.known.take(held))

@@ -11,6 +11,7 @@ from labelsift.checks.base import CalibratedCheck, Flag, Rule
 from labelsift.checks.budget import allowed_alarms, over_budget
 from labelsift.checks.groups import judge_groups
 from labelsift.checks.odd_pictures import odd_pictures
+from labelsift.checks.strays import strays
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import NO_ROWS, Array
 from labelsift.options import RankOptions
@@ -145,6 +146,7 @@ def _apply_gauges(
     gauges: list[CalibratedCheck],
     false_alarms: float,
 ) -> None:
+    outputs = replace(outputs, strays=frozenset(strays(outputs, false_alarms).tolist()))
     judged = outputs.with_changed_copies() if false_alarms > 0 else outputs
     readings = {gauge.name: gauge.read(judged, options.of(gauge.name, gauge.options)) for gauge in gauges}
     if "images" in outputs.offers:
