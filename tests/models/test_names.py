@@ -24,6 +24,12 @@ HINTS = ("Cooking and meals", "Sports and athletics", "The weather")
         ["LABEL_0", "LABEL_1"],
         ["Klasse A", "Klasse B"],
         ["类别1", "类别2"],
+        ["类别一", "类别二", "类别十二"],
+        ["一", "二", "三"],
+        ["أ", "ب", "ج"],
+        ["ก", "ข", "ค"],
+        ["가", "나", "다"],
+        ["Class one", "Class two"],
         ["I", "II", "III", "VIII"],
         ["Yes", "No", "N/A"],
         ["はい", "いいえ"],
@@ -42,7 +48,7 @@ def test_names_that_say_nothing_give_no_phrases(names):
     ("names", "hints", "phrases"),
     [
         (["card_arrival", "tShirt", "shirt", "Other"], [], ["card arrival", "t shirt", "shirt", ""]),
-        (["猫", "狗"], [], ["猫", "狗"]),
+        (["猫", "狗", "三明治", "개"], [], ["猫", "狗", "三明治", "개"]),
         (["A", "fog", "rain"], ["Warm days", "Thick mist", ""], ["warm days", "fog: thick mist", "rain"]),
         (["A", "B"], ["Press 1", "Press 2"], ["", ""]),
     ],
@@ -95,6 +101,14 @@ def test_a_project_has_a_model_before_its_first_label_and_counts_gain_from_it(wa
     assert any(f"from version {first}, which guessed" in note for note in status.notes)
     assert accuracy(project) > 0.95
     assert abs(status.gain.value) < 0.1
+
+
+def test_the_names_do_not_share_an_uneven_pool_out_evenly(warm):
+    by_topic = {topic: [text for text, label in samples.sentences(600) if label == topic] for topic in TOPICS}
+    texts = [*by_topic["food"], *by_topic["sport"][:6], *by_topic["weather"][:6]]
+    lines = labelsift.rank(labelsift.Data(texts=texts, class_names=TOPICS), options={"screen": False})
+    for topic in TOPICS:
+        assert np.mean([line.predicted == topic for line in lines if texts[int(line.id)] in by_topic[topic]]) > 0.8
 
 
 def test_letters_give_no_model_until_they_have_hints(warm):

@@ -32,8 +32,8 @@ def fit_logistic(
 ) -> tuple[Array, Array]:
     """The best weight and bias, searched for from those given. `features` have length one, and `strength` is C.
 
-    A label is a code, or a row of probabilities. With `around`, the weight is drawn to that and not to zero, and the
-    bias is drawn to zero, so that a class without labels stays possible.
+    A label is a code, or a row of probabilities. `around` is a point to which the weight is drawn, in place of zero.
+    The bias is then drawn to it too, so that a class without labels stays possible.
     """
     from scipy.optimize import minimize
     from scipy.sparse import diags_array
@@ -46,8 +46,7 @@ def fit_logistic(
         axes, enough = diags_array(np.array([STRETCH] * width + [1], np.float32)), {"ftol": 0, "gtol": 1e-4}
 
     penalties = np.array([penalty] * width + [0 if around is None else BIAS_PENALTY], np.float32)
-    rest = np.zeros_like(start)
-    rest[:, :-1] = 0 if around is None else around
+    rest = 0 if around is None else around
 
     def moved(by: Array) -> Array:
         return np.asarray(start + by.reshape(start.shape).astype(np.float32) @ axes)

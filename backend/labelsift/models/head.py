@@ -62,17 +62,17 @@ def fit_head(
     names: Array | None = None,
     device: str = "cpu",
 ) -> Head:
-    """It answers only classes that have labels, unless it has the directions of the classes' `names` to lean on.
+    """It answers only classes that have labels, unless it has the classes' `names` to lean on, `as_rivals`.
 
     A `start` that is close saves half of the time. It must not have met a label that this head is to be judged on.
     """
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
     features, around = unit(embeddings, centre), None
     present, places = np.unique(codes, return_inverse=True)
-    if names is not None:
-        around = weight_of_names(features @ names.T, codes) * names
-        present, places, weight[:] = np.arange(classes), codes, around
     bias[present] = 0
+    if names is not None:
+        around = weight_of_names(features @ names[:, :-1].T + names[:, -1], codes) * names
+        present, places, weight[:], bias[:] = np.arange(classes), codes, around[:, :-1], around[:, -1]
     if len(present) > 1 and len(codes):
         if start is not None and start.weight.shape == weight.shape and (start.bias[present] > ABSENT / 2).all():
             weight[present], bias[present] = start.weight[present], start.bias[present]

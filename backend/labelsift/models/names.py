@@ -3,7 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, zip_longest
+from typing import Self
 
 import numpy as np
 
@@ -17,12 +20,16 @@ from labelsift.networks.scripts import MARKS, is_latin
 SCALED_ON = 5000
 SUREST = 2.5  # before any label, the names weigh the logarithm of the number of classes, and at most this
 HALVED_AT = 5  # labels a class
+UNEVEN = 1 / 3  # shares count as wholly uneven if they are as if this part of the classes had no task
+LEANING = 0.75  # so much of what draws all tasks to one phrase is then put down to its share, and not to its wording
 _NO_MEANING = re.compile(
     r"(type|class|label|category|group|cluster|option|choice|tag|level|code|item|other)s?"
-    r"|yes|not|non|true|false|none|maybe|unknown|unsure|misc|[ivx]+"
+    r"|yes|not|non|true|false|none|maybe|unknown|unsure|misc|[ivx]+|one|two|three|four|five|[가나다라]"
     r"|nein|oui|não|nee|nie|нет|はい|いいえ|[是否甲乙丙丁]|不是|예|네|아니[요오]|हाँ|हां|नहीं|نعم|لا"
     r"|anderes?|sonstiges?|autres?|ou?tros?|altro|другое|прочее|其他|その他|기타|अन्य|أخرى"
 )
+_WORD = re.compile(rf"(?:(?![一二三四五六七八九十]+\b)[^\W\d]|[{MARKS}])+")  # without a Chinese numeral at its end
+_WORD_BY_ITSELF = re.compile(r"[\u3400-\u9fff\uac00-\ud7a3]")  # a Chinese character, or a Korean syllable
 
 
 def in_words(name: str) -> str:
@@ -59,7 +66,7 @@ def _phrases(classes: Sequence[str], hints: Sequence[str]) -> list[str]:
 def _telling(texts: Sequence[str]) -> list[str]:
     """Each in words; or empty, unless it has a real word that not all have, and differs by more than a number."""
     phrases = list(map(in_words, texts))
-    words = [frozenset(re.findall(rf"(?:[^\W\d]|[{MARKS}])+", phrase)) for phrase in phrases]
+    words = [frozenset(_WORD.findall(phrase)) for phrase in phrases]
     shared, alike = frozenset.intersection(*words) if words else frozenset(), Counter(words)
     return [
         phrase if alike[own] == 1 and any(map(_has_meaning, own - shared)) else ""
@@ -68,8 +75,9 @@ def _telling(texts: Sequence[str]) -> list[str]:
 
 
 def _has_meaning(word: str) -> bool:
-    """In a script without capitals, such as Chinese, a single character may be a word."""
-    return (len(word) > 2 or word == word.upper()) and not _NO_MEANING.fullmatch(word)
+    """Scripts without capitals have shorter words."""
+    is_word = len(word) > (1 if word == word.upper() else 2) or _WORD_BY_ITSELF.match(word)
+    return bool(is_word) and not _NO_MEANING.fullmatch(word)
 
 
 def standardised(directions: Array, features: Array) -> Array:
@@ -78,34 +86,62 @@ def standardised(directions: Array, features: Array) -> Array:
     return np.asarray(np.where(spread > 1e-5, directions / np.maximum(spread, 1e-5), 0), np.float32)
 
 
-def name_directions(
-    corpus: Corpus, encoder: Encoder, phrases: Sequence[str], rows: Array, centre: Array
-) -> Array | None:
-    """Weights for a head, by which a task scores how much more than others of `rows` it is like each phrase.
+@dataclass(frozen=True, eq=False)
+class Names:
+    """How a sample of the tasks lies to the classes' phrases."""
 
-    A phrase gets zeros if it is empty, or the encoder cannot read it. None if most do.
-    """
-    named = np.flatnonzero([bool(phrase) and _can_read(encoder, phrase) for phrase in phrases])
-    if 2 * len(named) < len(phrases) or not len(named) or not len(rows):
-        return None
-    if (words := corpus.words([phrases[n] for n in named], encoder)) is None:
-        return None
-    words, features = unit(words), unit(corpus.embeddings(rows[at_most(len(rows), SCALED_ON, 0)], encoder), centre)
-    directions = np.zeros((len(phrases), len(centre)), np.float32)
-    directions[named] = standardised(words - words.mean(0), features)
-    return directions if directions.any() else None
+    differences: Array
+    """Each phrase's vector less their mean; zeros if it is empty, or the encoder cannot read it."""
+    embeddings: Array
+    centre: Array
+
+    @classmethod
+    def of(cls, corpus: Corpus, encoder: Encoder, phrases: Sequence[str], rows: Array, centre: Array) -> Self | None:
+        """None if most phrases say nothing, or none tells the tasks of `rows` apart."""
+        named = np.flatnonzero([bool(phrase) and _can_read(encoder, phrase) for phrase in phrases])
+        if 2 * len(named) < len(phrases) or not len(named) or not len(rows):
+            return None
+        if (words := corpus.words([phrases[n] for n in named], encoder)) is None:
+            return None
+        words, differences = unit(words), np.zeros((len(phrases), len(centre)), np.float32)
+        differences[named] = words - words.mean(0)
+        names = cls(differences, corpus.embeddings(rows[at_most(len(rows), SCALED_ON, 0)], encoder), centre)
+        return names if names.directions.any() else None
+
+    @cached_property
+    def directions(self) -> Array:
+        """Weights for a head, by which a task scores how much more than other tasks it is like each phrase."""
+        return standardised(self.differences, unit(self.embeddings, self.centre))
+
+    @cached_property
+    def as_rivals(self) -> Array:
+        """For a head that answers one class: a row for each, with its weights and then its bias.
+
+        `directions` would give each class an even share of the tasks, which cancels a phrase that is close to all of
+        them. So the more uneven the shares look, the nearer this comes to plain likeness.
+        """
+        named, centred = np.flatnonzero(self.directions.any(1)), self.embeddings - self.centre
+        differences = self.differences[named]
+        scores = unit(centred) @ differences.T
+        leanings = differences @ self.centre / np.linalg.norm(centred, axis=1).mean()
+        shares = np.bincount((scores + leanings / 2).argmax(1)) / len(scores)
+        plain = min(float(1 - 1 / (len(named) * shares @ shares)) / UNEVEN, 1.0)
+        spreads = scores.std(0) ** (1 - plain) * scores.var(0).mean() ** (plain / 2)
+        rows = np.zeros((len(self.differences), len(self.centre) + 1), np.float32)
+        rows[named] = np.column_stack([differences, LEANING * plain * leanings]) / spreads[:, None]
+        return rows
 
 
 def centre_and_names(
     corpus: Corpus, encoder: Encoder, classes: Sequence[str], hints: Sequence[str], rows: Array, *, has_labels: bool
-) -> tuple[Array, Array | None] | None:
-    """What a head starts from: the centre of `rows`, and the names' directions. None if it has nothing to go by."""
+) -> tuple[Array, Names | None] | None:
+    """What a head starts from: the centre of `rows`, and the names. None if it has nothing to go by."""
     phrases = class_phrases(classes, hints)
     if not has_labels and not (any(phrases) and len(rows)):
         return None
     centre = corpus.centre(rows, encoder)
-    names = name_directions(corpus, encoder, phrases, rows, centre)
-    return (centre, names) if has_labels or names is not None else None
+    names = Names.of(corpus, encoder, phrases, rows, centre)
+    return (centre, names) if has_labels or names else None
 
 
 def weight_of_names(scores: Array, codes: Array) -> float:

@@ -12,7 +12,7 @@ from labelsift.evaluation.careful import left_out, pooled
 from labelsift.evaluation.label_issues import LabelIssue, unlikely_label
 from labelsift.evaluation.slips import SlipRate, chances_of_slips, rates_of_choices, rates_of_doubts
 from labelsift.models.base import Model
-from labelsift.models.names import class_phrases, name_directions
+from labelsift.models.names import Names, class_phrases
 from labelsift.models.neighbourhoods import CROWD, FEWEST, MOST_LABELS, NEIGHBOURS, SAMPLE
 from labelsift.pipeline.dataset import Dataset, Target
 
@@ -81,8 +81,8 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     views += [
         left_out(unit(features[0] @ axes[:, :width]), codes, len(model.classes), PENALTIES[0]) for width in WIDTHS
     ]
-    names = name_directions(corpus, corpus.encoder, class_phrases(model.classes, target.kind.hints), sample, centre)
-    return views if names is None else [*views, features[-1] @ names.T]
+    names = Names.of(corpus, corpus.encoder, class_phrases(model.classes, target.kind.hints), sample, centre)
+    return views if names is None else [*views, features[-1] @ names.directions.T]
 
 
 def _careful(data: Dataset, target: Target, model: Model, rows: Array, places: Array, codes: Array) -> Array:

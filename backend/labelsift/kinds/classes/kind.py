@@ -77,7 +77,7 @@ class Classes(Kind):
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
         if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
             return None
-        centre, names = found
+        centre, names = found[0], found[1].as_rivals if found[1] else None
         embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 

@@ -65,7 +65,7 @@ class MultiLabel(Kind):
         like, enough = training.centring_rows, len(np.unique(training.codes)) >= 2
         if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
             return None
-        centre, names = found
+        centre, names = found[0], found[1].directions if found[1] else None
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
         head = fit_each_class(embeddings, applies, centre, names)
         model = SetHead(corpus, self.classes, self.names, head, encoder, names, most=self.most_classes)
