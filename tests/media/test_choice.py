@@ -129,6 +129,19 @@ def test_pairs_of_english_texts_keep_the_small_encoder():
 
 
 @pytest.mark.usefixtures("tiny_hub")
+@pytest.mark.parametrize(("foreign", "expected"), [(3, ENGLISH), (12, MULTILINGUAL)])
+def test_the_main_language_of_the_labelled_texts_counts_too(foreign, expected):
+    texts, labels = zip(*samples.sentences(60), strict=True)
+    known = [f"Das Wetter ist heute schön, und wir gehen zum {n}. Mal spazieren." for n in range(foreign)]
+    labeled = labelsift.Data(texts=[*known, *texts[foreign:16]], labels=labels[:16])
+    [said] = labelsift.rank(
+        labelsift.Data(texts=texts[16:]), labeled=labeled, options={"encoder_choice": "auto"}
+    ).encoders
+    assert said.startswith(f"The encoder is {expected},")
+    assert ("English and German" in said) == (expected == MULTILINGUAL)
+
+
+@pytest.mark.usefixtures("tiny_hub")
 def test_rank_is_quick_unless_asked_and_simulate_is_as_a_project_ends_up():
     pictures, labels = zip(*stand_ins.photos(12), strict=True)
     data, plain = labelsift.Data(images=pictures, labels=labels), {"screen": False}

@@ -43,8 +43,11 @@ class Medium:
         """This medium, with its profile measured on a sample."""
         return self
 
-    def surveyed(self, sample: Callable[[int], Sequence[Content]]) -> Self:
-        """With what its `choice` rests on and later tasks may change, such as languages. `sample` gives n contents."""
+    def surveyed(self, *samples: Callable[[int], Sequence[Content]]) -> Self:
+        """With what its `choice` rests on and later tasks may change, such as languages.
+
+        Each sample gives n contents of one set of tasks. The first is of the pool.
+        """
         return self
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice | None:

@@ -52,9 +52,9 @@ class Documents(Medium):
     name, tag, by_url, pictured, encoder_sort = "pdf", "pdf", True, True, "image"
     handling = Handling(frozenset({"embeddings", "layers", "documents"}), DocumentFeatures(), chunk=16, large=True)
 
-    def surveyed(self, sample: Callable[[int], Sequence[Document]]) -> Self:
-        texts = [one.text for one in sample(SURVEYED) if one.text]
-        return replace(self, languages=languages_of(texts) or self.languages)
+    def surveyed(self, *samples: Callable[[int], Sequence[Document]]) -> Self:
+        texts = ([one.text for one in sample(SURVEYED) if one.text] for sample in samples)
+        return replace(self, languages=languages_of(*texts) or self.languages)
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         return sentence_choice(self.languages)

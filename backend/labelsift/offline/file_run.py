@@ -105,8 +105,8 @@ def prepare_run(
     if source.learns and not pool_labels:  # before the wait for encoding
         require_classes(options.sought, named, complete=False)
     if not arrays.keys() & {"embeddings", "activations"}:
-        sample, tasks = partial(sample_of, pool, kind.reads), sum(map(len, given.values()))
-        source, encoders = chosen_for_files(source, settings, sample, tasks, quick=quick)
+        samples = [partial(sample_of, given[name], kind.reads) for name in dict.fromkeys(["pool", *given])]
+        source, encoders = chosen_for_files(source, settings, samples, sum(map(len, given.values())), quick=quick)
     if not has_arrays:
         files = _read_and_encoded(given, list(labelled.values()), source, settings, progress)
     ends = np.cumsum([len(file) for file in files.values()])

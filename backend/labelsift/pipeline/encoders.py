@@ -20,14 +20,16 @@ def asked_for(options: RankOptions, settings: Settings) -> EncoderChoice:
     return settings.encoder_choice if options.encoder_choice == "auto" else options.encoder_choice
 
 
-def surveyed(medium: Medium, options: RankOptions, sample: Sample) -> Medium:
-    """With what the choice needs to know of each input that has no encoder named."""
+def surveyed(medium: Medium, options: RankOptions, *samples: Sample) -> Medium:
+    """With what the choice needs to know of each input that has no encoder named. The pool's sample comes first."""
 
-    def of_input(n: int, count: int) -> Sequence[Content]:
+    def of_input(sample: Sample, n: int, count: int) -> Sequence[Content]:
         return [task[n] for task in sample(count) if task[n] is not None] if medium.parts[1:] else sample(count)
 
     pairs = enumerate(zip(medium.parts, medium.encoder_names(options.encoder), strict=True))
-    return joined([part if name else part.surveyed(partial(of_input, n)) for n, (part, name) in pairs])
+    return joined(
+        [part if name else part.surveyed(*(partial(of_input, one, n) for one in samples)) for n, (part, name) in pairs]
+    )
 
 
 def open_choices(
@@ -57,11 +59,11 @@ def unavailable(name: str) -> str:
 
 
 def chosen_for_files(
-    source: ModelSource, settings: Settings, sample: Sample, tasks: int, *, quick: bool
+    source: ModelSource, settings: Settings, samples: Sequence[Sample], tasks: int, *, quick: bool
 ) -> tuple[ModelSource, list[str]]:
     """The source with its encoders chosen, and which they are and why. A `quick` run takes a dear one only if asked."""
     asked, options, said = asked_for(source.options, settings), source.options, []
-    medium = source.medium if asked == "small" else surveyed(source.medium, options, sample)
+    medium = source.medium if asked == "small" else surveyed(source.medium, options, *samples)
     parts = list(medium.parts)
     for n, choice in open_choices(medium, options, source) if asked != "small" else ():
         obstacle = choice.obstacle(Machine.here(settings.device), tasks) if choice.pace else ""

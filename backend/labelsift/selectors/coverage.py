@@ -20,6 +20,7 @@ JUDGED = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
 NARROWED = 150  # the kernel narrows up to this many labels, so early picks spread widely and later ones fill in
 COLD_CANDIDATES = 2_000
+SURE = 0.05  # of doubt. In a small pool, such tasks are picked too
 DOUBTFUL = 1 / 3  # without a model, picks are from this share of the pool, whose pre-labels have the lowest scores
 
 
@@ -77,7 +78,7 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         if values.item(row) <= 1:
             return hesitation(outputs, row) if trained else "tasks ahead of it cover the pool; drawn at random"
         if trained:
-            return f"stands for similar uncertain tasks; {hesitation(outputs, row)}"
+            return f"stands for similar {'uncertain ' * (weights.item(row) > SURE)}tasks; {hesitation(outputs, row)}"
         return "stands for a part of the pool that has no label yet"
 
     return Scores(values, reason)

@@ -60,14 +60,22 @@ def _counted(texts: list[str]) -> Counter[str]:
     return counts
 
 
-def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
-    """ISO 639 codes, the commonest first; and then `WITH_EMOJI` if most texts have some."""
+def languages_of(pool: Sequence[str], *other_sets: Sequence[str]) -> tuple[str, ...]:
+    """ISO 639 codes, the commonest first; and then `WITH_EMOJI` if most texts of the pool have some.
+
+    Of another set only the main language counts, since labelling tends to pick a pool's few foreign texts.
+    """
+    middles = _middles(pool)
+    found = [*_languages(middles), *(code for texts in other_sets for code in _languages(_middles(texts))[:1])]
+    with_emoji = sum(bool(EMOJI.search(text)) for text in middles)
+    return tuple(dict.fromkeys(found)) + (WITH_EMOJI,) * (2 * with_emoji > len(middles))
+
+
+def _middles(texts: Sequence[str]) -> list[str]:
     lines = Counter(line for text in set(texts) for line in set(text.splitlines()))
     usual = {line for line, count in lines.items() if count >= max(SHARED * len(texts), FEWEST)}
     own = ["\n".join(filterfalse(usual.__contains__, text.splitlines())) or text for text in texts if text]
-    middles = [text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS] for text in own]
-    with_emoji = sum(bool(EMOJI.search(text)) for text in middles)
-    return _languages(middles) + (WITH_EMOJI,) * (2 * with_emoji > len(middles))
+    return [text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS] for text in own]
 
 
 def _languages(texts: list[str]) -> tuple[str, ...]:

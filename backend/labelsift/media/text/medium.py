@@ -40,15 +40,17 @@ class Texts(Medium):
     name, tag, encoder_sort, once_cut = "text", "text", "text", True
     handling = Handling(frozenset({"embeddings", "layers", "content", "texts"}), TextFeatures())
 
-    def surveyed(self, sample: Callable[[int], Sequence[str]]) -> Self:
-        return replace(self, languages=languages_of(sample(SURVEYED)) or self.languages)
+    def surveyed(self, *samples: Callable[[int], Sequence[str]]) -> Self:
+        return replace(self, languages=languages_of(*(sample(SURVEYED) for sample in samples)) or self.languages)
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         if reads != "words":
             return sentence_choice(self.languages, may_be_large=for_head)
-        best = ENGLISH_WORDS if is_english(self.languages) else MULTILINGUAL_WORDS
+        best, brings = ENGLISH_WORDS, "find far more spans"
+        if not is_english(self.languages):
+            best, brings = MULTILINGUAL_WORDS, f"{brings}, since the present encoder knows only English"
         why = f"spans are marked and {in_words(self.languages)}"
-        return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, "find far more spans in them", LARGE_PACE)
+        return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, brings, LARGE_PACE)
 
     def decode(self, raw: bytes | str) -> str:
         return text_in(raw) if isinstance(raw, bytes) else without_surrogates(raw)
