@@ -11,6 +11,7 @@ from labelsift.compute.logistic import fit_logistic, surprise_by_factor
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.models.names import weight_of_names
+from labelsift.models.zero_shot import scores_of
 
 STRENGTH = 20.0  # scikit-learn's C
 FOLDS = 3
@@ -62,7 +63,7 @@ def fit_head(
     names: Array | None = None,
     device: str = "cpu",
 ) -> Head:
-    """It answers only classes that have labels, unless it has the classes' `names` to lean on, `as_rivals`.
+    """It answers only classes that have labels, unless it has the `head_of_names` to lean on.
 
     A `start` that is close saves half of the time. It must not have met a label that this head is to be judged on.
     """
@@ -71,7 +72,7 @@ def fit_head(
     present, places = np.unique(codes, return_inverse=True)
     bias[present] = 0
     if names is not None:
-        around = weight_of_names(features @ names[:, :-1].T + names[:, -1], codes) * names
+        around = weight_of_names(scores_of(names, features), codes) * names
         present, places, weight[:], bias[:] = np.arange(classes), codes, around[:, :-1], around[:, -1]
     if len(present) > 1 and len(codes):
         if start is not None and start.weight.shape == weight.shape and (start.bias[present] > ABSENT / 2).all():

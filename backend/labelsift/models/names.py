@@ -14,14 +14,13 @@ from labelsift.compute.logistic import surprise_by_factor
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
+from labelsift.media.corpus import distinct
 from labelsift.networks import Encoder
 from labelsift.networks.scripts import MARKS, is_latin
 
 SCALED_ON = 5000
 SUREST = 2.5  # before any label, the names weigh the logarithm of the number of classes, and at most this
-HALVED_AT = 5  # labels a class
-UNEVEN = 1 / 3  # shares count as wholly uneven if they are as if this part of the classes had no task
-LEANING = 0.75  # so much of what draws all tasks to one phrase is then put down to its share, and not to its wording
+HALVED_AT = 20  # labels a class
 _NO_MEANING = re.compile(
     r"(type|class|label|category|group|cluster|option|choice|tag|level|code|item|other)s?"
     r"|yes|not|non|true|false|none|maybe|unknown|unsure|misc|[ivx]+|one|two|three|four|five|[가나다라]"
@@ -105,31 +104,14 @@ class Names:
             return None
         words, differences = unit(words), np.zeros((len(phrases), len(centre)), np.float32)
         differences[named] = words - words.mean(0)
-        names = cls(differences, corpus.embeddings(rows[at_most(len(rows), SCALED_ON, 0)], encoder), centre)
+        sample = distinct(corpus.keys, rows[at_most(len(rows), SCALED_ON, 0)])
+        names = cls(differences, corpus.embeddings(sample, encoder), centre)
         return names if names.directions.any() else None
 
     @cached_property
     def directions(self) -> Array:
         """Weights for a head, by which a task scores how much more than other tasks it is like each phrase."""
         return standardised(self.differences, unit(self.embeddings, self.centre))
-
-    @cached_property
-    def as_rivals(self) -> Array:
-        """For a head that answers one class: a row for each, with its weights and then its bias.
-
-        `directions` would give each class an even share of the tasks, which cancels a phrase that is close to all of
-        them. So the more uneven the shares look, the nearer this comes to plain likeness.
-        """
-        named, centred = np.flatnonzero(self.directions.any(1)), self.embeddings - self.centre
-        differences = self.differences[named]
-        scores = unit(centred) @ differences.T
-        leanings = differences @ self.centre / np.linalg.norm(centred, axis=1).mean()
-        shares = np.bincount((scores + leanings / 2).argmax(1)) / len(scores)
-        plain = min(float(1 - 1 / (len(named) * shares @ shares)) / UNEVEN, 1.0)
-        spreads = scores.std(0) ** (1 - plain) * scores.var(0).mean() ** (plain / 2)
-        rows = np.zeros((len(self.differences), len(self.centre) + 1), np.float32)
-        rows[named] = np.column_stack([differences, LEANING * plain * leanings]) / spreads[:, None]
-        return rows
 
 
 def centre_and_names(

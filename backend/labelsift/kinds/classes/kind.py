@@ -17,6 +17,7 @@ from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, 
 from labelsift.models.landmarks import Landmarks
 from labelsift.models.names import centre_and_names
 from labelsift.models.neighbourhoods import with_neighbourhoods
+from labelsift.models.zero_shot import head_of_names
 from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
 from labelsift_connectors.labels import Vote
@@ -77,7 +78,7 @@ class Classes(Kind):
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
         if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
             return None
-        centre, names = found[0], found[1].as_rivals if found[1] else None
+        centre, names = found[0], head_of_names(found[1]) if found[1] else None
         embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
