@@ -16,8 +16,7 @@ from labelsift.project import ProjectContext, ProjectTarget, versions
 from labelsift.project.content_reader import ContentReader
 from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Task, among
-
-READERS = 4  # downloads at a time, at least
+from labelsift_connectors.files.addresses import READERS
 
 
 class Read(NamedTuple):

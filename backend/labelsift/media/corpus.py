@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import compress, tee
 from pathlib import Path
@@ -163,10 +163,10 @@ class Corpus:
     ) -> Iterator[tuple[Sequence[str], dict[str, Array]]]:
         """The keys and the arrays of each chunk."""
         (parts, coming), identity, done = tee(self.handling.chunks(keys)), extractor.identity, 0
-        chunks = ahead(lambda part: self._contents([row_of[key] for key in part], identity), coming)
-        for arrays in extract_all(extractor, chunks) if keys else ():
-            yield (part := next(parts)), arrays
-            self.progress("encode", done := done + len(part), len(keys))
+        with closing(ahead(lambda part: self._contents([row_of[key] for key in part], identity), coming)) as chunks:
+            for arrays in extract_all(extractor, chunks) if keys else ():
+                yield (part := next(parts)), arrays
+                self.progress("encode", done := done + len(part), len(keys))
 
     def _review(self, cache: DoubtedCache, extractor: OnceCut, row_of: dict[str, int]) -> None:
         """Trust what release 0.1.0 cached of contents that it read whole."""

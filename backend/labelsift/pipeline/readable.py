@@ -11,6 +11,7 @@ from labelsift.core import Array, Content, InputError, Progress, Reads, Unreadab
 from labelsift.kinds import Kind
 from labelsift.media import MEDIA, Feed, Medium, joined
 from labelsift_connectors.files import Data
+from labelsift_connectors.files.addresses import READERS
 
 PROFILED = 64  # tasks
 
@@ -98,7 +99,9 @@ def _read(
         except UnreadableError as error:
             return UnreadableError(str(error)), None  # without the traceback, which holds the file
 
-    if medium.handling.large:
+    if any(part.is_downloaded for part in data.parts):
+        threads = max(threads, READERS)
+    if medium.handling.large or threads > 1:
         return in_threads(read, positions.tolist(), at_least=threads)
     return list(map(read, positions.tolist()))
 

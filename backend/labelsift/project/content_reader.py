@@ -1,7 +1,6 @@
 """Read a project's contents: those of its tasks, and those of the data files that its options name."""
 
 import json
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +19,6 @@ from labelsift_connectors.label_studio.busy_hosts import BusyError
 from labelsift_connectors.label_studio.inputs import Input
 
 PATIENCE = 3
-_DOWNLOADS = threading.Semaphore(8)  # at a time, however many threads decode: annotators use the same hosts
 
 
 @dataclass(frozen=True)
@@ -92,8 +90,7 @@ class ContentReader:
 
         def fetch(address: str) -> bytes:
             fetched.clear()
-            with _DOWNLOADS:
-                file = downloader.fetch(task_id, address)
+            file = downloader.fetch(task_id, address)
             fetched.append(address)
             return file
 

@@ -17,6 +17,7 @@ from labelsift_connectors.errors import InputError, UnreadableError
 
 Fetch = Callable[[int, str], bytes]
 """Gives the file at an address, for the task with that id. Threads call it side by side."""
+READERS = 4  # downloads at a time, at least
 SUFFIXES = {
     "image": "png jpg jpeg jpe jfif webp gif bmp tif tiff avif jp2 j2k ppm pgm pbm pnm ico heic heif",
     "audio": "wav mp3 ogg oga opus flac m4a aac aif aiff au wma amr caf weba",
@@ -39,6 +40,10 @@ _SUFFIX = re.compile(rf"\.({'|'.join(_MEDIUM_OF)})(\?.*)?$", re.IGNORECASE | re.
 
 class LazyFile(partial[bytes]):
     """A call that reads one file, and that threads may make beside others."""
+
+
+class Download(LazyFile):
+    """One that waits for another machine."""
 
 
 def medium_of_file(name: str) -> str | None:
@@ -108,8 +113,13 @@ def file_given(where: str | Path) -> bytes:
     return read_file(Path(where) if isinstance(where, str) else where)
 
 
-def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch | None) -> bytes:
+def file_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch | None) -> LazyFile:
     """A path must lead into the table's `folder`, or into `root`."""
+    is_remote = isinstance(cell, str) and (_STORED.match(cell) or _WEB.match(cell))
+    return (Download if is_remote else LazyFile)(_read_at, cell, task, folder, root, fetch)
+
+
+def _read_at(cell: Any, task: str, folder: Path, root: Path | None, fetch: Fetch | None) -> bytes:
     if isinstance(cell, bytes):
         return cell
     value = str(cell or "").strip()

@@ -11,12 +11,12 @@ from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import number
-from labelsift_connectors.files.addresses import Fetch, LazyFile, file_at
+from labelsift_connectors.files.addresses import Fetch, file_at
 from labelsift_connectors.files.boxed import boxed_data
 from labelsift_connectors.files.columns import Columns
 from labelsift_connectors.files.data import Data
 from labelsift_connectors.files.listings import File, Listing, list_zip
-from labelsift_connectors.files.pixel_frames import Drawn, Frame, frames_of, header_of
+from labelsift_connectors.files.pixel_frames import Drawn, Frame, frames_of, headers_of
 from labelsift_connectors.files.rows import Records, Table, cell_text
 from labelsift_connectors.files.spellings import tidied
 from labelsift_connectors.files.text_tables import json_table
@@ -86,11 +86,12 @@ class _CocoFile:
         self._require_pixels([one for own in by_image.values() for one in own])
         pictures, drawn = list(map(self._picture, images)), dict[int, Drawn]()
         boxes: list[list[Box] | None] = [[] if by_image else None for _ in images]
-        for n, image in enumerate(images):
-            objects = by_image.get(cell_text(image["id"]), [])
+        shown = [by_image.get(cell_text(image["id"]), []) for image in images]
+        headers = headers_of({n: pictures[n][1] for n, objects in enumerate(shown) if objects})
+        for n, (image, objects) in enumerate(zip(images, shown, strict=True)):
             single = [one for one in objects if not number(one.get("iscrowd"))]
             counts["crowd"] += len(objects) - len(single)
-            if single and (own := self._drawn(image, pictures[n][1], single)):
+            if single and (own := self._drawn(image, headers[n], single)):
                 drawn[n] = own
         for (n, own), (frame, how) in zip(drawn.items(), frames_of(list(drawn.values())), strict=True):
             boxes[n] = frame and list(map(frame.upright, own.boxes))
@@ -132,12 +133,12 @@ class _CocoFile:
             f" {cell_text(one.get('bbox'))[:60] or 'null'}. Give four numbers: left, top, width and height."
         )
 
-    def _drawn(self, image: Mapping[str, Any], picture: File, objects: Records) -> Drawn | None:
+    def _drawn(self, image: Mapping[str, Any], header: Frame | None, objects: Records) -> Drawn | None:
         """A picture that cannot be read may have no size. Its task will be reported as unreadable."""
         if odd := [name for one in objects if (name := cell_text(one["category_id"])) not in self._classes]:
             raise InputError(f"{self._path} has boxes of the category {odd[0]}, which its `categories` lack. Add it.")
         boxes = [self._bbox(one)._replace(name=self._classes[cell_text(one["category_id"])]) for one in objects]
-        width, height, header = number(image.get("width")) or 0, number(image.get("height")) or 0, header_of(picture)
+        width, height = number(image.get("width")) or 0, number(image.get("height")) or 0
         stated = Frame(width, height) if min(width, height) > 0 else header and header.turned
         if not stated:
             return None
@@ -165,7 +166,7 @@ class _CocoFile:
             if file := self._zipped.find(name):
                 return plain, file
         folder = self._path.parent
-        return plain, LazyFile(file_at, given, "", folder, self._columns.root, self._fetch)
+        return plain, file_at(given, "", folder, self._columns.root, self._fetch)
 
     @cached_property
     def _picture_folders(self) -> list[str]:

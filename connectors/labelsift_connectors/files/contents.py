@@ -10,7 +10,6 @@ from labelsift_connectors.fields import is_blank, plain
 from labelsift_connectors.files.addresses import (
     ALWAYS_FILES,
     Fetch,
-    LazyFile,
     are_addresses,
     file_at,
     files_named,
@@ -31,7 +30,7 @@ def part_for(
     def file(cell: Any, task: str) -> Any:
         if is_blank(cell) and not alone and one.medium in (*ALWAYS_FILES, "series"):
             return None
-        return LazyFile(file_at, cell, task, path.parent, root, fetch)
+        return file_at(cell, task, path.parent, root, fetch)
 
     tasks = zip(cells, ids, strict=True)
     if one.medium == "images":

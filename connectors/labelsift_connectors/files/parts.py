@@ -12,7 +12,14 @@ from PIL import Image
 
 from labelsift_connectors.errors import InputError, UnreadableError
 from labelsift_connectors.fields import is_blank, record
-from labelsift_connectors.files.addresses import ALWAYS_FILES, LazyFile, file_given, files_named, names_a_table
+from labelsift_connectors.files.addresses import (
+    ALWAYS_FILES,
+    Download,
+    LazyFile,
+    file_given,
+    files_named,
+    names_a_table,
+)
 from labelsift_connectors.files.containers import by_position, is_table
 
 MEDIA = (*ALWAYS_FILES, "images", "text", "html", "dialogue", "record", "series")
@@ -51,6 +58,11 @@ class Part(NamedTuple):
         if self.medium in ("text", "html"):
             return "" if value is None or value != value else str(value)
         return json.dumps(value, default=lambda array: np.asarray(array).tolist()).encode()
+
+    @property
+    def is_downloaded(self) -> bool:
+        """As its first values show."""
+        return type(self.values) is list and any(isinstance(value, Download) for value in self.values[:100])
 
     @property
     def in_words(self) -> str:

@@ -2,12 +2,14 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from PIL import Image
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.files.addresses import READERS, LazyFile
 from labelsift_connectors.files.listings import File
 from labelsift_connectors.labels import Box, box_around
 from labelsift_connectors.orientation import orientation_of
@@ -48,6 +50,11 @@ def header_of(picture: File) -> Frame | None:
     except Exception:  # decoding will name the cause
         return None
     return Frame(*image.size, orientation_of(image))
+
+
+def headers_of(pictures: Mapping[int, File]) -> dict[int, Frame | None]:
+    with ThreadPoolExecutor(READERS if all(isinstance(one, LazyFile) for one in pictures.values()) else 1) as threads:
+        return dict(zip(pictures, threads.map(header_of, pictures.values()), strict=True))
 
 
 class Drawn(NamedTuple):

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import tempfile
+import threading
 import zlib
 from collections.abc import Collection
 from contextlib import closing, suppress
@@ -26,6 +27,7 @@ from labelsift_connectors.whole_files import write_whole
 MAX_BYTES = 500 * 2**20
 IN_MEMORY = 16 * 2**20  # a larger download waits on disk until it is known to end
 MAX_REDIRECTS = 5
+_TURNS = threading.Semaphore(8)  # downloads at a time, however many threads decode: annotators use the same hosts
 TIMEOUT = httpx.Timeout(30, connect=10)
 # The token opens all of Label Studio's API, so a task gets it only for these paths.
 _MEDIA_PATH = re.compile(r"(data/|storage-data/|(tasks|projects)/\d+/(resolve|presign)/)")
@@ -63,7 +65,7 @@ class Downloader:
             url = self._own.address(task_id, value)
             if (content := self._read_local(url)) is not None:
                 return content
-            with Deadline() as deadline:
+            with _TURNS, Deadline() as deadline:
                 content = self._download(url, deadline)
         except InputError:  # a ValueError too, but about the token or Label Studio, not this task
             raise

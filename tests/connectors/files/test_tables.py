@@ -1,6 +1,7 @@
 """Workbooks, Parquet, and what people put around and into a table."""
 
 import datetime
+import io
 import json
 import threading
 import zipfile
@@ -8,10 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow
 import pytest
+from PIL import Image
 from pyarrow import parquet
 
+from labelsift.pipeline.readable import readable
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.files import Columns, addresses, listings, read_data
+from labelsift_connectors.labels import as_boxes
 
 ROWS = [["id", "text", "label"], ["007", "café", 1], [8, "NA", 0], [9, 12, None]]
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -165,6 +169,27 @@ def test_threads_read_files_side_by_side(given, tmp_path, monkeypatch):
         monkeypatch.setattr(module, "read_file", read)
     with ThreadPoolExecutor(2) as threads:
         assert sorted(threads.map(read_data(tmp_path / given, fetch=read).raw, [0, 1])) == [b"\0", b"\1"]
+
+
+def test_texts_at_addresses_and_the_sizes_of_cocos_pictures_are_fetched_side_by_side(tmp_path):
+    both, picture = threading.Barrier(2, timeout=10), io.BytesIO()
+    Image.new("RGB", (40, 20)).save(picture, "PNG")
+
+    def fetch(task, address):
+        both.wait()
+        return picture.getvalue() if address.endswith(".png") else address.encode()
+
+    (tmp_path / "texts.csv").write_text("text\n/data/upload/1/a.txt\n/data/upload/1/b.txt\n")
+    assert len(set(readable(read_data(tmp_path / "texts.csv", fetch=fetch), "whole").keys)) == 2
+    coco = {
+        "images": [{"id": n, "file_name": f"/data/upload/1/{n}.png"} for n in (1, 2)],
+        "annotations": [{"image_id": n, "category_id": 1, "bbox": [0, 0, 10, 10]} for n in (1, 2)],
+        "categories": [{"id": 1, "name": "fish"}],
+    }
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    assert [as_boxes(label)[0][:4] for label in read_data(tmp_path / "coco.json", fetch=fetch).label_names()] == [
+        (0, 0, 0.25, 0.5)
+    ] * 2
 
 
 def test_texts_are_fetched_from_their_addresses(tmp_path):
