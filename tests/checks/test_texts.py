@@ -7,6 +7,7 @@ import pytest
 
 import labelsift
 from labelsift import Data
+from tests.support import samples
 
 SENTENCES = ["The lift is broken again", "Please send me a new card", "Where can I park my bicycle"]
 
@@ -19,6 +20,17 @@ def flags(texts):
 def test_short_texts_are_copies_only_if_their_words_are_the_same():
     words = ["".join(letters) for letters in itertools.product("bdfgk", "aeiou", "lmnprst")]
     assert flags([*words, *(f"the red {word}" for word in words), "Bal!"]) == {"Bal!": "near-duplicate"}
+
+
+def test_each_wording_of_a_form_letter_keeps_a_task():
+    letter = (
+        "Dear customer, we are writing to you about the application that you sent to our office last week. After a"
+        " careful review by our team it has been {}. If you have any questions about this decision, please contact our"
+        " support desk and quote reference {}."
+    )
+    others = [text for text, _ in samples.sentences(200)]
+    letters = [letter.format(word, 1000 + n) for n, word in enumerate(["approved", "rejected", "postponed"] * 8)]
+    assert set(flags([*letters, *others])) == set(letters[3:])
 
 
 def test_compound_words_and_short_links_are_not_garbled():

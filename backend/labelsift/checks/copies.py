@@ -1,6 +1,7 @@
 """Exact and near copies: the first stays, and a copy of a labelled task goes last."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from labelsift.outputs import Outputs, Tasks, declare
 IMAGES, TEXTS = (0.07, 0.2), (0.32, 0.4)
 COARSE, LEAST = 12, 1e-4
 VISIBLE = 8  # shades, as a root mean square over a thumbnail; saving a picture again changes less
+RECURS = 5  # texts
 SAME_ANSWER = 0.01  # the share of the probability that may move to other classes
 
 
@@ -50,7 +52,21 @@ def near_duplicate(outputs: Outputs) -> dict[int, Flag]:
             original = "a labelled task" if earlier < len(outputs.known) else "an earlier task"
             flag = Flag("near-duplicate", f"nearly a copy of {original}", int(everyone.rows[earlier]))
             flags.setdefault(later - start, flag)
+    for position in _own_wordings(everyone, flags, start) if "texts" in outputs.offers and not outputs.inputs else ():
+        del flags[position]
     return flags
+
+
+def _own_wordings(everyone: Tasks, flags: dict[int, Flag], start: int) -> list[int]:
+    """The first of each wording that recurs and is all flagged. Form letters may differ only in the deciding word."""
+    if len(flags) < RECURS:
+        return []
+    flagged = np.fromiter(flags, int) + start
+    originals = np.flatnonzero(np.isin(everyone.rows, np.array([flag.like for flag in flags.values()])))
+    wordings = defaultdict(list)
+    for place, sketch in zip(places := np.union1d(flagged, originals), everyone.take(places).sketches, strict=True):
+        wordings[sketch.tobytes()].append(int(place) - start)
+    return [own[0] for own in wordings.values() if len(own) >= RECURS and all(one in flags for one in own)]
 
 
 def _everyone(outputs: Outputs) -> Tasks:
