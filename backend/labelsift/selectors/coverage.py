@@ -14,7 +14,9 @@ from labelsift.core import Options
 from labelsift.outputs import Outputs, Scores, declare
 from labelsift.selectors.base import Selector, picks_first
 from labelsift.selectors.box_coverage import cover_objects
+from labelsift.selectors.skips import worth_showing
 from labelsift.selectors.uncertainty import hesitation
+from labelsift.selectors.unseen_classes import by_their_names, woven_in
 
 JUDGED = 10_000  # a larger pool is judged by a sample of this size
 COVERING = 8_000  # and so are more labelled tasks than this
@@ -43,11 +45,13 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))
-    centre = sum(part.embeddings.mean(0) * count for part, count in parts if count) / (len(pool) + len(known))
+    centre = np.sum([part.embeddings.mean(0) * count for part, count in parts if count], 0) / (len(pool) + len(known))
     untied = 1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool))  # a pool is often sorted by class
     if trained:
-        weights, rest = pool.doubt, pool.doubt * untied
         among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
+        weights, looked_at = pool.doubt.copy(), np.union1d(sample, among)
+        weights[looked_at] *= worth_showing(outputs, looked_at, centre)
+        rest = weights * untied
         candidates = among[np.argsort(-rest[among], kind="stable")[: options.candidates]]
     elif theirs:
         weights = rest = theirs.doubt(pool.rows) * untied
@@ -69,9 +73,12 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         sharpness=options.sharpness * (1 + min(len(known) / NARROWED, 1)),
         device=outputs.device,
     )
-    values = picks_first(candidates[picks], rest)
+    sought = {judged.item(row): name for row, name in by_their_names(outputs, vectors, centre).items()}
+    values = picks_first(woven_in(candidates[picks], np.fromiter(sought, int)), rest)
 
     def reason(row: int) -> str:
+        if row in sought:
+            return f"may be {sought[row][:100]}, which has hardly any labels"
         if theirs and not trained:
             said = theirs.says(pool.rows.item(row), outputs.readable)
             return said if values.item(row) <= 1 else f"stands for similar tasks with doubtful pre-labels; {said}"
