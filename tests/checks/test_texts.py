@@ -7,9 +7,9 @@ import pytest
 
 import labelsift
 from labelsift import Data
-from tests.support import samples
 
 SENTENCES = ["The lift is broken again", "Please send me a new card", "Where can I park my bicycle"]
+WORDS = ["".join(letters) for letters in itertools.product("bdfgk", "aeiou", "lmnprst")]
 
 
 def flags(texts):
@@ -18,19 +18,28 @@ def flags(texts):
 
 
 def test_short_texts_are_copies_only_if_their_words_are_the_same():
-    words = ["".join(letters) for letters in itertools.product("bdfgk", "aeiou", "lmnprst")]
-    assert flags([*words, *(f"the red {word}" for word in words), "Bal!"]) == {"Bal!": "near-duplicate"}
+    assert flags([*WORDS, *(f"the red {word}" for word in WORDS), "Bal!"]) == {"Bal!": "near-duplicate"}
+
+
+LETTER = (
+    "Dear customer, we are writing to you about the application that you sent to our office last week. After a"
+    " careful review by our team it has been {}. If you have any questions about this decision, please contact our"
+    " support desk and quote reference {}."
+)
+LETTERS = [LETTER.format(word, 1000 + n) for n, word in enumerate(["approved", "rejected", "postponed"] * 8)]
+UNLIKE = [" ".join(words) for words in np.random.default_rng(0).choice(WORDS, (200, 12))]
 
 
 def test_each_wording_of_a_form_letter_keeps_a_task():
-    letter = (
-        "Dear customer, we are writing to you about the application that you sent to our office last week. After a"
-        " careful review by our team it has been {}. If you have any questions about this decision, please contact our"
-        " support desk and quote reference {}."
-    )
-    others = [text for text, _ in samples.sentences(200)]
-    letters = [letter.format(word, 1000 + n) for n, word in enumerate(["approved", "rejected", "postponed"] * 8)]
-    assert set(flags([*letters, *others])) == set(letters[3:])
+    assert set(flags([*LETTERS, *UNLIKE])) == set(LETTERS[3:])
+
+
+def test_a_wording_that_has_a_label_keeps_no_further_task():
+    texts = [*LETTERS[3:], *UNLIKE]
+    vectors = np.eye(len(texts) + 3)
+    labeled = Data(texts=LETTERS[:3], embeddings=vectors[:3], labels=["yes", "no", "later"])
+    lines = labelsift.rank(Data(texts=texts, embeddings=vectors[3:]), labeled=labeled, selector="random")
+    assert {texts[line.id] for line in lines if line.flag} == set(LETTERS[3:])
 
 
 def test_compound_words_and_short_links_are_not_garbled():

@@ -63,8 +63,8 @@ def _own_wordings(everyone: Tasks, flags: dict[int, Flag], start: int) -> list[i
         return []
     flagged = np.fromiter(flags, int) + start
     originals = np.flatnonzero(np.isin(everyone.rows, np.array([flag.like for flag in flags.values()])))
-    wordings = defaultdict(list)
-    for place, sketch in zip(places := np.union1d(flagged, originals), everyone.take(places).sketches, strict=True):
+    places, wordings = np.union1d(np.r_[:start, originals], flagged), defaultdict(list)
+    for place, sketch in zip(places, everyone.take(places).sketches, strict=True):
         wordings[sketch.tobytes()].append(int(place) - start)
     return [own[0] for own in wordings.values() if len(own) >= RECURS and all(one in flags for one in own)]
 
