@@ -6,25 +6,40 @@ import pytest
 import labelsift
 from labelsift import Data
 from labelsift.selectors.coverage import coverage
+from labelsift.selectors.skips import worth_showing
 from labelsift.selectors.unseen_classes import woven_in
 from tests.support import samples
 from tests.support.models import run_of
 
 
-def shown(skips):
-    """How much junk is among the next 20, once 30 tasks are labelled and so many pieces of junk are skipped."""
+def outputs_after(taken):
+    """Rows from 600 are junk, and so are skipped when taken."""
     random, groups = np.random.default_rng(0), np.r_[np.arange(600) % 3, np.full(100, 3)]
     vectors = random.normal(size=(700, 32)) + 5 * np.eye(32)[groups]
     run = run_of(Data(embeddings=vectors, labels=[*map(str, groups[:600]), *[None] * 100]))
-    taken = np.r_[:30, 600 : 600 + skips]
     now = run.after(taken, np.setdiff1d(run.pool, taken))
-    values = coverage.score(now.outputs(now.train()), coverage.options()).values
-    return (now.pool[np.argsort(-values)[:20]] >= 600).sum()
+    return now.outputs(now.train())
+
+
+def shown(skips, among=20):
+    """How much junk is among the next tasks, once 30 are labelled and so many pieces of junk are skipped."""
+    outputs = outputs_after(np.r_[:30, 600 : 600 + skips])
+    return (outputs.pool.rows[np.argsort(-coverage.score(outputs, coverage.options()).values)[:among]] >= 600).sum()
 
 
 def test_tasks_like_the_skipped_ones_lose_their_turn():
     assert shown(0) >= 8
     assert shown(6) <= 1
+
+
+def test_they_lose_it_outside_the_sample_of_a_large_pool_too(monkeypatch):
+    monkeypatch.setattr("labelsift.selectors.coverage.JUDGED", 20)
+    assert shown(6, among=100) <= 10
+
+
+def test_however_many_are_skipped_half_the_pool_keeps_its_turn():
+    outputs = outputs_after(np.r_[:2, 600:640])
+    assert np.mean(worth_showing(outputs, np.zeros(32, np.float32)) == 1) >= 0.5
 
 
 @pytest.mark.parametrize("named", [["Other", "weather"], ["Other", "sport", "weather"]])

@@ -49,8 +49,7 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     untied = 1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool))  # a pool is often sorted by class
     if trained:
         among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
-        weights, looked_at = pool.doubt.copy(), np.union1d(sample, among)
-        weights[looked_at] *= worth_showing(outputs, looked_at, centre)
+        weights = pool.doubt * worth_showing(outputs, centre).astype(pool.doubt.dtype)
         rest = weights * untied
         candidates = among[np.argsort(-rest[among], kind="stable")[: options.candidates]]
     elif theirs:

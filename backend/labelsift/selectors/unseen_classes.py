@@ -7,7 +7,7 @@ from labelsift.core import Array
 from labelsift.outputs import Outputs
 
 FEW, PLENTY = 2, 5  # labels: a class with under FEW is sought once the classes have PLENTY on average
-TRIES = 12  # a name has had its chance once so many labelled tasks fit it better
+TRIES = 12  # a name has had its chance once so many labelled or skipped tasks fit it better
 MOST = 20  # classes in one ranking
 AT_ONCE = 4  # tasks that they share, though each gets one
 EVERY = 5  # they get one in so many places
@@ -22,9 +22,9 @@ def by_their_names(outputs: Outputs, vectors: Array, centre: Array) -> dict[int,
     scarce = np.flatnonzero(counts < (FEW if len(known) >= PLENTY * len(outputs.classes) else 1))
     names = [outputs.classes[code] for code in scarce[at_most(len(scarce), MOST, len(known))].tolist()]
     words = {name: word for name in names if (word := outputs.name_vector(name)) is not None}
-    labelled = unit(known.embeddings, centre) if words else vectors[:0]
+    shown = unit((known + outputs.skipped if outputs.skipped else known).embeddings, centre) if words else vectors[:0]
     for name, word in words.items():
-        fits, tried = vectors @ word, labelled @ word
+        fits, tried = vectors @ word, shown @ word
         for row in np.argsort(-fits, kind="stable")[: max(AT_ONCE // len(words), 1)].tolist():
             if (tried > fits[row]).sum() < TRIES:
                 found.setdefault(row, name)
