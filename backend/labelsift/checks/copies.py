@@ -71,7 +71,7 @@ def _own_wordings(everyone: Tasks, flags: dict[int, Flag], start: int) -> list[i
 
 def _everyone(outputs: Outputs) -> Tasks:
     """The labelled tasks, the skipped ones, and then the pool."""
-    return (outputs.known + outputs.skipped if outputs.skipped else outputs.known) + outputs.pool
+    return outputs.answered + outputs.pool
 
 
 def _test_differently(tasks: Tasks, pairs: Array) -> Array:

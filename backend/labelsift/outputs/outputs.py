@@ -90,6 +90,11 @@ class Outputs:
         rest = ~np.isin(self.reference.rows, self.labelled.rows)
         return self.labelled + self.reference.take(rest) if rest.any() else self.labelled
 
+    @property
+    def answered(self) -> Tasks:
+        """The known tasks, and then the skipped ones."""
+        return self.known + self.skipped if self.skipped else self.known
+
     @cached_property
     def basis(self) -> CheckBaseline:
         """Tasks of the pool's own kind are held out where there are enough, since the reference may be tidier."""

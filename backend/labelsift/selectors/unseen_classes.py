@@ -22,9 +22,11 @@ def by_their_names(outputs: Outputs, vectors: Array, centre: Array) -> dict[int,
     scarce = np.flatnonzero(counts < (FEW if len(known) >= PLENTY * len(outputs.classes) else 1))
     names = [outputs.classes[code] for code in scarce[at_most(len(scarce), MOST, len(known))].tolist()]
     words = {name: word for name in names if (word := outputs.name_vector(name)) is not None}
-    shown = unit((known + outputs.skipped if outputs.skipped else known).embeddings, centre) if words else vectors[:0]
+    if not words:
+        return {}
+    answered = unit(outputs.answered.embeddings, centre)
     for name, word in words.items():
-        fits, tried = vectors @ word, shown @ word
+        fits, tried = vectors @ word, answered @ word
         for row in np.argsort(-fits, kind="stable")[: max(AT_ONCE // len(words), 1)].tolist():
             if (tried > fits[row]).sum() < TRIES:
                 found.setdefault(row, name)

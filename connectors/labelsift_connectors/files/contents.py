@@ -7,14 +7,7 @@ from typing import Any
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import is_blank, plain
-from labelsift_connectors.files.addresses import (
-    ALWAYS_FILES,
-    Fetch,
-    are_addresses,
-    file_at,
-    files_named,
-    names_a_table,
-)
+from labelsift_connectors.files.addresses import ALWAYS_FILES, Fetch, are_addresses, file_at, files_named, names_a_table
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.files.rows import Records, cell_text
 from labelsift_connectors.label_studio.inputs import Input
