@@ -87,11 +87,10 @@ class _CocoFile:
         pictures, drawn = list(map(self._picture, images)), dict[int, Drawn]()
         boxes: list[list[Box] | None] = [[] if by_image else None for _ in images]
         shown = [by_image.get(cell_text(image["id"]), []) for image in images]
-        headers = headers_of({n: pictures[n][1] for n, objects in enumerate(shown) if objects})
-        for n, (image, objects) in enumerate(zip(images, shown, strict=True)):
-            single = [one for one in objects if not number(one.get("iscrowd"))]
-            counts["crowd"] += len(objects) - len(single)
-            if single and (own := self._drawn(image, headers[n], single)):
+        single = [[one for one in objects if not number(one.get("iscrowd"))] for objects in shown]
+        counts["crowd"] += sum(map(len, shown)) - sum(map(len, single))
+        for n, header in headers_of({n: pictures[n][1] for n, objects in enumerate(single) if objects}).items():
+            if own := self._drawn(images[n], header, single[n]):
                 drawn[n] = own
         for (n, own), (frame, how) in zip(drawn.items(), frames_of(list(drawn.values())), strict=True):
             boxes[n] = frame and list(map(frame.upright, own.boxes))
