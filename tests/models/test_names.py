@@ -1,11 +1,15 @@
 """Class names give a model before the first label, if they say something, and labels overrule them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import labelsift
 from labelsift import selectors
 from labelsift.compute.vectors import unit
+from labelsift.kinds import TrainingSet
+from labelsift.kinds.classes.kind import Classes
 from labelsift.models.names import Names, class_phrases, weight_of_names
 from labelsift.models.zero_shot import head_of_names, scores_of
 from labelsift.service.export import export
@@ -140,6 +144,20 @@ def test_letters_give_no_model_until_they_have_hints(warm):
     assert accuracy(project) > 0.8
     project.change(config.replace(HINTS[0], "@").replace(HINTS[1], HINTS[0]).replace("@", HINTS[1]))
     assert accuracy(project) < 0.5
+
+
+def test_a_head_does_not_depend_on_those_that_were_fitted_before_it(warm):
+    run = project_with(TOPICS).trained()
+    corpus, pool, none = run.data.corpus, run.data.pool, np.zeros(0, int)
+    hinted = Classes(tuple(TOPICS))
+    hinted.hints = HINTS[::-1]
+    cases = [(Classes(tuple(TOPICS)), pool), (Classes(tuple(TOPICS)), pool[:60]), (hinted, pool[:60])]
+    cases += [(Classes(tuple(TOPICS[::-1])), pool[:60]), (Classes(tuple(TOPICS)), pool[:60])]
+    for kind, rows in cases:
+        used, fresh = (
+            kind.fit(one, corpus.encoder, TrainingSet(none, none, rows)) for one in (corpus, replace(corpus))
+        )
+        assert np.array_equal(used.probs(pool), fresh.probs(pool))
 
 
 def test_misleading_names_are_unlearned_within_a_few_labels(warm):

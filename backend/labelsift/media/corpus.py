@@ -88,6 +88,7 @@ class Corpus:
     at_hand: bool = False
     """The contents are decoded already, so threads would only slow `load`."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
+    _last: tuple[object, Any] | None = field(default=None, init=False, repr=False)
     tabular: ClassVar[bool] = False
     """Its encoder gives the `cells` of named fields."""
 
@@ -137,6 +138,12 @@ class Corpus:
     def centre(self, rows: Array, encoder: Extractor) -> Array:
         """The mean embedding, from a sample of a large set."""
         return np.asarray(self.embeddings(rows[at_most(len(rows), 20_000, 0)], encoder).mean(0))
+
+    def as_before(self, key: object, work: Callable[[], T]) -> T:
+        """The result of `work`, which is not done again while the `key` stays the same."""
+        if (last := self._last) is None or last[0] != key:
+            last = self._last = key, work()
+        return cast(T, last[1])
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The extractor's `layer/…` arrays, earliest first."""

@@ -76,9 +76,15 @@ class Classes(Kind):
         """It needs labels of two classes, or names that say something to the encoder."""
         rows, codes, like = training.rows, training.codes, training.centring_rows
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
-        if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
+
+        def before_labels() -> tuple[Array, Array | None] | None:
+            found = centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)
+            return found and (found[0], head_of_names(found[1]) if found[1] else None)
+
+        rests_on = self.classes, self.hints, encoder.identity, like.tobytes(), enough  # alike for a replay's many heads
+        if not (found := corpus.as_before(rests_on, before_labels)):
             return None
-        centre, names = found[0], head_of_names(found[1]) if found[1] else None
+        centre, names = found
         embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
