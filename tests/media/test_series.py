@@ -29,8 +29,14 @@ def embedding(columns):
         f"sep=;\nSensor 5\n{as_csv(COLUMNS, ';')}".encode(),
         f"# {as_csv(COLUMNS)}".encode(),
         as_csv(COLUMNS).replace("\n", "\ns,°C,m/s\n", 1).encode(),
+        as_csv(COLUMNS).replace("\n", "\n,-,-\n", 1).encode(),
+        f"```csv\n{as_csv(COLUMNS)}\n```".encode(),
+        f"{as_csv(COLUMNS)}\nTotal,84.0,4152.5".encode(),
     ],
-    ids=["commas", "tabs", "decimal commas", "spaces", "json", "comments", "title", "sep", "numpy", "units"],
+    ids=[
+        *("commas", "tabs", "decimal commas", "spaces", "json", "comments", "title", "sep", "numpy", "units"),
+        *("no units", "fence", "totals"),
+    ],
 )
 def test_a_series_is_the_same_in_any_format(raw):
     content = SERIES.decode(raw)
@@ -69,6 +75,17 @@ def test_a_series_is_the_same_in_any_format(raw):
         ("# t x y\n0 5 6\n1 3 4", {"x": [5, 3], "y": [6, 4]}),
         (",0,1\n0,5,6\n1,3,4", {"0": [5, 3], "1": [6, 4]}),
         ("time,1,2\n0,5,6\n1,3,4\n", {"1": [5, 3], "2": [6, 4]}),
+        ("Pump log 3\n2024-01-05\ntime,x\n0,1\n1,2", {"x": [1, 2]}),
+        ("2024 run of pump\ntime,x,y\n0,5,2\n1,3,4", {"x": [5, 3], "y": [2, 4]}),
+        ("Pump log\nmonth,x\nJan,4\nFeb,2", {"x": [4, 2]}),
+        ("Sensor log 7\n2020-01-01 10:00,5\n2020-01-01 10:01,3", {"1": [5, 3]}),
+        ("time,\tx,\ty\n0,\t1.5,\t2\n1,\t2.5,\t3", {"x": [1.5, 2.5], "y": [2, 3]}),
+        ("time;x\n0;1\u00a0200,25\n1;\uff19,\uff15", {"x": [1200.25, 9.5]}),
+        ("time x\n0 1,5\n1 2,5", {"x": [1.5, 2.5]}),
+        (
+            "time,heat,load,v\n0,20.5°C,5%,1\n1,,7%,3\n2,19°C,4%,2",
+            {"heat": [20.5, None, 19], "load": [5, 7, 4], "v": [1, 3, 2]},
+        ),
     ],
 )
 def test_with_or_without_a_header_or_times(text, channels):

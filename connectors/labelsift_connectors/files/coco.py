@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from labelsift_connectors.errors import InputError
+from labelsift_connectors.errors import InputError, listed
 from labelsift_connectors.fields import number
 from labelsift_connectors.files.addresses import Fetch, file_at
 from labelsift_connectors.files.boxed import boxed_data
@@ -48,11 +48,18 @@ def read_coco_file(table: Table, path: Path, columns: Columns, fetch: Fetch | No
 def read_coco_in(listing: Listing, columns: Columns, fetch: Fetch | None) -> Data | None:
     """All the COCO files of a folder or zip as one set, in which ids are paths. None if it has no such file."""
     names, files = [name for name in listing.files if name.lower().endswith(".json")], []
-    for name in list(filter(USUAL_NAME.search, names)) or (names if len(names) <= MOST_TRIED else []):
+    tried = list(filter(USUAL_NAME.search, names)) or (names if len(names) <= MOST_TRIED else [])
+    for name in tried:
         text = listing.text(name) or ""
         if '"file_name"' in text and is_coco(table := json_table(text, listing.path(name))):
             files.append(_CocoFile(table.records[0], listing, name, columns, fetch))
-    return _data(files, listing.source, columns) if files else None
+    if not files:
+        return None
+    data = _data(files, listing.source, columns)
+    if others := sorted(set(names) - set(tried)):
+        unread = f"In {listing.source}, {listed(others, 5)} is not read. If it has boxes, give it by its own path."
+        return replace(data, notes=[*data.notes, unread])
+    return data
 
 
 def _data(files: list["_CocoFile"], source: Path, columns: Columns) -> Data:
@@ -115,7 +122,11 @@ class _CocoFile:
     def _classes(self) -> dict[str, str]:
         """Only those that boxes name become classes, so a parent category does not."""
         found = self._records("categories", "id", "name")
-        return {cell_text(one["id"]): tidied(cell_text(one["name"])) for one in found}
+        classes = dict[str, str]()
+        for own, name in ((cell_text(one["id"]), tidied(cell_text(one["name"]))) for one in found):
+            if classes.setdefault(own, name) != name:
+                raise InputError(f"Several `categories` in {self._path} have the id {own}. Give each its own.")
+        return classes
 
     def _bbox(self, one: Mapping[str, Any]) -> Box:
         """In pixels: its `bbox`, or else the box around its polygons. Only `_drawn` gives it its class."""
@@ -158,7 +169,8 @@ class _CocoFile:
         given = cell_text(image["file_name"]).strip()
         path = PurePosixPath(given.replace("\\", "/"))
         plain = posixpath.join(self._folder, given)
-        for name in ([] if path.is_absolute() or ".." in path.parts else [str(path)]) + [path.name]:
+        names = [str(path)] * (not path.is_absolute() and ".." not in path.parts)
+        for name in names + [path.name] * (path.name not in self._shared_names):
             for found in (posixpath.normpath(posixpath.join(folder, name)) for folder in self._picture_folders):
                 if file := self._listing.find(found):
                     return found if self._listing.files else given, file
@@ -166,6 +178,12 @@ class _CocoFile:
                 return plain, file
         folder = self._path.parent
         return plain, file_at(given, "", folder, self._columns.root, self._fetch)
+
+    @cached_property
+    def _shared_names(self) -> set[str]:
+        """Those that pictures in different folders have, so that the name alone may lead to the wrong one."""
+        paths = {cell_text(image["file_name"]).strip().replace("\\", "/") for image in self._found["images"]}
+        return {name for name, count in Counter(map(posixpath.basename, paths)).items() if count > 1}
 
     @cached_property
     def _picture_folders(self) -> list[str]:

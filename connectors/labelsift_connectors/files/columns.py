@@ -82,7 +82,7 @@ def _tidied(cell: str) -> str:
     return re.sub(r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", r"-\1\2", text)
 
 
-def _without_unit(texts: list[Any], where: str) -> list[Any]:
+def without_unit(texts: list[Any], where: str) -> list[Any]:
     """Take off a unit or a currency, if every cell has the same."""
     cells = {str(text) for text in texts if not fields.is_blank(text)}
     found = {text: match for text in cells if (match := _WITH_UNIT.fullmatch(text)) and (match[1] or match[3])}
@@ -119,7 +119,7 @@ def with_numbers(cells: Sequence[Any], where: str, table_marks: Callable[[], str
 
     Where both styles fit, as for 12.000, the table's `decimal_marks` decide.
     """
-    texts = _without_unit([_tidied(cell) if isinstance(cell, str) else cell for cell in cells], where)
+    texts = without_unit([_tidied(cell) if isinstance(cell, str) else cell for cell in cells], where)
     point, comma = _styles(written := _written(texts))
     if point and comma and (doubtful := min((text for text in written if {".", ","} & set(text)), default=None)):
         used = table_marks() or (".," if any("," in text for text in written) else ".")

@@ -28,6 +28,8 @@ _NOT_IMAGES = re.compile(r"\.(txt|md|csv|tsv|jsonl?|xml|yaml|db|ini|gz|npz|zip|p
 _ABOUT_THE_SET = re.compile(r"(^|/)(readme|credits|licen[sc]e|metadata)\.\w+$", re.IGNORECASE)
 _OF_REGIONS = re.compile(r"(^|/)(Annotations/.*\.xml|(annotations|result|.*\.coco)\.json|data\.yaml)$")
 _PART = re.compile(r"train(ing)?|val|valid|validation|dev|eval|test(ing)?|unlabell?ed", re.IGNORECASE)
+_NAMED_PART = re.compile(rf"(\w+[-_ ])?({_PART.pattern}|pred)([-_ ]?(set|data|images|\d+))?", re.IGNORECASE)
+_UNLABELLED = re.compile(r"unlabell?ed", re.IGNORECASE)
 _NO_CLASS = re.compile(rf"{_PART.pattern}|(jpeg)?images|segmentation(class|object)", re.IGNORECASE)
 log = logging.getLogger("labelsift.files")
 _WITHIN_ASCII = ("hz", "utf-7")  # encodings that plain text can pass for
@@ -78,7 +80,7 @@ def _by_folder(listing: Listing, columns: Columns) -> Data:
     notes = [f"The tasks of {source} are its {medium} files. Left out: {listed(others, 5)}."] if others else []
     if labels := _labels_in_parts(names):
         notes += [f"{source} is read as one set. To keep a part for --test, give each by its own path."]
-    labels = labels or _labels(names)
+    labels = [None if _UNLABELLED.fullmatch(label or "") else label for label in labels or _labels(names)]
     if (parts := sorted(filter(_PART.fullmatch, filter(None, set(labels)))))[1:]:
         notes += [
             f"In {source}, the folders {listed(parts)} are taken for classes. If they are parts, give each alone."
@@ -152,10 +154,11 @@ def _labels_in_parts(names: list[str]) -> list[str | None]:
     for name, part in zip(names, _labels(names), strict=True):
         if part:
             within[part].append(name)
-    if not all(map(_PART.fullmatch, within)):
+    if not all(map(_NAMED_PART.fullmatch, within)):
         return []
-    each = [dict(zip(own, _labels(own), strict=True)) for own in within.values()]
-    classes = {label for own in each if len(set(own.values())) > 1 for label in own.values()}
+    below = ([f"/{name}".partition(f"/{part}/")[2] or name for name in own] for part, own in within.items())
+    each = [dict(zip(own, _labels(paths), strict=True)) for own, paths in zip(within.values(), below, strict=True)]
+    classes = {label for own in each if len(set(own.values()) - {None}) > 1 for label in own.values()}
     for own in each:
         found |= {name: label if label in classes else None for name, label in own.items()}
     return list(map(found.get, names)) if classes else []

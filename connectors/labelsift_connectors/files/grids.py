@@ -16,6 +16,8 @@ from labelsift_connectors.label_studio.flat_export import is_flat_export
 log = logging.getLogger("labelsift.files")
 Grid = list[list[Any]]
 TITLE_ROWS = 20
+_RULE = re.compile(r":?--+:?|:-:?|-:")  # under the header of a Markdown table
+_UNNAMED = re.compile(r"Unnamed: 0(\.\d+)*")  # pandas' row numbers, read in and saved again
 _FIGURE = re.compile(r"[-+(\u2212$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-)%]?")
 
 
@@ -28,6 +30,8 @@ class Header(NamedTuple):
     height: int
     """Its position, negated, since an earlier row is likelier."""
     width: int
+    is_doubtful: bool = False
+    """It names one kind of column, below a row of its own width. So it may be a task that has that word in a cell."""
 
     @property
     def row(self) -> int:
@@ -45,34 +49,45 @@ def find_header(rows: Grid, columns: Columns) -> Header:
     if wordy[first : first + 2] == [True, True] and len(filled[first + 1]) > len(filled[first]):
         first += 1
     known = [len({roles[cell] for cell in row if cell in roles}) for row in filled]
-    found = (Header(known[n], n == first and wordy[n] and not known[n], -n, len(row)) for n, row in enumerate(filled))
+    doubtful = {n for n in range(first + 1, len(filled)) if known[n] == 1 and len(filled[n - 1]) == len(filled[n]) > 1}
+    if len({tuple(filled[n]) for n in doubtful}) > 1:  # several such rows are tasks
+        known = [0 if n in doubtful else count for n, count in enumerate(known)]
+    found = (
+        Header(known[n], n == first and wordy[n] and not known[n], -n, len(row), n in doubtful)
+        for n, row in enumerate(filled)
+    )
     return max((header for header in found if header.width), default=Header(0, False, 0, 0))
 
 
-def records_under(rows: Grid, path: Path) -> Records:
-    """`rows` start with the header."""
-    if not (rows := [row for row in rows if any(_texts(row))]):
+def records_under(rows: Grid, found: Header, path: Path) -> Records:
+    if not (rows := [row for row in rows[found.row :] if any(_texts(row))]):
         return []
-    header = _texts(rows[0])
+    top = _texts(rows[0])
+    header = ["" if _UNNAMED.fullmatch(name) else name for name in top]
+    if found.is_doubtful:
+        said = "In %s, the row %r is taken for the header. If an earlier one is, add --set content_column=NAME."
+        log.warning(said, path, ",".join(header)[:100])
+    if rows[1:] and all(map(_RULE.fullmatch, filter(None, _texts(rows[1])))):
+        del rows[1]
     names = header if is_flat_export(header) else list(map(plain, header))  # there, `Label` may stand beside `label`
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path} has two columns called {twice[0]!r}. Rename one.")
-    body = [row for row in rows[1:] if _texts(row) != header]  # joined files repeat the header
-    for at, what, is_such in ((-1, "totals", _are_totals), (0, "units", _are_units)):
+    body = [row for row in rows[1:] if _texts(row) != top]  # joined files repeat the header
+    for at, what, is_such in ((-1, "totals", are_totals), (0, "units", _are_units)):
         if len(body) > 1 and is_such(body):
             log.warning("In %s, the row %r is taken for %s, and left out.", path, ",".join(_texts(body.pop(at))), what)
     return [{name: cell for name, cell in zip(header, row, strict=False) if name} for row in body]
 
 
 def _texts(row: list[Any]) -> list[str]:
-    return [cell_text(cell).strip() for cell in row]
+    return [cell_text(cell).lstrip("\ufeff").strip() for cell in row]  # joined files keep their byte order marks
 
 
 def _column(rows: Grid, at: int) -> list[str]:
     return [cell_text(row[at]).strip() for row in rows if at < len(row) and not is_blank(row[at])]
 
 
-def _are_totals(rows: Grid) -> bool:
+def are_totals(rows: Grid) -> bool:
     """The last row says so, and holds several numbers, or one that is its column's sum."""
     cells = [(at, text) for at, text in enumerate(_texts(rows[-1])) if text]
     if cells[0][1].casefold().rstrip(":") not in ("total", "totals", "sum", "grand total"):

@@ -1,8 +1,8 @@
-"""The layouts of other tools, as plain records: SQuAD's nesting, Prodigy's verdicts, and tokens with their tags."""
+"""The layouts of other tools, as plain records: nested JSON, Prodigy's verdicts, and tokens with their tags."""
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
@@ -13,19 +13,47 @@ from labelsift_connectors.files.rows import Records
 
 log = logging.getLogger("labelsift.files")
 _VERDICTS = ("accept", "reject", "ignore")
+_WRAPPERS = ("data", "rows", "records", "examples", "items")
 
 
-def unnested(records: Records) -> Records:
-    """SQuAD's own file holds articles, which hold passages, which hold questions."""
+def unnested(records: Records, columns: Columns) -> Records:
+    """The records of a file that is one JSON object: a table, or SQuAD's own file."""
+    return (_questions(records[0]) or _rows(records[0], columns) or records) if len(records) == 1 else records
+
+
+def _questions(whole: dict[str, Any]) -> Records | None:
+    """SQuAD has articles, which hold passages, which hold questions."""
     try:
-        [whole] = records
         passages = [passage for article in whole["data"] for passage in article["paragraphs"]]
         asked = ((passage["context"], question) for passage in passages for question in passage["qas"])
         return [
             {"context": text} | {name: one.get(name) for name in ("id", "question", "answers")} for text, one in asked
         ]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return records
+    except (KeyError, TypeError, AttributeError):
+        return None
+
+
+def _rows(whole: dict[str, Any], columns: Columns) -> Records | None:
+    """In any of the ways in which pandas writes a table, or as a list for each column."""
+    values = list(whole.values())
+    if isinstance(names := whole.get("columns"), list) and _are_all(rows := whole.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) for row in cast(list[Any], rows)]
+    if wrapped := next((whole[name] for name in _WRAPPERS if _are_all(whole.get(name), dict)), None):
+        return cast(Records, wrapped)
+    is_one_task = {"tokens", "words"} & set(map(plain, whole)) or all(_are_all(one, dict) for one in values)
+    if _are_all(values, list) and len(set(map(len, values))) == 1 and not is_one_task:
+        return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
+    if _are_all(values, dict) and all(one.keys() == values[0].keys() for one in values):
+        known = columns.roles().keys()
+        if known & set(map(plain, whole)) or all(map(str.isdecimal, values[0])):
+            return [{name: cells[row] for name, cells in whole.items()} for row in values[0]]
+        if known & set(map(plain, values[0])) or all(map(str.isdecimal, whole)):
+            return values
+    return None
+
+
+def _are_all(items: Any, sort: type) -> bool:
+    return isinstance(items, list) and bool(items) and all(isinstance(item, sort) for item in items)
 
 
 def accepted(records: Records, columns: Columns, path: Path) -> Records:
@@ -51,17 +79,18 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
 
     Beside a text and without tags, `tokens` is just a column. Beside a class, so are tags without `tokens`.
     """
-    first, names = records[0], list(records[0])
     if columns.kind not in (None, "entities"):
         return None
+    names = list(first := _first_filled(records))
 
     def lists(name: str | None) -> list[Any]:
-        cells = [record.get(name or "") for record in records]
-        return labels_in(cells, "multi-label") if isinstance(cells[0], str) and cells[0].startswith("[") else cells
+        cells, usual = [record.get(name or "") for record in records], first.get(name or "")
+        return labels_in(cells, "multi-label") if isinstance(usual, str) and usual.startswith("[") else cells
 
     name, label = pick(names, columns.label, (*TAGS, "labels")), pick(names, columns.label, LABEL)
     tokens, own_tags = lists(pick(names, None, ("tokens", "words"))), first.get(pick(names, columns.label, TAGS) or "")
-    has_tokens = isinstance(tokens[0], list) and not any(isinstance(token, dict) for token in tokens[0])
+    sample = next((own for own in tokens if own not in (None, "")), None)
+    has_tokens = isinstance(sample, list) and not any(isinstance(token, dict) for token in sample)
     if has_tokens and isinstance(first.get("tokens"), list) and ("text" not in first or isinstance(own_tags, list)):
         tags = lists(name)
     elif not exported and shapes.are_tags(tags := lists(label)) and (has_tokens or "text" in first):
@@ -76,11 +105,21 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
         return None
     found = []
     for record, own, said in zip(records, tokens, tags, strict=True):
-        words = list(map(str, own)) if isinstance(own, list) else []
+        words = list(map(str, own)) if isinstance(own, list) else str(record.get("text") or "").split()
         is_labelled = not columns.pool and said not in (None, "")
         spans = _spans(words, said, path) if is_labelled else None
         found.append(record | {"text": " ".join(words), plain(columns.label or "label"): spans})
     return found
+
+
+def _first_filled(records: Records) -> dict[str, Any]:
+    """Each column's first cell that holds something, since the first task may have no label."""
+    first: dict[str, Any] = {}
+    for record in records:
+        for name, cell in record.items():
+            if first.get(name) in (None, ""):
+                first[name] = cell
+    return first
 
 
 def _spans(tokens: list[str], tags: Any, path: Path) -> list[tuple[int, int, str]]:

@@ -68,7 +68,8 @@ def list_zip(path: Path) -> Listing:
         archive = zipfile.ZipFile(path, metadata_encoding="utf-8")  # macOS and Linux write it without saying so
     except UnicodeDecodeError:
         archive = zipfile.ZipFile(path)
-    members = {member.filename.replace("\\", "/"): member for member in archive.infolist() if not member.is_dir()}
+    files = (member for member in archive.infolist() if not member.is_dir())
+    members = {member.filename.replace("\\", "/").removeprefix("./"): member for member in files}
     return Listing(path, _shown({name: partial(_unpack, archive, one) for name, one in members.items()}), False)
 
 

@@ -1,10 +1,13 @@
 """Parquet files, as pandas and Hugging Face's `datasets` write them."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from labelsift_connectors.errors import InputError
+from labelsift_connectors.fields import plain
+from labelsift_connectors.files.columns import LABEL, TEXT
 from labelsift_connectors.files.rows import Table
 
 
@@ -19,7 +22,19 @@ def read_parquet(path: Path) -> Table:
     about = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     features = about.get("info", {}).get("features") or {}
     names = [name for name in table.column_names if not name.startswith("__index_level_")]  # pandas' row numbers
-    return Table([{name: _decoded(row[name], features.get(name)) for name in names} for row in table.to_pylist()])
+    try:
+        columns = [[_decoded(cell, features.get(name)) for cell in _cells(table[name], name)] for name in names]
+    except OverflowError:
+        raise InputError(f"{path} has a date outside the years 1 to 9999. Mend it, or leave its column out.") from None
+    return Table([dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)])
+
+
+def _cells(column: Any, name: str) -> Any:
+    """Some writers store texts as bytes."""
+    if plain(name) in (*TEXT, *LABEL, "id") and str(column.type).endswith("binary"):
+        with suppress(ValueError):
+            column = column.cast("large_string")
+    return column.to_pylist()
 
 
 def _decoded(cell: Any, feature: Any) -> Any:

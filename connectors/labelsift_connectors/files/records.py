@@ -33,7 +33,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     export = as_export(table.records, path, columns)
     whole = [plain(one.field) for one in columns.wanted if one.medium != "record" or columns.wanted[1:]]
     whole += [plain(name.removesuffix(":series")) for name in (columns.content or "").split(",") if ":series" in name]
-    if not (records := [flat(record, whole) for record in (export.records if export else unnested(table.records))]):
+    records = [flat(record, whole) for record in (export.records if export else unnested(table.records, columns))]
+    if not records:
         return Data(texts=[], name=str(path))
     records, columns = (records, columns) if export else folded(accepted(records, columns, path), columns, path)
     tokenised = None if export and export.control else untokenised(records, columns, path, exported=bool(export))

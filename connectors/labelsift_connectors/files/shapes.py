@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,8 @@ import numpy as np
 
 from labelsift_connectors import fields, labels
 from labelsift_connectors.files import sets
+
+_MARKED = re.compile(r".-|[BIESLU]_")
 
 
 def unpacked(value: Any) -> Any:
@@ -24,8 +27,9 @@ def unpacked(value: Any) -> Any:
     if isinstance(only, dict) and only.keys() & {"number", "rating"}:
         return only.get("number", only.get("rating"))
     if isinstance(value, dict) and isinstance(value.get("text"), list):  # SQuAD as Hugging Face has it
-        answers = zip(value["text"], value.get("answer_start", ()), strict=False)
-        return [{"text": text, "start": start} for text, start in answers]
+        starts = starts if isinstance(starts := value.get("answer_start"), list) else [starts]
+        answers = zip(value["text"], chain(starts, repeat(None)), strict=False)
+        return [{"text": text} if start is None else {"text": text, "start": start} for text, start in answers]
     if isinstance(value, dict) and value.keys() == {"entities"}:  # as spaCy has them
         return value["entities"]
     return value.get("choices", value) if isinstance(value, dict) else value
@@ -61,7 +65,7 @@ def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int
     spans: list[tuple[int, int, str]] = []
     start, before = 0, ""
     for token, tag in zip(tokens, tags, strict=True):
-        mark, name = (tag[0], tag[2:]) if tag[1:2] == "-" else ("I", "" if tag == "O" else tag)
+        mark, name = (tag[0], tag[2:]) if _MARKED.match(tag) else ("I", "" if tag in ("O", "o", "0") else tag)
         if name and name == before and mark not in "BSU":
             spans[-1] = (spans[-1][0], start + len(token), name)
         elif name:
@@ -115,7 +119,8 @@ def _span(item: Any, text: str, name: str | None) -> labels.Span:
     item = {key.removesuffix("_offset"): value for key, value in item.items()}  # as doccano has them
     quoted = item.get("text")
     start = int(item.get("start", item.get("answer_start", text.find(quoted) if quoted else -1)))
-    name = name or item.get("label") or next(iter(item.get("labels") or ()), None)
+    names = item.get("labels") or ()
+    name = name or item.get("label") or (names if isinstance(names, str) else next(iter(names), None))
     end = int(item.get("end", start + len(quoted or "")))
     if not name or not (span := labels.placed(start, end, str(name), quoted, text)):
         raise ValueError(item)

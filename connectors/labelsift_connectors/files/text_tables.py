@@ -7,7 +7,7 @@ import json
 import logging
 import re
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import chardet
@@ -21,11 +21,12 @@ log = logging.getLogger("labelsift.files")
 MAX_BYTES = 2 * 2**30
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _DELIMITERS = (",", ";", "\t", "|")
+_OFFSETS = re.compile(r"""[\[(]\d+, ?\d+, ?["']|start(_offset)?["']+:|answer_start""")
 _FENCE = re.compile(r"\s*```[\w ]*(?=[\r\n])")
 
 
 def read_text_table(path: Path, columns: Columns) -> Table:
-    text = _unfenced(decoded(_contents(path), path))
+    text = unfenced(decoded(_contents(path), path))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix == ".conll" or text.startswith("-DOCSTART-"):
         raise InputError(
@@ -63,7 +64,7 @@ def decoded(data: bytes, path: Path) -> str:
     )
 
 
-def _unfenced(text: str) -> str:
+def unfenced(text: str) -> str:
     """Without the Markdown fence around a table that was copied from a chat. Line numbers stay as they are."""
     if not (fence := _FENCE.match(text)):
         return text
@@ -101,16 +102,47 @@ def _csv(text: str, path: Path, columns: Columns) -> Table:
         return find_header(list(islice(top, TITLE_ROWS)), columns)
 
     delimiter = max(_DELIMITERS, key=header_with)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        rows = [(reader.line_num, row) for row in reader][header_with(delimiter).row :]
-    except csv.Error as error:
-        raise InputError(
-            f"{path} has a stray or unclosed quote by line {reader.line_num} ({error}). Mend it."
-        ) from None
+    header, lines = header_with(delimiter), _cells(text, delimiter, path)
+    rows = lines[header.row :]
     for line, row in rows:
         if any(cell.strip() for cell in row[len(rows[0][1]) :]):
             raise InputError(
                 f"Line {line} of {path} has more cells than the header. Quote any text that holds {delimiter!r}."
             )
-    return Table(records_under([row for _, row in rows], path), semicolons=delimiter == ";")
+    return Table(records_under([row for _, row in lines], header, path), semicolons=delimiter == ";")
+
+
+def _cells(text: str, delimiter: str, path: Path) -> list[tuple[int, list[str]]]:
+    """Each row, with the number of its last line.
+
+    Spaces after a delimiter are taken for the typist's, unless the table has offsets, which count them.
+    """
+    is_typed = f"{delimiter} " in re.split(r"[\r\n]", text[:100_000].lstrip())[0] or not _OFFSETS.search(text)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_typed, strict=True)
+    try:
+        rows = [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        if unquoted := _parted_by_tabs(text, delimiter):
+            return unquoted
+        raise InputError(
+            f"{path} has a stray or unclosed quote by line {reader.line_num} ({error}). Mend it."
+        ) from None
+    for (before, _), (last, row) in pairwise([(0, []), *rows]) if len(rows) < reader.line_num else ():
+        lines = delimiter.join(row).splitlines() if last > before + 1 else []
+        if len(row) > 1 and {line.count(delimiter) for line in lines} == {len(row) - 1}:
+            if unquoted := _parted_by_tabs(text, delimiter):
+                return unquoted
+            if len(lines) > 2:
+                said = (
+                    "Lines %d to %d of %s look like rows, but a quote makes them one task. If that is wrong, mend it."
+                )
+                log.warning(said, before + 1, last, path)
+                break
+    return rows
+
+
+def _parted_by_tabs(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Many TSV files quote nothing, so a quote is part of its text. Empty unless all lines then have as many cells."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=csv.QUOTE_NONE)
+    rows = list(enumerate(reader, 1)) if delimiter == "\t" and not text.lstrip().startswith('"') else []
+    return rows if len({len(row) for _, row in rows if row}) == 1 else []

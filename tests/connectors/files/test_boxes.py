@@ -271,3 +271,20 @@ def test_accents_and_suffixes_may_be_stored_in_another_form(tmp_path, files, giv
 def test_a_class_of_boxes_in_a_table_has_one_spelling(tmp_path):
     rows = [{"image": "a.png", "label": [[*EDGES, name]]} for name in ("cat", "cat", " Cat ")]
     assert read(tmp_path, both() | {"a.json": json.dumps(rows)}, "a.json").label_names() == [CAT] * 3
+
+
+def test_a_coco_file_that_is_not_read_is_named(tmp_path):
+    data = read(tmp_path, both() | {"annotations/instances_train.json": coco(), "annotations/val.json": coco()})
+    assert any("annotations/val.json is not read" in note for note in data.notes)
+
+
+def test_two_categories_with_one_id_are_refused(tmp_path):
+    (about := coco())["categories"].append({"id": 1, "name": "dog"})
+    with pytest.raises(InputError, match=r"`categories` .* have the id 1"):
+        read(tmp_path, both() | {"annotations.json": about})
+
+
+def test_pictures_of_one_name_in_two_folders_are_not_taken_for_each_other(tmp_path):
+    (about := coco(file_name="cam1/a.png"))["images"][1]["file_name"] = "cam2/a.png"
+    data = read(tmp_path, both() | {"annotations.json": about})
+    assert data.ids == ["cam1/a.png", "cam2/a.png"] and not data.disputed

@@ -28,6 +28,10 @@ def folder_of(root, names):
         [*IN_PARTS, "LICENSE"],
         [*IN_PARTS, "cover.jpg", "paper.pdf"],
         [*IN_PARTS, "unlabeled/0.png"],
+        [*PETS, "Unlabelled/0.png"],
+        [*IN_PARTS, "train/cover.png", "test/cover.png"],
+        [*(f"seg_{part}/seg_{part}/{name}" for part in ("train", "test") for name in PETS), "seg_pred/seg_pred/0.png"],
+        [f"{part}_set/{name}" for part in ("training", "test") for name in PETS],
         [*(f"set/{name}" for name in IN_PARTS), "set/README", "LICENSE"],
         [*(f"pets/{name}" for name in PETS), "pets/LICENSE"],
     ],
@@ -103,3 +107,15 @@ def test_text_files_are_read_in_the_encoding_that_they_were_saved_in(tmp_path, e
     data = read_data(tmp_path)
     assert [data.raw(0), data.raw(1)] == texts
     assert caplog.text.count("0.txt is read as") == len(caplog.records) == encoding.startswith("cp")
+
+
+def test_a_zip_whose_names_start_with_a_dot_and_a_slash_hides_nothing(tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "pets.zip", "w") as archive:
+        for name in PETS:
+            archive.writestr(f"./{name}", PICTURE)
+    assert read_data(file).ids == PETS
+
+
+def test_classes_that_sound_like_parts_stay_classes(tmp_path):
+    names = [f"{name}/{number}.png" for name in ("freight_train", "toy_train") for number in range(2)]
+    assert read_data(folder_of(tmp_path, names)).class_names == ["freight_train", "toy_train"]

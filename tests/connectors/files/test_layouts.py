@@ -178,3 +178,36 @@ def test_names_that_are_not_numbered_from_zero(names):
 def test_names_that_are_digits_and_columns_without_names():
     assert Data(texts=["x"], labels=[0], class_names={"1": 0, "2": 1}).label_names() == ["1"]
     assert Data(texts=["x"], labels=pd.DataFrame([[0, 1]]), class_names=["a", "b"]).label_names() == ["b"]
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+@pytest.mark.parametrize("beside", [{}, {"text": TEXT}])
+def test_tags_count_though_the_first_task_has_none(tmp_path, suffix, beside):
+    data = saved(tmp_path, [{"tokens": TOKENS} | beside, {"tokens": TOKENS, "tags": TAGS} | beside], suffix)
+    assert (data.kind, data.texts, data.labels) == ("entities", [TEXT] * 2, [None, [SPAN[:3]]])
+
+
+@pytest.mark.parametrize("tags", [["O", "O", "B_PER", "I_PER"], ["0", "o", "B-PER", "I-PER"]])
+def test_other_spellings_of_tags_name_no_class(tmp_path, tags):
+    assert saved(tmp_path, [{"tokens": TOKENS, "tags": tags}]).labels == [[SPAN[:3]]]
+
+
+@pytest.mark.parametrize("span", [[2, 5, "PER"], {"start": 2, "end": 5, "labels": "PER"}])
+def test_offsets_count_the_spaces_that_a_text_starts_with(tmp_path, span):
+    data = saved(tmp_path, [{"id": 1, "text": "  Ann is here", "label": [span]}], "csv")
+    assert [tuple(one) for one in as_spans(data.label_names("entities")[0])] == [(2, 5, "PER", "Ann")]
+
+
+@pytest.mark.parametrize("answers", [{"text": ["Lee"]}, *({"text": ["Lee"], "answer_start": at} for at in (None, 12))])
+def test_an_answer_without_its_offset_is_searched_for(tmp_path, answers):
+    data = saved(tmp_path, [ASKED | {"answers": answers}])
+    assert as_spans(data.label_names("answers")[0])[0][:2] == (12, 15)
+
+
+@pytest.mark.parametrize("index", [[0, 1], ["a", "b"]])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "records", "list"])
+def test_a_table_is_the_same_however_pandas_writes_its_json(tmp_path, orient, index):
+    table, file = pd.DataFrame({"text": ["good film", "bad film"], "label": ["pos", "neg"]}, index), tmp_path / "a.json"
+    file.write_text(json.dumps(table.to_dict("list")) if orient == "list" else table.to_json(orient=orient))
+    data = read_data(file)
+    assert (data.texts, data.labels) == (["good film", "bad film"], ["pos", "neg"])

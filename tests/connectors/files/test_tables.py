@@ -21,7 +21,7 @@ ROWS = [["id", "text", "label"], ["007", "café", 1], [8, "NA", 0], [9, 12, None
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
-def workbook(file, **sheets):
+def workbook(file, merged=(), **sheets):
     def cell(value):
         if isinstance(value, str):
             return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
@@ -41,7 +41,9 @@ def workbook(file, **sheets):
         archive.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
         for name, rows in sheets.items():
             body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-            archive.writestr(f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>")
+            ranges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merged)
+            sheet = f"<worksheet><sheetData>{body}</sheetData><mergeCells>{ranges}</mergeCells></worksheet>"
+            archive.writestr(f"xl/worksheets/{name}.xml", sheet)
     return file
 
 
@@ -200,3 +202,74 @@ def test_texts_are_fetched_from_their_addresses(tmp_path):
     with pytest.raises(InputError, match=r"addresses such as s3://calls/1\.bin"):
         read(tmp_path, "text\ns3://calls/1.bin\n")
     assert read(tmp_path, "text\nhttps://example.com/shop\n").texts == ["https://example.com/shop"]
+
+
+def typed(tmp_path, text, **columns):
+    (file := tmp_path / "typed.csv").write_text(text)
+    return read_data(file, Columns(**columns))
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    rows = [["Intents"], ["intent", "text"], ["greet", "hi"], [None, "hello"], ["bye", "see you"], [None, "farewell"]]
+    rows = [[None], *([None, *row] for row in [*rows, [None, "what now"]])]
+    data = read_data(workbook(tmp_path / "a.xlsx", ["B2:C2", "B4:B5", "B6:B7"], one=rows))
+    assert data.labels == ["greet", "greet", "bye", "bye", None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| text | label |\n|---|:--:|\n|good film|pos|\n|bad film|neg|",
+        "\ufefftext,label\ngood film,pos\n\ufefftext,label\nbad film,neg",
+    ],
+    ids=["Markdown", "joined files"],
+)
+def test_what_lies_between_rows_is_no_task(tmp_path, text):
+    data = typed(tmp_path, text)
+    assert (data.texts, data.labels) == (["good film", "bad film"], ["pos", "neg"])
+
+
+def test_the_row_numbers_of_pandas_are_no_input(tmp_path):
+    data = typed(tmp_path, "Unnamed: 0,size,target\n0,1.5,2.5\n1,3.5,4.5")
+    assert data.records == [{"size": 1.5}, {"size": 3.5}]
+
+
+def test_a_task_that_has_the_name_of_a_column_is_no_header(tmp_path, caplog):
+    tweets = ["late again today", "nice one mate", "buy it now", "off we go"]
+    rows = [
+        f"{tweet},AA,{kind}" for tweet, kind in zip(tweets, ["complaint", "comment", "spam", "review"], strict=True)
+    ]
+    with pytest.raises(InputError, match="only: tweet, airline, kind"):
+        typed(tmp_path, "\n".join(["tweet,airline,kind", *rows]), pool=True)
+    assert not caplog.messages
+    typed(tmp_path, unclear := "\n".join(["tweet,airline,kind", *rows[:3]]), pool=True)
+    assert "'nice one mate,AA,comment' is taken for the header" in caplog.text
+    assert typed(tmp_path, unclear, pool=True, content="tweet").texts == tweets[:3]
+
+
+@pytest.mark.parametrize(
+    "texts", [['"I loved it', "awful stuff", 'the screen is 15"', "fine"], ['"Great" she said', "b", "c", "d"]]
+)
+def test_quotes_are_text_in_a_tsv_that_quotes_nothing(tmp_path, texts):
+    data = typed(tmp_path, "text\tlabel\n" + "".join(f"{text}\tclass{n}\n" for n, text in enumerate(texts)))
+    assert (data.texts, data.labels) == (texts, ["class0", "class1", "class2", "class3"])
+
+
+def test_rows_that_a_quote_may_have_swallowed_are_named(tmp_path, caplog):
+    assert typed(tmp_path, 'text\tlabel\n"say ""hi""\nto\nme"\tpos').texts == ['say "hi"\nto\nme']
+    assert not caplog.messages
+    typed(tmp_path, 'text,label\n"I loved it,pos\nawful,neg\nit is 15",neg\nfine,pos')
+    assert "Lines 2 to 4" in caplog.text
+
+
+def test_parquet_texts_that_are_stored_as_bytes_are_texts(tmp_path):
+    parquet.write_table(pyarrow.table({"text": ["café".encode()], "label": [b"pos"]}), file := tmp_path / "a.parquet")
+    data = read_data(file)
+    assert (data.texts, data.labels) == (["café"], ["pos"])
+
+
+def test_a_date_that_python_cannot_hold_is_named(tmp_path):
+    table = pyarrow.table({"text": ["a"], "at": pyarrow.array([2**60], pyarrow.timestamp("ms"))})
+    parquet.write_table(table, file := tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="a date outside"):
+        read_data(file)

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
 from statistics import median_high
@@ -13,7 +15,9 @@ import numpy as np
 
 from labelsift.core import Array, InputError, UnreadableError
 from labelsift_connectors.fields import is_blank, number, plain
-from labelsift_connectors.files.columns import decimal_marks, is_written_number, with_numbers
+from labelsift_connectors.files.columns import decimal_marks, is_written_number, with_numbers, without_unit
+from labelsift_connectors.files.grids import are_totals
+from labelsift_connectors.files.text_tables import unfenced
 
 MAX_COLUMNS, MAX_CELLS = 256, 3_000_000
 TOP = 100  # rows, which must show the header and the decimal mark
@@ -27,6 +31,7 @@ Columns = Mapping[str, Sequence[Any]]
 
 def csv_columns(text: str) -> tuple[Columns, str]:
     """By their names, or by their places if there is no header; and the separator."""
+    text = unicodedata.normalize("NFKC", unfenced(text))  # for wide digits, and spaces that do not break
     lines = [line for line in re.split(r"[\r\n]+", text[:100_000])[:TOP] if line.strip()]
     separator = _separator([line for line in lines if not _COMMENT.match(line)])
     widths = [line.count(separator) + 1 if separator != " " else len(line.split()) for line in lines]
@@ -35,7 +40,12 @@ def csv_columns(text: str) -> tuple[Columns, str]:
     rows = [row for row in reader if any(row)]
     require_size(max(map(len, rows), default=0), len(rows))
     above, header = _heading(rows[:TOP])
-    columns = list(zip_longest(*rows[above:], fillvalue=""))
+    body = rows[above:]
+    if header and body and not "".join(body[0]).strip("- "):  # it says that the columns have no units
+        del body[0]
+    if body[1:] and any(map(str.strip, body[-1])) and are_totals(body):
+        del body[-1]
+    columns = list(zip_longest(*body, fillvalue=""))
     if not header:
         return {str(n): cells for n, cells in enumerate(columns)}, separator
     header = header[header[0] == "#" and len(header) > len(columns) :]  # as NumPy writes it
@@ -49,11 +59,22 @@ def require_size(columns: int, rows: int) -> None:
 
 
 def _separator(lines: list[str]) -> str:
-    """One that the first row of figures shares with the line above it, or with the next if it is the first."""
-    first = next((n for n, line in enumerate(lines) if _MARKED.match(line.lstrip('" '))), 0)
+    """One that the first row of values shares with the line above it, or with the next if it is the first.
+
+    A title may start with a figure too, but lacks the marks that most later lines have.
+    """
+    lines = [line.strip(" ") for line in lines]
+    later = lines[len(lines) // 2 :]
+    usual = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in later) > len(later)]
+    alike = [n for n, line in enumerate(lines) if all(mark in line for mark in usual if mark != " ")]
+    first = next((n for n in alike if _MARKED.match(lines[n].lstrip('"'))), alike[0] + 1 if alike else 0)
     pair = lines[max(first - 1, 0) :][:2]
-    shared = (mark for mark in _SEPARATORS if all(mark in line.strip(" ") for line in pair))
-    return next(shared, None) or next((mark for mark in "\t;|" if mark in "".join(pair[1:])), ";")
+    shared = [mark for mark in _SEPARATORS if all(mark in line for line in pair)]
+    if shared[:1] == ["\t"] and all(line.count(",\t") == line.count("\t") for line in pair):
+        return ","
+    if shared == [" "] and usual[1:] and len({len(line.split()) for line in pair}) > 1:  # the spaces of a title
+        return usual[0]
+    return next(iter(shared), None) or next((mark for mark in "\t;|" if mark in "".join(pair[1:])), ";")
 
 
 def _heading(rows: list[list[str]]) -> tuple[int, list[str]]:
@@ -103,6 +124,15 @@ def _is_word(cell: str) -> bool:
     return not is_blank(cell) and not _is_figure(cell)
 
 
+def _bare(cells: Sequence[Any]) -> Sequence[Any]:
+    """Without a unit that all the cells have. The first few spare a long column of plain numbers that search."""
+    with suppress(InputError):
+        top = [cell for cell in cells[:TOP] if not is_blank(cell)]
+        if top[1:] and without_unit(top, "") != top:
+            return without_unit(list(cells), "")
+    return cells
+
+
 def numbers_in(columns: Columns, separator: str) -> dict[str, Array]:
     """Of the columns in which most of the filled cells hold numbers. Any other cell is NaN."""
 
@@ -113,6 +143,7 @@ def numbers_in(columns: Columns, separator: str) -> dict[str, Array]:
         all_have_commas = all("," in cell for cell in cells if isinstance(cell, str))
         return proven or "," * (separator == ";" or (separator != "," and all_have_commas))
 
+    columns = {name: _bare(cells) for name, cells in columns.items()}
     found, proven = {}, decimal_marks((figures(own[:TOP]) for own in columns.values()), semicolons=False)
     by_comma = proven == "," and separator not in ("", ",")
     for name, cells in columns.items():
