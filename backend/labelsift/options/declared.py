@@ -31,7 +31,7 @@ class RankOptions(Options):
     """Stored as a flat mapping of what was set; the options of a selector or check are there as `nns.k`."""
 
     selector: str | None = Field(
-        None, description="How tasks are ranked: `coverage`, or `errors` for your model or pre-labels."
+        None, description="How tasks are ranked: for most kinds `coverage`, or `errors` for your model or pre-labels."
     )
     screen: bool = Field(True, title="Screen for noise", description="Send junk and copies to the end of the queue.")
     false_alarms: float = Field(
