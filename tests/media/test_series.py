@@ -78,9 +78,13 @@ def test_a_series_is_the_same_in_any_format(raw):
         ("Pump log 3\n2024-01-05\ntime,x\n0,1\n1,2", {"x": [1, 2]}),
         ("2024 run of pump\ntime,x,y\n0,5,2\n1,3,4", {"x": [5, 3], "y": [2, 4]}),
         ("Pump log\nmonth,x\nJan,4\nFeb,2", {"x": [4, 2]}),
-        ("Sensor log 7\n2020-01-01 10:00,5\n2020-01-01 10:01,3", {"1": [5, 3]}),
+        ("day temp\nMon 21,5\nTue 22,7", {"temp": [21.5, 22.7]}),
+        ('month,v,tags\nJan,4,"a;b"\nFeb,2,"a;c"', {"v": [4, 2]}),
+        ("time,note,v\n0,ok,1\n1,停\uff0c查,3\n2,ok,2", {"v": [1, 3, 2]}),
+        ("time;v;load\n0;1,125;1.5%\n1;4,125;0.5%", {"v": [1.125, 4.125], "load": [1.5, 0.5]}),
         ("time,\tx,\ty\n0,\t1.5,\t2\n1,\t2.5,\t3", {"x": [1.5, 2.5], "y": [2, 3]}),
-        ("time;x\n0;1\u00a0200,25\n1;\uff19,\uff15", {"x": [1200.25, 9.5]}),
+        ("time;x\n0;1\u00a0200,25\n1;9,5", {"x": [1200.25, 9.5]}),
+        ("time,x\n0,\uff19\uff0e\uff15\n1,2", {"x": [9.5, 2]}),
         ("time x\n0 1,5\n1 2,5", {"x": [1.5, 2.5]}),
         (
             "time,heat,load,v\n0,20.5°C,5%,1\n1,,7%,3\n2,19°C,4%,2",
@@ -135,3 +139,10 @@ def test_a_head_learns_from_few_labels(product):
         for part in (slice(40), slice(40, None))
     )
     assert labelsift.simulate(train, test, batch=20, budget=20, seeds=1).curves["coverage"][-1] >= 0.9
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_loggers_long_preamble_is_passed_over(separator):
+    preamble = "".join(f"Setting {n}{separator}on\n" for n in range(150))
+    found = SERIES.decode(preamble + "time,v\n" + "".join(f"{n},{n % 7}\n" for n in range(500))).channels
+    assert {name: values.tolist() for name, values in found.items()} == {"v": [n % 7 for n in range(500)]}

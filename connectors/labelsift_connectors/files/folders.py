@@ -154,7 +154,8 @@ def _labels_in_parts(names: list[str]) -> list[str | None]:
     for name, part in zip(names, _labels(names), strict=True):
         if part:
             within[part].append(name)
-    if not all(map(_NAMED_PART.fullmatch, within)):
+    prefixes = {named and (named[1] or "") for named in map(_NAMED_PART.fullmatch, within)}
+    if None in prefixes or len(prefixes) > 1:  # seg_train and seg_test are parts; blood_test and skin_test are not
         return []
     below = ([f"/{name}".partition(f"/{part}/")[2] or name for name in own] for part, own in within.items())
     each = [dict(zip(own, _labels(paths), strict=True)) for own, paths in zip(within.values(), below, strict=True)]

@@ -17,7 +17,6 @@ log = logging.getLogger("labelsift.files")
 Grid = list[list[Any]]
 TITLE_ROWS = 20
 _RULE = re.compile(r":?--+:?|:-:?|-:")  # under the header of a Markdown table
-_UNNAMED = re.compile(r"Unnamed: 0(\.\d+)*")  # pandas' row numbers, read in and saved again
 _FIGURE = re.compile(r"[-+(\u2212$€£]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-)%]?")
 
 
@@ -31,7 +30,7 @@ class Header(NamedTuple):
     """Its position, negated, since an earlier row is likelier."""
     width: int
     is_doubtful: bool = False
-    """It names one kind of column, below a row of its own width. So it may be a task that has that word in a cell."""
+    """It names only content, below a row of its own width. So it may be a task that has that word in a cell."""
 
     @property
     def row(self) -> int:
@@ -49,9 +48,8 @@ def find_header(rows: Grid, columns: Columns) -> Header:
     if wordy[first : first + 2] == [True, True] and len(filled[first + 1]) > len(filled[first]):
         first += 1
     known = [len({roles[cell] for cell in row if cell in roles}) for row in filled]
-    doubtful = {n for n in range(first + 1, len(filled)) if known[n] == 1 and len(filled[n - 1]) == len(filled[n]) > 1}
-    if len({tuple(filled[n]) for n in doubtful}) > 1:  # several such rows are tasks
-        known = [0 if n in doubtful else count for n, count in enumerate(known)]
+    only_content = (n for n, row in enumerate(filled) if {roles[cell] for cell in row if cell in roles} == {"content"})
+    doubtful = {n for n in only_content if n > first and len(filled[n - 1]) == len(filled[n]) > 1 and wordy[first]}
     found = (
         Header(known[n], n == first and wordy[n] and not known[n], -n, len(row), n in doubtful)
         for n, row in enumerate(filled)
@@ -62,8 +60,7 @@ def find_header(rows: Grid, columns: Columns) -> Header:
 def records_under(rows: Grid, found: Header, path: Path) -> Records:
     if not (rows := [row for row in rows[found.row :] if any(_texts(row))]):
         return []
-    top = _texts(rows[0])
-    header = ["" if _UNNAMED.fullmatch(name) else name for name in top]
+    header = _texts(rows[0])
     if found.is_doubtful:
         said = "In %s, the row %r is taken for the header. If an earlier one is, add --set content_column=NAME."
         log.warning(said, path, ",".join(header)[:100])
@@ -72,7 +69,7 @@ def records_under(rows: Grid, found: Header, path: Path) -> Records:
     names = header if is_flat_export(header) else list(map(plain, header))  # there, `Label` may stand beside `label`
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path} has two columns called {twice[0]!r}. Rename one.")
-    body = [row for row in rows[1:] if _texts(row) != top]  # joined files repeat the header
+    body = [row for row in rows[1:] if _texts(row) != header]  # joined files repeat the header
     for at, what, is_such in ((-1, "totals", are_totals), (0, "units", _are_units)):
         if len(body) > 1 and is_such(body):
             log.warning("In %s, the row %r is taken for %s, and left out.", path, ",".join(_texts(body.pop(at))), what)

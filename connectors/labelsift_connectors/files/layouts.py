@@ -35,16 +35,19 @@ def _questions(whole: dict[str, Any]) -> Records | None:
 
 def _rows(whole: dict[str, Any], columns: Columns) -> Records | None:
     """In any of the ways in which pandas writes a table, or as a list for each column."""
-    values = list(whole.values())
+    values, known = list(whole.values()), columns.roles().keys()
+    if any(plain(name) in known and isinstance(cell, str) for name, cell in whole.items()):  # it is one task
+        return None
     if isinstance(names := whole.get("columns"), list) and _are_all(rows := whole.get("data"), list):
         return [dict(zip(map(str, names), row, strict=False)) for row in cast(list[Any], rows)]
     if wrapped := next((whole[name] for name in _WRAPPERS if _are_all(whole.get(name), dict)), None):
         return cast(Records, wrapped)
-    is_one_task = {"tokens", "words"} & set(map(plain, whole)) or all(_are_all(one, dict) for one in values)
+    is_series = ":series" in (columns.content or "") or any(one.medium == "series" for one in columns.wanted)
+    has_tokens = {"tokens", "words"} & set(map(plain, whole)) or any(shapes.are_tags([one]) for one in values)
+    is_one_task = is_series or has_tokens or all(_are_all(one, dict) for one in values)
     if _are_all(values, list) and len(set(map(len, values))) == 1 and not is_one_task:
         return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
     if _are_all(values, dict) and all(one.keys() == values[0].keys() for one in values):
-        known = columns.roles().keys()
         if known & set(map(plain, whole)) or all(map(str.isdecimal, values[0])):
             return [{name: cells[row] for name, cells in whole.items()} for row in values[0]]
         if known & set(map(plain, values[0])) or all(map(str.isdecimal, whole)):
@@ -81,7 +84,7 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
     """
     if columns.kind not in (None, "entities"):
         return None
-    names = list(first := _first_filled(records))
+    names = list(first := _first_with_labels(records, columns))
 
     def lists(name: str | None) -> list[Any]:
         cells, usual = [record.get(name or "") for record in records], first.get(name or "")
@@ -89,8 +92,7 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
 
     name, label = pick(names, columns.label, (*TAGS, "labels")), pick(names, columns.label, LABEL)
     tokens, own_tags = lists(pick(names, None, ("tokens", "words"))), first.get(pick(names, columns.label, TAGS) or "")
-    sample = next((own for own in tokens if own not in (None, "")), None)
-    has_tokens = isinstance(sample, list) and not any(isinstance(token, dict) for token in sample)
+    has_tokens = isinstance(tokens[0], list) and not any(isinstance(token, dict) for token in tokens[0])
     if has_tokens and isinstance(first.get("tokens"), list) and ("text" not in first or isinstance(own_tags, list)):
         tags = lists(name)
     elif not exported and shapes.are_tags(tags := lists(label)) and (has_tokens or "text" in first):
@@ -112,13 +114,11 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
     return found
 
 
-def _first_filled(records: Records) -> dict[str, Any]:
-    """Each column's first cell that holds something, since the first task may have no label."""
-    first: dict[str, Any] = {}
-    for record in records:
-        for name, cell in record.items():
-            if first.get(name) in (None, ""):
-                first[name] = cell
+def _first_with_labels(records: Records, columns: Columns) -> dict[str, Any]:
+    """The first record. It may have no label yet, so its cells for labels are the first that are filled."""
+    first, present = dict(records[0]), set[str]().union(*records)
+    for name in present & {*LABEL, plain(columns.label or "label")}:
+        first[name] = next((record[name] for record in records if record.get(name) not in (None, "")), None)
     return first
 
 

@@ -21,9 +21,10 @@ def read_parquet(path: Path) -> Table:
         raise InputError(f"{path} is not a whole Parquet file ({error}). Save or download it again.") from None
     about = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     features = about.get("info", {}).get("features") or {}
-    names = [name for name in table.column_names if not name.startswith("__index_level_")]  # pandas' row numbers
+    stored = dict(zip(table.column_names, table.columns, strict=True))
+    names = [name for name in stored if not name.startswith("__index_level_")]  # pandas' row numbers
     try:
-        columns = [[_decoded(cell, features.get(name)) for cell in _cells(table[name], name)] for name in names]
+        columns = [[_decoded(cell, features.get(name)) for cell in _cells(stored[name], name)] for name in names]
     except OverflowError:
         raise InputError(f"{path} has a date outside the years 1 to 9999. Mend it, or leave its column out.") from None
     return Table([dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)])

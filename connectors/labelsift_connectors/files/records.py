@@ -27,6 +27,7 @@ from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
 
 log = logging.getLogger("labelsift.files")
+_ROW_NUMBERS = re.compile(r"unnamed:_0(\.\d+)*")  # of pandas, read in and saved again
 
 
 def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) -> Data:
@@ -73,7 +74,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     spans = kind in ("answers", "entities")
     choice = InputColumns(records, free, columns, path, [] if control else cells, exported=bool(export), spans=spans)
     content = choice.plain()
-    inputs = [plain(name) for name in columns.inputs] or [name for name in free if not content and name != output]
+    others = [name for name in free if not content and name != output and not _ROW_NUMBERS.fullmatch(name)]
+    inputs = [plain(name) for name in columns.inputs] or others
 
     ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
     never_numbers = export and not columns.inputs and kind != "numbers" and (kind or (control and not measured))

@@ -13,7 +13,7 @@ import numpy as np
 from labelsift_connectors import fields, labels
 from labelsift_connectors.files import sets
 
-_MARKED = re.compile(r".-|[BIESLU]_")
+_MARKED = re.compile(r".-|[BI]_")
 
 
 def unpacked(value: Any) -> Any:

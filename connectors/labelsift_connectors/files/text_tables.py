@@ -21,7 +21,7 @@ log = logging.getLogger("labelsift.files")
 MAX_BYTES = 2 * 2**30
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _DELIMITERS = (",", ";", "\t", "|")
-_OFFSETS = re.compile(r"""[\[(]\d+, ?\d+, ?["']|start(_offset)?["']+:|answer_start""")
+_OFFSETS = re.compile(r"""[\[(]\d+, ?\d+, ?["']|start(_offset)?["']+:""")
 _FENCE = re.compile(r"\s*```[\w ]*(?=[\r\n])")
 
 
@@ -113,12 +113,9 @@ def _csv(text: str, path: Path, columns: Columns) -> Table:
 
 
 def _cells(text: str, delimiter: str, path: Path) -> list[tuple[int, list[str]]]:
-    """Each row, with the number of its last line.
-
-    Spaces after a delimiter are taken for the typist's, unless the table has offsets, which count them.
-    """
-    is_typed = f"{delimiter} " in re.split(r"[\r\n]", text[:100_000].lstrip())[0] or not _OFFSETS.search(text)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_typed, strict=True)
+    """Each row, with the number of its last line."""
+    spaced = not _counts_spaces(text, delimiter)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     try:
         rows = [(reader.line_num, row) for row in reader]
     except csv.Error as error:
@@ -127,18 +124,20 @@ def _cells(text: str, delimiter: str, path: Path) -> list[tuple[int, list[str]]]
         raise InputError(
             f"{path} has a stray or unclosed quote by line {reader.line_num} ({error}). Mend it."
         ) from None
-    for (before, _), (last, row) in pairwise([(0, []), *rows]) if len(rows) < reader.line_num else ():
-        lines = delimiter.join(row).splitlines() if last > before + 1 else []
+    for (before, _), (last, row) in pairwise([(0, []), *rows]):
+        lines = delimiter.join(row).splitlines() if last > before + 2 else []
         if len(row) > 1 and {line.count(delimiter) for line in lines} == {len(row) - 1}:
-            if unquoted := _parted_by_tabs(text, delimiter):
-                return unquoted
-            if len(lines) > 2:
-                said = (
-                    "Lines %d to %d of %s look like rows, but a quote makes them one task. If that is wrong, mend it."
-                )
-                log.warning(said, before + 1, last, path)
-                break
+            said = "Lines %d to %d of %s look like rows, but a quote makes them one task. If that is wrong, mend it."
+            log.warning(said, before + 1, last, path)
+            break
     return rows
+
+
+def _counts_spaces(text: str, delimiter: str) -> bool:
+    """A space after a delimiter is the typist's, unless a program has written offsets into the table's texts."""
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if _OFFSETS.search(text) else ()
+    starts = {cell[0] for row in rows for cell in row if cell.lstrip()[:1] in "[{" and _OFFSETS.search(cell)}
+    return bool(starts) and " " not in starts
 
 
 def _parted_by_tabs(text: str, delimiter: str) -> list[tuple[int, list[str]]]:

@@ -117,5 +117,5 @@ def test_a_zip_whose_names_start_with_a_dot_and_a_slash_hides_nothing(tmp_path):
 
 
 def test_classes_that_sound_like_parts_stay_classes(tmp_path):
-    names = [f"{name}/{number}.png" for name in ("freight_train", "toy_train") for number in range(2)]
+    names = [f"{name}/{time}/0.png" for name in ("freight_train", "toy_train") for time in ("day", "night")]
     assert read_data(folder_of(tmp_path, names)).class_names == ["freight_train", "toy_train"]

@@ -211,3 +211,13 @@ def test_a_table_is_the_same_however_pandas_writes_its_json(tmp_path, orient, in
     file.write_text(json.dumps(table.to_dict("list")) if orient == "list" else table.to_json(orient=orient))
     data = read_data(file)
     assert (data.texts, data.labels) == (["good film", "bad film"], ["pos", "neg"])
+
+
+def test_a_lone_task_with_a_list_of_items_is_no_table(tmp_path):
+    data = saved(tmp_path, [{"text": "order late", "label": "a", "items": [{"sku": 1}]}])
+    assert (data.texts, data.labels) == (["order late"], ["a"])
+
+
+def test_tokens_in_a_later_task_do_not_turn_classes_into_entities(tmp_path):
+    rows = [{"text": "a b", "label": "x"}, {"text": "c d", "label": "y", "tokens": ["c", "d"], "tags": ["NN", "VB"]}]
+    assert saved(tmp_path, rows).labels == ["x", "y"]

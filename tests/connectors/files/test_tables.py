@@ -234,23 +234,16 @@ def test_the_row_numbers_of_pandas_are_no_input(tmp_path):
     assert data.records == [{"size": 1.5}, {"size": 3.5}]
 
 
-def test_a_task_that_has_the_name_of_a_column_is_no_header(tmp_path, caplog):
-    tweets = ["late again today", "nice one mate", "buy it now", "off we go"]
-    rows = [
-        f"{tweet},AA,{kind}" for tweet, kind in zip(tweets, ["complaint", "comment", "spam", "review"], strict=True)
-    ]
-    with pytest.raises(InputError, match="only: tweet, airline, kind"):
-        typed(tmp_path, "\n".join(["tweet,airline,kind", *rows]), pool=True)
+def test_a_header_that_may_be_a_task_is_named(tmp_path, caplog):
+    text = "tweet,airline,kind\nlate again,AA,complaint\nnice one,BA,comment\nbuy it now,UA,spam"
+    assert typed(tmp_path, text, pool=True, content="tweet").texts == ["late again", "nice one", "buy it now"]
     assert not caplog.messages
-    typed(tmp_path, unclear := "\n".join(["tweet,airline,kind", *rows[:3]]), pool=True)
-    assert "'nice one mate,AA,comment' is taken for the header" in caplog.text
-    assert typed(tmp_path, unclear, pool=True, content="tweet").texts == tweets[:3]
+    typed(tmp_path, text, pool=True)
+    assert "'nice one,BA,comment' is taken for the header" in caplog.text
 
 
-@pytest.mark.parametrize(
-    "texts", [['"I loved it', "awful stuff", 'the screen is 15"', "fine"], ['"Great" she said', "b", "c", "d"]]
-)
-def test_quotes_are_text_in_a_tsv_that_quotes_nothing(tmp_path, texts):
+def test_quotes_are_text_in_a_tsv_that_quotes_nothing(tmp_path):
+    texts = ['"Great" she said', '"I loved it', 'the screen is 15"', "fine"]
     data = typed(tmp_path, "text\tlabel\n" + "".join(f"{text}\tclass{n}\n" for n, text in enumerate(texts)))
     assert (data.texts, data.labels) == (texts, ["class0", "class1", "class2", "class3"])
 
@@ -273,3 +266,21 @@ def test_a_date_that_python_cannot_hold_is_named(tmp_path):
     parquet.write_table(table, file := tmp_path / "a.parquet")
     with pytest.raises(InputError, match="a date outside"):
         read_data(file)
+
+
+def test_a_quoted_tsv_keeps_its_tabs(tmp_path):
+    data = typed(tmp_path, 'label\ttext\nx\t"def f():\n\treturn 1"\ny\t"say ""hi"""')
+    assert data.texts == ["def f():\n\treturn 1", 'say "hi"']
+
+
+@pytest.mark.parametrize(
+    "text", ['id;text;label\n1; Ann went; [[0, 3, "PER"]]', 'id,text,label\n1, Ann went, "[[0, 3, ""PER""]]"']
+)
+def test_a_typists_spaces_move_no_span(tmp_path, text):
+    data = typed(tmp_path, text)
+    assert (data.texts, data.labels) == (["Ann went"], [[[0, 3, "PER"]]])
+
+
+def test_a_class_with_the_name_of_a_column_leaves_the_header_alone(tmp_path):
+    data = typed(tmp_path, "Project,Reviews\ntweet,label\ngood film,question\nbad film,comment", content="tweet")
+    assert data.labels == ["question", "comment"]

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -21,25 +20,29 @@ from labelsift_connectors.files.text_tables import unfenced
 
 MAX_COLUMNS, MAX_CELLS = 256, 3_000_000
 TOP = 100  # rows, which must show the header and the decimal mark
+PREAMBLE = 1000  # rows above the values, at most
 TIME = re.compile(r"ts|date|datetime|timestamp|time")
 _SEPARATORS = "\t;|, "  # a comma may be a decimal mark, and a space part of a date
 _MARKED = re.compile(r" *[-+\u2212]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? *")
 _BY_COMMA = str.maketrans(",.", ".,")  # Python then reads decimal commas, and leaves a number with a point to be judged
+_THOUSANDS = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3})")  # spaces that do not break
 _COMMENT = re.compile(r"\s*(#|sep=)")
 Columns = Mapping[str, Sequence[Any]]
 
 
 def csv_columns(text: str) -> tuple[Columns, str]:
     """By their names, or by their places if there is no header; and the separator."""
-    text = unicodedata.normalize("NFKC", unfenced(text))  # for wide digits, and spaces that do not break
-    lines = [line for line in re.split(r"[\r\n]+", text[:100_000])[:TOP] if line.strip()]
+    text = _THOUSANDS.sub("", unfenced(text)).replace("\uff0e", ".")  # Python reads wide digits, but not their point
+    lines = [line for line in re.split(r"[\r\n]+", text[:100_000]) if line.strip()]
+    top = TOP + 2 * next((n for n, line in enumerate(lines[:PREAMBLE]) if _MARKED.match(line.lstrip('" '))), 0)
+    lines = lines[:top]  # so that most are values, however much a logger says of itself above them
     separator = _separator([line for line in lines if not _COMMENT.match(line)])
     widths = [line.count(separator) + 1 if separator != " " else len(line.split()) for line in lines]
     require_size(max(widths[-2:], default=0), max(map(text.count, "\r\n")))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows = [row for row in reader if any(row)]
     require_size(max(map(len, rows), default=0), len(rows))
-    above, header = _heading(rows[:TOP])
+    above, header = _heading(rows[:top])
     body = rows[above:]
     if header and body and not "".join(body[0]).strip("- "):  # it says that the columns have no units
         del body[0]
@@ -67,13 +70,12 @@ def _separator(lines: list[str]) -> str:
     later = lines[len(lines) // 2 :]
     usual = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in later) > len(later)]
     alike = [n for n, line in enumerate(lines) if all(mark in line for mark in usual if mark != " ")]
-    first = next((n for n in alike if _MARKED.match(lines[n].lstrip('"'))), alike[0] + 1 if alike else 0)
+    has_title = alike and not any(all(mark in line for line in lines[:2]) for mark in _SEPARATORS)
+    first = next((n for n in alike if _MARKED.match(lines[n].lstrip('"'))), alike[0] + 1 if has_title else 0)
     pair = lines[max(first - 1, 0) :][:2]
     shared = [mark for mark in _SEPARATORS if all(mark in line for line in pair)]
     if shared[:1] == ["\t"] and all(line.count(",\t") == line.count("\t") for line in pair):
         return ","
-    if shared == [" "] and usual[1:] and len({len(line.split()) for line in pair}) > 1:  # the spaces of a title
-        return usual[0]
     return next(iter(shared), None) or next((mark for mark in "\t;|" if mark in "".join(pair[1:])), ";")
 
 
@@ -143,10 +145,10 @@ def numbers_in(columns: Columns, separator: str) -> dict[str, Array]:
         all_have_commas = all("," in cell for cell in cells if isinstance(cell, str))
         return proven or "," * (separator == ";" or (separator != "," and all_have_commas))
 
-    columns = {name: _bare(cells) for name, cells in columns.items()}
     found, proven = {}, decimal_marks((figures(own[:TOP]) for own in columns.values()), semicolons=False)
     by_comma = proven == "," and separator not in ("", ",")
-    for name, cells in columns.items():
+    for name, written in columns.items():
+        cells = _bare(written)
         values = np.array([number(cell.translate(_BY_COMMA) if by_comma else cell) for cell in cells], float)
         others = [cells[n] for n in np.flatnonzero(np.isnan(values)).tolist() if not is_blank(cells[n])]
         filled = len(others) + np.isfinite(values).sum()
@@ -154,6 +156,8 @@ def numbers_in(columns: Columns, separator: str) -> dict[str, Array]:
             try:
                 values = np.array(with_numbers(own := figures(cells), f"`{name}`", partial(marks_for, own)), float)
             except InputError as error:
+                if cells is not written:
+                    continue
                 if not TIME.fullmatch(name):
                     raise UnreadableError(f"its numbers cannot be read. {error}".removesuffix(".")) from None
         if 2 * np.isfinite(values).sum() > filled:
