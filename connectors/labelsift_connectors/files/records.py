@@ -21,7 +21,7 @@ from labelsift_connectors.files.input_columns import InputColumns
 from labelsift_connectors.files.layouts import accepted, unnested, untokenised
 from labelsift_connectors.files.printed import labels_in
 from labelsift_connectors.files.rows import Table, cell_text, flat
-from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt
+from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt, warn_of_merged_classes
 from labelsift_connectors.files.tick_columns import folded
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
@@ -77,7 +77,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     others = [name for name in free if not content and name != output and not _ROW_NUMBERS.fullmatch(name)]
     inputs = [plain(name) for name in columns.inputs] or others
 
-    ids = [cell_text(value).strip() or str(row) for row, value in enumerate(column(id_name))]
+    ids = _ids(column(id_name))
     never_numbers = export and not columns.inputs and kind != "numbers" and (kind or (control and not measured))
     may_be_numbers = inputs and not columns.content and set(inputs) <= set(names) and not never_numbers
     found: dict[str, Any]
@@ -118,6 +118,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         labels = class_names(given, path, typed=not control)
         found["notes"] = [*found.get("notes", ()), *([] if kind else _doubts(given, labels, path))]
     if labels is not None and control:
+        warn_of_merged_classes(given, kind, path)
         labels, found["disputed"] = _by_task(votes, iter(labels))
     if labels and "texts" in found:
         _warn_of_misquotes(ids, found["texts"], labels, path)
@@ -134,6 +135,13 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
     by_role = {role: list(filter(None, own)) for role, own in taken.items() if any(own)}
     origin = Origin(everything, by_role, choice.main_of(content))
     return Data(**found, labels=labels, ids=ids, kind=kind, name=str(path), origin=origin)
+
+
+def _ids(cells: list[Any]) -> list[str]:
+    """A blank one is its row's number, which must not pass for the id of another row."""
+    given = [cell_text(cell).strip() for cell in cells]
+    taken = set(given)
+    return [one or (f"row {row}" if str(row) in taken else str(row)) for row, one in enumerate(given)]
 
 
 def _are_verdicts(labels: list[Any], passages: list[Any], *, by_control: bool) -> bool:

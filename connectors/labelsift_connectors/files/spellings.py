@@ -1,6 +1,7 @@
 """Classes as people type them: one name for each, however it is written."""
 
 import json
+import logging
 import re
 import unicodedata
 from collections import Counter
@@ -12,6 +13,7 @@ from labelsift_connectors.errors import InputError
 from labelsift_connectors.files import sets, shapes
 from labelsift_connectors.files.rows import cell_text
 
+log = logging.getLogger("labelsift.files")
 _WHOLE = re.compile(r"-?\d+(\.0+|(\.\d+)?E[-+]\d\d)")  # 1.0 and 1E+00, as pandas and spreadsheets write 1
 
 
@@ -59,6 +61,18 @@ def respelt(cells: list[Any]) -> list[Any]:
     for name in sorted(counts, key=lambda name: (-counts[name], unicodedata.normalize("NFC", name) != _bare(name))):
         usual[name] = first.setdefault(bare.casefold() if len(bare := _bare(name)) > 1 else bare or name, name)
     return [unicodedata.normalize("NFC", usual[cell]) if isinstance(cell, str) else cell for cell in cells]
+
+
+def warn_of_merged_classes(votes: list[Any], kind: str | None, path: Path) -> None:
+    """Nobody types the classes of an export, so two spellings there may well be two choices, such as mW and MW."""
+    if kind not in (None, "classes", "multi-label", "boxes"):
+        return
+    said = [one for vote in votes for one in (vote if isinstance(vote, list) else [vote])]
+    names = [tidied(name) for one in said if isinstance(name := one[4] if shapes.is_box(one) else one, str)]
+    if merged := next(
+        ((name, usual) for name, usual in zip(names, respelt(names), strict=True) if name != usual), None
+    ):
+        log.warning("In %s, the class %r is read as %r. If they are two classes, rename one.", path, *merged)
 
 
 def _bare(name: str) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -29,6 +30,8 @@ class Classes(NamedTuple):
     names: dict[float | None, str]
     """By number."""
     has_key_points: bool = False
+    rival: str | None = None
+    """Another file that gives one of these numbers another name."""
 
 
 def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
@@ -48,6 +51,11 @@ def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
             drawn[picture] = [list(_boxes(listing, file, classes := classes_for(posixpath.dirname(file))))]
             if not classes:
                 notes = [f"No classes.txt or data.yaml names the classes of {listing.source}, so they are numbers."]
+            elif classes.rival:
+                notes = [
+                    f"{listing.path(classes.file)} and {classes.rival} name the classes differently. The first is"
+                    " taken; if it is out of date, delete it."
+                ]
     if not drawn:
         return None
     labelled = set(map(posixpath.dirname, drawn))
@@ -70,13 +78,21 @@ def _classes_for(listing: Listing, above: int, folder: str) -> Classes | None:
     own = PurePosixPath(folder)
     folders = [own, *own.parents, *(PurePosixPath(*[".."] * steps) for steps in range(1, above + 1))]
     others = [name for name in listing.files if re.fullmatch(r"[^/]*\.ya?ml", name)]
-    for file in filter(None, [listing.given, *(str(one / name) for one in folders for name in NAME_FILES), *others]):
-        if (text := listing.text(file)) is None:
-            continue
-        read = _from_yaml if file.lower().endswith("ml") else _from_lines
-        if found := read(listing, file, text):
-            return found
-    return None
+    files = filter(None, [listing.given, *(str(one / name) for one in folders for name in NAME_FILES), *others])
+    named = filter(None, (_classes_in(listing, file) for file in files))
+    if not (found := next(named, None)) or found.file == listing.given:
+        return found
+    with suppress(InputError):  # a damaged file that is not needed
+        for other in named:
+            if any(other.names.get(key, name).casefold() != name.casefold() for key, name in found.names.items()):
+                return found._replace(rival=other.file)
+    return found
+
+
+def _classes_in(listing: Listing, file: str) -> Classes | None:
+    if (text := listing.text(file)) is None:
+        return None
+    return (_from_yaml if file.lower().endswith("ml") else _from_lines)(listing, file, text)
 
 
 def _from_yaml(listing: Listing, file: str, text: str) -> Classes | None:

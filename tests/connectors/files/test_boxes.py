@@ -288,3 +288,12 @@ def test_pictures_of_one_name_in_two_folders_are_not_taken_for_each_other(tmp_pa
     (about := coco(file_name="cam1/a.png"))["images"][1]["file_name"] = "cam2/a.png"
     data = read(tmp_path, both() | {"annotations.json": about})
     assert data.ids == ["cam1/a.png", "cam2/a.png"] and not data.disputed
+
+
+@pytest.mark.parametrize(
+    ("yaml", "told"), [("names: [dog, cat]", True), ("names: [Cat, dog]", False), ("names: [dog", False)]
+)
+def test_files_that_name_the_classes_differently_are_pointed_out(tmp_path, yaml, told):
+    data = read(tmp_path, ULTRALYTICS | {"labels/train/classes.txt": "cat", "data.yaml": yaml})
+    assert data.label_names() == [CAT, "[]"]
+    assert any("classes.txt and data.yaml name the classes differently" in note for note in data.notes) == told

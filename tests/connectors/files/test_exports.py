@@ -218,3 +218,14 @@ def test_the_folder_of_images_in_a_pascal_voc_export_is_no_class(tmp_path):
     with pytest.raises(InputError, match="VOC"):
         read_data(tmp_path / "a.zip")
     assert read_data(tmp_path / "a.zip", Columns(pool=True)).ids == ["images/a.png"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_choices_that_differ_only_in_case_are_not_merged_silently(export, caplog, form):
+    def read(*said):
+        return labels_of(export(form, project([[annotation(label=one)] for one in said * 2]), label="Choices"))
+
+    assert read(choices("mW"), choices("mW"), choices("kW")) == ["mW", "mW", "kW"] * 2
+    assert "is read as" not in caplog.text
+    assert read(choices("mW"), choices("mW"), choices("MW")) == ["mW"] * 6
+    assert "the class 'MW' is read as 'mW'" in caplog.text

@@ -284,3 +284,8 @@ def test_a_typists_spaces_move_no_span(tmp_path, text):
 def test_a_class_with_the_name_of_a_column_leaves_the_header_alone(tmp_path):
     data = typed(tmp_path, "Project,Reviews\ntweet,label\ngood film,question\nbad film,comment", content="tweet")
     assert data.labels == ["question", "comment"]
+
+
+def test_a_blank_id_is_not_given_that_of_another_row(tmp_path):
+    (file := tmp_path / "pool.csv").write_text("id,text\n1,first\n,second\n7,third\n,fourth\n")
+    assert read_data(file).ids == ["1", "row 1", "7", "3"]
