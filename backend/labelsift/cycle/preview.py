@@ -1,7 +1,10 @@
 """The top of the queue under other options. Only the preview itself is stored."""
 
+from contextlib import suppress
 from itertools import islice
 from typing import Any
+
+from sqlalchemy.exc import NoResultFound
 
 from labelsift.core import explain
 from labelsift.cycle import stored_queue
@@ -15,13 +18,15 @@ PLACES = 10
 
 
 def make_preview(installation: Installation, project_id: int) -> None:
-    project = installation.store.project(project_id)
+    """The project may be removed at any time, and the worker goes on."""
+    if (project := installation.store.find(project_id)) is None:
+        return
     project.options = asked = project.preview_options or {}
     try:
         found = _top(ProjectContext(installation, project))
     except Exception as error:
         found = {"error": explain(error)}
-    with installation.store.changing(Project, project_id) as stored:
+    with suppress(NoResultFound), installation.store.changing(Project, project_id) as stored:
         if stored.preview_options == asked:  # else a newer request is waiting
             stored.preview, stored.preview_options = found, None
 

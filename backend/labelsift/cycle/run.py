@@ -86,6 +86,7 @@ def run_cycle(
     store = installation.store
     require_active(store.project(project_id))
     with store.lock("cycle", project_id):
+        require_active(store.project(project_id))  # it may have been paused or removed while we waited
         with store.changing(Project, project_id) as project:
             project.due_at = None
         cycle_log = CycleLog(store, project_id, progress)

@@ -28,6 +28,7 @@ def tune(
     store = installation.store
     require_active(store.project(project_id))
     with store.lock("tune", project_id):
+        require_active(store.project(project_id))  # it may have been paused or removed while we waited
         outcome = "The last fine-tune was interrupted."
         with store.changing(Project, project_id) as project:
             project.tune_due_at, project.tune_control, project.tune_outcome = None, None, outcome

@@ -12,7 +12,20 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, ColumnElement, Delete, Select, Update, create_engine, delete, event, func, select, true
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Delete,
+    Select,
+    Update,
+    create_engine,
+    delete,
+    event,
+    func,
+    select,
+    true,
+    update,
+)
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
@@ -111,13 +124,13 @@ class Store:
             yield session.get_one(table, key)
 
     def request_cycle(self, project_id: int, *, after: float = 0) -> None:
+        """Nothing happens if the project has been removed in the meantime."""
         at = time.time() + after
-        with self.changing(Project, project_id) as project:
-            project.due_at = func.min(func.coalesce(Project.due_at, at), at)
+        sooner = func.min(func.coalesce(Project.due_at, at), at)
+        self.write(update(Project).filter_by(id=project_id).values(due_at=sooner))
 
     def request_fine_tune(self, project_id: int) -> None:
-        with self.changing(Project, project_id) as project:
-            project.tune_due_at = time.time()
+        self.write(update(Project).filter_by(id=project_id).values(tune_due_at=time.time()))
 
     def lock(self, purpose: Purpose, project_id: int = 0) -> FileLock:
         """Held across processes, and let go by the system when its holder dies."""
