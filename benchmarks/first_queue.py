@@ -1,6 +1,7 @@
 """How long `labelsift connect` takes on 750 photos until Label Studio has a queue, with an empty cache.
 
-Give the folder of another checkout, such as that of an earlier release, to time it by turns with this one.
+Give the folder of another checkout, such as that of an earlier release, to time it by turns with this one. It runs
+in this environment, so install what it needs: for 0.1.0, `apscheduler<4`.
 """
 
 import argparse
