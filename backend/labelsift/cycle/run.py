@@ -1,6 +1,8 @@
 """One cycle of one project."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from labelsift.compute.cluster import connected
 from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError, no_progress
@@ -20,6 +22,7 @@ from labelsift.project import Installation, ProjectContext, take_snapshot
 from labelsift.project.cycle_log import CycleLog
 from labelsift.project.publish import publish
 from labelsift.project.sync import sync
+from labelsift.store.database import Purpose, Store
 from labelsift.store.tables import Project
 
 PASSES = 5
@@ -84,9 +87,7 @@ def run_cycle(
     """
     collect_seldom()
     store = installation.store
-    require_active(store.project(project_id))
-    with store.lock("cycle", project_id):
-        require_active(store.project(project_id))  # it may have been paused or removed while we waited
+    with lock_if_active(store, "cycle", project_id):
         with store.changing(Project, project_id) as project:
             project.due_at = None
         cycle_log = CycleLog(store, project_id, progress)
@@ -100,6 +101,15 @@ def run_cycle(
         if not finished:
             store.request_cycle(project_id)
         return finished
+
+
+@contextmanager
+def lock_if_active(store: Store, purpose: Purpose, project_id: int) -> Iterator[None]:
+    """Refuses without waiting, and again once it has the lock: the project may be paused or removed meanwhile."""
+    require_active(store.project(project_id))
+    with store.lock(purpose, project_id):
+        require_active(store.project(project_id))
+        yield
 
 
 def require_active(project: Project) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelsift.compute.cluster import connected
 from labelsift.core import Array, InputError, Progress, UnreadableError, digest, explain, no_progress
-from labelsift.cycle.run import require_active
+from labelsift.cycle.run import lock_if_active
 from labelsift.cycle.train import labels_of, settings_of
 from labelsift.evaluation.intervals import clearly_worse
 from labelsift.kinds import TrainingSet
@@ -26,9 +26,7 @@ def tune(
 ) -> str:
     """The named control, or else each learned one. Returns what came of it, in words, which status shows too."""
     store = installation.store
-    require_active(store.project(project_id))
-    with store.lock("tune", project_id):
-        require_active(store.project(project_id))  # it may have been paused or removed while we waited
+    with lock_if_active(store, "tune", project_id):
         outcome = "The last fine-tune was interrupted."
         with store.changing(Project, project_id) as project:
             project.tune_due_at, project.tune_control, project.tune_outcome = None, None, outcome
