@@ -121,6 +121,7 @@ def test_audit_tasks_on_a_half_labelled_project(sift, studio):
 
 
 def test_classes_are_added_renamed_and_removed_in_mid_project(sift, studio, monkeypatch):
+    internals.draw_the_same_audit(monkeypatch)
     project = studio.project(samples.config("text", ["Z", *samples.SUBJECTS]), samples.sentences(70))
     sift.connect(project, window=40, audit_share=0.3)
     project.label_next(10)
