@@ -4,9 +4,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from sqlalchemy.exc import NoResultFound
-
-from labelsift.core import explain
+from labelsift.core import NotFoundError, explain
 from labelsift.cycle import stored_queue
 from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
@@ -26,7 +24,7 @@ def make_preview(installation: Installation, project_id: int) -> None:
         found = _top(ProjectContext(installation, project))
     except Exception as error:
         found = {"error": explain(error)}
-    with suppress(NoResultFound), installation.store.changing(Project, project_id) as stored:
+    with suppress(NotFoundError), installation.store.changing(Project, project_id) as stored:
         if stored.preview_options == asked:  # else a newer request is waiting
             stored.preview, stored.preview_options = found, None
 

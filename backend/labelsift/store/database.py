@@ -26,8 +26,9 @@ from sqlalchemy import (
     true,
     update,
 )
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DatabaseError, NoResultFound
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.exc import StaleDataError
 
 from labelsift.core import InputError, NotFoundError
 from labelsift.store.tables import Base, Project, TargetState, Task
@@ -120,8 +121,11 @@ class Store:
     @contextmanager
     def changing(self, table: type[T], *key: int | str) -> Iterator[T]:
         """One row, freshly read. Only the columns that the block changes are written."""
-        with self.session() as session:
-            yield session.get_one(table, key)
+        try:
+            with self.session() as session:
+                yield session.get_one(table, key)
+        except (NoResultFound, StaleDataError):  # before the row was read, or before it was written
+            raise NotFoundError("The project has been removed in the meantime. To use it, connect it again.") from None
 
     def request_cycle(self, project_id: int, *, after: float = 0) -> None:
         """Nothing happens if the project has been removed in the meantime."""
