@@ -30,8 +30,8 @@ class Classes(NamedTuple):
     names: dict[float | None, str]
     """By number."""
     has_key_points: bool = False
-    rival: str | None = None
-    """Another file that gives one of these numbers another name."""
+    doubt: str = ""
+    """A note, if these numbers may mean other names."""
 
 
 def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
@@ -51,11 +51,8 @@ def read_yolo_in(listing: Listing, pictures: Sequence[str]) -> Data | None:
             drawn[picture] = [list(_boxes(listing, file, classes := classes_for(posixpath.dirname(file))))]
             if not classes:
                 notes = [f"No classes.txt or data.yaml names the classes of {listing.source}, so they are numbers."]
-            elif classes.rival:
-                notes = [
-                    f"{listing.path(classes.file)} and {classes.rival} name the classes differently. The first is"
-                    " taken; if it is out of date, delete it."
-                ]
+            elif classes.doubt:
+                notes = [classes.doubt]
     if not drawn:
         return None
     labelled = set(map(posixpath.dirname, drawn))
@@ -85,7 +82,10 @@ def _classes_for(listing: Listing, above: int, folder: str) -> Classes | None:
     with suppress(InputError):  # a damaged file that is not needed
         for other in named:
             if any(other.names.get(key, name).casefold() != name.casefold() for key, name in found.names.items()):
-                return found._replace(rival=other.file)
+                return found._replace(
+                    doubt=f"{listing.path(found.file)} and {other.file} name the classes differently. The first is"
+                    " taken; if it is out of date, delete it."
+                )
     return found
 
 
@@ -110,13 +110,19 @@ def _from_yaml(listing: Listing, file: str, text: str) -> Classes | None:
 
 def _from_lines(listing: Listing, file: str, text: str) -> Classes:
     """Where a label config numbers its classes, Label Studio has those numbers only in notes.json."""
-    names = list(filter(None, map(tidied, text.splitlines())))
-    numbers: list[float | None] = list(range(len(names)))
+    lines = list(map(tidied, text.splitlines()))
+    names = list(filter(None, lines))
     if notes := listing.text(beside := posixpath.join(posixpath.dirname(file), "notes.json")):
         match json_table(notes, listing.path(beside)).records:
             case [{"categories": [*known]}] if all(isinstance(one, dict) for one in known) and len(known) == len(names):
-                numbers = [number(one.get("id")) for one in known]
-    return Classes(file, dict(zip(numbers, names, strict=True)))
+                return Classes(file, {number(one.get("id")): name for one, name in zip(known, names, strict=True)})
+    found = Classes(file, dict(enumerate(names)))
+    if all(lines[: len(names)]):
+        return found
+    return found._replace(
+        doubt=f"Line {lines.index('') + 1} of {listing.path(file)} is empty, and is not counted as a class. If the tool"
+        " that drew the boxes counted it, write a name there."
+    )
 
 
 def _boxes(listing: Listing, file: str, classes: Classes | None) -> Iterator[Box]:

@@ -297,3 +297,10 @@ def test_files_that_name_the_classes_differently_are_pointed_out(tmp_path, yaml,
     data = read(tmp_path, ULTRALYTICS | {"labels/train/classes.txt": "cat", "data.yaml": yaml})
     assert data.label_names() == [CAT, "[]"]
     assert any("classes.txt and data.yaml name the classes differently" in note for note in data.notes) == told
+
+
+@pytest.mark.parametrize(("names", "line"), [("dog\n\ncat\nfox", 2), (" \ndog\ncat", 1), ("dog\ncat\n\n\n", None)])
+def test_an_empty_line_that_could_shift_the_classes_is_pointed_out(tmp_path, names, line):
+    data = read(tmp_path, both("images/") | {"labels/a.txt": "1" + LINE[1:], "classes.txt": names})
+    assert data.label_names() == [CAT, "[]"]
+    assert [note.split()[1] for note in data.notes if "is empty" in note] == ([str(line)] if line else [])
