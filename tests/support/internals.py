@@ -57,9 +57,9 @@ def limit(monkeypatch, **values):
         monkeypatch.setattr(home, key, value)
 
 
-def draw_the_same_audit(monkeypatch):
+def draw_the_same_audit(monkeypatch, salt="salt"):
     """Projects that this process connects get one salt, so a figure from a few audit labels does not vary by chance."""
-    monkeypatch.setattr(projects, "secrets", SimpleNamespace(token_hex=lambda _: "salt"))
+    monkeypatch.setattr(projects, "secrets", SimpleNamespace(token_hex=lambda _: salt))
 
 
 def installation():
