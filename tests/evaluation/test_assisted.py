@@ -5,6 +5,8 @@ import pytest
 
 from labelsift.evaluation.assisted import Weighting, assisted_change, assisted_share, with_stand_in
 from labelsift.evaluation.intervals import paired_change, share
+from labelsift.evaluation.report import Figure
+from labelsift.evaluation.stopping import Recent, advise
 from labelsift.kinds.numbers.kind import Numbers
 
 TASKS, LABELLED, RUNS = 300, 30, 200
@@ -54,10 +56,22 @@ def test_a_model_that_nobody_calibrated_hardly_pulls_the_value():
     assert assisted_share(hits, sure, WEIGHTING, calibrated=False).value == pytest.approx(0.5, abs=0.03)
 
 
-def test_models_that_never_differ_have_no_gain():
+def test_models_that_agree_on_a_sample_may_still_differ_elsewhere():
     chances = np.full(TASKS, 0.8)
     found = assisted_change(0 * ONES, chances, chances, np.zeros(TASKS, bool), WEIGHTING)
-    assert (found.value, found.low, found.high) == (0, 0, 0)
+    most = share(np.zeros(TASKS), np.ones(TASKS)).high
+    assert (found.value, found.low, found.high) == pytest.approx((0, -most, most))
+
+
+def test_a_gain_that_a_small_sample_often_misses_is_held_and_not_called_flat():
+    """The later model mends 4% of the answers, and a project of 400 tasks has 40 audit tasks."""
+    weighting, chances, ours = Weighting.of(np.ones(20), np.ones(20), np.ones(40)), np.full(40, 0.5), []
+    for differ in np.random.default_rng(0).random((RUNS, 40)) < 0.04:
+        ours.append(assisted_change(differ[:20] * 1.0, chances - 0.3, chances + 0.2, differ, weighting))
+    assert held_and_width(ours, 0.04)[0] >= 0.95
+    changed = np.arange(400) < 16
+    recents = (Recent(100, 200, changed, Figure.of("accuracy", one)) for one in ours)
+    assert "flattened" not in {advise(None, None, recent, 200).verdict for recent in recents}
 
 
 def test_answers_stand_in_for_labels_where_there_are_no_probabilities():

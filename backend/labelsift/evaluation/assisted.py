@@ -3,13 +3,13 @@
 The idea is that of prediction-powered inference (arXiv 2301.09633): the model estimates, and the labels correct it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, ndtr
 
 from labelsift.core import Array
-from labelsift.evaluation.intervals import Estimate, effective_size
+from labelsift.evaluation.intervals import Estimate, effective_size, unseen_share
 
 SHIFTS = np.sinh(np.linspace(-3.2, 3.2, 97))  # corrections to the model's log-odds that are tried; finest near zero
 # How far off a calibrated model is, and any other: scales of Student's t with three degrees of freedom.
@@ -54,11 +54,14 @@ def assisted_change(
     """How much more often the later of two answers is right. `changes` is 1, 0 or −1 for each labelled task.
 
     `before` and `after` are the answers' chances. Only those that `differ` can win or lose, which bounds the change.
+    Answers that agree throughout the sample may still differ outside it, so the interval leaves room for that.
     """
     neither = np.where(differ, (1 - before - after).clip(0) + DOUBT, 1)
     chances = np.array([(before + DOUBT) * differ, neither, (after + DOUBT) * differ])
     believed = float(((after - before) * differ) @ weighting.whole) if calibrated else None
-    return _corrected(changes, chances, np.array([-1.0, 0.0, 1.0]), weighting, believed)
+    found = _corrected(changes, chances, np.array([-1.0, 0.0, 1.0]), weighting, believed)
+    least = unseen_share(effective_size(weighting.whole))
+    return replace(found, low=min(found.low, found.value - least), high=max(found.high, found.value + least))
 
 
 def _corrected(seen: Array, chances: Array, outcomes: Array, weighting: Weighting, believed: float | None) -> Estimate:

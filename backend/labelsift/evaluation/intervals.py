@@ -41,6 +41,11 @@ def share(hits: Array, weights: Array, z: float = Z) -> Estimate:
     return Estimate(value, float(np.clip(middle - half, 0, value)), float(np.clip(middle + half, value, 1)), len(hits))
 
 
+def unseen_share(n: float) -> float:
+    """How common something may be that a sample of `n` tasks does not show at all, by Wilson's interval."""
+    return Z**2 / (n + Z**2)
+
+
 def paired_change(before: Array, after: Array, weights: Array) -> Estimate:
     """After minus before on the same tasks, with Bonett and Price's interval, which adds one win and one loss."""
     n = effective_size(weights)

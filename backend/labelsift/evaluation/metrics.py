@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from labelsift.core import Array
-from labelsift.evaluation.intervals import Estimate, Z, effective_size, paired_change, share
+from labelsift.evaluation.intervals import Estimate, effective_size, paired_change, share, unseen_share
 
 DRAWS = 1000
 NUDGE = 1e-4
@@ -83,7 +83,7 @@ def resampled(sides: Sequence[Callable[[Array], Array]], weights: Array, n: floa
         values.append(each[0] if len(each) == 1 else (each[1] - each[0]) * (-1 if error else 1))
     value, drawn = float(values[0][0]), np.concatenate(values[1:])
     lowest = 0 if len(sides) == 1 else -np.inf if error else -1
-    least = Z**2 / (n + Z**2) * (abs(value) if error else 1)
+    least = unseen_share(n) * (abs(value) if error else 1)
     low, high = np.quantile(drawn, [0.025, 0.975])
     low, high = max(min(low, value - least), lowest), min(max(high, value + least), np.inf if error else 1)
     return Estimate(value, float(low), float(high), len(weights))

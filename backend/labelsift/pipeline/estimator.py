@@ -94,6 +94,8 @@ class Estimator:
     def _change(self, before: Sequence[str]) -> Estimate:
         metric, after, labels, weighting = self.kind.metrics[0], self.answers, self.sample.labels, self.sample.weighting
         then, now = before[: len(labels)], after[: len(labels)]
+        if self.has_chances and before is after:  # the model against itself
+            return Estimate(0.0, 0.0, 0.0, len(labels))
         if self.has_chances:
             changes, differ = same(now, labels) - same(then, labels), same(before, after) == 0
             chances = self._chances(before), self._chances(after)
