@@ -70,6 +70,7 @@ class Estimator:
         return Figure.of(self.kind.metrics[0].name, self._level(self.answers))
 
     def gain_over(self, before: Sequence[str]) -> Figure:
+        """For this very model, give `answers` itself: an equal list is taken for another model's."""
         change = self._change(before)
         if self.quality.is_share:  # the earlier model's share lies from 0 to 1 too
             value = float(np.clip(change.value, self.quality.value - 1, self.quality.value))
@@ -94,9 +95,9 @@ class Estimator:
     def _change(self, before: Sequence[str]) -> Estimate:
         metric, after, labels, weighting = self.kind.metrics[0], self.answers, self.sample.labels, self.sample.weighting
         then, now = before[: len(labels)], after[: len(labels)]
-        if self.has_chances and before is after:  # the model against itself
-            return Estimate(0.0, 0.0, 0.0, len(labels))
         if self.has_chances:
+            if before is after:  # the model against itself, which cannot differ outside the sample either
+                return Estimate(0.0, 0.0, 0.0, len(labels))
             changes, differ = same(now, labels) - same(then, labels), same(before, after) == 0
             chances = self._chances(before), self._chances(after)
             return assisted_change(changes, *chances, differ, weighting, calibrated=self.is_calibrated)
