@@ -39,11 +39,11 @@ def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
     return dict.fromkeys(("layer/0", "layer/1", "embeddings"), torch.ones(len(batch), WIDTH, device=network.device))
 
 
-def into_the_cache(data: Data) -> None:
+def into_the_cache(data: Data, encoder_name: str | None = None) -> None:
     """As the command `rank` does it with the screen off."""
     collect_seldom()
     medium = profiled(data, "whole")
-    encoder = medium.encoder(None, None, "auto")
+    encoder = medium.encoder(encoder_name, None, "auto")
     with tempfile.TemporaryDirectory() as cache:
         corpus = partial(medium.corpus, encoder=encoder, cache=Path(cache))
         with closing(Feed(medium, "whole", [(None, encoder)], corpus, len(data))) as feed:
@@ -57,9 +57,12 @@ def photos(folder: Path, count: int) -> list[Path]:
     with zipfile.ZipFile(data_file("flowers/flowers.zip")) as archive:
         originals = [archive.read(one) for one in archive.namelist() if one.endswith(".jpg")]
     files = [folder / f"{number:05}.jpg" for number in range(count)]
-    for number, file in enumerate(files):
+
+    def write(number: int) -> None:
         turn, own = divmod(number, len(originals))
-        ImageChops.offset(Image.open(io.BytesIO(originals[own])), turn, 0).save(file, quality=85)
+        ImageChops.offset(Image.open(io.BytesIO(originals[own])), turn, 0).save(files[number], quality=85)
+
+    in_threads(write, range(count))
     return files
 
 
