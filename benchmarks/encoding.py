@@ -14,6 +14,7 @@ from labelsift import Data
 from labelsift.compute.devices import pick_device
 from labelsift.compute.products import quick_layers
 from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER
+from labelsift.networks.batches import taken
 from labelsift.pipeline.readable import profiled, readable
 from labelsift_connectors.files import read_data
 
@@ -26,7 +27,7 @@ def row(title: str, data: Data, name: str | None, most_ready: int) -> list[objec
     network = profiled(data, "whole").encoder(name, None, "auto").network
     sample = readable(take(data, np.linspace(0, len(data) - 1, min(len(data), most_ready), dtype=int)), "whole")
     items = network.prepared([sample.load(row) for row in range(len(sample))])
-    ready = [network.inputs([items[row] for row in batch]) for batch in network.batches(items)]
+    ready = [network.inputs(taken(items, batch)) for batch in network.batches(items)]
 
     @torch.inference_mode()
     def bare() -> None:

@@ -18,7 +18,9 @@ from labelsift.media import MEDIA, Feed, corpus, feed
 from labelsift.media.corpus import Handling
 from labelsift.media.image import medium as image_medium
 from labelsift.media.image.decoding import plain_jpeg
+from labelsift.media.image.device_resizing import resized_together
 from labelsift.media.image.network import pixels
+from labelsift.media.image.resizing import Resized
 from labelsift.media.text import check_features
 from labelsift.networks.cache_names import arrays_of
 from labelsift.pipeline.readable import profiled, readable
@@ -123,6 +125,19 @@ def test_the_device_resizes_as_pillow_does(device, size):
     assert 255 * (ours - theirs).abs().mean() < 0.4
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+@pytest.mark.parametrize("size", [(224, 196), (56, 56)])
+def test_pictures_of_many_sizes_are_resized_together_as_pillow_does(device, size):
+    sizes = [(100, 130), (1, 1), (224, 224), (1024, 700), (1024, 3), (20, 900), (225, 195), (2, 2)]
+    images = [Image.open(io.BytesIO(jpeg(own))).point(lambda shade: 255 * (shade > 127)) for own in sizes]
+    with torch.autocast(device, torch.float16):
+        ours = resized_together(list(map(np.array, images)), size, torch.device(device))
+    narrow = [Resized((size[0], image.height))(image) for image in images]  # of a tall one, Pillow may do this last
+    apart = abs(ours.permute(0, 2, 3, 1).cpu().numpy() - np.stack(list(map(Resized(size), narrow))))
+    assert apart.max() <= 2
+    assert apart.mean((1, 2, 3)).max() < 0.05
+
+
 def test_rank_decodes_each_photo_once_beside_a_few_samples(vit, monkeypatch):
     decoded, decode = [], image_medium.decode_image
     monkeypatch.setattr(image_medium, "decode_image", lambda raw: decoded.append(raw) or decode(raw))
@@ -149,9 +164,13 @@ def test_processes_measure_texts_as_we_do(monkeypatch):
     assert all(np.array_equal(found[name], expected[name]) for name in ("sketches", "traits"))
 
 
-@pytest.mark.parametrize(("quick", "large", "last"), [(60, False, 32), (60, True, 2), (0, False, 2)])
-def test_chunks_grow_only_while_small_contents_are_quick(monkeypatch, quick, large, last):
+@pytest.mark.parametrize(
+    ("quick", "large", "processes", "last"),
+    [(60, False, 2, 64), (60, True, 7, 2), (60, True, 8, 4), (60, True, 64, 8), (0, False, 64, 2)],
+)
+def test_chunks_grow_while_they_are_quick_and_there_is_room(monkeypatch, quick, large, processes, last):
     monkeypatch.setattr(corpus, "QUICK", quick)
-    chunks = list(Handling(frozenset(), chunk=2, large=large).chunks(range(200)))
-    assert [item for chunk in chunks for item in chunk] == list(range(200))
+    monkeypatch.setattr(corpus, "processes_fitting", lambda each, fewest: processes)
+    chunks = list(Handling(frozenset(), chunk=2, large=large).chunks(range(400)))
+    assert [item for chunk in chunks for item in chunk] == list(range(400))
     assert max(map(len, chunks)) == last

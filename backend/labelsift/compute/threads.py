@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -13,6 +13,7 @@ from labelsift.compute import cgroups
 
 T = TypeVar("T")
 U = TypeVar("U")
+V = TypeVar("V")
 MOST = 8  # more only wait for Python's lock
 THREADS_DO = 2  # cores; with so few, further processes would only take time from the encoder
 _VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -60,6 +61,22 @@ def ahead(function: Callable[[U], T], items: Iterable[U]) -> Generator[T, None, 
                 yield ready.result()
         if coming:
             yield coming.result()
+
+
+def in_two_steps(first: Callable[[U], T], second: Callable[[T], V], items: Iterable[U]) -> Iterator[V]:
+    """Both functions in turn, with a thread at the next item's first step during this one's second.
+
+    Unlike with `ahead`, that thread is idle whenever the caller runs, so the caller may use what the steps use.
+    """
+    with _threads(1) as thread:
+        coming: Future[T] | None = None
+        for item in items:
+            ready, coming = coming, thread.submit(first, item)
+            results = [second(ready.result())] if ready else []
+            wait([coming])
+            yield from results
+        if coming:
+            yield second(coming.result())
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import numpy as np
 from labelsift.core import Array
 
 SLOT = 3 * 2**20 + 2**16  # bytes: the largest picture, and what the checks read of it
-SLOTS = 400  # about three chunks of pictures. Only those that have been used take memory
+SLOTS = 1600  # about three of the largest chunks of pictures. Only those that have been used take memory
 _ALIGNED = 64
 
 

@@ -16,6 +16,7 @@ from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, UnreadableError, digest, no_progress
+from labelsift.decoders.capped import processes_fitting
 from labelsift.networks import Encoder, Extractor, for_screen
 from labelsift.networks.cache_names import arrays_of
 from labelsift.networks.encoders import OnceCut
@@ -24,9 +25,14 @@ from labelsift.outputs import Need
 from labelsift.store.doubted_arrays import DoubtedCache
 
 BLOCK, MAPPED = 20_000, 128 * 2**20
-QUICK, MOST_GROWTH = 0.15, 16  # a chunk that takes fewer seconds is followed by a larger one, up to so many times
+QUICK, MOST_GROWTH = 0.15, 32  # a chunk that takes fewer seconds is followed by a larger one, up to so many times
 SLOW = 2  # after a chunk that takes more seconds, they are as small as at first
 T = TypeVar("T")
+
+
+def large_growth() -> int:
+    """Large contents get one chunk's room for every four cores and 4 GB, up to what the shared memory holds."""
+    return min(max(processes_fitting(2**30, fewest=1) // 4, 1), 4)
 
 
 class Shrunk(NamedTuple):
@@ -56,14 +62,15 @@ class Handling:
         return max(self.chunk // pairs, 1)
 
     def chunks(self, items: Sequence[T], together: int = 1, growth: int = MOST_GROWTH) -> Iterator[Sequence[T]]:
-        """Chunks of small contents grow while they are done quickly, since each costs a write and stalls a GPU."""
+        """Chunks grow while they are done quickly, since each costs a write and stalls a GPU."""
         start, asked = 0, list[float]()
         step = least = together * self.chunk_size
-        most = least if self.large or cluster() else growth * least
+        growth = min(growth, large_growth()) if self.large else growth
+        most = least if cluster() else growth * least
         while start < len(items):
             yield items[start : (start := start + step)]
             asked.append(time.monotonic())
-            if asked[2:]:  # the first two are asked for at once
+            if asked[3:]:  # the first three may be asked for at once
                 seconds = asked[-1] - asked[-2]
                 step = min(2 * step, most) if seconds < QUICK else least if seconds > SLOW else step
 

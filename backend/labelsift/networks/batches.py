@@ -1,8 +1,7 @@
 """Batches for any network: making them, and pooling what comes out."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain, groupby
-from operator import itemgetter
+from itertools import groupby
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,20 +9,19 @@ import torch
 
 from labelsift.compute.devices import has_bfloat16, out_of_memory
 from labelsift.core import Array, Content
+from labelsift.networks.token_rows import TokenRows
 
 T = TypeVar("T")
 U = TypeVar("U")
 TASKS = {"cpu": 32}  # in one batch; on a GPU, 128
-TOKENS = {"cpu": 768}  # padding included; on a GPU, 16,384
 SHARES = "shares"  # beside a classifier's inputs, if some tasks have several rows of them: see `Pieces`
 WINDOW, MOST_WINDOWS = 2000, 8  # about how many characters fill one row of a batch, and the most rows for one text
 Prepare: TypeAlias = Callable[[Sequence[Content]], Any]
-Tokens: TypeAlias = dict[str, list[int]]
 
 
 def by_count(contents: Sequence[Content], device: torch.device) -> list[list[int]]:
     """Batches, as positions. Texts of like length go together, so that little is padding; and fewer long ones."""
-    lengths, batches = list(map(_letters, contents)), []
+    lengths, batches = list(map(letters_in, contents)), []
     order = np.argsort(lengths, kind="stable").tolist()
     for rows, alike in groupby(order, lambda n: min(lengths[n] // WINDOW + 1, MOST_WINDOWS)):
         group, step = list(alike), TASKS.get(device.type, 128) // rows
@@ -31,26 +29,20 @@ def by_count(contents: Sequence[Content], device: torch.device) -> list[list[int
     return batches
 
 
-def _letters(content: Content) -> int:
-    return (
-        sum(map(_letters, content)) if isinstance(content, tuple) else len(content) if isinstance(content, str) else 0
-    )
+def letters_in(content: Content) -> int:
+    if isinstance(content, str):
+        return len(content)
+    return sum(map(letters_in, content)) if isinstance(content, tuple) else 0
 
 
-def by_tokens(texts: Sequence[Tokens], device: torch.device) -> list[list[int]]:
-    """As `by_count`, with fewer texts in a batch the longer they are."""
-    lengths, batches, start = np.array([len(text["input_ids"]) for text in texts], int), [], 0
-    order = np.argsort(-lengths, kind="stable").tolist()
-    while start < len(order):
-        count = max(TOKENS.get(device.type, 16_384) // max(lengths.item(order[start]), 1), 1)
-        batches.append(order[start : (start := start + count)])
-    return batches
+def taken(items: Sequence[Any], rows: list[int]) -> Sequence[Any]:
+    return items.take(rows) if isinstance(items, TokenRows) else [items[row] for row in rows]
 
 
 def in_batches(
     items: Sequence[T],
     batches: list[list[int]],
-    run: Callable[[list[T]], dict[str, torch.Tensor]],
+    run: Callable[[Sequence[T]], dict[str, torch.Tensor]],
     *,
     finish: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.float,
     precision: torch.autocast | None = None,
@@ -58,11 +50,11 @@ def in_batches(
     """Results are in the order of `items`. They are fetched last, so a GPU works while the next batch is made."""
 
     def whole() -> dict[str, torch.Tensor]:
-        results = [one for batch in batches for one in halving([items[row] for row in batch], run)]
+        results = [one for batch in batches for one in halving(batch, lambda rows: run(taken(items, rows)))]
         return {name: torch.cat([part[name] for part in results]) for name in results[0]}
 
-    back = np.argsort(np.concatenate(batches))
-    return {name: finish(values).cpu().numpy()[back] for name, values in in_precision(precision, whole).items()}
+    back = torch.from_numpy(np.argsort(np.concatenate(batches)))
+    return {name: finish(values)[back].cpu().numpy() for name, values in in_precision(precision, whole).items()}
 
 
 def in_precision(precision: torch.autocast | None, run: Callable[[], dict[T, torch.Tensor]]) -> dict[T, torch.Tensor]:
@@ -94,16 +86,6 @@ def brain_floats(device: torch.device) -> torch.autocast | None:
     if device.type == "cpu" and has_bfloat16():
         return torch.autocast("cpu", torch.bfloat16)
     return half_precision(device)
-
-
-def padded(texts: Sequence[Tokens], pad: int, device: torch.device) -> dict[str, torch.Tensor]:
-    lengths = np.array([len(text["input_ids"]) for text in texts])
-    filled, inputs = np.arange(max(lengths.max(), 1)) < lengths[:, None], {}
-    for name in texts[0]:
-        rows = np.full(filled.shape, pad if name == "input_ids" else 0, np.int64)
-        rows[filled] = np.fromiter(chain.from_iterable(map(itemgetter(name), texts)), np.int64, lengths.sum())
-        inputs[name] = torch.from_numpy(rows).to(device)
-    return inputs
 
 
 def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:

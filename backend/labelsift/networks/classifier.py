@@ -117,7 +117,7 @@ class Classifier:
         """`activations` joins the outputs of `layers`; without any, it is the input of the last weighted layer."""
         watched = layers or self._late_layers(contents[0])
 
-        def one(batch: list[Content]) -> dict[str, torch.Tensor]:
+        def one(batch: Sequence[Content]) -> dict[str, torch.Tensor]:
             inputs = self.inputs(batch)
             mask = inputs.get("attention_mask") if isinstance(inputs, dict) else None
             with self._watching(watched, outputs=bool(layers)) as seen:
@@ -138,7 +138,7 @@ class Classifier:
     def sample(self, contents: Sequence[Content], samples: int, seed: int) -> Array:
         """Tasks × samples × outputs with dropout on. Normalisation keeps its trained statistics."""
 
-        def one(batch: list[Content]) -> dict[str, torch.Tensor]:
+        def one(batch: Sequence[Content]) -> dict[str, torch.Tensor]:
             inputs = self.inputs(batch)
             return {"logits": torch.stack([self.logits(inputs) for _ in range(samples)], 1)}
 

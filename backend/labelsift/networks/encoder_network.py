@@ -119,16 +119,16 @@ class Network(torch.nn.Module):
         return dict(json_in(self.folder / name))
 
     def forward(self, contents: Sequence[Content]) -> dict[str, torch.Tensor]:
-        items, shares = self.pieces(contents)
-        if shares is None:
-            return self._outputs(items)
-        arrays = in_batches(items, self.batches(items), self._outputs)  # there are shares only without gradients
-        return {name: torch.as_tensor(shares @ array, device=self.device) for name, array in arrays.items()}
+        if (pieces := self.pieces(contents)).shares is None:
+            return self._outputs(pieces.items)
+        arrays = in_batches(pieces.items, self.batches(pieces.items), self._outputs)  # only ever without gradients
+        return {name: torch.as_tensor(pieces.averaged(array), device=self.device) for name, array in arrays.items()}
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
-        pieces = self.pieces(contents)
+        return self._encoded(self.pieces(contents))
 
+    def _encoded(self, pieces: Pieces) -> dict[str, Array]:
         def finite(values: torch.Tensor) -> torch.Tensor:
             """On the device, which converts to half precision far faster than NumPy."""
             values = values.float().clamp_(-6e4, 6e4).nan_to_num_()

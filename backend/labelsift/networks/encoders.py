@@ -16,6 +16,8 @@ _AMENDED = re.compile(r"swin_|swinv2_(?!cr)|mambaout|sequencer|sam2_|hieradet|de
 
 
 class Extractor(Protocol):
+    """One may also have `prepared`, which does the cores' part for a chunk and gives the contents to call it with."""
+
     @property
     def identity(self) -> str:
         """Changes whenever the same content would give other arrays."""

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from labelsift.compute.cluster import cluster
+from labelsift.compute.threads import in_two_steps
 from labelsift.core import Array, Content
 from labelsift.networks.encoders import Composite, Extractor, PretrainedEncoder
 from labelsift.networks.hub import STEPS
@@ -103,7 +104,8 @@ def _extract(job: tuple[ModelBundle, Sequence[Content]]) -> dict[str, Array] | N
 def extract_all(extractor: Extractor, chunks: Iterable[Sequence[Content]]) -> Iterator[dict[str, Array]]:
     """The extractor's arrays for each chunk, in order."""
     if not (executor := cluster()) or not (bundle := ModelBundle.of(extractor)):
-        yield from map(extractor, chunks)
+        prepared = getattr(extractor, "prepared", None)
+        yield from in_two_steps(prepared, extractor, chunks) if prepared else map(extractor, chunks)
         return
     executor.install(bundle.unpacked, lambda: bundle.filled().unpacked)
     sent = deque[Sequence[Content]]()

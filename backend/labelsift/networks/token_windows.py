@@ -12,8 +12,9 @@ import torch
 
 from labelsift.compute.products import quick_layers
 from labelsift.core import Array, InputError
-from labelsift.networks.batches import Tokens, by_tokens, halving, in_precision, padded
+from labelsift.networks.batches import halving, in_precision
 from labelsift.networks.scripts import EMOJI_ON_WORD, UNSPACED
+from labelsift.networks.token_rows import TokenRows, Tokens
 
 WIDTH, OVERLAP = 384, 96
 QUESTION = 64
@@ -120,14 +121,14 @@ def by_token(
     precision: torch.autocast | None,
 ) -> list[torch.Tensor]:
     """For each text, tokens × what `run` gives for a token."""
-    windows = [window for text in texts for window in text.windows]
+    windows = TokenRows.of([window for text in texts for window in text.windows])
 
     def halves(batch: list[int]) -> dict[int, torch.Tensor]:
-        return dict(enumerate(halving([windows[n] for n in batch], lambda some: run(padded(some, pad, device)))))
+        return dict(enumerate(halving(batch, lambda rows: run(windows.take(rows).padded(pad, device)))))
 
     found: dict[int, torch.Tensor] = {}
     with quick_layers(device):
-        for batch in by_tokens(windows, device):
+        for batch in windows.batches(device):
             found |= zip(batch, chain(*in_precision(precision, partial(halves, batch)).values()), strict=True)
     in_order = (found[n] for n in range(len(windows)))
     return [torch.cat([next(in_order)[share] for share in text.shares]) for text in texts]

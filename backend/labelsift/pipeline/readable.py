@@ -1,5 +1,6 @@
 """Read the tasks of a `Data`: key those that can be decoded, and note why the others cannot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,8 +56,9 @@ def medium_of(data: Data) -> Medium:
 def sample_of(data: Data, reads: Reads, count: int) -> list[Content]:
     """The contents of up to `count` tasks, drawn at random. One that cannot be read makes way for another."""
     drawn, found = at_most(len(data), count, 0), list[Content]()
-    for positions in (drawn, *blocks(np.setdiff1d(np.arange(len(data)), drawn), count)):
-        found += [content for key, content in _read(data, medium_of(data), reads, positions) if isinstance(key, str)]
+    for positions in (drawn, *blocks(np.delete(np.arange(len(data)), drawn), count)):
+        read = _read(data, medium_of(data), reads, positions.tolist())
+        found += [content for key, content in read if isinstance(key, str)]
         if len(found) >= count:
             break
     return found[:count]
@@ -73,10 +75,10 @@ def readable(data: Data, reads: Reads, progress: Progress = no_progress, feed: F
     """A `feed` gets the contents on the way, so that they need not be decoded again."""
     medium, found = medium_of(data), list[str | UnreadableError]()
 
-    def read(positions: Array) -> list[tuple[str | UnreadableError, Content]]:
+    def read(positions: Sequence[int]) -> list[tuple[str | UnreadableError, Content]]:
         return _read(data, feed.reading if feed else medium, reads, positions, feed.threads if feed else 1)
 
-    chunks, stage = blocks(np.arange(len(data)), medium.handling.chunk_size), "encode" if feed else "read"
+    chunks, stage = medium.handling.chunks(range(len(data))), "encode" if feed else "read"
     progress(stage, 0, len(data))
     for chunk in ahead(read, chunks) if feed else map(read, chunks):
         found += [key for key, _ in chunk]
@@ -89,7 +91,7 @@ def readable(data: Data, reads: Reads, progress: Progress = no_progress, feed: F
 
 
 def _read(
-    data: Data, medium: Medium, reads: Reads, positions: Array, threads: int = 1
+    data: Data, medium: Medium, reads: Reads, positions: Sequence[int], threads: int = 1
 ) -> list[tuple[str | UnreadableError, Content]]:
     """The key and the content of each task, or why it has none."""
 
@@ -102,8 +104,8 @@ def _read(
     if any(part.is_downloaded for part in data.parts):
         threads = max(threads, READERS)
     if medium.handling.large or threads > 1:
-        return in_threads(read, positions.tolist(), at_least=threads)
-    return list(map(read, positions.tolist()))
+        return in_threads(read, positions, at_least=threads)
+    return list(map(read, positions))
 
 
 def content_of(data: Data, position: int) -> Content:

@@ -15,6 +15,7 @@ from torchvision.transforms import v2
 from labelsift.compute.devices import out_of_memory, pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
+from labelsift.media.image.device_resizing import resized_together
 from labelsift.media.image.resizing import Resized
 from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches
 from labelsift.networks.encoder_network import Network, from_folder, load_tokenizer
@@ -101,7 +102,7 @@ def embed_captions(folder: Path, captions: Sequence[str]) -> Array:
     how = {"padding": "max_length", "truncation": True, "max_length": tower.config.max_position_embeddings}
     tokenize = partial(load_tokenizer(folder), return_tensors="pt", **how)
 
-    def embed(batch: list[str]) -> dict[str, torch.Tensor]:
+    def embed(batch: Sequence[str]) -> dict[str, torch.Tensor]:
         return {"embeddings": tower(tokenize([one.lower() for one in batch])["input_ids"]).pooler_output}
 
     return in_batches(captions, by_count(captions, tower.device), embed)["embeddings"].astype(np.float16)
@@ -109,17 +110,11 @@ def embed_captions(folder: Path, captions: Sequence[str]) -> Array:
 
 def pixels(contents: Sequence[Content], size: tuple[int, int], mode: str, device: torch.device) -> torch.Tensor:
     """Whole images, uncropped, as N×C×H×W in [0, 1]. `size` is width, height."""
-    if all(isinstance(one, np.ndarray) for one in contents):  # from the feed
-        stack = torch.cat([_resized(torch.from_numpy(one), size, device) for one in contents])
-    else:
+    if not all(isinstance(one, np.ndarray) for one in contents):  # arrays come from the feed
         stack = torch.from_numpy(np.stack(in_threads(Resized(size, mode), contents))).permute(0, 3, 1, 2)
+    elif device.type == "cuda":
+        stack = resized_together(contents, size, device)
+    else:  # by Pillow's filter, so that the arrays agree with cached ones
+        resize = partial(v2.functional.resize, size=size[::-1], interpolation=v2.InterpolationMode.BICUBIC)
+        stack = torch.cat([resize(torch.from_numpy(one)[None].permute(0, 3, 1, 2)) for one in contents])
     return stack.to(device).to(torch.float32, memory_format=torch.contiguous_format).div_(255)
-
-
-def _resized(picture: torch.Tensor, size: tuple[int, int], device: torch.device) -> torch.Tensor:
-    """By Pillow's filter, so that the arrays agree with cached ones. Older releases of torch lack it for MPS."""
-    resize = partial(v2.functional.resize, interpolation=v2.InterpolationMode.BICUBIC)
-    picture = picture[None].permute(0, 3, 1, 2)
-    if device.type == "cuda":  # it would do both ways at once, while Pillow and the CPU clip to bytes in between
-        picture = resize(picture.to(device, non_blocking=True), (picture.shape[2], size[0]))
-    return torch.as_tensor(resize(picture, size[::-1]))

@@ -1,9 +1,10 @@
 """The pretrained encoders of whole texts."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
-from labelsift.core import digest
+from labelsift.core import Content, digest
 from labelsift.media.text.languages import DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER
 from labelsift.media.text.sentence_files import is_plain, steps_of
 from labelsift.networks import PretrainedEncoder
@@ -30,6 +31,10 @@ class TextEncoder(PretrainedEncoder):
         from labelsift.media.text.sentence_network import SentenceNetwork
 
         return SentenceNetwork(self.folder, self.device, self.size)
+
+    def prepared(self, contents: Sequence[Content]) -> Sequence[Content]:
+        """The same texts, with their tokens."""
+        return cast(Sequence[Content], self.network.cut(contents))
 
     @property
     def only_english(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from labelsift.core import InputError, Reads, UnreadableError
+from labelsift.core.digests import key_of
 from labelsift.media.base import Medium, without_spacing
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
@@ -62,7 +63,7 @@ class Texts(Medium):
         """Spacing counts only where offsets matter. Spans are sought in the whole text, so its limit is lower."""
         if len(content) > (most := MAX_SIZE if reads == "whole" else MAX_LETTERS):
             raise UnreadableError(f"its text has more than {most:,} characters; split it into several tasks")
-        return super().key(without_spacing(content) if reads == "whole" else content.encode())
+        return key_of(without_spacing(content) if reads == "whole" else content.encode())
 
     def encoder(
         self, name: str | None, size: int | None, device: str, *, reads: Reads = "whole", beside_model: bool = False

@@ -1,7 +1,8 @@
 """Texts as the input of encoders; and texts, or pairs of them, as that of Hugging Face classifiers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,12 @@ import torch
 from labelsift.core import Array, Content, InputError
 from labelsift.media.text.sentence_files import takes_first_token
 from labelsift.media.text.windows import Windows
-from labelsift.networks.batches import Prepare, Tokens, by_tokens, padded, pooled
+from labelsift.networks.batches import Prepare, letters_in, pooled
 from labelsift.networks.encoder_network import Network, load_tokenizer
-from labelsift.networks.pieces import Pieces
+from labelsift.networks.pieces import Cut, Pieces
+from labelsift.networks.token_rows import TokenRows, Tokens
 
-SLICE = 2048  # texts
+SLICE = 2_000_000  # characters that are tokenised at once, since each token takes about 100 bytes meanwhile
 
 
 class TextNetwork(Network):
@@ -39,19 +41,27 @@ class TextNetwork(Network):
     def windows(self) -> Windows:
         return Windows.of(self.tokenizer, self.body.config)
 
+    @torch.inference_mode()
+    def cut(self, contents: Sequence[Content]) -> Cut:
+        return Cut(contents, list(self._slices(contents)))
+
+    @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
-        """In slices, since the shares of long texts' windows take room with the square of their number."""
-        parts = [Network.encode(self, contents[at : at + SLICE]) for at in range(0, len(contents), SLICE)]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        first, *rest = map(self._encoded, contents.slices if isinstance(contents, Cut) else self._slices(contents))
+        return {name: np.concatenate([part[name] for part in (first, *rest)]) for name in first} if rest else first
+
+    def _slices(self, contents: Sequence[Content]) -> Iterator[Pieces]:
+        starts = np.unique(np.cumsum(list(map(letters_in, contents))) // SLICE, return_index=True)[1].tolist()
+        return (self.pieces(contents[start:end]) for start, end in pairwise([*starts, len(contents)]))
 
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         return self.windows.pieces(contents)
 
     def batches(self, items: Sequence[Tokens]) -> list[list[int]]:
-        return by_tokens(items, self.device)
+        return TokenRows.of(items).batches(self.device)
 
     def inputs(self, batch: Sequence[Tokens]) -> dict[str, torch.Tensor]:
-        return padded(batch, self.tokenizer.pad_token_id, self.device)
+        return TokenRows.of(batch).padded(self.tokenizer.pad_token_id, self.device)
 
     @staticmethod
     def hub_inputs(folder: Path, config: Any) -> Prepare:

@@ -4,15 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from labelsift.core import Content
+from labelsift.core import Array, Content
 from labelsift.media.text.sentence_files import MAX_TOKENS
-from labelsift.networks.batches import MOST_WINDOWS, SHARES, Tokens
+from labelsift.networks.batches import MOST_WINDOWS, SHARES
 from labelsift.networks.pieces import Pieces
+from labelsift.networks.token_rows import TokenRows, Tokens, flat
 
 USUAL, LONGEST = 6, 20  # characters for each token: more than prose has, and more than any text has
 
@@ -32,53 +34,53 @@ class Windows:
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Any]:
         """As the input of a classifier."""
-        items, shares = self.pieces(contents)
-        inputs = dict(self.tokenizer.pad(list(items), return_tensors="pt"))
-        return inputs if shares is None else inputs | {SHARES: torch.from_numpy(shares)}
+        pieces = self.pieces(contents)
+        inputs = dict(self.tokenizer.pad(list(pieces.items), return_tensors="pt"))
+        return inputs if pieces.shares is None else inputs | {SHARES: torch.from_numpy(pieces.shares.toarray())}
 
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         """A window counts by its length."""
-        if all(starts := self._starts(contents)):
+        starts, fits = self._starts(contents)
+        if fits.all():
             return Pieces(starts)
-        groups = [[start] if start else self._across(one) for one, start in zip(contents, starts, strict=True)]
+        groups = [[starts[n]] if fits[n] else self._across(one) for n, one in enumerate(contents)]
         return Pieces.of(groups, [[max(len(window["input_ids"]), 1) for window in group] for group in groups])
 
     def outgrown(self, contents: Sequence[Content]) -> list[bool]:
         """For each, whether its first window leaves no room."""
-        return [start is None for start in self._starts(contents)]
+        return list((~self._starts(contents)[1]).tolist())
 
     def _texts(self, content: Content) -> list[str]:
         first, *rest = (str(one or "") for one in (content if isinstance(content, tuple) else [content]))
         return [self.prompt + first, *rest]
 
-    def _starts(self, contents: Sequence[Content]) -> list[Tokens | None]:
-        """The only window of each content that fits in one."""
-        if all(type(one) is str for one in contents):
+    def _starts(self, contents: Sequence[Content]) -> tuple[TokenRows, Array]:
+        """The first window of each content, and whether the whole fits in it."""
+        if set(map(type, contents)) <= {str}:
             sides = [[self.prompt + one for one in contents]]
         else:
             sides = [list(side) for side in zip(*map(self._texts, contents), strict=True)]
-        most = self.limit * LONGEST
-        rows = self._tokenised([[text[:most] for text in side] for side in sides])
-        sizes = np.max([list(map(len, side)) for side in sides], axis=0, initial=0).tolist() if rows else []
-        return [
-            row if len(row["input_ids"]) < self.limit and size <= most else None
-            for row, size in zip(rows, sizes, strict=True)
-        ]
+        most, sizes = self.limit * LONGEST, np.max([list(map(len, side)) for side in sides], axis=0)
+        rows = self._tokenised([[text[:most] for text in side] for side in sides] if (sizes > most).any() else sides)
+        return rows, (rows.lengths < self.limit) & (sizes <= most)
 
-    def _tokenised(self, sides: list[list[str]]) -> list[Tokens]:
+    def _tokenised(self, sides: list[list[str]]) -> TokenRows:
         """Cut to the limit. A fast tokeniser is called without its wrapper, which takes as long again."""
         if not self.tokenizer.is_fast:
-            columns = self.tokenizer(*sides, truncation=True, max_length=self.limit)
-            return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+            lists = self.tokenizer(*sides, truncation=True, max_length=self.limit)
+            return TokenRows.of([dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)])
         backend = self.tokenizer.backend_tokenizer
         backend.no_padding()  # the wrapper sets both again whenever it is called
         backend.enable_truncation(self.limit, direction=self.tokenizer.truncation_side)
         found = backend.encode_batch_fast(list(zip(*sides, strict=True)) if sides[1:] else sides[0])
-        rows = [{"input_ids": one.ids} for one in found]
-        for name, own in (("token_type_ids", "type_ids"), ("attention_mask", "attention_mask")):
-            for row, one in zip(rows, found, strict=True) if name in self.tokenizer.model_input_names else ():
-                row[name] = getattr(one, own)
-        return rows
+        ids, lengths = flat(map(attrgetter("ids"), found)), np.fromiter(map(len, found), int)
+        columns = {"input_ids": ids}
+        if "token_type_ids" in self.tokenizer.model_input_names:  # single texts all follow one template
+            is_typed = sides[1:] or (found and any(found[lengths.argmax()].type_ids))
+            columns["token_type_ids"] = flat(one.type_ids for one in found) if is_typed else np.zeros_like(ids)
+        if "attention_mask" in self.tokenizer.model_input_names:
+            columns["attention_mask"] = np.ones_like(ids)
+        return TokenRows.in_turn(columns, lengths)
 
     def _across(self, content: Content) -> list[Tokens]:
         """Every window has the special tokens, the prompt, and a stretch of each text."""
