@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -39,8 +38,14 @@ class ImageFeatures:
     def changed(self, content: Image.Image, random: np.random.Generator) -> Image.Image:
         return mildly_changed(content, random)
 
+    def measured(self, image: Image.Image | Array) -> dict[str, Array]:
+        """The arrays of one picture, which the feed's processes work out. They may stand for it in a call."""
+        return self([image])
+
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        small, ranges = zip(*in_threads(reduced, contents), strict=True)
+        if isinstance(contents[0], dict):
+            return {name: np.concatenate([one[name] for one in contents]) for name in contents[0]}
+        small, ranges = zip(*in_threads(_reduced, contents), strict=True)
         thumbnails = np.empty((len(small), self.side, self.side, 1 if self.grey else 3), np.uint8)
         traits = np.empty((len(small), 3), np.float32)
         for shape in {pixels.shape for pixels in small}:
@@ -61,18 +66,11 @@ class ImageFeatures:
         return np.asarray(planes.round().clip(0, 255), np.uint8)
 
 
-class Reduced(NamedTuple):
-    pixels: Array
-    shade_range: float
-
-
-def reduced(image: Image.Image | Array | Reduced) -> Reduced:
-    """By whole factors, which keep noise uncorrelated."""
-    if isinstance(image, Reduced):
-        return image
+def _reduced(image: Image.Image | Array) -> tuple[Array, float]:
+    """By whole factors, which keep noise uncorrelated. With it comes the range of shades."""
     image = Image.fromarray(image) if isinstance(image, np.ndarray) else image
     across, down = (-(-side // DETAIL) for side in image.size)
-    return Reduced(np.asarray(image if across == down == 1 else image.reduce((across, down))), shade_range(image))
+    return np.asarray(image if across == down == 1 else image.reduce((across, down))), shade_range(image)
 
 
 def _texture(grey: Array) -> Array:

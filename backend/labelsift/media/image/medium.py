@@ -14,7 +14,7 @@ from labelsift.media.base import Medium, Shrink
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.image import gradients
-from labelsift.media.image.check_features import ImageFeatures, reduced
+from labelsift.media.image.check_features import ImageFeatures
 from labelsift.media.image.decoding import decode_image, plain_jpeg
 from labelsift.media.image.encoder import (
     DEFAULT_ENCODER,
@@ -92,7 +92,7 @@ class Images(Medium):
             return None
         if isinstance(extractor, PictureEncoder):  # the way to a cluster is slow, so what goes there is resized first
             return Resized((extractor.network.size, extractor.network.size)) if cluster() else whole
-        return reduced if isinstance(extractor, ImageFeatures) else None
+        return extractor.measured if isinstance(extractor, ImageFeatures) else None
 
     def preview(self, content: Image.Image) -> Image.Image:
         return content
