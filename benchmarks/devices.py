@@ -38,6 +38,7 @@ def rows() -> Iterator[list[object]]:
     work = {
         "`rank`, 750 photos with 300 labels": ranking("flowers/flowers.zip", 300),
         "`rank`, 10,003 texts with 2,000 labels": ranking("banking77/train.jsonl.gz", 2000),
+        "`rank`, 364 pictures with boxes on 100": ranking("bccd", 100),
         "Fine-tuning MiniLM, two epochs of 3,080 texts": fine_tuning,
         "SSIM, 4,000 × 1,000 at 28 px": lambda device: timed(lambda: all_pairs(pictures, pictures[:1000], device))[1],
         "Exact neighbours, 50,000 × 384": lambda device: timed(lambda: nearest(vectors, vectors, 10, device=device))[1],
@@ -54,4 +55,5 @@ def rows() -> Iterator[list[object]]:
 if __name__ == "__main__":
     if pick_device().type == "cpu":
         sys.exit("PyTorch finds no GPU here, so there is nothing to compare.")
+    os.environ["LABELSIFT_ENCODER_CHOICE"] = "small"  # or the GPU would get larger encoders
     print_table(["Seconds", "CPU", "GPU", "Speed-up"], rows())

@@ -2,43 +2,19 @@
 
 import os
 import socket
-import subprocess
-import sys
 import threading
 import time
 
 import pytest
 import torch
-from distributed import Client
 
 from labelsift.compute import cluster
 from labelsift.compute.devices import pick_device
 from labelsift.compute.machine import Machine
 from labelsift.core import LabelsiftError
-from labelsift.core.settings import Settings
 from labelsift_connectors.label_studio.local import free_port
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def listening():
-    return ["--host", "127.0.0.1"]
-
-
-@pytest.fixture
-def dask(listening):
-    address, quiet = f"tcp://127.0.0.1:{free_port()}", ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = ["scheduler", "--host", address], ["worker", address, *listening, "--no-nanny"]
-    started = [subprocess.Popen([sys.executable, "-m", "dask", *command, *quiet]) for command in commands]
-    try:
-        with Client(address, timeout=90, set_as_default=False) as client:
-            client.wait_for_workers(1, timeout=90)
-            yield Settings(cluster=address), client, started[0]
-    finally:
-        for process in started:
-            process.kill()
-            process.wait()
 
 
 def test_a_worker_with_another_version_or_none_is_named(dask, tmp_path):

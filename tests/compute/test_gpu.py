@@ -173,6 +173,20 @@ def test_a_batch_that_does_not_fit_in_the_gpus_memory_is_halved():
     assert (np.linalg.norm(whole - halved, axis=1) < 0.02 * np.linalg.norm(whole, axis=1)).all()
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_a_clusters_worker_uses_its_gpu_for_a_machine_without_one(dask, monkeypatch, tmp_path):
+    settings, client, _ = dask
+    pool, labeled, found = kinds.data_of("classes", 60, 200), kinds.data_of("classes", 0, 60), []
+    monkeypatch.setenv("LABELSIFT_DEVICE", "cpu")
+    for home in ("alone", "with a cluster"):
+        monkeypatch.setenv("LABELSIFT_HOME", str(tmp_path / home))
+        found.append(sorted(labelsift.rank(pool, labeled=labeled, selector="maxp"), key=lambda line: line.id))
+        monkeypatch.setenv("LABELSIFT_CLUSTER", settings.cluster)
+    assert_alike(*found)
+    [used] = client.run(torch.cuda.max_memory_allocated).values()
+    assert used > 50 * 2**20
+
+
 def test_the_oracle(on_both):
     found = on_both(Data(records=kinds.trips(30, seed=1)), labeled=kinds.data_of("numbers", 0, 300))
     cpu, gpu = ([float(line.predicted) for line in lines] for lines in found)

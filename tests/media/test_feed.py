@@ -44,13 +44,13 @@ def vit(tmp_path, monkeypatch):
     return str(tmp_path / "vit")
 
 
-@pytest.mark.parametrize("cores", [2, 4])
-def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores):
+@pytest.mark.parametrize(("cores", "device"), [(2, "cpu"), (4, "cpu"), pytest.param(4, "cuda", marks=ON_A_GPU)])
+def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores, device):
     monkeypatch.setattr(feed, "cores", lambda: cores)
     animation = photo(1, "GIF", save_all=True, append_images=[Image.open(io.BytesIO(photo(2)))])
     data = Data(images=[*map(photo, range(16)), photo(3)[:200], animation, photo(5, "PNG")])
     medium = profiled(data, "whole")
-    extractors = [encoder := medium.encoder(vit, 56, "cpu"), medium.handling.check_features]
+    extractors = [encoder := medium.encoder(vit, 56, device), medium.handling.check_features]
     wanted, made = [(None, one) for one in extractors], partial(medium.corpus, encoder=encoder, cache=tmp_path / "fed")
     with closing(Feed(medium, "whole", wanted, made, 10_000)) as fed:
         found = readable(data, "whole", feed=fed)
