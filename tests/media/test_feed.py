@@ -14,6 +14,7 @@ from PIL import ExifTags, Image
 
 import labelsift
 from labelsift import Data
+from labelsift.decoders.capped import Children
 from labelsift.media import MEDIA, Feed, corpus, feed
 from labelsift.media.corpus import Handling
 from labelsift.media.image import medium as image_medium
@@ -66,6 +67,26 @@ def test_it_stores_what_plain_decoding_would(vit, tmp_path, monkeypatch, cores, 
         for name, expected in extractor(list(map(plain.load, range(len(plain))))).items():
             stored = arrays_of(tmp_path / "fed", extractor).get(name, plain.keys)
             np.testing.assert_allclose(stored.astype(float), expected.astype(float), atol=5e-3)
+
+
+def test_files_that_go_to_a_process_together_keep_their_own_keys_and_faults(vit, tmp_path, monkeypatch):
+    monkeypatch.setattr(feed, "cores", lambda: 4)
+    monkeypatch.setattr(feed, "processes_fitting", lambda each, fewest: 2)
+    monkeypatch.setattr(feed, "SMALL_FILE", 10_000)
+    monkeypatch.setattr(Handling, "chunk_size", 32)
+    images = list(map(photo, range(43)))
+    images[1:6] = photo(1, "BMP"), photo(2)[:200], tmp_path / "missing.jpg", Image.new("RGB", (99, 99)), b""
+    medium, sizes, call_each = profiled(data := Data(images=images), "whole"), [], Children.call_each
+    monkeypatch.setattr(Children, "call_each", lambda *given: sizes.append(len(given[2])) or call_each(*given))
+    made = partial(medium.corpus, encoder=(encoder := medium.encoder(vit, 56, "cpu")), cache=tmp_path)
+    with closing(Feed(medium, "whole", [(None, encoder)], made, 10_000)) as fed:
+        found = readable(data, "whole", feed=fed)
+    assert (max(sizes), sum(sizes)) == (8, 41)
+    plain = readable(data, "whole")
+    assert (found.keys, found.unreadable) == (plain.keys, plain.unreadable)
+    assert list(found.unreadable) == [2, 3, 5]
+    expected = encoder(list(map(plain.load, range(len(plain)))))["embeddings"]
+    np.testing.assert_allclose(arrays_of(tmp_path, encoder).get("embeddings", plain.keys), expected, atol=5e-3)
 
 
 def test_a_damaged_file_does_not_keep_the_shared_memory_alive(monkeypatch, vit, tmp_path):

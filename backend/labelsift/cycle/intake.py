@@ -1,22 +1,17 @@
 """Read chunks of a project's tasks, and cache the arrays that its cycles will need of them."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import select
 
-from labelsift.compute.threads import in_threads
 from labelsift.core import Content, UnreadableError
 from labelsift.media import Feed
 from labelsift.networks import Extractor
 from labelsift.project import ProjectContext, ProjectTarget, versions
-from labelsift.project.content_reader import ContentReader
 from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Task, among
-from labelsift_connectors.files.addresses import READERS
 
 
 class Read(NamedTuple):
@@ -37,12 +32,14 @@ class Intake:
     _feed: Feed | None = None
 
     def read(self, task_ids: Sequence[int]) -> list[Read]:
-        context, feed = self.context, self._feed
+        context = self.context
         tasks = context.store.rows(select(Task.id, Task.inputs).where(among(context.project.id, task_ids)))
-        read = partial(_read, context.reader.feeding(feed))
-        if not any(one.by_url for one in context.reader.inputs):
-            return list(map(read, tasks))
-        return in_threads(read, tasks, at_least=max(READERS, feed.threads if feed else 1))
+        return [
+            Read(task_id, inputs, content, key) if isinstance(key, str) else Read(task_id, inputs, key, "")
+            for (task_id, inputs), (key, content) in zip(
+                tasks, context.reader.read_each(tasks, self._feed), strict=True
+            )
+        ]
 
     def cache(self, chunk: Sequence[Read]) -> None:
         if not (contents := [one.content for one in chunk if one.key]):
@@ -65,16 +62,6 @@ def extractor_of(target: ProjectTarget) -> Extractor:
     usable = [] if target.source.learns or not target.state.tuned_id else versions.all_versions(target)
     tuned = next((one.id for one in usable if one.id == target.state.tuned_id), None)
     return target.source.extractor(target.tuned_folder(tuned))
-
-
-def _read(reader: ContentReader, task: tuple[int, str]) -> Read:
-    task_id, stored = task
-    try:
-        content = reader.read(task_id, json.loads(stored))
-        return Read(task_id, stored, content, reader.key(content))
-    except UnreadableError as error:
-        error.__context__ = error.__cause__ = None  # tracebacks hold the file, and the feed's shared memory
-        return Read(task_id, stored, error.with_traceback(None), "")
 
 
 def _profile(context: ProjectContext, contents: list[Content]) -> None:

@@ -15,7 +15,6 @@ from labelsift.core import Array, Content, UnreadableError
 from labelsift.media import Feed
 from labelsift.pipeline.encoders import unavailable
 from labelsift.project import ProjectContext, Snapshot
-from labelsift.project.content_reader import ContentReader
 from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Task, among
 
@@ -58,22 +57,18 @@ def _download(name: str) -> str:
     return _downloads.pop(name).result()
 
 
-def _read(data: Snapshot, reader: ContentReader, row: int) -> Content:
-    """As the corpus loads it, but a task whose file is gone is not flagged: its cached arrays still serve."""
-    if row >= len(data.ids):
-        return data.corpus.load(row)
-    context, task_id = data.context, int(data.ids[row])
-    return reader.read(task_id, context.store.first(select(Task.inputs).where(among(context.project.id, [task_id]))))
-
-
 def _readable(data: Snapshot, rows: Array, feed: Feed | None = None) -> dict[int, Content]:
-    contents, reader = {}, data.context.reader.feeding(feed)
+    """As the corpus loads them, but a task whose file is gone is not flagged: its cached arrays still serve."""
+    context, row_of = data.context, {data.ids.item(row): row for row in rows[rows < len(data.ids)].tolist()}
+    tasks = context.store.rows(select(Task.id, Task.inputs).where(among(context.project.id, list(row_of))))
+    found = zip(tasks, context.reader.read_each(tasks, feed), strict=True)
+    contents = {row_of[task[0]]: content for task, (key, content) in found if isinstance(key, str)}
 
     def attempt(row: int) -> None:
         with suppress(UnreadableError):
-            contents[row] = _read(data, reader, row)
+            contents[row] = data.corpus.load(row)
 
-    in_threads(attempt, rows.tolist(), at_least=feed.threads if feed else 1)
+    in_threads(attempt, rows[rows >= len(data.ids)].tolist())
     return dict(sorted(contents.items()))
 
 

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
@@ -49,18 +50,22 @@ class Child:
             self.stop()
             raise LabelsiftError("The process that decodes files did not start. Check the log, and the free memory.")
 
-    def ask(self, decoder: str, argument: object, memory: int) -> Any:
-        """The decoder's result, or the error to raise."""
-        lent = self.shared.lend() if self.shared else None
+    def ask(self, decoder: str, arguments: Sequence[object], memory: int) -> list[Any]:
+        """For each argument, the decoder's result or an error. If one ends the process, all get that error."""
+        lent = [self.shared.lend() if self.shared else None for _ in arguments]
         try:
-            pickle.dump((decoder, argument, SECONDS, memory, lent and lent[0]), self.process.stdin)
+            requests = [
+                (decoder, one, SECONDS, memory, own and own[0]) for one, own in zip(arguments, lent, strict=True)
+            ]
+            pickle.dump(requests, self.process.stdin)
             self.process.stdin.flush()
-            answer = pickle.load(self.process.stdout)
-            return answer.unpacked(lent[1]) if lent and isinstance(answer, Packed) else answer
+            answers = zip(pickle.load(self.process.stdout), lent, strict=True)
+            return [one.unpacked(own[1]) if own and isinstance(one, Packed) else one for one, own in answers]
         except (OSError, EOFError, pickle.UnpicklingError):
+            cause = f"its decoder crashed; the file is damaged, or needs over {memory >> 20:,} MB"
             if self.process.wait() == -signal.SIGALRM:
-                return UnreadableError(f"decoding it took more than {SECONDS} s; shorten it, or save it anew")
-            return UnreadableError(f"its decoder crashed; the file is damaged, or needs over {memory >> 20:,} MB")
+                cause = f"decoding it took more than {SECONDS} s; shorten it, or save it anew"
+            return [UnreadableError(cause) for _ in arguments]
         except BaseException:  # interrupted, so its next answer would be taken for another file's
             self.stop()
             raise
@@ -84,20 +89,31 @@ class Children:
 
     def call(self, decoder: str, argument: object, memory: int = MEMORY) -> Any:
         """`decoder` names a function as `module:name`. Raises `UnreadableError` for whatever the file causes."""
-        if IS_CHILD in os.environ:  # or the children of children would escape the limit on their number
-            raise UnreadableError("it needs a process of its own")
-        with self._turns:
-            answer = (child := self._take()).ask(decoder, argument, memory)
-            if isinstance(answer, MemoryError):
-                child.stop()  # it may still hold that memory, and fail the next file too
-                raise UnreadableError(f"decoding it needs more than {memory >> 20:,} MB of memory; make it smaller")
-            self._idle.append(child)
-        if isinstance(answer, Exception):
+        [answer] = self.call_each(decoder, [argument], memory)
+        if isinstance(answer, UnreadableError):
             try:
                 raise answer
             finally:
                 del answer  # or its traceback and this frame would keep each other alive, and the shared memory too
         return answer
+
+    def call_each(self, decoder: str, arguments: Sequence[object], memory: int = MEMORY) -> list[Any]:
+        """As `call`, in one process. An `UnreadableError` is returned in its result's place."""
+        if IS_CHILD in os.environ:  # or the children of children would escape the limit on their number
+            raise UnreadableError("it needs a process of its own")
+        with self._turns:
+            answers = (child := self._take()).ask(decoder, arguments, memory)
+            if any(isinstance(one, MemoryError) for one in answers):
+                child.stop()  # it may still hold that memory, and fail the next file too
+                too_large = UnreadableError(
+                    f"decoding it needs more than {memory >> 20:,} MB of memory; make it smaller"
+                )
+                return [too_large if isinstance(one, MemoryError) else one for one in answers]
+            self._idle.append(child)
+        for one in answers:
+            if isinstance(one, LabelsiftError) and not isinstance(one, UnreadableError):
+                raise one
+        return answers
 
     def stop(self) -> None:
         with self._lock:

@@ -1,4 +1,4 @@
-"""The process that decodes: it reads a request, writes the answer, and waits for the next."""
+"""The process that decodes: it reads some requests, writes their answers, and waits for the next."""
 
 import os
 import pickle
@@ -7,14 +7,12 @@ import signal
 import sys
 from contextlib import suppress
 from pkgutil import resolve_name
-from typing import IO
 
-from labelsift.decoders.shared_memory import packed
+from labelsift.decoders.shared_memory import Slot, packed
 from labelsift_connectors.errors import LabelsiftError, UnreadableError
 
 
-def answer(requests: IO[bytes]) -> object:
-    name, argument, seconds, memory, slot = pickle.load(requests)
+def answer(name: str, argument: object, seconds: float, memory: int, slot: Slot | None) -> object:
     with suppress(ValueError):  # the system has a lower limit already, or takes none
         resource.setrlimit(resource.RLIMIT_DATA, (memory, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     try:
@@ -43,7 +41,7 @@ def serve() -> None:
     answers.write(b"!")
     while True:
         answers.flush()
-        pickle.dump(answer(sys.stdin.buffer), answers)
+        pickle.dump([answer(*request) for request in pickle.load(sys.stdin.buffer)], answers)
 
 
 if __name__ == "__main__":

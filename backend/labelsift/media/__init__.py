@@ -13,12 +13,25 @@ from labelsift.media.image.medium import Images
 from labelsift.media.image_list import ImageLists
 from labelsift.media.joint import joined
 from labelsift.media.pdf import Documents
+from labelsift.media.reading import Keyed, read_each
 from labelsift.media.record import Records
 from labelsift.media.series.medium import Series
 from labelsift.media.text.medium import Texts
 from labelsift.media.video import Videos
 
-__all__ = ["MEDIA", "PHOTO_SIDE", "Choice", "Corpus", "Feed", "Medium", "Pick", "distinct", "joined"]
+__all__ = [
+    "MEDIA",
+    "PHOTO_SIDE",
+    "Choice",
+    "Corpus",
+    "Feed",
+    "Keyed",
+    "Medium",
+    "Pick",
+    "distinct",
+    "joined",
+    "read_each",
+]
 MEDIA: dict[str, type[Medium]] = {
     medium.name: medium
     for medium in (Images, ImageLists, Texts, Pages, Dialogues, Records, Series, Documents, Sounds, Videos, Arrays)

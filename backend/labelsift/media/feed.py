@@ -1,9 +1,8 @@
 """Keep a fast encoder busy: each input is decoded once, and cut down at once to what its extractors read of it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from labelsift.networks import Extractor
 
 WORTH_PROCESSES = 500  # tasks; each process takes about half a second to start
 ROOM = 2**30  # bytes of the machine's memory for each process, which takes up to a third of that
+SMALL_FILE = 2**20  # bytes
 Wanted = Sequence[tuple[int | None, Extractor]]
 """Extractors, each with the place of the one input that it reads, or None if it reads whole tasks."""
 
@@ -31,23 +31,32 @@ class Shrinking(Medium):
     shrinks: Mapping[str, Shrink]
     """By the identity of the extractor that reads the result."""
     children: Children | None = None
+    leaves_small_files: bool = False
+    """It gives them back as bytes, without a key, so that several can go to a process together."""
 
     @property
     def handling(self) -> Handling:
         return self.medium.handling
 
-    def decode(self, raw: Any) -> Shrunk:
-        job = self.medium, self.reads, self.shrinks, raw
-        if self.children and isinstance(raw, bytes):
-            with suppress(UnreadableError):  # a huge or damaged file is tried again here, under its usual limits
-                return cast(Shrunk, self.children.call(f"{__name__}:shrunk", job))
-        return shrunk(job)
+    def decode(self, raw: Any) -> Shrunk | bytes:
+        if self.leaves_small_files and isinstance(raw, bytes) and len(raw) <= SMALL_FILE:
+            return raw
+        [done] = self.in_a_process([raw]) if isinstance(raw, bytes) else [None]
+        return done or shrunk((self.medium, self.reads, self.shrinks, raw))
+
+    def in_a_process(self, files: Sequence[bytes]) -> list[Shrunk | None]:
+        """None for a huge or damaged file, which should be tried again here, under its usual limits."""
+        if not (self.children and files):
+            return [None] * len(files)
+        jobs = [(self.medium, self.reads, self.shrinks, file) for file in files]
+        answers = self.children.call_each(f"{__name__}:shrunk", jobs)
+        return [None if isinstance(one, UnreadableError) else one for one in answers]
 
     def nothing(self) -> Content:
         return self.medium.nothing()
 
-    def key(self, content: Shrunk, reads: Reads = "whole") -> str:
-        return content.key
+    def key(self, content: Shrunk | bytes, reads: Reads = "whole") -> str:
+        return "" if isinstance(content, bytes) else content.key
 
 
 def shrunk(job: tuple[Medium, Reads, Mapping[str, Shrink], Any]) -> Shrunk:
@@ -59,7 +68,7 @@ def shrunk(job: tuple[Medium, Reads, Mapping[str, Shrink], Any]) -> Shrunk:
 
 @dataclass
 class Feed:
-    """Decode a chunk of tasks with `reading`, and hand it to `store`. `close` ends its processes."""
+    """Have `read_each` decode a chunk of tasks with `reading`, and hand it to `store`. `close` ends its processes."""
 
     medium: Medium
     reads: Reads | Sequence[Reads]

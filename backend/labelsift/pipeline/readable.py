@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from labelsift.compute.threads import ahead, in_threads
+from labelsift.compute.threads import ahead
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Content, InputError, Progress, Reads, UnreadableError, listed, no_progress
 from labelsift.kinds import Kind
-from labelsift.media import MEDIA, Feed, Medium, joined
+from labelsift.media import MEDIA, Feed, Keyed, Medium, joined, read_each
 from labelsift_connectors.files import Data
 from labelsift_connectors.files.addresses import READERS
 
@@ -75,8 +75,8 @@ def readable(data: Data, reads: Reads, progress: Progress = no_progress, feed: F
     """A `feed` gets the contents on the way, so that they need not be decoded again."""
     medium, found = medium_of(data), list[str | UnreadableError]()
 
-    def read(positions: Sequence[int]) -> list[tuple[str | UnreadableError, Content]]:
-        return _read(data, feed.reading if feed else medium, reads, positions, feed.threads if feed else 1)
+    def read(positions: Sequence[int]) -> list[Keyed]:
+        return _read(data, feed.reading if feed else medium, reads, positions, feed.threads if feed else 0)
 
     chunks, stage = medium.handling.chunks(range(len(data))), "encode" if feed else "read"
     progress(stage, 0, len(data))
@@ -90,22 +90,9 @@ def readable(data: Data, reads: Reads, progress: Progress = no_progress, feed: F
     return ReadableData(data, np.array(list(keys), int), list(keys.values()), unreadable)
 
 
-def _read(
-    data: Data, medium: Medium, reads: Reads, positions: Sequence[int], threads: int = 1
-) -> list[tuple[str | UnreadableError, Content]]:
-    """The key and the content of each task, or why it has none."""
-
-    def read(position: int) -> tuple[str | UnreadableError, Content]:
-        try:
-            return medium.key(content := medium.decode(data.raw(position)), reads), content
-        except UnreadableError as error:
-            return UnreadableError(str(error)), None  # without the traceback, which holds the file
-
-    if any(part.is_downloaded for part in data.parts):
-        threads = max(threads, READERS)
-    if medium.handling.large or threads > 1:
-        return in_threads(read, positions, at_least=threads)
-    return list(map(read, positions))
+def _read(data: Data, medium: Medium, reads: Reads, positions: Sequence[int], threads: int = 0) -> list[Keyed]:
+    threads = max(threads, READERS if any(part.is_downloaded for part in data.parts) else int(medium.handling.large))
+    return read_each(medium, reads, lambda by, position: by.decode(data.raw(position)), positions, threads)
 
 
 def content_of(data: Data, position: int) -> Content:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from labelsift.core import Content, InputError, Reads, UnreadableError
-from labelsift.media import MEDIA, Feed, Medium, joined
+from labelsift.media import MEDIA, Feed, Keyed, Medium, joined, read_each
 from labelsift.networks.hub import fingerprint
 from labelsift.pipeline.readable import ReadableData, readable
 from labelsift.project.installation import Installation
 from labelsift_connectors.files import Columns, Data, read_data
+from labelsift_connectors.files.addresses import READERS
 from labelsift_connectors.files.parts import Part
 from labelsift_connectors.label_studio.busy_hosts import BusyError
 from labelsift_connectors.label_studio.inputs import Input
@@ -49,9 +50,14 @@ class ContentReader:
         """Without a profile, which reading does not need."""
         return self.fed or joined([MEDIA[one.medium]() for one in self.inputs])
 
-    def feeding(self, feed: Feed | None) -> Self:
-        """A reader for the feed's next chunk."""
-        return replace(self, fed=feed.reading) if feed else self
+    def read_each(self, tasks: Sequence[tuple[int, str]], feed: Feed | None = None) -> list[Keyed]:
+        """From their ids, and their inputs as the database holds them. With a `feed`, for that to store."""
+
+        def decode(medium: Medium, task: tuple[int, str]) -> Content:
+            return (self if medium is self.medium else replace(self, fed=medium)).read(task[0], json.loads(task[1]))
+
+        threads = max(READERS, feed.threads if feed else 1) if any(one.by_url for one in self.inputs) else 0
+        return read_each(feed.reading if feed else self.medium, self.reads, decode, tasks, threads)
 
     def read(self, task_id: int, values: Sequence[str | None] | None) -> Content:
         """`values` are the task's stored inputs. Raises `UnreadableError`."""

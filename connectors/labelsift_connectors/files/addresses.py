@@ -91,7 +91,8 @@ def read_file(file: Path) -> bytes:
         with suppress(FileNotFoundError, NotADirectoryError, ValueError):  # the last: no file can have that name
             if S_ISREG((found := file.stat()).st_mode) and found.st_size <= limit:
                 with file.open("rb", buffering=0) as opened:
-                    return opened.readall()
+                    start = opened.read(found.st_size + 1)
+                    return start if len(start) == found.st_size else start + opened.readall()
     except OSError as error:
         raise UnreadableError(f"its file cannot be opened ({error.strerror})") from None
     raise UnreadableError(f"its file is missing, or larger than {limit >> 20} MB")

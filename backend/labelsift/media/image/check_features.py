@@ -43,8 +43,9 @@ class ImageFeatures:
         return self([image])
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
-        if isinstance(contents[0], dict):
-            return {name: np.concatenate([one[name] for one in contents]) for name in contents[0]}
+        if any(isinstance(one, dict) for one in contents):
+            each = [one if isinstance(one, dict) else self.measured(one) for one in contents]
+            return {name: np.concatenate([one[name] for one in each]) for name in each[0]}
         small, ranges = zip(*in_threads(_reduced, contents), strict=True)
         thumbnails = np.empty((len(small), self.side, self.side, 1 if self.grey else 3), np.uint8)
         traits = np.empty((len(small), 3), np.float32)
