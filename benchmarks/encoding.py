@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,10 +36,11 @@ def row(title: str, data: Data, name: str | None, most_ready: int) -> list[objec
             torch.cat([network.tower(**batch).last_hidden_state[:, 0].clone() for batch in ready]).cpu()
 
     bare()  # the first pass also chooses kernels
-    seconds = np.array([(timed(lambda: into_the_cache(data, name))[1], timed(bare)[1]) for _ in range(ROUNDS)])
-    ours, theirs = ([len(data), len(sample)] / seconds).T
-    speeds = (spread(own, ",.0f" if own.min() > 100 else ".1f") for own in (ours, theirs))
-    return [f"{len(data):,} {title}", *speeds, spread(ours / theirs, ".0%")]
+    work = partial(into_the_cache, data, name), bare, partial(into_the_cache, data, name, screen=True)
+    seconds = np.array([[timed(one)[1] for one in work] for _ in range(ROUNDS)])
+    speeds = ([len(data), len(sample), len(data)] / seconds).T
+    ours, theirs, screened = (spread(own, ",.0f" if own.min() > 100 else ".1f") for own in speeds)
+    return [f"{len(data):,} {title}", ours, theirs, spread(speeds[0] / speeds[1], ".0%"), screened]
 
 
 def rows() -> Iterator[list[object]]:
@@ -50,4 +52,6 @@ def rows() -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    print_table([f"Tasks a second, {pick_device().type}", "labelsift", "Bare model", "Share"], rows())
+    print_table(
+        [f"Tasks a second, {pick_device().type}", "labelsift", "Bare model", "Share", "With the screen"], rows()
+    )

@@ -27,6 +27,7 @@ from labelsift.compute.threads import cores, in_threads
 from labelsift.core.garbage import collect_seldom
 from labelsift.media import Feed
 from labelsift.media.image.network import ImageNetwork
+from labelsift.networks import for_screen
 from labelsift.networks.encoder_network import Network
 from labelsift.pipeline.readable import profiled, readable
 from labelsift_connectors.files import read_data
@@ -39,16 +40,18 @@ def instant(network: Network, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
     return dict.fromkeys(("layer/0", "layer/1", "embeddings"), torch.ones(len(batch), WIDTH, device=network.device))
 
 
-def into_the_cache(data: Data, encoder_name: str | None = None) -> None:
-    """As the command `rank` does it with the screen off."""
+def into_the_cache(data: Data, encoder_name: str | None = None, *, screen: bool = False) -> None:
+    """As the command `rank` does it. The screen needs the checks' features, and may need a second encoder."""
     collect_seldom()
     medium = profiled(data, "whole")
     encoder = medium.encoder(encoder_name, None, "auto")
+    extractors = [encoder, medium.handling.check_features, for_screen(encoder)] if screen else [encoder]
     with tempfile.TemporaryDirectory() as cache:
         corpus = partial(medium.corpus, encoder=encoder, cache=Path(cache))
-        with closing(Feed(medium, "whole", [(None, encoder)], corpus, len(data))) as feed:
+        with closing(Feed(medium, "whole", [(None, one) for one in extractors], corpus, len(data))) as feed:
             part = readable(data, "whole", feed=feed if medium.handling.large else None)
-        corpus(part.keys, part.load).prepare(encoder, np.arange(len(part)))
+        for extractor in extractors:
+            corpus(part.keys, part.load).prepare(extractor, np.arange(len(part)))
         assert len(set(part.keys)) > 0.95 * len(data)
 
 

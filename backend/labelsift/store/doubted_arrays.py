@@ -23,7 +23,7 @@ class DoubtedCache(ArrayCache):
 
         def read(db: sqlite3.Connection) -> Array:
             found = np.zeros(len(keys), bool)
-            if db.execute("SELECT 1 FROM doubted LIMIT 1").fetchone():
+            if _has_doubts(db):
                 query = "SELECT asked.key FROM json_each(?) AS asked CROSS JOIN doubted ON doubted.key = asked.value"
                 found[[row for (row,) in db.execute(query, [json.dumps(keys)])]] = True
             return found
@@ -32,7 +32,7 @@ class DoubtedCache(ArrayCache):
 
     def trust(self, keys: Sequence[str]) -> None:
         query = "DELETE FROM doubted WHERE key IN (SELECT value FROM json_each(?))"
-        self._using(lambda db: db.execute(query, [json.dumps(keys)]))
+        self._using(lambda db: _has_doubts(db) and db.execute(query, [json.dumps(keys)]))
 
     def holds(self, keys: Sequence[str]) -> Array:
         return np.asarray(~self.doubted(keys) & super().holds(keys))
@@ -63,3 +63,7 @@ class DoubtedCache(ArrayCache):
             return action(db)
 
         return super()._run(with_doubts)
+
+
+def _has_doubts(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM doubted LIMIT 1").fetchone())
