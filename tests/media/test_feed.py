@@ -2,6 +2,8 @@
 
 import gc
 import io
+import threading
+import time
 import weakref
 from contextlib import closing
 from functools import partial
@@ -14,8 +16,9 @@ from PIL import ExifTags, Image
 
 import labelsift
 from labelsift import Data
+from labelsift.compute.threads import ahead
 from labelsift.decoders.capped import Children
-from labelsift.media import MEDIA, Feed, corpus, feed
+from labelsift.media import MEDIA, Feed, corpus, feed, read_each
 from labelsift.media.corpus import Handling
 from labelsift.media.image import medium as image_medium
 from labelsift.media.image.decoding import plain_jpeg
@@ -87,6 +90,22 @@ def test_files_that_go_to_a_process_together_keep_their_own_keys_and_faults(vit,
     assert list(found.unreadable) == [2, 3, 5]
     expected = encoder(list(map(plain.load, range(len(plain)))))["embeddings"]
     np.testing.assert_allclose(arrays_of(tmp_path, encoder).get("embeddings", plain.keys), expected, atol=5e-3)
+
+
+def test_a_caller_that_leaves_waits_for_no_whole_group_of_slow_files():
+    begun, fetched = threading.Event(), []
+
+    def slowly(medium, task):
+        begun.set()
+        time.sleep(0.3)
+        fetched.append(task)
+        return medium.decode(photo(task))
+
+    medium = feed.Shrinking(MEDIA["image"](), "whole", {}, Children(1))
+    with closing(ahead(partial(read_each, medium, "whole", slowly), [[], range(16)])) as chunks:
+        assert next(chunks) == []
+        assert begun.wait(30)
+    assert 0 < len(fetched) < 8
 
 
 def test_a_damaged_file_does_not_keep_the_shared_memory_alive(monkeypatch, vit, tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from tokenizers.processors import TemplateProcessing
 
 import labelsift
 from labelsift import Data
@@ -72,6 +73,24 @@ def test_texts_that_share_their_start_get_their_own_embeddings_whatever_the_batc
     assert len(np.unique(together, axis=0)) == 4
     for row, text in enumerate([SENTENCES[0], *LONG]):
         assert encoder([text])["embeddings"][0] == pytest.approx(together[row], abs=5e-3)
+
+
+def test_texts_that_are_cut_beforehand_and_in_slices_keep_their_rows(encoder, monkeypatch):
+    texts = [*SENTENCES[:20], LONG[0], "", *SENTENCES[20:40], *LONG[1:]]
+    expected = np.concatenate([encoder([text])["embeddings"] for text in texts])
+    monkeypatch.setattr("labelsift.media.text.network.SLICE", 500)
+    assert len((cut := encoder.cut(texts)).slices) > 4
+    assert encoder(cut)["embeddings"] == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize("template", ["[CLS]:0 $A:0 [SEP]:0", "[CLS]:0 $A:1 [SEP]:0", "$A:0 [SEP]:0 [CLS]:2", "$A:0"])
+def test_a_batch_is_what_the_tokenizer_itself_makes(template):
+    tokenizer, texts = tiny_networks.tokenizer(), ["", *SENTENCES[:5]]
+    special = [(token, tokenizer.convert_tokens_to_ids(token)) for token in ("[CLS]", "[SEP]")]
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(single=template, special_tokens=special)
+    ours = Windows(tokenizer, 64).pieces(texts).items.padded(tokenizer.pad_token_id, torch.device("cpu"))
+    assert "token_type_ids" in ours
+    assert {name: rows.tolist() for name, rows in ours.items()} == dict(tokenizer(texts, padding=True))
 
 
 def test_they_get_their_own_answers_from_a_users_classifier_and_are_no_copies(encoder, tmp_path):

@@ -44,10 +44,10 @@ def thread_limits(*, beside_server: bool) -> dict[str, str]:
 def in_threads(function: Callable[[U], T], items: Sequence[U], *, at_least: int = 1) -> list[T]:
     """As `map`, with a thread for each core."""
     if (count := min(max(min(cores(), MOST), at_least), len(items))) < 2:
-        return _while_wanted(function, items)
+        return while_wanted(function, items)
     step = max(len(items) // (16 * count), 1)
     with _threads(count) as threads:
-        parts = threads.map(lambda at: _while_wanted(function, items[at : at + step]), range(0, len(items), step))
+        parts = threads.map(lambda at: while_wanted(function, items[at : at + step]), range(0, len(items), step))
         return [result for part in parts for result in part]
 
 
@@ -90,7 +90,8 @@ def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
             left.set()
 
 
-def _while_wanted(function: Callable[[U], T], items: Sequence[U]) -> list[T]:
+def while_wanted(function: Callable[[U], T], items: Sequence[U]) -> list[T]:
+    """As `map`. In one of the threads from this file, it gives up between items once its caller has left."""
     callers, results = _CALLERS_LEFT.get(), []
     for item in items:
         if any(map(Event.is_set, callers)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from labelsift.compute.threads import in_threads
+from labelsift.compute.threads import in_threads, while_wanted
 from labelsift.core import Content, UnreadableError
 from labelsift.media.base import Medium
 from labelsift.media.feed import Shrinking
@@ -35,10 +35,15 @@ def read_each(
     step = min(len(tasks) // (2 * medium.children.most) or 1, GROUP)
 
     def read_group(start: int) -> list[Keyed]:
-        found = [read(leaving, task) for task in tasks[start : start + step]]
+        found = while_wanted(partial(read, leaving), group := tasks[start : start + step])
         left = {n: content for n, (_, content) in enumerate(found) if isinstance(content, bytes)}
-        for n, done in zip(left, medium.in_a_process(list(left.values())), strict=True):
-            found[n] = (done.key, done) if done else read(replace(medium, children=None), tasks[start + n])
-        return found
+        done = dict(zip(left, medium.in_a_process(list(left.values())), strict=True))
+
+        def finished(n: int) -> Keyed:
+            if n not in done:
+                return found[n]
+            return (shrunk.key, shrunk) if (shrunk := done[n]) else read(replace(medium, children=None), group[n])
+
+        return while_wanted(finished, range(len(group)))
 
     return [one for group in in_threads(read_group, range(0, len(tasks), step), at_least=threads) for one in group]

@@ -16,7 +16,7 @@ _AMENDED = re.compile(r"swin_|swinv2_(?!cr)|mambaout|sequencer|sam2_|hieradet|de
 
 
 class Extractor(Protocol):
-    """One may also have `prepared`, which does the cores' part for a chunk and gives the contents to call it with."""
+    """One may also have `cut`, which does the cores' part for a chunk, such as tokenising, and gives a `Cut`."""
 
     @property
     def identity(self) -> str:

@@ -104,8 +104,8 @@ def _extract(job: tuple[ModelBundle, Sequence[Content]]) -> dict[str, Array] | N
 def extract_all(extractor: Extractor, chunks: Iterable[Sequence[Content]]) -> Iterator[dict[str, Array]]:
     """The extractor's arrays for each chunk, in order."""
     if not (executor := cluster()) or not (bundle := ModelBundle.of(extractor)):
-        prepared = getattr(extractor, "prepared", None)
-        yield from in_two_steps(prepared, extractor, chunks) if prepared else map(extractor, chunks)
+        cut = getattr(extractor, "cut", None)
+        yield from in_two_steps(cut, extractor, chunks) if cut else map(extractor, chunks)
         return
     executor.install(bundle.unpacked, lambda: bundle.filled().unpacked)
     sent = deque[Sequence[Content]]()

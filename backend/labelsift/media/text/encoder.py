@@ -32,7 +32,7 @@ class TextEncoder(PretrainedEncoder):
 
         return SentenceNetwork(self.folder, self.device, self.size)
 
-    def prepared(self, contents: Sequence[Content]) -> Sequence[Content]:
+    def cut(self, contents: Sequence[Content]) -> Sequence[Content]:
         """The same texts, with their tokens."""
         return cast(Sequence[Content], self.network.cut(contents))
 

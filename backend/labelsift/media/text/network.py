@@ -1,6 +1,6 @@
 """Texts as the input of encoders; and texts, or pairs of them, as that of Hugging Face classifiers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from labelsift.compute.threads import while_wanted
 from labelsift.core import Array, Content, InputError
 from labelsift.media.text.sentence_files import takes_first_token
 from labelsift.media.text.windows import Windows
@@ -17,7 +18,7 @@ from labelsift.networks.encoder_network import Network, load_tokenizer
 from labelsift.networks.pieces import Cut, Pieces
 from labelsift.networks.token_rows import TokenRows, Tokens
 
-SLICE = 2_000_000  # characters that are tokenised at once, since each token takes about 100 bytes meanwhile
+SLICE = 2_000_000  # characters that are tokenised at once, since a token takes ten times its later room meanwhile
 
 
 class TextNetwork(Network):
@@ -43,16 +44,14 @@ class TextNetwork(Network):
 
     @torch.inference_mode()
     def cut(self, contents: Sequence[Content]) -> Cut:
-        return Cut(contents, list(self._slices(contents)))
+        starts = np.unique(np.cumsum(list(map(letters_in, contents))) // SLICE, return_index=True)[1].tolist()
+        slices = [contents[start:end] for start, end in pairwise([*starts, len(contents)])]
+        return Cut(contents, while_wanted(self.pieces, slices))
 
     @torch.inference_mode()
     def encode(self, contents: Sequence[Content]) -> dict[str, Array]:
-        first, *rest = map(self._encoded, contents.slices if isinstance(contents, Cut) else self._slices(contents))
+        first, *rest = map(self._encoded, (contents if isinstance(contents, Cut) else self.cut(contents)).slices)
         return {name: np.concatenate([part[name] for part in (first, *rest)]) for name in first} if rest else first
-
-    def _slices(self, contents: Sequence[Content]) -> Iterator[Pieces]:
-        starts = np.unique(np.cumsum(list(map(letters_in, contents))) // SLICE, return_index=True)[1].tolist()
-        return (self.pieces(contents[start:end]) for start, end in pairwise([*starts, len(contents)]))
 
     def pieces(self, contents: Sequence[Content]) -> Pieces:
         return self.windows.pieces(contents)

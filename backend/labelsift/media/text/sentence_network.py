@@ -1,6 +1,5 @@
 """A sentence-transformers model as an encoder. That library loads it and pools; we cut the texts into windows."""
 
-from functools import cached_property
 from typing import Any
 
 import torch
@@ -32,14 +31,14 @@ class SentenceNetwork(TextNetwork):
         self.steps = torch.nn.Sequential(*rest).requires_grad_(False)  # fine-tuning saves only the body
         self.prompt, self.width = model.prompts.get(model.default_prompt_name) or "", model.truncate_dim
         self.limit = min(model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
+        self._prompt_length = self._length_of_prompt()  # later, another thread may have the tokeniser
         return body
 
     @property
     def windows(self) -> Windows:
         return Windows.of(self.tokenizer, self.body.config, self.limit, prompt=self.prompt)
 
-    @cached_property
-    def _prompt_length(self) -> int:
+    def _length_of_prompt(self) -> int:
         """In tokens, with the special ones before it."""
         tokens = self.tokenizer(self.prompt)["input_ids"] if self.prompt else []
         return len(tokens) - sum(last in self.tokenizer.all_special_ids for last in tokens[-1:])

@@ -44,7 +44,8 @@ class Windows:
         if fits.all():
             return Pieces(starts)
         groups = [[starts[n]] if fits[n] else self._across(one) for n, one in enumerate(contents)]
-        return Pieces.of(groups, [[max(len(window["input_ids"]), 1) for window in group] for group in groups])
+        pieces = Pieces.of(groups, [[max(len(window["input_ids"]), 1) for window in group] for group in groups])
+        return Pieces(TokenRows.of(pieces.items), pieces.shares)
 
     def outgrown(self, contents: Sequence[Content]) -> list[bool]:
         """For each, whether its first window leaves no room."""
