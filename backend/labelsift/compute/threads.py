@@ -43,7 +43,7 @@ def thread_limits(*, beside_server: bool) -> dict[str, str]:
 
 def in_threads(function: Callable[[U], T], items: Sequence[U], *, at_least: int = 1) -> list[T]:
     """As `map`, with a thread for each core."""
-    if (count := min(max(min(cores(), MOST), at_least), len(items))) < 2:
+    if len(items) < 2 or (count := min(max(min(cores(), MOST), at_least), len(items))) < 2:  # `cores` reads files
         return while_wanted(function, items)
     step = max(len(items) // (16 * count), 1)
     with _threads(count) as threads:
