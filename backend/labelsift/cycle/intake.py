@@ -34,11 +34,10 @@ class Intake:
     def read(self, task_ids: Sequence[int]) -> list[Read]:
         context = self.context
         tasks = context.store.rows(select(Task.id, Task.inputs).where(among(context.project.id, task_ids)))
+        found = zip(tasks, context.reader.read_each(tasks, self._feed), strict=True)
         return [
             Read(task_id, inputs, content, key) if isinstance(key, str) else Read(task_id, inputs, key, "")
-            for (task_id, inputs), (key, content) in zip(
-                tasks, context.reader.read_each(tasks, self._feed), strict=True
-            )
+            for (task_id, inputs), (key, content) in found
         ]
 
     def cache(self, chunk: Sequence[Read]) -> None:

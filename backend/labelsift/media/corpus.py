@@ -27,12 +27,13 @@ from labelsift.store.doubted_arrays import DoubtedCache
 BLOCK, MAPPED = 20_000, 128 * 2**20
 QUICK, MOST_GROWTH = 0.15, 32  # a chunk that takes fewer seconds is followed by a larger one, up to so many times
 SLOW = 2  # after a chunk that takes more seconds, they are as small as at first
+ROOM = 2**30  # bytes of the machine's memory for each of the feed's processes, which takes up to a third of that
 T = TypeVar("T")
 
 
 def large_growth() -> int:
     """Large contents get one chunk's room for every four cores and 4 GB, up to what the shared memory holds."""
-    return min(max(processes_fitting(2**30, fewest=1) // 4, 1), 4)
+    return min(max(processes_fitting(ROOM, fewest=1) // 4, 1), 4)
 
 
 class Shrunk(NamedTuple):

@@ -11,12 +11,11 @@ from labelsift.core import Content, Reads, UnreadableError
 from labelsift.decoders.capped import Children, processes_fitting
 from labelsift.decoders.shared_memory import SharedMemory
 from labelsift.media.base import Medium, Shrink
-from labelsift.media.corpus import Corpus, Handling, Shrunk
+from labelsift.media.corpus import ROOM, Corpus, Handling, Shrunk
 from labelsift.media.joint import EachInput, joined
 from labelsift.networks import Extractor
 
 WORTH_PROCESSES = 500  # tasks; each process takes about half a second to start
-ROOM = 2**30  # bytes of the machine's memory for each process, which takes up to a third of that
 SMALL_FILE = 2**20  # bytes
 Wanted = Sequence[tuple[int | None, Extractor]]
 """Extractors, each with the place of the one input that it reads, or None if it reads whole tasks."""
@@ -39,10 +38,12 @@ class Shrinking(Medium):
         return self.medium.handling
 
     def decode(self, raw: Any) -> Shrunk | bytes:
-        if self.leaves_small_files and isinstance(raw, bytes) and len(raw) <= SMALL_FILE:
-            return raw
-        [done] = self.in_a_process([raw]) if isinstance(raw, bytes) else [None]
-        return done or shrunk((self.medium, self.reads, self.shrinks, raw))
+        if isinstance(raw, bytes):
+            if self.leaves_small_files and len(raw) <= SMALL_FILE:
+                return raw
+            if done := self.in_a_process([raw])[0]:
+                return done
+        return shrunk((self.medium, self.reads, self.shrinks, raw))
 
     def in_a_process(self, files: Sequence[bytes]) -> list[Shrunk | None]:
         """None for a huge or damaged file, which should be tried again here, under its usual limits."""

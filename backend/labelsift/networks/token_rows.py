@@ -11,8 +11,7 @@ import torch
 from labelsift.core import Array
 
 Tokens: TypeAlias = dict[str, list[int]]
-TOKENS = {"cpu": 768}  # in one batch, padding included
-TOKENS_ON_A_GPU = 32_768
+CPU_TOKENS, GPU_TOKENS = 768, 32_768  # in one batch, padding included
 
 
 def flat(lists: Iterable[list[int]]) -> Array:
@@ -51,8 +50,9 @@ class TokenRows(Sequence[Tokens]):
     def batches(self, device: torch.device) -> list[list[int]]:
         """As positions. Rows of like length go together, and the longer they are, the fewer."""
         order, batches, start = np.argsort(-self.lengths, kind="stable").tolist(), [], 0
+        room = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
         while start < len(order):
-            count = max(TOKENS.get(device.type, TOKENS_ON_A_GPU) // max(self.lengths.item(order[start]), 1), 1)
+            count = max(room // max(self.lengths.item(order[start]), 1), 1)
             batches.append(order[start : (start := start + count)])
         return batches
 

@@ -62,7 +62,7 @@ class Windows:
         else:
             sides = [list(side) for side in zip(*map(self._texts, contents), strict=True)]
         most, sizes = self.limit * LONGEST, np.max([list(map(len, side)) for side in sides], axis=0)
-        rows = self._tokenised([[text[:most] for text in side] for side in sides] if (sizes > most).any() else sides)
+        rows = self._tokenised([[text[:most] for text in side] for side in sides])
         return rows, (rows.lengths < self.limit) & (sizes <= most)
 
     def _tokenised(self, sides: list[list[str]]) -> TokenRows:
