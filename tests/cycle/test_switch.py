@@ -8,6 +8,7 @@ import pytest
 import labelsift
 from labelsift.core import InputError, UnreadableError
 from labelsift.cycle import stored_queue, switch
+from labelsift.media import Feed
 from labelsift.media.corpus import Handling
 from labelsift.media.text.words import MULTILINGUAL_WORDS
 from labelsift.networks import hub
@@ -183,3 +184,17 @@ def test_spans_get_an_encoder_of_words():
     assert in_use(project) == ENGLISH
     assert project.review()
     assert in_use(project) == MULTILINGUAL_WORDS
+
+
+def test_the_chunks_of_a_switch_grow_while_they_are_quick(monkeypatch):
+    project, sizes, store = MirroredProject(TOPICS, stand_ins.german(200), encoder_choice="small"), [], Feed.store
+    project.encoded()
+    project.change(encoder_choice="best")
+    monkeypatch.setattr(Handling, "chunk_size", 10)
+    monkeypatch.setattr("labelsift.media.corpus.QUICK", 1000)
+    monkeypatch.setattr(
+        Feed, "store", lambda feed, keys, contents: sizes.append(len(keys)) or store(feed, keys, contents)
+    )
+    assert project.review()
+    assert (sizes[0], max(sizes), sum(sizes)) == (10, 40, 200)
+    assert in_use(project) == MULTILINGUAL

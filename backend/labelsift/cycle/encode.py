@@ -12,9 +12,8 @@ import numpy as np
 from sqlalchemy import String, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead
-from labelsift.cycle.intake import Intake, Read, extractor_of
+from labelsift.cycle.intake import Intake, Read, extractor_of, timed_chunks
 from labelsift.project import ProjectContext, audit
 from labelsift.project.content_reader import unreadable
 from labelsift.store.tables import Membership, Task, among
@@ -22,7 +21,6 @@ from labelsift.store.tables import Membership, Task, among
 log = logging.getLogger(__name__)
 SAMPLE = 1000
 FIRST_SECONDS, LATER_SECONDS = 20, 120
-GROWTH = 4  # of a chunk. Cached tasks are quick too, and a much larger chunk after them could overrun those times
 ALIKE = 20  # tasks; so many may have shared one input, and one draw, without skewing the audit
 READABLE = {"problem": None, "tries": 0, "retry_at": 0}
 
@@ -46,8 +44,7 @@ def encode(context: ProjectContext) -> set[int]:
     pending, ready = _pending(context)
     first = context.project.ranked_from is None
     start, budget = time.monotonic(), max(SAMPLE, 3 * ready) if len(pending) > 2 * SAMPLE else len(pending)
-    handling, executor, done = context.reader.medium.handling, cluster(), 0
-    parts, coming_parts = tee(handling.chunks(pending, 2 * executor.size if executor else 1, growth=GROWTH))
+    (parts, coming_parts), done = tee(timed_chunks(context.reader.medium.handling, pending)), 0
     put_off: list[str] = []
     ends: list[float] = []
     intake = Intake(context, min(budget, len(pending)))

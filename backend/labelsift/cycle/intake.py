@@ -1,17 +1,22 @@
 """Read chunks of a project's tasks, and cache the arrays that its cycles will need of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import select
 
+from labelsift.compute.cluster import cluster
 from labelsift.core import Content, UnreadableError
 from labelsift.media import Feed
+from labelsift.media.corpus import Handling
 from labelsift.networks import Extractor
 from labelsift.project import ProjectContext, ProjectTarget, versions
 from labelsift.project.encoders import Encoders
 from labelsift.store.tables import Task, among
+
+T = TypeVar("T")
+GROWTH = 4  # of a chunk. Cached tasks are quick too, and a much larger chunk after them could overrun a stage's time
 
 
 class Read(NamedTuple):
@@ -54,6 +59,11 @@ class Intake:
     def close(self) -> None:
         if self._feed:
             self._feed.close()
+
+
+def timed_chunks(handling: Handling, tasks: Sequence[T]) -> Iterator[Sequence[T]]:
+    """For a stage that works for a limited time. Each is enough to keep a cluster's workers busy."""
+    return handling.chunks(tasks, 2 * executor.size if (executor := cluster()) else 1, growth=GROWTH)
 
 
 def extractor_of(target: ProjectTarget) -> Extractor:

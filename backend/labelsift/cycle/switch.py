@@ -4,14 +4,15 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
+from itertools import tee
 
 import numpy as np
 from sqlalchemy import select
 
-from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import ahead, in_threads
-from labelsift.compute.vectors import at_most, blocks
+from labelsift.compute.vectors import at_most
 from labelsift.core import Array, Content, UnreadableError
+from labelsift.cycle.intake import timed_chunks
 from labelsift.media import Feed
 from labelsift.pipeline.encoders import unavailable
 from labelsift.project import ProjectContext, Snapshot
@@ -82,9 +83,9 @@ def _encode_slice(data: Snapshot, coming: ProjectContext) -> tuple[int, int]:
     needed = [*((one, one.source.encoder) for one in coming.targets), (None, corpus.encoder)]
     needed += [(None, corpus.screen_encoder)] * coming.options.screen
     ready = np.all([(one.view(corpus) if one else corpus).holds(encoder) for one, encoder in needed], axis=0)
-    step = corpus.handling.chunk_size * (2 * executor.size if (executor := cluster()) else 1)
-    parts, feed = blocks(np.flatnonzero(~ready), step), coming.feed(needed, int((~ready).sum()))
-    with closing(feed), closing(ahead(lambda rows: _readable(data, rows, feed), parts)) as chunks:
+    parts, coming_parts = tee(timed_chunks(corpus.handling, waiting := np.flatnonzero(~ready).tolist()))
+    feed = coming.feed(needed, len(waiting))
+    with closing(feed), closing(ahead(lambda rows: _readable(data, np.array(rows), feed), coming_parts)) as chunks:
         for rows in parts:
             coming.progress("encode", int(ready.sum()), len(ready))
             read = np.fromiter(contents := next(chunks), int)
