@@ -1,13 +1,15 @@
 """The head for sets of classes leans on their names, and does not fall silent among many."""
 
+import itertools
 import json
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import labelsift
 from labelsift import Data
-from labelsift.kinds.multi_label.head import fit_each_class, threshold_for_f1
+from labelsift.kinds.multi_label.head import Units, fit_each_class, threshold_for_f1
 from labelsift.kinds.multi_label.kind import MultiLabel
 from labelsift.kinds.multi_label.model import SetHead
 from labelsift.service.export import export
@@ -29,7 +31,7 @@ def scattered(count, classes=40, seed=0):
 def f1_with(labels, names):
     (embeddings, applies, _), (asked, truth, _) = scattered(labels), scattered(1000, seed=1)
     head = fit_each_class(embeddings, applies, np.zeros(64), names)
-    said = head.logits(head.features(asked)) > 0
+    said = head.chances(head.features(asked)) > 0.5
     return 2 * (said & truth).sum() / (said.sum() + truth.sum())
 
 
@@ -38,6 +40,25 @@ def test_names_that_fit_teach_much_and_others_cost_little():
     assert f1_with(0, names) > 0.5
     assert f1_with(40, names) > f1_with(40, None) + 0.5
     assert f1_with(400, np.roll(names, 1, 0)) > f1_with(400, None) - 0.03
+
+
+@pytest.mark.parametrize("sizes", [(0, 0), (-3, 5), (2, -4)])
+def test_a_chance_is_the_share_of_the_odds_of_all_sets_with_that_class(sizes):
+    logits, sets = (
+        np.array([[0.5, -1, 2, -6], [-30, 40, 35, -1e4]]),
+        np.array(list(itertools.product([0, 1], repeat=4))),
+    )
+    odds = softmax(logits @ sets.T + np.array([*sizes, 0, 0, 0])[sets.sum(1)], axis=1)
+    assert Units(None, np.eye(4), np.zeros(4), np.array(sizes)).chances(logits) == pytest.approx(odds @ sets)
+
+
+def test_classes_compete_only_where_labels_have_one():
+    (embeddings, applies, _), (asked, _, _) = scattered(200, classes=8), scattered(300, classes=8, seed=1)
+    head = fit_each_class(embeddings, applies, np.zeros(64))
+    assert head.chances(head.features(asked)).sum(1) == pytest.approx(1, abs=0.1)
+    head = fit_each_class(embeddings, embeddings[:, 20:24] > 0, np.zeros(64))
+    totals = head.chances(head.features(asked)).sum(1)
+    assert np.corrcoef(totals, (asked[:, 20:24] > 0).sum(1))[0, 1] > 0.6
 
 
 def test_a_head_that_is_unsure_among_many_classes_still_answers():
@@ -72,6 +93,12 @@ def test_a_low_threshold_leaves_the_confidence_honest():
     answers, confidences = model.answers(np.arange(2))
     assert answers == ['["a"]', "[]"]
     assert confidences == pytest.approx([0.1 * 0.98, 0.98 * 0.99])
+
+
+def test_where_labels_have_one_class_such_an_answer_is_as_likely_as_its_class():
+    model = SetHead(None, ("a", "b", "c"), None, None, None, threshold=0.4, single=1.0)
+    model.chances = np.array([[0.7, 0.2, 0.1], [0.45, 0.45, 0.1]]).__getitem__
+    assert model.answers(np.arange(2))[1] == pytest.approx([0.7, 0.45 * 0.45 * 0.9])
 
 
 def test_an_answer_keeps_its_likeliest_classes_where_only_some_are_allowed():
@@ -137,6 +164,12 @@ def test_an_empty_answer_is_doubted_unless_labels_are_often_empty(odds_of_none, 
     model.chances = np.array([[0.99, 0.01, 0.01], [0.05, 0.05, 0.05], [0.9, 0.55, 0.01]]).__getitem__
     doubts = model.doubt(np.arange(3))
     assert (doubts.argmin(), doubts.argmax()) == (0, doubted)
+
+
+def test_before_any_label_close_calls_are_doubted_and_empty_answers_are_not():
+    model = SetHead(None, ("a", "b", "c"), None, None, None, untaught=1, odds_of_none=0)
+    model.chances = np.array([[0.05, 0.05, 0.05], [0.9, 0.55, 0.05]]).__getitem__
+    assert model.doubt(np.arange(2)) == pytest.approx([0.05, 0.2])
 
 
 def test_tasks_that_are_equally_doubtful_go_by_chance(monkeypatch):

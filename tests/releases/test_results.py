@@ -1,6 +1,7 @@
 """`rank` and `simulate` return what earlier releases did, for the same data and networks.
 
 Our heads for classes and sets also learn from names and from the pool, so those are off for the comparison with 0.1.0.
+The one for sets then also takes its classes to be independent, and has that release's penalties.
 Our head for entities is another one than 0.1.0's, and is held only to do as well.
 """
 
@@ -9,6 +10,7 @@ from functools import cache
 import pytest
 
 from labelsift.kinds.entities.kind import Entities
+from labelsift.kinds.multi_label.model import SetHead
 from labelsift.models import neighbourhoods
 from tests.releases import files, observe
 from tests.releases.compare import assert_holds, assert_order, assert_similar_order, rounding_of, rounds_alike
@@ -55,7 +57,10 @@ def only_labels_teach(monkeypatch, release):
         return
     monkeypatch.setattr("labelsift.models.names.class_phrases", lambda classes, hints: [""] * len(classes))
     monkeypatch.setattr("labelsift.kinds.multi_label.kind.threshold_for_f1", lambda chances: 0.5)
-    monkeypatch.delattr("labelsift.kinds.multi_label.model.SetHead.doubt")
+    monkeypatch.delattr(SetHead, "doubt")
+    monkeypatch.setattr(SetHead, "single", property(lambda model: 0, lambda model, share: None))
+    for name, value in {"STRENGTH": 20, "FOR_BIAS": 3, "LEEWAY": 0}.items():
+        monkeypatch.setattr(f"labelsift.kinds.multi_label.head.{name}", value)
     monkeypatch.setattr(neighbourhoods, "NEIGHBOURS", 0)
 
 
@@ -74,6 +79,12 @@ def test_the_ranking_is_the_same(cases_of, only_labels_teach, release, name, sel
         kept = ("predicted", "confidence")
         answers = [{line["id"]: [line[key] for key in kept] for line in one["lines"]} for one in (found, recorded)]
         assert_holds(*answers, rounding_of(release))
+    elif (release.name, name) == (files.FIRST, "multi-label"):  # its fit ends a step apart, which tips a close call
+        assert_similar_order(found["lines"], recorded["lines"])
+        assert_holds(
+            *({line["id"]: line["confidence"] for line in one["lines"]} for one in (found, recorded)),
+            rounding_of(release),
+        )
     elif (release.name, name) == (files.FIRST, "polluted-images"):  # it missed one of the blacked-out pictures
         assert_similar_order(found["lines"], recorded["lines"])
     else:

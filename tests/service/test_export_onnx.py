@@ -77,8 +77,10 @@ def test_texts_of_any_length_and_ordinary_permissions(tmp_path):
 
 
 @pytest.mark.usefixtures("warm")
-def test_landmarks_are_in_the_graph():
-    project = MirroredProject(samples.config("text", CLASSES), samples.sentences(200), audit_share=0)
+@pytest.mark.parametrize("choice", ["single", "multiple"])
+def test_landmarks_are_in_the_graph(choice):
+    pairs = [(text, of_set([label]) if choice == "multiple" else label) for text, label in samples.sentences(200)]
+    project = MirroredProject(samples.config("text", CLASSES, choice=choice), pairs, audit_share=0)
     project.label(range(1, 13))
     assert project.trained().model.landmarks.weight > 0.2
     export(project.installation, 1, Path("out"))
@@ -99,7 +101,7 @@ def test_sets_of_classes_on_a_sentence_model_with_its_own_pooling_layers_and_pro
     config = samples.config("text", CLASSES).replace("<Choices ", '<Choices choice="multiple" ')
     exported(config, [(text, of_set([label])) for text, label in SENTENCES], folder)
     assert "windows of up to 32 tokens" in card()
-    assert_same_answers(texts())
+    assert_same_answers([f"{text}!" for text in texts()])  # the threshold lies right beside a text of the pool
 
 
 def test_no_more_classes_than_a_taxonomy_allows(tmp_path):

@@ -1,8 +1,9 @@
 """Logistic regression with scikit-learn's objective. It searches along rescaled axes, and so needs fewer steps."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def fit_logistic(
         return value / count, ((slope + pull) @ axes.T).ravel() / count
 
     def best_by(misfit: Misfit) -> tuple[Array, Array]:
-        with _pools().limit(limits=None if count > MANY else 1):
+        with threads_for(count):
             search = {"maxiter": steps, "maxcor": 5, **enough}
             best = moved(minimize(loss, np.zeros(start.size), (misfit,), jac=True, method="L-BFGS-B", options=search).x)
         return best[:, :-1], best[:, -1]
@@ -72,6 +73,11 @@ def fit_logistic(
             if not out_of_memory(error):  # else the CPU will do
                 raise
     return best_by(partial(_misfit, features, labels))
+
+
+def threads_for(rows: int) -> AbstractContextManager[object]:
+    """Around a fit. A small one is quicker in one thread."""
+    return cast(AbstractContextManager[object], _pools().limit(limits=None if rows > MANY else 1))
 
 
 def surprise_by_factor(logits: Array, codes: Array) -> Callable[[float], float]:

@@ -28,18 +28,23 @@ class Landmarks:
 
     @classmethod
     def of(cls, features: Array, said: Array, codes: Array, groups: Array) -> "Landmarks":
-        """The mean of each row of `groups`, which names a task and then its neighbours.
+        """For single classes. Each row of `groups` names a task and then its neighbours.
 
         `said` has each task's probabilities, and `codes` its class as judged without those neighbours.
         """
         by_chance = np.square(np.bincount(codes) / len(codes)).sum()
         kappa = max((codes[groups[:, 1:]] == codes[groups[:, :1]]).mean() - by_chance, 0) / max(1 - by_chance, 1e-9)
-        sums = sum(features[column] for column in groups.T)
-        directions = 127 * sums / np.abs(sums).max(1, keepdims=True).clip(1e-12)
         shares = said[groups].mean(1)
         sizes = shares.mean(0).clip(1e-12)
         shares *= (np.median(sizes[sizes > 1e-12]) / sizes).clip(1, MOST_RAISED)
-        return cls(directions.round().astype(np.int8), shares.astype(np.float16), float(OF_SHARES * kappa**2))
+        return cls.amid(features, groups, shares, OF_SHARES * kappa**2)
+
+    @classmethod
+    def amid(cls, features: Array, groups: Array, shares: Array, weight: float) -> "Landmarks":
+        """At the mean of each row of `groups`."""
+        sums = sum(features[column] for column in groups.T)
+        directions = 127 * sums / np.abs(sums).max(1, keepdims=True).clip(1e-12)
+        return cls(directions.round().astype(np.int8), shares.astype(np.float16), float(weight))
 
     @classmethod
     def stored_in(cls, weights: Weights) -> "Landmarks | None":
@@ -63,7 +68,10 @@ class Landmarks:
         columns = positions_in(own, wanted)
         return replace(self, shares=self.shares[:, columns] * (columns >= 0))
 
+    def shares_near(self, features: Array, device: str) -> Array:
+        return compute.shares_near(features, self.places, self.shares, device=device)
+
     def joined_with(self, logits: Array, features: Array, device: str) -> Array:
         """The logits of a head and the landmarks together, from the head's own. Those may be a stack of passes."""
-        shares = compute.shares_near(features, self.places, self.shares, device=device)
+        shares = self.shares_near(features, device)
         return np.asarray((1 - OVERLAP * self.weight) * logits + self.weight * np.log(shares + FLOOR))

@@ -14,7 +14,6 @@ from labelsift.core import InputError
 from labelsift.core.markdown import as_text
 from labelsift.evaluation.report import Report
 from labelsift.media import Medium
-from labelsift.models.landmarks import Landmarks
 from labelsift.networks.hub import runs_code
 from labelsift.offline.load import ABOUT, FORMAT
 from labelsift.project import Installation, ProjectContext, ProjectTarget, versions
@@ -27,6 +26,7 @@ from labelsift_connectors.label_studio.inputs import Input
 log = logging.getLogger(__name__)
 LOOK = {"width": 0, "height": 0, "grey": False}  # all that release 0.1.0 takes as a profile
 NO_ONNX = "This model has no ONNX file"
+NEWER = {"landmarks", "sizes"}  # weights that release 0.1.0 does not know
 
 
 def export(
@@ -65,7 +65,7 @@ def _write(target: ProjectTarget, version: ModelVersion, folder: Path) -> None:
     inputs = [_about(one, part) for one, part in zip(target.inputs, medium.parts, strict=True)]
     alone = len(inputs) == 1
     about = {
-        "format": 1 if alone and not Landmarks.stored_in(weights) else FORMAT,  # release 0.1.0 reads only 1
+        "format": 1 if alone and NEWER.isdisjoint(weights) else FORMAT,  # release 0.1.0 reads only 1
         "control": target.title,
         "kind": target.kind.name,
         "modality": medium.name,

@@ -42,6 +42,10 @@ class Top:
         head = self.model.head
         return _centred(embeddings, head.centre) @ _tensor(head.weight.T) + _tensor(head.bias)
 
+    def _shares(self, embeddings: torch.Tensor) -> torch.Tensor:
+        features, landmarks = _centred(embeddings, self.model.head.centre), self.model.landmarks
+        return weighed_shares(features, _tensor(landmarks.places), _tensor(landmarks.shares))
+
 
 class OneClass(Top):
     output, code = "probabilities", "one_class.txt"
@@ -50,8 +54,7 @@ class OneClass(Top):
     def __call__(self, embeddings: torch.Tensor) -> torch.Tensor:
         logits = self._logits(embeddings)
         if landmarks := self.model.landmarks:
-            features = _centred(embeddings, self.model.head.centre)
-            shares = weighed_shares(features, _tensor(landmarks.places), _tensor(landmarks.shares))
+            shares = self._shares(embeddings)
             logits = (1 - OVERLAP * landmarks.weight) * logits + landmarks.weight * (shares + FLOOR).log()
         return logits.softmax(1)
 
@@ -69,10 +72,16 @@ class AnyClasses(Top):
     @property
     def settings(self) -> dict[str, Any]:
         most = int(self.model.most) or len(self.model.classes)
-        return super().settings | {"threshold": self.model.threshold, "most": most}
+        return super().settings | {"threshold": self.model.threshold, "most": most, "single": self.model.single}
 
     def __call__(self, embeddings: torch.Tensor) -> torch.Tensor:
-        return self._logits(embeddings).sigmoid()
+        logits, (none, one) = self._logits(embeddings), np.expm1(self.model.head.sizes).tolist()
+        total = torch.nn.functional.softplus(logits).sum(1, keepdim=True)
+        alone = (logits - total).exp()
+        own = (logits.sigmoid() + one * alone) / (1 + none * (-total).exp() + one * alone.sum(1, keepdim=True))
+        if landmarks := self.model.landmarks:
+            own = own + landmarks.weight * (self._shares(embeddings) - own)
+        return torch.clamp(own, 0, 1)
 
     def gap(self, outputs: Array) -> float:
         return float(abs(outputs - self.model.chances(np.arange(len(outputs)))).max())

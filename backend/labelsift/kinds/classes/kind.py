@@ -11,12 +11,13 @@ from labelsift.evaluation.metrics import Metric, macro_f1, same
 from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, last_votes, mismatch
 from labelsift.kinds.class_map import class_matrix, loose, match
 from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifier
+from labelsift.kinds.classes.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
 from labelsift.models.landmarks import Landmarks
 from labelsift.models.names import centre_and_names
-from labelsift.models.neighbourhoods import with_neighbourhoods
+from labelsift.models.neighbourhoods import neighbourhoods_of
 from labelsift.models.zero_shot import head_of_names
 from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
@@ -94,9 +95,8 @@ class Classes(Kind):
             return fit_head(*own, classes=count, centre=centre, start=start, names=names, device=corpus.device)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
-        better, landmarks = with_neighbourhoods(
-            head, corpus, encoder, rows=rows, codes=codes, pool=training.pool, names=names
-        )
+        around = neighbourhoods_of(head, corpus, encoder, rows=rows, labels=codes, pool=training.pool)
+        better, landmarks = taught(head, around, names, corpus.device) if around else (None, None)
         head, guide = (better, head) if better else (head, None)
         if training.quick:
             return HeadModel(corpus, self.classes, (head,), encoder, guide=guide, landmarks=landmarks)

@@ -11,12 +11,15 @@ from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, macro_f1
 from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
-from labelsift.kinds.multi_label.head import fit_each_class, threshold_for_f1
+from labelsift.kinds.multi_label.head import Units, directions_of, fit_each_class, threshold_for_f1
 from labelsift.kinds.multi_label.model import NUMBERS, SetHead, SetModel, UserSets
+from labelsift.kinds.multi_label.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
+from labelsift.models.landmarks import Landmarks
 from labelsift.models.names import centre_and_names
+from labelsift.models.neighbourhoods import neighbourhoods_of
 from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
@@ -65,11 +68,15 @@ class MultiLabel(Kind):
         like, enough = training.centring_rows, len(np.unique(training.codes)) >= 2
         if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
             return None
-        centre, names = found[0], found[1].directions if found[1] else None
+        centre, names = found[0], directions_of(found[1]) if found[1] else None
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
         head = fit_each_class(embeddings, applies, centre, names)
         model = SetHead(corpus, self.classes, self.names, head, encoder, names, most=self.most_classes)
+        model.untaught = float(not len(applies))
         model.odds_of_none = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
+        model.single = float((applies.sum(1) == 1).sum() / (len(applies) + 1))
+        if around := neighbourhoods_of(head, corpus, encoder, rows=training.rows, labels=applies, pool=training.pool):
+            model.landmarks = taught(head, around, names)
         if len(applies):
             model.threshold = threshold_for_f1(model.chances(like[at_most(len(like), THRESHOLD_ON, 0)]))
         return model
@@ -80,7 +87,10 @@ class MultiLabel(Kind):
 
         names = head_of("names").weight if "names" in weights else None
         numbers = {name: float(weights[name][0]) for name in NUMBERS if name in weights}
-        return SetHead(corpus, self.classes, self.names, head_of("weight"), encoder, names, **numbers)
+        head = Units(**vars(head_of("weight")), sizes=weights.get("sizes", np.zeros(2)))
+        if landmarks := Landmarks.stored_in(weights):
+            landmarks = landmarks.renamed(classes, self.classes)
+        return SetHead(corpus, self.classes, self.names, head, encoder, names, **numbers, landmarks=landmarks)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)

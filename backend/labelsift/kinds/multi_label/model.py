@@ -7,14 +7,15 @@ from scipy.special import expit
 
 from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
-from labelsift.kinds.multi_label.head import fit_each_class
+from labelsift.kinds.multi_label.head import Units, fit_each_class
 from labelsift.models.base import StructuredModel, UserModel, keeps_last
-from labelsift.models.head import Head, folds_of, softmax
+from labelsift.models.head import folds_of, softmax
+from labelsift.models.landmarks import Landmarks
 from labelsift.networks import Encoder
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
 
-NUMBERS = ("odds_of_none", "threshold", "most")  # of a head; release 0.1.0 stored none
+NUMBERS = ("untaught", "odds_of_none", "threshold", "most", "single")  # of a head; release 0.1.0 stored none
 
 
 class SetModel(StructuredModel):
@@ -22,6 +23,8 @@ class SetModel(StructuredModel):
     threshold = 0.5
     most: float = 0
     """Classes in one answer, or 0 for any number."""
+    single = 0.0
+    """The share of labels with exactly one class. To that extent, one class rules out the others."""
 
     def chances(self, rows: Array) -> Array:
         """Tasks × classes."""
@@ -37,7 +40,8 @@ class SetModel(StructuredModel):
 
     def answer_block(self, rows: Array) -> tuple[list[str], Array]:
         said = self.said(chances := self.chances(rows), self.threshold)
-        return self.worded(said), np.where(said, chances, 1 - chances).prod(1)
+        power = 1 - self.single * (said.sum(1, keepdims=True) == 1)
+        return self.worded(said), np.where(said, chances, (1 - chances) ** power).prod(1)
 
     def held_back(self, rows: Array, codes: Array) -> list[str]:
         """At one half: versions are compared by whole answers, which a `threshold` for F1 can make worse."""
@@ -54,27 +58,35 @@ class SetModel(StructuredModel):
 
 @dataclass(eq=False)
 class SetHead(SetModel):
-    head: Head
+    head: Units
     encoder: Encoder
     names: Array | None = None
     """Their directions, for the heads that leave labels out."""
+    untaught: float = 0
+    """1 if it knows only the names."""
     odds_of_none: float = 1.0
     """That a label has no class at all."""
     threshold: float = 0.5
     most: float = 0
+    single: float = 0.0
+    landmarks: Landmarks | None = None
 
-    def chances(self, rows: Array, head: Head | None = None) -> Array:
-        head = head or self.head
-        return np.asarray(expit(head.logits(head.features(self.corpus.embeddings(rows, self.encoder))), dtype=float))
+    def chances(self, rows: Array) -> Array:
+        own = self.head.chances(features := self.head.features(self.corpus.embeddings(rows, self.encoder)))
+        if not self.landmarks or not len(rows):
+            return own
+        shares = self.landmarks.shares_near(features, self.corpus.device)
+        return np.asarray(own + self.landmarks.weight * (shares.clip(0, 1) - own))
 
     def doubt(self, rows: Array) -> Array:
         """One less the F1 to expect of each answer. A task that is a little like many classes has low chances for all.
 
-        So an empty answer counts as doubtful, unless labels are often empty too.
+        So an empty answer counts as doubtful, unless labels are often empty too. Before any label that is unknown, and
+        the doubt is the share of the classes that it expects to get wrong.
         """
         said = self.said(chances := self.chances(rows), self.threshold)
         missed, whole = np.where(said, 1 - chances, chances).sum(1), (chances + said).sum(1) + self.odds_of_none
-        return np.asarray(missed / whole.clip(1e-12))
+        return np.asarray(missed / (len(self.classes) if self.untaught else whole.clip(1e-12)))
 
     @keeps_last
     def unseen_chances(self, rows: Array, codes: Array) -> Array:
@@ -83,12 +95,13 @@ class SetHead(SetModel):
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
             head = fit_each_class(embeddings[folds != fold], applies[folds != fold], self.head.centre, self.names)
-            chances[folds == fold] = self.chances(rows[folds == fold], head)
+            chances[folds == fold] = head.chances(head.features(embeddings[folds == fold]))
         return chances
 
     def weights(self) -> dict[str, Array]:
         names = {} if self.names is None else {"names": self.names}
-        return vars(self.head) | names | {name: np.array([getattr(self, name)]) for name in NUMBERS}
+        landmarks = self.landmarks.weights() if self.landmarks else {}
+        return vars(self.head) | names | landmarks | {name: np.array([getattr(self, name)]) for name in NUMBERS}
 
 
 @dataclass(eq=False)
