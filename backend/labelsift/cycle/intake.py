@@ -8,8 +8,7 @@ from sqlalchemy import select
 
 from labelsift.compute.cluster import cluster
 from labelsift.core import Content, UnreadableError
-from labelsift.media import Feed
-from labelsift.media.corpus import Handling
+from labelsift.media import Feed, Handling
 from labelsift.networks import Extractor
 from labelsift.project import ProjectContext, ProjectTarget, versions
 from labelsift.project.encoders import Encoders
