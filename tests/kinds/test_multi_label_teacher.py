@@ -55,8 +55,20 @@ def test_many_labels_give_landmarks_that_follow_borders_which_a_head_cannot(monk
 
 def test_landmarks_have_little_say_where_neighbours_share_no_classes(monkeypatch):
     monkeypatch.setattr(neighbourhoods, "MOST_LABELS", 100)
-    assert clouds(400, np.zeros((4, 40)))[0].train().landmarks.weight < 0.05
-    assert clouds(400, 6 * np.eye(4, 40))[0].train().landmarks.weight > 0.7
+    assert clouds(400, np.zeros((4, 40)))[0].train().landmarks.weight.max() < 0.05
+    assert clouds(400, 6 * np.eye(4, 40))[0].train().landmarks.weight.min() > 0.7
+
+
+@pytest.mark.parametrize("most_labels", [100, 3000], ids=["without a teacher", "with one"])
+def test_a_class_that_cuts_across_the_topics_is_still_answered(monkeypatch, most_labels):
+    monkeypatch.setattr(neighbourhoods, "MOST_LABELS", most_labels)
+    random, topics = np.random.default_rng(0), np.arange(2000) % 4
+    urgent, points = random.random(2000) < 0.15, random.normal(size=(2000, 100)) + 8 * np.eye(4, 100)[topics]
+    points[:, -1] = 2.5 * urgent
+    sets = [["ABCD"[topic], *["urgent"] * bool(own)] for topic, own in zip(topics[:1000], urgent, strict=False)]
+    pool, labeled = labelsift.Data(embeddings=points[1000:]), labelsift.Data(embeddings=points[:1000], labels=sets)
+    lines = labelsift.rank(pool, labeled=labeled, options={"screen": False})
+    assert np.mean(["urgent" in line.predicted for line in lines if urgent[1000 + line.id]]) > 0.8
 
 
 def test_a_stored_model_follows_a_change_of_the_classes():
@@ -78,7 +90,7 @@ def test_the_stored_and_the_exported_model_answer_alike_and_no_audit_task_is_rea
     with monkeypatch.context() as patch:
         patch.setattr(Corpus, "embeddings", lambda own, rows, *more: read.update(rows) or embeddings(own, rows, *more))
         run = project.trained()
-    assert run.model.landmarks.weight > 0.5
+    assert run.model.landmarks.weight.min() > 0.5
     assert read == set(np.flatnonzero(~run.data.audit)) != set(range(300))
 
     rows = np.arange(100, 140)

@@ -82,7 +82,7 @@ def test_landmarks_are_in_the_graph(choice):
     pairs = [(text, of_set([label]) if choice == "multiple" else label) for text, label in samples.sentences(200)]
     project = MirroredProject(samples.config("text", CLASSES, choice=choice), pairs, audit_share=0)
     project.label(range(1, 13))
-    assert project.trained().model.landmarks.weight > 0.2
+    assert np.min(project.trained().model.landmarks.weight) > 0.2
     export(project.installation, 1, Path("out"))
     assert_same_answers(texts())
 

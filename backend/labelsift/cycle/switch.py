@@ -83,8 +83,8 @@ def _encode_slice(data: Snapshot, coming: ProjectContext) -> tuple[int, int]:
     needed = [*((one, one.source.encoder) for one in coming.targets), (None, corpus.encoder)]
     needed += [(None, corpus.screen_encoder)] * coming.options.screen
     ready = np.all([(one.view(corpus) if one else corpus).holds(encoder) for one, encoder in needed], axis=0)
-    parts, coming_parts = tee(timed_chunks(corpus.handling, waiting := np.flatnonzero(~ready).tolist()))
-    feed = coming.feed(needed, len(waiting))
+    waiting = np.flatnonzero(~ready).tolist()
+    (parts, coming_parts), feed = tee(timed_chunks(corpus.handling, waiting)), coming.feed(needed, len(waiting))
     with closing(feed), closing(ahead(lambda rows: _readable(data, np.array(rows), feed), coming_parts)) as chunks:
         for rows in parts:
             coming.progress("encode", int(ready.sum()), len(ready))

@@ -23,8 +23,8 @@ class Landmarks:
     directions: Array
     """Among the head's features. They are 8-bit, since each version stores its own."""
     shares: Array
-    weight: float
-    """Near zero where neighbours seldom share a class, as with sentiment."""
+    weight: float | Array
+    """Near zero where neighbours seldom share a class, as with sentiment. For sets, there is one for each class."""
 
     @classmethod
     def of(cls, features: Array, said: Array, codes: Array, groups: Array) -> "Landmarks":
@@ -37,26 +37,27 @@ class Landmarks:
         shares = said[groups].mean(1)
         sizes = shares.mean(0).clip(1e-12)
         shares *= (np.median(sizes[sizes > 1e-12]) / sizes).clip(1, MOST_RAISED)
-        return cls.amid(features, groups, shares, OF_SHARES * kappa**2)
+        return cls.amid(features, groups, shares, float(OF_SHARES * kappa**2))
 
     @classmethod
-    def amid(cls, features: Array, groups: Array, shares: Array, weight: float) -> "Landmarks":
+    def amid(cls, features: Array, groups: Array, shares: Array, weight: float | Array) -> "Landmarks":
         """At the mean of each row of `groups`."""
         sums = sum(features[column] for column in groups.T)
         directions = 127 * sums / np.abs(sums).max(1, keepdims=True).clip(1e-12)
-        return cls(directions.round().astype(np.int8), shares.astype(np.float16), float(weight))
+        return cls(directions.round().astype(np.int8), shares.astype(np.float16), weight)
 
     @classmethod
     def stored_in(cls, weights: Weights) -> "Landmarks | None":
         if "landmarks" not in weights:
             return None
-        return cls(weights["landmarks"], weights["landmark_shares"], weights["landmark_weight"].item())
+        weight = weights["landmark_weight"]
+        return cls(weights["landmarks"], weights["landmark_shares"], weight if len(weight) > 1 else weight.item())
 
     def weights(self) -> dict[str, Array]:
         return {
             "landmarks": self.directions,
             "landmark_shares": self.shares,
-            "landmark_weight": np.array([self.weight]),
+            "landmark_weight": np.atleast_1d(self.weight),
         }
 
     @cached_property
@@ -66,7 +67,8 @@ class Landmarks:
     def renamed(self, own: Sequence[str], wanted: Sequence[str]) -> "Landmarks":
         """For another list of classes, matched by name."""
         columns = positions_in(own, wanted)
-        return replace(self, shares=self.shares[:, columns] * (columns >= 0))
+        weight = self.weight[columns] if isinstance(self.weight, np.ndarray) else self.weight
+        return replace(self, shares=self.shares[:, columns] * (columns >= 0), weight=weight)
 
     def shares_near(self, features: Array, device: str) -> Array:
         return compute.shares_near(features, self.places, self.shares, device=device)

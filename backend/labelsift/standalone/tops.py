@@ -75,12 +75,13 @@ class AnyClasses(Top):
         return super().settings | {"threshold": self.model.threshold, "most": most, "single": self.model.single}
 
     def __call__(self, embeddings: torch.Tensor) -> torch.Tensor:
+        """As `Units.chances`, and then `SetHead.chances`."""
         logits, (none, one) = self._logits(embeddings), np.expm1(self.model.head.sizes).tolist()
         total = torch.nn.functional.softplus(logits).sum(1, keepdim=True)
         alone = (logits - total).exp()
         own = (logits.sigmoid() + one * alone) / (1 + none * (-total).exp() + one * alone.sum(1, keepdim=True))
         if landmarks := self.model.landmarks:
-            own = own + landmarks.weight * (self._shares(embeddings) - own)
+            own = own + _tensor(landmarks.weight) * (self._shares(embeddings) - own)
         return torch.clamp(own, 0, 1)
 
     def gap(self, outputs: Array) -> float:

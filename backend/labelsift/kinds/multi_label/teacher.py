@@ -8,24 +8,24 @@ from labelsift.kinds.multi_label.head import Units, fit_each_class, threshold_fo
 from labelsift.models.landmarks import Landmarks
 from labelsift.models.neighbourhoods import Neighbourhoods
 
-OF_SHARES = 0.8  # the landmarks' part in a chance, where neighbours always have the same classes
+OF_SHARES = 0.8  # the landmarks' part in the chance of a class that neighbours always share
 
 
 @heavy
 def taught(head: Units, around: Neighbourhoods, names: Array | None) -> Landmarks:
-    """The `head` knows only the labels."""
-    said = own = around.labels
-    if around.near is not None:
+    """The `head` knows only the labels. Each class gets its own weight, since one may cut across the topics."""
+    if around.near is None:
+        said, weights = around.labels, _agreement(around.labels, around.groups)
+    else:
         smoothed, chances = around.smoothed, head.chances(around.features)
         teacher = fit_each_class(smoothed[around.labelled], around.labels, np.zeros_like(head.centre), names)
-        said, own = teacher.chances(smoothed), chances > threshold_for_f1(chances)
+        said, weights = teacher.chances(smoothed), _agreement(chances > threshold_for_f1(chances), around.groups)
         said[around.labelled] = around.labels
-    weight = OF_SHARES * _agreement(own, around.groups)
-    return Landmarks.amid(around.features, around.groups, said[around.groups].mean(1), weight)
+    return Landmarks.amid(around.features, around.groups, said[around.groups].mean(1), OF_SHARES * weights)
 
 
-def _agreement(applies: Array, groups: Array) -> float:
-    """How far neighbours have a task's classes too, from 0 for no more often than other tasks to 1 for always."""
-    own = applies[groups[:, 0]]
-    by_chance, shared = own.mean(0) @ applies.mean(0), (own * applies[groups[:, 1:]].mean(1)).sum(1).mean()
-    return float(max(shared - by_chance, 0) / max(own.sum(1).mean() - by_chance, 1e-9))
+def _agreement(applies: Array, groups: Array) -> Array:
+    """For each class, how often a task's neighbours have it too: from 0 for as often as any task, to 1 for always."""
+    own, neighbours = applies[groups[:, 0]], applies[groups[:, 1:]].mean(1)
+    by_chance = own.mean(0) * applies.mean(0)
+    return np.asarray(((own * neighbours).mean(0) - by_chance).clip(0) / (own.mean(0) - by_chance).clip(1e-9))
