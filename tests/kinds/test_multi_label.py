@@ -167,7 +167,7 @@ def test_an_empty_answer_is_doubted_unless_labels_are_often_empty(odds_of_none, 
 
 
 def test_before_any_label_close_calls_are_doubted_and_empty_answers_are_not():
-    model = SetHead(None, ("a", "b", "c"), None, None, None, untaught=1, odds_of_none=0)
+    model = SetHead(None, ("a", "b", "c"), None, None, None, without_labels=1, odds_of_none=0)
     model.chances = np.array([[0.05, 0.05, 0.05], [0.9, 0.55, 0.05]]).__getitem__
     assert model.doubt(np.arange(2)) == pytest.approx([0.05, 0.2])
 

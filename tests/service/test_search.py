@@ -9,7 +9,7 @@ from labelsift.service import finish, front, projects, search
 from labelsift.service.search import Query
 from tests.support import samples
 from tests.support.forms import hidden, signed_in_client
-from tests.support.mirror import MirroredProject
+from tests.support.mirror import Fields, MirroredProject
 
 
 @pytest.fixture
@@ -47,6 +47,13 @@ def test_an_example_finds_its_like_and_neither_audit_tasks_nor_labelled_ones(pro
     ]:
         with pytest.raises(InputError, match=cause):
             hits(project, **query)
+
+
+def test_tasks_with_several_inputs_are_found_by_meaning(warm):
+    config = samples.config("text", "ab").replace("<View>", '<View><Text name="title" value="$title"/>')
+    project = MirroredProject(config, [(Fields(item=text, title="Note"), one) for text, one in samples.sentences(60)])
+    project.cycle()
+    assert {project.truth[line.id] for line in hits(project, words="something to eat")[:5]} == {"food"}
 
 
 def test_words_find_the_tasks_that_have_them_and_then_those_close_in_meaning(warm):

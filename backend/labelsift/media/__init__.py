@@ -4,7 +4,7 @@ from labelsift.media.arrays import Arrays
 from labelsift.media.audio.medium import Sounds
 from labelsift.media.base import Medium
 from labelsift.media.choice import Choice, Pick
-from labelsift.media.corpus import Corpus, Handling, distinct
+from labelsift.media.corpus import Blocks, Corpus, Handling, distinct
 from labelsift.media.dialogue import Dialogues
 from labelsift.media.feed import Feed
 from labelsift.media.html import Pages
@@ -22,6 +22,7 @@ from labelsift.media.video import Videos
 __all__ = [
     "MEDIA",
     "PHOTO_SIDE",
+    "Blocks",
     "Choice",
     "Corpus",
     "Feed",

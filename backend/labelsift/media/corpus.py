@@ -36,6 +36,13 @@ def large_growth() -> int:
     return min(max(processes_fitting(ROOM, fewest=1) // 4, 1), 4)
 
 
+class Blocks(NamedTuple):
+    """The stretches of a vector that joins several inputs. Those of the inputs come first, and then comparisons."""
+
+    widths: list[int]
+    inputs: int
+
+
 class Shrunk(NamedTuple):
     """Stands for a content between the feed's decoding and its encoding."""
 
@@ -131,6 +138,10 @@ class Corpus:
             return None
         own = Corpus(Handling(frozenset()), list(map(digest, texts)), texts.__getitem__, self.encoder, self.cache)
         return single(own.read(phrases, "embeddings", np.arange(len(texts))))
+
+    def blocks(self, encoder: Extractor) -> Blocks | None:
+        """None unless the `embeddings` join those of several inputs."""
+        return None
 
     @property
     def screen_encoder(self) -> Encoder:

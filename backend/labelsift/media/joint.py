@@ -13,10 +13,10 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from labelsift.core import MISSING, Array, Content, InputError, Reads, UnreadableError
+from labelsift.core import MISSING, NO_ROWS, Array, Content, InputError, Reads, UnreadableError
 from labelsift.media.base import Medium
-from labelsift.media.corpus import Corpus, Handling
-from labelsift.media.joint_features import joint_features
+from labelsift.media.corpus import Blocks, Corpus, Handling
+from labelsift.media.joint_features import joint_blocks, joint_features, joint_words
 from labelsift.media.text.medium import Texts
 from labelsift.networks import Encoder, Extractor, for_screen
 from labelsift.networks.hub import encoder_sort, json_in
@@ -59,6 +59,10 @@ class JointEncoder(EachInput):
         return f"joint 1 {super().identity}"
 
     @property
+    def only_english(self) -> bool:
+        return any(getattr(part, "only_english", False) for part in self.parts)
+
+    @property
     def for_screen(self) -> "JointEncoder":
         parts = tuple(map(for_screen, self.parts))
         return self if parts == self.parts else JointEncoder(parts, self.media)
@@ -91,9 +95,22 @@ class JointCorpus(Corpus):
         return self._corpora[n]
 
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
-        parts = self._by_input(cast(EachInput, encoder))
-        embeddings = [corpus.embeddings(rows, own) for corpus, own in parts]
-        return joint_features(embeddings, [own.identity for _, own in parts])
+        return joint_features(*self._embedded(rows, encoder))
+
+    def blocks(self, encoder: Extractor) -> Blocks | None:
+        return joint_blocks(*self._embedded(NO_ROWS, encoder)) if self.given is None else None
+
+    def words(self, texts: Sequence[str], encoder: Extractor | None = None) -> Array | None:
+        """In each input whose encoder knows words."""
+        encoder = encoder or self.encoder
+        found = [corpus.words(texts, own) for corpus, own in self._by_input(cast(EachInput, encoder))]
+        if self.given is not None or all(own is None for own in found):
+            return None
+        samples, identities = self._embedded(NO_ROWS, encoder)
+        blanks = (np.zeros((len(texts), one.shape[1]), np.float32) for one in samples)
+        return joint_words(
+            [blank if own is None else own for own, blank in zip(found, blanks, strict=True)], identities
+        )
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The encoders' layers are each input's own."""
@@ -115,6 +132,11 @@ class JointCorpus(Corpus):
             return
         for corpus, own in self._by_input(extractor):
             corpus.prepare(own, rows)
+
+    def _embedded(self, rows: Array, encoder: Extractor) -> tuple[list[Array], list[str]]:
+        """Each input's embeddings, and the identity of its encoder."""
+        parts = self._by_input(cast(EachInput, encoder))
+        return [corpus.embeddings(rows, own) for corpus, own in parts], [own.identity for _, own in parts]
 
     def _by_input(self, extractor: EachInput) -> list[tuple[Corpus, Extractor]]:
         return [(corpus, own) for corpus, own in zip(self._corpora, extractor.parts, strict=True) if own]

@@ -117,9 +117,12 @@ class Names:
 def centre_and_names(
     corpus: Corpus, encoder: Encoder, classes: Sequence[str], hints: Sequence[str], rows: Array, *, has_labels: bool
 ) -> tuple[Array, Names | None] | None:
-    """What a head starts from: the centre of `rows`, and the names. None if it has nothing to go by."""
+    """What a head starts from: the centre of `rows`, and the names. None if it has nothing to go by.
+
+    With several inputs the names may be of how those relate, as `left` and `right` are. Only labels can tell.
+    """
     phrases = class_phrases(classes, hints)
-    if not has_labels and not (any(phrases) and len(rows)):
+    if not has_labels and (corpus.inputs or not (any(phrases) and len(rows))):
         return None
     centre = corpus.centre(rows, encoder)
     names = Names.of(corpus, encoder, phrases, rows, centre)

@@ -86,13 +86,15 @@ class Classes(Kind):
         if not (found := corpus.as_before(rests_on, before_labels)):
             return None
         centre, names = found
-        embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
+        embeddings, count, blocks = corpus.embeddings(rows, encoder), len(self.classes), corpus.blocks(encoder)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
         def head_of(which: Array) -> Head:
             start = next(starts, None) if training.quick or len(rows) > RESTARTED else None
             own = embeddings[which], codes[which]
-            return fit_head(*own, classes=count, centre=centre, start=start, names=names, device=corpus.device)
+            return fit_head(
+                *own, classes=count, centre=centre, start=start, names=names, blocks=blocks, device=corpus.device
+            )
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
         around = neighbourhoods_of(head, corpus, encoder, rows=rows, labels=codes, pool=training.pool)

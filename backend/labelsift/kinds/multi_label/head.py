@@ -9,6 +9,8 @@ from labelsift.compute.cluster import heavy
 from labelsift.compute.logistic import threads_for
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
+from labelsift.media import Blocks
+from labelsift.models.emphasis import emphasis
 from labelsift.models.head import Head
 from labelsift.models.names import Names
 from labelsift.models.zero_shot import head_of_names
@@ -18,6 +20,7 @@ FOR_BIAS = 0.3  # the feature that carries a class's own bias; a smaller one hol
 # What all classes share: the weight of the names, a bias, and `sizes`.
 BEFORE_LABELS = np.array([2.0, 0.0, 0.0, 0.0])
 LEEWAY = np.array([2.0, 3.0, 4.0, 4.0])  # how far labels may move those: standard deviations
+SHARED = len(BEFORE_LABELS)
 FARTHEST = 7.0  # of `sizes`. Beyond it, an export in single precision would lose digits
 
 
@@ -30,7 +33,7 @@ class Units(Head):
     """
 
     def chances(self, features: Array) -> Array:
-        """Tasks × classes."""
+        """Tasks × classes. They take the place of `probs`."""
         return _expected(self.logits(features).astype(float), self.sizes)[0].clip(0, 1)
 
 
@@ -50,12 +53,16 @@ def directions_of(names: Names) -> Array:
 
 
 @heavy
-def fit_each_class(embeddings: Array, applies: Array, centre: Array, names: Array | None = None) -> Units:
+def fit_each_class(
+    embeddings: Array, applies: Array, centre: Array, names: Array | None = None, blocks: Blocks | None = None
+) -> Units:
     """`applies` is tasks × classes. The directions of the `names` get one weight, which all the labels decide."""
     from scipy.optimize import minimize
 
     classes, small_labels = applies.shape[1], np.bincount(applies.sum(1), minlength=2)[:2]
-    features = np.column_stack([unit(embeddings, centre), np.full(len(embeddings), FOR_BIAS, np.float32)])
+    features = unit(embeddings, centre)
+    scale = emphasis(features, applies, blocks)
+    features = np.column_stack([features * scale, np.full(len(embeddings), FOR_BIAS, np.float32)])
     shared = np.zeros((2, features.shape[1], classes), np.float32)  # the names, and the bias for all
     shared[1, -1] = 1 / FOR_BIAS
     if names is not None:  # by the names alone, about one class applies to a task
@@ -63,12 +70,12 @@ def fit_each_class(embeddings: Array, applies: Array, centre: Array, names: Arra
     step = 1 / np.sqrt(1 + applies.sum())  # every label pulls at what is shared, so that takes shorter steps
 
     def at(point: Array) -> tuple[Array, Array]:
-        factors, sizes = np.split(BEFORE_LABELS + step * LEEWAY * point[:4], 2)
-        weights = point[4:].reshape(-1, classes) + np.tensordot(factors, shared, 1)
+        factors, sizes = np.split(BEFORE_LABELS + step * LEEWAY * point[:SHARED], 2)
+        weights = point[SHARED:].reshape(-1, classes) + np.tensordot(factors, shared, 1)
         return weights.astype(np.float32), FARTHEST * np.tanh(sizes / FARTHEST)
 
     def loss(point: Array) -> tuple[float, Array]:
-        (weights, sizes), pull = at(point), np.concatenate([step**2 * point[:4], point[4:] / STRENGTH])
+        (weights, sizes), pull = at(point), np.concatenate([step**2 * point[:SHARED], point[SHARED:] / STRENGTH])
         chances, small, log_odds = _expected(logits := (features @ weights).astype(float), sizes)
         slope = features.T @ (chances - applies).astype(np.float32)
         of_sizes = (small.sum(0) - small_labels) * (1 - (sizes / FARTHEST) ** 2)
@@ -78,8 +85,10 @@ def fit_each_class(embeddings: Array, applies: Array, centre: Array, names: Arra
 
     with threads_for(len(applies)):
         search = {"maxiter": 100, "ftol": 1e-6}
-        weights, sizes = at(minimize(loss, np.zeros(4 + shared[0].size), jac=True, method="L-BFGS-B", options=search).x)
-    return Units(centre.astype(np.float32), weights[:-1].T, FOR_BIAS * weights[-1], sizes)
+        weights, sizes = at(
+            minimize(loss, np.zeros(SHARED + shared[0].size), jac=True, method="L-BFGS-B", options=search).x
+        )
+    return Units(centre.astype(np.float32), weights[:-1].T * scale, FOR_BIAS * weights[-1], sizes)
 
 
 def threshold_for_f1(chances: Array) -> float:

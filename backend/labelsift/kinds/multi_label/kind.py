@@ -70,9 +70,9 @@ class MultiLabel(Kind):
             return None
         centre, names = found[0], directions_of(found[1]) if found[1] else None
         embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
-        head = fit_each_class(embeddings, applies, centre, names)
+        head = fit_each_class(embeddings, applies, centre, names, corpus.blocks(encoder))
         model = SetHead(corpus, self.classes, self.names, head, encoder, names, most=self.most_classes)
-        model.untaught = float(not len(applies))
+        model.without_labels = float(not len(applies))
         model.odds_of_none = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
         model.single = float((applies.sum(1) == 1).sum() / (len(applies) + 1))
         if around := neighbourhoods_of(head, corpus, encoder, rows=training.rows, labels=applies, pool=training.pool):

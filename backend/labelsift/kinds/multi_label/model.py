@@ -15,7 +15,7 @@ from labelsift.networks import Encoder
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
 
-NUMBERS = ("untaught", "odds_of_none", "threshold", "most", "single")  # of a head; release 0.1.0 stored none
+NUMBERS = ("without_labels", "odds_of_none", "threshold", "most", "single")  # of a head; release 0.1.0 stored none
 
 
 class SetModel(StructuredModel):
@@ -62,8 +62,7 @@ class SetHead(SetModel):
     encoder: Encoder
     names: Array | None = None
     """Their directions, for the heads that leave labels out."""
-    untaught: float = 0
-    """1 if it knows only the names."""
+    without_labels: float = 0
     odds_of_none: float = 1.0
     """That a label has no class at all."""
     threshold: float = 0.5
@@ -81,20 +80,22 @@ class SetHead(SetModel):
     def doubt(self, rows: Array) -> Array:
         """One less the F1 to expect of each answer. A task that is a little like many classes has low chances for all.
 
-        So an empty answer counts as doubtful, unless labels are often empty too. Before any label that is unknown, and
+        So an empty answer counts as doubtful, unless labels are often empty too. Without labels, that is unknown, and
         the doubt is the share of the classes that it expects to get wrong.
         """
         said = self.said(chances := self.chances(rows), self.threshold)
         missed, whole = np.where(said, 1 - chances, chances).sum(1), (chances + said).sum(1) + self.odds_of_none
-        return np.asarray(missed / (len(self.classes) if self.untaught else whole.clip(1e-12)))
+        return np.asarray(missed / (len(self.classes) if self.without_labels else whole.clip(1e-12)))
 
     @keeps_last
     def unseen_chances(self, rows: Array, codes: Array) -> Array:
-        embeddings = self.corpus.embeddings(rows, self.encoder)
+        """From heads alone. Landmarks hold the labels of their tasks, so would give them away."""
+        embeddings, blocks = self.corpus.embeddings(rows, self.encoder), self.corpus.blocks(self.encoder)
         applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
-            head = fit_each_class(embeddings[folds != fold], applies[folds != fold], self.head.centre, self.names)
+            others = embeddings[folds != fold], applies[folds != fold]
+            head = fit_each_class(*others, self.head.centre, self.names, blocks)
             chances[folds == fold] = head.chances(head.features(embeddings[folds == fold]))
         return chances
 
