@@ -5,6 +5,7 @@ import pytest
 
 import labelsift
 from labelsift import Data
+from labelsift.compute.vectors import unit
 from labelsift.kinds.multi_label.head import fit_each_class
 from labelsift.media.joint_features import joint_blocks, joint_features, joint_words
 from labelsift.models.emphasis import emphasis
@@ -44,6 +45,14 @@ def test_an_input_that_says_little_but_surely_something_counts_in_full():
     assert second == pytest.approx(first)
 
 
+def test_so_does_one_that_alone_shows_a_rare_class():
+    random, codes = np.random.default_rng(0), np.where(np.arange(80) < 4, 4, np.arange(80) % 4)
+    inputs = [random.normal(size=(80, 60)) + 5 * np.eye(4, 60)[np.arange(80) % 4], random.normal(size=(80, 60))]
+    inputs[1][codes == 4, 0] += 12
+    factors = emphasis(joint_features(inputs, ALIKE), codes[:, None] == np.arange(5), joint_blocks(inputs, ALIKE))
+    assert factors[60] == pytest.approx(factors[0])
+
+
 @pytest.mark.parametrize("codes", [[], [0], [0, 0, 0], [0, 1], [0, 1, 2]])
 def test_labels_that_tell_no_input_from_another_give_finite_factors(codes):
     inputs = [np.random.default_rng(0).normal(size=(len(codes), 5)), np.ones((len(codes), 5))]
@@ -52,12 +61,18 @@ def test_labels_that_tell_no_input_from_another_give_finite_factors(codes):
     assert ((factors > 0) & (factors < 10)).all()
 
 
-@pytest.mark.parametrize("count", [2, 6], ids=["side by side", "folded"])
+@pytest.mark.parametrize("count", [2, 6, 12], ids=["side by side", "comparisons folded", "all folded"])
 def test_a_phrase_is_closest_to_the_task_that_has_it_in_an_input(count):
     inputs, encoders = list(np.random.default_rng(0).normal(size=(count, 20, 384))), ["one encoder"] * count
     phrase = joint_words([inputs[-1][7:8]] * count, encoders)
     assert (joint_features(inputs, encoders) @ phrase[0]).argmax() == 7
-    assert (joint_blocks(inputs, encoders) is None) == (count == 6)
+    blocks = joint_blocks(inputs, encoders)
+    assert blocks is None if count == 12 else sum(blocks.widths) == len(phrase[0])
+
+
+def test_folded_comparisons_leave_the_inputs_as_they_are():
+    inputs = list(np.random.default_rng(0).normal(size=(4, 20, 384)))
+    assert (joint_features(inputs, ["one encoder"] * 4)[:, :1536] == np.hstack(list(map(unit, inputs)))).all()
 
 
 @pytest.mark.parametrize("kind", ["classes", "multi-label"])

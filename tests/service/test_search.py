@@ -56,6 +56,13 @@ def test_tasks_with_several_inputs_are_found_by_meaning(warm):
     assert {project.truth[line.id] for line in hits(project, words="something to eat")[:5]} == {"food"}
 
 
+def test_a_caption_that_all_pictures_share_makes_none_close_in_meaning(warm):
+    config = samples.config("image", "0123456789").replace("<View>", '<View><Text name="title" value="$title"/>')
+    pairs = [(Fields(item=picture, title="Which digit is this?"), one) for picture, one in samples.digit_uris(30)]
+    (project := MirroredProject(config, pairs, encoder="+gradients")).cycle()
+    assert hits(project, words="seven") == []
+
+
 def test_words_find_the_tasks_that_have_them_and_then_those_close_in_meaning(warm):
     project = MirroredProject(samples.config("text", "ab"), samples.sentences(120))
     project.cycle()

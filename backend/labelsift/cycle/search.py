@@ -15,6 +15,7 @@ from labelsift.store.tables import Search, Task
 
 MOST_HITS = 200
 BLOCK = 20_000
+ALL_ALIKE = 1e-4  # of closeness, as where the only input that knows words is the same in every task
 
 
 def answer_searches(installation: Installation) -> None:
@@ -42,8 +43,9 @@ def find(installation: Installation, project_id: int, words: str | None, like: i
         return [(int(data.ids[row]), f"is like task {like}") for row in rows[_best(closeness)]]
 
     has_words, vector = _has_words(data, rows, words), data.corpus.words([words])
-    if vector is not None:
-        best = _best(_closeness(data, rows, centre, unit(vector)) + (0 if has_words is None else 2 * has_words))
+    closeness = None if vector is None else _closeness(data, rows, centre, unit(vector))
+    if closeness is not None and (len(rows) == 1 or np.ptp(closeness) > ALL_ALIKE):
+        best = _best(closeness + (0 if has_words is None else 2 * has_words))
     elif has_words is not None:
         best = np.flatnonzero(has_words)[:MOST_HITS]
     else:

@@ -102,9 +102,11 @@ class JointCorpus(Corpus):
 
     def words(self, texts: Sequence[str], encoder: Extractor | None = None) -> Array | None:
         """In each input whose encoder knows words."""
+        if self.given is not None:
+            return None
         encoder = encoder or self.encoder
         found = [corpus.words(texts, own) for corpus, own in self._by_input(cast(EachInput, encoder))]
-        if self.given is not None or all(own is None for own in found):
+        if all(own is None for own in found):
             return None
         samples, identities = self._embedded(NO_ROWS, encoder)
         blanks = (np.zeros((len(texts), one.shape[1]), np.float32) for one in samples)

@@ -16,47 +16,54 @@ from labelsift.media.corpus import Blocks
 
 COMPARED = 6  # pairs of inputs; the first input's come first
 DIRECTION = 1.25  # more helps labels that are about the pair, and harms those that are about one input
-WIDEST = 4096
+WIDEST, FOR_PAIRS = 4096, 512  # the inputs keep columns of their own if that leaves so many for the comparisons
 
 
 def joint_features(embeddings: Sequence[Array], encoders: Sequence[str]) -> Array:
     """Each input at length one; then for each pair |u − v|, its direction, and the cosine."""
-    own = list(map(unit, embeddings))
-    pairs = [(own[a], own[b]) for a, b in _compared(encoders)]
-    blocks, weight = list(own), np.float32(max(len(pairs), 1) ** -0.5)
-    for one, other in pairs:
+    own, compared = list(map(unit, embeddings)), list[Array]()
+    weight = np.float32(max(len(pairs := _pairs(encoders)), 1) ** -0.5)
+    for a, b in pairs:
         # Where two inputs are alike, `gap` is too small for the head to see what the difference is.
-        gap, cosine = abs(one - other), np.einsum("ij,ij->i", one, other)[:, None]
-        blocks.append(weight * np.hstack([gap, DIRECTION * unit(gap), cosine]))
-    return _folded(np.hstack(blocks))
+        gap, cosine = abs(own[a] - own[b]), np.einsum("ij,ij->i", own[a], own[b])[:, None]
+        compared.append(weight * np.hstack([gap, DIRECTION * unit(gap), cosine]))
+    return _folded(np.hstack([*own, *compared]), _kept_apart(embeddings))
 
 
 def joint_words(words: Sequence[Array], encoders: Sequence[str]) -> Array:
     """Phrases among the `joint_features`, from each input's vectors for them. They say nothing of any pair."""
     own, width = np.hstack(list(map(unit, words))), sum(_widths(words, encoders))
-    return _folded(np.pad(own, [(0, 0), (0, width - own.shape[1])]))
+    return _folded(np.pad(own, [(0, 0), (0, width - own.shape[1])]), _kept_apart(words))
 
 
 def joint_blocks(embeddings: Sequence[Array], encoders: Sequence[str]) -> Blocks | None:
-    """Of the `joint_features`. None if those are folded, and so mixed."""
-    widths = _widths(embeddings, encoders)
-    return Blocks(widths, len(embeddings)) if sum(widths) <= WIDEST else None
+    """Of the `joint_features`. Comparisons that are folded make one block. None if the inputs are folded too."""
+    widths, inputs, apart = _widths(embeddings, encoders), len(embeddings), _kept_apart(embeddings)
+    if sum(widths) <= WIDEST:
+        return Blocks(widths, inputs)
+    return Blocks([*widths[:inputs], WIDEST - apart], inputs) if apart else None
 
 
-def _compared(encoders: Sequence[str]) -> list[tuple[int, int]]:
+def _pairs(encoders: Sequence[str]) -> list[tuple[int, int]]:
     return [(a, b) for a, b in combinations(range(len(encoders)), 2) if encoders[a] == encoders[b]][:COMPARED]
 
 
 def _widths(embeddings: Sequence[Array], encoders: Sequence[str]) -> list[int]:
+    """Of the blocks that `joint_features` makes, before it folds them."""
     own = [one.shape[1] for one in embeddings]
-    return [*own, *(width for a, _ in _compared(encoders) for width in (own[a], own[a], 1))]
+    return [*own, *(width for a, _ in _pairs(encoders) for width in (own[a], own[a], 1))]
 
 
-def _folded(vectors: Array) -> Array:
-    """No wider than `WIDEST`. Columns beyond that are shuffled onto the first, which roughly keeps distances."""
-    folded = np.ascontiguousarray(vectors[:, :WIDEST])
-    for start in range(WIDEST, vectors.shape[1], WIDEST):
-        further, random = vectors[:, start : start + WIDEST], np.random.RandomState(start)  # its stream never changes
+def _kept_apart(embeddings: Sequence[Array]) -> int:
+    width = sum(one.shape[1] for one in embeddings)
+    return width if width <= WIDEST - FOR_PAIRS else 0
+
+
+def _folded(vectors: Array, apart: int) -> Array:
+    """No wider than `WIDEST`. Further columns are shuffled onto those after `apart`, which roughly keeps distances."""
+    folded, room = np.ascontiguousarray(vectors[:, :WIDEST]), WIDEST - apart
+    for start in range(WIDEST, vectors.shape[1], room):
+        further, random = vectors[:, start : start + room], np.random.RandomState(start)  # its stream never changes
         signs = random.choice(np.array([-1, 1], np.float32), further.shape[1])
-        folded[:, random.permutation(WIDEST)[: further.shape[1]]] += further * signs
+        folded[:, apart + random.permutation(room)[: further.shape[1]]] += further * signs
     return folded

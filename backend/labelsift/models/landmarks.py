@@ -67,7 +67,7 @@ class Landmarks:
     def renamed(self, own: Sequence[str], wanted: Sequence[str]) -> "Landmarks":
         """For another list of classes, matched by name."""
         columns = positions_in(own, wanted)
-        weight = self.weight[columns] if isinstance(self.weight, np.ndarray) else self.weight
+        weight = self.weight[columns] * (columns >= 0) if isinstance(self.weight, np.ndarray) else self.weight
         return replace(self, shares=self.shares[:, columns] * (columns >= 0), weight=weight)
 
     def shares_near(self, features: Array, device: str) -> Array:
