@@ -43,9 +43,9 @@ def find(installation: Installation, project_id: int, words: str | None, like: i
         return [(int(data.ids[row]), f"is like task {like}") for row in rows[_best(closeness)]]
 
     has_words, vector = _has_words(data, rows, words), data.corpus.words([words])
-    closeness = None if vector is None else _closeness(data, rows, centre, unit(vector))
-    if closeness is not None and (len(rows) == 1 or np.ptp(closeness) > ALL_ALIKE):
-        best = _best(closeness + (0 if has_words is None else 2 * has_words))
+    in_meaning = None if vector is None else _closeness(data, rows, centre, unit(vector))
+    if in_meaning is not None and (len(rows) == 1 or np.ptp(in_meaning) > ALL_ALIKE):
+        best = _best(in_meaning + (0 if has_words is None else 2 * has_words))
     elif has_words is not None:
         best = np.flatnonzero(has_words)[:MOST_HITS]
     else:
