@@ -27,7 +27,7 @@ FARTHEST = 7.0  # of `sizes`. Beyond it, an export in single precision would los
 @dataclass(frozen=True, eq=False)
 class Units(Head):
     sizes: Array
-    """What the log-odds gain of a set with no class, and of one with a single class, against larger sets.
+    """Two terms: one is added to the log-odds of the empty set, and one to those of each set with a single class.
 
     With zeros, the classes are independent. Where labels nearly always have one class, they compete as in a softmax.
     """
@@ -85,9 +85,8 @@ def fit_each_class(
 
     with threads_for(len(applies)):
         search = {"maxiter": 100, "ftol": 1e-6}
-        weights, sizes = at(
-            minimize(loss, np.zeros(SHARED + shared[0].size), jac=True, method="L-BFGS-B", options=search).x
-        )
+        best = minimize(loss, np.zeros(SHARED + shared[0].size), jac=True, method="L-BFGS-B", options=search).x
+    weights, sizes = at(best)
     return Units(centre.astype(np.float32), weights[:-1].T * scale, FOR_BIAS * weights[-1], sizes)
 
 
