@@ -9,7 +9,6 @@ import labelsift
 from labelsift.core.settings import load_settings
 from labelsift.core.types import no_progress
 from labelsift.kinds.multi_label.kind import MultiLabel
-from labelsift.media import Corpus
 from labelsift.models import neighbourhoods
 from labelsift.offline.file_run import prepare_run
 from labelsift.options import for_ranking
@@ -18,6 +17,7 @@ from labelsift.service.export import export
 from labelsift_connectors.labels import of_set
 from tests.support import samples
 from tests.support.mirror import MirroredProject
+from tests.support.rows_read import trained_and_read
 
 SETS = (["A"], ["B"], ["A", "C"], [])
 
@@ -80,16 +80,12 @@ def test_a_stored_model_follows_a_change_of_the_classes():
     assert not chances[:, 1].any()
 
 
-def test_the_stored_and_the_exported_model_answer_alike_and_no_audit_task_is_read(warm, monkeypatch, tmp_path):
+def test_the_stored_and_the_exported_model_answer_alike_and_no_audit_task_is_read(warm, tmp_path):
     pairs = [(text, of_set([label])) for text, label in samples.sentences(300)]
     config = samples.config("text", samples.SUBJECTS, choice="multiple")
     project = MirroredProject(config, pairs, screen=False, audit_share=0.2)
     project.label(range(1, 31))
-    project.encoded()
-    read, embeddings = set(), Corpus.embeddings
-    with monkeypatch.context() as patch:
-        patch.setattr(Corpus, "embeddings", lambda own, rows, *more: read.update(rows) or embeddings(own, rows, *more))
-        run = project.trained()
+    run, read = trained_and_read(project)
     assert run.model.landmarks.weight.min() > 0.5
     assert read == set(np.flatnonzero(~run.data.audit)) != set(range(300))
 

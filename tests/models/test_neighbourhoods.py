@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import labelsift
-from labelsift.media import Corpus
 from labelsift.models import neighbourhoods
 from labelsift.project import versions
 from labelsift.service.export import export
 from tests.support import samples
 from tests.support.mirror import Fields, MirroredProject
+from tests.support.rows_read import trained_and_read
 
 
 def accuracy_with(labels, shares):
@@ -37,14 +37,10 @@ def test_the_pool_makes_few_labels_go_further_also_in_a_rare_class(monkeypatch, 
     assert rare > plain_rare - 0.1
 
 
-def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read(monkeypatch, tmp_path):
+def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read(tmp_path):
     project = MirroredProject.of_digits(500, screen=False, audit_share=0.2)
     project.label(range(1, 61))
-    project.encoded()
-    read, embeddings = set(), Corpus.embeddings
-    with monkeypatch.context() as patch:
-        patch.setattr(Corpus, "embeddings", lambda own, rows, *more: read.update(rows) or embeddings(own, rows, *more))
-        run = project.trained()
+    run, read = trained_and_read(project)
     assert run.model.guide is not None and run.model.landmarks is not None
     assert read == set(np.flatnonzero(~run.data.audit)) != set(range(500))
 

@@ -24,19 +24,19 @@ def emphasis(features: Array, applies: Array, blocks: Blocks | None) -> Array:
     sample = at_most(len(features), JUDGED_ON, 0)
     centred, labels = (np.asarray(one - one.mean(0), np.float32) for one in (features[sample], applies[sample]))
     parts, alike = np.split(centred, np.cumsum(blocks.widths)[:-1], axis=1), max(_common(labels, labels).sum(), 1e-3)
-    common = np.array([_common(part, labels).sum() for part in parts])
+    common = np.array([_common(part, labels) for part in parts])  # blocks × classes
     variances = np.array([part.var(0).sum() for part in parts]) + 1e-6
-    factors = (common / alike / variances).clip(0) + GRANTED / np.sqrt(alike)
+    factors = (common.sum(1) / alike / variances).clip(0) + GRANTED / np.sqrt(alike)
     inputs = slice(blocks.inputs)
-    certainties = np.array([_certainty(part, labels, alike) for part in parts[inputs]])
+    certainties = np.array([_certainty(parts[n], labels, common[n], alike) for n in range(blocks.inputs)])
     factors[inputs] = np.maximum(factors[inputs], certainties * factors[inputs].max())
     factors = factors.clip(LEAST * factors.max())
     return np.repeat(factors * np.sqrt(variances.sum() / (factors**2 @ variances)), blocks.widths).astype(np.float32)
 
 
-def _certainty(part: Array, labels: Array, alike: float) -> float:
+def _certainty(part: Array, labels: Array, common: Array, alike: float) -> float:
     """From 0 to 1, that it says something of the labels, or of one class that they would drown."""
-    common, squares = _common(part, labels), np.square(labels)
+    squares = np.square(labels)
     by_chance = 2 * max(_common(part, part).sum(), 1e-12) / (len(part) * (len(part) - 1))
     of_all = common.sum() / np.sqrt(by_chance * alike)
     of_each = common / np.sqrt(by_chance * (squares.sum(0) ** 2 - np.square(squares).sum(0)).clip(1))

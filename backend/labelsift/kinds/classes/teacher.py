@@ -17,13 +17,19 @@ SHARPER = 1.5  # the teacher's logits are scaled by this
 STRENGTH, STEPS = 30.0, 12
 
 
-@heavy
 def taught(head: Head, around: Neighbourhoods, names: Array | None, device: str) -> tuple[Head | None, Landmarks]:
     """A better head than `head`, which knows only the labels. It gets that one's scale, and so its calibration."""
+    given = around.labels[:, None] == np.arange(len(head.bias))
+    if around.near is None:  # too little work to send the features to a cluster
+        return None, Landmarks.of(around.features, given, around.labels, around.groups)
+    return _by_teacher(head, around, given, names, device)
+
+
+@heavy
+def _by_teacher(
+    head: Head, around: Neighbourhoods, given: Array, names: Array | None, device: str
+) -> tuple[Head, Landmarks]:
     features, codes, classes, known = around.features, around.labels, len(head.bias), head.bias > ABSENT / 2
-    given = codes[:, None] == np.arange(classes)
-    if around.near is None:
-        return None, Landmarks.of(features, given, codes, around.groups)
     smoothed = around.smoothed
     teacher = fit_head(
         smoothed[around.labelled], codes, classes=classes, centre=np.zeros_like(head.centre), names=names

@@ -11,17 +11,21 @@ from labelsift.models.neighbourhoods import Neighbourhoods
 OF_SHARES = 0.8  # the landmarks' part in the chance of a class that neighbours always share
 
 
-@heavy
 def taught(head: Units, around: Neighbourhoods, names: Array | None) -> Landmarks:
     """The `head` knows only the labels. Each class gets its own weight, since one may cut across the topics."""
-    if around.near is None:
-        said, weights = around.labels, _agreement(around.labels, around.groups)
-    else:
-        smoothed, chances = around.smoothed, head.chances(around.features)
-        teacher = fit_each_class(smoothed[around.labelled], around.labels, np.zeros_like(head.centre), names)
-        said, weights = teacher.chances(smoothed), _agreement(chances > threshold_for_f1(chances), around.groups)
-        said[around.labelled] = around.labels
-    return Landmarks.amid(around.features, around.groups, said[around.groups].mean(1), OF_SHARES * weights)
+    said, applies = (around.labels, around.labels) if around.near is None else _by_teacher(head, around, names)
+    weights = OF_SHARES * _agreement(applies, around.groups)
+    return Landmarks.amid(around.features, around.groups, said[around.groups].mean(1), weights)
+
+
+@heavy
+def _by_teacher(head: Units, around: Neighbourhoods, names: Array | None) -> tuple[Array, Array]:
+    """The teacher's chances for each task, and the head's answers, which owe nothing to the neighbours."""
+    smoothed, chances = around.smoothed, head.chances(around.features)
+    teacher = fit_each_class(smoothed[around.labelled], around.labels, np.zeros_like(head.centre), names)
+    said = teacher.chances(smoothed)
+    said[around.labelled] = around.labels
+    return said, chances > threshold_for_f1(chances)
 
 
 def _agreement(applies: Array, groups: Array) -> Array:
