@@ -6,6 +6,7 @@ import pytest
 
 from labelsift_connectors.label_studio.costs import WriteCosts
 from tests.support import internals
+from tests.support.faults import faulty
 
 
 @pytest.fixture
@@ -75,3 +76,22 @@ def test_a_cycle_is_asked_for_after_the_refill_even_if_that_fails(polled, monkey
 @pytest.mark.parametrize(("refill", "gap"), [(1, 10), (6, 10), (20, 23)])
 def test_a_long_refill_does_not_put_off_the_next_poll_beyond_a_short_rest(monkeypatch, refill, gap):
     assert internals.starts_of_two_polls(monkeypatch, every=10, lasting=refill) == [0, gap]
+
+
+def test_no_task_comes_early_while_a_refill_gives_every_row_a_new_score(sift, studio, polled, monkeypatch):
+    """Label Studio takes a task for open that we know as labelled, as also happens if its recount meets a Submit."""
+    project, _ = polled(after_labels=0)
+    queue, served = sift.queue(project), []
+    first, *_ = [project.submit(task) for task in queue[:7]]
+    internals.before(monkeypatch, "publish", lambda *_: studio.call("DELETE", f"annotations/{first}/"))
+
+    def note_the_order(request):
+        rows = project.our_rows()
+        served.append(sorted(set(rows) - set(queue[:7]), key=lambda task: rows[task]["score"]))
+
+    with faulty(sift, studio) as proxy:
+        proxy.fault = note_the_order
+        assert internals.manual_poll(monkeypatch, project)()
+    note_the_order(None)
+    assert len(served[0]) == 3 < len(served[-1])
+    assert all(order == queue[7 : 7 + len(order)] for order in served)

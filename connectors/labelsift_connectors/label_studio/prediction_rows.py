@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeAlias
 
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.controls.base import Control
@@ -27,6 +28,9 @@ class Row:
     id: int
     score: float
     result: Any
+
+
+Change: TypeAlias = tuple[Row, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Writer:
         if writes:
             self.costs.give_way(writes, self.client.traffic.await_lull)
 
-    def change(self, changes: list[tuple[Row, dict[str, Any]]]) -> None:
+    def change(self, changes: list[Change]) -> None:
         if changes:
             patch = partial(_unless_gone, self.client, "PATCH")
             writes = [partial(_or_bare, partial(patch, row), body) for row, body in changes]
@@ -115,6 +119,25 @@ def write_window(
     def result_of(task: int) -> list[dict[str, Any]]:
         return filled(copies.get(task), controls, window.get(task, {}))
 
+    leading, caught_up = set(takewhile(rows.__getitem__, order)), 0
+    first, later = list[Change](), list[Change]()
+    for task in dict.fromkeys([*order, *sorted(held, key=held.__getitem__)]):
+        for row in rows[task]:
+            change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
+            result, behind = result_of(task), task not in window
+            if task in copies:
+                stays = _holds(row, result, more=behind and prefill)
+                stays |= behind and not row.result and caught_up >= CAUGHT_UP
+                caught_up += behind and not stays
+            else:
+                stays = behind and prefill and _is_ours(row.result) and _fits(row, controls)
+                stays |= _says(row, result, controls)
+            if not stays:
+                change |= {"result": result, "task": task}  # where Label Studio validates results, it needs the task
+            if change:
+                (first if task in leading else later).append((row, change))
+    writer.change(first)  # or annotators would get the new rows ahead of those that lead the window
+
     new: list[dict[str, Any]] = [
         {"task": task, "model_version": VERSION, "score": scores[task], "result": result_of(task)}
         for task in order
@@ -130,24 +153,7 @@ def write_window(
             raise
         lacking = {task for task, found in _rows_of(writer, [row["task"] for row in new]).items() if not found}
         writer.add_singly([row for row in new if row["task"] in lacking])
-
-    changes, caught_up = [], 0
-    for task in dict.fromkeys([*order, *sorted(held, key=held.__getitem__)]):
-        for row in rows[task]:
-            change: dict[str, Any] = {"score": scores[task]} if task in scores else {}
-            result, behind = result_of(task), task not in window
-            if task in copies:
-                stays = _holds(row, result, more=behind and prefill)
-                stays |= behind and not row.result and caught_up >= CAUGHT_UP
-                caught_up += behind and not stays
-            else:
-                stays = behind and prefill and _is_ours(row.result) and _fits(row, controls)
-                stays |= _says(row, result, controls)
-            if not stays:
-                change |= {"result": result, "task": task}  # where Label Studio validates results, it needs the task
-            if change:
-                changes.append((row, change))
-    writer.change(changes)
+    writer.change(later)
     return Written(len(new), unread | held | scores, known is None)
 
 
