@@ -57,15 +57,18 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
 
 
 @pytest.mark.usefixtures("warm")
-@pytest.mark.parametrize("several", [False, True])
-def test_tasks_with_several_inputs_learn_from_labels_alone(several):
-    config = samples.config("text", samples.SUBJECTS)
-    config = config.replace("<View>", '<View><Text name="title" value="$title"/>') if several else config
-    pairs = [(Fields(item=text, title="Note"), label) for text, label in samples.sentences(200)]
-    project = MirroredProject(config, pairs, audit_share=0)
+def test_tasks_with_several_inputs_learn_from_the_pool_and_so_does_their_export(tmp_path):
+    config = samples.config("text", samples.SUBJECTS).replace("<View>", '<View><Text name="title" value="$title"/>')
+    tasks = [(f"Note {n % 5}" if n % 2 else "", *pair) for n, pair in enumerate(samples.sentences(200))]
+    project = MirroredProject(config, [(Fields(title=a, item=b), label) for a, b, label in tasks], audit_share=0)
     project.label(range(1, 13))
-    target = project.trained().target
-    assert ("guide_weight" in versions.weights_of(target, versions.serving_version(target))) != several
+    model = project.trained().model
+    assert model.guide is not None and model.landmarks is not None
+    export(project.installation, 1, tmp_path / "out", onnx=False)
+    loaded = labelsift.load(tmp_path / "out").predict(labelsift.Data(inputs=[task[:2] for task in tasks[20:40]]))
+    answers, confidences = model.answers(np.arange(20, 40))
+    assert [one.answer for one in loaded] == answers == [task[2] for task in tasks[20:40]]
+    assert [one.confidence for one in loaded] == pytest.approx(confidences, abs=5e-3)
 
 
 def test_a_task_of_the_pool_that_is_also_a_test_task_is_not_learned_from():

@@ -56,6 +56,17 @@ def test_tasks_with_several_inputs_are_found_by_meaning(warm):
     assert {project.truth[line.id] for line in hits(project, words="something to eat")[:5]} == {"food"}
 
 
+def test_an_input_that_a_task_lacks_neither_helps_nor_hides_it_in_a_search(warm):
+    config = samples.config("text", "ab").replace("<View>", '<View><Text name="title" value="$title"/>')
+    sentences = samples.sentences(120)
+    others = (text for text, topic in samples.sentences(400)[120:] if topic != "food")
+    pairs = [(Fields(item=text, title=next(others) if n % 2 else ""), one) for n, (text, one) in enumerate(sentences)]
+    (project := MirroredProject(config, pairs)).cycle()
+    found = [line.id for line in hits(project, words="something to eat")[:20]]
+    assert {project.truth[task] for task in found} == {"food"}
+    assert 5 <= sum(task % 2 for task in found) <= 15
+
+
 def test_a_caption_that_all_pictures_share_makes_none_close_in_meaning(warm):
     config = samples.config("image", "0123456789").replace("<View>", '<View><Text name="title" value="$title"/>')
     pairs = [(Fields(item=picture, title="Which digit is this?"), one) for picture, one in samples.digit_uris(30)]

@@ -2,20 +2,21 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from sqlalchemy import select, update
 
 from labelsift.compute.vectors import blocks, unit
 from labelsift.core import Array, InputError, explain
-from labelsift.media import distinct
+from labelsift.media import Corpus, distinct
 from labelsift.networks.scripts import UNSPACED
 from labelsift.project import Installation, ProjectContext, Snapshot, take_snapshot
 from labelsift.store.tables import Search, Task
 
 MOST_HITS = 200
 BLOCK = 20_000
-ALL_ALIKE = 1e-4  # of closeness, as where the only input that knows words is the same in every task
+ALL_ALIKE = 1e-4  # of closeness, as of an input that is the same in every task
 
 
 def answer_searches(installation: Installation) -> None:
@@ -37,15 +38,14 @@ def find(installation: Installation, project_id: int, words: str | None, like: i
     rows = np.intersect1d(distinct(data.corpus.keys, np.concatenate([seen, data.pool])), np.setdiff1d(data.pool, seen))
     if not len(rows):
         return []
-    centre = data.corpus.centre(data.centring_rows, data.corpus.encoder)
     if words is None:
-        closeness = _closeness(data, rows, centre, unit(data.corpus.embeddings(seen[:1]), centre))
+        centre = data.corpus.centre(data.centring_rows, data.corpus.encoder)
+        closeness = _closeness(data.corpus, rows, centre, unit(data.corpus.embeddings(seen[:1]), centre))
         return [(int(data.ids[row]), f"is like task {like}") for row in rows[_best(closeness)]]
 
-    has_words, vector = _has_words(data, rows, words), data.corpus.words([words])
-    in_meaning = None if vector is None else _closeness(data, rows, centre, unit(vector))
-    if in_meaning is not None and (len(rows) == 1 or np.ptp(in_meaning) > ALL_ALIKE):
-        best = _best(in_meaning + (0 if has_words is None else 2 * has_words))
+    has_words = _has_words(data, rows, words)
+    if in_meaning := list(_in_meaning(data, rows, words)):
+        best = _best(np.max(in_meaning, axis=0) + (0 if has_words is None else 2 * has_words))
     elif has_words is not None:
         best = np.flatnonzero(has_words)[:MOST_HITS]
     else:
@@ -63,8 +63,17 @@ def _example(data: Snapshot, task_id: int) -> int:
     return int(rows[0])
 
 
-def _closeness(data: Snapshot, rows: Array, centre: Array, query: Array) -> Array:
-    return np.concatenate([unit(data.corpus.embeddings(part), centre) @ query[0] for part in blocks(rows, BLOCK)])
+def _in_meaning(data: Snapshot, rows: Array, words: str) -> Iterator[Array]:
+    """Each row's closeness to the words, for each input whose encoder knows words. A task that lacks it is farthest."""
+    for corpus in data.corpus.inputs.values() or [data.corpus]:
+        if (vector := corpus.words([words])) is not None and (present := corpus.present(rows)).any():
+            closeness = _closeness(corpus, rows, corpus.centre(data.centring_rows, corpus.encoder), unit(vector))
+            if len(rows) == 1 or np.ptp(closeness) > ALL_ALIKE:
+                yield np.where(present, closeness, -1)
+
+
+def _closeness(corpus: Corpus, rows: Array, centre: Array, query: Array) -> Array:
+    return np.concatenate([unit(corpus.embeddings(part), centre) @ query[0] for part in blocks(rows, BLOCK)])
 
 
 def _best(values: Array) -> Array:

@@ -3,8 +3,9 @@
 from labelsift.media.arrays import Arrays
 from labelsift.media.audio.medium import Sounds
 from labelsift.media.base import Medium
+from labelsift.media.blocks import Blocks
 from labelsift.media.choice import Choice, Pick
-from labelsift.media.corpus import Blocks, Corpus, Handling, distinct
+from labelsift.media.corpus import Corpus, Handling, distinct
 from labelsift.media.dialogue import Dialogues
 from labelsift.media.feed import Feed
 from labelsift.media.html import Pages

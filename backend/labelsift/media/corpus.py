@@ -17,6 +17,7 @@ from labelsift.compute.threads import ahead, in_threads
 from labelsift.compute.vectors import at_most, blocks, single
 from labelsift.core import Array, Content, Progress, UnreadableError, digest, no_progress
 from labelsift.decoders.capped import processes_fitting
+from labelsift.media.blocks import Blocks
 from labelsift.networks import Encoder, Extractor, for_screen
 from labelsift.networks.cache_names import arrays_of
 from labelsift.networks.encoders import OnceCut
@@ -34,13 +35,6 @@ T = TypeVar("T")
 def large_growth() -> int:
     """Large contents get one chunk's room for every four cores and 4 GB, up to what the shared memory holds."""
     return min(max(processes_fitting(ROOM, fewest=1) // 4, 1), 4)
-
-
-class Blocks(NamedTuple):
-    """The stretches of a vector that joins several inputs. Those of the inputs come first, and then comparisons."""
-
-    widths: list[int]
-    inputs: int
 
 
 class Shrunk(NamedTuple):
@@ -102,6 +96,8 @@ class Corpus:
     """What users call each input, such as its field or column."""
     at_hand: bool = False
     """The contents are decoded already, so threads would only slow `load`."""
+    absent: frozenset[str] = frozenset()
+    """Of one input among several: the keys of tasks that lack it, or have nothing in it."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
     _last: tuple[object, Any] | None = field(default=None, init=False, repr=False)
     tabular: ClassVar[bool] = False
@@ -128,6 +124,9 @@ class Corpus:
     def keys_of(self, rows: Array) -> list[str]:
         return list(map(self.keys.__getitem__, rows.tolist()))
 
+    def present(self, rows: Array) -> Array:
+        return np.array([key not in self.absent for key in self.keys_of(rows)], bool)
+
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
         return single(self.encoded(rows, encoder or self.encoder) if self.given is None else self.given[rows])
 
@@ -142,6 +141,10 @@ class Corpus:
     def blocks(self, encoder: Extractor) -> Blocks | None:
         """None unless the `embeddings` join those of several inputs."""
         return None
+
+    def emphasised(self, encoder: Encoder, factors: Array) -> Encoder:
+        """An encoder whose `embeddings` and `words` have their `blocks` mixed by these factors."""
+        return encoder
 
     @property
     def screen_encoder(self) -> Encoder:

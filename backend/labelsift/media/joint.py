@@ -6,7 +6,7 @@ while arrays are still cached for each input by itself. None stands for an input
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
@@ -15,7 +15,8 @@ import numpy as np
 
 from labelsift.core import MISSING, NO_ROWS, Array, Content, InputError, Reads, UnreadableError
 from labelsift.media.base import Medium
-from labelsift.media.corpus import Blocks, Corpus, Handling
+from labelsift.media.blocks import Blocks
+from labelsift.media.corpus import Corpus, Handling
 from labelsift.media.joint_features import joint_blocks, joint_features, joint_words
 from labelsift.media.text.medium import Texts
 from labelsift.networks import Encoder, Extractor, for_screen
@@ -45,6 +46,8 @@ class EachInput:
 class JointEncoder(EachInput):
     parts: tuple[Encoder, ...]
     media: tuple[Medium, ...]
+    emphasis: tuple[tuple[float, ...], ...] = ()
+    """How one model mixes the blocks of its vectors."""
 
     @property
     def name(self) -> str:
@@ -56,7 +59,7 @@ class JointEncoder(EachInput):
 
     @property
     def identity(self) -> str:
-        return f"joint 1 {super().identity}"
+        return f"joint 1 {super().identity}{self.emphasis or ''}"
 
     @property
     def only_english(self) -> bool:
@@ -95,10 +98,13 @@ class JointCorpus(Corpus):
         return self._corpora[n]
 
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
-        return joint_features(*self._embedded(rows, encoder))
+        return self._mixed(joint_features(*self._embedded(rows, encoder)), encoder)
 
     def blocks(self, encoder: Extractor) -> Blocks | None:
         return joint_blocks(*self._embedded(NO_ROWS, encoder)) if self.given is None else None
+
+    def emphasised(self, encoder: Encoder, factors: Array) -> Encoder:
+        return replace(cast(JointEncoder, encoder), emphasis=tuple(map(tuple, factors.tolist())))
 
     def words(self, texts: Sequence[str], encoder: Extractor | None = None) -> Array | None:
         """In each input whose encoder knows words."""
@@ -110,9 +116,8 @@ class JointCorpus(Corpus):
             return None
         samples, identities = self._embedded(NO_ROWS, encoder)
         blanks = (np.zeros((len(texts), one.shape[1]), np.float32) for one in samples)
-        return joint_words(
-            [blank if own is None else own for own, blank in zip(found, blanks, strict=True)], identities
-        )
+        filled = [blank if own is None else own for own, blank in zip(found, blanks, strict=True)]
+        return self._mixed(joint_words(filled, identities), encoder)
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The encoders' layers are each input's own."""
@@ -135,10 +140,19 @@ class JointCorpus(Corpus):
         for corpus, own in self._by_input(extractor):
             corpus.prepare(own, rows)
 
+    def _mixed(self, vectors: Array, encoder: Extractor) -> Array:
+        if (emphasis := cast(JointEncoder, encoder).emphasis) and (blocks := self.blocks(encoder)):
+            return blocks.mixed(vectors, np.array(emphasis))
+        return vectors
+
     def _embedded(self, rows: Array, encoder: Extractor) -> tuple[list[Array], list[str]]:
-        """Each input's embeddings, and the identity of its encoder."""
+        """Each input's embeddings, and the identity of its encoder.
+
+        One that is absent has zeros, since the vector of an empty text would make all such tasks look alike.
+        """
         parts = self._by_input(cast(EachInput, encoder))
-        return [corpus.embeddings(rows, own) for corpus, own in parts], [own.identity for _, own in parts]
+        embeddings = [corpus.embeddings(rows, own) * corpus.present(rows)[:, None] for corpus, own in parts]
+        return embeddings, [own.identity for _, own in parts]
 
     def _by_input(self, extractor: EachInput) -> list[tuple[Corpus, Extractor]]:
         return [(corpus, own) for corpus, own in zip(self._corpora, extractor.parts, strict=True) if own]
@@ -154,8 +168,8 @@ class JointCorpus(Corpus):
             medium.corpus([key[n] for key in keys], loader(n), encoder, self.cache, self.device, self.progress)
             for n, (medium, encoder) in enumerate(zip(joint.media, joint.parts, strict=True))
         ]
-        for corpus in corpora:
-            corpus.at_hand = self.at_hand
+        for corpus, medium in zip(corpora, joint.media, strict=True):
+            corpus.at_hand, corpus.absent = self.at_hand, _keys_of_nothing(medium)
         return corpora
 
 
@@ -238,6 +252,13 @@ def _key(medium: Medium, content: Content, reads: Reads) -> str:
         medium.nothing()  # it raises if the medium has no stand-in
         return MISSING
     return medium.key(content, reads)
+
+
+def _keys_of_nothing(medium: Medium) -> frozenset[str]:
+    try:
+        return frozenset({MISSING, medium.key(medium.nothing())})
+    except UnreadableError:  # no task may lack it
+        return frozenset()
 
 
 def joined(media: Sequence[Medium]) -> Medium:

@@ -12,7 +12,7 @@ import numpy as np
 
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
-from labelsift.media.corpus import Blocks
+from labelsift.media.blocks import Blocks
 
 COMPARED = 6  # pairs of inputs; the first input's come first
 DIRECTION = 1.25  # more helps labels that are about the pair, and harms those that are about one input
@@ -20,38 +20,32 @@ WIDEST, FOR_PAIRS = 4096, 512  # the inputs keep columns of their own if that le
 
 
 def joint_features(embeddings: Sequence[Array], encoders: Sequence[str]) -> Array:
-    """Each input at length one; then for each pair |u − v|, its direction, and the cosine."""
-    own, compared = list(map(unit, embeddings)), list[Array]()
-    weight = np.float32(max(len(pairs := _pairs(encoders)), 1) ** -0.5)
-    for a, b in pairs:
-        # Where two inputs are alike, `gap` is too small for the head to see what the difference is.
-        gap, cosine = abs(own[a] - own[b]), np.einsum("ij,ij->i", own[a], own[b])[:, None]
-        compared.append(weight * np.hstack([gap, DIRECTION * unit(gap), cosine]))
-    return _folded(np.hstack([*own, *compared]), _kept_apart(embeddings))
+    return _folded(np.hstack(_blocks(embeddings, encoders)), _kept_apart(embeddings))
 
 
 def joint_words(words: Sequence[Array], encoders: Sequence[str]) -> Array:
     """Phrases among the `joint_features`, from each input's vectors for them. They say nothing of any pair."""
-    own, width = np.hstack(list(map(unit, words))), sum(_widths(words, encoders))
-    return _folded(np.pad(own, [(0, 0), (0, width - own.shape[1])]), _kept_apart(words))
+    blocks = _blocks(words, encoders)
+    return _folded(np.hstack([*blocks[: len(words)], *map(np.zeros_like, blocks[len(words) :])]), _kept_apart(words))
 
 
 def joint_blocks(embeddings: Sequence[Array], encoders: Sequence[str]) -> Blocks | None:
     """Of the `joint_features`. Comparisons that are folded make one block. None if the inputs are folded too."""
-    widths, inputs, apart = _widths(embeddings, encoders), len(embeddings), _kept_apart(embeddings)
+    widths, apart = [block.shape[1] for block in _blocks(embeddings, encoders)], _kept_apart(embeddings)
     if sum(widths) <= WIDEST:
-        return Blocks(widths, inputs)
-    return Blocks([*widths[:inputs], WIDEST - apart], inputs) if apart else None
+        return Blocks(widths, list(encoders))
+    return Blocks([*widths[: len(encoders)], WIDEST - apart], list(encoders)) if apart else None
 
 
-def _pairs(encoders: Sequence[str]) -> list[tuple[int, int]]:
-    return [(a, b) for a, b in combinations(range(len(encoders)), 2) if encoders[a] == encoders[b]][:COMPARED]
-
-
-def _widths(embeddings: Sequence[Array], encoders: Sequence[str]) -> list[int]:
-    """Of the blocks that `joint_features` makes, before it folds them."""
-    own = [one.shape[1] for one in embeddings]
-    return [*own, *(width for a, _ in _pairs(encoders) for width in (own[a], own[a], 1))]
+def _blocks(embeddings: Sequence[Array], encoders: Sequence[str]) -> list[Array]:
+    """Each input at length one; then for each pair |u − v|, its direction, and the cosine."""
+    pairs = [(a, b) for a, b in combinations(range(len(encoders)), 2) if encoders[a] == encoders[b]][:COMPARED]
+    blocks, weight = list(map(unit, embeddings)), np.float32(max(len(pairs), 1) ** -0.5)
+    for a, b in pairs:
+        # Where two inputs are alike, `gap` is too small for the head to see what the difference is.
+        gap, cosine = abs(blocks[a] - blocks[b]), np.einsum("ij,ij->i", blocks[a], blocks[b])[:, None]
+        blocks += [weight * one for one in (gap, DIRECTION * unit(gap), cosine)]
+    return blocks
 
 
 def _kept_apart(embeddings: Sequence[Array]) -> int:

@@ -1,49 +1,102 @@
-"""Weigh the blocks of a vector by what they say of the labels, so that an input beside the point drowns no other."""
+"""Weigh a task's inputs by what they say of the labels, so that one beside the point drowns no other."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from labelsift.compute.vectors import at_most
-from labelsift.core import Array
-from labelsift.media import Blocks
+from labelsift.compute.vectors import at_most, unit
+from labelsift.core import Array, Weights
+from labelsift.media import Blocks, Corpus
+from labelsift.models.names import name_differences
+from labelsift.networks import Encoder
 
 JUDGED_ON = 3000  # labels
 GRANTED = 0.5  # to each block, over the root of `alike`. It keeps them about equal while labels are few
-LEAST = 0.15  # of the largest factor
+OF_NAMES = 3.0  # the weight of what the names find, against what like labels have in common
+BREADTH = 0.25  # a power on an input's number of dimensions, or a category would decide who a task's neighbours are
+FLOOR = 0.15  # each block keeps this share of the largest factor, so that a model can still learn from it
+STEPS = 16  # factors are rounded to so many, so that the work which rests on them outlasts a few more labels
 # Standard errors at which an input starts to seem telling, and at which it surely is.
 OF_ALL, OF_ONE_CLASS = (1, 6), (4, 8)
 
 
-def emphasis(features: Array, applies: Array, blocks: Blocks | None) -> Array:
-    """A factor for each column, which leaves the features as spread out as they were. `applies` is tasks × classes.
+def with_emphasis(
+    corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()
+) -> Encoder:
+    """The encoder as a model of these labels should read it. `applies` is `rows` × the classes of the `phrases`."""
+    if len(rows) < 2 or (blocks := corpus.blocks(encoder)) is None:
+        return encoder
+    sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, encoder, phrases)
+    factors = emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names)
+    return corpus.emphasised(encoder, factors)
 
-    A block counts by the share of its variance that tasks with like labels have in common. But an input that surely
-    says something counts as much as the best one, since no other may say the same.
+
+def emphasis_weights(encoder: Encoder) -> dict[str, Array]:
+    """What a version stores of it."""
+    return {"emphasis": np.array(factors)} if (factors := getattr(encoder, "emphasis", ())) else {}
+
+
+def with_stored_emphasis(corpus: Corpus, encoder: Encoder, weights: Weights) -> Encoder:
+    return corpus.emphasised(encoder, weights["emphasis"]) if "emphasis" in weights else encoder
+
+
+def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None) -> Array:
+    """Blocks × blocks: how much of each goes into each. `names` has a vector for each class."""
+    centred, labels = (np.asarray(one - one.mean(0), np.float32) for one in (embeddings, applies))
+    parts = [part / np.sqrt(part.var(0).sum() + 1e-6) for part in blocks.split(centred)]
+    alike, inputs = max(_common(labels, labels).sum(), 1e-3), len(blocks.encoders)
+    factors = _shares(parts, labels, blocks.mixable) / alike + np.eye(len(parts)) * GRANTED / np.sqrt(alike)
+    if names is not None:  # among many classes, they tell long before two tasks have the same label
+        fits = [_likeness(part, labels, own) for part, own in zip(parts, blocks.split(names), strict=True)]
+        factors += OF_NAMES * np.outer(fits, fits) * blocks.mixable
+
+    # An input that surely says something counts as much as the best one, since no other may say the same.
+    best = factors.diagonal()[:inputs].max()
+    for n in range(inputs):
+        factors[n, n] = max(factors[n, n], best * _certainty(parts[n], labels, alike))
+
+    dimensions, breadths = np.array(list(map(_dimensions, parts[:inputs]))), np.ones(len(parts))
+    breadths[:inputs] = (dimensions / dimensions.max()) ** BREADTH
+    factors *= np.sqrt(np.outer(breadths, breadths))
+    return np.asarray(np.round(STEPS * factors / factors.max()) / STEPS + FLOOR * np.eye(len(parts)))
+
+
+def _shares(parts: Sequence[Array], labels: Array, mixable: Array) -> Array:
+    """What tasks with like labels have in common in each block, and from one block to another.
+
+    So inputs that show a label in the same way are added up, and those of a preference are subtracted.
     """
-    if blocks is None or len(features) < 2:
-        return np.ones(features.shape[1], np.float32)
-    sample = at_most(len(features), JUDGED_ON, 0)
-    centred, labels = (np.asarray(one - one.mean(0), np.float32) for one in (features[sample], applies[sample]))
-    parts, alike = np.split(centred, np.cumsum(blocks.widths)[:-1], axis=1), max(_common(labels, labels).sum(), 1e-3)
-    common = np.array([_common(part, labels) for part in parts])  # blocks × classes
-    variances = np.array([part.var(0).sum() for part in parts]) + 1e-6
-    factors = (common.sum(1) / alike / variances).clip(0) + GRANTED / np.sqrt(alike)
-    inputs = slice(blocks.inputs)
-    certainties = np.array([_certainty(parts[n], labels, common[n], alike) for n in range(blocks.inputs)])
-    factors[inputs] = np.maximum(factors[inputs], certainties * factors[inputs].max())
-    factors = factors.clip(LEAST * factors.max())
-    return np.repeat(factors * np.sqrt(variances.sum() / (factors**2 @ variances)), blocks.widths).astype(np.float32)
+    shares = np.zeros(mixable.shape)
+    for a, b in np.argwhere(np.tril(mixable)):
+        shares[a, b] = _common(parts[a], labels, parts[b]).sum()
+    values, axes = np.linalg.eigh(shares)  # it reads the lower triangle
+    return np.asarray((axes * values.clip(0)) @ axes.T)  # below zero is chance
 
 
-def _certainty(part: Array, labels: Array, common: Array, alike: float) -> float:
+def _likeness(part: Array, labels: Array, names: Array) -> float:
+    """About the mean cosine of a task with the name of its class, or else zero."""
+    return max(float((part * (labels @ unit(names))).sum() / np.sqrt(len(labels) * np.square(labels).sum() + 1e-9)), 0)
+
+
+def _dimensions(part: Array) -> float:
+    """In how many directions it varies, if it did so equally in all."""
+    return max(float(np.square(part).sum() ** 2 / max(_common(part, part).sum(), 1e-6)), 1)
+
+
+def _certainty(part: Array, labels: Array, alike: float) -> float:
     """From 0 to 1, that it says something of the labels, or of one class that they would drown."""
-    squares = np.square(labels)
+    squares, common = np.square(labels), _common(part, labels)
     by_chance = 2 * max(_common(part, part).sum(), 1e-12) / (len(part) * (len(part) - 1))
     of_all = common.sum() / np.sqrt(by_chance * alike)
     of_each = common / np.sqrt(by_chance * (squares.sum(0) ** 2 - np.square(squares).sum(0)).clip(1))
     return float(max(np.interp(of_all, OF_ALL, (0, 1)), np.interp(of_each.max(), OF_ONE_CLASS, (0, 1))))
 
 
-def _common(vectors: Array, columns: Array) -> Array:
-    """For each column, a sum over all pairs of different tasks: their vectors' product times that of their values."""
-    with_themselves = np.square(vectors).sum(1) @ np.square(columns)
-    return np.asarray(np.square(vectors.T @ columns).sum(0, dtype=float) - with_themselves)
+def _common(vectors: Array, columns: Array, others: Array | None = None) -> Array:
+    """For each column, a sum over all pairs of different tasks: their vectors' product times that of their values.
+
+    With `others`, the second task's vector is taken from those.
+    """
+    others = vectors if others is None else others
+    with_themselves = (vectors * others).sum(1) @ np.square(columns)
+    return np.asarray(((vectors.T @ columns) * (others.T @ columns)).sum(0, dtype=float) - with_themselves)

@@ -10,8 +10,6 @@ from labelsift.compute.cluster import heavy
 from labelsift.compute.logistic import fit_logistic, surprise_by_factor
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
-from labelsift.media import Blocks
-from labelsift.models.emphasis import emphasis
 from labelsift.models.names import weight_of_names
 from labelsift.models.zero_shot import scores_of
 
@@ -63,30 +61,26 @@ def fit_head(
     centre: Array,
     start: Head | None = None,
     names: Array | None = None,
-    blocks: Blocks | None = None,
     device: str = "cpu",
 ) -> Head:
     """It answers only classes that have labels, unless it has the `head_of_names` to lean on.
 
     A `start` that is close saves half of the time. It must not have met a label that this head is to be judged on.
-    With the `blocks` of several inputs, it leans on those that say most.
     """
     weight, bias = np.zeros((classes, len(centre)), np.float32), np.full(classes, ABSENT, np.float32)
     features, around = unit(embeddings, centre), None
     present, places = np.unique(codes, return_inverse=True)
-    factors = emphasis(features, codes[:, None] == present, blocks)
-    features *= factors
     bias[present] = 0
     if names is not None:
         around = weight_of_names(scores_of(names, features), codes) * names
         present, places, weight[:], bias[:] = np.arange(classes), codes, around[:, :-1], around[:, -1]
     if len(present) > 1 and len(codes):
         if start is not None and start.weight.shape == weight.shape and (start.bias[present] > ABSENT / 2).all():
-            weight[present], bias[present] = start.weight[present] / factors, start.bias[present]
+            weight[present], bias[present] = start.weight[present], start.bias[present]
         weight[present], bias[present] = fit_logistic(
             features, places, weight[present], bias[present], strength=STRENGTH, around=around, device=device
         )
-    return Head(centre.astype(np.float32), weight * factors, bias)
+    return Head(centre.astype(np.float32), weight, bias)
 
 
 def folds_of(keys: Sequence[str], count: int = FOLDS) -> Array:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, zip_longest
@@ -52,6 +52,16 @@ def name_vector(corpus: Corpus, classes: Sequence[str], hints: Sequence[str], na
     return None if words is None else np.asarray(words[0])
 
 
+def name_differences(corpus: Corpus, encoder: Encoder, phrases: Sequence[str]) -> Array | None:
+    """Each phrase's vector less their mean; zeros if it is empty, or the encoder cannot read it. None if most are."""
+    named = np.flatnonzero([bool(phrase) and _can_read(encoder, phrase) for phrase in phrases])
+    if 2 * len(named) < len(phrases) or (words := corpus.words([phrases[n] for n in named], encoder)) is None:
+        return None
+    words, differences = unit(words), np.zeros((len(phrases), words.shape[1]), np.float32)
+    differences[named] = words - words.mean(0)
+    return differences
+
+
 def _can_read(encoder: Encoder, phrase: str) -> bool:
     """Its hint may serve, where a name is in another script."""
     return not getattr(encoder, "only_english", False) or any(map(is_latin, phrase.split(": ")))
@@ -90,20 +100,14 @@ class Names:
     """How a sample of the tasks lies to the classes' phrases."""
 
     differences: Array
-    """Each phrase's vector less their mean; zeros if it is empty, or the encoder cannot read it."""
     embeddings: Array
     centre: Array
 
     @classmethod
     def of(cls, corpus: Corpus, encoder: Encoder, phrases: Sequence[str], rows: Array, centre: Array) -> Self | None:
         """None if most phrases say nothing, or none tells the tasks of `rows` apart."""
-        named = np.flatnonzero([bool(phrase) and _can_read(encoder, phrase) for phrase in phrases])
-        if 2 * len(named) < len(phrases) or not len(named) or not len(rows):
+        if not len(rows) or (differences := name_differences(corpus, encoder, phrases)) is None:
             return None
-        if (words := corpus.words([phrases[n] for n in named], encoder)) is None:
-            return None
-        words, differences = unit(words), np.zeros((len(phrases), len(centre)), np.float32)
-        differences[named] = words - words.mean(0)
         sample = distinct(corpus.keys, rows[at_most(len(rows), SCALED_ON, 0)])
         names = cls(differences, corpus.embeddings(sample, encoder), centre)
         return names if names.directions.any() else None
@@ -115,18 +119,27 @@ class Names:
 
 
 def centre_and_names(
-    corpus: Corpus, encoder: Encoder, classes: Sequence[str], hints: Sequence[str], rows: Array, *, has_labels: bool
-) -> tuple[Array, Names | None] | None:
-    """What a head starts from: the centre of `rows`, and the names. None if it has nothing to go by.
+    corpus: Corpus,
+    encoder: Encoder,
+    phrases: Sequence[str],
+    rows: Array,
+    *,
+    has_labels: bool,
+    weights_of: Callable[[Names], Array],
+) -> tuple[Array, Array | None] | None:
+    """What a head starts from: the centre of `rows`, and the weights of the names. None if it has nothing to go by.
 
     With several inputs the names may be of how those relate, as `left` and `right` are. Only labels can tell.
     """
-    phrases = class_phrases(classes, hints)
     if not has_labels and (corpus.inputs or not (any(phrases) and len(rows))):
         return None
-    centre = corpus.centre(rows, encoder)
-    names = Names.of(corpus, encoder, phrases, rows, centre)
-    return (centre, names) if has_labels or names else None
+
+    def work() -> tuple[Array, Array | None]:
+        names = Names.of(corpus, encoder, phrases, rows, centre := corpus.centre(rows, encoder))
+        return centre, weights_of(names) if names else None
+
+    found = corpus.as_before((phrases, encoder.identity, rows.tobytes(), weights_of), work)  # a replay fits many heads
+    return found if has_labels or found[1] is not None else None
 
 
 def weight_of_names(scores: Array, codes: Array) -> float:

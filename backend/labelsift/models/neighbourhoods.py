@@ -11,6 +11,7 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.media.corpus import distinct
+from labelsift.models.emphasis import emphasis_weights
 from labelsift.models.head import ABSENT, Head
 from labelsift.models.landmarks import MOST
 from labelsift.networks import Encoder
@@ -62,7 +63,7 @@ def neighbourhoods_of(
     head: Head, corpus: Corpus, encoder: Encoder, *, rows: Array, labels: Array, pool: Array
 ) -> Neighbourhoods | None:
     """Among the `head`'s features. None if they are of no use."""
-    if corpus.inputs:  # such neighbours share a topic, while the label is often about how the inputs relate
+    if corpus.inputs and not emphasis_weights(encoder):  # neighbours might share nothing that the labels are about
         return None
     if not len(pool) or (head.bias > ABSENT / 2).sum() < 2:
         return None

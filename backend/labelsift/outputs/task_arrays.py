@@ -78,6 +78,9 @@ class Source:
     def embeddings(self, rows: Array) -> Array:
         raise _lacking("embeddings")
 
+    def emphasised(self, rows: Array) -> Array:
+        return self.embeddings(rows)
+
     def activations(self, rows: Array) -> Array:
         return self.embeddings(rows)
 
@@ -170,6 +173,11 @@ class Tasks:
 
     def take(self, which: Array) -> "Tasks":
         return Tasks(self._source, self.rows[which], self.labels[which])
+
+    @cached_property
+    def emphasised(self) -> Array:
+        """The `embeddings`, with several inputs weighed as our head weighs them."""
+        return self._source.emphasised(self.rows) if self._source.inputs else self.embeddings
 
     @cached_property
     def probs(self) -> Array:

@@ -4,14 +4,16 @@ The idea is that of MaxHerding (arXiv 2407.12212) and UHerding (arXiv 2412.20644
 """
 
 import math
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 import numpy as np
 from pydantic import Field
 
 from labelsift import compute
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core import Options
-from labelsift.outputs import Outputs, Scores, declare
+from labelsift.core import Array, Options
+from labelsift.outputs import Outputs, Scores, Tasks, declare
 from labelsift.selectors.base import Selector, picks_first
 from labelsift.selectors.box_coverage import cover_objects
 from labelsift.selectors.skips import worth_showing
@@ -45,7 +47,7 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))
-    centre = np.sum([part.embeddings.mean(0) * count for part, count in parts if count], 0) / (len(pool) + len(known))
+    centre, middle = _mean(parts, attrgetter("embeddings")), _mean(parts, attrgetter("emphasised"))
     untied = 1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool))  # a pool is often sorted by class
     if trained:
         among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
@@ -60,8 +62,8 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         candidates = at_most(len(pool), COLD_CANDIDATES, outputs.seed)
     judged = np.union1d(sample, candidates)
 
-    vectors = unit(pool.take(judged).embeddings, centre)
-    cosines, _ = compute.nearest(vectors, unit(covering.embeddings, centre), 1, device=outputs.device)
+    vectors = unit((tasks := pool.take(judged)).emphasised, middle)
+    cosines, _ = compute.nearest(vectors, unit(covering.emphasised, middle), 1, device=outputs.device)
     closest = cosines[:, 0] if len(known) else np.full(len(judged), -np.inf)
     picks = compute.herd(
         vectors[np.searchsorted(judged, candidates)],
@@ -72,7 +74,7 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         sharpness=options.sharpness * (1 + min(len(known) / NARROWED, 1)),
         device=outputs.device,
     )
-    sought = {judged.item(row): name for row, name in by_their_names(outputs, vectors, centre).items()}
+    sought = {judged.item(row): name for row, name in by_their_names(outputs, tasks, centre).items()}
     values = picks_first(woven_in(candidates[picks], np.fromiter(sought, int)), rest)
 
     def reason(row: int) -> str:
@@ -88,3 +90,9 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         return "stands for a part of the pool that has no label yet"
 
     return Scores(values, reason)
+
+
+def _mean(parts: Sequence[tuple[Tasks, int]], vectors: Callable[[Tasks], Array]) -> Array:
+    """Of samples that each stand for so many tasks."""
+    sums = [vectors(sample).mean(0) * count for sample, count in parts if count]
+    return np.asarray(np.sum(sums, 0) / sum(count for _, count in parts))

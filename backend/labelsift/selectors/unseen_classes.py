@@ -4,7 +4,7 @@ import numpy as np
 
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
-from labelsift.outputs import Outputs
+from labelsift.outputs import Outputs, Tasks
 
 FEW, PLENTY = 2, 5  # labels: a class with under FEW is sought once the classes have PLENTY on average
 TRIES = 12  # a name has had its chance once so many labelled or skipped tasks fit it better
@@ -13,8 +13,8 @@ AT_ONCE = 4  # tasks that they share, though each gets one
 EVERY = 5  # they get one in so many places
 
 
-def by_their_names(outputs: Outputs, vectors: Array, centre: Array) -> dict[int, str]:
-    """Rows of `vectors`, which are centred tasks of the pool, and the class that each may be of."""
+def by_their_names(outputs: Outputs, tasks: Tasks, centre: Array) -> dict[int, str]:
+    """Positions in `tasks`, which are of the pool, and the class that each may be of."""
     known, is_single = outputs.known, "probs" in outputs.offers or "model" not in outputs.offers
     if not is_single or outputs.own_model or not 0 < len(outputs.classes) <= len(known):
         return {}
@@ -24,7 +24,7 @@ def by_their_names(outputs: Outputs, vectors: Array, centre: Array) -> dict[int,
     words = {name: word for name in names if (word := outputs.name_vector(name)) is not None}
     if not words:
         return {}
-    answered = unit(outputs.answered.embeddings, centre)
+    vectors, answered = unit(tasks.embeddings, centre), unit(outputs.answered.embeddings, centre)
     for name, word in words.items():
         fits, tried = vectors @ word, answered @ word
         for row in np.argsort(-fits, kind="stable")[: max(AT_ONCE // len(words), 1)].tolist():

@@ -14,9 +14,10 @@ from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifie
 from labelsift.kinds.classes.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
+from labelsift.models.emphasis import with_emphasis, with_stored_emphasis
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
 from labelsift.models.landmarks import Landmarks
-from labelsift.models.names import centre_and_names
+from labelsift.models.names import centre_and_names, class_phrases
 from labelsift.models.neighbourhoods import neighbourhoods_of
 from labelsift.models.zero_shot import head_of_names
 from labelsift.networks import Encoder, UserNetwork
@@ -77,24 +78,19 @@ class Classes(Kind):
         """It needs labels of two classes, or names that say something to the encoder."""
         rows, codes, like = training.rows, training.codes, training.centring_rows
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
-
-        def before_labels() -> tuple[Array, Array | None] | None:
-            found = centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)
-            return found and (found[0], head_of_names(found[1]) if found[1] else None)
-
-        rests_on = self.classes, self.hints, encoder.identity, like.tobytes(), enough  # alike for a replay's many heads
-        if not (found := corpus.as_before(rests_on, before_labels)):
+        applies, phrases = codes[:, None] == np.arange(len(self.classes)), class_phrases(self.classes, self.hints)
+        encoder = with_emphasis(corpus, encoder, rows, applies, phrases)
+        found = centre_and_names(corpus, encoder, phrases, like, has_labels=enough, weights_of=head_of_names)
+        if not found:
             return None
         centre, names = found
-        embeddings, count, blocks = corpus.embeddings(rows, encoder), len(self.classes), corpus.blocks(encoder)
+        embeddings, count = corpus.embeddings(rows, encoder), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
         def head_of(which: Array) -> Head:
             start = next(starts, None) if training.quick or len(rows) > RESTARTED else None
             own = embeddings[which], codes[which]
-            return fit_head(
-                *own, classes=count, centre=centre, start=start, names=names, blocks=blocks, device=corpus.device
-            )
+            return fit_head(*own, classes=count, centre=centre, start=start, names=names, device=corpus.device)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
         around = neighbourhoods_of(head, corpus, encoder, rows=rows, labels=codes, pool=training.pool)
@@ -115,6 +111,7 @@ class Classes(Kind):
             guide = guide.renamed(classes, self.classes)
         if landmarks := Landmarks.stored_in(weights):
             landmarks = landmarks.renamed(classes, self.classes)
+        encoder = with_stored_emphasis(corpus, encoder, weights)
         return HeadModel(corpus, self.classes, heads, encoder, float(weights["factor"][0]), guide, landmarks)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:

@@ -8,6 +8,7 @@ import numpy as np
 
 from labelsift.core import Array, InputError, Weights
 from labelsift.models.base import Model, Trainable, UserModel
+from labelsift.models.emphasis import emphasis_weights
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
 from labelsift.models.landmarks import Landmarks
 from labelsift.networks import DropoutPasses, Encoder, PretrainedEncoder
@@ -87,6 +88,9 @@ class HeadModel(ChoiceModel):
     def activations(self, rows: Array) -> Array:
         return self.corpus.embeddings(rows, self.encoder)
 
+    def emphasised(self, rows: Array) -> Array:
+        return self.activations(rows)
+
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
         """The head has no hidden layer, so its inputs are dropped. The landmarks add the same to each pass."""
         features = self.head.features(self.activations(rows))
@@ -102,7 +106,8 @@ class HeadModel(ChoiceModel):
         stacked = {name: np.stack([getattr(head, name) for head in self.heads]) for name in ("weight", "bias")}
         guide = {"guide_weight": self.guide.weight, "guide_bias": self.guide.bias} if self.guide else {}
         landmarks = self.landmarks.weights() if self.landmarks else {}
-        return stacked | guide | landmarks | {"centre": self.head.centre, "factor": np.array([self.factor])}
+        shared = {"centre": self.head.centre, "factor": np.array([self.factor])}
+        return stacked | guide | landmarks | shared | emphasis_weights(self.encoder)
 
     def trainable(self, codes: Array) -> Trainable:
         """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""

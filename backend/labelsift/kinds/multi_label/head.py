@@ -9,8 +9,6 @@ from labelsift.compute.cluster import heavy
 from labelsift.compute.logistic import threads_for
 from labelsift.compute.vectors import unit
 from labelsift.core import Array
-from labelsift.media import Blocks
-from labelsift.models.emphasis import emphasis
 from labelsift.models.head import Head
 from labelsift.models.names import Names
 from labelsift.models.zero_shot import head_of_names
@@ -53,16 +51,12 @@ def directions_of(names: Names) -> Array:
 
 
 @heavy
-def fit_each_class(
-    embeddings: Array, applies: Array, centre: Array, names: Array | None = None, blocks: Blocks | None = None
-) -> Units:
+def fit_each_class(embeddings: Array, applies: Array, centre: Array, names: Array | None = None) -> Units:
     """`applies` is tasks × classes. The directions of the `names` get one weight, which all the labels decide."""
     from scipy.optimize import minimize
 
     classes, small_labels = applies.shape[1], np.bincount(applies.sum(1), minlength=2)[:2]
-    features = unit(embeddings, centre)
-    scale = emphasis(features, applies, blocks)
-    features = np.column_stack([features * scale, np.full(len(embeddings), FOR_BIAS, np.float32)])
+    features = np.column_stack([unit(embeddings, centre), np.full(len(embeddings), FOR_BIAS, np.float32)])
     shared = np.zeros((2, features.shape[1], classes), np.float32)  # the names, and the bias for all
     shared[1, -1] = 1 / FOR_BIAS
     if names is not None:  # by the names alone, about one class applies to a task
@@ -87,7 +81,7 @@ def fit_each_class(
         search = {"maxiter": 100, "ftol": 1e-6}
         best = minimize(loss, np.zeros(SHARED + shared[0].size), jac=True, method="L-BFGS-B", options=search).x
     weights, sizes = at(best)
-    return Units(centre.astype(np.float32), weights[:-1].T * scale, FOR_BIAS * weights[-1], sizes)
+    return Units(centre.astype(np.float32), weights[:-1].T.copy(), FOR_BIAS * weights[-1], sizes)
 
 
 def threshold_for_f1(chances: Array) -> float:

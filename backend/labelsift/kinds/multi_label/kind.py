@@ -16,9 +16,10 @@ from labelsift.kinds.multi_label.model import NUMBERS, SetHead, SetModel, UserSe
 from labelsift.kinds.multi_label.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
+from labelsift.models.emphasis import with_emphasis, with_stored_emphasis
 from labelsift.models.head import Head
 from labelsift.models.landmarks import Landmarks
-from labelsift.models.names import centre_and_names
+from labelsift.models.names import centre_and_names, class_phrases
 from labelsift.models.neighbourhoods import neighbourhoods_of
 from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
@@ -66,11 +67,13 @@ class MultiLabel(Kind):
     def fit(self, corpus: Corpus, encoder: Encoder, training: TrainingSet) -> Model | None:
         """It needs two different labels, or names that say something to the encoder."""
         like, enough = training.centring_rows, len(np.unique(training.codes)) >= 2
-        if not (found := centre_and_names(corpus, encoder, self.classes, self.hints, like, has_labels=enough)):
+        applies, phrases = self.members(self.names(training.codes)), class_phrases(self.classes, self.hints)
+        encoder = with_emphasis(corpus, encoder, training.rows, applies, phrases)
+        found = centre_and_names(corpus, encoder, phrases, like, has_labels=enough, weights_of=directions_of)
+        if not found:
             return None
-        centre, names = found[0], directions_of(found[1]) if found[1] else None
-        embeddings, applies = corpus.embeddings(training.rows, encoder), self.members(self.names(training.codes))
-        head = fit_each_class(embeddings, applies, centre, names, corpus.blocks(encoder))
+        centre, names = found
+        head = fit_each_class(corpus.embeddings(training.rows, encoder), applies, centre, names)
         model = SetHead(corpus, self.classes, self.names, head, encoder, names, most=self.most_classes)
         model.without_labels = float(not len(applies))
         model.odds_of_none = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
@@ -90,6 +93,7 @@ class MultiLabel(Kind):
         head = Units(**vars(head_of("weight")), sizes=weights.get("sizes", np.zeros(2)))
         if landmarks := Landmarks.stored_in(weights):
             landmarks = landmarks.renamed(classes, self.classes)
+        encoder = with_stored_emphasis(corpus, encoder, weights)
         return SetHead(corpus, self.classes, self.names, head, encoder, names, **numbers, landmarks=landmarks)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:

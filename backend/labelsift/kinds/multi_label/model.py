@@ -9,6 +9,7 @@ from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
 from labelsift.kinds.multi_label.head import Units, fit_each_class
 from labelsift.models.base import StructuredModel, UserModel, keeps_last
+from labelsift.models.emphasis import emphasis_weights
 from labelsift.models.head import folds_of, softmax
 from labelsift.models.landmarks import Landmarks
 from labelsift.networks import Encoder
@@ -70,8 +71,11 @@ class SetHead(SetModel):
     single: float = 0.0
     landmarks: Landmarks | None = None
 
+    def emphasised(self, rows: Array) -> Array:
+        return self.corpus.embeddings(rows, self.encoder)
+
     def chances(self, rows: Array) -> Array:
-        own = self.head.chances(features := self.head.features(self.corpus.embeddings(rows, self.encoder)))
+        own = self.head.chances(features := self.head.features(self.emphasised(rows)))
         if not self.landmarks or not len(rows):
             return own
         shares = self.landmarks.shares_near(features, self.corpus.device)
@@ -90,19 +94,20 @@ class SetHead(SetModel):
     @keeps_last
     def unseen_chances(self, rows: Array, codes: Array) -> Array:
         """From heads alone. Landmarks hold the labels of their tasks, so would give them away."""
-        embeddings, blocks = self.corpus.embeddings(rows, self.encoder), self.corpus.blocks(self.encoder)
+        embeddings = self.emphasised(rows)
         applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
             others = embeddings[folds != fold], applies[folds != fold]
-            head = fit_each_class(*others, self.head.centre, self.names, blocks)
+            head = fit_each_class(*others, self.head.centre, self.names)
             chances[folds == fold] = head.chances(head.features(embeddings[folds == fold]))
         return chances
 
     def weights(self) -> dict[str, Array]:
         names = {} if self.names is None else {"names": self.names}
         landmarks = self.landmarks.weights() if self.landmarks else {}
-        return vars(self.head) | names | landmarks | {name: np.array([getattr(self, name)]) for name in NUMBERS}
+        numbers = {name: np.array([getattr(self, name)]) for name in NUMBERS}
+        return vars(self.head) | names | landmarks | numbers | emphasis_weights(self.encoder)
 
 
 @dataclass(eq=False)

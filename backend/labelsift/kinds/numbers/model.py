@@ -11,6 +11,7 @@ from labelsift.compute.vectors import unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
+from labelsift.models.emphasis import emphasis_weights, with_emphasis
 from labelsift.models.head import folds_of
 from labelsift.networks import Encoder
 
@@ -29,15 +30,15 @@ class Oracle(StructuredModel):
         cls, corpus: Corpus, labels_of: Callable[[Array], list[str]], encoder: Encoder, rows: Array, values: Array
     ) -> "Oracle":
         stored = {"output": peaks(values, OUTPUT_SETS)}
+        levels = fuzzify(values, stored["output"])
         if corpus.tabular:
             sets = min(max(round(len(rows) ** 0.33), 3), 24)
             stored |= vars(Partition.fit(corpus.read(encoder, "cells", rows), sets))
         else:
-            stored["centre"] = corpus.centre(rows, encoder)
+            encoder = with_emphasis(corpus, encoder, rows, np.column_stack([levels, 1 - levels]))
+            stored |= emphasis_weights(encoder) | {"centre": corpus.centre(rows, encoder)}
         oracle = cls(corpus, (), labels_of, encoder, stored)
-        stored |= compute.ensemble.train(
-            oracle._inputs(rows), fuzzify(values, stored["output"]), oracle._folds(rows), corpus.device
-        )
+        stored |= compute.ensemble.train(oracle._inputs(rows), levels, oracle._folds(rows), corpus.device)
         expected, spread = oracle.unseen(rows)
         ratios = abs(values - expected) / spread
         # Wrong labels in the tail must not widen the tolerance without end.
