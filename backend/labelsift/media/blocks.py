@@ -1,4 +1,4 @@
-"""The stretches of a vector that joins several inputs."""
+"""The stretches of a vector that joins several inputs, or the two parts of one, such as a video's frames and sound."""
 
 from typing import NamedTuple
 

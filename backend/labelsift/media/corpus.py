@@ -139,12 +139,8 @@ class Corpus:
         return single(own.read(phrases, "embeddings", np.arange(len(texts))))
 
     def blocks(self, encoder: Extractor) -> Blocks | None:
-        """None unless the `embeddings` join those of several inputs."""
+        """None unless the `embeddings` join those of several inputs, or of an input's two parts."""
         return None
-
-    def emphasised(self, encoder: Encoder, factors: Array) -> Encoder:
-        """An encoder whose `embeddings` and `words` have their `blocks` mixed by these factors."""
-        return encoder
 
     @property
     def screen_encoder(self) -> Encoder:

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from labelsift.compute.vectors import unit
-from labelsift.core import Array, Content, InputError
+from labelsift.core import MISSING, NO_ROWS, Array, Content, InputError
 from labelsift.media.base import Medium
+from labelsift.media.blocks import Blocks
+from labelsift.media.corpus import Corpus, Handling
 from labelsift.media.image.medium import Images
-from labelsift.networks import Encoder, PretrainedEncoder
+from labelsift.networks import Encoder, Extractor, PretrainedEncoder
 from labelsift.networks.encoders import Composite
 from labelsift.networks.hub import encoder_sort
 
@@ -47,6 +49,10 @@ class EncoderPair(Composite):
     def size(self) -> int:
         return self.parts[0].size
 
+    @property
+    def only_english(self) -> bool:
+        return bool(getattr(self.parts[1], "only_english", False))
+
     def save(self, folder: Path) -> None:
         for part, own in zip(self.parts, FOLDERS, strict=True):
             assert isinstance(part, PretrainedEncoder)
@@ -70,6 +76,29 @@ class EncoderPair(Composite):
         rest = np.zeros((len(contents), found.shape[1]), np.float32)
         rest[rows] = found[: len(rows)]
         return {"embeddings": np.hstack([np.stack(looks), rest]).astype(np.float16)}
+
+
+class PairCorpus(Corpus):
+    """Of inputs that an `EncoderPair` reads."""
+
+    def blocks(self, encoder: Extractor) -> Blocks | None:
+        if self.given is not None:
+            return None
+        whole, other = self.embeddings(NO_ROWS, encoder).shape[1], self._other(encoder).embeddings(NO_ROWS).shape[1]
+        return Blocks([whole - other, other], [part.identity for part in cast(EncoderPair, encoder).parts])
+
+    def words(self, texts: Sequence[str], encoder: Extractor | None = None) -> Array | None:
+        """They say nothing of the pictures."""
+        encoder = encoder or self.encoder
+        if (words := self._other(encoder).words(texts)) is None or (blocks := self.blocks(encoder)) is None:
+            return None
+        return np.pad(words, [(0, 0), (blocks.widths[0], 0)])
+
+    def _other(self, encoder: Extractor) -> Corpus:
+        """A corpus of one empty content for the other part. Its arrays are cached, so no network need be loaded."""
+        pair = cast(EncoderPair, encoder)
+        nothing = pair.other_medium().nothing()
+        return Corpus(Handling(frozenset()), [MISSING], lambda row: nothing, pair.parts[1], self.cache, self.device)
 
 
 def _names(name: str) -> tuple[str, str]:

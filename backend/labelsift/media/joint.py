@@ -6,7 +6,7 @@ while arrays are still cached for each input by itself. None stands for an input
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
@@ -46,8 +46,6 @@ class EachInput:
 class JointEncoder(EachInput):
     parts: tuple[Encoder, ...]
     media: tuple[Medium, ...]
-    emphasis: tuple[tuple[float, ...], ...] = ()
-    """How one model mixes the blocks of its vectors."""
 
     @property
     def name(self) -> str:
@@ -59,7 +57,7 @@ class JointEncoder(EachInput):
 
     @property
     def identity(self) -> str:
-        return f"joint 1 {super().identity}{self.emphasis or ''}"
+        return f"joint 1 {super().identity}"
 
     @property
     def only_english(self) -> bool:
@@ -98,13 +96,10 @@ class JointCorpus(Corpus):
         return self._corpora[n]
 
     def encoded(self, rows: Array, encoder: Extractor) -> Array:
-        return self._mixed(joint_features(*self._embedded(rows, encoder)), encoder)
+        return joint_features(*self._embedded(rows, encoder))
 
     def blocks(self, encoder: Extractor) -> Blocks | None:
         return joint_blocks(*self._embedded(NO_ROWS, encoder)) if self.given is None else None
-
-    def emphasised(self, encoder: Encoder, factors: Array) -> Encoder:
-        return replace(cast(JointEncoder, encoder), emphasis=tuple(map(tuple, factors.tolist())))
 
     def words(self, texts: Sequence[str], encoder: Extractor | None = None) -> Array | None:
         """In each input whose encoder knows words."""
@@ -117,7 +112,7 @@ class JointCorpus(Corpus):
         samples, identities = self._embedded(NO_ROWS, encoder)
         blanks = (np.zeros((len(texts), one.shape[1]), np.float32) for one in samples)
         filled = [blank if own is None else own for own, blank in zip(found, blanks, strict=True)]
-        return self._mixed(joint_words(filled, identities), encoder)
+        return joint_words(filled, identities)
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:
         """The encoders' layers are each input's own."""
@@ -139,11 +134,6 @@ class JointCorpus(Corpus):
             return
         for corpus, own in self._by_input(extractor):
             corpus.prepare(own, rows)
-
-    def _mixed(self, vectors: Array, encoder: Extractor) -> Array:
-        if (emphasis := cast(JointEncoder, encoder).emphasis) and (blocks := self.blocks(encoder)):
-            return blocks.mixed(vectors, np.array(emphasis))
-        return vectors
 
     def _embedded(self, rows: Array, encoder: Extractor) -> tuple[list[Array], list[str]]:
         """Each input's embeddings, and the identity of its encoder.

@@ -13,7 +13,7 @@ from labelsift.decoders.contents import Document, is_blank
 from labelsift.media.base import Medium
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
-from labelsift.media.encoder_pair import EncoderPair
+from labelsift.media.encoder_pair import EncoderPair, PairCorpus
 from labelsift.media.image.medium import Images
 from labelsift.media.text.languages import languages_of, sentence_choice
 from labelsift.media.text.medium import Texts
@@ -50,6 +50,7 @@ class Documents(Medium):
     chosen: str = field(default="", compare=False)
     """The encoder that was chosen for their text."""
     name, tag, by_url, pictured, encoder_sort = "pdf", "pdf", True, True, "image"
+    corpus_type = PairCorpus
     handling = Handling(frozenset({"embeddings", "layers", "documents"}), DocumentFeatures(), chunk=16, large=True)
 
     def surveyed(self, *samples: Callable[[int], Sequence[Document]]) -> Self:

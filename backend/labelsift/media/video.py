@@ -12,7 +12,7 @@ from labelsift.decoders.contents import BLANK, SILENT, Sound, Video, shade_span
 from labelsift.media.audio.medium import Sounds
 from labelsift.media.base import Medium
 from labelsift.media.corpus import Handling
-from labelsift.media.encoder_pair import EncoderPair
+from labelsift.media.encoder_pair import EncoderPair, PairCorpus
 from labelsift.media.image.frames import side_by_side
 from labelsift.media.image.medium import Images
 from labelsift.networks import Encoder
@@ -48,6 +48,7 @@ class VideoEncoder(EncoderPair):
 
 class Videos(Medium):
     name, tag, by_url, pictured, encoder_sort = "video", "video", True, True, "image"
+    corpus_type = PairCorpus
     handling = Handling(frozenset({"embeddings", "layers", "videos"}), VideoFeatures(), chunk=16, large=True)
 
     def decode(self, raw: bytes) -> Video:

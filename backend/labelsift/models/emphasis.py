@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from labelsift.compute.vectors import at_most, unit
-from labelsift.core import Array, Weights
+from labelsift.core import Array
 from labelsift.media import Blocks, Corpus
 from labelsift.models.names import name_differences
+from labelsift.models.view import View
 from labelsift.networks import Encoder
 
 JUDGED_ON = 3000  # labels
@@ -20,24 +21,12 @@ STEPS = 16  # factors are rounded to so many, so that the work which rests on th
 OF_ALL, OF_ONE_CLASS = (1, 6), (4, 8)
 
 
-def with_emphasis(
-    corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()
-) -> Encoder:
-    """The encoder as a model of these labels should read it. `applies` is `rows` × the classes of the `phrases`."""
+def view_for(corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()) -> View:
+    """The one that suits these labels. `applies` is `rows` × the classes of the `phrases`."""
     if len(rows) < 2 or (blocks := corpus.blocks(encoder)) is None:
-        return encoder
-    sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, encoder, phrases)
-    factors = emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names)
-    return corpus.emphasised(encoder, factors)
-
-
-def emphasis_weights(encoder: Encoder) -> dict[str, Array]:
-    """What a version stores of it."""
-    return {"emphasis": np.array(factors)} if (factors := getattr(encoder, "emphasis", ())) else {}
-
-
-def with_stored_emphasis(corpus: Corpus, encoder: Encoder, weights: Weights) -> Encoder:
-    return corpus.emphasised(encoder, weights["emphasis"]) if "emphasis" in weights else encoder
+        return View(encoder)
+    sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, View(encoder), phrases)
+    return View(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names))
 
 
 def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None) -> Array:

@@ -78,8 +78,9 @@ class Source:
     def embeddings(self, rows: Array) -> Array:
         raise _lacking("embeddings")
 
-    def emphasised(self, rows: Array) -> Array:
-        return self.embeddings(rows)
+    def emphasised(self, rows: Array) -> Array | None:
+        """None unless it has an emphasis."""
+        return None
 
     def activations(self, rows: Array) -> Array:
         return self.embeddings(rows)
@@ -176,8 +177,9 @@ class Tasks:
 
     @cached_property
     def emphasised(self) -> Array:
-        """The `embeddings`, with several inputs weighed as our head weighs them."""
-        return self._source.emphasised(self.rows) if self._source.inputs else self.embeddings
+        """The `embeddings`, with a task's inputs or parts weighed as our head weighs them."""
+        own = self._source.emphasised(self.rows)
+        return self.embeddings if own is None else own
 
     @cached_property
     def probs(self) -> Array:

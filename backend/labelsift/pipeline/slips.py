@@ -14,6 +14,7 @@ from labelsift.evaluation.slips import SlipRate, chances_of_slips, rates_of_choi
 from labelsift.models.base import Model
 from labelsift.models.names import Names, class_phrases
 from labelsift.models.neighbourhoods import CROWD, FEWEST, MOST_LABELS, NEIGHBOURS, SAMPLE
+from labelsift.models.view import View
 from labelsift.pipeline.dataset import Dataset, Target
 
 LISTED = 0.4  # the chance of a slip from which a label is worth a look
@@ -81,7 +82,7 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     views += [
         left_out(unit(features[0] @ axes[:, :width]), codes, len(model.classes), PENALTIES[0]) for width in WIDTHS
     ]
-    names = Names.of(corpus, corpus.encoder, class_phrases(model.classes, target.kind.hints), sample, centre)
+    names = Names.of(corpus, View(corpus.encoder), class_phrases(model.classes, target.kind.hints), sample, centre)
     return views if names is None else [*views, features[-1] @ names.directions.T]
 
 
