@@ -73,14 +73,6 @@ def test_inputs_share_the_cache_of_single_ones(encoder, tmp_path):
     assert corpus_of(MEDIA["text"](), TEXTS, encoder, tmp_path).holds(corpus.encoder.parts[0]).all()
 
 
-def test_a_missing_picture_and_an_empty_text_add_nothing_to_a_task(encoder, tmp_path):
-    picture = samples.digits(1)[0][0]
-    contents = [CAPTIONED.decode(raw) for raw in [(None, TEXTS[0]), (picture, ""), (picture, " \n")]]
-    corpus = corpus_of(CAPTIONED.profiled(contents), contents, f"gradients+{encoder}", tmp_path)
-    blocks = corpus.blocks(corpus.encoder).split(corpus.embeddings(np.arange(3)))
-    assert [block.any(1).tolist() for block in blocks] == [[False, True, True], [True, False, False]]
-
-
 def test_a_task_may_lack_some_inputs_but_not_all(encoder, tmp_path):
     picture = samples.digits(1)[0][0]
     contents = [CAPTIONED.decode(raw) for raw in [(picture, TEXTS[0]), (None, TEXTS[0]), (picture, None)]]

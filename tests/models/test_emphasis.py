@@ -1,5 +1,7 @@
 """A head leans on the inputs that say something of the labels, and on the class names."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -89,6 +91,13 @@ def test_a_telling_category_counts_for_less_than_a_telling_text():
     assert 0.3 * first < second < 0.7 * first
 
 
+def test_a_category_that_alone_decides_a_rare_class_counts_in_full():
+    (text, _), topics, _ = topic_and_mood(200)
+    plans = np.random.default_rng(1).choice(4, 200, p=[0.06, 0.5, 0.3, 0.14])
+    first, second = factors_for([text, np.eye(4)[plans]], np.where(plans, topics, 8), ("texts", "fields")).diagonal()
+    assert second == first
+
+
 @pytest.mark.parametrize("codes", [[0, 0], [0, 0, 0], [0, 1], [0, 1, 2]])
 def test_labels_that_tell_no_input_from_another_lose_nothing_of_any(codes):
     inputs = [np.random.default_rng(0).normal(size=(len(codes), 5)), np.ones((len(codes), 5))]
@@ -107,6 +116,10 @@ def test_a_phrase_is_closest_to_the_task_that_has_it_in_an_input(count):
 def test_folded_comparisons_leave_the_inputs_as_they_are():
     inputs = list(np.random.default_rng(0).normal(size=(4, 20, 384)))
     assert (joint_features(inputs, ["one encoder"] * 4)[:, :1536] == np.hstack(list(map(unit, inputs)))).all()
+
+
+def run_on(pool):
+    return prepare_run({"pool": pool}, for_ranking({}, None), load_settings(), no_progress, pool_labels=True)
 
 
 def noted(count):
@@ -135,14 +148,22 @@ def test_a_stored_model_reads_the_inputs_as_it_did_when_it_was_fitted(warm, kind
         "multi-label": [[one] for one in topics],
         "numbers": [float(len(one)) for one in topics],
     }
-    files = {"pool": Data(inputs=inputs, labels=labels[kind], kind=kind)}
-    run = prepare_run(files, for_ranking({}, None), load_settings(), no_progress, pool_labels=True)
+    run = run_on(Data(inputs=inputs, labels=labels[kind], kind=kind))
     model, own = run.after(run.pool[:30], run.pool[30:]).train(), run.target.kind
     stored = model.weights()
     assert stored["emphasis"][0, 0] < stored["emphasis"][1, 1]
     assert ("landmarks" in stored) == (kind != "numbers")
     restored = own.restore(run.corpus, stored, own.classes, run.corpus.encoder)
     assert restored.answers(run.pool)[1] == pytest.approx(model.answers(run.pool)[1])
+
+
+def test_labels_about_how_two_inputs_relate_are_not_spread_to_tasks_on_the_same_topic(warm):
+    pairs = list(pairwise(samples.sentences(300)))
+    labels = ["A" if one[1] == other[1] else "B" for one, other in pairs]
+    run = run_on(Data(inputs=[(one[0], other[0]) for one, other in pairs], labels=labels))
+    model = run.after(run.pool[:80], run.pool[80:]).train()
+    assert model.view.emphasis.diagonal().argmax() >= 2
+    assert model.landmarks is None
 
 
 def test_seek_finds_a_class_by_its_name_in_one_of_several_inputs(warm):

@@ -56,7 +56,7 @@ def test_tasks_with_several_inputs_are_found_by_meaning(warm):
     assert {project.truth[line.id] for line in hits(project, words="something to eat")[:5]} == {"food"}
 
 
-def test_an_input_that_a_task_lacks_neither_helps_nor_hides_it_in_a_search(warm):
+def test_an_input_that_is_empty_neither_helps_nor_hides_a_task_in_a_search(warm):
     config = samples.config("text", "ab").replace("<View>", '<View><Text name="title" value="$title"/>')
     sentences = samples.sentences(120)
     others = (text for text, topic in samples.sentences(400)[120:] if topic != "food")

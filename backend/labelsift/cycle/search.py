@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import select, update
 
 from labelsift.compute.vectors import blocks, unit
-from labelsift.core import Array, InputError, explain
+from labelsift.core import MISSING, Array, InputError, explain
 from labelsift.media import Corpus, distinct
 from labelsift.networks.scripts import UNSPACED
 from labelsift.project import Installation, ProjectContext, Snapshot, take_snapshot
@@ -45,7 +45,7 @@ def find(installation: Installation, project_id: int, words: str | None, like: i
 
     has_words = _has_words(data, rows, words)
     if in_meaning := list(_in_meaning(data, rows, words)):
-        best = _best(np.max(in_meaning, axis=0) + (0 if has_words is None else 2 * has_words))
+        best = _best(np.mean(in_meaning, axis=0) + (0 if has_words is None else 2 * has_words))
     elif has_words is not None:
         best = np.flatnonzero(has_words)[:MOST_HITS]
     else:
@@ -64,12 +64,17 @@ def _example(data: Snapshot, task_id: int) -> int:
 
 
 def _in_meaning(data: Snapshot, rows: Array, words: str) -> Iterator[Array]:
-    """Each row's closeness to the words, for each input whose encoder knows words. A task that lacks it is farthest."""
-    for corpus in data.corpus.inputs.values() or [data.corpus]:
-        if (vector := corpus.words([words])) is not None and (present := corpus.present(rows)).any():
+    """For each input whose encoder knows words: how close each row is to them, or 0 where the input is empty.
+
+    Closeness is squared, so that one input which fits well outweighs several that fit a little.
+    """
+    corpora = data.corpus.inputs.values() or [data.corpus]
+    for corpus, medium in zip(corpora, data.context.reader.medium.parts, strict=True):
+        if (vector := corpus.words([words])) is not None:
             closeness = _closeness(corpus, rows, corpus.centre(data.centring_rows, corpus.encoder), unit(vector))
+            empty = np.isin(corpus.keys_of(rows), [MISSING, medium.key(medium.nothing())])
             if len(rows) == 1 or np.ptp(closeness) > ALL_ALIKE:
-                yield np.where(present, closeness, -1)
+                yield np.where(empty, 0, closeness * abs(closeness))
 
 
 def _closeness(corpus: Corpus, rows: Array, centre: Array, query: Array) -> Array:

@@ -96,8 +96,6 @@ class Corpus:
     """What users call each input, such as its field or column."""
     at_hand: bool = False
     """The contents are decoded already, so threads would only slow `load`."""
-    absent: frozenset[str] = frozenset()
-    """Of one input among several: the keys of tasks that lack it, or have nothing in it."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
     _last: tuple[object, Any] | None = field(default=None, init=False, repr=False)
     tabular: ClassVar[bool] = False
@@ -123,9 +121,6 @@ class Corpus:
 
     def keys_of(self, rows: Array) -> list[str]:
         return list(map(self.keys.__getitem__, rows.tolist()))
-
-    def present(self, rows: Array) -> Array:
-        return np.array([key not in self.absent for key in self.keys_of(rows)], bool)
 
     def embeddings(self, rows: Array, encoder: Extractor | None = None) -> Array:
         return single(self.encoded(rows, encoder or self.encoder) if self.given is None else self.given[rows])

@@ -136,13 +136,9 @@ class JointCorpus(Corpus):
             corpus.prepare(own, rows)
 
     def _embedded(self, rows: Array, encoder: Extractor) -> tuple[list[Array], list[str]]:
-        """Each input's embeddings, and the identity of its encoder.
-
-        One that is absent has zeros, since the vector of an empty text would make all such tasks look alike.
-        """
+        """Each input's embeddings, and the identity of its encoder."""
         parts = self._by_input(cast(EachInput, encoder))
-        embeddings = [corpus.embeddings(rows, own) * corpus.present(rows)[:, None] for corpus, own in parts]
-        return embeddings, [own.identity for _, own in parts]
+        return [corpus.embeddings(rows, own) for corpus, own in parts], [own.identity for _, own in parts]
 
     def _by_input(self, extractor: EachInput) -> list[tuple[Corpus, Extractor]]:
         return [(corpus, own) for corpus, own in zip(self._corpora, extractor.parts, strict=True) if own]
@@ -158,8 +154,8 @@ class JointCorpus(Corpus):
             medium.corpus([key[n] for key in keys], loader(n), encoder, self.cache, self.device, self.progress)
             for n, (medium, encoder) in enumerate(zip(joint.media, joint.parts, strict=True))
         ]
-        for corpus, medium in zip(corpora, joint.media, strict=True):
-            corpus.at_hand, corpus.absent = self.at_hand, _keys_of_nothing(medium)
+        for corpus in corpora:
+            corpus.at_hand = self.at_hand
         return corpora
 
 
@@ -242,13 +238,6 @@ def _key(medium: Medium, content: Content, reads: Reads) -> str:
         medium.nothing()  # it raises if the medium has no stand-in
         return MISSING
     return medium.key(content, reads)
-
-
-def _keys_of_nothing(medium: Medium) -> frozenset[str]:
-    try:
-        return frozenset({MISSING, medium.key(medium.nothing())})
-    except UnreadableError:  # no task may lack it
-        return frozenset()
 
 
 def joined(media: Sequence[Medium]) -> Medium:

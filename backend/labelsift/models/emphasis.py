@@ -14,7 +14,8 @@ from labelsift.networks import Encoder
 JUDGED_ON = 3000  # labels
 GRANTED = 0.5  # to each block, over the root of `alike`. It keeps them about equal while labels are few
 OF_NAMES = 3.0  # the weight of what the names find, against what like labels have in common
-BREADTH = 0.25  # a power on an input's number of dimensions, or a category would decide who a task's neighbours are
+BREADTH = 0.25  # a power on a block's number of dimensions, or a category would decide who a task's neighbours are
+AHEAD = 3  # times the evidence of its rivals, which an input needs to single out a class
 FLOOR = 0.15  # each block keeps this share of the largest factor, so that a model can still learn from it
 STEPS = 16  # factors are rounded to so many, so that the work which rests on them outlasts a few more labels
 # Standard errors at which an input starts to seem telling, and at which it surely is.
@@ -40,12 +41,15 @@ def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | N
         factors += OF_NAMES * np.outer(fits, fits) * blocks.mixable
 
     # An input that surely says something counts as much as the best one, since no other may say the same.
-    best = factors.diagonal()[:inputs].max()
-    for n in range(inputs):
-        factors[n, n] = max(factors[n, n], best * _certainty(parts[n], labels, alike))
+    of_all, of_each = map(np.array, zip(*(_evidence(part, labels, alike) for part in parts[:inputs]), strict=True))
+    certainties = np.maximum(np.interp(of_all, OF_ALL, (0, 1)), np.interp(of_each.max(1), OF_ONE_CLASS, (0, 1)))
+    own = np.diag_indices(inputs)
+    factors[own] = np.maximum(factors[own], certainties * factors[own].max())
 
-    dimensions, breadths = np.array(list(map(_dimensions, parts[:inputs]))), np.ones(len(parts))
-    breadths[:inputs] = (dimensions / dimensions.max()) ** BREADTH
+    # A block with few dimensions counts for less, unless it is an input that singles out some class.
+    dimensions = np.array(list(map(_dimensions, parts)))
+    breadths = (dimensions / dimensions[:inputs].max()).clip(max=1) ** BREADTH
+    breadths[:inputs] = np.maximum(breadths[:inputs], _singling_out(of_each[:, labels.any(0)]))
     factors *= np.sqrt(np.outer(breadths, breadths))
     return np.asarray(np.round(STEPS * factors / factors.max()) / STEPS + FLOOR * np.eye(len(parts)))
 
@@ -72,13 +76,20 @@ def _dimensions(part: Array) -> float:
     return max(float(np.square(part).sum() ** 2 / max(_common(part, part).sum(), 1e-6)), 1)
 
 
-def _certainty(part: Array, labels: Array, alike: float) -> float:
-    """From 0 to 1, that it says something of the labels, or of one class that they would drown."""
+def _evidence(part: Array, labels: Array, alike: float) -> tuple[float, Array]:
+    """In standard errors: that it says something of the labels, and of each class."""
     squares, common = np.square(labels), _common(part, labels)
     by_chance = 2 * max(_common(part, part).sum(), 1e-12) / (len(part) * (len(part) - 1))
-    of_all = common.sum() / np.sqrt(by_chance * alike)
     of_each = common / np.sqrt(by_chance * (squares.sum(0) ** 2 - np.square(squares).sum(0)).clip(1))
-    return float(max(np.interp(of_all, OF_ALL, (0, 1)), np.interp(of_each.max(), OF_ONE_CLASS, (0, 1))))
+    return common.sum() / np.sqrt(by_chance * alike), of_each
+
+
+def _singling_out(evidence: Array) -> Array:
+    """For each input, from 0 to 1: that it shows some class far better than most others, and than other inputs do."""
+    if not evidence.size:
+        return np.zeros(len(evidence))
+    rivals = np.maximum(np.median(evidence, axis=1, keepdims=True), np.sort(evidence, axis=0)[-2]).clip(0)
+    return np.interp((evidence - AHEAD * rivals).max(1), OF_ONE_CLASS, (0, 1))
 
 
 def _common(vectors: Array, columns: Array, others: Array | None = None) -> Array:
