@@ -1,11 +1,12 @@
 """Pairs of sentences: accuracy on SICK with default settings, and how many pairs are flagged as copies.
 
 With the argument `dev`, accuracy is measured on the development split, which is the one to choose settings on.
-With `beside`, it is that on Banking77 where each text has a second one beside it, which says nothing of its class.
+With `beside`, it is that on Banking77 where each text has a second one beside it, or is cut in two.
 """
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -41,19 +42,24 @@ def copies(split: str) -> list[object]:
     return [split, f"{len(flags):,}", *(100 * flags.count(name) / len(flags) for name in COPIES)]
 
 
-def with_one_of(others: Sequence[str], split: str) -> Data:
-    data = load(f"banking77/{split}.jsonl.gz")
-    drawn = np.random.default_rng(0).integers(len(others), size=len(data))
-    return Data(inputs=[(others[n], text) for n, text in zip(drawn, data.texts, strict=True)], labels=data.labels)
+def with_one_of(others: Sequence[str], texts: Sequence[str]) -> list[tuple[str, str]]:
+    drawn = np.random.default_rng(0).integers(len(others), size=len(texts))
+    return [(others[n], text) for n, text in zip(drawn, texts, strict=True)]
 
 
-def beside_the_point() -> Iterator[list[object]]:
-    points = range(BATCH, BUDGET + 1, BATCH)
-    for title, others in {
-        "One of six subject lines": SUBJECTS,
-        "A film review": load("sst2/train.jsonl.gz").texts,
+def in_halves(texts: Sequence[str]) -> list[tuple[str, str]]:
+    return [(" ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])) for words in map(str.split, texts)]
+
+
+def two_inputs() -> Iterator[list[object]]:
+    points, splits = range(BATCH, BUDGET + 1, BATCH), [load(f"banking77/{one}.jsonl.gz") for one in ("train", "test")]
+    for title, inputs_of in {
+        "Beside one of six subject lines": partial(with_one_of, SUBJECTS),
+        "Beside a film review": partial(with_one_of, load("sst2/train.jsonl.gz").texts),
+        "Cut in two": in_halves,
     }.items():
-        run = run_of(pool=with_one_of(others, "train"), test=with_one_of(others, "test"))
+        pool, test = (Data(inputs=inputs_of(data.texts), labels=data.labels) for data in splits)
+        run = run_of(pool=pool, test=test)
         for selector in ("coverage", "random"):
             found = curve(run, selector, points, screen=True)
             yield [title, f"`{selector}`", *(f"{found[points.index(count)]:.1f}" for count in SHOWN)]
@@ -61,6 +67,6 @@ def beside_the_point() -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["beside"]:
-        print_table(["Beside each text", "Order", *(f"{count} labels" for count in SHOWN)], beside_the_point())
+        print_table(["Each text", "Order", *(f"{count} labels" for count in SHOWN)], two_inputs())
     else:
         main(*sys.argv[1:])
