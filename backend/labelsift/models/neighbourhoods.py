@@ -62,7 +62,7 @@ def neighbourhoods_of(
     head: Head, corpus: Corpus, view: View, *, rows: Array, labels: Array, pool: Array
 ) -> Neighbourhoods | None:
     """Among the `head`'s features. None if they are of no use."""
-    if corpus.inputs and not view.leans_on_inputs(corpus):  # neighbours share a topic, not how their inputs relate
+    if not view.suits_neighbours(corpus):
         return None
     if not len(pool) or (head.bias > ABSENT / 2).sum() < 2:
         return None

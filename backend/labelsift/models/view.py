@@ -34,9 +34,10 @@ class View:
     def words(self, corpus: Corpus, texts: Sequence[str]) -> Array | None:
         return None if (words := corpus.words(texts, self.encoder)) is None else self._mixed(corpus, words)
 
-    def leans_on_inputs(self, corpus: Corpus) -> bool:
-        """Whether labels have shown that an input says more than any comparison of two."""
-        return self.emphasis is not None and self.emphasis.diagonal().argmax().item() < len(corpus.inputs)
+    def suits_neighbours(self, corpus: Corpus) -> bool:
+        """Neighbours share a topic, not how their inputs relate. So some input must say more than any comparison."""
+        inputs = len(corpus.inputs)
+        return not inputs or (self.emphasis is not None and self.emphasis.diagonal().argmax().item() < inputs)
 
     def _mixed(self, corpus: Corpus, vectors: Array) -> Array:
         if self.emphasis is None or (blocks := corpus.blocks(self.encoder)) is None:
