@@ -74,7 +74,9 @@ def test_a_class_that_cuts_across_the_topics_is_still_answered(monkeypatch, most
 def test_a_stored_model_follows_a_change_of_the_classes():
     run, _ = clouds(16, 3.5 * np.eye(4, 40))
     model = run.train()
-    other = MultiLabel(("C", "new", "B", "A")).restore(run.corpus, model.weights(), model.classes, model.view.encoder)
+    other = MultiLabel(("C", "new", "B", "A")).restore(
+        run.corpus, model.weights(), model.classes, model.embedder.encoder
+    )
     chances = other.chances(run.pool)
     assert chances[:, [3, 2, 0]] == pytest.approx(model.chances(run.pool), abs=1e-6)
     assert not chances[:, 1].any()

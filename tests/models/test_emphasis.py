@@ -162,7 +162,7 @@ def test_labels_about_how_two_inputs_relate_are_not_spread_to_tasks_on_the_same_
     labels = ["A" if one[1] == other[1] else "B" for one, other in pairs]
     run = run_on(Data(inputs=[(one[0], other[0]) for one, other in pairs], labels=labels))
     model = run.after(run.pool[:80], run.pool[80:]).train()
-    assert model.view.emphasis.diagonal().argmax() >= 2
+    assert model.embedder.emphasis.diagonal().argmax() >= 2
     assert model.landmarks is None
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Blocks, Corpus
+from labelsift.models.embedder import Embedder
 from labelsift.models.names import name_differences
-from labelsift.models.view import View
 from labelsift.networks import Encoder
 
 JUDGED_ON = 3000  # labels
@@ -22,12 +22,14 @@ STEPS = 16  # factors are rounded to so many, so that the work which rests on th
 OF_ALL, OF_ONE_CLASS = (1, 6), (4, 8)
 
 
-def view_for(corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()) -> View:
+def embedder_for(
+    corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()
+) -> Embedder:
     """The one that suits these labels. `applies` is `rows` × the classes of the `phrases`."""
     if len(rows) < 2 or (blocks := corpus.blocks(encoder)) is None:
-        return View(encoder)
-    sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, View(encoder), phrases)
-    return View(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names))
+        return Embedder(encoder)
+    sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, Embedder(encoder), phrases)
+    return Embedder(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names))
 
 
 def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None) -> Array:
@@ -89,7 +91,7 @@ def _singling_out(evidence: Array) -> Array:
     if not evidence.size:
         return np.zeros(len(evidence))
     rivals = np.maximum(np.median(evidence, axis=1, keepdims=True), np.sort(evidence, axis=0)[-2]).clip(0)
-    return np.interp((evidence - AHEAD * rivals).max(1), OF_ONE_CLASS, (0, 1))
+    return np.asarray(np.interp((evidence - AHEAD * rivals).max(1), OF_ONE_CLASS, (0, 1)))
 
 
 def _common(vectors: Array, columns: Array, others: Array | None = None) -> Array:

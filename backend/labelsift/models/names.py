@@ -15,7 +15,7 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.media.corpus import distinct
-from labelsift.models.view import View
+from labelsift.models.embedder import Embedder
 from labelsift.networks import Encoder
 from labelsift.networks.scripts import MARKS, is_latin
 
@@ -53,10 +53,10 @@ def name_vector(corpus: Corpus, classes: Sequence[str], hints: Sequence[str], na
     return None if words is None else np.asarray(words[0])
 
 
-def name_differences(corpus: Corpus, view: View, phrases: Sequence[str]) -> Array | None:
+def name_differences(corpus: Corpus, embedder: Embedder, phrases: Sequence[str]) -> Array | None:
     """Each phrase's vector less their mean; zeros if it is empty, or the encoder cannot read it. None if most are."""
-    named = np.flatnonzero([bool(phrase) and _can_read(view.encoder, phrase) for phrase in phrases])
-    if 2 * len(named) < len(phrases) or (words := view.words(corpus, [phrases[n] for n in named])) is None:
+    named = np.flatnonzero([bool(phrase) and _can_read(embedder.encoder, phrase) for phrase in phrases])
+    if 2 * len(named) < len(phrases) or (words := embedder.words(corpus, [phrases[n] for n in named])) is None:
         return None
     words, differences = unit(words), np.zeros((len(phrases), words.shape[1]), np.float32)
     differences[named] = words - words.mean(0)
@@ -105,12 +105,12 @@ class Names:
     centre: Array
 
     @classmethod
-    def of(cls, corpus: Corpus, view: View, phrases: Sequence[str], rows: Array, centre: Array) -> Self | None:
+    def of(cls, corpus: Corpus, embedder: Embedder, phrases: Sequence[str], rows: Array, centre: Array) -> Self | None:
         """None if most phrases say nothing, or none tells the tasks of `rows` apart."""
-        if not len(rows) or (differences := name_differences(corpus, view, phrases)) is None:
+        if not len(rows) or (differences := name_differences(corpus, embedder, phrases)) is None:
             return None
         sample = distinct(corpus.keys, rows[at_most(len(rows), SCALED_ON, 0)])
-        names = cls(differences, view.embeddings(corpus, sample), centre)
+        names = cls(differences, embedder.embeddings(corpus, sample), centre)
         return names if names.directions.any() else None
 
     @cached_property
@@ -121,7 +121,7 @@ class Names:
 
 def centre_and_names(
     corpus: Corpus,
-    view: View,
+    embedder: Embedder,
     phrases: Sequence[str],
     rows: Array,
     *,
@@ -136,10 +136,10 @@ def centre_and_names(
         return None
 
     def work() -> tuple[Array, Array | None]:
-        names = Names.of(corpus, view, phrases, rows, centre := view.centre(corpus, rows))
+        names = Names.of(corpus, embedder, phrases, rows, centre := embedder.centre(corpus, rows))
         return centre, weights_of(names) if names else None
 
-    found = corpus.as_before((phrases, view.identity, rows.tobytes(), weights_of), work)  # a replay fits many heads
+    found = corpus.as_before((phrases, embedder.identity, rows.tobytes(), weights_of), work)  # a replay fits many heads
     return found if has_labels or found[1] is not None else None
 
 

@@ -11,9 +11,9 @@ from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.media.corpus import distinct
+from labelsift.models.embedder import Embedder
 from labelsift.models.head import ABSENT, Head
 from labelsift.models.landmarks import MOST
-from labelsift.models.view import View
 
 SAMPLE = 10_000  # a larger pool is stood for by so many of its tasks
 MOST_LABELS = 3000  # more labels than this teach as much by themselves
@@ -59,20 +59,20 @@ class Neighbourhoods:
 
 
 def neighbourhoods_of(
-    head: Head, corpus: Corpus, view: View, *, rows: Array, labels: Array, pool: Array
+    head: Head, corpus: Corpus, embedder: Embedder, *, rows: Array, labels: Array, pool: Array
 ) -> Neighbourhoods | None:
     """Among the `head`'s features. None if they are of no use."""
-    if not view.suits_neighbours(corpus):
+    if not embedder.suits_neighbours(corpus):
         return None
     if not len(pool) or (head.bias > ABSENT / 2).sum() < 2:
         return None
     sample = distinct(corpus.keys, pool[at_most(len(pool), SAMPLE, 0)])  # copies are no neighbours
     if len(rows) > MOST_LABELS or np.isin(sample, rows).all():
-        return _of_labels(head, corpus, view, rows, labels)
+        return _of_labels(head, corpus, embedder, rows, labels)
     if not (count := _neighbours_each(len(sample), head)):
         return None
     tasks = np.concatenate([sample, np.setdiff1d(rows, sample)])
-    features = head.features(view.embeddings(corpus, tasks))
+    features = head.features(embedder.embeddings(corpus, tasks))
     inside, outside = np.split(features, [len(sample)])
     near = _neighbours(_Search(hashlib.sha1(inside.data).digest(), count, corpus.device, [inside]))
     near = np.concatenate([near, compute.nearest(outside, inside, count, device=corpus.device)[1]])
@@ -89,10 +89,10 @@ def _neighbours_each(tasks: int, head: Head) -> int:
     return count if count >= FEWEST else 0
 
 
-def _of_labels(head: Head, corpus: Corpus, view: View, rows: Array, labels: Array) -> Neighbourhoods | None:
+def _of_labels(head: Head, corpus: Corpus, embedder: Embedder, rows: Array, labels: Array) -> Neighbourhoods | None:
     sample = at_most(len(rows), SAMPLE, 0)
     if not (count := _neighbours_each(len(sample), head)):
         return None
-    features = head.features(view.embeddings(corpus, rows[sample]))
+    features = head.features(embedder.embeddings(corpus, rows[sample]))
     _, groups = compute.nearest(features[at_most(len(sample), MOST, 0)], features, count + 1, device=corpus.device)
     return Neighbourhoods(features, np.arange(len(sample)), labels[sample], groups)

@@ -12,9 +12,9 @@ from labelsift.evaluation.careful import left_out, pooled
 from labelsift.evaluation.label_issues import LabelIssue, unlikely_label
 from labelsift.evaluation.slips import SlipRate, chances_of_slips, rates_of_choices, rates_of_doubts
 from labelsift.models.base import Model
+from labelsift.models.embedder import Embedder
 from labelsift.models.names import Names, class_phrases
 from labelsift.models.neighbourhoods import CROWD, FEWEST, MOST_LABELS, NEIGHBOURS, SAMPLE
-from labelsift.models.view import View
 from labelsift.pipeline.dataset import Dataset, Target
 
 LISTED = 0.4  # the chance of a slip from which a label is worth a look
@@ -82,7 +82,7 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     views += [
         left_out(unit(features[0] @ axes[:, :width]), codes, len(model.classes), PENALTIES[0]) for width in WIDTHS
     ]
-    names = Names.of(corpus, View(corpus.encoder), class_phrases(model.classes, target.kind.hints), sample, centre)
+    names = Names.of(corpus, Embedder(corpus.encoder), class_phrases(model.classes, target.kind.hints), sample, centre)
     return views if names is None else [*views, features[-1] @ names.directions.T]
 
 

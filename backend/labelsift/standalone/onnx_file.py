@@ -46,7 +46,7 @@ def write_onnx(model: Model, medium: str, folder: Path) -> str:
     if medium not in FRONTS:
         raise NoOnnxError("only a model that reads one text or one picture is written so")
     top = TOPS[type(model)](model)
-    if not isinstance(encoder := top.model.view.encoder, PretrainedEncoder):
+    if not isinstance(encoder := top.model.embedder.encoder, PretrainedEncoder):
         raise NoOnnxError(f"its encoder, `{encoder.name}`, is code of labelsift's and not a network")
     graph = _Graph(FRONTS[medium](replace(encoder, device="cpu").build()), top).eval()
     with tempfile.TemporaryDirectory(dir=folder) as name, torch.no_grad():

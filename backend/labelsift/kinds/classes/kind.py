@@ -14,12 +14,12 @@ from labelsift.kinds.classes.model import GivenOutputs, HeadModel, UserClassifie
 from labelsift.kinds.classes.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.models.emphasis import view_for
+from labelsift.models.embedder import Embedder
+from labelsift.models.emphasis import embedder_for
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
 from labelsift.models.landmarks import Landmarks
 from labelsift.models.names import centre_and_names, class_phrases
 from labelsift.models.neighbourhoods import neighbourhoods_of
-from labelsift.models.view import View
 from labelsift.models.zero_shot import head_of_names
 from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
@@ -80,12 +80,12 @@ class Classes(Kind):
         rows, codes, like = training.rows, training.codes, training.centring_rows
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
         applies, phrases = codes[:, None] == np.arange(len(self.classes)), class_phrases(self.classes, self.hints)
-        view = view_for(corpus, encoder, rows, applies, phrases)
-        found = centre_and_names(corpus, view, phrases, like, has_labels=enough, weights_of=head_of_names)
+        embedder = embedder_for(corpus, encoder, rows, applies, phrases)
+        found = centre_and_names(corpus, embedder, phrases, like, has_labels=enough, weights_of=head_of_names)
         if not found:
             return None
         centre, names = found
-        embeddings, count = view.embeddings(corpus, rows), len(self.classes)
+        embeddings, count = embedder.embeddings(corpus, rows), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 
         def head_of(which: Array) -> Head:
@@ -94,15 +94,15 @@ class Classes(Kind):
             return fit_head(*own, classes=count, centre=centre, start=start, names=names, device=corpus.device)
 
         head, folds = head_of(np.arange(len(rows))), folds_of(corpus.keys_of(rows))
-        around = neighbourhoods_of(head, corpus, view, rows=rows, labels=codes, pool=training.pool)
+        around = neighbourhoods_of(head, corpus, embedder, rows=rows, labels=codes, pool=training.pool)
         better, landmarks = taught(head, around, names, corpus.device) if around else (None, None)
         head, guide = (better, head) if better else (head, None)
         if training.quick:
-            return HeadModel(corpus, self.classes, (head,), view, guide=guide, landmarks=landmarks)
+            return HeadModel(corpus, self.classes, (head,), embedder, guide=guide, landmarks=landmarks)
         others = [head_of(folds != fold) for fold in range(FOLDS)]
         fair = slice(None) if training.unseen is None else training.unseen
         factor = calibration(out_of_fold(others, embeddings, folds)[fair], codes[fair])
-        return HeadModel(corpus, self.classes, (head, *others), view, factor, guide, landmarks)
+        return HeadModel(corpus, self.classes, (head, *others), embedder, factor, guide, landmarks)
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
         heads = tuple(head.renamed(classes, self.classes) for head in HeadModel.heads_in(weights))
@@ -112,8 +112,8 @@ class Classes(Kind):
             guide = guide.renamed(classes, self.classes)
         if landmarks := Landmarks.stored_in(weights):
             landmarks = landmarks.renamed(classes, self.classes)
-        view = View.stored_in(weights, encoder)
-        return HeadModel(corpus, self.classes, heads, view, float(weights["factor"][0]), guide, landmarks)
+        embedder = Embedder.stored_in(weights, encoder)
+        return HeadModel(corpus, self.classes, heads, embedder, float(weights["factor"][0]), guide, landmarks)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)

@@ -8,9 +8,9 @@ import numpy as np
 
 from labelsift.core import Array, InputError, Weights
 from labelsift.models.base import Model, Trainable, UserModel
+from labelsift.models.embedder import Embedder
 from labelsift.models.head import FOLDS, Head, folds_of, out_of_fold, softmax
 from labelsift.models.landmarks import Landmarks
-from labelsift.models.view import View
 from labelsift.networks import DropoutPasses, PretrainedEncoder
 from labelsift.outputs import Need
 from labelsift.outputs.task_arrays import BLOCK
@@ -38,11 +38,11 @@ class ChoiceModel(Model):
 
 @dataclass(eq=False)
 class HeadModel(ChoiceModel):
-    """A head, with the view that it was trained on."""
+    """A head, with the embedder that it was trained on."""
 
     heads: tuple[Head, ...]
     """The first is fitted on all the labels, and each other one without one fold."""
-    view: View
+    embedder: Embedder
     factor: float = 1.0
     """One over the temperature."""
     guide: Head | None = None
@@ -86,10 +86,10 @@ class HeadModel(ChoiceModel):
         return np.zeros((count, len(self.classes)), np.float32), np.zeros(count, bool)
 
     def activations(self, rows: Array) -> Array:
-        return self.view.embeddings(self.corpus, rows)
+        return self.embedder.embeddings(self.corpus, rows)
 
     def emphasised(self, rows: Array) -> Array | None:
-        return None if self.view.emphasis is None else self.activations(rows)
+        return None if self.embedder.emphasis is None else self.activations(rows)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
         """The head has no hidden layer, so its inputs are dropped. The landmarks add the same to each pass."""
@@ -107,13 +107,13 @@ class HeadModel(ChoiceModel):
         guide = {"guide_weight": self.guide.weight, "guide_bias": self.guide.bias} if self.guide else {}
         landmarks = self.landmarks.weights() if self.landmarks else {}
         shared = {"centre": self.head.centre, "factor": np.array([self.factor])}
-        return stacked | guide | landmarks | shared | self.view.weights()
+        return stacked | guide | landmarks | shared | self.embedder.weights()
 
     def trainable(self, codes: Array) -> Trainable:
         """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""
         import torch
 
-        if hasattr(encoder := self.view.encoder, "parts"):
+        if hasattr(encoder := self.embedder.encoder, "parts"):
             raise InputError("These tasks are read by several encoders, which cannot be fine-tuned. Set finetune=off.")
         if not isinstance(encoder, PretrainedEncoder):
             raise InputError(f"The encoder {encoder.name} has no weights to fine-tune. Set another `encoder`.")

@@ -16,12 +16,12 @@ from labelsift.kinds.multi_label.model import NUMBERS, SetHead, SetModel, UserSe
 from labelsift.kinds.multi_label.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.models.emphasis import view_for
+from labelsift.models.embedder import Embedder
+from labelsift.models.emphasis import embedder_for
 from labelsift.models.head import Head
 from labelsift.models.landmarks import Landmarks
 from labelsift.models.names import centre_and_names, class_phrases
 from labelsift.models.neighbourhoods import neighbourhoods_of
-from labelsift.models.view import View
 from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
@@ -69,17 +69,17 @@ class MultiLabel(Kind):
         """It needs two different labels, or names that say something to the encoder."""
         like, enough = training.centring_rows, len(np.unique(training.codes)) >= 2
         applies, phrases = self.members(self.names(training.codes)), class_phrases(self.classes, self.hints)
-        view = view_for(corpus, encoder, training.rows, applies, phrases)
-        found = centre_and_names(corpus, view, phrases, like, has_labels=enough, weights_of=directions_of)
+        embedder = embedder_for(corpus, encoder, training.rows, applies, phrases)
+        found = centre_and_names(corpus, embedder, phrases, like, has_labels=enough, weights_of=directions_of)
         if not found:
             return None
         centre, names = found
-        head = fit_each_class(view.embeddings(corpus, training.rows), applies, centre, names)
-        model = SetHead(corpus, self.classes, self.names, head, view, names, most=self.most_classes)
+        head = fit_each_class(embedder.embeddings(corpus, training.rows), applies, centre, names)
+        model = SetHead(corpus, self.classes, self.names, head, embedder, names, most=self.most_classes)
         model.without_labels = float(not len(applies))
         model.odds_of_none = float((~applies.any(1)).sum() / (applies.any(1).sum() + 1))
         model.single = float((applies.sum(1) == 1).sum() / (len(applies) + 1))
-        if around := neighbourhoods_of(head, corpus, view, rows=training.rows, labels=applies, pool=training.pool):
+        if around := neighbourhoods_of(head, corpus, embedder, rows=training.rows, labels=applies, pool=training.pool):
             model.landmarks = taught(head, around, names)
         if len(applies):
             model.threshold = threshold_for_f1(model.chances(like[at_most(len(like), THRESHOLD_ON, 0)]))
@@ -94,8 +94,8 @@ class MultiLabel(Kind):
         head = Units(**vars(head_of("weight")), sizes=weights.get("sizes", np.zeros(2)))
         if landmarks := Landmarks.stored_in(weights):
             landmarks = landmarks.renamed(classes, self.classes)
-        view = View.stored_in(weights, encoder)
-        return SetHead(corpus, self.classes, self.names, head, view, names, **numbers, landmarks=landmarks)
+        embedder = Embedder.stored_in(weights, encoder)
+        return SetHead(corpus, self.classes, self.names, head, embedder, names, **numbers, landmarks=landmarks)
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         matrix = class_matrix(self.outputs_of(corpus, network), self.classes, network.class_map)

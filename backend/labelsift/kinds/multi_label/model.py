@@ -9,9 +9,9 @@ from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
 from labelsift.kinds.multi_label.head import Units, fit_each_class
 from labelsift.models.base import StructuredModel, UserModel, keeps_last
+from labelsift.models.embedder import Embedder
 from labelsift.models.head import folds_of, softmax
 from labelsift.models.landmarks import Landmarks
-from labelsift.models.view import View
 from labelsift.outputs import AnswerUnits
 from labelsift_connectors.labels import as_set, of_set
 
@@ -59,7 +59,7 @@ class SetModel(StructuredModel):
 @dataclass(eq=False)
 class SetHead(SetModel):
     head: Units
-    view: View
+    embedder: Embedder
     names: Array | None = None
     """Their directions, for the heads that leave labels out."""
     without_labels: float = 0
@@ -71,10 +71,10 @@ class SetHead(SetModel):
     landmarks: Landmarks | None = None
 
     def emphasised(self, rows: Array) -> Array | None:
-        return None if self.view.emphasis is None else self.view.embeddings(self.corpus, rows)
+        return None if self.embedder.emphasis is None else self.embedder.embeddings(self.corpus, rows)
 
     def chances(self, rows: Array) -> Array:
-        own = self.head.chances(features := self.head.features(self.view.embeddings(self.corpus, rows)))
+        own = self.head.chances(features := self.head.features(self.embedder.embeddings(self.corpus, rows)))
         if not self.landmarks or not len(rows):
             return own
         shares = self.landmarks.shares_near(features, self.corpus.device)
@@ -93,7 +93,7 @@ class SetHead(SetModel):
     @keeps_last
     def unseen_chances(self, rows: Array, codes: Array) -> Array:
         """From heads alone. Landmarks hold the labels of their tasks, so would give them away."""
-        embeddings = self.view.embeddings(self.corpus, rows)
+        embeddings = self.embedder.embeddings(self.corpus, rows)
         applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
@@ -106,7 +106,7 @@ class SetHead(SetModel):
         names = {} if self.names is None else {"names": self.names}
         landmarks = self.landmarks.weights() if self.landmarks else {}
         numbers = {name: np.array([getattr(self, name)]) for name in NUMBERS}
-        return vars(self.head) | names | landmarks | numbers | self.view.weights()
+        return vars(self.head) | names | landmarks | numbers | self.embedder.weights()
 
 
 @dataclass(eq=False)

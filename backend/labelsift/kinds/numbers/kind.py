@@ -12,7 +12,7 @@ from labelsift.kinds.base import ANY_MEDIUM, Kind, TrainingSet, last_votes
 from labelsift.kinds.numbers.model import Oracle
 from labelsift.media import Corpus
 from labelsift.models.base import Model
-from labelsift.models.view import View
+from labelsift.models.embedder import Embedder
 from labelsift.networks import Encoder
 from labelsift_connectors.labels import Vote, of_number
 
@@ -47,7 +47,7 @@ class Numbers(Kind):
         return Oracle.fit(corpus, self.names, encoder, training.rows, _values(self.names(training.codes)))
 
     def restore(self, corpus: Corpus, weights: Weights, classes: Sequence[str], encoder: Encoder) -> Model:
-        return Oracle(corpus, (), self.names, View.stored_in(weights, encoder), dict(weights))
+        return Oracle(corpus, (), self.names, Embedder.stored_in(weights, encoder), dict(weights))
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, Oracle)

@@ -11,9 +11,9 @@ from labelsift.compute.vectors import unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
-from labelsift.models.emphasis import view_for
+from labelsift.models.embedder import Embedder
+from labelsift.models.emphasis import embedder_for
 from labelsift.models.head import folds_of
-from labelsift.models.view import View
 from labelsift.networks import Encoder
 
 OUTPUT_SETS = 5
@@ -22,7 +22,7 @@ FALSE_ALARMS = 0.005  # the share of held-out labels that lie outside the tolera
 
 @dataclass(eq=False)
 class Oracle(StructuredModel):
-    view: View
+    embedder: Embedder
     stored: dict[str, Array]
     gives = frozenset({"model", "numbers"})
 
@@ -32,13 +32,13 @@ class Oracle(StructuredModel):
     ) -> "Oracle":
         stored = {"output": peaks(values, OUTPUT_SETS)}
         levels = fuzzify(values, stored["output"])
-        view = view_for(corpus, encoder, rows, np.column_stack([levels, 1 - levels]))
+        embedder = embedder_for(corpus, encoder, rows, np.column_stack([levels, 1 - levels]))
         if corpus.tabular:
             sets = min(max(round(len(rows) ** 0.33), 3), 24)
             stored |= vars(Partition.fit(corpus.read(encoder, "cells", rows), sets))
         else:
-            stored |= view.weights() | {"centre": view.centre(corpus, rows)}
-        oracle = cls(corpus, (), labels_of, view, stored)
+            stored |= embedder.weights() | {"centre": embedder.centre(corpus, rows)}
+        oracle = cls(corpus, (), labels_of, embedder, stored)
         stored |= compute.ensemble.train(oracle._inputs(rows), levels, oracle._folds(rows), corpus.device)
         expected, spread = oracle.unseen(rows)
         ratios = abs(values - expected) / spread
@@ -84,9 +84,9 @@ class Oracle(StructuredModel):
 
     def _inputs(self, rows: Array) -> Array:
         if "centre" in self.stored:
-            return 4 * unit(self.view.embeddings(self.corpus, rows), self.stored["centre"])
+            return 4 * unit(self.embedder.embeddings(self.corpus, rows), self.stored["centre"])
         partition = Partition(*(self.stored[name] for name in ("names", "knots", "categories")))
-        return partition.encode(self.corpus.read(self.view.encoder, "cells", rows))
+        return partition.encode(self.corpus.read(self.embedder.encoder, "cells", rows))
 
     def _folds(self, rows: Array) -> Array:
         return folds_of(self.corpus.keys_of(rows), compute.ensemble.MEMBERS)

@@ -10,7 +10,7 @@ from labelsift.networks import Encoder
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Embedder:
     encoder: Encoder
     emphasis: Array | None = None
 
