@@ -55,7 +55,8 @@ def cases_of(tmp_path_factory):
 def only_labels_teach(monkeypatch, release):
     if release.name != files.FIRST:
         return
-    monkeypatch.setattr("labelsift.models.names.class_phrases", lambda classes, hints: [""] * len(classes))
+    for kind in ("classes", "multi_label"):
+        monkeypatch.setattr(f"labelsift.kinds.{kind}.kind.class_phrases", lambda classes, hints: [""] * len(classes))
     monkeypatch.setattr("labelsift.kinds.multi_label.kind.threshold_for_f1", lambda chances: 0.5)
     monkeypatch.delattr(SetHead, "doubt")
     monkeypatch.setattr(SetHead, "single", property(lambda model: 0, lambda model, share: None))
