@@ -1,10 +1,10 @@
 """What every model is: a source of arrays and answers for the rows of a corpus."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, cast
 
 import numpy as np
 
@@ -87,6 +87,14 @@ class Model(Source):
     def weights(self) -> dict[str, Array]:
         """What a version must store, beside its network."""
         return {}
+
+    @property
+    def networks(self) -> dict[str, Any]:
+        """Those that a cluster's worker needs to fine-tune it, by the names that `with_networks` takes."""
+        return {name: part for name, part in vars(self).items() if hasattr(part, "identity")}
+
+    def with_networks(self, networks: dict[str, Any]) -> Self:
+        return replace(self, **networks)
 
     def trainable(self, codes: Array) -> Trainable:
         """`codes` has an entry for each row of the corpus."""

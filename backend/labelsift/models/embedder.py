@@ -22,7 +22,7 @@ class Embedder:
         return {} if self.emphasis is None else {"emphasis": self.emphasis}
 
     @property
-    def identity(self) -> tuple[str, bytes]:
+    def key(self) -> tuple[str, bytes]:
         return self.encoder.identity, b"" if self.emphasis is None else self.emphasis.tobytes()
 
     def embeddings(self, corpus: Corpus, rows: Array) -> Array:

@@ -139,7 +139,7 @@ def centre_and_names(
         names = Names.of(corpus, embedder, phrases, rows, centre := embedder.centre(corpus, rows))
         return centre, weights_of(names) if names else None
 
-    found = corpus.as_before((phrases, embedder.identity, rows.tobytes(), weights_of), work)  # a replay fits many heads
+    found = corpus.as_before((phrases, embedder.key, rows.tobytes(), weights_of), work)  # a replay fits many heads
     return found if has_labels or found[1] is not None else None
 
 

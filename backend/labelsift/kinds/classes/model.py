@@ -1,8 +1,8 @@
 """Models that give each task one class: our head, the user's classifier, or arrays that it made elsewhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -108,6 +108,13 @@ class HeadModel(ChoiceModel):
         landmarks = self.landmarks.weights() if self.landmarks else {}
         shared = {"centre": self.head.centre, "factor": np.array([self.factor])}
         return stacked | guide | landmarks | shared | self.embedder.weights()
+
+    @property
+    def networks(self) -> dict[str, Any]:
+        return {"encoder": self.embedder.encoder}
+
+    def with_networks(self, networks: dict[str, Any]) -> Self:
+        return replace(self, embedder=replace(self.embedder, **networks))
 
     def trainable(self, codes: Array) -> Trainable:
         """It starts from the fitted head, so that no random layer's gradients disturb the encoder."""

@@ -27,7 +27,7 @@ def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progre
     """As `fine_tune`, whose `settings` these are."""
     if model.corpus.inputs and not model.is_users:
         raise InputError("Our encoders cannot be fine-tuned on tasks with several inputs. Set finetune=off.")
-    networks = {name: part for name, part in vars(model).items() if hasattr(part, "identity")}
+    networks = model.networks
     bundles = {name: ModelBundle.of(part) for name, part in networks.items() if not isinstance(part, Composite)}
     if not (executor := cluster()) or not bundles or not all(bundles.values()):
         return fine_tune(model.trainable(codes), split, folder, progress=progress, **settings)
@@ -41,7 +41,7 @@ def run_fine_tune(model: Model, codes: Array, split: Split, folder: Path, progre
     unloaded: dict[str, Any] = {name: bundle.extractor for name, bundle in filled.items()}
     # The model's own corpus can reach Label Studio, so one that holds only these contents goes in its place.
     bare = Corpus(model.corpus.handling, (), contents.__getitem__, next(iter(unloaded.values())), Path())
-    sent = replace(model, corpus=bare, **unloaded)
+    sent = replace(model.with_networks(unloaded), corpus=bare)
     epoch, files = executor.call(_on_worker, sent, filled, codes, split, settings)
     for name, data in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
@@ -58,8 +58,8 @@ def _loader(corpus: Corpus, networks: Sequence[Any]) -> Callable[[int], Content]
 def _on_worker(
     model: Model, bundles: dict[str, ModelBundle], codes: Array, split: Split, settings: dict[str, Any]
 ) -> tuple[int, dict[str, bytes]]:
-    unpacked: dict[str, Any] = {name: bundle.unpacked() for name, bundle in bundles.items()}
+    unpacked = {name: bundle.unpacked() for name, bundle in bundles.items()}
     with tempfile.TemporaryDirectory() as scratch:
-        epoch = fine_tune(replace(model, **unpacked).trainable(codes), split, folder := Path(scratch), **settings)
+        epoch = fine_tune(model.with_networks(unpacked).trainable(codes), split, folder := Path(scratch), **settings)
         files = filter(Path.is_file, folder.rglob("*"))
         return epoch, {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
