@@ -8,14 +8,11 @@ import pytest
 import labelsift
 from labelsift import Data
 from labelsift.compute.vectors import unit
-from labelsift.core import no_progress
-from labelsift.core.settings import load_settings
 from labelsift.media.joint_features import joint_blocks, joint_features, joint_words
 from labelsift.models.emphasis import emphasis
 from labelsift.models.head import fit_head
-from labelsift.offline.file_run import prepare_run
-from labelsift.options import for_ranking
 from tests.support import samples
+from tests.support.models import run_of
 
 ALIKE = ("one encoder", "one encoder")
 
@@ -118,10 +115,6 @@ def test_folded_comparisons_leave_the_inputs_as_they_are():
     assert (joint_features(inputs, ["one encoder"] * 4)[:, :1536] == np.hstack(list(map(unit, inputs)))).all()
 
 
-def run_on(pool):
-    return prepare_run({"pool": pool}, for_ranking({}, None), load_settings(), no_progress, pool_labels=True)
-
-
 def noted(count):
     """Sentences with their topics, each beside a note that says nothing."""
     return [((f"Note {n % 5}", text), topic) for n, (text, topic) in enumerate(samples.sentences(count))]
@@ -148,7 +141,7 @@ def test_a_stored_model_reads_the_inputs_as_it_did_when_it_was_fitted(warm, kind
         "multi-label": [[one] for one in topics],
         "numbers": [float(len(one)) for one in topics],
     }
-    run = run_on(Data(inputs=inputs, labels=labels[kind], kind=kind))
+    run = run_of(Data(inputs=inputs, labels=labels[kind], kind=kind))
     model, own = run.after(run.pool[:30], run.pool[30:]).train(), run.target.kind
     stored = model.weights()
     assert stored["emphasis"][0, 0] < stored["emphasis"][1, 1]
@@ -160,7 +153,7 @@ def test_a_stored_model_reads_the_inputs_as_it_did_when_it_was_fitted(warm, kind
 def test_labels_about_how_two_inputs_relate_are_not_spread_to_tasks_on_the_same_topic(warm):
     pairs = list(pairwise(samples.sentences(300)))
     labels = ["A" if one[1] == other[1] else "B" for one, other in pairs]
-    run = run_on(Data(inputs=[(one[0], other[0]) for one, other in pairs], labels=labels))
+    run = run_of(Data(inputs=[(one[0], other[0]) for one, other in pairs], labels=labels))
     model = run.after(run.pool[:80], run.pool[80:]).train()
     assert model.embedder.emphasis.diagonal().argmax() >= 2
     assert model.landmarks is None

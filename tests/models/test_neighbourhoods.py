@@ -58,7 +58,7 @@ def test_the_stored_and_the_exported_head_answer_alike_and_no_audit_task_is_read
 
 @pytest.mark.usefixtures("warm")
 def test_tasks_with_several_inputs_learn_from_the_pool_and_so_does_their_export(tmp_path):
-    config = samples.config("text", samples.SUBJECTS).replace("<View>", '<View><Text name="title" value="$title"/>')
+    config = samples.with_title(samples.config("text", samples.SUBJECTS))
     tasks = [(f"Note {n % 5}" if n % 2 else "", *pair) for n, pair in enumerate(samples.sentences(200))]
     project = MirroredProject(config, [(Fields(title=a, item=b), label) for a, b, label in tasks], audit_share=0)
     project.label(range(1, 13))

@@ -65,7 +65,7 @@ def _plans(networks):
 
 
 def _with_titles(sample):
-    config = sample.config.replace("<View>", '<View><Text name="title" value="$title"/>')
+    config = samples.with_title(sample.config)
     tasks = [(data | {"title": f"Part {n % 7}"}, values) for n, (data, values) in enumerate(sample.tasks)]
     return sample._replace(config=config, tasks=tasks)
 

@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 from labelsift.core import digest
 from tests.releases import files, formulas, observe, state
 from tests.releases.compare import assert_holds, assert_order, rounding_of
+from tests.support import samples
 
 KEPT_TABLES = ("memberships", "models", "cycles")
 
@@ -183,7 +184,7 @@ def test_new_tasks_and_labels_are_stored_as_its_own_were(sift, live, recorded):
 @every_project("classes", "own-model", "tuned-encoder", only=files.FIRST)
 def test_one_whose_second_input_was_passed_over_is_read_again_and_keeps_all(sift, studio, release, recorded, tmp_path):
     """Release 0.1.0 stored the same whether or not the config showed more than the field that it read."""
-    config = recorded["config"].replace("<View>", '<View><Text name="title" value="$title"/>')
+    config = samples.with_title(recorded["config"])
     tasks = [task | {"data": task["data"] | {"title": f"Part {n % 7}"}} for n, task in enumerate(recorded["tasks"])]
     live = restored(studio, release, recorded | {"config": config, "tasks": tasks}, tmp_path)
     seen, before = recorded["seen"], audit_tasks(sift.home, live.id)

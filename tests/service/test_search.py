@@ -50,14 +50,14 @@ def test_an_example_finds_its_like_and_neither_audit_tasks_nor_labelled_ones(pro
 
 
 def test_tasks_with_several_inputs_are_found_by_meaning(warm):
-    config = samples.config("text", "ab").replace("<View>", '<View><Text name="title" value="$title"/>')
+    config = samples.with_title(samples.config("text", "ab"))
     project = MirroredProject(config, [(Fields(item=text, title="Note"), one) for text, one in samples.sentences(60)])
     project.cycle()
     assert {project.truth[line.id] for line in hits(project, words="something to eat")[:5]} == {"food"}
 
 
 def test_an_input_that_is_empty_neither_helps_nor_hides_a_task_in_a_search(warm):
-    config = samples.config("text", "ab").replace("<View>", '<View><Text name="title" value="$title"/>')
+    config = samples.with_title(samples.config("text", "ab"))
     sentences = samples.sentences(120)
     others = (text for text, topic in samples.sentences(400)[120:] if topic != "food")
     pairs = [(Fields(item=text, title=next(others) if n % 2 else ""), one) for n, (text, one) in enumerate(sentences)]
@@ -68,7 +68,7 @@ def test_an_input_that_is_empty_neither_helps_nor_hides_a_task_in_a_search(warm)
 
 
 def test_a_caption_that_all_pictures_share_makes_none_close_in_meaning(warm):
-    config = samples.config("image", "0123456789").replace("<View>", '<View><Text name="title" value="$title"/>')
+    config = samples.with_title(samples.config("image", "0123456789"))
     pairs = [(Fields(item=picture, title="Which digit is this?"), one) for picture, one in samples.digit_uris(30)]
     (project := MirroredProject(config, pairs, encoder="+gradients")).cycle()
     assert hits(project, words="seven") == []

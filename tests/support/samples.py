@@ -80,6 +80,10 @@ def config(modality, classes, **choices):
     return f'<View>{tag}<Choices name="label" toName="item"{attributes}>{options}</Choices></View>'
 
 
+def with_title(config):
+    return config.replace("<View>", '<View><Text name="title" value="$title"/>')
+
+
 def selectors_for(kind):
     return [name for name, selector in registry().items() if KINDS[kind].suits(selector.needs)]
 

@@ -68,8 +68,8 @@ def _in_meaning(data: Snapshot, rows: Array, words: str) -> Iterator[Array]:
 
     Closeness is squared, so that one input which fits well outweighs several that fit a little.
     """
-    corpora = data.corpus.inputs.values() or [data.corpus]
-    for corpus, medium in zip(corpora, data.context.reader.medium.parts, strict=True):
+    for n, medium in enumerate(data.context.reader.medium.parts):
+        corpus = data.corpus.part(n)
         if (vector := corpus.words([words])) is not None:
             closeness = _closeness(corpus, rows, corpus.centre(data.centring_rows, corpus.encoder), unit(vector))
             empty = np.isin(corpus.keys_of(rows), [MISSING, medium.key(medium.nothing())])

@@ -43,13 +43,15 @@ def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | N
         factors += OF_NAMES * np.outer(fits, fits) * blocks.mixable
 
     # An input that surely says something counts as much as the best one, since no other may say the same.
-    of_all, of_each = map(np.array, zip(*(_evidence(part, labels, alike) for part in parts[:inputs]), strict=True))
+    overlaps = [_common(part, part).sum() for part in parts]  # of any two tasks, whatever their labels
+    evidence = (_evidence(parts[n], overlaps[n], labels, alike) for n in range(inputs))
+    of_all, of_each = map(np.array, zip(*evidence, strict=True))
     certainties = np.maximum(np.interp(of_all, OF_ALL, (0, 1)), np.interp(of_each.max(1), OF_ONE_CLASS, (0, 1)))
     own = np.diag_indices(inputs)
     factors[own] = np.maximum(factors[own], certainties * factors[own].max())
 
     # A block with few dimensions counts for less, unless it is an input that singles out some class.
-    dimensions = np.array(list(map(_dimensions, parts)))
+    dimensions = np.array(list(map(_dimensions, parts, overlaps)))
     breadths = (dimensions / dimensions[:inputs].max()).clip(max=1) ** BREADTH
     breadths[:inputs] = np.maximum(breadths[:inputs], _singling_out(of_each[:, labels.any(0)]))
     factors *= np.sqrt(np.outer(breadths, breadths))
@@ -73,15 +75,15 @@ def _likeness(part: Array, labels: Array, names: Array) -> float:
     return max(float((part * (labels @ unit(names))).sum() / np.sqrt(len(labels) * np.square(labels).sum() + 1e-9)), 0)
 
 
-def _dimensions(part: Array) -> float:
+def _dimensions(part: Array, overlap: float) -> float:
     """In how many directions it varies, if it did so equally in all."""
-    return max(float(np.square(part).sum() ** 2 / max(_common(part, part).sum(), 1e-6)), 1)
+    return max(float(np.square(part).sum() ** 2 / max(overlap, 1e-6)), 1)
 
 
-def _evidence(part: Array, labels: Array, alike: float) -> tuple[float, Array]:
+def _evidence(part: Array, overlap: float, labels: Array, alike: float) -> tuple[float, Array]:
     """In standard errors: that it says something of the labels, and of each class."""
     squares, common = np.square(labels), _common(part, labels)
-    by_chance = 2 * max(_common(part, part).sum(), 1e-12) / (len(part) * (len(part) - 1))
+    by_chance = 2 * max(overlap, 1e-12) / (len(part) * (len(part) - 1))
     of_each = common / np.sqrt(by_chance * (squares.sum(0) ** 2 - np.square(squares).sum(0)).clip(1))
     return common.sum() / np.sqrt(by_chance * alike), of_each
 

@@ -97,8 +97,7 @@ class SetHead(SetModel):
         applies = membership(map(as_set, self.labels_of(codes)), self.classes)
         folds, chances = folds_of(self.corpus.keys_of(rows)), np.zeros(applies.shape)
         for fold in np.unique(folds):
-            others = embeddings[folds != fold], applies[folds != fold]
-            head = fit_each_class(*others, self.head.centre, self.names)
+            head = fit_each_class(embeddings[folds != fold], applies[folds != fold], self.head.centre, self.names)
             chances[folds == fold] = head.chances(head.features(embeddings[folds == fold]))
         return chances
 
