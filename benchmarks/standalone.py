@@ -18,7 +18,7 @@ from PIL import ExifTags, Image
 import labelsift
 from benchmarks.common import load, print_table, take, timed
 from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER
-from labelsift.media.text.languages import LARGE_ENGLISH_ENCODER
+from labelsift.media.text.choice import LARGE_ENGLISH_ENCODER
 from labelsift.service.export import export
 from tests.support.mirror import MirroredProject
 from tests.support.samples import config

@@ -10,7 +10,7 @@ from labelsift.core import InputError, UnreadableError
 from labelsift.cycle import stored_queue, switch
 from labelsift.media import Feed
 from labelsift.media.corpus import Handling
-from labelsift.media.text.words import MULTILINGUAL_WORDS
+from labelsift.media.text.choice import MULTILINGUAL_WORDS
 from labelsift.networks import hub
 from labelsift.project import versions
 from labelsift.project.content_reader import ContentReader
@@ -18,10 +18,23 @@ from labelsift.service.export import export
 from labelsift.store.tables import InputState
 from tests.support import samples, stand_ins
 from tests.support.mirror import MirroredProject
-from tests.support.stand_ins import ENGLISH, LARGE_ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
+from tests.support.stand_ins import (
+    ENGLISH,
+    LARGE_ENGLISH,
+    LARGE_MULTILINGUAL,
+    MULTILINGUAL,
+    PHOTOS,
+    SMALL_PICTURES,
+    WIDEST,
+)
 
 pytestmark = pytest.mark.usefixtures("tiny_hub")
 TOPICS = samples.config("text", sorted({*samples.SUBJECTS, "travel", "food"}))
+
+
+@pytest.fixture
+def small_machine(monkeypatch):
+    monkeypatch.setattr("labelsift.compute.machine.memory", lambda: 2e9)
 
 
 def of_photos(count=30):
@@ -76,28 +89,37 @@ def test_a_switch_ranks_again_even_without_a_model():
     assert not stored_queue.is_current(project.encoded().data)
 
 
-def test_without_the_download_the_cheap_one_goes_on(monkeypatch):
-    download = hub._download
+def test_without_a_download_the_best_that_can_be_had_goes_on(monkeypatch):
+    download, offered = hub._download, {ENGLISH}
 
-    def only_english(name):
-        if name != ENGLISH:
+    def from_a_poor_hub(name):
+        if name not in offered:
             raise InputError("no network")
         return download(name)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(hub, "_download", only_english)
-        (project := MirroredProject(TOPICS, stand_ins.german(20), screen=False)).cycle()
+    monkeypatch.setattr(hub, "_download", from_a_poor_hub)
+    (project := MirroredProject(TOPICS, stand_ins.german(20), screen=False)).cycle()
+    texts, asked = (
+        labelsift.Data(texts=stand_ins.GERMAN, labels=["a", "b"]),
+        {"screen": False, "encoder_choice": "best"},
+    )
+    for name, lacking in ((ENGLISH, MULTILINGUAL), (MULTILINGUAL, LARGE_MULTILINGUAL)):
+        offered.add(name)
+        assert project.review() == (name != ENGLISH)
         assert not project.review()
-        assert in_use(project) == ENGLISH
-        assert any(f"{MULTILINGUAL} could not be downloaded" in note for note in project.status().notes)
-        [said] = labelsift.rank(labelsift.Data(texts=stand_ins.GERMAN), options={"screen": False}).encoders
-        assert said.startswith(f"The encoder is {ENGLISH}, since {MULTILINGUAL} could not be downloaded")
+        assert in_use(project) == name
+        assert any(
+            f"could not be downloaded from Hugging Face, so {name} goes on" in one for one in project.status().notes
+        )
+        [said] = labelsift.rank(texts, options=asked).encoders
+        assert said.startswith(f"The encoder is {name}, since {lacking} could not be downloaded")
+    offered.add(LARGE_MULTILINGUAL)
     assert project.review()
-    assert in_use(project) == MULTILINGUAL
+    assert in_use(project) == LARGE_MULTILINGUAL
     assert not any("downloaded" in note for note in project.status().notes)
 
 
-@pytest.mark.parametrize(("gone", "expected"), [(range(1, 200, 25), MULTILINGUAL), (range(1, 200, 2), ENGLISH)])
+@pytest.mark.parametrize(("gone", "expected"), [(range(1, 200, 25), LARGE_MULTILINGUAL), (range(1, 200, 2), ENGLISH)])
 def test_a_few_lost_tasks_do_not_stop_a_switch_and_many_make_it_wait(monkeypatch, gone, expected):
     project, read = MirroredProject(TOPICS, stand_ins.german(200), encoder_choice="small"), ContentReader.read
     project.encoded()
@@ -110,9 +132,9 @@ def test_a_few_lost_tasks_do_not_stop_a_switch_and_many_make_it_wait(monkeypatch
 
     monkeypatch.setattr(ContentReader, "read", failing)
     monkeypatch.setattr(Handling, "chunk_size", 20)
-    assert project.review() == (expected == MULTILINGUAL)
+    assert project.review() == (expected == LARGE_MULTILINGUAL)
     assert (project.status().counts.unread, in_use(project)) == (0, expected)
-    assert len(project.encoded().data.ids) == 200 - len(gone) * (expected == MULTILINGUAL)
+    assert len(project.encoded().data.ids) == 200 - len(gone) * (expected == LARGE_MULTILINGUAL)
 
 
 def test_a_long_download_does_not_hold_up_cycles(monkeypatch):
@@ -141,16 +163,38 @@ def test_without_a_gpu_english_texts_are_offered_the_large_encoder_and_get_it_wh
     assert project.cycle().encoders == [f"{LARGE_ENGLISH}, since the texts are in English."]
 
 
-def test_german_texts_have_their_encoder_from_the_first_queue():
-    project = MirroredProject(TOPICS, stand_ins.german(20), screen=False)
-    assert project.cycle().encoders == [f"{MULTILINGUAL}, since the texts are in German."]
+@pytest.mark.parametrize(
+    ("pool", "language", "dear"),
+    [(stand_ins.german, "German", LARGE_MULTILINGUAL), (stand_ins.swahili, "Swahili", WIDEST)],
+)
+def test_other_languages_start_with_the_small_multilingual_encoder(pool, language, dear):
+    project, why = MirroredProject(TOPICS, pool(20), screen=False), f"since the texts are in {language}."
+    assert project.cycle().encoders == [f"{MULTILINGUAL} for now. {dear} takes over when it is ready, {why}"]
     assert in_use(project) == MULTILINGUAL
+    assert project.review()
+    assert (after := project.cycle()).encoders == [f"{dear}, {why}"]
+    assert not any("trained on" in note for note in after.notes)
     assert not project.review()
 
 
-def test_a_language_that_no_encoder_of_ours_knows_is_told():
-    swahili = [(f"Treni ya kwenda Mombasa imechelewa kwa dakika {n} leo asubuhi.", "travel") for n in range(10)]
-    assert any("not trained on Swahili" in note for note in MirroredProject(TOPICS, swahili).cycle().notes)
+def test_a_small_machine_keeps_the_small_multilingual_encoder_and_is_told_what_it_lacks(small_machine):
+    (project := MirroredProject(TOPICS, stand_ins.swahili(10), screen=False)).cycle()
+    assert not project.review()
+    status = project.status()
+    assert status.encoders[0].startswith(f"{MULTILINGUAL}, since the texts are in Swahili and this machine has only")
+    assert f"A switch to {WIDEST} would read Swahili" in status.encoders[0]
+    assert any(note.startswith(f"{MULTILINGUAL} was not trained on Swahili") for note in status.notes)
+
+
+def test_a_small_machine_is_offered_the_small_encoder_for_later_languages(small_machine):
+    (project := MirroredProject(TOPICS, samples.sentences(40), screen=False)).cycle()
+    project.add(stand_ins.german(20))
+    project.sync()
+    assert not project.review()
+    assert any(
+        note.endswith(f"knows only English: labelsift connect 1 --set encoder={MULTILINGUAL}")
+        for note in project.status().notes
+    )
 
 
 def test_later_languages_are_told_and_the_admin_switches(monkeypatch):
@@ -162,10 +206,12 @@ def test_later_languages_are_told_and_the_admin_switches(monkeypatch):
     project.sync()
     assert not project.review()
     assert in_use(project) == ENGLISH
-    assert offers(project)[0].startswith(f"The texts are in English and German. A switch to {MULTILINGUAL} would")
+    assert offers(project)[0].startswith(
+        f"The texts are in English and German. A switch to {LARGE_MULTILINGUAL} would read"
+    )
     project.change(encoder_choice="best")
     assert project.review()
-    assert (in_use(project), offers(project)) == (MULTILINGUAL, [])
+    assert (in_use(project), offers(project)) == (LARGE_MULTILINGUAL, [])
 
 
 def test_a_project_from_before_the_choice_keeps_its_encoder():
@@ -197,4 +243,4 @@ def test_the_chunks_of_a_switch_grow_while_they_are_quick(monkeypatch):
     )
     assert project.review()
     assert (sizes[0], max(sizes), sum(sizes)) == (10, 40, 200)
-    assert in_use(project) == MULTILINGUAL
+    assert in_use(project) == LARGE_MULTILINGUAL

@@ -19,7 +19,15 @@ from labelsift.networks.hub import locate, save_pretrained
 from tests.support import samples, stand_ins
 from tests.support import tiny_networks as tiny
 from tests.support.models import run_of
-from tests.support.stand_ins import ENGLISH, LARGE_ENGLISH, MULTILINGUAL, PHOTOS, SMALL_PICTURES
+from tests.support.stand_ins import (
+    ENGLISH,
+    LARGE_ENGLISH,
+    LARGE_MULTILINGUAL,
+    MULTILINGUAL,
+    PHOTOS,
+    SMALL_PICTURES,
+    WIDEST,
+)
 
 SENTENCES = [text for text, _ in samples.sentences(90)]
 GERMAN = [text for text, _ in stand_ins.german(30)]
@@ -84,12 +92,49 @@ def test_the_encoder_of_pictures(picture, machine, tasks, expected):
         (("en",), True, True, "auto", LARGE_ENGLISH),
         (("en",), False, True, "best", ENGLISH),
         ((), True, True, "auto", ENGLISH),
-        (("en", "de"), True, True, "auto", MULTILINGUAL),
+        (("en", "de"), True, False, "auto", LARGE_MULTILINGUAL),
+        (("en", "de"), False, True, "best", MULTILINGUAL),
+        (("en", "de"), True, True, "small", ENGLISH),
+        (("sw",), True, False, "auto", WIDEST),
+        (("ta", "en", "hi"), True, False, "auto", WIDEST),
+        (("en", "sw"), True, False, "auto", LARGE_MULTILINGUAL),
+        (("sw", "en", "de", "zh", "ar"), True, False, "auto", LARGE_MULTILINGUAL),
+        (("qu",), True, False, "auto", LARGE_MULTILINGUAL),
     ],
 )
 def test_the_encoder_of_texts(languages, for_head, has_gpu, asked, expected):
     choice = Texts(languages=languages).choice("whole", for_head=for_head)
     assert choice.pick(asked, choice.obstacle(Machine(has_gpu, 2, False, 8), 1000)).name == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (GERMAN, LARGE_MULTILINGUAL),
+        ([*GERMAN * 10, "Wort " * 900_000], LARGE_MULTILINGUAL),
+        ([text * 60 for text in GERMAN], MULTILINGUAL),
+    ],
+)
+def test_the_length_of_texts_counts_in_the_time_that_a_pool_would_take(texts, expected):
+    choice = Texts().surveyed(lambda count: texts).choice("whole", for_head=True)
+    name, why = choice.pick("auto", choice.obstacle(LAPTOP, 50_000))
+    assert name == expected
+    assert why.startswith("the texts are in German")
+    assert ("hours for 50,000 tasks" in why) == (name == MULTILINGUAL)
+
+
+@pytest.mark.parametrize(
+    ("languages", "name", "advice"),
+    [
+        (("sw",), WIDEST, ""),
+        (("sw",), MULTILINGUAL, f"set `encoder` to {WIDEST}."),
+        (("en", "sw"), LARGE_MULTILINGUAL, f"set `encoder` to {WIDEST}."),
+        (("sw", "qu"), WIDEST, "Set `encoder` to one that was."),
+    ],
+)
+def test_a_caveat_is_about_the_encoder_that_was_taken(languages, name, advice):
+    caveat = Texts(languages=languages).choice("whole", for_head=True).caveat_with(name)
+    assert (caveat.startswith(f"{name} was not trained on") and caveat.endswith(advice)) if advice else not caveat
 
 
 def test_another_size_and_the_screen_get_the_small_encoder():
@@ -106,7 +151,8 @@ def test_a_containers_memory_counts(tmp_path):
 def test_documents_get_an_encoder_for_their_language():
     documents = [Document("", [], text) for text in GERMAN]
     choice = MEDIA["pdf"]().surveyed(lambda count: documents).choice("whole", for_head=True)
-    assert MEDIA["pdf"](**{choice.slot: choice.best}).encoder(None, None, "cpu").name.endswith(f",{MULTILINGUAL}")
+    assert MEDIA["pdf"](**{choice.slot: choice.best}).encoder(None, None, "cpu").name.endswith(f",{LARGE_MULTILINGUAL}")
+    assert MEDIA["pdf"](languages=("en",)).choice("whole", for_head=True).best == ENGLISH
 
 
 @pytest.mark.usefixtures("tiny_hub")
@@ -114,9 +160,15 @@ def test_inputs_of_one_sort_share_an_encoder():
     pictures = [picture for picture, _ in stand_ins.photos(12)]
     tasks = list(zip(pictures, [f"<p>{text}</p>" for text in GERMAN], SENTENCES, strict=False))
     run = run_of(labelsift.Data(inputs=tasks, media=["image", "html", "text"], labels=["a", "b"] * 6))
-    assert run.corpus.encoder.name.split("+") == [PHOTOS, MULTILINGUAL, MULTILINGUAL]
-    assert run.corpus.screen_encoder.name.split("+") == [SMALL_PICTURES, MULTILINGUAL, MULTILINGUAL]
-    assert f"The encoder is {MULTILINGUAL}, since the texts are in German." in run.encoders
+    assert run.corpus.encoder.name.split("+") == [PHOTOS, LARGE_MULTILINGUAL, LARGE_MULTILINGUAL]
+    assert run.corpus.screen_encoder.name.split("+") == [SMALL_PICTURES, LARGE_MULTILINGUAL, LARGE_MULTILINGUAL]
+    assert f"The encoder is {LARGE_MULTILINGUAL}, since the texts are in German." in run.encoders
+
+
+@pytest.mark.usefixtures("tiny_hub")
+def test_the_input_in_the_rarest_language_decides():
+    tasks = [(one, other) for one, (other, _) in zip(GERMAN, stand_ins.swahili(12), strict=False)]
+    assert run_of(labelsift.Data(inputs=tasks, labels=["a", "b"] * 6)).corpus.encoder.name == f"{WIDEST}+{WIDEST}"
 
 
 @pytest.mark.usefixtures("tiny_hub")

@@ -6,12 +6,13 @@ import transformers
 from PIL import Image
 
 from labelsift.media.image import encoder as pictures
-from labelsift.media.text import languages, words
+from labelsift.media.text import choice as texts
 from tests.support import tiny_networks as tiny
 
 SMALL_PICTURES, PHOTOS = pictures.DEFAULT_ENCODER, pictures.PHOTO_ENCODER
-ENGLISH, MULTILINGUAL = languages.DEFAULT_ENCODER, languages.MULTILINGUAL_ENCODER
-LARGE_ENGLISH = languages.LARGE_ENGLISH_ENCODER
+ENGLISH, MULTILINGUAL = texts.DEFAULT_ENCODER, texts.MULTILINGUAL_ENCODER
+LARGE_ENGLISH, LARGE_MULTILINGUAL = texts.LARGE_ENGLISH_ENCODER, texts.LARGE_MULTILINGUAL_ENCODER
+WIDEST = texts.WIDEST_ENCODER
 GERMAN = ["Der Zug nach Berlin hatte heute {} Minuten Verspätung.", "Wir kochen am Abend eine Suppe für {} Gäste."]
 
 
@@ -24,10 +25,11 @@ def save_hub(folder):
     both.save_pretrained(folder / PHOTOS)
     tiny.tokenizer(do_lower_case=False).save_pretrained(folder / PHOTOS)
     transformers.Dinov2Model(transformers.Dinov2Config(**sees)).save_pretrained(folder / SMALL_PICTURES)
-    texts = ENGLISH, MULTILINGUAL, words.ENGLISH_WORDS, words.MULTILINGUAL_WORDS, LARGE_ENGLISH
-    for seed, name in enumerate(texts):
+    of_words = texts.ENGLISH_WORDS, texts.MULTILINGUAL_WORDS
+    of_texts = ENGLISH, MULTILINGUAL, *of_words, LARGE_ENGLISH, LARGE_MULTILINGUAL, WIDEST
+    for seed, name in enumerate(of_texts):
         tiny.bert(folder / name, seed=seed)
-    for name in (PHOTOS, SMALL_PICTURES, *texts):
+    for name in (PHOTOS, SMALL_PICTURES, *of_texts):
         tiny.as_download(folder / name, folder / "hub", name, "a" * 40)
     return folder / "hub"
 
@@ -43,3 +45,7 @@ def photos(count, side=100):
 
 def german(count):
     return [(GERMAN[n % 2].format(n), ("travel", "food")[n % 2]) for n in range(count)]
+
+
+def swahili(count):
+    return [(f"Treni ya kwenda Mombasa imechelewa kwa dakika {n} leo asubuhi.", "travel") for n in range(count)]

@@ -33,6 +33,26 @@ class Choice:
     """On a CPU it is too many times dearer than the usual one."""
     caveat: str = ""
     """Where even the best falls short, in whole sentences."""
+    cheap: "Choice | None" = None
+    """The choice among small encoders, whose best stands in for a dear one. Without it, the usual one does."""
+    only_alone: bool = False
+    """The best is no better than its stand-in beside another input."""
+    languages: int = 0
+    """How many the best reads, if several."""
+
+    @property
+    def stand_in(self) -> str:
+        return self.cheap.best if self.cheap else self.usual
+
+    @property
+    def beside_others(self) -> "Choice":
+        return self.cheap if self.cheap and self.only_alone else self
+
+    @property
+    def precedence(self) -> tuple[bool, bool, int, float, str]:
+        """Of inputs that share an encoder, the highest decides: the one that asks most of it."""
+        seconds = 1 / self.pace[0] if self.pace else 0
+        return self.best != self.usual, not self.needs_gpu, self.languages, seconds, self.caveat
 
     def is_like(self, other: "Choice") -> bool:
         """Both are among the same encoders."""
@@ -53,8 +73,13 @@ class Choice:
     def pick(self, asked: EncoderChoice, obstacle: str) -> Pick:
         if asked == "small":
             return Pick(self.usual, "the choice of encoders is `small`")
-        return Pick(self.usual, obstacle) if obstacle and asked == "auto" else Pick(self.best, self.why)
+        if not obstacle or asked != "auto":
+            return Pick(self.best, self.why)
+        return Pick(self.stand_in, obstacle if self.stand_in == self.usual else f"{self.why} and {obstacle}")
 
-    @property
-    def offer(self) -> str:
-        return f"A switch to {self.best} would {self.brings}"
+    def caveat_with(self, name: str) -> str:
+        return self.cheap.caveat if self.cheap and name == self.stand_in else self.caveat
+
+    def offer(self, in_use: str) -> str:
+        brings = self.cheap.brings if self.cheap and in_use == self.usual != self.stand_in else self.brings
+        return f"A switch to {self.best} would {brings}"

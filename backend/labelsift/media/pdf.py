@@ -15,7 +15,8 @@ from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.encoder_pair import EncoderPair, PairCorpus
 from labelsift.media.image.medium import Images
-from labelsift.media.text.languages import languages_of, sentence_choice
+from labelsift.media.text.choice import LONGEST, sentence_choice
+from labelsift.media.text.languages import languages_of
 from labelsift.media.text.medium import Texts
 from labelsift.networks import Encoder
 
@@ -58,7 +59,8 @@ class Documents(Medium):
         return replace(self, languages=languages_of(*texts) or self.languages)
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
-        return sentence_choice(self.languages)
+        """A switch draws and encodes the pages again, so each document counts as a long text."""
+        return sentence_choice(self.languages, LONGEST, for_head=for_head).beside_others
 
     def decode(self, raw: bytes) -> Document:
         return decode_capped("pdf", raw, Document)

@@ -41,12 +41,11 @@ def open_choices(
     found = dict[int, Choice]()
     for n, (part, name) in enumerate(zip(medium.parts, medium.encoder_names(options.encoder), strict=True)):
         is_sized = options.image_size not in (None, PHOTO_SIDE) and part.pictured
-        is_one_of_several = bool(medium.parts[1:]) and not part.pictured  # a larger encoder compares texts no better
-        if not name and (choice := part.choice(reads, for_head=for_head and not (is_sized or is_one_of_several))):
-            found[n] = choice
+        if not name and (choice := part.choice(reads, for_head=for_head and not is_sized)):
+            found[n] = choice.beside_others if medium.parts[1:] else choice
     for n, choice in found.items():  # a model can compare two inputs only if they share an encoder
         alike = (other for other in found.values() if other.is_like(choice))
-        yield n, max(alike, key=lambda one: (one.best != one.usual, not one.needs_gpu, one.caveat))
+        yield n, max(alike, key=lambda one: one.precedence)
 
 
 def unavailable(name: str) -> str:
@@ -68,9 +67,9 @@ def chosen_for_files(
     for n, choice in open_choices(medium, options, source) if asked != "small" else ():
         obstacle = choice.obstacle(Machine.here(settings.device), tasks) if choice.pace else ""
         name, why = choice.pick(asked, obstacle or ("it is quick" if quick and choice.pace else ""))
-        offer = f" {choice.offer}: --set encoder_choice=best" if name != choice.best else ""
-        if name != choice.usual and (cause := unavailable(name)):
-            name, why = choice.usual, f"{cause}, though {why}"
+        offer = f" {choice.offer(name)}: --set encoder_choice=best" if name != choice.best else ""
+        while name != choice.usual and (cause := unavailable(name)):
+            name, why = choice.usual if name == choice.stand_in else choice.stand_in, f"{cause}, though {choice.why}"
         parts[n] = replace(parts[n], **{choice.slot: name})
-        said.append(f"The encoder is {name}, since {why}.{offer} {choice.caveat}".rstrip())
+        said.append(f"The encoder is {name}, since {why}.{offer} {choice.caveat_with(name)}".rstrip())
     return replace(source, medium=joined(parts)), list(dict.fromkeys(said))

@@ -4,7 +4,7 @@ An input's profile names the encoders in use. They are picked with its first tas
 """
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -47,11 +47,20 @@ class _Slot:
     in_use: str
     aim: Pick
     obstacle: str
-    failure: str = ""
+    failed: set[str] = field(default_factory=set)
+    """The encoders that could not be downloaded in this cycle."""
 
     @property
-    def is_due(self) -> bool:
-        return self.in_use != self.aim.name and not self.failure
+    def is_notable(self) -> bool:
+        """This machine could well take on a better encoder, so an offer deserves a note of its own."""
+        return not self.obstacle or self.in_use == self.choice.usual != self.choice.stand_in
+
+    def due(self, *, dear: bool) -> str | None:
+        """The encoder to switch to now: the aim, or else its stand-in if that is better than the one in use."""
+        choice, aim = self.choice, self.aim.name
+        names = [aim] if dear or not (choice.pace and aim == choice.best) else []
+        names += [choice.stand_in] if aim == choice.best and self.in_use == choice.usual else []
+        return next((name for name in names if name != self.in_use and name not in self.failed), None)
 
 
 class Encoders:
@@ -111,12 +120,16 @@ class Encoders:
     @property
     def are_due(self) -> bool:
         """Some are not those that the project aims to have."""
-        return any(slot.is_due for slot in self._slots)
+        return bool(self._due(dear=True))
 
     def fetch(self, *, dear: bool, download: Callable[[str], str] = unavailable) -> None:
         """Download those that are due. One that cannot be had is not due in this cycle."""
-        for slot in self._due(dear=dear):
-            slot.failure = self._states[slot.input].failures[slot.aim.name] = download(slot.aim.name)
+        for slot in self._slots:
+            while name := slot.due(dear=dear):
+                self._states[slot.input].failures[name] = failure = download(name)
+                if not failure:
+                    break
+                slot.failed.add(name)
 
     def coming(self) -> ProjectContext:
         """The project as it will be after the switch."""
@@ -126,16 +139,16 @@ class Encoders:
     def switch(self, *, dear: bool) -> None:
         due = self._due(dear=dear)
         self._context.reprofile(self._profiles(due))
-        for slot in due:
-            slot.in_use = slot.aim.name
+        for slot, name in due:
+            slot.in_use = name
 
-    def _due(self, *, dear: bool) -> list[_Slot]:
-        return [slot for slot in self._slots if slot.is_due and (dear or not slot.choice.pace)]
+    def _due(self, *, dear: bool) -> list[tuple[_Slot, str]]:
+        return [(slot, name) for slot in self._slots if (name := slot.due(dear=dear))]
 
-    def _profiles(self, due: list[_Slot]) -> dict[str, dict[str, Any]]:
+    def _profiles(self, due: list[tuple[_Slot, str]]) -> dict[str, dict[str, Any]]:
         profiles = {name: dict(profile) for name, profile in self._context.profiles.items()}
-        for slot in due:
-            profiles[slot.input][slot.choice.slot] = slot.aim.name
+        for slot, name in due:
+            profiles[slot.input][slot.choice.slot] = name
         return profiles
 
     def save(self, encoded: str = "") -> None:
@@ -155,15 +168,15 @@ class Encoders:
         if slot.in_use != slot.aim.name:
             when = f"takes over when it is ready{encoded and f' ({encoded})'}"
             return f"{slot.in_use} for now. {slot.aim.name} {when}, since {slot.aim.why}."
-        return f"{slot.in_use}, since {slot.aim.why}.{f' {self._offer(slot)}' if slot.obstacle else ''}".rstrip()
+        return f"{slot.in_use}, since {slot.aim.why}. {'' if slot.is_notable else self._offer(slot)}".rstrip()
 
     def _notes(self, slot: _Slot) -> Iterator[str]:
         if slot.in_use != slot.aim.name and (failure := self._states[slot.input].failures.get(slot.aim.name)):
             yield f"The encoder {failure}, so {slot.in_use} goes on. Each cycle tries again; check the network."
-        if not slot.obstacle and (offer := self._offer(slot)):
+        if slot.is_notable and (offer := self._offer(slot)):
             yield f"{slot.choice.why[0].upper()}{slot.choice.why[1:]}. {offer}"
-        if slot.choice.caveat and self._asked != "small":
-            yield slot.choice.caveat
+        if self._asked != "small" and (caveat := slot.choice.caveat_with(slot.aim.name)):
+            yield caveat
         for target in self._context.targets if slot.in_use != slot.choice.usual else ():
             first, now = versions.first_version(target), target.source.settings.get("encoder", "")
             if first and slot.in_use in now and slot.in_use not in first.settings["encoder"]:
@@ -172,4 +185,7 @@ class Encoders:
     def _offer(self, slot: _Slot) -> str:
         if self._asked == "small" or slot.aim.name == slot.choice.best:
             return ""
-        return f"{slot.choice.offer}: labelsift connect {self._context.project.id} --set encoder_choice=best"
+        choice, setting = slot.choice, "encoder_choice=best"
+        if slot.obstacle and slot.is_notable and choice.cheap:
+            choice, setting = choice.cheap, f"encoder={choice.stand_in}"
+        return f"{choice.offer(slot.in_use)}: labelsift connect {self._context.project.id} --set {setting}"

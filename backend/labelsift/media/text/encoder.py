@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from labelsift.core import Content, digest
-from labelsift.media.text.languages import DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER
+from labelsift.media.text.choice import DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER
 from labelsift.media.text.sentence_files import is_plain, steps_of
 from labelsift.networks import PretrainedEncoder
 from labelsift.networks.identity import content_of

@@ -1,4 +1,4 @@
-"""Which languages a sample of texts is in, and the encoder that suits them."""
+"""Which languages a sample of texts is in."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,32 +6,28 @@ from functools import cache
 from itertools import filterfalse
 from typing import Any
 
-from labelsift.media.choice import Choice
 from labelsift.networks.scripts import EMOJI, is_latin
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-LARGE_ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-LARGE_PACE = (10, 10)  # of the large encoders of texts and of words, on a few sentences: see `Choice.pace`
 SURVEYED, LETTERS = 300, 400  # texts, and characters from the middle of each
 SURE = 0.6  # the detector is seldom this sure of the wrong language, even for two words or a name
 VERY_SURE = 0.8  # for many such texts together; lists of names, brands and dishes stay far below
 FOREIGN, FEWEST, NAMED = 0.1, 3, 0.03  # of the texts that it is sure of: the share and count that matter, and to name
 _MISTAKEN_FOR = {"pcm": "en", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "nn": "no", "bs": "hr"}
-_TRAINED_ON = (  # by the multilingual encoder's card
-    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nl no pl pt ro"
-    " ru sk sl sq sr sv th tr uk ur vi zh"
-)
 _NO_LANGUAGE, WITH_EMOJI = "zxx", "emoji"
 SHARED = 0.2  # a line that is in this share of the texts is a footer or the like
 _NAMES = dict(
     pair.split(":")
     for pair in """
-    ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech da:Danish de:German el:Greek en:English es:Spanish
-    fa:Persian fi:Finnish fr:French he:Hebrew hi:Hindi hr:Croatian hu:Hungarian id:Indonesian it:Italian ja:Japanese
-    ko:Korean ms:Malay nl:Dutch no:Norwegian pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sr:Serbian
-    sv:Swedish sw:Swahili ta:Tamil th:Thai tl:Tagalog tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese
-    emoji:emoji
+    af:Afrikaans am:Amharic ar:Arabic as:Assamese az:Azerbaijani be:Belarusian bg:Bulgarian bn:Bengali ca:Catalan
+    cs:Czech cy:Welsh da:Danish de:German el:Greek en:English eo:Esperanto es:Spanish et:Estonian eu:Basque fa:Persian
+    fi:Finnish fr:French fy:Frisian ga:Irish gd:Gaelic gl:Galician gu:Gujarati ha:Hausa he:Hebrew hi:Hindi hr:Croatian
+    ht:Haitian hu:Hungarian hy:Armenian id:Indonesian ig:Igbo is:Icelandic it:Italian ja:Japanese jv:Javanese
+    ka:Georgian kk:Kazakh km:Khmer kn:Kannada ko:Korean ku:Kurdish ky:Kyrgyz la:Latin lb:Luxembourgish lo:Lao
+    lt:Lithuanian lv:Latvian mg:Malagasy mk:Macedonian ml:Malayalam mn:Mongolian mr:Marathi ms:Malay mt:Maltese
+    my:Burmese ne:Nepali nl:Dutch no:Norwegian or:Odia pa:Punjabi pl:Polish ps:Pashto pt:Portuguese ro:Romanian
+    ru:Russian rw:Kinyarwanda si:Sinhala sk:Slovak sl:Slovene sn:Shona so:Somali sq:Albanian sr:Serbian st:Sesotho
+    sv:Swedish sw:Swahili ta:Tamil te:Telugu tg:Tajik th:Thai tk:Turkmen tl:Tagalog tr:Turkish tt:Tatar ug:Uyghur
+    uk:Ukrainian ur:Urdu uz:Uzbek vi:Vietnamese xh:Xhosa yo:Yoruba zh:Chinese zu:Zulu emoji:emoji
     """.split()  # noqa: SIM905
 )
 
@@ -95,26 +91,9 @@ def is_english(languages: Sequence[str]) -> bool:
 
 
 def in_words(languages: Sequence[str]) -> str:
-    return f"the texts are in {_listed(languages) if languages else 'no language that can be told'}"
+    return f"the texts are in {listed(languages) if languages else 'no language that can be told'}"
 
 
-def _listed(languages: Sequence[str]) -> str:
+def listed(languages: Sequence[str]) -> str:
     *first, last = (_NAMES.get(code, f"`{code}`") for code in languages)
     return f"{', '.join(first)}{' and ' * bool(first)}{last}"
-
-
-def sentence_choice(languages: Sequence[str], *, may_be_large: bool = False) -> Choice:
-    if may_be_large and set(languages) == {"en"}:
-        brings = "need fewer labels, above all for sentiment, and take about six times as long to encode"
-        why = in_words(languages)
-        return Choice("chosen", DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER, why, brings, LARGE_PACE, needs_gpu=True)
-    if is_english(languages) and WITH_EMOJI in languages:
-        best, brings = MULTILINGUAL_ENCODER, "read emoji, which the present encoder cannot tell apart"
-    elif is_english(languages):
-        best, brings = DEFAULT_ENCODER, "read English quicker"
-    else:
-        best, brings = MULTILINGUAL_ENCODER, "read 50 languages, where the present encoder knows only English"
-    caveat = "" if languages else f"If the texts are not English, set `encoder` to {MULTILINGUAL_ENCODER}."
-    if unknown := [code for code in languages if code not in (*_TRAINED_ON.split(), WITH_EMOJI)]:
-        caveat = f"{best} was not trained on {_listed(unknown)}, and reads that poorly. Set `encoder` to one that was."
-    return Choice("chosen", DEFAULT_ENCODER, best, in_words(languages), brings, caveat=caveat)

@@ -13,17 +13,10 @@ from labelsift.media.base import Medium, without_spacing
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
+from labelsift.media.text.choice import DEFAULT_ENCODER, length_of, sentence_choice, word_choice
 from labelsift.media.text.encoder import TextEncoder
-from labelsift.media.text.languages import (
-    DEFAULT_ENCODER,
-    LARGE_PACE,
-    SURVEYED,
-    in_words,
-    is_english,
-    languages_of,
-    sentence_choice,
-)
-from labelsift.media.text.words import ENGLISH_WORDS, MULTILINGUAL_WORDS, WordEncoder
+from labelsift.media.text.languages import SURVEYED, languages_of
+from labelsift.media.text.words import WordEncoder
 from labelsift.networks import Encoder
 from labelsift_connectors.labels import ASKS
 from labelsift_connectors.strings import text_in, without_surrogates
@@ -35,6 +28,8 @@ MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one
 class Texts(Medium):
     languages: Sequence[str] = field(default=(), compare=False)
     """ISO 639 codes, the commonest first. Empty if there is none, or no survey has been made."""
+    length: int = field(default=0, compare=False)
+    """As `length_of` gives it for the surveyed texts."""
     chosen: str = field(default="", compare=False)
     """The encoder that was chosen for whole texts."""
     chosen_for_words: str = field(default="", compare=False)
@@ -42,16 +37,14 @@ class Texts(Medium):
     handling = Handling(frozenset({"embeddings", "layers", "content", "texts"}), TextFeatures())
 
     def surveyed(self, *samples: Callable[[int], Sequence[str]]) -> Self:
-        return replace(self, languages=languages_of(*(sample(SURVEYED) for sample in samples)) or self.languages)
+        pool, *others = (sample(SURVEYED) for sample in samples)
+        languages, length = languages_of(pool, *others), length_of(pool)
+        return replace(self, languages=languages or self.languages, length=length or self.length)
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
-        if reads != "words":
-            return sentence_choice(self.languages, may_be_large=for_head)
-        best, brings = ENGLISH_WORDS, "find far more spans"
-        if not is_english(self.languages):
-            best, brings = MULTILINGUAL_WORDS, f"{brings}, since the present encoder knows only English"
-        why = f"spans are marked and {in_words(self.languages)}"
-        return Choice("chosen_for_words", DEFAULT_ENCODER, best, why, brings, LARGE_PACE)
+        if reads == "words":
+            return word_choice(self.languages, self.length)
+        return sentence_choice(self.languages, self.length, for_head=for_head)
 
     def decode(self, raw: bytes | str) -> str:
         return text_in(raw) if isinstance(raw, bytes) else without_surrogates(raw)

@@ -7,10 +7,6 @@ from labelsift.core import Array, Content
 from labelsift.networks import PretrainedEncoder
 from labelsift.networks.scripts import EMOJI_ON_WORD, UNSPACED
 
-# Both keep capitals, and neither was trained to find entities, so they favour no set of classes.
-ENGLISH_WORDS = "google-bert/bert-base-cased"
-MULTILINGUAL_WORDS = "google-bert/bert-base-multilingual-cased"
-
 
 class WordEncoder(PretrainedEncoder):
     """Gives `embeddings`, and `vectors` for the `words` of each `text`."""
