@@ -1,6 +1,6 @@
 """Whether the model card's code answers as `labelsift.load`, in a new environment with only what the card installs.
 
-python -m benchmarks.standalone [minilm dinov2 siglip]
+python -m benchmarks.standalone [minilm mpnet multilingual labse dinov2 siglip]
 """
 
 import base64
@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,27 +18,29 @@ from PIL import ExifTags, Image
 
 import labelsift
 from benchmarks.common import load, print_table, take, timed
+from benchmarks.languages import FILES, split
 from labelsift.media.image.encoder import DEFAULT_ENCODER, PHOTO_ENCODER
-from labelsift.media.text.choice import LARGE_ENGLISH_ENCODER
+from labelsift.media.text.choice import LARGE_ENGLISH_ENCODER, LARGE_MULTILINGUAL_ENCODER, WIDEST_ENCODER
 from labelsift.service.export import export
 from tests.support.mirror import MirroredProject
 from tests.support.samples import config
 
-CASES = {
-    "minilm": (None, 0),
-    "mpnet": (LARGE_ENGLISH_ENCODER, 0),
-    "dinov2": (DEFAULT_ENCODER, 12),
-    "siglip": (PHOTO_ENCODER, 4),
-}
 
-
-def texts():
+def texts(pairs):
     """Labelled texts, and others to ask about: 200 as they are, and 4 that join up to 1,000 of them."""
-    data = load("banking77/train.jsonl.gz")
-    labels = data.label_names()
-    pairs = [(data.raw(n), labels[n]) for n in np.random.default_rng(0).permutation(len(data))]
+    pairs = [pairs[n] for n in np.random.default_rng(0).permutation(len(pairs))]
     asked = [" ".join(text.split()) for text, _ in pairs[400:1400]]
     return "text", pairs[:400], [*asked[:200], *(" ".join(asked[:count]) for count in (30, 60, 150, 1000))]
+
+
+def in_english(folder):
+    data = load("banking77/train.jsonl.gz")
+    return texts(list(zip(data.texts, data.label_names(), strict=True)))
+
+
+def in_five_languages(folder):
+    """Cut to 70 characters, so that a thousand of them fit into one argument of a command."""
+    return texts([(row["text"][:70], row["label"]) for name in FILES.values() for row in split(name)[0]])
 
 
 def photos(count, folder):
@@ -65,11 +68,21 @@ def by_the_card(folder, tasks):
     return [line.rsplit(" ", 1) for line in said.splitlines()]
 
 
+CASES = {
+    "minilm": (None, in_english),
+    "mpnet": (LARGE_ENGLISH_ENCODER, in_english),
+    "multilingual": (LARGE_MULTILINGUAL_ENCODER, in_five_languages),
+    "labse": (WIDEST_ENCODER, in_five_languages),
+    "dinov2": (DEFAULT_ENCODER, partial(photos, 12)),
+    "siglip": (PHOTO_ENCODER, partial(photos, 4)),
+}
+
+
 def compare(name):
-    encoder, count = CASES[name]
+    encoder, tasks = CASES[name]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LABELSIFT_HOME"], out = f"{scratch}/home", Path(scratch, "model")
-        medium, pairs, asked = photos(count, Path(scratch)) if count else texts()
+        medium, pairs, asked = tasks(Path(scratch))
         classes = sorted({label for _, label in pairs})
         project = MirroredProject(config(medium, classes), pairs, encoder=encoder, audit_share=0)
         project.label(range(1, len(pairs) + 1))
