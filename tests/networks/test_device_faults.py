@@ -102,6 +102,21 @@ def test_a_fine_tune_with_little_memory_learns_the_same(tmp_path):
     assert torch.allclose(tuned(32), tuned(5), atol=1e-5)
 
 
+@pytest.mark.parametrize(("tokens", "is_trained"), [(30_000, True), (250_000, False)])
+def test_a_fine_tune_leaves_a_vocabulary_for_many_languages_as_it_is(tokens, is_trained, tmp_path):
+    before = tiny.bert(tmp_path / "bert", vocab_size=tokens)
+    network = MEDIA["text"]().encoder(str(tmp_path / "bert"), 0, "cpu").build()
+
+    def loss(rows):
+        return network([TEXTS[row % 2] for row in rows])["embeddings"][:, 0].mean()
+
+    split = Split(np.arange(8), np.arange(0), np.arange(8, 12), np.arange(0))
+    assert fine_tune(Trainable(network, loss, tmp_path / "bert"), split, tmp_path / "out", epochs=2, rate=0.05, seed=0)
+    after = transformers.AutoModel.from_pretrained(tmp_path / "out")
+    assert not torch.equal(after.encoder.layer[0].output.dense.weight, before.encoder.layer[0].output.dense.weight)
+    assert torch.equal(after.get_input_embeddings().weight, before.get_input_embeddings().weight) != is_trained
+
+
 def test_a_worker_ends_when_a_cycle_has_left_its_gpu_unusable(monkeypatch):
     def failing(*_):
         raise RuntimeError("CUDA error: device-side assert triggered")

@@ -76,6 +76,13 @@ def test_texts_of_any_length_and_ordinary_permissions(tmp_path):
     assert_same_answers(texts())
 
 
+def test_a_vocabulary_for_many_languages_takes_half_its_room(tmp_path):
+    tiny_networks.bert(tmp_path / "bert", vocab_size=250_000)
+    exported(samples.config("text", CLASSES), SENTENCES, tmp_path / "bert")
+    assert Path("out/model.onnx").stat().st_size < 0.55 * Path("out/encoder/model.safetensors").stat().st_size
+    assert_same_answers(texts())
+
+
 @pytest.mark.usefixtures("warm")
 @pytest.mark.parametrize("choice", ["single", "multiple"])
 def test_landmarks_are_in_the_graph(choice):
@@ -161,6 +168,14 @@ def test_a_faulty_conversion_leaves_an_export_that_loads_and_says_why(fault, why
     assert why in card()
     assert why in caplog.text
     assert sorted(os.listdir("out")) == ["README.md", "encoder", "head.safetensors", "labelsift.json"]  # noqa: PTH208
+    assert labelsift.load("out").predict([SENTENCES[0][0]])[0].answer in CLASSES
+
+
+def test_a_conversion_that_would_not_fit_in_memory_is_left_out(tmp_path, monkeypatch):
+    tiny_networks.bert(tmp_path / "bert")
+    monkeypatch.setattr("labelsift.compute.machine.memory", lambda: 8e8)
+    exported(samples.config("text", CLASSES), SENTENCES, tmp_path / "bert")
+    assert "no ONNX file, since converting it takes about 1.0 GB of memory, and there are 0.8." in card()
     assert labelsift.load("out").predict([SENTENCES[0][0]])[0].answer in CLASSES
 
 

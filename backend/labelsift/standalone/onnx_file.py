@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from labelsift.compute import machine
 from labelsift.core import LabelsiftError, explain
 from labelsift.core.markdown import as_text
 from labelsift.models.base import Model
@@ -24,6 +25,7 @@ from labelsift.standalone.tops import TOPS, Top
 
 FRONTS: dict[str, type[Front]] = {"text": TextFront, "html": TextFront, "dialogue": TextFront, "image": PictureFront}
 OPSET, TOLERANCE = 17, 0.002
+BASE_MEMORY, COPIES = 1e9, 3  # converting takes so many bytes, and so many times those of the weights
 
 
 class NoOnnxError(LabelsiftError):
@@ -49,6 +51,9 @@ def write_onnx(model: Model, medium: str, folder: Path) -> str:
     if not isinstance(encoder := top.model.embedder.encoder, PretrainedEncoder):
         raise NoOnnxError(f"its encoder, `{encoder.name}`, is code of labelsift's and not a network")
     graph = _Graph(FRONTS[medium](replace(encoder, device="cpu").build()), top).eval()
+    needed = BASE_MEMORY + COPIES * sum(part.nbytes for part in graph.front.network.tower.parameters())
+    if needed > (held := machine.memory()):
+        raise NoOnnxError(f"converting it takes about {needed / 1e9:.1f} GB of memory, and there are {held / 1e9:.1f}")
     with tempfile.TemporaryDirectory(dir=folder) as name, torch.no_grad():
         scratch = Path(name)
         try:

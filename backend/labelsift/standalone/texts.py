@@ -26,6 +26,12 @@ class TextFront(Front):
     }
     code, imports, package, example = "texts.txt", "from tokenizers import Tokenizer", "tokenizers", '"A text."'
 
+    def __init__(self, network: Any) -> None:
+        """A large table of tokens is stored in half precision, which takes a third or more off the file."""
+        super().__init__(network)
+        for table in network.large_tables():
+            table.half().register_forward_hook(lambda table, ids, rows: rows.float())
+
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
         output = self.network.tower(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True)
         vectors: torch.Tensor = self.network.vector(output, attention_mask)

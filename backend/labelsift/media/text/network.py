@@ -19,6 +19,7 @@ from labelsift.networks.pieces import Cut, Pieces
 from labelsift.networks.token_rows import TokenRows, Tokens
 
 SLICE = 2_000_000  # characters that are tokenised at once, since a token takes ten times its later room meanwhile
+MANY_TOKENS = 100_000  # a vocabulary for many languages is larger, and its table is most of a network's weights
 
 
 class TextNetwork(Network):
@@ -29,6 +30,12 @@ class TextNetwork(Network):
         if self.tower.main_input_name == "pixel_values":
             raise InputError(f"The model in {folder} does not encode texts. Set another `encoder`.")
         self.first_token = takes_first_token(folder)
+        for table in self.large_tables():  # labels reach few of its rows, and training holds four copies of it
+            table.requires_grad_(False)
+
+    def large_tables(self) -> list[torch.nn.Embedding]:
+        tables = (part for part in self.tower.modules() if isinstance(part, torch.nn.Embedding))
+        return [table for table in tables if table.num_embeddings > MANY_TOKENS]
 
     @cached_property
     def tokenizer(self) -> Any:

@@ -107,7 +107,7 @@ def fine_tune(
                 best, best_epoch, kept = now, epoch, _copied(network)
             elif epoch - best_epoch >= PATIENCE:
                 break
-    network.load_state_dict(kept)
+    network.load_state_dict(kept, strict=False)
     if trainable.source:
         save_pretrained(network.body, trainable.source, folder)
     else:
@@ -116,4 +116,7 @@ def fine_tune(
 
 
 def _copied(network: nn.Module) -> dict[str, torch.Tensor]:
-    return {name: value.detach().to("cpu", copy=True) for name, value in network.state_dict().items()}
+    """All that training can change."""
+    frozen = {name for name, part in network.named_parameters(remove_duplicate=False) if not part.requires_grad}
+    state = network.state_dict().items()
+    return {name: value.detach().to("cpu", copy=True) for name, value in state if name not in frozen}
