@@ -16,6 +16,7 @@ import numpy as np
 
 import labelsift
 from benchmarks.common import data_file, print_table, spread, take
+from labelsift.media.text.choice import MULTILINGUAL_ENCODER
 
 FILES = {
     "English": "eng_Latn",
@@ -39,9 +40,9 @@ def as_data(rows: Rows) -> labelsift.Data:
     return labelsift.Data(texts=[row["text"] for row in rows], labels=[row["label"] for row in rows])
 
 
-def accuracies(pool: labelsift.Data, test: labelsift.Data, seeds: int, first_seed: int = 0) -> tuple[float, float]:
+def accuracies(pool: labelsift.Data, test: labelsift.Data, seeds: int, **options: Any) -> tuple[float, float]:
     """Of `coverage` and of the random order, in percent."""
-    result = labelsift.simulate(pool, test, batch=BATCH, budget=LABELS, seeds=seeds, options={"seed": first_seed})
+    result = labelsift.simulate(pool, test, batch=BATCH, budget=LABELS, seeds=seeds, options=options)
     return 100 * result.curves["coverage"][-1], 100 * result.baseline[-1]
 
 
@@ -56,12 +57,12 @@ def rows() -> Iterator[list[object]]:
     sets["All five"] = mixed, [row for test in tests for row in test]
     for language, sides in sets.items():
         pool, test = map(as_data, sides)
-        shares = zip(*(accuracies(share_of(pool, seed), test, 1, seed) for seed in range(SEEDS)), strict=True)
-        whole = (f"{accuracy:.1f}" for accuracy in accuracies(pool, test, SEEDS))
+        shares = zip(*(accuracies(share_of(pool, seed), test, 1, seed=seed) for seed in range(SEEDS)), strict=True)
+        small, _ = accuracies(pool, test, 1, encoder=MULTILINGUAL_ENCODER)
+        whole = (f"{accuracy:.1f}" for accuracy in (*accuracies(pool, test, SEEDS), small))
         yield [language, *(spread(accuracy, ".1f", np.mean) for accuracy in shares), *whole]
 
 
 if __name__ == "__main__":
-    print_table(
-        ["Accuracy (%)", "A share for each seed", "In random order", "The whole pool", "In random order"], rows()
-    )
+    sets = "A share for each seed", "In random order", "The whole pool", "In random order"
+    print_table(["Accuracy (%)", *sets, "The whole pool, small multilingual encoder"], rows())
