@@ -117,6 +117,14 @@ def test_the_names_do_not_share_an_uneven_pool_out_evenly(warm):
         assert np.mean([line.predicted == topic for line in lines if texts[int(line.id)] in by_topic[topic]]) > least
 
 
+@pytest.mark.parametrize("blank", [None, -1])
+def test_a_pool_whose_labels_are_all_blank_is_answered_by_its_class_names(warm, blank):
+    texts, labels = zip(*samples.sentences(60), strict=True)
+    data = labelsift.Data(texts=texts, labels=[blank] * 60, class_names=TOPICS)
+    lines = labelsift.rank(data, options={"screen": False})
+    assert np.mean([line.predicted == labels[int(line.id)] for line in lines]) > 0.7
+
+
 def test_copies_of_a_placeholder_do_not_decide_what_the_names_find(warm):
     texts, labels = zip(*samples.sentences(60), strict=True)
     data = labelsift.Data(texts=[*texts, *["No description available."] * 1200], class_names=TOPICS)

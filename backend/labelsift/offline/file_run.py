@@ -101,7 +101,9 @@ def prepare_run(
     labelled = {name: data for name, data in given.items() if pool_labels or name != "pool"}
     named = kind.classes_in(label for data in labelled.values() for label in kind.labels_in(data) if label)
     if source.learns:  # a pool that is sorted into folders has their names, but those are labels too
-        named = _with_unlabelled(kind, named, [one for one in namers if one in labelled.values() or one.labels is None])
+        named = _with_unlabelled(
+            kind, named, [one for one in namers if one in labelled.values() or not _has_labels(one)]
+        )
     if source.learns and not pool_labels:  # before the wait for encoding
         require_classes(options.sought, named, complete=False)
     if not arrays.keys() & {"embeddings", "activations"}:
@@ -146,6 +148,14 @@ def prepare_run(
         encoders=encoders,
         taken=[line for name, file in files.items() for line in summary(file, kind if name in labelled else None)],
     )
+
+
+def _has_labels(data: Data) -> bool:
+    """Those of a pool are not looked at, so they need not be readable."""
+    try:
+        return any(data.label_names())
+    except InputError:
+        return True
 
 
 def _with_unlabelled(kind: type[Kind], named: list[str], sets: list[Data]) -> list[str]:
