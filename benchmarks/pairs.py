@@ -13,6 +13,7 @@ import numpy as np
 import labelsift
 from benchmarks.common import data_file, load, print_table, run_of
 from benchmarks.learning import curve
+from labelsift.offline.replay import quality_on_test
 from labelsift_connectors.files import Columns, Data, read_data
 
 BATCH, BUDGET = 50, 500
@@ -60,13 +61,14 @@ def two_inputs() -> Iterator[list[object]]:
     }.items():
         pool, test = (Data(inputs=inputs_of(data.texts), labels=data.labels) for data in splits)
         run = run_of(pool=pool, test=test)
+        at_first = 100 * quality_on_test(run, run.train(), run.labelled)
         for selector in ("coverage", "random"):
             found = curve(run, selector, points, screen=True)
-            yield [title, f"`{selector}`", *(f"{found[points.index(count)]:.1f}" for count in SHOWN)]
+            yield [title, f"`{selector}`", *(f"{one:.1f}" for one in (at_first, *found[np.isin(points, SHOWN)]))]
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["beside"]:
-        print_table(["Each text", "Order", *(f"{count} labels" for count in SHOWN)], two_inputs())
+        print_table(["Each text", "Order", "No label", *(f"{count} labels" for count in SHOWN)], two_inputs())
     else:
         main(*sys.argv[1:])

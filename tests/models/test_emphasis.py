@@ -121,11 +121,9 @@ def noted(count):
 
 
 @pytest.mark.parametrize("kind", ["classes", "multi-label"])
-def test_with_several_inputs_the_names_teach_only_once_there_are_labels(warm, kind):
+def test_with_several_inputs_the_names_teach_a_class_that_has_no_labels(warm, kind):
     tasks = noted(90)
     pool = Data(inputs=[inputs for inputs, _ in tasks], class_names=samples.SUBJECTS, kind=kind)
-    assert {line.predicted for line in labelsift.rank(pool, options={"screen": False})} == {None}
-
     inputs, topics = zip(*[task for task in tasks if task[1] != "sport"][:8], strict=True)
     labels = topics if kind == "classes" else [[topic] for topic in topics]
     labeled = Data(inputs=inputs, labels=labels, class_names=samples.SUBJECTS)

@@ -97,7 +97,7 @@ class Corpus:
     at_hand: bool = False
     """The contents are decoded already, so threads would only slow `load`."""
     _held: dict[tuple[str, str], tuple[Array, Array]] = field(default_factory=dict, repr=False)
-    _last: tuple[object, Any] | None = field(default=None, init=False, repr=False)
+    _last: dict[object, tuple[object, Any]] = field(default_factory=dict, init=False, repr=False)
     tabular: ClassVar[bool] = False
     """Its encoder gives the `cells` of named fields."""
 
@@ -152,10 +152,10 @@ class Corpus:
         """The mean embedding, from a sample of a large set."""
         return np.asarray(self.embeddings(rows[at_most(len(rows), 20_000, 0)], encoder).mean(0))
 
-    def as_before(self, key: object, work: Callable[[], T]) -> T:
-        """The result of `work`, which is not done again while the `key` stays the same."""
-        if (last := self._last) is None or last[0] != key:
-            last = self._last = key, work()
+    def as_before(self, asker: object, key: object, work: Callable[[], T]) -> T:
+        """The result of `work`, not done again while the asker's `key` stays the same: a replay fits many heads."""
+        if (last := self._last.get(asker)) is None or last[0] != key:
+            last = self._last[asker] = key, work()
         return cast(T, last[1])
 
     def layers(self, extractor: Extractor, rows: Array) -> list[Array]:

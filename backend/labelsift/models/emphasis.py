@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from labelsift.compute.vectors import at_most, unit
 from labelsift.core import Array
@@ -17,30 +18,42 @@ OF_NAMES = 3.0  # the weight of what the names find, against what like labels ha
 BREADTH = 0.25  # a power on a block's number of dimensions, or a category would decide who a task's neighbours are
 AHEAD = 3  # times the evidence of its rivals, which an input needs to single out a class
 FLOOR = 0.15  # each block keeps this share of the largest factor, so that a model can still learn from it
+HALVED_AT = 80  # labels, at which the first emphasis counts half, however well they bear it out
+TRUSTED = 2.0  # the log odds, before any label, that the names are about the inputs that it favours
+AGREEMENT = 1.3  # standard deviations, by which a task then scores higher for its own class's name
 STEPS = 16  # factors are rounded to so many, so that the work which rests on them outlasts a few more labels
 # Standard errors at which an input starts to seem telling, and at which it surely is.
 OF_ALL, OF_ONE_CLASS = (1, 6), (4, 8)
 
 
 def embedder_for(
-    corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()
+    corpus: Corpus,
+    encoder: Encoder,
+    rows: Array,
+    applies: Array,
+    phrases: Sequence[str] = (),
+    first: Array | None = None,
 ) -> Embedder:
-    """The one that suits these labels. `applies` is `rows` × the classes of the `phrases`."""
+    """The one that suits these labels, or the `first_emphasis`. `applies` is `rows` × the classes of the `phrases`."""
     if len(rows) < 2 or (blocks := corpus.blocks(encoder)) is None:
-        return Embedder(encoder)
+        return Embedder(encoder, None if first is None else _rounded(first))
     sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, Embedder(encoder), phrases)
-    return Embedder(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names))
+    return Embedder(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names, first))
 
 
-def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None) -> Array:
+def emphasis(
+    embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None, first: Array | None = None
+) -> Array:
     """Blocks × blocks: how much of each goes into each. `names` has a vector for each class."""
-    centred, labels = (np.asarray(one - one.mean(0), np.float32) for one in (embeddings, applies))
-    parts = [part / np.sqrt(part.var(0).sum() + 1e-6) for part in blocks.split(centred)]
+    parts, labels = scaled_parts(embeddings, blocks), np.asarray(applies - applies.mean(0), np.float32)
     alike, inputs = max(_common(labels, labels).sum(), 1e-3), len(blocks.encoders)
     factors = _shares(parts, labels, blocks.mixable) / alike + np.eye(len(parts)) * GRANTED / np.sqrt(alike)
     if names is not None:  # among many classes, they tell long before two tasks have the same label
         fits = [_likeness(part, labels, own) for part, own in zip(parts, blocks.split(names), strict=True)]
         factors += OF_NAMES * np.outer(fits, fits) * blocks.mixable
+        if first is not None:
+            trust = _trust(np.hstack(parts), labels, names * np.repeat(np.sqrt(first.diagonal()), blocks.widths))
+            factors = trust * first + (1 - trust) * factors / factors.max()
 
     # An input that surely says something counts as much as the best one, since no other may say the same.
     overlaps = [_common(part, part).sum() for part in parts]  # of any two tasks, whatever their labels
@@ -51,11 +64,21 @@ def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | N
     factors[own] = np.maximum(factors[own], certainties * factors[own].max())
 
     # A block with few dimensions counts for less, unless it is an input that singles out some class.
-    dimensions = np.array(list(map(_dimensions, parts, overlaps)))
+    dimensions = np.array(list(map(dimensions_of, parts, overlaps)))
     breadths = (dimensions / dimensions[:inputs].max()).clip(max=1) ** BREADTH
     breadths[:inputs] = np.maximum(breadths[:inputs], _singling_out(of_each[:, labels.any(0)]))
     factors *= np.sqrt(np.outer(breadths, breadths))
-    return np.asarray(np.round(STEPS * factors / factors.max()) / STEPS + FLOOR * np.eye(len(parts)))
+    return _rounded(factors)
+
+
+def scaled_parts(embeddings: Array, blocks: Blocks) -> list[Array]:
+    """Each block about its mean, with a total variance of one."""
+    centred = np.asarray(embeddings - embeddings.mean(0), np.float32)
+    return [part / np.sqrt(part.var(0).sum() + 1e-6) for part in blocks.split(centred)]
+
+
+def _rounded(factors: Array) -> Array:
+    return np.asarray(np.round(STEPS * factors / factors.max()) / STEPS + FLOOR * np.eye(len(factors)))
 
 
 def _shares(parts: Sequence[Array], labels: Array, mixable: Array) -> Array:
@@ -75,8 +98,17 @@ def _likeness(part: Array, labels: Array, names: Array) -> float:
     return max(float((part * (labels @ unit(names))).sum() / np.sqrt(len(labels) * np.square(labels).sum() + 1e-9)), 0)
 
 
-def _dimensions(part: Array, overlap: float) -> float:
+def _trust(vectors: Array, labels: Array, names: Array) -> float:
+    """The first emphasis's share. It fades as labels come, and soon if they do not fall where the `names` say."""
+    scores = vectors @ unit(names).T
+    agreement = (scores * labels).sum() / (scores.std() + 1e-9)
+    log_odds = TRUSTED + AGREEMENT * agreement - AGREEMENT**2 * np.square(labels).sum() / 2
+    return float(expit(log_odds) / (1 + (len(labels) / HALVED_AT) ** 2))
+
+
+def dimensions_of(part: Array, overlap: float | None = None) -> float:
     """In how many directions it varies, if it did so equally in all."""
+    overlap = _common(part, part).sum() if overlap is None else overlap
     return max(float(np.square(part).sum() ** 2 / max(overlap, 1e-6)), 1)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, zip_longest
@@ -117,30 +117,6 @@ class Names:
     def directions(self) -> Array:
         """Weights for a head, by which a task scores how much more than other tasks it is like each phrase."""
         return standardised(self.differences, unit(self.embeddings, self.centre))
-
-
-def centre_and_names(
-    corpus: Corpus,
-    embedder: Embedder,
-    phrases: Sequence[str],
-    rows: Array,
-    *,
-    has_labels: bool,
-    weights_of: Callable[[Names], Array],
-) -> tuple[Array, Array | None] | None:
-    """What a head starts from: the centre of `rows`, and the weights of the names. None if it has nothing to go by.
-
-    With several inputs the names may be of how those relate, as `left` and `right` are. Only labels can tell.
-    """
-    if not has_labels and (corpus.inputs or not (any(phrases) and len(rows))):
-        return None
-
-    def work() -> tuple[Array, Array | None]:
-        names = Names.of(corpus, embedder, phrases, rows, centre := embedder.centre(corpus, rows))
-        return centre, weights_of(names) if names else None
-
-    found = corpus.as_before((phrases, embedder.key, rows.tobytes(), weights_of), work)  # a replay fits many heads
-    return found if has_labels or found[1] is not None else None
 
 
 def weight_of_names(scores: Array, codes: Array) -> float:

@@ -15,11 +15,11 @@ from labelsift.kinds.classes.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.embedder import Embedder
-from labelsift.models.emphasis import embedder_for
 from labelsift.models.head import FOLDS, Head, calibration, fit_head, folds_of, out_of_fold
 from labelsift.models.landmarks import Landmarks
-from labelsift.models.names import centre_and_names, class_phrases
+from labelsift.models.names import class_phrases
 from labelsift.models.neighbourhoods import neighbourhoods_of
+from labelsift.models.start import start_of
 from labelsift.models.zero_shot import head_of_names
 from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.files import Data
@@ -80,11 +80,12 @@ class Classes(Kind):
         rows, codes, like = training.rows, training.codes, training.centring_rows
         enough = len(np.unique(codes)) >= (1 if training.quick else 2)
         applies, phrases = codes[:, None] == np.arange(len(self.classes)), class_phrases(self.classes, self.hints)
-        embedder = embedder_for(corpus, encoder, rows, applies, phrases)
-        found = centre_and_names(corpus, embedder, phrases, like, has_labels=enough, weights_of=head_of_names)
+        found = start_of(
+            corpus, encoder, phrases, rows=rows, applies=applies, like=like, has_labels=enough, weights_of=head_of_names
+        )
         if not found:
             return None
-        centre, names = found
+        embedder, centre, names = found
         embeddings, count = embedder.embeddings(corpus, rows), len(self.classes)
         starts = iter(HeadModel.heads_in(training.start) if training.start else ())
 

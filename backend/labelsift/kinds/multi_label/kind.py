@@ -17,11 +17,11 @@ from labelsift.kinds.multi_label.teacher import taught
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.embedder import Embedder
-from labelsift.models.emphasis import embedder_for
 from labelsift.models.head import Head
 from labelsift.models.landmarks import Landmarks
-from labelsift.models.names import centre_and_names, class_phrases
+from labelsift.models.names import class_phrases
 from labelsift.models.neighbourhoods import neighbourhoods_of
+from labelsift.models.start import start_of
 from labelsift.networks import Encoder, UserNetwork
 from labelsift.networks.hub import declared_purpose
 from labelsift_connectors.labels import Vote, as_set, of_set
@@ -69,11 +69,19 @@ class MultiLabel(Kind):
         """It needs two different labels, or names that say something to the encoder."""
         like, enough = training.centring_rows, len(np.unique(training.codes)) >= 2
         applies, phrases = self.members(self.names(training.codes)), class_phrases(self.classes, self.hints)
-        embedder = embedder_for(corpus, encoder, training.rows, applies, phrases)
-        found = centre_and_names(corpus, embedder, phrases, like, has_labels=enough, weights_of=directions_of)
+        found = start_of(
+            corpus,
+            encoder,
+            phrases,
+            rows=training.rows,
+            applies=applies,
+            like=like,
+            has_labels=enough,
+            weights_of=directions_of,
+        )
         if not found:
             return None
-        centre, names = found
+        embedder, centre, names = found
         head = fit_each_class(embedder.embeddings(corpus, training.rows), applies, centre, names)
         model = SetHead(corpus, self.classes, self.names, head, embedder, names, most=self.most_classes)
         model.without_labels = float(not len(applies))
