@@ -16,6 +16,8 @@ LARGE = {
     "google/siglip2-base-patch16-224",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "sentence-transformers/all-mpnet-base-v2",
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+    "sentence-transformers/LaBSE",
     "google-bert/bert-base-cased",
     "google-bert/bert-base-multilingual-cased",
     "openai/whisper-base",

@@ -98,7 +98,8 @@ def test_without_a_download_the_best_that_can_be_had_goes_on(monkeypatch):
         return download(name)
 
     monkeypatch.setattr(hub, "_download", from_a_poor_hub)
-    (project := MirroredProject(TOPICS, stand_ins.german(20), screen=False)).cycle()
+    first = (project := MirroredProject(TOPICS, stand_ins.german(20), screen=False)).cycle()
+    assert any(note.startswith(f"The encoder {MULTILINGUAL} could not be downloaded") for note in first.notes)
     texts, asked = (
         labelsift.Data(texts=stand_ins.GERMAN, labels=["a", "b"]),
         {"screen": False, "encoder_choice": "best"},
@@ -186,15 +187,15 @@ def test_a_small_machine_keeps_the_small_multilingual_encoder_and_is_told_what_i
     assert any(note.startswith(f"{MULTILINGUAL} was not trained on Swahili") for note in status.notes)
 
 
-def test_a_small_machine_is_offered_the_small_encoder_for_later_languages(small_machine):
+@pytest.mark.parametrize("later", [stand_ins.german, stand_ins.swahili])
+def test_a_small_machine_is_offered_the_small_encoder_for_later_languages(small_machine, later):
     (project := MirroredProject(TOPICS, samples.sentences(40), screen=False)).cycle()
-    project.add(stand_ins.german(20))
+    project.add(later(20))
     project.sync()
     assert not project.review()
-    assert any(
-        note.endswith(f"knows only English: labelsift connect 1 --set encoder={MULTILINGUAL}")
-        for note in project.status().notes
-    )
+    [offer] = [note for note in project.status().notes if "A switch" in note]
+    assert offer.endswith(f"knows only English: labelsift connect 1 --set encoder={MULTILINGUAL}")
+    assert ("was not trained on Swahili" in offer) == (later is stand_ins.swahili)
 
 
 def test_later_languages_are_told_and_the_admin_switches(monkeypatch):

@@ -53,13 +53,17 @@ LAPTOP = Machine(has_gpu=False, cores=2, has_bfloat16=False, memory=8)
     ],
 )
 def test_languages(texts, expected):
-    assert languages_of(texts) == expected
+    assert tuple(languages_of(texts)) == expected
 
 
 def test_emoji_need_the_multilingual_encoder_only_for_whole_texts():
     medium = Texts(languages=("en", "emoji"))
     whole, words = (medium.choice(reads, for_head=True) for reads in ("whole", "words"))
-    assert (whole.best, whole.why, whole.caveat) == (MULTILINGUAL, "the texts are in English and emoji", "")
+    assert (whole.best, whole.why, whole.caveat_with(MULTILINGUAL)) == (
+        MULTILINGUAL,
+        "the texts are in English and emoji",
+        "",
+    )
     assert "multilingual" not in words.best
 
 
@@ -97,7 +101,6 @@ def test_the_encoder_of_pictures(picture, machine, tasks, expected):
         (("en", "de"), True, True, "small", ENGLISH),
         (("sw",), True, False, "auto", WIDEST),
         (("ta", "en", "hi"), True, False, "auto", WIDEST),
-        (("en", "sw"), True, False, "auto", LARGE_MULTILINGUAL),
         (("sw", "en", "de", "zh", "ar"), True, False, "auto", LARGE_MULTILINGUAL),
         (("qu",), True, False, "auto", LARGE_MULTILINGUAL),
     ],
@@ -127,14 +130,43 @@ def test_the_length_of_texts_counts_in_the_time_that_a_pool_would_take(texts, ex
     ("languages", "name", "advice"),
     [
         (("sw",), WIDEST, ""),
-        (("sw",), MULTILINGUAL, f"set `encoder` to {WIDEST}."),
-        (("en", "sw"), LARGE_MULTILINGUAL, f"set `encoder` to {WIDEST}."),
+        (("sw",), MULTILINGUAL, f"only {WIDEST} was"),
+        (("en", "de", "fr", "sw"), LARGE_MULTILINGUAL, f"only {WIDEST} was"),
+        (("en", "de", "fr", "sw"), WIDEST, ""),
         (("sw", "qu"), WIDEST, "Set `encoder` to one that was."),
     ],
 )
 def test_a_caveat_is_about_the_encoder_that_was_taken(languages, name, advice):
     caveat = Texts(languages=languages).choice("whole", for_head=True).caveat_with(name)
-    assert (caveat.startswith(f"{name} was not trained on") and caveat.endswith(advice)) if advice else not caveat
+    assert (caveat.startswith(f"{name} was not trained on") and advice in caveat) if advice else not caveat
+
+
+@pytest.mark.parametrize(("swahili", "expected"), [(200, WIDEST), (40, WIDEST), (15, LARGE_MULTILINGUAL)])
+def test_the_share_of_the_texts_decides_on_the_widest_encoder(swahili, expected):
+    texts = [*GERMAN, *SENTENCES[:30], *(text for text, _ in stand_ins.swahili(swahili))]
+    assert Texts().surveyed(lambda count: texts).choice("whole", for_head=True).best == expected
+
+
+@pytest.mark.parametrize(
+    ("languages", "in_use", "brings"),
+    [
+        (("de",), ENGLISH, "read 50 languages, where the present encoder knows only English"),
+        (("de",), LARGE_ENGLISH, "read 50 languages, where the present encoder knows only English"),
+        (("de",), MULTILINGUAL, "need fewer labels, and take about three times as long to encode"),
+        (("de", "en", "fr", "sw"), WIDEST, "need fewer labels, but read Swahili poorly"),
+        (("sw",), ENGLISH, "read Swahili, which the present encoder was not trained on"),
+        (("sw",), LARGE_MULTILINGUAL, "read Swahili, which the present encoder was not trained on"),
+        (("en",), WIDEST, "need fewer labels, and read only English"),
+    ],
+)
+def test_an_offer_is_held_against_the_encoder_in_use(languages, in_use, brings):
+    assert Texts(languages=languages).choice("whole", for_head=True).offer(in_use).endswith(f"would {brings}")
+
+
+def test_spans_take_time_for_the_whole_of_a_long_text():
+    texts = Texts().surveyed(lambda count: [text * 2000 for text in GERMAN])
+    assert not texts.choice("whole", for_head=True).obstacle(LAPTOP, 4000)
+    assert "hours" in texts.choice("words", for_head=True).obstacle(LAPTOP, 4000)
 
 
 def test_another_size_and_the_screen_get_the_small_encoder():

@@ -1,6 +1,7 @@
 """The encoder that suits an input best, and whether a machine should take it on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from labelsift.compute.machine import Machine
@@ -31,8 +32,10 @@ class Choice:
     """For a dear one: about how many tasks a core encodes in a second, without and with bfloat16."""
     needs_gpu: bool = False
     """On a CPU it is too many times dearer than the usual one."""
-    caveat: str = ""
-    """Where even the best falls short, in whole sentences."""
+    brings_over: Mapping[str, str] = field(default_factory=dict)
+    """In place of `brings`, by the encoder in use."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """By encoder, where it falls short on these tasks, in whole sentences."""
     cheap: "Choice | None" = None
     """The choice among small encoders, whose best stands in for a dear one. Without it, the usual one does."""
     only_alone: bool = False
@@ -52,7 +55,7 @@ class Choice:
     def precedence(self) -> tuple[bool, bool, int, float, str]:
         """Of inputs that share an encoder, the highest decides: the one that asks most of it."""
         seconds = 1 / self.pace[0] if self.pace else 0
-        return self.best != self.usual, not self.needs_gpu, self.languages, seconds, self.caveat
+        return self.best != self.usual, not self.needs_gpu, self.languages, seconds, self.caveat_with(self.best)
 
     def is_like(self, other: "Choice") -> bool:
         """Both are among the same encoders."""
@@ -78,8 +81,7 @@ class Choice:
         return Pick(self.stand_in, obstacle if self.stand_in == self.usual else f"{self.why} and {obstacle}")
 
     def caveat_with(self, name: str) -> str:
-        return self.cheap.caveat if self.cheap and name == self.stand_in else self.caveat
+        return self.caveats.get(name, "")
 
     def offer(self, in_use: str) -> str:
-        brings = self.cheap.brings if self.cheap and in_use == self.usual != self.stand_in else self.brings
-        return f"A switch to {self.best} would {brings}"
+        return f"A switch to {self.best} would {self.brings_over.get(in_use, self.brings)}"

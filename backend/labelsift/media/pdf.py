@@ -48,6 +48,7 @@ class DocumentEncoder(EncoderPair):
 @dataclass(frozen=True)
 class Documents(Medium):
     languages: Sequence[str] = field(default=(), compare=False)
+    shares: Sequence[float] = field(default=(), compare=False)
     chosen: str = field(default="", compare=False)
     """The encoder that was chosen for their text."""
     name, tag, by_url, pictured, encoder_sort = "pdf", "pdf", True, True, "image"
@@ -56,11 +57,12 @@ class Documents(Medium):
 
     def surveyed(self, *samples: Callable[[int], Sequence[Document]]) -> Self:
         texts = ([one.text for one in sample(SURVEYED) if one.text] for sample in samples)
-        return replace(self, languages=languages_of(*texts) or self.languages)
+        found = languages_of(*texts)
+        return replace(self, languages=tuple(found), shares=tuple(found.values())) if found else self
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         """A switch draws and encodes the pages again, so each document counts as a long text."""
-        return sentence_choice(self.languages, LONGEST, for_head=for_head).beside_others
+        return sentence_choice(self.languages, self.shares, LONGEST, for_head=for_head).beside_others
 
     def decode(self, raw: bytes) -> Document:
         return decode_capped("pdf", raw, Document)

@@ -71,5 +71,5 @@ def chosen_for_files(
         while name != choice.usual and (cause := unavailable(name)):
             name, why = choice.usual if name == choice.stand_in else choice.stand_in, f"{cause}, though {choice.why}"
         parts[n] = replace(parts[n], **{choice.slot: name})
-        said.append(f"The encoder is {name}, since {why}.{offer} {choice.caveat_with(name)}".rstrip())
+        said.append(f"The encoder is {name}, since {why}. {choice.caveat_with(name)}".rstrip() + offer)
     return replace(source, medium=joined(parts)), list(dict.fromkeys(said))

@@ -55,12 +55,16 @@ class _Slot:
         """This machine could well take on a better encoder, so an offer deserves a note of its own."""
         return not self.obstacle or self.in_use == self.choice.usual != self.choice.stand_in
 
-    def due(self, *, dear: bool) -> str | None:
-        """The encoder to switch to now: the aim, or else its stand-in if that is better than the one in use."""
+    def wanted(self, *, dear: bool) -> list[str]:
+        """What is better than the one in use, the best first: the aim, and its stand-in."""
         choice, aim = self.choice, self.aim.name
         names = [aim] if dear or not (choice.pace and aim == choice.best) else []
         names += [choice.stand_in] if aim == choice.best and self.in_use == choice.usual else []
-        return next((name for name in names if name != self.in_use and name not in self.failed), None)
+        return [name for name in dict.fromkeys(names) if name != self.in_use]
+
+    def due(self, *, dear: bool) -> str | None:
+        """The encoder to switch to now."""
+        return next((name for name in self.wanted(dear=dear) if name not in self.failed), None)
 
 
 class Encoders:
@@ -171,11 +175,14 @@ class Encoders:
         return f"{slot.in_use}, since {slot.aim.why}. {'' if slot.is_notable else self._offer(slot)}".rstrip()
 
     def _notes(self, slot: _Slot) -> Iterator[str]:
-        if slot.in_use != slot.aim.name and (failure := self._states[slot.input].failures.get(slot.aim.name)):
+        failures = [self._states[slot.input].failures.get(name) for name in slot.wanted(dear=True)]
+        for failure in filter(None, failures):
             yield f"The encoder {failure}, so {slot.in_use} goes on. Each cycle tries again; check the network."
         if slot.is_notable and (offer := self._offer(slot)):
             yield f"{slot.choice.why[0].upper()}{slot.choice.why[1:]}. {offer}"
-        if self._asked != "small" and (caveat := slot.choice.caveat_with(slot.aim.name)):
+        if self._asked != "small" and (
+            caveat := slot.choice.caveat_with(slot.in_use if any(failures) else slot.aim.name)
+        ):
             yield caveat
         for target in self._context.targets if slot.in_use != slot.choice.usual else ():
             first, now = versions.first_version(target), target.source.settings.get("encoder", "")
@@ -185,7 +192,9 @@ class Encoders:
     def _offer(self, slot: _Slot) -> str:
         if self._asked == "small" or slot.aim.name == slot.choice.best:
             return ""
-        choice, setting = slot.choice, "encoder_choice=best"
-        if slot.obstacle and slot.is_notable and choice.cheap:
-            choice, setting = choice.cheap, f"encoder={choice.stand_in}"
-        return f"{choice.offer(slot.in_use)}: labelsift connect {self._context.project.id} --set {setting}"
+        choice, command = slot.choice, f"labelsift connect {self._context.project.id} --set"
+        if slot.obstacle and slot.is_notable and (cheap := choice.cheap):
+            return (
+                f"{cheap.caveat_with(cheap.best)} {cheap.offer(slot.in_use)}: {command} encoder={cheap.best}".lstrip()
+            )
+        return f"{choice.offer(slot.in_use)}: {command} encoder_choice=best"

@@ -50,10 +50,11 @@ def write_onnx(model: Model, medium: str, folder: Path) -> str:
     top = TOPS[type(model)](model)
     if not isinstance(encoder := top.model.embedder.encoder, PretrainedEncoder):
         raise NoOnnxError(f"its encoder, `{encoder.name}`, is code of labelsift's and not a network")
-    graph = _Graph(FRONTS[medium](replace(encoder, device="cpu").build()), top).eval()
-    needed = BASE_MEMORY + COPIES * sum(part.nbytes for part in graph.front.network.tower.parameters())
+    network = replace(encoder, device="cpu").build()
+    needed = BASE_MEMORY + COPIES * sum(part.nbytes for part in network.tower.parameters())
     if needed > (held := machine.memory()):
         raise NoOnnxError(f"converting it takes about {needed / 1e9:.1f} GB of memory, and there are {held / 1e9:.1f}")
+    graph = _Graph(FRONTS[medium](network), top).eval()
     with tempfile.TemporaryDirectory(dir=folder) as name, torch.no_grad():
         scratch = Path(name)
         try:

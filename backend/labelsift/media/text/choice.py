@@ -1,7 +1,10 @@
 """The encoder that suits a pool's languages, for whole texts and for their words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from labelsift.media.choice import Choice
 from labelsift.media.text.languages import WITH_EMOJI, in_words, is_english, listed
@@ -29,28 +32,38 @@ _ONLY_OF_WIDEST = frozenset(
     rw si sm sn so st su sw ta te tg tk tl tt ug uz wo xh yi yo zu
     """.split()  # noqa: SIM905
 )
+_ONLY_ENGLISH = DEFAULT_ENCODER, LARGE_ENGLISH_ENCODER
+_KNOWN = {
+    MULTILINGUAL_ENCODER: _OF_MULTILINGUAL,
+    LARGE_MULTILINGUAL_ENCODER: _OF_MULTILINGUAL,
+    WIDEST_ENCODER: _OF_MULTILINGUAL | _ONLY_OF_WIDEST,
+}
 
 
-def length_of(texts: Sequence[str]) -> int:
-    """How many bytes a large encoder has to read of the average one."""
-    return sum(min(len(text.encode()), LONGEST) for text in texts) // max(len(texts), 1)
+def length_of(texts: Sequence[str], longest: float = math.inf) -> int:
+    """The bytes of the average one, if none counts for more than the `longest`."""
+    return int(sum(min(len(text.encode()), longest) for text in texts) / max(len(texts), 1))
 
 
-def sentence_choice(languages: Sequence[str], length: int, *, for_head: bool) -> Choice:
+def sentence_choice(languages: Sequence[str], shares: Sequence[float], length: int, *, for_head: bool) -> Choice:
+    """Without their `shares`, the languages count equally."""
     cheap = _cheap_choice(languages)
     if not for_head or (is_english(languages) and set(languages) != {"en"}):
         return cheap
     dear = replace(cheap, pace=_pace(length), cheap=cheap)
     if is_english(languages):
         brings = "need fewer labels, above all for sentiment, and take about six times as long to encode"
-        return replace(dear, best=LARGE_ENGLISH_ENCODER, brings=brings, needs_gpu=True, only_alone=True)
+        over = dict.fromkeys(_KNOWN, "need fewer labels, and read only English")
+        return replace(
+            dear, best=LARGE_ENGLISH_ENCODER, brings=brings, brings_over=over, needs_gpu=True, only_alone=True
+        )
     # The widest is well behind in the languages that both know, so it pays from about a third of the texts.
-    further = [code for code in languages if code in _ONLY_OF_WIDEST]
-    if languages[0] in further and 3 * len(further) >= len(languages):
-        brings = f"read {listed(further)}, which the present encoder was not trained on"
-        return _trained_on(replace(dear, best=WIDEST_ENCODER, brings=brings), languages)
+    further = [code in _ONLY_OF_WIDEST for code in languages]
+    is_wide = np.average(further, weights=shares if any(shares) else None) >= 1 / 3
     brings = "need fewer labels, and take about three times as long to encode"
-    return _trained_on(replace(dear, best=LARGE_MULTILINGUAL_ENCODER, brings=brings), languages)
+    return _multilingual(
+        replace(dear, best=WIDEST_ENCODER if is_wide else LARGE_MULTILINGUAL_ENCODER, brings=brings), languages
+    )
 
 
 def word_choice(languages: Sequence[str], length: int) -> Choice:
@@ -62,27 +75,35 @@ def word_choice(languages: Sequence[str], length: int) -> Choice:
 
 
 def _cheap_choice(languages: Sequence[str]) -> Choice:
-    if is_english(languages) and WITH_EMOJI not in languages:
-        caveat = "" if languages else f"If the texts are not English, set `encoder` to {MULTILINGUAL_ENCODER}."
-        why = in_words(languages)
-        return Choice("chosen", DEFAULT_ENCODER, DEFAULT_ENCODER, why, "read English quicker", caveat=caveat)
-    brings = "read 50 languages, where the present encoder knows only English"
-    if is_english(languages):
-        brings = "read emoji, which the present encoder cannot tell apart"
-    return _trained_on(Choice("chosen", DEFAULT_ENCODER, MULTILINGUAL_ENCODER, in_words(languages), brings), languages)
+    choice = Choice("chosen", DEFAULT_ENCODER, MULTILINGUAL_ENCODER, in_words(languages), "encode quicker")
+    if not is_english(languages):
+        return _multilingual(choice, languages)
+    if WITH_EMOJI in languages:
+        over = dict.fromkeys(_ONLY_ENGLISH, "read emoji, which the present encoder cannot tell apart")
+        return replace(choice, brings_over=over, languages=len(_OF_MULTILINGUAL))
+    caveat = "" if languages else f"If the texts are not English, set `encoder` to {MULTILINGUAL_ENCODER}."
+    return replace(choice, best=DEFAULT_ENCODER, brings="read English quicker", caveats={DEFAULT_ENCODER: caveat})
 
 
-def _trained_on(choice: Choice, languages: Sequence[str]) -> Choice:
-    """With the number of languages that its best knows, and a caveat if that lacks some of these."""
-    known = _OF_MULTILINGUAL | _ONLY_OF_WIDEST if choice.best == WIDEST_ENCODER else _OF_MULTILINGUAL
-    caveat = ""
-    if unknown := [code for code in languages if code not in (*known, WITH_EMOJI)]:
-        caveat = f"{choice.best} was not trained on {listed(unknown)}, and reads that poorly. "
-        if _ONLY_OF_WIDEST.issuperset(unknown):
-            caveat += f"If that is a third of the texts or more, set `encoder` to {WIDEST_ENCODER}."
-        else:
-            caveat += "Set `encoder` to one that was."
-    return replace(choice, languages=len(known), caveat=caveat)
+def _multilingual(choice: Choice, languages: Sequence[str]) -> Choice:
+    """With what its best brings over each other encoder in these languages, and what each of them lacks."""
+    known, further = _KNOWN[choice.best], [code for code in languages if code in _ONLY_OF_WIDEST]
+    over = dict.fromkeys(_ONLY_ENGLISH, f"read {len(known)} languages, where the present encoder knows only English")
+    if choice.best == WIDEST_ENCODER:
+        over = dict.fromkeys([*over, *_KNOWN], f"read {listed(further)}, which the present encoder was not trained on")
+    elif choice.pace:
+        over[WIDEST_ENCODER] = "need fewer labels" + (f", but read {listed(further)} poorly" if further else "")
+    caveats = {name: _caveat(name, languages) for name in _KNOWN}
+    return replace(choice, languages=len(known), brings_over=over, caveats=caveats)
+
+
+def _caveat(name: str, languages: Sequence[str]) -> str:
+    if not (unknown := [code for code in languages if code not in (*_KNOWN[name], WITH_EMOJI)]):
+        return ""
+    advice = "Set `encoder` to one that was."
+    if _ONLY_OF_WIDEST.issuperset(unknown):
+        advice = f"Of ours, only {WIDEST_ENCODER} was, and it pays from about a third of the texts."
+    return f"{name} was not trained on {listed(unknown)}, and reads that poorly. {advice}"
 
 
 def _pace(length: int) -> tuple[float, float]:

@@ -56,15 +56,15 @@ def _counted(texts: list[str]) -> Counter[str]:
     return counts
 
 
-def languages_of(pool: Sequence[str], *other_sets: Sequence[str]) -> tuple[str, ...]:
-    """ISO 639 codes, the commonest first; and then `WITH_EMOJI` if most texts of the pool have some.
+def languages_of(pool: Sequence[str], *other_sets: Sequence[str]) -> dict[str, float]:
+    """ISO 639 codes with their shares of the pool, the commonest first; then `WITH_EMOJI` if most texts have some.
 
     Of another set only the main language counts, since labelling tends to pick a pool's few foreign texts.
     """
-    middles = _middles(pool)
-    found = [*_languages(middles), *(code for texts in other_sets for code in _languages(_middles(texts))[:1])]
-    with_emoji = sum(bool(EMOJI.search(text)) for text in middles)
-    return tuple(dict.fromkeys(found)) + (WITH_EMOJI,) * (2 * with_emoji > len(middles))
+    found = _languages(middles := _middles(pool))
+    others = [code for texts in other_sets for code in list(_languages(_middles(texts)))[:1]]
+    others += [WITH_EMOJI] * (2 * sum(bool(EMOJI.search(text)) for text in middles) > len(middles))
+    return dict.fromkeys([*found, *others], 0.0) | found
 
 
 def _middles(texts: Sequence[str]) -> list[str]:
@@ -74,15 +74,16 @@ def _middles(texts: Sequence[str]) -> list[str]:
     return [text[max(len(text) - LETTERS, 0) // 2 :][:LETTERS] for text in own]
 
 
-def _languages(texts: list[str]) -> tuple[str, ...]:
+def _languages(texts: list[str]) -> dict[str, float]:
     """A few foreign texts among English ones do not count."""
     counts = _counted(texts)
     foreign = counts.total() - counts["en"]
     if foreign < max(FOREIGN * counts.total(), min(FEWEST, len(texts) / 2), 1):
-        return ("en",) if counts["en"] else ()
+        return {"en": 1.0} if counts["en"] else {}
     commonest = counts.most_common()
     named = [code for code, count in commonest if count >= max(NAMED * counts.total(), FEWEST)]
-    return tuple(named if set(named) - {"en"} else [code for code, _ in commonest[:3]])
+    named = named if set(named) - {"en"} else [code for code, _ in commonest[:3]]
+    return {code: round(counts[code] / counts.total(), 2) for code in named}
 
 
 def is_english(languages: Sequence[str]) -> bool:

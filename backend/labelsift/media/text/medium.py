@@ -13,7 +13,7 @@ from labelsift.media.base import Medium, without_spacing
 from labelsift.media.choice import Choice
 from labelsift.media.corpus import Handling
 from labelsift.media.text.check_features import TextFeatures
-from labelsift.media.text.choice import DEFAULT_ENCODER, length_of, sentence_choice, word_choice
+from labelsift.media.text.choice import DEFAULT_ENCODER, LONGEST, length_of, sentence_choice, word_choice
 from labelsift.media.text.encoder import TextEncoder
 from labelsift.media.text.languages import SURVEYED, languages_of
 from labelsift.media.text.words import WordEncoder
@@ -28,8 +28,12 @@ MAX_SIZE, MAX_LETTERS = 5_000_000, 300_000  # characters in any text, and in one
 class Texts(Medium):
     languages: Sequence[str] = field(default=(), compare=False)
     """ISO 639 codes, the commonest first. Empty if there is none, or no survey has been made."""
+    shares: Sequence[float] = field(default=(), compare=False)
+    """Of the surveyed texts, for each of the `languages`."""
     length: int = field(default=0, compare=False)
-    """As `length_of` gives it for the surveyed texts."""
+    """Their mean bytes, as far as the windows of a sentence encoder reach."""
+    full_length: int = field(default=0, compare=False)
+    """Their mean bytes, all of which are read for spans."""
     chosen: str = field(default="", compare=False)
     """The encoder that was chosen for whole texts."""
     chosen_for_words: str = field(default="", compare=False)
@@ -38,13 +42,14 @@ class Texts(Medium):
 
     def surveyed(self, *samples: Callable[[int], Sequence[str]]) -> Self:
         pool, *others = (sample(SURVEYED) for sample in samples)
-        languages, length = languages_of(pool, *others), length_of(pool)
-        return replace(self, languages=languages or self.languages, length=length or self.length)
+        own = replace(self, length=length_of(pool, LONGEST), full_length=length_of(pool)) if pool else self
+        found = languages_of(pool, *others)
+        return replace(own, languages=tuple(found), shares=tuple(found.values())) if found else own
 
     def choice(self, reads: Reads, *, for_head: bool) -> Choice:
         if reads == "words":
-            return word_choice(self.languages, self.length)
-        return sentence_choice(self.languages, self.length, for_head=for_head)
+            return word_choice(self.languages, self.full_length)
+        return sentence_choice(self.languages, self.shares, self.length, for_head=for_head)
 
     def decode(self, raw: bytes | str) -> str:
         return text_in(raw) if isinstance(raw, bytes) else without_surrogates(raw)
