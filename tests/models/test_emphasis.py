@@ -162,3 +162,15 @@ def test_seek_finds_a_class_by_its_name_in_one_of_several_inputs(warm):
     pool = Data(inputs=[inputs for inputs, _ in tasks], class_names=samples.SUBJECTS)
     lines = labelsift.rank(pool, selector="seek", options={"classes": "sport", "screen": False})
     assert [tasks[line.id][1] for line in list(lines)[:10]].count("sport") >= 8
+
+
+def test_seek_goes_by_the_input_that_tells_and_not_by_a_field_that_its_examples_share(warm):
+    channels = ["email", "phone call", "shop counter"]
+    tasks = [((channels[n // 10 % 3], text), topic) for n, (text, topic) in enumerate(samples.sentences(300))]
+    examples = [inputs for inputs, topic in tasks[:120] if (inputs[0], topic) == ("email", "sport")][:5]
+    rest = [task for task in tasks[120:] if task[1] != "sport"]
+    rest += [task for task in tasks[120:] if task[1] == "sport" and task[0][0] != "email"][:10]
+    labeled = Data(inputs=examples, labels=["sport"] * 5, class_names=samples.SUBJECTS)
+    pool, options = Data(inputs=[inputs for inputs, _ in rest]), {"classes": "sport", "screen": False}
+    lines = labelsift.rank(pool, labeled=labeled, selector="seek", options=options)
+    assert [rest[line.id][1] for line in list(lines)[:10]].count("sport") >= 8
