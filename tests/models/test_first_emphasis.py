@@ -60,6 +60,17 @@ def test_labels_that_do_not_follow_the_names_soon_overrule_it():
         assert with_first == pytest.approx(without, abs=0.07)
 
 
+@pytest.mark.parametrize("count", [8, 50])
+def test_of_two_inputs_that_suit_the_names_a_few_labels_single_out_the_one_that_they_are_about(count):
+    for seed in range(10):
+        (one, _), topics, _ = topic_and_mood(500, seed)
+        inputs = [one, topic_and_mood(500, seed + 100)[0][0]]
+        assert (first := first_for(inputs))[:2, :2].min() > 0.7
+        labelled = joint_features(inputs, ALIKE)[:count], topics[:count, None] == np.arange(8)
+        factors = emphasis(*labelled, joint_blocks(inputs, ALIKE), joint_words([NAMES] * 2, ALIKE), first)
+        assert abs(factors[0, 1]) < 0.2 * factors[0, 0]
+
+
 @pytest.mark.parametrize("kind", ["classes", "multi-label"])
 def test_the_names_answer_beside_an_input_that_says_nothing(warm, kind):
     tasks = noted(90)

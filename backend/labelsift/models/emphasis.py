@@ -52,6 +52,7 @@ def emphasis(
         fits = [_likeness(part, labels, own) for part, own in zip(parts, blocks.split(names), strict=True)]
         factors += OF_NAMES * np.outer(fits, fits) * blocks.mixable
         if first is not None:
+            first = _borne_out(first, parts, labels, blocks.split(names))
             trust = _trust(np.hstack(parts), labels, names * np.repeat(np.sqrt(first.diagonal()), blocks.widths))
             factors = trust * first + (1 - trust) * factors / factors.max()
 
@@ -98,12 +99,31 @@ def _likeness(part: Array, labels: Array, names: Array) -> float:
     return max(float((part * (labels @ unit(names))).sum() / np.sqrt(len(labels) * np.square(labels).sum() + 1e-9)), 0)
 
 
+def _borne_out(first: Array, parts: Sequence[Array], labels: Array, names: Sequence[Array]) -> Array:
+    """Without the inputs that the labels follow far less than another. The names may suit two, and be about one."""
+    agreements = np.array([_agreement(part, labels, own) for part, own in zip(parts, names, strict=True)])
+    best = agreements[first.diagonal() > 0].max().clip(0) / (np.square(labels).sum() + 1e-9)
+    chances = _chance_of(best, agreements, labels)
+    kept = first * np.outer(chances, chances)
+    return np.asarray(kept / kept.max())
+
+
 def _trust(vectors: Array, labels: Array, names: Array) -> float:
     """The first emphasis's share. It fades as labels come, and soon if they do not fall where the `names` say."""
+    return float(
+        _chance_of(AGREEMENT, _agreement(vectors, labels, names), labels) / (1 + (len(labels) / HALVED_AT) ** 2)
+    )
+
+
+def _agreement(vectors: Array, labels: Array, names: Array) -> float:
+    """In standard deviations, summed over the tasks: how much higher each scores for the name of its own class."""
     scores = vectors @ unit(names).T
-    agreement = (scores * labels).sum() / (scores.std() + 1e-9)
-    log_odds = TRUSTED + AGREEMENT * agreement - AGREEMENT**2 * np.square(labels).sum() / 2
-    return float(expit(log_odds) / (1 + (len(labels) / HALVED_AT) ** 2))
+    return float((scores * labels).sum() / (scores.std() + 1e-9))
+
+
+def _chance_of(expected: float, agreement: Array | float, labels: Array) -> Array:
+    """That tasks agree with the names by so much each, and not by nothing."""
+    return np.asarray(expit(TRUSTED + expected * agreement - expected**2 * np.square(labels).sum() / 2))
 
 
 def dimensions_of(part: Array, overlap: float | None = None) -> float:
