@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from labelsift.core.settings import Settings
-from labelsift_connectors.label_studio.local import free_port
+from tests.support.scheduler import address_in, scheduler_arguments
 
 
 @pytest.fixture
@@ -13,15 +13,16 @@ def listening():
 
 
 @pytest.fixture
-def dask(listening):
+def dask(listening, tmp_path_factory):
     """A scheduler and one worker on loopback."""
     from distributed import Client
 
-    address, quiet = f"tcp://127.0.0.1:{free_port()}", ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = ["scheduler", "--host", address], ["worker", address, *listening, "--no-nanny"]
+    file = tmp_path_factory.mktemp("dask") / "scheduler.json"
+    quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = scheduler_arguments("tcp", file), ["worker", "--scheduler-file", file, *listening, "--no-nanny"]
     started = [subprocess.Popen([sys.executable, "-m", "dask", *command, *quiet]) for command in commands]
     try:
-        with Client(address, timeout=90, set_as_default=False) as client:
+        with Client(address := address_in(file), timeout=90, set_as_default=False) as client:
             client.wait_for_workers(1, timeout=90)
             yield Settings(cluster=address), client, started[0]
     finally:

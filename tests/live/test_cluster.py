@@ -16,19 +16,19 @@ from labelsift.core.settings import load_settings
 from labelsift.media import MEDIA
 from labelsift.models.finetune.loop import Split
 from labelsift.models.finetune.run import run_fine_tune
-from labelsift_connectors.label_studio.local import free_port
 from tests.support import internals, media_projects, samples, stand_ins
 from tests.support.faults import is_in_order
 from tests.support.inputs import RAW, TINY
 from tests.support.models import run_of
 from tests.support.product import until
+from tests.support.scheduler import address_in, scheduler_arguments
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def dask(tmp_path):
-    made, address = Security.temporary(), f"tls://127.0.0.1:{free_port()}"
+    made, file = Security.temporary(), tmp_path / "scheduler.json"
     (cert := tmp_path / "cert.pem").write_text(made.tls_ca_file)
     (key := tmp_path / "key.pem").write_text(made.tls_client_key)
     tls = [
@@ -58,9 +58,10 @@ def dask(tmp_path):
     def worker():
         return start("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--memory-limit", "0")
 
-    start("scheduler", "--host", address)
-    workers = [worker(), worker()]
     try:
+        start(*scheduler_arguments("tls", file))
+        address = address_in(file)
+        workers = [worker(), worker()]
         with Client(address, security=made, timeout=90, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=90)
             yield (

@@ -65,7 +65,8 @@ def test_of_two_inputs_that_suit_the_names_a_few_labels_single_out_the_one_that_
     for seed in range(10):
         (one, _), topics, _ = topic_and_mood(500, seed)
         inputs = [one, topic_and_mood(500, seed + 100)[0][0]]
-        assert (first := first_for(inputs))[:2, :2].min() > 0.7
+        first = first_for(inputs)
+        assert first[:2, :2].min() > 0.7
         labelled = joint_features(inputs, ALIKE)[:count], topics[:count, None] == np.arange(8)
         factors = emphasis(*labelled, joint_blocks(inputs, ALIKE), joint_words([NAMES] * 2, ALIKE), first)
         assert abs(factors[0, 1]) < 0.2 * factors[0, 0]
