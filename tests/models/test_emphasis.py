@@ -164,13 +164,10 @@ def test_seek_finds_a_class_by_its_name_in_one_of_several_inputs(warm):
     assert [tasks[line.id][1] for line in list(lines)[:10]].count("sport") >= 8
 
 
-def test_seek_goes_by_the_input_that_tells_and_not_by_a_field_that_its_examples_share(warm):
-    channels = ["email", "phone call", "shop counter"]
-    tasks = [((channels[n // 10 % 3], text), topic) for n, (text, topic) in enumerate(samples.sentences(300))]
-    examples = [inputs for inputs, topic in tasks[:120] if (inputs[0], topic) == ("email", "sport")][:5]
-    rest = [task for task in tasks[120:] if task[1] != "sport"]
-    rest += [task for task in tasks[120:] if task[1] == "sport" and task[0][0] != "email"][:10]
-    labeled = Data(inputs=examples, labels=["sport"] * 5, class_names=samples.SUBJECTS)
-    pool, options = Data(inputs=[inputs for inputs, _ in rest]), {"classes": "sport", "screen": False}
-    lines = labelsift.rank(pool, labeled=labeled, selector="seek", options=options)
-    assert [rest[line.id][1] for line in list(lines)[:10]].count("sport") >= 8
+def test_seek_finds_a_class_that_shows_in_an_input_which_the_others_do_not_need(warm):
+    notes = ["My card was stolen"] * 2 + [f"Note {n % 5}" for n in range(188)] + ["Someone stole my card"] * 10
+    inputs = [(note, text) for note, (text, _) in zip(notes, samples.sentences(200), strict=True)]
+    labeled = Data(inputs=inputs[:100], labels=["X", "X", *(topic for _, topic in samples.sentences(100)[2:])])
+    options = {"classes": "X", "screen": False}
+    lines = labelsift.rank(Data(inputs=inputs[100:]), labeled=labeled, selector="seek", options=options)
+    assert sum(line.id >= 90 for line in list(lines)[:10]) >= 8

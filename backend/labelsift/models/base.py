@@ -11,7 +11,6 @@ import numpy as np
 from labelsift.compute.vectors import blocks
 from labelsift.core import Array, InputError
 from labelsift.media import Corpus
-from labelsift.models.embedder import Embedder
 from labelsift.networks import UserNetwork
 from labelsift.outputs import Need, Source, everywhere
 
@@ -56,14 +55,6 @@ class Model(Source):
 
     def embeddings(self, rows: Array) -> Array:
         return self.corpus.embeddings(rows)
-
-    @property
-    def emphasiser(self) -> Embedder | None:
-        """Its embedder, if selectors should compare tasks by that one's emphasis."""
-        return None
-
-    def emphasised(self, rows: Array) -> Array | None:
-        return self.emphasiser.embeddings(self.corpus, rows) if self.emphasiser else None
 
     def layers(self, rows: Array) -> list[Array]:
         earlier = self.corpus.layers(self.corpus.encoder, rows) if self.corpus.given is None else []

@@ -44,14 +44,12 @@ def class_phrases(classes: Sequence[str], hints: Sequence[str] = ()) -> list[str
     return phrases if sum(map(bool, phrases)) >= max(2, len(classes) / 2) else [""] * len(classes)
 
 
-def name_vector(
-    corpus: Corpus, embedder: Embedder, classes: Sequence[str], hints: Sequence[str], name: str
-) -> Array | None:
+def name_vector(corpus: Corpus, classes: Sequence[str], hints: Sequence[str], name: str) -> Array | None:
     """The vector of one class's name and hint, if they say something. It need not be among the `classes`."""
     names = list(dict.fromkeys([*classes, name]))
     names += [""] * (len(names) == 1)  # a word that all names have says nothing, unless there is only one name
     phrase = _phrases(names, hints)[names.index(name)]
-    words = embedder.words(corpus, [phrase]) if phrase and _can_read(embedder.encoder, phrase) else None
+    words = corpus.words([phrase]) if phrase and _can_read(corpus.encoder, phrase) else None
     return None if words is None else np.asarray(words[0])
 
 

@@ -83,8 +83,6 @@ class Outputs:
     """A class's name and hint in the space of the embeddings; None if they say nothing to the encoder."""
     strays: frozenset[int] = frozenset()
     """Rows of labelled pictures that seem to be junk, and so stay out of a basis of few labels."""
-    emphasised_name: Callable[[str], Array | None] | None = None
-    """As `name_vector`, among the `emphasised` embeddings, if those differ."""
 
     @cached_property
     def known(self) -> Tasks:

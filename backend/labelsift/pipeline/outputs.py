@@ -9,7 +9,6 @@ import numpy as np
 
 from labelsift.core import NO_ROWS, Array
 from labelsift.models.base import Model
-from labelsift.models.embedder import Embedder
 from labelsift.models.names import name_vector
 from labelsift.outputs import ENOUGH, Memory, Outputs, Tasks
 from labelsift.pipeline.changed_copies import changed_copies
@@ -30,7 +29,7 @@ def outputs_of(
         reference = labelled = np.concatenate([reference[labels[reference] >= 0], labelled])
     known = Tasks(model, labelled, labels[labelled])
     held_back = partial(_held_back, data, model, known)
-    checked, named = _with_screen_encoder(model), (kind.classes, kind.hints)
+    checked = _with_screen_encoder(model)
     return Outputs(
         unlabelled(model, data.pool),
         known,
@@ -51,8 +50,7 @@ def outputs_of(
         copies_of=partial(_on_changed_copies, checked or model),
         reach=partial(data.in_reach, model),
         members=lambda codes: kind.members(kind.names(codes)),
-        name_vector=partial(name_vector, model.corpus, Embedder(model.corpus.encoder), *named),
-        emphasised_name=partial(name_vector, model.corpus, model.emphasiser, *named) if model.emphasiser else None,
+        name_vector=partial(name_vector, model.corpus, kind.classes, kind.hints),
     )
 
 

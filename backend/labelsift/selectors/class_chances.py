@@ -23,7 +23,7 @@ BLOCK = 10_000
 
 def centre_of(outputs: Outputs) -> Array:
     tasks = outputs.pool + outputs.known
-    return np.asarray(tasks.take(at_most(len(tasks), BLOCK, outputs.seed)).emphasised.mean(0))
+    return np.asarray(tasks.take(at_most(len(tasks), BLOCK, outputs.seed)).embeddings.mean(0))
 
 
 def class_chances(outputs: Outputs, names: Sequence[str], centre: Array, *, by_model: bool = True) -> dict[str, Array]:
@@ -36,7 +36,7 @@ def class_chances(outputs: Outputs, names: Sequence[str], centre: Array, *, by_m
     for name in names:
         has = members.get(name, np.zeros(len(outputs.known), bool))
         parts, closeness = [], None
-        if (vector := (outputs.emphasised_name or outputs.name_vector)(name)) is not None or has.any():
+        if (vector := outputs.name_vector(name)) is not None or has.any():
             likeness, closeness = _by_likeness(outputs, has, vector, centre)
             parts.append(likeness)
         if by_model and name in members and "parts" in outputs.offers and (parts or outputs.own_model):
@@ -49,18 +49,18 @@ def class_chances(outputs: Outputs, names: Sequence[str], centre: Array, *, by_m
 def _by_likeness(outputs: Outputs, has: Array, name: Array | None, centre: Array) -> tuple[Array, Array]:
     """The process's values, and each task's cosine with its closest example. `has` marks those among the known."""
     examples = outputs.known.take(np.flatnonzero(has)[at_most(int(has.sum()), EXAMPLES, outputs.seed)])
-    wanted, noise = unit(examples.emphasised, centre), [LABEL_NOISE] * len(examples)
+    wanted, noise = unit(examples.embeddings, centre), [LABEL_NOISE] * len(examples)
     if name is not None:
         wanted, noise = np.vstack([wanted, _stand_in(outputs, name, centre)]), [*noise, NAME_NOISE]
     others = outputs.known.take(~has) + outputs.skipped if outputs.skipped else outputs.known.take(~has)
     others = others.take(_highest(_closeness(others, wanted, centre), OTHERS))
 
-    points = np.vstack([wanted, unit(others.emphasised, centre)])
+    points = np.vstack([wanted, unit(others.embeddings, centre)])
     covariance = _kernel(points, points) + np.diag(noise + [LABEL_NOISE] * len(others))
     weights = np.linalg.solve(covariance, (np.arange(len(points)) < len(wanted)).astype(float))
     closeness = _closeness(outputs.pool, wanted, centre)
     shortlist = _highest(closeness, SHORTLIST)
-    judged = _kernel(unit(outputs.pool.take(shortlist).emphasised, centre), points) @ weights.astype(np.float32)
+    judged = _kernel(unit(outputs.pool.take(shortlist).embeddings, centre), points) @ weights.astype(np.float32)
     values = judged.min() - 0.01 * (2 - closeness)
     values[shortlist] = judged
     return values, closeness
@@ -70,7 +70,7 @@ def _stand_in(outputs: Outputs, name: Array, centre: Array) -> Array:
     """A blend of the tasks that are most like a name. The name itself will not do, as words lie apart from pictures."""
     tasks = outputs.pool + outputs.known
     nearest = tasks.take(_highest(_closeness(tasks, unit(name[None]), centre), LIKE_THE_NAME))
-    return unit((1 / np.arange(1, len(nearest) + 1))[None] @ unit(nearest.emphasised, centre))
+    return unit((1 / np.arange(1, len(nearest) + 1))[None] @ unit(nearest.embeddings, centre))
 
 
 def _weight_of_model(outputs: Outputs, closeness: Array | None) -> Array | float:
@@ -99,7 +99,7 @@ def _by_model(outputs: Outputs, name: str) -> Array:
 
 def _closeness(tasks: Tasks, points: Array, centre: Array) -> Array:
     """Each task's cosine with the closest of the points."""
-    parts = (unit(tasks.take(part).emphasised, centre) @ points.T for part in blocks(np.arange(len(tasks)), BLOCK))
+    parts = (unit(tasks.take(part).embeddings, centre) @ points.T for part in blocks(np.arange(len(tasks)), BLOCK))
     return np.concatenate([np.zeros(0), *(part.max(1) for part in parts)])
 
 

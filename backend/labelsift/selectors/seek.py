@@ -78,7 +78,7 @@ def _varied(outputs: Outputs, values: Array, centre: Array) -> Array:
     """Positions in the pool by value, where a task loses some of its value for being like one ahead of it."""
     order = np.argsort(-values, kind="stable")
     head = order[: min(CANDIDATES, int((values > 0).sum()))]
-    vectors = unit(outputs.pool.take(head).emphasised, centre)
+    vectors = unit(outputs.pool.take(head).embeddings, centre)
     kept = 1 - REPEAT * np.exp(REPEAT_SHARPNESS * (vectors @ vectors.T - 1))
     worth, picks = values[head], []
     for _ in head:

@@ -88,9 +88,8 @@ class HeadModel(ChoiceModel):
     def activations(self, rows: Array) -> Array:
         return self.embedder.embeddings(self.corpus, rows)
 
-    @property
-    def emphasiser(self) -> Embedder | None:
-        return None if self.embedder.emphasis is None else self.embedder
+    def emphasised(self, rows: Array) -> Array | None:
+        return None if self.embedder.emphasis is None else self.activations(rows)
 
     def dropout(self, rows: Array, samples: int, seed: int) -> Array:
         """The head has no hidden layer, so its inputs are dropped. The landmarks add the same to each pass."""

@@ -70,9 +70,8 @@ class SetHead(SetModel):
     single: float = 0.0
     landmarks: Landmarks | None = None
 
-    @property
-    def emphasiser(self) -> Embedder | None:
-        return None if self.embedder.emphasis is None else self.embedder
+    def emphasised(self, rows: Array) -> Array | None:
+        return None if self.embedder.emphasis is None else self.embedder.embeddings(self.corpus, rows)
 
     def chances(self, rows: Array) -> Array:
         own = self.head.chances(features := self.head.features(self.embedder.embeddings(self.corpus, rows)))
