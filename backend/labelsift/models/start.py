@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from labelsift.core import Array
 from labelsift.media import Corpus
+from labelsift.media.corpus import distinct
 from labelsift.models.embedder import Embedder
 from labelsift.models.emphasis import embedder_for
 from labelsift.models.first_emphasis import first_emphasis
@@ -38,7 +39,9 @@ def start_of(
     embedder = embedder_for(corpus, encoder, rows, applies, phrases, first)
 
     def work() -> tuple[Array, Array | None]:
-        names = Names.of(corpus, embedder, phrases, like, centre := embedder.centre(corpus, like))
+        # Tasks that lack the leading input would make a cluster, and draw some class to it.
+        varied = like if first is None else distinct(corpus.part(int(first.diagonal().argmax())).keys, like)
+        names = Names.of(corpus, embedder, phrases, varied, centre := embedder.centre(corpus, like))
         return centre, weights_of(names) if names else None
 
     centre, names = corpus.as_before(start_of, (phrases, embedder.key, like.tobytes(), weights_of), work)
