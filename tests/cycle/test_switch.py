@@ -225,6 +225,17 @@ def test_a_project_from_before_the_choice_keeps_its_encoder():
     assert PHOTOS in offers(project)[0]
 
 
+def test_a_profile_without_the_shares_of_its_languages_is_surveyed_again():
+    project = MirroredProject(TOPICS, stand_ins.german(40) + stand_ins.swahili(6), screen=False, encoder_choice="best")
+    project.review()
+    [(name, profile)] = project.encoded().context.profiles.items()
+    assert (in_use(project), len(profile["languages"])) == (LARGE_MULTILINGUAL, 2)
+    with project.store.changing(InputState, 1, name) as stored:
+        stored.profile = {key: value for key, value in profile.items() if key != "shares"}
+    assert not project.review()
+    assert in_use(project) == LARGE_MULTILINGUAL
+
+
 def test_spans_get_an_encoder_of_words():
     config = '<View><Text name="item" value="$item"/><Labels name="s" toName="item"><Label value="A"/></Labels></View>'
     project = MirroredProject(config, stand_ins.german(10), screen=False)

@@ -87,7 +87,9 @@ class Encoders:
             return
         named = context.medium.encoder_names(context.options.encoder)
         left_open = [state for state, name in zip(states, named, strict=True) if not name]
-        if any(abs(self._tasks - state.surveyed) > GROWTH * state.surveyed for state in left_open):
+        pairs = zip(self._names, context.medium.parts, strict=True)
+        outdated = left_open and any(vars(part).keys() - context.profiles[name].keys() for name, part in pairs)
+        if outdated or any(abs(self._tasks - state.surveyed) > GROWTH * state.surveyed for state in left_open):
             parts = surveyed(context.medium, context.options, sample).parts
             context.profiles.update({name: vars(part) for name, part in zip(self._names, parts, strict=True)})
             for state in left_open:
