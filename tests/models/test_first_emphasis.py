@@ -6,7 +6,7 @@ import pytest
 import labelsift
 from labelsift import Data
 from labelsift.media.joint_features import joint_blocks, joint_features, joint_words
-from labelsift.models.emphasis import emphasis
+from labelsift.models.emphasis import embedder_for
 from labelsift.models.first_emphasis import by_names, first_emphasis
 from labelsift.models.names import class_phrases
 from tests.models.test_emphasis import ALIKE, noted, topic_and_mood
@@ -33,6 +33,13 @@ def test_a_category_whose_values_are_like_the_names_does_not_drown_a_text():
     assert of_category < 0.1 * of_text
 
 
+def test_nor_does_one_with_twenty_values():
+    (text, _), _, _ = topic_and_mood(500)
+    values = np.random.default_rng(1).normal(size=(20, 60)) + 3.5 * np.eye(8, 60)[np.arange(20) % 8]
+    of_text, of_category = first_for([text, values[np.arange(500) % 20]]).diagonal()[:2]
+    assert of_category < of_text / 2
+
+
 def test_the_blanks_of_an_input_that_some_tasks_lack_do_not_hide_that_it_suits_the_names():
     (text, other), _, _ = topic_and_mood(500)
     text[:150] = np.eye(60)[-1]
@@ -54,45 +61,26 @@ def test_there_is_none_if_the_tasks_are_all_the_same():
     assert first_for([np.ones((5, 60))] * 2) is None
 
 
-def with_and_without(count, seed, *, borne_out):
-    """The emphasis after so many labels."""
-    inputs, topics, _ = topic_and_mood(500, seed)
-    codes = topics if borne_out else np.random.default_rng(seed + 100).integers(8, size=500)
-    labelled = joint_features(inputs, ALIKE)[:count], codes[:count, None] == np.arange(8)
-    given = *labelled, joint_blocks(inputs, ALIKE), joint_words([NAMES] * 2, ALIKE)
-    return emphasis(*given, first_for(inputs)), emphasis(*given)
+def test_tasks_that_lack_the_lesser_input_draw_no_class_to_them(warm):
+    by_topic = {topic: [text for text, own in samples.sentences(600) if own == topic] for topic in samples.SUBJECTS}
+    inputs = [(texts[n], texts[-n - 1] if n % 3 else None) for texts in by_topic.values() for n in range(80)]
+    lines = labelsift.rank(Data(inputs=inputs, class_names=TOPICS), options={"screen": False})
+    assert np.mean([line.predicted == TOPICS[line.id // 80] for line in lines]) > 0.82
 
 
-def test_it_lasts_while_a_few_labels_bear_it_out():
-    with_first, without = np.mean([with_and_without(4, seed, borne_out=True) for seed in range(10)], 0)
-    assert with_first[1, 1] < without[1, 1] / 2
+def test_the_first_queue_is_the_same_whatever_the_names_say(warm):
+    pools = (Data(inputs=[inputs for inputs, _ in noted(90)], class_names=names) for names in (TOPICS, list("ABCD")))
+    named, lettered = ([line.id for line in labelsift.rank(pool, options={"screen": False})] for pool in pools)
+    assert named == lettered
 
 
-def test_labels_that_do_not_follow_the_names_soon_overrule_it():
-    for seed in range(10):
-        with_first, without = with_and_without(25, seed, borne_out=False)
-        assert with_first == pytest.approx(without, abs=0.07)
-
-
-@pytest.mark.parametrize("count", [8, 50])
-def test_of_two_inputs_that_suit_the_names_a_few_labels_single_out_the_one_that_they_are_about(count):
-    for seed in range(10):
-        (one, _), topics, _ = topic_and_mood(500, seed)
-        inputs = [one, topic_and_mood(500, seed + 100)[0][0]]
-        first = first_for(inputs)
-        assert first[:2, :2].min() > 0.7
-        labelled = joint_features(inputs, ALIKE)[:count], topics[:count, None] == np.arange(8)
-        factors = emphasis(*labelled, joint_blocks(inputs, ALIKE), joint_words([NAMES] * 2, ALIKE), first)
-        assert abs(factors[0, 1]) < 0.2 * factors[0, 0]
-
-
-def test_a_field_that_decides_the_labels_overrules_a_text_that_only_bears_the_names_out():
-    (text, _), topics, _ = topic_and_mood(500)
-    blurred = text + 1.5 * np.random.default_rng(1).normal(size=text.shape)
-    inputs, encoders, words = [blurred, np.eye(8)[topics]], ("texts", "fields"), (NAMES, np.zeros((8, 8)))
-    labelled = joint_features(inputs, encoders)[:25], topics[:25, None] == np.arange(8)
-    given = *labelled, joint_blocks(inputs, encoders), joint_words(words, encoders)
-    assert emphasis(*given, first_for(inputs, words, encoders)) == pytest.approx(emphasis(*given))
+def test_two_different_labels_put_it_aside(warm):
+    inputs, topics = zip(*noted(90), strict=True)
+    run = run_of(Data(inputs=inputs, labels=topics, class_names=TOPICS))
+    rows, others = run.pool[:2], run.pool[2:]
+    applies, phrases = run.codes[rows, None] == np.arange(4), class_phrases(run.target.kind.classes)
+    learned = embedder_for(run.corpus, run.corpus.encoder, rows, applies, phrases)
+    assert run.after(rows, others).train().embedder.key == learned.key
 
 
 def test_a_hint_may_use_a_word_of_relation(warm):

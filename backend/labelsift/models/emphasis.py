@@ -9,7 +9,6 @@ from labelsift.core import Array
 from labelsift.media import Blocks, Corpus
 from labelsift.models.embedder import Embedder
 from labelsift.models.evidence import alike_in, common, dimensions_of, evidence_in, scaled
-from labelsift.models.first_emphasis import blended
 from labelsift.models.names import name_differences
 from labelsift.networks import Encoder
 
@@ -25,23 +24,16 @@ OF_ALL, OF_ONE_CLASS = (1, 6), (4, 8)
 
 
 def embedder_for(
-    corpus: Corpus,
-    encoder: Encoder,
-    rows: Array,
-    applies: Array,
-    phrases: Sequence[str] = (),
-    first: Array | None = None,
+    corpus: Corpus, encoder: Encoder, rows: Array, applies: Array, phrases: Sequence[str] = ()
 ) -> Embedder:
-    """The one that suits these labels, or the `first_emphasis`. `applies` is `rows` × the classes of the `phrases`."""
+    """The one that suits these labels. `applies` is `rows` × the classes of the `phrases`."""
     if len(rows) < 2 or (blocks := corpus.blocks(encoder)) is None:
-        return Embedder(encoder, None if first is None else _rounded(first))
+        return Embedder(encoder)
     sample, names = at_most(len(rows), JUDGED_ON, 0), name_differences(corpus, Embedder(encoder), phrases)
-    return Embedder(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names, first))
+    return Embedder(encoder, emphasis(corpus.embeddings(rows[sample], encoder), applies[sample], blocks, names))
 
 
-def emphasis(
-    embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None, first: Array | None = None
-) -> Array:
+def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | None = None) -> Array:
     """Blocks × blocks: how much of each goes into each. `names` has a vector for each class."""
     parts, labels = list(map(scaled, blocks.split(embeddings))), np.asarray(applies - applies.mean(0), np.float32)
     alike, inputs = alike_in(labels), len(blocks.encoders)
@@ -49,8 +41,6 @@ def emphasis(
     if names is not None:  # among many classes, they tell long before two tasks have the same label
         fits = [_likeness(part, labels, own) for part, own in zip(parts, blocks.split(names), strict=True)]
         factors += OF_NAMES * np.outer(fits, fits) * blocks.mixable
-        if first is not None:
-            factors = blended(first, factors, parts, labels, blocks.split(names))
 
     # An input that surely says something counts as much as the best one, since no other may say the same.
     overlaps = [common(part, part).sum() for part in parts]  # of any two tasks, whatever their labels
@@ -65,10 +55,10 @@ def emphasis(
     breadths = (dimensions / dimensions[:inputs].max()).clip(max=1) ** BREADTH
     breadths[:inputs] = np.maximum(breadths[:inputs], _singling_out(of_each[:, labels.any(0)]))
     factors *= np.sqrt(np.outer(breadths, breadths))
-    return _rounded(factors)
+    return rounded(factors)
 
 
-def _rounded(factors: Array) -> Array:
+def rounded(factors: Array) -> Array:
     return np.asarray(np.round(STEPS * factors / factors.max()) / STEPS + FLOOR * np.eye(len(factors)))
 
 

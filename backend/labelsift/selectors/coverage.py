@@ -47,7 +47,9 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
     sample = at_most(len(pool), JUDGED, outputs.seed)
     covering = known.take(at_most(len(known), COVERING, outputs.seed))
     parts = ((pool.take(sample), len(pool)), (covering, len(known)))
-    centre, emphasised_centre = _mean(parts, attrgetter("embeddings")), _mean(parts, attrgetter("emphasised"))
+    # Until labels differ, an emphasis is a guess from the names, which tasks picked by it would seem to bear out.
+    emphasised = attrgetter("emphasised" if (known.labels != known.labels[:1]).any() else "embeddings")
+    centre, emphasised_centre = _mean(parts, attrgetter("embeddings")), _mean(parts, emphasised)
     untied = 1 - 1e-6 * np.random.default_rng(outputs.seed).random(len(pool))  # a pool is often sorted by class
     if trained:
         among = at_most(len(pool), 2 * JUDGED, outputs.seed)  # a huge pool's most uncertain are all alike
@@ -62,8 +64,8 @@ def coverage(outputs: Outputs, options: CoverageOptions) -> Scores:
         candidates = at_most(len(pool), COLD_CANDIDATES, outputs.seed)
     judged = np.union1d(sample, candidates)
 
-    vectors = unit((tasks := pool.take(judged)).emphasised, emphasised_centre)
-    cosines, _ = compute.nearest(vectors, unit(covering.emphasised, emphasised_centre), 1, device=outputs.device)
+    vectors = unit(emphasised(tasks := pool.take(judged)), emphasised_centre)
+    cosines, _ = compute.nearest(vectors, unit(emphasised(covering), emphasised_centre), 1, device=outputs.device)
     closest = cosines[:, 0] if len(known) else np.full(len(judged), -np.inf)
     picks = compute.herd(
         vectors[np.searchsorted(judged, candidates)],
