@@ -44,7 +44,7 @@ def emphasis(embeddings: Array, applies: Array, blocks: Blocks, names: Array | N
 
     # An input that surely says something counts as much as the best one, since no other may say the same.
     overlaps = [common(part, part).sum() for part in parts]  # of any two tasks, whatever their labels
-    evidence = (evidence_in(parts[n], overlaps[n], labels) for n in range(inputs))
+    evidence = (evidence_in(parts[n], overlaps[n], labels, alike) for n in range(inputs))
     of_all, of_each = map(np.array, zip(*evidence, strict=True))
     certainties = np.maximum(np.interp(of_all, OF_ALL, (0, 1)), np.interp(of_each.max(1), OF_ONE_CLASS, (0, 1)))
     own = np.diag_indices(inputs)

@@ -22,12 +22,12 @@ def alike_in(labels: Array) -> float:
     return max(float(common(labels, labels).sum()), 1e-3)
 
 
-def evidence_in(part: Array, overlap: float, labels: Array) -> tuple[float, Array]:
+def evidence_in(part: Array, overlap: float, labels: Array, alike: float) -> tuple[float, Array]:
     """In standard errors: that it says something of the labels, and of each class."""
     squares, shared = np.square(labels), common(part, labels)
     by_chance = 2 * max(overlap, 1e-12) / (len(part) * (len(part) - 1))
     of_each = shared / np.sqrt(by_chance * (squares.sum(0) ** 2 - np.square(squares).sum(0)).clip(1))
-    return shared.sum() / np.sqrt(by_chance * alike_in(labels)), of_each
+    return shared.sum() / np.sqrt(by_chance * alike), of_each
 
 
 def common(vectors: Array, columns: Array, others: Array | None = None) -> Array:
