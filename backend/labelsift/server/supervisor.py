@@ -7,7 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift.compute.threads import thread_limits
@@ -57,12 +57,13 @@ class Supervisor:
 
     def _start_tuners(self) -> None:
         """A process for each fine-tune, so that its memory is given back."""
-        due = select(Project.id).where(Project.state == "active", Project.tune_due_at.is_not(None))
+        due = select(Project).where(Project.state == "active", Project.tune_due_at.is_not(None))
         while not self._stopped.wait(RESTART_SECONDS):
             with suppress(SQLAlchemyError):  # the pollers report a database that fails
-                project_id = self._installation.store.first(due.order_by(Project.tune_due_at))
-                if project_id is not None:
-                    self._run("Tuner", str(project_id))
+                if project := self._installation.store.first(due.order_by(Project.tune_due_at)):
+                    code = self._run("Tuner", str(project.id))
+                    if code and not self._stopped.is_set():
+                        self._record_tuners_death(project, code)
 
     def _run(self, name: str, *arguments: str) -> int:
         # Its own session, so that Ctrl-C reaches only us. It ends when its input closes, as when we are killed.
@@ -76,7 +77,7 @@ class Supervisor:
         return child.returncode
 
     def _record_death(self, code: int) -> None:
-        cause = f"The worker died with status {code}." + (" The machine may be short of memory." if code == -9 else "")
+        cause = _death_of("worker", code)
         log.error("%s Starting another.", cause)
         store = self._installation.store
         try:
@@ -85,3 +86,17 @@ class Supervisor:
                     close_abandoned(store, project_id, cause, retry=True)
         except Exception:
             log.exception("The worker's death could not be recorded.")
+
+    def _record_tuners_death(self, project: Project, code: int) -> None:
+        """A tuner stores its own errors. A request that it never took is dropped, or tuners would start for ever."""
+        store, this = self._installation.store, update(Project).filter_by(id=project.id)
+        same_request = this.filter_by(tune_due_at=project.tune_due_at)
+        untaken = store.write(same_request.values(tune_due_at=None, tune_control=None))
+        if untaken or code < 0:
+            cause = _death_of("last fine-tune", code)
+            log.error("Project %d: %s", project.id, cause)
+            store.write(this.values(tune_outcome=f"{cause} To try again: labelsift finetune {project.id}"))
+
+
+def _death_of(process: str, code: int) -> str:
+    return f"The {process} died with status {code}." + (" The machine may be short of memory." if code == -9 else "")
