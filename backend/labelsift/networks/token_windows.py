@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.checkpoint import checkpoint
 
 from labelsift.compute.products import quick_layers
 from labelsift.core import Array, InputError
@@ -120,15 +121,21 @@ def by_token(
     device: torch.device,
     precision: torch.autocast | None,
 ) -> list[torch.Tensor]:
-    """For each text, tokens × what `run` gives for a token."""
+    """For each text, tokens × what `run` gives for a token.
+
+    If a text is longer than a batch, each batch is run again for the gradient, and only one takes memory at a time.
+    """
     windows = TokenRows.of([window for text in texts for window in text.windows])
+    batches = windows.batches(device)
+    if torch.is_grad_enabled() and any(len(text.windows) > len(batches[0]) for text in texts):
+        run = partial(checkpoint, run, use_reentrant=False)
 
     def halves(batch: list[int]) -> dict[int, torch.Tensor]:
         return dict(enumerate(halving(batch, lambda rows: run(windows.take(rows).padded(pad, device)))))
 
     found: dict[int, torch.Tensor] = {}
     with quick_layers(device):
-        for batch in windows.batches(device):
+        for batch in batches:
             found |= zip(batch, chain(*in_precision(precision, partial(halves, batch)).values()), strict=True)
     in_order = (found[n] for n in range(len(windows)))
     return [torch.cat([next(in_order)[share] for share in text.shares]) for text in texts]

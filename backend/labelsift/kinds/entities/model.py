@@ -166,6 +166,6 @@ class UserTagger(TagModel):
                 right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
                 logits = states[text.word_starts, : len(opens)]
                 losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])
-            return torch.cat(losses).mean()
+            return torch.cat(losses).sum() / max(sum(map(len, losses)), 1)  # no word may have a tag that it knows
 
         return Trainable(tagger.body, loss)

@@ -13,12 +13,14 @@ from torch import nn
 from labelsift.compute.vectors import at_most, blocks
 from labelsift.core import Array, Progress, no_progress
 from labelsift.models.base import Trainable
+from labelsift.models.finetune.parts import Parts
 from labelsift.models.head import folds_of
-from labelsift.networks.batches import half_precision, halving, in_precision, train_mode
+from labelsift.networks.batches import MOST_WINDOWS, half_precision, halving, in_precision, train_mode
 from labelsift.networks.hub import save_pretrained
 from labelsift.networks.loading import save_weights
 
 BATCH = 32
+WATCHED = BATCH // MOST_WINDOWS  # held-back rows at a time, since all the windows of a long text are read
 PATIENCE = 3
 HELD_BACK = 7  # one label in this many
 # Each epoch mixes the labels with a fresh sample of the reference, this many times their size.
@@ -67,7 +69,7 @@ def fine_tune(
     precision = None if device.type == "mps" else half_precision(device)  # gradients are scaled only on CUDA
     small = sum(part.numel() for part in network.parameters()) < SMALL_NETWORK
     optimiser = torch.optim.AdamW(weights, rate or (5e-4 if small else 3e-5), weight_decay=0.0)
-    scaler = torch.amp.GradScaler("cuda", enabled=device.type == "cuda")
+    scaler, parts = torch.amp.GradScaler("cuda", enabled=device.type == "cuda"), Parts(network, device)
 
     @torch.no_grad()
     def held_loss() -> float:
@@ -75,11 +77,11 @@ def fine_tune(
             return float(loss(np.array(part))) * len(part)
 
         network.eval()
-        return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, BATCH))
+        return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, WATCHED))
 
-    def add_gradients(part: list[int], of: int) -> None:
+    def share(part: list[int], of: int) -> torch.Tensor:
         value = in_precision(precision, lambda: {"loss": loss(np.array(part))})["loss"]
-        scaler.scale(value * (len(part) / of)).backward()
+        return scaler.scale(value * (len(part) / of))
 
     best, best_epoch, kept = held_loss(), 0, _copied(network)
     replayed = min(len(split.reference), max(REPLAY * len(split.labelled), LEAST_REPLAY))
@@ -95,7 +97,7 @@ def fine_tune(
             for step, batch in enumerate(blocks(random.permutation(rows), BATCH)):
                 progress("fine-tune", (epoch - 1) * steps + step, epochs * steps)
                 optimiser.zero_grad()
-                halving(batch.tolist(), partial(add_gradients, of=len(batch)))
+                parts.add_gradients(batch.tolist(), partial(share, of=len(batch)))
                 scaler.unscale_(optimiser)
                 nn.utils.clip_grad_norm_(weights, 1.0)
                 scale = scaler.get_scale()
