@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 OUTPUTS = ("output", "actual", "actual_output", "program_output", "model_output", "prediction", "predicted")
@@ -22,6 +23,7 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str | float) and str(value).strip().casefold() in BLANKS)
 
 
+@lru_cache(4096)  # so that the rows of a table also share their names in memory
 def plain(name: str) -> str:
     """A field's name, whatever its case and spacing."""
     return "_".join(name.casefold().split())

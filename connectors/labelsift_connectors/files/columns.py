@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ LABEL = (*CLASS, "expected", "rating", *TAGS, "entities", "answers", "answer")
 CODES = 12  # a column with up to this many different whole numbers may hold names of categories
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+)?(\.\d+)?([eE][-+]?\d+)?")
+_TIDY = re.compile(r"-?[0-9.,]*")
 _WITH_UNIT = re.compile(
     r"([$€£¥])? ?([-+]?\d(?:[\d.,' ]*\d)?) ?([$€£¥%]|°[cf]|[km]?g|[kcm]?m|m?[sl]|min|h|hz|v|w|kwh|[kmg]b)?",
     re.IGNORECASE,
@@ -76,6 +78,8 @@ def pick(names: Sequence[str], given: str | None, usual: tuple[str, ...]) -> str
 
 def _tidied(cell: str) -> str:
     """Blank out a spreadsheet's errors, such as #DIV/0!, and write the negative numbers (5) and 5- as -5."""
+    if _TIDY.fullmatch(cell):  # as nearly all are, and the rest takes ten times as long
+        return cell
     text = " ".join(unicodedata.normalize("NFKC", cell).replace("\u2212", "-").split())
     if re.fullmatch(r"#[A-Z/0]+[!?]|[-+]?(?i:inf|infinity)", text):
         return ""
@@ -84,18 +88,21 @@ def _tidied(cell: str) -> str:
 
 def without_unit(texts: list[Any], where: str) -> list[Any]:
     """Take off a unit or a currency, if every cell has the same."""
-    cells = {str(text) for text in texts if not fields.is_blank(text)}
-    found = {text: match for text in cells if (match := _WITH_UNIT.fullmatch(text)) and (match[1] or match[3])}
+    found = {}
+    for cell in (str(text) for text in texts if not fields.is_blank(text)):
+        if not ((match := _WITH_UNIT.fullmatch(cell)) and (match[1] or match[3])):
+            return texts
+        found[cell] = match
     units = sorted({match[1] or match[3] for match in found.values()})
-    if len(found) == len(cells) > CODES and len(units) > 1:
+    if len(found) > CODES and len(units) > 1:
         raise InputError(f"The numbers in {where} have several units: {', '.join(units)}. Convert them to one.")
-    if len(found) < len(cells) or len(units) != 1:
+    if len(units) != 1:
         return texts
     return [found[text][2] if str(text) in found else text for text in texts]
 
 
 def _written(texts: Sequence[Any]) -> set[str]:
-    return {text for text in texts if isinstance(text, str) and not fields.is_blank(text)}
+    return set(filterfalse(fields.is_blank, {text for text in texts if isinstance(text, str)}))
 
 
 def _styles(written: set[str]) -> tuple[bool, bool]:

@@ -31,10 +31,10 @@ def cell_text(value: Any) -> str:
 
 def flat(record: dict[str, Any], whole: Collection[str]) -> dict[str, Any]:
     """The cells of a table within a record become columns, named `field.cell`, unless its field is to stay `whole`."""
-    found: dict[str, Any] = {}
+    found, kept = dict[str, Any](), {*LABEL, *TEXT, *whole}
     for name, value in record.items():
-        if plain(name) not in (*LABEL, *TEXT, *whole) and isinstance(table := shapes.unpacked(value), dict):
+        if (own := plain(name)) not in kept and isinstance(table := shapes.unpacked(value), dict):
             found |= {plain(f"{name}.{cell}"): own for cell, own in table.items()}
         else:
-            found[plain(name)] = value if isinstance(value, _PLAIN) else cell_text(value) or None
+            found[own] = value if isinstance(value, _PLAIN) else cell_text(value) or None
     return found

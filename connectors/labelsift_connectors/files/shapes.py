@@ -14,11 +14,12 @@ from labelsift_connectors import fields, labels
 from labelsift_connectors.files import sets
 
 _MARKED = re.compile(r".-|[BI]_")
+_PACKED = re.compile(r"""\s*(\[[]{"'[]|\[\d+,|\{")""")
 
 
 def unpacked(value: Any) -> Any:
     """A cell's plain value: JSON or a Python list is parsed, and Label Studio's wrapping is taken off."""
-    if isinstance(value, str) and re.match(r"""\s*(\[[]{"'[]|\[\d+,|\{")""", value):
+    if isinstance(value, str) and _PACKED.match(value):
         try:
             value = ast.literal_eval(value.strip()) if value.lstrip().startswith("['") else json.loads(value)
         except (ValueError, SyntaxError, RecursionError, MemoryError):
