@@ -61,7 +61,7 @@ class Partition:
             if scalars and count > 1:  # the second keeps sums and products as simple as they were
                 plain = (np.nan_to_num(values) - knots[0]) / (knots[count - 1] - knots[0])
                 columns += [4 * (inferred - 0.5), 4 * np.where(blank, 0, plain.clip(-1, 2) - 0.5)]
-        return np.column_stack(columns).astype(np.float32)
+        return np.concatenate([one if one.ndim > 1 else one[:, None] for one in columns], 1, dtype=np.float32)
 
 
 def _table(cells: Array, names: Array) -> tuple[Array, Array]:

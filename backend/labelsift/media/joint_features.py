@@ -16,11 +16,15 @@ from labelsift.media.blocks import Blocks
 
 COMPARED = 6  # pairs of inputs; the first input's come first
 DIRECTION = 1.25  # more helps labels that are about the pair, and harms those that are about one input
+AT_A_TIME = 256  # tasks
 WIDEST, FOR_PAIRS = 4096, 512  # the inputs keep columns of their own if that leaves so many for the comparisons
 
 
 def joint_features(embeddings: Sequence[Array], encoders: Sequence[str]) -> Array:
-    return _folded(np.hstack(_blocks(embeddings, encoders)), _kept_apart(embeddings))
+    """A few tasks at a time, since the comparisons are several times as wide before they are folded."""
+    starts = range(0, max(len(embeddings[0]), 1), AT_A_TIME)
+    parts = ([one[start : start + AT_A_TIME] for one in embeddings] for start in starts)
+    return np.concatenate([_folded(np.hstack(_blocks(own, encoders)), _kept_apart(own)) for own in parts])
 
 
 def joint_words(words: Sequence[Array], encoders: Sequence[str]) -> Array:

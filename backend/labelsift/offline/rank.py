@@ -70,6 +70,8 @@ def rank(
         require_classes(chosen.sought, run.target.kind.classes, complete=True)
     with phase(progress, "train"):
         outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
+        if "model" in model.offers and run.fixed is None and run.corpus.given is None:
+            run.corpus.prepare(run.target.source.extractor(), run.pool)  # at once, so that its progress is the whole's
         # Before the selector asks, so that a detector reads each picture once.
         answers = answers_by_id(model, run.pool, run.files["pool"].positions)
     with phase(progress, "screen"):

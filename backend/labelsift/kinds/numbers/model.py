@@ -7,7 +7,7 @@ import numpy as np
 
 from labelsift import compute
 from labelsift.compute.fuzzy import Partition, defuzzify, fuzzify, peaks
-from labelsift.compute.vectors import unit
+from labelsift.compute.vectors import blocks, unit
 from labelsift.core import Array
 from labelsift.media import Corpus
 from labelsift.models.base import StructuredModel
@@ -80,7 +80,8 @@ class Oracle(StructuredModel):
 
     def _outputs(self, rows: Array) -> Array:
         layers = {name: part for name, part in self.stored.items() if name.startswith(("weight", "bias"))}
-        return compute.ensemble.predict(layers, self._inputs(rows), self.corpus.device)
+        inputs = map(self._inputs, blocks(rows, compute.ensemble.BLOCK) or [rows])
+        return np.concatenate([compute.ensemble.predict(layers, part, self.corpus.device) for part in inputs], 1)
 
     def _inputs(self, rows: Array) -> Array:
         if "centre" in self.stored:
