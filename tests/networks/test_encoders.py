@@ -73,3 +73,15 @@ def test_we_see_what_the_annotator_sees():
     assert IMAGES.decode(samples.encoded(Image.new("RGBA", (1, 1)))).getpixel((0, 0)) == (255, 255, 255)
     with pytest.raises(UnreadableError, match="damaged"):
         IMAGES.decode(samples.encoded(upright.resize((200, 200)), "JPEG")[:-500])
+
+
+@pytest.mark.parametrize(
+    ("text", "on_a_cpu", "on_a_gpu"),
+    [("word " * 20, 32, 128), ("word " * 380, 8, 128), ("字" * 1900, 2, 42), ("word " * 9000, 1, 16)],
+    ids=["sentences", "pages", "pages in Chinese", "books"],
+)
+def test_the_more_tokens_texts_have_the_fewer_share_a_batch(text, on_a_cpu, on_a_gpu):
+    for device, expected in (("cpu", on_a_cpu), ("cuda", on_a_gpu)):
+        batches = by_count([text] * 200 + ["short"], torch.device(device))
+        assert max(map(len, batches)) == expected
+        assert [n for batch in batches for n in batch] == [200, *range(200)]

@@ -1,7 +1,6 @@
 """Batches for any network: making them, and pooling what comes out."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,26 +12,29 @@ from labelsift.networks.token_rows import TokenRows
 
 T = TypeVar("T")
 U = TypeVar("U")
-TASKS = {"cpu": 32}  # in one batch; on a GPU, 128
+CPU_TASKS, GPU_TASKS = 32, 128  # in one batch, at most
 SHARES = "shares"  # beside a classifier's inputs, if some tasks have several rows of them: see `Pieces`
-WINDOW, MOST_WINDOWS = 2000, 8  # about how many characters fill one row of a batch, and the most rows for one text
+WINDOW, MOST_WINDOWS = 2000, 8  # about how many bytes of text fill one row of a batch, and the most rows for one text
 Prepare: TypeAlias = Callable[[Sequence[Content]], Any]
 
 
 def by_count(contents: Sequence[Content], device: torch.device) -> list[list[int]]:
     """Batches, as positions. Texts of like length go together, so that little is padding; and fewer long ones."""
-    lengths, batches = list(map(letters_in, contents)), []
-    order = np.argsort(lengths, kind="stable").tolist()
-    for rows, alike in groupby(order, lambda n: min(lengths[n] // WINDOW + 1, MOST_WINDOWS)):
-        group, step = list(alike), TASKS.get(device.type, 128) // rows
-        batches += [group[at : at + step] for at in range(0, len(group), step)]
+    most, room = (CPU_TASKS, MOST_WINDOWS * WINDOW) if device.type == "cpu" else (GPU_TASKS, GPU_TASKS * WINDOW)
+    sizes, batches = list(map(bytes_in, contents)), list[list[int]]()
+    for n in np.argsort(sizes, kind="stable").tolist():
+        size = sizes[n] if sizes[n] < WINDOW else min(sizes[n] // WINDOW + 1, MOST_WINDOWS) * WINDOW
+        if not batches or len(batches[-1]) >= min(most, room // max(size, 1)):
+            batches.append([])
+        batches[-1].append(n)
     return batches
 
 
-def letters_in(content: Content) -> int:
+def bytes_in(content: Content) -> int:
+    """Of its texts. Bytes tell the number of tokens better than letters do, as a Chinese letter is a whole token."""
     if isinstance(content, str):
-        return len(content)
-    return sum(map(letters_in, content)) if isinstance(content, tuple) else 0
+        return len(content.encode(errors="replace"))
+    return sum(map(bytes_in, content)) if isinstance(content, tuple) else 0
 
 
 def taken(items: Sequence[Any], rows: list[int]) -> Sequence[Any]:

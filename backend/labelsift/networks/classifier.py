@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import torch
@@ -25,6 +25,7 @@ from labelsift.networks.batches import (
     train_mode,
 )
 
+T = TypeVar("T")
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
 
 
@@ -120,7 +121,7 @@ class Classifier:
         def one(batch: Sequence[Content]) -> dict[str, torch.Tensor]:
             inputs = self.inputs(batch)
             mask = inputs.get("attention_mask") if isinstance(inputs, dict) else None
-            with self._watching(watched, outputs=bool(layers)) as seen:
+            with self._watching(watched, torch.clone, outputs=bool(layers)) as seen:  # a later step may work in place
                 logits = self.logits(inputs)
             if idle := [name for name in watched if name not in seen or len(seen[name]) != _rows(inputs, len(batch))]:
                 raise InputError(f"The layer {idle[0]!r} gives no output with a row for each task. Set other `layers`.")
@@ -155,14 +156,17 @@ class Classifier:
         """The last weighted layer, and two before it that lie further apart in a deeper network."""
         if not (weighted := list(self._weighted())):
             return ()
-        with self._watching(weighted, outputs=False) as seen:
+        with self._watching(weighted, len, outputs=False) as seen:
             self.logits(inputs := self.inputs([content, content]))
-        order = [name for name, value in seen.items() if len(value) == _rows(inputs, 2)]
+        order = [name for name, rows in seen.items() if rows == _rows(inputs, 2)]
         step = max(len(order) // 8, 1)
         return tuple(order[::-step][: max(min(3, len(order) - 1), 1)][::-1])
 
     @contextmanager
-    def _watching(self, names: Sequence[str], *, outputs: bool) -> Iterator[dict[str, torch.Tensor]]:
+    def _watching(
+        self, names: Sequence[str], kept: Callable[[torch.Tensor], T], *, outputs: bool
+    ) -> Iterator[dict[str, T]]:
+        """What is `kept` of each layer's input or output."""
         parts, seen = dict(self.body.named_modules()), {}
         if unknown := [name for name in names if name not in parts]:
             raise InputError(
@@ -171,7 +175,7 @@ class Classifier:
 
         def keep(name: str, part: nn.Module, given: tuple[Any, ...], result: Any) -> None:
             if torch.is_tensor(value := _tensor(result if outputs else given)):
-                seen[name] = value.detach().clone()  # a later in-place step would change it
+                seen[name] = kept(value.detach())
 
         with ExitStack() as hooks:
             for name in names:

@@ -13,12 +13,12 @@ from labelsift.compute.threads import while_wanted
 from labelsift.core import Array, Content, InputError
 from labelsift.media.text.sentence_files import takes_first_token
 from labelsift.media.text.windows import Windows
-from labelsift.networks.batches import Prepare, letters_in, pooled
+from labelsift.networks.batches import Prepare, bytes_in, pooled
 from labelsift.networks.encoder_network import Network, load_tokenizer
 from labelsift.networks.pieces import Cut, Pieces
 from labelsift.networks.token_rows import TokenRows, Tokens
 
-SLICE = 2_000_000  # characters that are tokenised at once, since a token takes ten times its later room meanwhile
+SLICE = 2_000_000  # bytes that are tokenised at once, since a token takes ten times its later room meanwhile
 MANY_TOKENS = 100_000  # a vocabulary for many languages is larger, and its table is most of a network's weights
 
 
@@ -51,7 +51,7 @@ class TextNetwork(Network):
 
     @torch.inference_mode()
     def cut(self, contents: Sequence[Content]) -> Cut:
-        starts = np.unique(np.cumsum(list(map(letters_in, contents))) // SLICE, return_index=True)[1].tolist()
+        starts = np.unique(np.cumsum(list(map(bytes_in, contents))) // SLICE, return_index=True)[1].tolist()
         slices = [contents[start:end] for start, end in pairwise([*starts, len(contents)])]
         return Cut(contents, while_wanted(self.pieces, slices))
 
