@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from labelsift.project.cycle_log import TUNE_INTERRUPTED
 from labelsift.server import supervisor
 from tests.support.mirror import MirroredProject
 from tests.support.product import until
@@ -12,7 +13,7 @@ from tests.support.product import until
 TAKE = """
 import sqlite3, os
 with sqlite3.connect(os.environ["LABELSIFT_HOME"] + "/labelsift.db") as database:
-    database.execute("UPDATE projects SET tune_due_at = NULL, tune_outcome = 'Its own words.'")
+    database.execute("UPDATE projects SET tune_due_at = NULL, tune_outcome = ?", [{!r}])
 """
 KILL = "import os; os.kill(os.getpid(), 9)"
 AGAIN = " To try again: labelsift finetune 1"
@@ -36,11 +37,14 @@ def supervised(installation, tuner, folder, monkeypatch):
 @pytest.mark.parametrize(
     ("tuner", "outcome"),
     [
-        (TAKE + KILL, "The last fine-tune died with status -9. The machine may be short of memory." + AGAIN),
+        (
+            TAKE.format(TUNE_INTERRUPTED) + KILL,
+            "The last fine-tune died with status -9. The machine may be short of memory." + AGAIN,
+        ),
         ("sys.exit(1)", "The last fine-tune died with status 1." + AGAIN),
-        (TAKE + "sys.exit(1)", "Its own words."),
+        (TAKE.format("It passed.") + KILL, "It passed."),
     ],
-    ids=["killed", "never started", "failed"],
+    ids=["killed", "never started", "killed when done"],
 )
 def test_a_tuners_end_is_put_into_words(tuner, outcome, tmp_path, monkeypatch):
     project, recorded, record = MirroredProject.of_digits(3), [], supervisor.Supervisor._record_tuners_death

@@ -16,6 +16,7 @@ from labelsift.models.base import Model
 from labelsift.models.finetune.loop import Split
 from labelsift.models.finetune.run import run_fine_tune
 from labelsift.project import Installation, ProjectContext, ProjectTarget, Snapshot, take_snapshot, versions
+from labelsift.project.cycle_log import TUNE_INTERRUPTED
 from labelsift.store.tables import ModelVersion, Project
 
 FEWEST = 30
@@ -27,7 +28,7 @@ def tune(
     """The named control, or else each learned one. Returns what came of it, in words, which status shows too."""
     store = installation.store
     with lock_if_active(store, "tune", project_id):
-        outcome = "The last fine-tune was interrupted."
+        outcome = TUNE_INTERRUPTED
         with store.changing(Project, project_id) as project:
             project.tune_due_at, project.tune_control, project.tune_outcome = None, None, outcome
         try:

@@ -1,17 +1,12 @@
 """How one model reads tasks: through its encoder, and with its emphasis where their vectors have several blocks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from labelsift.compute.vectors import blocks
 from labelsift.core import Array, Weights
 from labelsift.media import Corpus
 from labelsift.networks import Encoder
-
-JOINT_BLOCK = 8192  # tasks; a vector for several inputs is up to ten times as wide as one for a text
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +28,6 @@ class Embedder:
     def embeddings(self, corpus: Corpus, rows: Array) -> Array:
         return self._mixed(corpus, corpus.embeddings(rows, self.encoder))
 
-    def by_block(self, corpus: Corpus, rows: Array, work: Callable[[Array], Array]) -> Array:
-        """What `work` makes of the rows' embeddings, without holding all of those if they are wide."""
-        parts = blocks(rows, JOINT_BLOCK) if corpus.inputs and len(rows) else [rows]
-        return np.concatenate([work(self.embeddings(corpus, part)) for part in parts])
-
     def centre(self, corpus: Corpus, rows: Array) -> Array:
         return self._mixed(corpus, corpus.centre(rows, self.encoder)[None])[0, :]
 
@@ -50,6 +40,6 @@ class Embedder:
         return not inputs or (self.emphasis is not None and self.emphasis.diagonal().argmax().item() < inputs)
 
     def _mixed(self, corpus: Corpus, vectors: Array) -> Array:
-        if self.emphasis is None or (layout := corpus.blocks(self.encoder)) is None:
+        if self.emphasis is None or (blocks := corpus.blocks(self.encoder)) is None:
             return vectors
-        return layout.mixed(vectors, self.emphasis)
+        return blocks.mixed(vectors, self.emphasis)

@@ -18,6 +18,8 @@ KEPT_CYCLES = RECENT + FAILURES + POINTS
 OTHERS = "other_targets"
 """In a cycle's report, which is the first target's: the reports of the others by name, each with its `model_id`."""
 _LONG = ("classes", "confusions", "curve", "version_quality", "replay")
+TUNE_INTERRUPTED = "The last fine-tune was interrupted."
+"""A fine-tune's outcome until it has ended."""
 
 
 class CycleLog:

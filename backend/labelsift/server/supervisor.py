@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from labelsift.compute.threads import thread_limits
 from labelsift.project import Installation
-from labelsift.project.cycle_log import close_abandoned
+from labelsift.project.cycle_log import TUNE_INTERRUPTED, close_abandoned
 from labelsift.service.status import project_ids
 from labelsift.store.tables import Project
 
@@ -88,14 +88,13 @@ class Supervisor:
             log.exception("The worker's death could not be recorded.")
 
     def _record_tuners_death(self, project: Project, code: int) -> None:
-        """A tuner stores its own errors. A request that it never took is dropped, or tuners would start for ever."""
+        """Unless it stored an outcome. A request that it never took is dropped, or tuners would start for ever."""
         store, this = self._installation.store, update(Project).filter_by(id=project.id)
-        same_request = this.filter_by(tune_due_at=project.tune_due_at)
-        untaken = store.write(same_request.values(tune_due_at=None, tune_control=None))
-        if untaken or code < 0:
-            cause = _death_of("last fine-tune", code)
-            log.error("Project %d: %s", project.id, cause)
-            store.write(this.values(tune_outcome=f"{cause} To try again: labelsift finetune {project.id}"))
+        outcome = f"{_death_of('last fine-tune', code)} To try again: labelsift finetune {project.id}"
+        untaken = this.filter_by(tune_due_at=project.tune_due_at).values(tune_due_at=None, tune_control=None)
+        for unfinished in (untaken, this.filter_by(tune_outcome=TUNE_INTERRUPTED)):
+            if store.write(unfinished.values(tune_outcome=outcome)):
+                log.error("Project %d: %s", project.id, outcome)
 
 
 def _death_of(process: str, code: int) -> str:

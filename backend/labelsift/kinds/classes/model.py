@@ -66,22 +66,18 @@ class HeadModel(ChoiceModel):
     def probs(self, rows: Array) -> Array:
         logits, known = self._logit_cache
         if len(new := rows[~known[rows]]):
-            logits[new], known[new] = self.embedder.by_block(self.corpus, new, self._logits), True
+            features = self.head.features(self.activations(new))
+            logits[new], known[new] = self._with_landmarks(self.head.logits(features), features), True
         return softmax(logits[rows])
-
-    def _logits(self, embeddings: Array) -> Array:
-        features = self.head.features(embeddings)
-        return self._with_landmarks(self.head.logits(features), features)
 
     def _with_landmarks(self, logits: Array, features: Array) -> Array:
         return self.landmarks.joined_with(logits, features, self.corpus.device) if self.landmarks else logits
 
     def doubt(self, rows: Array) -> Array:
         """The guide's, since the pool makes a head sure of whole neighbourhoods that no label has reached."""
-        if (guide := self.guide) is None:
+        if self.guide is None:
             return super().doubt(rows)
-        logits = self.embedder.by_block(self.corpus, rows, lambda part: guide.logits(guide.features(part)))
-        return margin(softmax(self.factor * logits))
+        return margin(softmax(self.factor * self.guide.logits(self.guide.features(self.activations(rows)))))
 
     @cached_property
     def _logit_cache(self) -> tuple[Array, Array]:

@@ -74,11 +74,8 @@ class SetHead(SetModel):
         return None if self.embedder.emphasis is None else self.embedder.embeddings(self.corpus, rows)
 
     def chances(self, rows: Array) -> Array:
-        return self.embedder.by_block(self.corpus, rows, self._chances)
-
-    def _chances(self, embeddings: Array) -> Array:
-        own = self.head.chances(features := self.head.features(embeddings))
-        if not self.landmarks or not len(embeddings):
+        own = self.head.chances(features := self.head.features(self.embedder.embeddings(self.corpus, rows)))
+        if not self.landmarks or not len(rows):
             return own
         shares = self.landmarks.shares_near(features, self.corpus.device)
         return np.asarray(own + self.landmarks.weight * (shares.clip(0, 1) - own))
