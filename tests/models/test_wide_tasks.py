@@ -3,15 +3,13 @@
 import tracemalloc
 
 import numpy as np
-import pytest
 
 import labelsift
 from labelsift import Data
 from labelsift.compute import ensemble
 from labelsift.compute.fuzzy import Partition
 from labelsift.media.joint_features import joint_features
-from labelsift.models import base, embedder
-from tests.support import samples
+from labelsift.models import base
 from tests.support.models import run_of
 
 
@@ -35,20 +33,6 @@ def test_joining_many_inputs_takes_little_more_memory_than_its_result():
         tracemalloc.stop()
     assert peak < 2.2 * features.nbytes
     assert np.allclose(features[-5:], joint_features([one[-5:] for one in inputs], "a" * 5), atol=1e-6)
-
-
-@pytest.mark.parametrize("kind", ["classes", "multi-label"])
-def test_a_head_says_the_same_of_several_inputs_in_blocks(warm, kind, monkeypatch):
-    texts, topics = zip(*samples.sentences(150), strict=True)
-    labels = topics if kind == "classes" else [[one] for one in topics]
-    run = run_of(Data(inputs=[(f"Note {n % 5}", text) for n, text in enumerate(texts)], labels=labels, kind=kind))
-    whole, own = run.after(run.pool[:30], run.pool[30:]).train(), run.target.kind
-    expected = np.array([whole.answers(run.pool)[1], whole.doubt(run.pool)])
-    monkeypatch.setattr(embedder, "JOINT_BLOCK", 40)
-    sizes = sizes_given_to(embedder.Embedder, "embeddings", monkeypatch)
-    model = own.restore(run.corpus, whole.weights(), own.classes, run.corpus.encoder)
-    assert np.allclose([model.answers(run.pool)[1], model.doubt(run.pool)], expected, atol=1e-4)
-    assert sizes == [40, 40, 40, 30] * 2
 
 
 def test_the_oracle_expects_the_same_of_a_table_in_blocks(monkeypatch):

@@ -14,7 +14,7 @@ Need: TypeAlias = Literal[
     "model", "reference", "embeddings", "layers", "content", "images", "texts", "sounds", "videos", "documents",
     "probs", "parts", "classes", "activations", "dropout", "numbers", "prelabels", "objects", "class_names",
 ]  # fmt: skip
-BLOCK = 50_000
+BLOCK = 10_000  # tasks; with several inputs, their vectors take up to 160 MB
 T = TypeVar("T")
 
 
