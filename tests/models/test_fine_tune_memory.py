@@ -13,6 +13,8 @@ from labelsift.models.finetune.loop import Split, fine_tune
 from labelsift.networks import token_windows
 from labelsift.networks.loading import load_classifier
 from tests.support import tiny_networks as tiny
+from tests.support.kinds import data_of
+from tests.support.models import run_of, small_bert
 
 WIDTH = 1000
 ROW = 4 * WIDTH  # bytes
@@ -59,6 +61,28 @@ def test_weights_take_none_of_the_room(monkeypatch):
     assert sizes == [32]
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_the_room_may_run_out_inside_torchscript(monkeypatch):
+    @torch.jit.script
+    def swish(values):
+        return values * values.sigmoid()
+
+    monkeypatch.setattr(parts, "ROOM", 20 * ROW)
+    network = torch.nn.Linear(1, WIDTH)
+    parts.Parts(network, torch.device("cpu")).add_gradients(
+        list(range(32)), lambda rows: swish(network(torch.ones(len(rows), 1))).sum()
+    )
+    expected = 32 * torch.autograd.grad(swish(network(torch.ones(1))).sum(), network.bias)[0]
+    assert torch.allclose(network.bias.grad, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["entities", "answers"])
+def test_the_loss_of_spans_is_the_same_however_a_batch_is_cut(kind, tmp_path):
+    run = run_of(data_of(kind, 0, 12), model=str(small_bert(tmp_path, kind)))
+    loss = run.fixed.trainable(run.codes).loss
+    assert loss(run.pool).item() == pytest.approx(np.mean([loss(run.pool[[n]]).item() for n in range(12)]), rel=1e-5)
+
+
 def test_a_value_that_is_changed_in_place_gives_an_error_and_no_wrong_gradient():
     network = torch.nn.Linear(1, 1)
     with pytest.raises(RuntimeError, match="in place"):
@@ -74,7 +98,8 @@ def test_a_long_document_keeps_little_for_the_same_gradient(tmp_path, monkeypatc
         kept = []
         torch.manual_seed(0)
         with saved_tensors_hooks(lambda one: kept.append(one.nbytes) or one.detach(), lambda one: one):
-            [states] = tagger.states(tagger.read(["the soup last sunday " * 500]))
+            [states] = tagger.states(tagger.read(["the soup last sunday " * 500]), hidden=False)
+        assert states.shape == (2000, 2)
         return torch.autograd.grad(states[:, 0].sum(), tagger.body.get_input_embeddings().weight)[0], sum(kept)
 
     found, kept = gradient()

@@ -83,13 +83,13 @@ class SpanNetwork(Classifier):
     def outputs(self, contents: Sequence[Content]) -> dict[str, Array]:
         raise NotImplementedError
 
-    def states(self, texts: Sequence[Windowed]) -> list[torch.Tensor]:
-        """For each token, its logits and then its last hidden state."""
+    def states(self, texts: Sequence[Windowed], *, hidden: bool = True) -> list[torch.Tensor]:
+        """For each token, its logits and then its last `hidden` state."""
 
         def run(inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-            output = self.body(**inputs, output_hidden_states=True)
+            output = self.body(**inputs, output_hidden_states=hidden)
             logits = output.logits if "logits" in output else torch.stack([output.start_logits, output.end_logits], 2)
-            return torch.cat([logits, output.hidden_states[-1]], 2).float()
+            return torch.cat([logits, output.hidden_states[-1]] if hidden else [logits], 2).float()
 
         return by_token(texts, run, self.tokenizer.pad_token_id, self.device, half_precision(self.device))
 

@@ -46,8 +46,9 @@ class Answerer(StructuredModel):
         def loss(rows: Array) -> torch.Tensor:
             """Any of a label's answers will do."""
             texts, losses = reader.read([self.corpus.load(row) for row in rows]), []
-            for text, states, label in zip(texts, reader.states(texts), self.labels_of(codes[rows]), strict=True):
-                spans, logits = np.array([span[:2] for span in as_spans(label)]), states[:, :2].log_softmax(0)
+            by_text = zip(texts, reader.states(texts, hidden=False), self.labels_of(codes[rows]), strict=True)
+            for text, states, label in by_text:
+                spans, logits = np.array([span[:2] for span in as_spans(label)]), states.log_softmax(0)
                 firsts = np.searchsorted(text.offsets[:, 1], spans[:, 0], "right").clip(max=len(logits) - 1)
                 lasts = (np.searchsorted(text.offsets[:, 0], spans[:, 1]) - 1).clip(0)
                 losses.append(-(logits[firsts, 0] + logits[lasts, 1]).logsumexp(0))

@@ -158,14 +158,16 @@ class UserTagger(TagModel):
         belongs, opens = (torch.as_tensor(part, device=tagger.device) for part in (self.matrix.T > 0, self.opens))
 
         def loss(rows: Array) -> torch.Tensor:
+            """Summed over a text's words, so that each word counts the same however a batch is cut."""
             texts, losses = tagger.read([self.corpus.load(row) for row in rows]), []
-            for text, states, label in zip(texts, tagger.states(texts), self.labels_of(codes[rows]), strict=True):
+            by_text = zip(texts, tagger.states(texts, hidden=False), self.labels_of(codes[rows]), strict=True)
+            for text, states, label in by_text:
                 tags = torch.as_tensor(tags_of(text.words, label, self.classes), device=tagger.device)
                 starts = [span.start for span in as_spans(label)]
                 first = torch.as_tensor(np.isin(text.words[:, 0], starts), device=tagger.device)
                 right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
-                logits = states[text.word_starts, : len(opens)]
+                logits = states[text.word_starts]
                 losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])
-            return torch.cat(losses).sum() / max(sum(map(len, losses)), 1)  # no word may have a tag that it knows
+            return torch.cat(losses).sum() / len(rows)
 
         return Trainable(tagger.body, loss)

@@ -20,7 +20,6 @@ from labelsift.networks.hub import save_pretrained
 from labelsift.networks.loading import save_weights
 
 BATCH = 32
-WATCHED = BATCH // MOST_WINDOWS  # held-back rows at a time, since all the windows of a long text are read
 PATIENCE = 3
 HELD_BACK = 7  # one label in this many
 # Each epoch mixes the labels with a fresh sample of the reference, this many times their size.
@@ -77,7 +76,8 @@ def fine_tune(
             return float(loss(np.array(part))) * len(part)
 
         network.eval()
-        return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, WATCHED))
+        size = BATCH // MOST_WINDOWS if device.type == "cpu" else BATCH  # all the windows of a long text are read
+        return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, size))
 
     def share(part: list[int], of: int) -> torch.Tensor:
         value = in_precision(precision, lambda: {"loss": loss(np.array(part))})["loss"]

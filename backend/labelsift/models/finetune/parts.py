@@ -39,19 +39,24 @@ class Parts:
 
     def _counting(self, loss: Loss, rows: list[int]) -> float:
         """Add the rows' gradients, and return the bytes kept for each row. A single row may take what it needs."""
-        seen, kept = set(self._weights), 0
+        seen, kept, room = set(self._weights), 0, ROOM if len(rows) > 1 else math.inf
 
         def keep(tensor: torch.Tensor) -> tuple[torch.Tensor, int]:
             nonlocal kept
             if (place := _place(tensor)) not in seen:
                 seen.add(place)
                 kept += place[1]
-            if kept > ROOM and len(rows) > 1:
-                raise MemoryError("out of memory for gradients")
+            if kept > room:
+                raise MemoryError
             return tensor.detach(), tensor._version
 
-        with saved_tensors_hooks(keep, _unchanged):
-            value = loss(rows)
+        try:
+            with saved_tensors_hooks(keep, _unchanged):
+                value = loss(rows)
+        except Exception:
+            if kept > room:  # TorchScript, for one, has made another error of ours
+                raise MemoryError from None
+            raise
         torch.autograd.backward(value)
         return kept / len(rows)
 
