@@ -15,7 +15,7 @@ from torch.autograd.graph import saved_tensors_hooks
 
 from labelsift.networks.batches import halving
 
-ROOM = 2**29  # bytes. It is the same on every machine, since the parts decide what dropout draws
+ROOM = 2**30  # bytes. It is the same on every machine, since the parts decide what dropout draws
 FILLED = 0.75  # a part is planned for this much of the room, as its tasks may be longer than the last ones
 Loss = Callable[[list[int]], torch.Tensor]
 
