@@ -78,7 +78,7 @@ def pick(names: Sequence[str], given: str | None, usual: tuple[str, ...]) -> str
 
 def _tidied(cell: str) -> str:
     """Blank out a spreadsheet's errors, such as #DIV/0!, and write the negative numbers (5) and 5- as -5."""
-    if _TIDY.fullmatch(cell):  # as nearly all are, and the rest takes ten times as long
+    if _TIDY.fullmatch(cell):  # nearly all are, and what follows is slow
         return cell
     text = " ".join(unicodedata.normalize("NFKC", cell).replace("\u2212", "-").split())
     if re.fullmatch(r"#[A-Z/0]+[!?]|[-+]?(?i:inf|infinity)", text):
