@@ -14,7 +14,7 @@ MEMBERS, HIDDEN, DEPTH = 4, 96, 3
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 128, 60, 300, 6000
 DECAY = 0.05
 LOOKS, WATCHED = 20, 4000
-BLOCK = 8192
+BLOCK = 8192  # rows to give `predict` at a time
 
 
 def _forward(weights: dict[str, torch.Tensor], inputs: torch.Tensor) -> torch.Tensor:
@@ -30,8 +30,7 @@ def _forward(weights: dict[str, torch.Tensor], inputs: torch.Tensor) -> torch.Te
 @torch.no_grad()
 def predict(weights: dict[str, Array], inputs: Array, device: str) -> Array:
     held = {name: to_device(part, device) for name, part in weights.items()}
-    parts = [_forward(held, part).cpu() for part in to_device(inputs, device).split(BLOCK)]
-    return np.asarray(torch.cat(parts, 1), float)
+    return np.asarray(_forward(held, to_device(inputs, device)).cpu(), float)
 
 
 @heavy

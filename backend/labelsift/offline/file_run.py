@@ -94,7 +94,7 @@ def prepare_run(
     order = next((list(data.class_names) for data in namers if data.class_names is not None), None)
     medium = profiled(pool, kind.reads) if len({data.medium for data in given.values()}) == 1 else MEDIA["arrays"]()
     encoders: list[str] = []
-    if has_arrays := [name for name in ARRAYS if getattr(pool, name) is not None]:
+    if has_arrays := arrays_in(pool):
         files = {name: require_readable(readable(data, kind.reads, progress)) for name, data in given.items()}
     arrays = {name: _joined(files, name, order) for name in has_arrays}
     source = source_for(kind, medium, options, settings.device, order, arrays)
@@ -150,6 +150,11 @@ def prepare_run(
     )
 
 
+def arrays_in(data: Data) -> list[str]:
+    """The names of those that came with it, such as `probs`."""
+    return [name for name in ARRAYS if getattr(data, name) is not None]
+
+
 def _has_labels(data: Data) -> bool:
     """Those of a pool are not looked at, so they need not be readable."""
     try:
@@ -168,7 +173,7 @@ def _with_unlabelled(kind: type[Kind], named: list[str], sets: list[Data]) -> li
 def _with_the_same_inputs(sets: dict[str, Data], options: RankOptions) -> dict[str, Data]:
     """In the same order. Sets of different media can be ranked together only by their arrays."""
     pool = (sets := {name: _narrowed(data, options) for name, data in sets.items()})["pool"]
-    if any(getattr(pool, name) is not None for name in ARRAYS) and len({data.medium for data in sets.values()}) > 1:
+    if arrays_in(pool) and len({data.medium for data in sets.values()}) > 1:
         return sets
     like = next((data for data in sets.values() if all(part.name for part in data.parts)), pool)
     return {name: data.arranged(like.parts, like.name) for name, data in sets.items()}

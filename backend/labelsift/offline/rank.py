@@ -13,13 +13,12 @@ from labelsift.core.progress import phase
 from labelsift.core.ranking_csv import Line
 from labelsift.core.settings import load_settings
 from labelsift.kinds import require_suited
-from labelsift.offline.file_run import kind_of, prepare_run
+from labelsift.offline.file_run import arrays_in, kind_of, prepare_run
 from labelsift.outputs import everywhere
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import Placed, answers_by_id, as_lines, select
 from labelsift.selectors.class_names import require_classes
 from labelsift_connectors.files import Data
-from labelsift_connectors.files.data import ARRAYS
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ def rank(
         require_classes(chosen.sought, run.target.kind.classes, complete=True)
     with phase(progress, "train"):
         outputs = replace(run.outputs(model := run.train()), reach=everywhere)  # each task is answered, and only once
-        if "model" in model.offers and all(getattr(pool, name) is None for name in ARRAYS):
+        if "model" in model.offers and not arrays_in(pool):
             run.corpus.prepare(run.target.source.extractor(), run.pool)  # at once, so that its progress is the whole's
         # Before the selector asks, so that a detector reads each picture once.
         answers = answers_by_id(model, run.pool, run.files["pool"].positions)

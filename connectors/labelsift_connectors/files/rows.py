@@ -33,8 +33,8 @@ def flat(record: dict[str, Any], whole: Collection[str]) -> dict[str, Any]:
     """The cells of a table within a record become columns, named `field.cell`, unless its field is to stay `whole`."""
     found, kept = dict[str, Any](), {*LABEL, *TEXT, *whole}
     for name, value in record.items():
-        if (own := plain(name)) not in kept and isinstance(table := shapes.unpacked(value), dict):
+        if (column := plain(name)) not in kept and isinstance(table := shapes.unpacked(value), dict):
             found |= {plain(f"{name}.{cell}"): own for cell, own in table.items()}
         else:
-            found[own] = value if isinstance(value, _PLAIN) else cell_text(value) or None
+            found[column] = value if isinstance(value, _PLAIN) else cell_text(value) or None
     return found
