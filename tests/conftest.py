@@ -133,6 +133,9 @@ def tiny_hub(saved_stand_ins, monkeypatch):
 
 @pytest.fixture
 def product(monkeypatch, capsys, tmp_path):
+    from tests.support import internals
+
+    internals.draw_the_same_audit(monkeypatch)
     product = Product(monkeypatch, capsys, tmp_path)
     yield product
     product.stop(signal.SIGKILL)

@@ -22,6 +22,7 @@ def by_onednn(work):
 @pytest.mark.parametrize("shape", [(400, 300), (4, 100, 300)])
 @torch.inference_mode()
 def test_a_large_product_is_the_same_however_its_parts_lie_in_memory(shape):
+    torch.manual_seed(0)
     rows, weight, bias = torch.randn(*shape[:-1], 600)[..., ::2], torch.randn(300, 500).T[::2], torch.randn(500)[::2]
     for own in (bias, None, torch.ones(1)):
         found, was_quick = by_onednn(lambda own=own: products.linear(rows, weight, own))
@@ -32,6 +33,7 @@ def test_a_large_product_is_the_same_however_its_parts_lie_in_memory(shape):
 
 
 def test_a_networks_layers_are_quick_only_without_gradients_and_in_single_precision():
+    torch.manual_seed(0)
     network, rows = torch.nn.Sequential(torch.nn.Linear(300, 250), torch.nn.GELU()), torch.randn(400, 300)
     usual = network(rows)
     with products.quick_layers(rows.device):

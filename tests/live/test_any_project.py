@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support import console, internals, layouts, samples
+from tests.support import console, layouts, samples
 from tests.support.product import until
 from tests.support.studio import result
 
@@ -38,8 +38,7 @@ def test_a_dry_run_needs_no_tasks_and_changes_nothing(sift, studio):
     assert (refused.code, refused.out, "cannot be served" in refused.err) == (2, "", True)
 
 
-def test_two_controls_on_text_pairs_are_learned_in_one_queue(sift, studio, warm, monkeypatch):
-    internals.draw_the_same_audit(monkeypatch)
+def test_two_controls_on_text_pairs_are_learned_in_one_queue(sift, studio, warm):
     pairs = layouts.text_pairs(110)
     project = studio.project(layouts.PAIRS)
     project.add(pairs[:30], labelled=True, result=layouts.choices)

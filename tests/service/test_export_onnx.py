@@ -99,6 +99,7 @@ def test_sets_of_classes_on_a_sentence_model_with_its_own_pooling_layers_and_pro
     tiny_networks.as_sentence_model(folder, {"pooling_mode_max_tokens": True, "include_prompt": False}, "Dense")
     dense = {"in_features": 16, "out_features": 8, "activation_function": "torch.nn.modules.activation.Tanh"}
     tiny_networks.write_json(folder / "2_Dense/config.json", dense)
+    torch.manual_seed(0)
     save_file(
         {"linear.weight": torch.randn(8, 16) / 8, "linear.bias": torch.zeros(8)}, folder / "2_Dense/model.safetensors"
     )

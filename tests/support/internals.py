@@ -1,5 +1,6 @@
 """All that live tests know of labelsift's insides. When those move, mend this file and `killer_path`."""
 
+import itertools
 from types import SimpleNamespace
 
 from sqlalchemy import select
@@ -58,8 +59,12 @@ def limit(monkeypatch, **values):
 
 
 def draw_the_same_audit(monkeypatch, salt="salt"):
-    """Projects that this process connects get one salt, so a figure from a few audit labels does not vary by chance."""
-    monkeypatch.setattr(projects, "secrets", SimpleNamespace(token_hex=lambda _: salt))
+    """The next project that this process connects gets `salt`, so its audit tasks are the same in every run.
+
+    Later ones get a number after it, since the salt also tells one state folder from another.
+    """
+    salts = itertools.chain([salt], (f"{salt} {n}" for n in itertools.count()))
+    monkeypatch.setattr(projects, "secrets", SimpleNamespace(token_hex=lambda _: next(salts)))
 
 
 def installation():
