@@ -1,15 +1,20 @@
 """The child process: whatever a decoder does costs one file, and the next is read."""
 
+import errno
+import io
 import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from PIL import Image
 
 from labelsift.core.errors import LabelsiftError, UnreadableError
 from labelsift.decoders import capped
 from labelsift.decoders.capped import CHILDREN
+from labelsift.media.image.decoding import decode_image
 from tests.support import recordings
 
 
@@ -19,6 +24,7 @@ from tests.support import recordings
         ("time:sleep", 1000, "took more than 0.2 s"),
         ("builtins:bytearray", 3 * 2**30, "needs more than 2,048 MB"),
         ("ctypes:string_at", 0, "decoder crashed"),
+        ("signal:raise_signal", signal.SIGKILL, "was killed.*add memory"),
         ("builtins:int", "word", "damaged.*word"),
     ],
 )
@@ -50,6 +56,19 @@ def test_a_decoder_that_is_not_installed_is_not_the_files_fault():
     with pytest.raises(LabelsiftError, match="cannot be loaded") as raised:
         CHILDREN.call("no_such_library:decode", b"")
     assert not isinstance(raised.value, UnreadableError)
+
+
+def test_a_child_that_the_system_refuses_is_not_the_files_fault(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    Image.new("RGB", (9, 9), "red").save(file := io.BytesIO(), "JPEG2000")  # a format that a child decodes
+    CHILDREN.stop()
+    with monkeypatch.context() as patch, pytest.raises(LabelsiftError, match=r"not start \(Too many open") as raised:
+        patch.setattr(subprocess, "Popen", refuse)
+        decode_image(file.getvalue())
+    assert not isinstance(raised.value, UnreadableError)
+    assert decode_image(file.getvalue()).getpixel((0, 0)) == (255, 0, 0)
 
 
 def test_a_script_without_a_main_guard_runs_once_and_its_child_loads_no_torch(tmp_path):

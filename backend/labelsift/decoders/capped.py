@@ -25,6 +25,7 @@ MAX_BYTES = 500 * 2**20
 MEMORY = 2 * 2**30
 SECONDS = 120
 IS_CHILD = "LABELSIFT_DECODING_CHILD"
+NOT_STARTED = "The process that decodes files did not start"
 
 
 def processes_fitting(each: int, *, fewest: int) -> int:
@@ -38,17 +39,22 @@ class Child:
         own = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         # Its own group, so that Ctrl-C reaches only us; in a session of its own it would lose our low priority.
         # It ends when its input closes, as when we are killed.
-        self.process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "labelsift.decoders.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | own | {IS_CHILD: "1"},
-            process_group=0,
-            pass_fds=[shared.file.fileno()] if shared else [],
-        )
+        try:
+            self.process: Any = subprocess.Popen(
+                [sys.executable, "-P", "-m", "labelsift.decoders.child"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | own | {IS_CHILD: "1"},
+                process_group=0,
+                pass_fds=[shared.file.fileno()] if shared else [],
+            )
+        except OSError as error:  # or a caller would take it for a fault of the file
+            raise LabelsiftError(
+                f"{NOT_STARTED} ({error.strerror}). Check the free memory, and the limits on processes and open files."
+            ) from error
         if not cast(IO[bytes], self.process.stdout).read(1):
             self.stop()
-            raise LabelsiftError("The process that decodes files did not start. Check the log, and the free memory.")
+            raise LabelsiftError(f"{NOT_STARTED}. Check the log, and the free memory.")
 
     def ask(self, decoder: str, arguments: Sequence[object], memory: int) -> list[Any]:
         """For each argument, the decoder's result or an error. If one ends the process, all get that error."""
@@ -62,9 +68,10 @@ class Child:
             answers = zip(pickle.load(self.process.stdout), lent, strict=True)
             return [one.unpacked(own[1]) if own and isinstance(one, Packed) else one for one, own in answers]
         except (OSError, EOFError, pickle.UnpicklingError):
-            cause = f"its decoder crashed; the file is damaged, or needs over {memory >> 20:,} MB"
-            if self.process.wait() == -signal.SIGALRM:
-                cause = f"decoding it took more than {SECONDS} s; shorten it, or save it anew"
+            cause = {
+                -signal.SIGALRM: f"decoding it took more than {SECONDS} s; shorten it, or save it anew",
+                -signal.SIGKILL: "its decoder was killed, as the system does when memory runs out; add memory",
+            }.get(self.process.wait(), f"its decoder crashed; the file is damaged, or needs over {memory >> 20:,} MB")
             return [UnreadableError(cause) for _ in arguments]
         except BaseException:  # interrupted, so its next answer would be taken for another file's
             self.stop()
