@@ -30,6 +30,12 @@ class Given(torch.nn.Module):
 def logits(): return Given("abc", torch.nn.Identity())
 def sigmoid(): return Given("abc", torch.nn.Sigmoid())
 def softmax(): return Given("abc", torch.nn.Softmax(1))
+def rounded(): return Given("abc", lambda logits: logits.bfloat16().softmax(1))
+def array(): return Given("abc", lambda logits: [logits.numpy()])
+def named(): return Given("abc", lambda logits: {"auxiliary": -logits, "logits": logits})
+def too_many(): return Given("abc", lambda logits: logits.repeat_interleave(4, 0))
+def too_few(): return Given("abc", lambda logits: logits[:1])
+def words(): return Given("abc", lambda logits: [{"label": "a"}] * len(logits))
 def one_logit(): return Given(["spam"], torch.nn.Identity())
 def one_sigmoid(): return Given(["spam"], torch.nn.Sigmoid())
 """
@@ -69,6 +75,25 @@ def test_a_single_choice_module_keeps_its_proportions(model_of, factory, probs):
     model, rows = model_of(factory, logits := [[0.2, 0.9, 0.4], [4, -4, -3]], "classes")
     expected = probs(torch.tensor(logits))
     assert model.probs(rows) == pytest.approx((expected / expected.sum(1, keepdim=True)).numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize("factory", ["rounded", "array", "named"])
+def test_an_output_may_be_rounded_an_array_or_among_others(model_of, factory):
+    model, rows = model_of(factory, logits := [[0.2, 0.9, 0.4], [4, -4, -3]], "classes")
+    assert model.probs(rows) == pytest.approx(torch.tensor(logits).softmax(1).numpy(), abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("factory", "message"),
+    [("too_many", "gives 4 rows.*input_size"), ("too_few", "rows of output"), ("words", "is a list")],
+)
+def test_an_output_that_is_not_a_row_for_each_task_is_refused(model_of, factory, message):
+    def answers():
+        model, rows = model_of(factory, [[1, 2, 3], [3, 2, 1], [1, 3, 2]], "classes")
+        return model.answers(rows)
+
+    with pytest.raises(InputError, match=message):
+        answers()
 
 
 @pytest.mark.parametrize("factory", ["one_logit", "one_sigmoid"])

@@ -97,9 +97,3 @@ def pooled(state: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tenso
     if state.ndim == 3 and mask is not None and mask.shape == state.shape[:2]:
         return (state * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
     return state.mean(1) if state.ndim == 3 else state.reshape(len(state), -1)
-
-
-def train_mode(network: torch.nn.Module) -> None:
-    """Dropout is on, and normalisation keeps its trained statistics, which small batches of hard tasks would spoil."""
-    for part in network.modules():
-        part.training = not isinstance(part, torch.nn.modules.batchnorm._NormBase)

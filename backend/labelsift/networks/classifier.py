@@ -1,6 +1,5 @@
 """Run a user's classifier, and watch its layers without altering it."""
 
-import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -15,15 +14,9 @@ from torch import nn
 from labelsift.compute.devices import out_of_memory
 from labelsift.compute.products import quick_layers
 from labelsift.core import Array, Content, InputError, explain, listed
-from labelsift.networks.batches import (
-    SHARES,
-    Prepare,
-    by_count,
-    half_precision,
-    in_batches,
-    pooled,
-    train_mode,
-)
+from labelsift.networks.batches import SHARES, Prepare, by_count, half_precision, in_batches, pooled
+from labelsift.networks.modes import eval_mode, keeps_statistics, with_dropout
+from labelsift.networks.weights import copy_of
 
 T = TypeVar("T")
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
@@ -46,10 +39,16 @@ class Classifier:
     _bounded: bool | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        self.body.to(self.device).eval()
+        eval_mode(self.body.to(self.device))
+
+    @property
+    def once_spoiled(self) -> bool:
+        """Release 0.1.0 kept the statistics of PyTorch's own normalisation only, so what it cached may be wrong."""
+        others = (part for part in self.body.modules() if not isinstance(part, nn.modules.batchnorm._NormBase))
+        return any(map(keeps_statistics, others))
 
     def copied(self) -> Self:
-        return replace(self, body=copy.deepcopy(self.body))
+        return replace(self, body=copy_of(self.body))
 
     def inputs(self, contents: Sequence[Content]) -> Any:
         try:
@@ -105,10 +104,17 @@ class Classifier:
             if out_of_memory(error):
                 raise
             raise InputError(
-                f"The model failed on its input ({explain(error)}). A module gets N×C×H×W pixels in [0, 1], or a list "
-                "of texts; give it an `input_size` or a `preprocess` method to change that."
+                f"The model failed on its input ({explain(error)}). A module gets N×C×H×W float32 pixels in [0, 1], "
+                "or a list of texts; give it an `input_size` or a `preprocess` method to change that."
             ) from None
-        scores: torch.Tensor = _tensor(getattr(output, "logits", output)).float()
+        found = _tensor(
+            output.get("logits", output) if isinstance(output, Mapping) else getattr(output, "logits", output)
+        )
+        if not isinstance(found, torch.Tensor | np.ndarray):
+            raise InputError(
+                f"The model's output is a {type(output).__name__}. It must be a tensor of tasks × classes."
+            )
+        scores = torch.as_tensor(found).float()
         if scores.ndim != 2 or not scores.shape[1]:
             raise InputError(f"The model's output has the shape {tuple(scores.shape)}. It must be tasks × classes.")
         return _by_task(scores, inputs)
@@ -123,6 +129,11 @@ class Classifier:
             mask = inputs.get("attention_mask") if isinstance(inputs, dict) else None
             with self._watching(watched, torch.clone, outputs=bool(layers)) as seen:  # a later step may work in place
                 logits = self.logits(inputs)
+            if len(logits) != len(batch):  # as when `view(-1, …)` meets pictures of another size than it was made for
+                raise InputError(
+                    f"The model gives {len(logits)} rows of output where {len(batch)} are due, one for each task. Give"
+                    " it the `input_size` that it was trained on, or a `preprocess` method."
+                )
             if idle := [name for name in watched if name not in seen or len(seen[name]) != _rows(inputs, len(batch))]:
                 raise InputError(f"The layer {idle[0]!r} gives no output with a row for each task. Set other `layers`.")
             found = {f"layer/{name}": _by_task(_vector(seen[name], mask), inputs) for name in watched}
@@ -143,13 +154,9 @@ class Classifier:
             inputs = self.inputs(batch)
             return {"logits": torch.stack([self.logits(inputs) for _ in range(samples)], 1)}
 
-        try:
-            train_mode(self.body)
-            with torch.random.fork_rng():
-                torch.manual_seed(seed)
-                logits = in_batches(contents, by_count(contents, self.device), one)["logits"]
-        finally:
-            self.body.eval()
+        with with_dropout(self.body), torch.random.fork_rng():
+            torch.manual_seed(seed)
+            logits = in_batches(contents, by_count(contents, self.device), one)["logits"]
         return np.nan_to_num(logits, posinf=1e6, neginf=-1e6)
 
     def _late_layers(self, content: Content) -> tuple[str, ...]:

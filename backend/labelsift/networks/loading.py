@@ -1,6 +1,5 @@
 """Load a user's classifier: from Hugging Face or timm, by name or folder, or from `file.py:factory`."""
 
-import copy
 import hashlib
 import importlib.util
 import sys
@@ -11,8 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_model, save_model
 
 from labelsift.compute.devices import pick_device
 from labelsift.core import Content, InputError, Reads, digest, explain
@@ -21,6 +18,7 @@ from labelsift.networks.encoders import NetworkMedium
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
 from labelsift.networks.identity import content_of
 from labelsift.networks.object_detector import ObjectDetector
+from labelsift.networks.weights import restored
 
 HEADS = ("classif", "score", "head", "qa_outputs", "class_embed")  # words in the names of a last layer's weights
 _imported: set[str] = set()  # the modules that the last factory found beside it
@@ -131,20 +129,8 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
     return body
 
 
-def save_weights(module: torch.nn.Module, file: Path) -> None:
-    """From the CPU. On CUDA, a recurrent layer's weights are views of one buffer, which safetensors refuses."""
-    is_there = all(weight.is_cpu for weight in module.parameters())
-    save_model(module if is_there else copy.deepcopy(module).cpu(), str(file))
-
-
 @lru_cache(maxsize=2)
 def with_weights(original: Classifier, file: Path, stamp: str) -> Classifier:
     """A fine-tuned copy."""
-    tuned = original.copied()
-    try:
-        load_model(tuned.body.cpu(), file)  # see `save_weights`; `replace` moves it back
-    except (RuntimeError, OSError, SafetensorError) as error:
-        raise InputError(
-            f"{file} does not fit the model ({explain(error)}). Use the model that it came from."
-        ) from None
-    return replace(tuned, identity=f"{original.identity} {content_of(file)}", stamp=f"{original.stamp} {stamp}")
+    body, identity = restored(original.body, file), f"{original.identity} {content_of(file)}"
+    return replace(original, body=body, identity=identity, stamp=f"{original.stamp} {stamp}")

@@ -45,7 +45,8 @@ class UserNetwork:
         return self._named(self.network.stamp)
 
     def _named(self, network: str) -> str:
-        return f"classifier 1 {network}{self.network.imports} {self.layers} {self.medium.signature}"
+        version = 2 if self.network.once_spoiled else 1
+        return f"classifier {version} {network}{self.network.imports} {self.layers} {self.medium.signature}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return self.network.run(contents, self.layers)

@@ -65,7 +65,7 @@ class UsersNetwork(ModelSource):
         return digest(self.extractor().network.stamp, self.options.class_map, sorted(classes))
 
     def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
-        from labelsift.networks.loading import save_weights
+        from labelsift.networks.weights import save_weights
 
         if (network := self.extractor(tuned).network).folder:
             save_pretrained(network.body, network.folder, out)

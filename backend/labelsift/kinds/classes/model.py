@@ -17,6 +17,7 @@ from labelsift.outputs.task_arrays import BLOCK
 from labelsift.selectors.uncertainty import margin
 
 DROPOUT = 0.25
+NOT_TRAINABLE = "This model cannot be fine-tuned, since {}. Give one that can be trained, or set finetune=off."
 
 
 class ChoiceModel(Model):
@@ -161,12 +162,18 @@ class UserClassifier(UserModel, ChoiceModel):
     def trainable(self, codes: Array) -> Trainable:
         import torch
 
+        from labelsift.networks.weights import has_plain_weights
+
+        if not (has_plain_weights(body := self.model.network.body) and list(body.parameters())):
+            raise InputError(NOT_TRAINABLE.format("it is quantised or has no weights that PyTorch can reach"))
         classifier, used = self.model.network.copied(), self.matrix.any(1)
         belongs = torch.as_tensor(self.matrix[used].T > 0, device=classifier.device)
 
         def loss(rows: Array) -> torch.Tensor:
             inputs = classifier.inputs([self.corpus.load(row) for row in rows])
             logits = classifier.logits(inputs)[:, torch.as_tensor(used)]
+            if torch.is_grad_enabled() and not logits.requires_grad:
+                raise InputError(NOT_TRAINABLE.format("its output has no gradient, as under `torch.no_grad`"))
             own = logits.masked_fill(~belongs[torch.as_tensor(codes[rows])], -1e4)
             return (logits.logsumexp(1) - own.logsumexp(1)).mean()
 

@@ -15,9 +15,10 @@ from labelsift.core import Array, Progress, no_progress
 from labelsift.models.base import Trainable
 from labelsift.models.finetune.parts import Parts
 from labelsift.models.head import folds_of
-from labelsift.networks.batches import MOST_WINDOWS, half_precision, halving, in_precision, train_mode
+from labelsift.networks.batches import MOST_WINDOWS, half_precision, halving, in_precision
 from labelsift.networks.hub import save_pretrained
-from labelsift.networks.loading import save_weights
+from labelsift.networks.modes import eval_mode, train_mode
+from labelsift.networks.weights import save_weights
 
 BATCH = 32
 PATIENCE = 3
@@ -62,7 +63,8 @@ def fine_tune(
     """Saves the weights of the best epoch in `folder`, and returns that epoch, which is 0 if none helped."""
     network, loss = trainable.network, trainable.loss
     if not any(part.requires_grad for part in network.parameters()):  # frozen whole, as for inference
-        network.requires_grad_()
+        for part in network.parameters():  # TorchScript refuses to do it for a whole module
+            part.requires_grad_()
     weights = [part for part in network.parameters() if part.requires_grad]
     device, random = weights[0].device, np.random.default_rng(seed)
     precision = None if device.type == "mps" else half_precision(device)  # gradients are scaled only on CUDA
@@ -75,7 +77,7 @@ def fine_tune(
         def summed(part: list[int]) -> float:
             return float(loss(np.array(part))) * len(part)
 
-        network.eval()
+        eval_mode(network)
         size = BATCH // MOST_WINDOWS if device.type == "cpu" else BATCH  # all the windows of a long text are read
         return sum(sum(halving(batch.tolist(), summed)) for batch in blocks(split.held, size))
 

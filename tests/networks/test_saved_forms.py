@@ -1,0 +1,171 @@
+"""A user's module may be scripted, exported, pruned or quantised, or only wrap another runtime."""
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import labelsift
+from labelsift import InputError
+from labelsift.cycle.tune import tune
+from labelsift.media import MEDIA
+from labelsift.networks import UserNetwork
+from labelsift.networks.loading import load_classifier
+from labelsift.networks.weights import copy_of
+from labelsift.service.export import export
+from tests.support import samples
+from tests.support.mirror import MirroredProject
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::UserWarning")
+FACTORY = """
+import io
+import threading
+
+import torch
+from torch import nn
+from torch.nn.utils import prune
+
+class Centred(nn.Module):
+    # A normalisation that nothing marks as one.
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(()))
+
+    def forward(self, values):
+        if self.training:
+            self.centre = values.detach().mean()
+        return values - self.centre
+
+class Wrapper(nn.Module):
+    # It has no weights, cannot be copied and answers with arrays, like one around an ONNX session.
+
+    def __init__(self):
+        super().__init__()
+        self.lock, self.hidden = threading.Lock(), [plain()]
+
+    def forward(self, pixels):
+        return [self.hidden[0](pixels).numpy()]
+
+class Detached(nn.Sequential):
+    def forward(self, pixels):
+        return super().forward(pixels).detach()
+
+def plain():
+    torch.manual_seed(0)
+    layers = nn.Conv2d(1, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Flatten(), nn.Dropout(), nn.Linear(288, 10)
+    return nn.Sequential(*layers).eval()
+
+def saved(module):
+    torch.jit.save(module, file := io.BytesIO())
+    return torch.jit.load(io.BytesIO(file.getvalue()))
+
+def scripted(): return saved(torch.jit.script(plain()))
+def traced(): return saved(torch.jit.trace(plain().requires_grad_(False), torch.rand(3, 1, 8, 8)))
+def frozen(): return saved(torch.jit.freeze(torch.jit.script(plain())))
+def centred(): return nn.Sequential(Centred(), plain())
+def quantised(): return torch.ao.quantization.quantize_dynamic(plain(), {nn.Linear})
+def wrapper(): return Wrapper()
+def detached(): return Detached(*plain())
+
+def exported():
+    any_count = ({0: torch.export.Dim.DYNAMIC},)
+    return torch.export.export(plain(), (torch.rand(3, 1, 8, 8),), dynamic_shapes=any_count).module()
+
+def pruned():
+    prune.identity((module := plain())[5], "weight")
+    return module
+
+def locked():
+    (module := plain()).lock = threading.Lock()
+    return module
+"""
+DIGITS = MEDIA["image"](8, 8, grey=True)
+PIXELS = samples.digit_arrays(80)[0]
+PICTURES = [Image.fromarray(one).convert("RGB") for one in PIXELS]
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "model.py").write_text(FACTORY)
+    return lambda form: f"{tmp_path}/model.py:{form}"
+
+
+def cycled(model):
+    project = MirroredProject.of_digits(
+        80, model=model, audit_share=0, screen=False, finetune_epochs=3, finetune_rate=0.01
+    )
+    project.label(range(1, 61))
+    project.cycle()
+    return project
+
+
+def confidences(project):
+    return {int(line.id) - 1: float(line.confidence) for line in project.queue()}
+
+
+def exported_confidences(project, model, folder):
+    export(project.installation, 1, folder)
+    answers = labelsift.load(folder, model=model).predict(PICTURES)
+    return {row: answers[row].confidence for row in confidences(project)}
+
+
+@pytest.mark.parametrize("form", ["plain", "scripted", "centred", "exported"])
+def test_passes_with_dropout_leave_the_model_as_it_was(source, form):
+    exec(FACTORY, names := {})
+    expected = names["plain"]()(torch.tensor(PIXELS)[:, None] / 255).detach().numpy()
+    classifier = load_classifier(source(form), DIGITS, "cpu")
+    classifier.sample(PICTURES, 4, 0)
+    assert classifier.run(PICTURES, ())["logits"] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_scripted_model_samples_with_its_trained_statistics(source):
+    plain, scripted = (load_classifier(source(form), DIGITS, "cpu") for form in ("plain", "scripted"))
+    passes = plain.sample(PICTURES, 4, 0)
+    assert np.ptp(passes, axis=1).min() > 0
+    assert scripted.sample(PICTURES, 4, 0) == pytest.approx(passes, abs=1e-5)
+
+
+@pytest.mark.parametrize(("form", "is_kept"), [("plain", True), ("scripted", False)])
+def test_only_what_the_first_release_may_have_spoiled_is_encoded_again(source, form, is_kept):
+    assert UserNetwork(source(form), DIGITS, (), "cpu").stamp.startswith("classifier 1 ") == is_kept
+
+
+@pytest.mark.parametrize("form", ["scripted", "traced", "exported", "pruned"])
+def test_it_is_fine_tuned_and_exported(source, form, tmp_path):
+    before = confidences(project := cycled(source(form)))
+    assert tune(project.installation, 1) == "Fine-tuned version 2 passed."
+    project.cycle()
+    assert confidences(project) != pytest.approx(before, abs=0.01)
+    assert exported_confidences(project, source(form), tmp_path / "out") == pytest.approx(
+        confidences(project), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("form", "why"),
+    [("frozen", "no weights"), ("quantised", "quantised"), ("wrapper", "no weights"), ("detached", "no gradient")],
+)
+def test_one_that_cannot_learn_says_why_and_is_still_exported(source, form, why, tmp_path):
+    project = cycled(source(form))
+    with pytest.raises(InputError, match=f"cannot be fine-tuned.*{why}"):
+        tune(project.installation, 1)
+    assert exported_confidences(project, source(form), tmp_path / "out") == pytest.approx(
+        confidences(project), abs=2e-3
+    )
+
+
+@pytest.mark.parametrize(("saved", "given"), [("quantised", "plain"), ("plain", "quantised"), ("plain", "wrapper")])
+def test_an_export_refuses_a_module_of_another_form(source, saved, given, tmp_path):
+    export(cycled(source(saved)).installation, 1, tmp_path / "out")
+    with pytest.raises(InputError, match="does not fit the model"):
+        labelsift.load(tmp_path / "out", model=source(given)).predict(PICTURES[:1])
+
+
+def test_a_copy_needs_no_pass_first_and_keeps_what_is_frozen():
+    exec(FACTORY, names := {})
+    assert torch.equal(copy_of(pruned := names["pruned"]())[5].weight, pruned[5].weight)
+    next((scripted := names["scripted"]()).parameters()).requires_grad_(False)
+    assert [one.requires_grad for one in copy_of(scripted).parameters()] == [False] + [True] * 5
+    with pytest.raises(InputError, match=r"cannot be copied.*lock"):
+        copy_of(names["locked"]())
