@@ -12,8 +12,8 @@ from labelsift.kinds.entities.decoding import likely_entities
 from labelsift.kinds.entities.model import TagModel
 from labelsift.kinds.entities.punctuation import Punctuation, marks_of
 from labelsift.kinds.entities.words import entities_in
-from labelsift.networks.encoder_network import load_tokenizer
 from labelsift.networks.hub import locate
+from labelsift.networks.pretrained import load_tokenizer
 from labelsift.networks.token_windows import windowed
 from labelsift_connectors.labels import Span, as_spans, of_spans
 from tests.support.kinds import CITIES, span

@@ -36,6 +36,7 @@ def named(): return Given("abc", lambda logits: {"auxiliary": -logits, "logits":
 def too_many(): return Given("abc", lambda logits: logits.repeat_interleave(4, 0))
 def too_few(): return Given("abc", lambda logits: logits[:1])
 def words(): return Given("abc", lambda logits: [{"label": "a"}] * len(logits))
+def letters(): return Given("aAb", torch.nn.Identity())
 def one_logit(): return Given(["spam"], torch.nn.Identity())
 def one_sigmoid(): return Given(["spam"], torch.nn.Sigmoid())
 """
@@ -133,3 +134,10 @@ def test_a_classifier_of_whole_texts_is_no_tagger_and_a_regression_has_no_classe
     tiny.bert(tmp_path, transformers.BertForSequenceClassification, num_labels=1, problem_type="regression")
     with pytest.raises(InputError, match="gives numbers"):
         run_of(Data(texts=["soup"]), model=str(tmp_path))
+
+
+def test_a_class_map_tells_outputs_apart_by_their_case(tmp_path):
+    (tmp_path / "model.py").write_text(FACTORY)
+    options = {"model": f"{tmp_path}/model.py:letters", "class_map": "a:small,A:capital,B:small"}
+    run = run_of(Data(texts=["9 0 0", "0 9 0", "0 0 9"]), **options)
+    assert run.fixed.answers(run.pool)[0] == ["small", "capital", "small"]

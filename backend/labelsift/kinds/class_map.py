@@ -22,7 +22,8 @@ def parse_map(names: Sequence[str], class_map: str | None) -> list[str | None]:
     mapped: list[str | None] = [None] * len(names)
     for pair in class_map.split(","):
         output, _, wanted = (part.strip() for part in pair.partition(":"))
-        numbers = [n for n, name in enumerate(names) if output.casefold() == name.casefold()]
+        numbers = [n for n, name in enumerate(names) if output == name]  # its case may tell two outputs apart
+        numbers = numbers or [n for n, name in enumerate(names) if output.casefold() == name.casefold()]
         numbers = numbers or [n for n in range(len(names)) if output in (str(n), f"LABEL_{n}")]
         if not numbers or not wanted:
             raise InputError(

@@ -43,9 +43,9 @@ class Classifier:
 
     @property
     def once_spoiled(self) -> bool:
-        """Release 0.1.0 kept the statistics of PyTorch's own normalisation only, so what it cached may be wrong."""
+        """What release 0.1.0 cached may be wrong. It kept the statistics of PyTorch's own normalisation only."""
         others = (part for part in self.body.modules() if not isinstance(part, nn.modules.batchnorm._NormBase))
-        return any(map(keeps_statistics, others))
+        return any(map(keeps_statistics, others)) or getattr(self.prepare, "once_spoiled", False)
 
     def copied(self) -> Self:
         return replace(self, body=copy_of(self.body))

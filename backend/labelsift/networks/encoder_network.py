@@ -1,7 +1,6 @@
 """Run Hugging Face and timm networks as encoders."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,44 +10,10 @@ import transformers
 
 from labelsift.compute.devices import pick_device
 from labelsift.compute.products import quick_layers
-from labelsift.core import Array, Content, InputError, explain
+from labelsift.core import Array, Content
 from labelsift.networks.batches import Prepare, by_count, half_precision, in_batches, pooled
-from labelsift.networks.hub import json_in
 from labelsift.networks.pieces import Pieces
-
-
-@contextmanager
-def loading(folder: Path) -> Iterator[None]:
-    """Keeps transformers quiet, and puts a failure into words."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:  # transformers raises many types for a folder that it cannot use
-        raise InputError(
-            f"The model in {folder} cannot be loaded ({explain(error)}). "
-            "Check that it suits this project's data and needs no code of its own."
-        ) from None
-
-
-def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
-    """`from_pretrained`, from local files only, and never running the model's own code."""
-    with loading(folder):
-        return loader.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
-
-
-def load_body(loader: Any, folder: Path, **options: Any) -> Any:
-    config = from_folder(transformers.AutoConfig, folder)
-    (getattr(config, "model_args", None) or {}).pop("num_classes", None)  # timm saves it; transformers gives its own
-    if config.model_type == "vit_mae":
-        config.mask_ratio = 0.0
-    return from_folder(loader, folder, config=config, use_safetensors=True, dtype=torch.float32, **options)
-
-
-def load_tokenizer(folder: Path) -> Any:
-    tokenizer = from_folder(transformers.AutoTokenizer, folder)
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    return tokenizer
+from labelsift.networks.pretrained import load_body, refuse_random
 
 
 class Network(torch.nn.Module):
@@ -62,7 +27,9 @@ class Network(torch.nn.Module):
     def __init__(self, folder: Path, device: str, size: int) -> None:
         super().__init__()
         self.folder, self.device, self.size = folder, pick_device(device), size
-        self.body = self.load().eval()
+        self.body, missing = self.load()
+        refuse_random(folder, missing, self.tower, "pooler")
+        self.body.eval()
         if hasattr(self.body, "text_model"):  # weights are mapped from their file, so the idle tower takes no memory
             self.body.requires_grad_(False)
             self.tower.requires_grad_(True).to(self.device)
@@ -70,8 +37,13 @@ class Network(torch.nn.Module):
             self.body.to(self.device)
         self.channels_last = getattr(getattr(self.body, "timm_model", None), "output_fmt", None) == "NHWC"
 
-    def load(self) -> Any:
+    def load(self) -> tuple[Any, dict[str, torch.Tensor]]:
+        """As `load_body`."""
         return load_body(transformers.AutoModel, self.folder)
+
+    def make_basic(self) -> None:
+        """Read as release 0.1.0 did."""
+        self.channels_last = False
 
     @property
     def tower(self) -> Any:
@@ -114,9 +86,6 @@ class Network(torch.nn.Module):
 
     def inputs(self, batch: Sequence[Any]) -> dict[str, torch.Tensor]:
         raise NotImplementedError
-
-    def settings(self, name: str) -> dict[str, Any]:
-        return dict(json_in(self.folder / name))
 
     def forward(self, contents: Sequence[Content]) -> dict[str, torch.Tensor]:
         if (pieces := self.pieces(contents)).shares is None:

@@ -83,8 +83,9 @@ class PretrainedEncoder:
     @cached_property
     def amendment(self) -> str:
         """Empty if its vector is simply the first token's state or the mean; otherwise a name for what else counts."""
-        if self.basic:
-            return ""
+        return "" if self.basic else self._amended()
+
+    def _amended(self) -> str:
         config = json_in(self.folder / "config.json")
         found = _AMENDED.match(config.get("architecture") or config.get("model_type", ""))
         return f" {found[0]}" if found else ""
@@ -103,7 +104,8 @@ class PretrainedEncoder:
     def build(self) -> Any:
         """A fresh `Network`, which may be trained."""
         network = self.medium.network_type()(self.folder, self.device, self.size)
-        network.channels_last &= not self.basic
+        if self.basic:
+            network.make_basic()
         return network
 
     @property

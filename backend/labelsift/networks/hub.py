@@ -10,8 +10,9 @@ from typing import Any
 
 from labelsift.core import InputError
 
+SETTINGS = (".json", ".txt", ".model", ".codes", ".spm")  # how the names of settings and vocabularies end
 # Weights come only as safetensors, and no Python files: neither can then run code.
-_WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors", "[0-9]*_*/model.safetensors"]
+_WANTED = [*(f"*{end}" for end in SETTINGS), "model*.safetensors", "[0-9]*_*/model.safetensors"]
 _UNWANTED = ["onnx/*", "openvino/*", "coreml/*"]
 STEPS = "[0-9]*_[A-Z]*"  # the folders of a sentence-transformers model, such as 1_Pooling
 
@@ -119,5 +120,5 @@ def save_pretrained(body: Any, source: Path, folder: Path) -> None:
 
 def _not_copied(parent: str, names: list[str]) -> set[str]:
     """All but the settings and vocabularies."""
-    copied = {name for name in names if Path(name).suffix in (".json", ".txt", ".model") and "safetensors" not in name}
+    copied = {name for name in names if Path(name).suffix in SETTINGS and "safetensors" not in name}
     return set(names) - copied

@@ -20,7 +20,7 @@ from labelsift.networks.identity import content_of
 from labelsift.networks.object_detector import ObjectDetector
 from labelsift.networks.weights import restored
 
-HEADS = ("classif", "score", "head", "qa_outputs", "class_embed")  # words in the names of a last layer's weights
+HEADS = ("classif", "score", "head", "qa_outputs", "class_embed", "pooler")  # in the names of the last layers
 _imported: set[str] = set()  # the modules that the last factory found beside it
 
 
@@ -44,14 +44,15 @@ def load_classifier(source: str, medium: NetworkMedium, device: str, reads: Read
 def _from_hub(folder: Path, stamp: str, medium: NetworkMedium, device: str, reads: Reads) -> Classifier:
     import transformers
 
-    from labelsift.networks.encoder_network import from_folder, load_body, load_tokenizer
+    from labelsift.networks.pretrained import from_folder, load_body, load_tokenizer, refuse_random
     from labelsift.networks.span_networks import SPAN_NETWORKS
 
     spans, reader = SPAN_NETWORKS.get(reads), medium.network_type()
     task = "ObjectDetection" if reads == "patches" else (spans or reader).hub_task
     auto = getattr(transformers, f"AutoModelFor{task}")
-    body, report = load_body(auto, folder, output_loading_info=True)
-    if any(word in name for name in report["missing_keys"] for word in HEADS):
+    body, missing = load_body(auto, folder)
+    refuse_random(folder, missing, body, *HEADS)
+    if any(word in name for name in missing for word in HEADS):
         raise InputError(
             f"The model in {folder} has no trained classifier. To use it as an encoder: --set encoder=NAME"
         )

@@ -16,11 +16,11 @@ from labelsift.compute.cluster import cluster
 from labelsift.compute.threads import in_two_steps
 from labelsift.core import Array, Content
 from labelsift.networks.encoders import Composite, Extractor, PretrainedEncoder
-from labelsift.networks.hub import STEPS
+from labelsift.networks.hub import SETTINGS, STEPS
 from labelsift.networks.user_network import DropoutPasses, UserNetwork
 
 KEPT = 6  # models on a worker's disk
-_SENT = (".json", ".txt", ".model", ".safetensors")
+_SENT = (*SETTINGS, ".safetensors")
 
 
 @cache

@@ -20,7 +20,7 @@ class PictureFront(Front):
     imports = "from contextlib import suppress\nfrom PIL import ExifTags, Image, ImageOps"
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        values = (pixels.permute(0, 3, 1, 2).float() / 255 - self.network.mean) / self.network.std
+        values = self.network.scaled(pixels.permute(0, 3, 1, 2).float() / 255)
         vectors: torch.Tensor = self.network.vector(self.network.tower(pixel_values=values), None)
         return vectors
 

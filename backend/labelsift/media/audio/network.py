@@ -12,7 +12,8 @@ from torch.utils.checkpoint import checkpoint
 
 from labelsift.core import Array, InputError
 from labelsift.decoders.contents import RATE, Sound, spread
-from labelsift.networks.encoder_network import Network, from_folder
+from labelsift.networks.encoder_network import Network
+from labelsift.networks.pretrained import from_folder
 
 LONGEST, SHORTEST = 10.2 * RATE, RATE // 4  # of a piece. The first leaves room for what codecs add to ten seconds
 LAYERS = 7

@@ -7,6 +7,7 @@ from typing import cast
 from labelsift.core import Array
 from labelsift.media.base import Medium
 from labelsift.media.choice import Choice
+from labelsift.media.image.pixel_scale import basic_scale, pixel_scale
 from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.hub import json_in
 from labelsift.networks.phrases import Phrases
@@ -26,6 +27,9 @@ def picture_choice(side: int, *, grey: bool) -> Choice:
 
 
 class PictureEncoder(PretrainedEncoder):
+    def _amended(self) -> str:
+        return super()._amended() + " rescaled" * (pixel_scale(self.folder) != basic_scale(self.folder))
+
     @property
     def phrases(self) -> Phrases | None:
         """SigLIP has a second tower, which puts a caption near the pictures that it describes."""

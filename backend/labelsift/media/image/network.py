@@ -16,10 +16,13 @@ from labelsift.compute.devices import out_of_memory, pick_device
 from labelsift.compute.threads import in_threads
 from labelsift.core import Array, Content, InputError
 from labelsift.media.image.device_resizing import resized_together
+from labelsift.media.image.pixel_scale import PixelScale, basic_scale, pixel_scale
 from labelsift.media.image.resizing import Resized
 from labelsift.networks.batches import Prepare, brain_floats, by_count, in_batches
-from labelsift.networks.encoder_network import Network, from_folder, load_tokenizer
+from labelsift.networks.encoder_network import Network
+from labelsift.networks.hub import json_in
 from labelsift.networks.pieces import Pieces
+from labelsift.networks.pretrained import from_folder, load_tokenizer
 
 LARGE = 10_000_000  # weights
 CPU_PIXELS = 8 * 224**2  # in a batch. The activations of a larger one no longer fit in the processor's cache
@@ -40,11 +43,7 @@ class ImageNetwork(Network):
         super().__init__(folder, device, size)
         if self.tower.main_input_name != "pixel_values":
             raise InputError(f"The model in {folder} does not encode images. Set another `encoder`.")
-        own, timm = self.settings("preprocessor_config.json"), self.settings("config.json").get("pretrained_cfg", {})
-        self.mean, self.std = (
-            torch.tensor(own.get(f"image_{name}") or timm.get(name) or [0.5] * 3, device=self.device).view(3, 1, 1)
-            for name in ("mean", "std")
-        )
+        self._take_scale(pixel_scale(folder))
         self.first_token = any("cls_token" in name for name, _ in self.body.named_parameters())
         self.is_large = self.tower.num_parameters() > LARGE
         for part in self.tower.modules():
@@ -56,7 +55,20 @@ class ImageNetwork(Network):
             if out_of_memory(error) or re.search("CUDA|CUBLAS|CUDNN", str(error)):  # the size is not at fault
                 raise
             # This network takes only the size that it was trained on.
+            timm = json_in(folder / "config.json").get("pretrained_cfg")
             self.size = timm["input_size"][-1] if timm else self.tower.config.image_size
+
+    def make_basic(self) -> None:
+        super().make_basic()
+        self._take_scale(basic_scale(self.folder))
+
+    def _take_scale(self, scale: PixelScale) -> None:
+        self.mean, self.std = torch.tensor([scale.mean, scale.std], device=self.device).float().view(2, 3, 1, 1)
+        self.blue_first = scale.blue_first
+
+    def scaled(self, values: torch.Tensor) -> torch.Tensor:
+        """N×3×H×W in [0, 1], as the network expects them. This may overwrite `values`."""
+        return (values.flip(1) if self.blue_first else values).sub_(self.mean).div_(self.std)
 
     def precision(self) -> torch.autocast | None:
         """A small network gains no time from bfloat16."""
@@ -67,8 +79,7 @@ class ImageNetwork(Network):
         return [batch[at : at + most] for batch in super().batches(items) for at in range(0, len(batch), most)]
 
     def inputs(self, batch: Sequence[Content]) -> dict[str, torch.Tensor]:
-        values = pixels(batch, (self.size, self.size), "RGB", self.device)
-        return {"pixel_values": values.sub_(self.mean).div_(self.std)}
+        return {"pixel_values": self.scaled(pixels(batch, (self.size, self.size), "RGB", self.device))}
 
     @staticmethod
     def hub_inputs(folder: Path, config: Any) -> Prepare:

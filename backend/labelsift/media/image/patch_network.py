@@ -88,7 +88,7 @@ def patches_of(network: ImageNetwork, picture: Image.Image, side: int) -> Array:
         raise not_in_patches(network.folder.name)
     scale = side / patch / math.sqrt(picture.width * picture.height)
     across, down = (max(round(length * scale), 1) for length in picture.size)
-    values = (pixels([picture], (across * patch, down * patch), "RGB", network.device) - network.mean) / network.std
+    values = network.scaled(pixels([picture], (across * patch, down * patch), "RGB", network.device))
     how = dict.fromkeys({"interpolate_pos_encoding"} & inspect.signature(tower.forward).parameters.keys(), True)
 
     def run() -> dict[float, torch.Tensor]:

@@ -1,7 +1,6 @@
 """The pretrained encoders of whole texts."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, cast
 
 from labelsift.core import Content, digest
@@ -18,10 +17,9 @@ class TextEncoder(PretrainedEncoder):
     That is how release 0.1.0 read every encoder. It gives the same vectors there, and spares two seconds of imports.
     """
 
-    @cached_property
-    def amendment(self) -> str:
+    def _amended(self) -> str:
         steps = steps_of(self.folder)
-        if self.basic or not steps or is_plain(self.folder, steps):
+        if not steps or is_plain(self.folder, steps):
             return ""
         return f" {digest([(name, content_of(path)) for name, path in steps[1:] if path.is_dir()])}"
 

@@ -1,6 +1,7 @@
 """Texts as the input of encoders; and texts, or pairs of them, as that of Hugging Face classifiers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -14,8 +15,9 @@ from labelsift.core import Array, Content, InputError
 from labelsift.media.text.sentence_files import takes_first_token
 from labelsift.media.text.windows import Windows
 from labelsift.networks.batches import Prepare, bytes_in, pooled
-from labelsift.networks.encoder_network import Network, load_tokenizer
+from labelsift.networks.encoder_network import Network
 from labelsift.networks.pieces import Cut, Pieces
+from labelsift.networks.pretrained import load_tokenizer
 from labelsift.networks.token_rows import TokenRows, Tokens
 
 SLICE = 2_000_000  # bytes that are tokenised at once, since a token takes ten times its later room meanwhile
@@ -71,7 +73,16 @@ class TextNetwork(Network):
 
     @staticmethod
     def hub_inputs(folder: Path, config: Any) -> Prepare:
-        tokenizer = load_tokenizer(folder)
-        if getattr(config, "pad_token_id", None) is None:
-            config.pad_token_id = tokenizer.pad_token_id
-        return Windows.of(tokenizer, config)
+        """It pads as the network expects, whatever the tokeniser was saved with, so that a text reads as if alone.
+
+        Most count positions from the left, a decoder finds a text's end by its own padding token, and XLNet reads the
+        last position.
+        """
+        tokenizer, own = load_tokenizer(folder), config.get_text_config()
+        saved = tokenizer.padding_side, tokenizer.pad_token_id
+        tokenizer.padding_side = "left" if getattr(own, "summary_type", None) == "last" else "right"
+        if (pad := getattr(own, "pad_token_id", None)) is not None and 0 <= pad < len(tokenizer):
+            tokenizer.pad_token_id = pad
+        own.pad_token_id = tokenizer.pad_token_id
+        as_saved = saved == (tokenizer.padding_side, tokenizer.pad_token_id) and pad in (None, own.pad_token_id)
+        return replace(Windows.of(tokenizer, config), once_spoiled=not as_saved)

@@ -9,11 +9,11 @@ from labelsift.core import InputError
 from labelsift.media.text.network import TextNetwork
 from labelsift.media.text.sentence_files import MAX_TOKENS, steps_of
 from labelsift.media.text.windows import Windows
-from labelsift.networks.encoder_network import loading
+from labelsift.networks.pretrained import checked_tokenizer, load_body, loading
 
 
 class SentenceNetwork(TextNetwork):
-    def load(self) -> Any:
+    def load(self) -> tuple[Any, dict[str, torch.Tensor]]:
         for _, step in steps_of(self.folder):
             if any(step.glob("*.bin")) and not any(step.glob("*.safetensors")):
                 raise InputError(f"The layer in {step} lacks safetensors weights. Save the model again.")
@@ -26,13 +26,14 @@ class SentenceNetwork(TextNetwork):
                 model_kwargs={"use_safetensors": True, "dtype": torch.float32},
             )
             first, *rest = model.eval()
-            self.tokenizer, body = first.tokenizer, first.auto_model
-        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+            tokenizer, body = first.tokenizer, first.auto_model
+        self.tokenizer = checked_tokenizer(tokenizer, self.folder)
         self.steps = torch.nn.Sequential(*rest).requires_grad_(False)  # fine-tuning saves only the body
         self.prompt, self.width = model.prompts.get(model.default_prompt_name) or "", model.truncate_dim
         self.limit = min(model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
         self._prompt_length = self._length_of_prompt()  # later, another thread may have the tokeniser
-        return body
+        _, missing = load_body(type(body), self.folder)  # the library does not tell. The files are only mapped
+        return body, {name: body.get_parameter(name) for name in missing}
 
     @property
     def windows(self) -> Windows:

@@ -26,11 +26,13 @@ class Windows:
     """Tokens in a window."""
     prompt: str = ""
     """It opens each window."""
+    once_spoiled: bool = False
+    """Release 0.1.0 padded them otherwise."""
 
     @classmethod
     def of(cls, tokenizer: Any, config: Any, limit: int = MAX_TOKENS, prompt: str = "") -> Self:
-        positions = getattr(config, "max_position_embeddings", limit)
-        return cls(tokenizer, min(tokenizer.model_max_length, positions, limit), prompt)
+        positions = getattr(config, "max_position_embeddings", -1)  # XLNet, too, says -1 for no limit
+        return cls(tokenizer, min(tokenizer.model_max_length, positions if positions > 0 else limit, limit), prompt)
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Any]:
         """As the input of a classifier."""
