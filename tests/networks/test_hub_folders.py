@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 
 from labelsift.core import InputError
 from labelsift.media import MEDIA
+from labelsift.media.image.patches import PatchEncoder
 from labelsift.networks import UserNetwork
 from labelsift.networks.hub import save_pretrained
 from tests.support import tiny_networks as tiny
@@ -69,6 +70,32 @@ def test_weights_that_would_be_random_are_refused(tmp_path, reader, name_of):
         reader(tmp_path)(TEXTS)
 
 
+def test_a_table_of_positions_that_is_never_saved_is_not_missed(tmp_path):
+    sizes = {
+        f"{side}_{name}": 2 for side in ("encoder", "decoder") for name in ("layers", "attention_heads", "ffn_dim")
+    }
+    config = transformers.MarianConfig(**sizes, d_model=16, vocab_size=999, pad_token_id=0, decoder_start_token_id=0)
+    (model := transformers.MarianMTModel(config).eval()).save_pretrained(tmp_path)
+    (tokenizer := tiny.tokenizer(model_input_names=["input_ids", "attention_mask"])).save_pretrained(tmp_path)
+    expected = model.model.encoder(**tokenizer(TEXTS[0], return_tensors="pt")).last_hidden_state.mean(1)
+    assert encoder(tmp_path)(TEXTS[:1])["embeddings"] == pytest.approx(expected.detach().numpy(), abs=5e-3)
+
+
+def test_a_vocabulary_may_be_made_of_added_tokens(tmp_path):
+    model = tiny.bert(tmp_path, transformers.BertForSequenceClassification)
+    (tokenizer := transformers.BertTokenizer()).add_tokens(tiny.WORDS)
+    tokenizer.save_pretrained(tmp_path)
+    expected = model(**tokenizer(TEXTS, padding=True, return_tensors="pt")).logits
+    assert classifier(tmp_path)(TEXTS)["logits"] == pytest.approx(expected.detach().numpy(), abs=1e-4)
+
+
+def test_a_siglip_classifier_has_no_tower_to_read_class_names(tmp_path):
+    config = transformers.SiglipConfig(text_config=tiny.SMALL, vision_config=tiny.SMALL | {"image_size": 32})
+    transformers.SiglipModel(config).save_pretrained(tmp_path / "whole")
+    transformers.SiglipForImageClassification(config).save_pretrained(tmp_path / "classifier")
+    assert [bool(encoder(tmp_path / name, "image").phrases) for name in ("whole", "classifier")] == [True, False]
+
+
 def test_a_missing_pooler_matters_only_to_a_classifier(tmp_path):
     tiny.bert(tmp_path / "whole", transformers.BertForSequenceClassification)
     rename_weights(shutil.copytree(tmp_path / "whole", tmp_path / "part"), lambda name: "pooler" not in name and name)
@@ -120,8 +147,8 @@ def clip(folder):
     return model, processor
 
 
-def vit(folder, **how):
-    (processor := transformers.ViTImageProcessor(**how)).save_pretrained(folder)
+def vit(folder, made=transformers.ViTImageProcessor, **how):
+    (processor := made(**how)).save_pretrained(folder)
     return transformers.ViTModel(transformers.ViTConfig(**tiny.SMALL, image_size=32, patch_size=8)), processor
 
 
@@ -137,7 +164,9 @@ def mobile_vit(folder):
         (clip, False),
         (mobile_vit, False),
         (lambda folder: vit(folder, do_normalize=False), False),
-        (lambda folder: vit(folder, image_mean=0.4, image_std=0.2), True),
+        (lambda folder: vit(folder, do_rescale=False, image_mean=[120] * 3, image_std=[60] * 3), False),
+        (lambda folder: vit(folder, transformers.EfficientNetImageProcessor), False),
+        (lambda folder: vit(folder, image_mean=0.0, image_std=0.2), True),
         (lambda folder: vit(folder, image_mean=[0.1, 0.2, 0.3]), True),
     ],
 )
@@ -149,3 +178,4 @@ def test_pixels_are_scaled_as_the_encoders_own_processor_does(tmp_path, saved, w
     assert torch.allclose(now.network.inputs(PICTURES)["pixel_values"], expected, atol=1e-5)
     assert torch.allclose(before.network.inputs(PICTURES)["pixel_values"], expected, atol=1e-5) == was_right
     assert (now.identity == before.identity) == was_right
+    assert ("rescaled" not in PatchEncoder(now.medium, now.name, 32, "cpu").identity) == was_right

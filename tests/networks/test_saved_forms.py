@@ -20,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::F
 FACTORY = """
 import io
 import threading
+from pathlib import Path
 
 import torch
 from torch import nn
@@ -51,8 +52,27 @@ class Detached(nn.Sequential):
     def forward(self, pixels):
         return super().forward(pixels).detach()
 
+class Shifted(nn.Sequential):
+    def __init__(self):
+        super().__init__(nn.Flatten(), nn.Linear(64, 10))
+        self.register_buffer("running_mean", torch.tensor(0.3))
+
+    def forward(self, pixels):
+        return super().forward(nn.functional.dropout(pixels - self.running_mean, 0.5, self.training))
+
+class Counting(nn.Module):
+    classes = ["spam"]
+
+    def forward(self, texts):
+        return torch.tensor([[len(text) / 4] for text in texts])
+
+class Guessing(nn.Module):
+    def forward(self, pixels):
+        return torch.randn(len(pixels), 10)
+
 def plain():
-    torch.manual_seed(0)
+    seed = Path(__file__).with_name("seed")  # stands for a file of weights
+    torch.manual_seed(int(seed.read_text()) if seed.exists() else 0)
     layers = nn.Conv2d(1, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Flatten(), nn.Dropout(), nn.Linear(288, 10)
     return nn.Sequential(*layers).eval()
 
@@ -68,9 +88,21 @@ def quantised(): return torch.ao.quantization.quantize_dynamic(plain(), {nn.Line
 def wrapper(): return Wrapper()
 def detached(): return Detached(*plain())
 
-def exported():
+def shifted(): return Shifted()
+def guessing(): return Guessing()
+def counting(): return Counting()
+def training(): return exported(plain().train())
+
+def one_logit():
+    nn.init.constant_((last := nn.Linear(64, 1, bias=False)).weight, 1 / 64)
+    return saved(torch.jit.script(nn.Sequential(nn.Flatten(), last)))
+
+def one_sigmoid():
+    return saved(torch.jit.script(nn.Sequential(one_logit(), nn.Sigmoid())))
+
+def exported(module=None):
     any_count = ({0: torch.export.Dim.DYNAMIC},)
-    return torch.export.export(plain(), (torch.rand(3, 1, 8, 8),), dynamic_shapes=any_count).module()
+    return torch.export.export(module or plain(), (torch.rand(3, 1, 8, 8),), dynamic_shapes=any_count).module()
 
 def pruned():
     prune.identity((module := plain())[5], "weight")
@@ -112,7 +144,7 @@ def exported_confidences(project, model, folder):
 
 @pytest.mark.parametrize("form", ["plain", "scripted", "centred", "exported"])
 def test_passes_with_dropout_leave_the_model_as_it_was(source, form):
-    exec(FACTORY, names := {})
+    exec(FACTORY, names := {"__file__": "model.py"})
     expected = names["plain"]()(torch.tensor(PIXELS)[:, None] / 255).detach().numpy()
     classifier = load_classifier(source(form), DIGITS, "cpu")
     classifier.sample(PICTURES, 4, 0)
@@ -144,7 +176,7 @@ def test_it_is_fine_tuned_and_exported(source, form, tmp_path):
 
 @pytest.mark.parametrize(
     ("form", "why"),
-    [("frozen", "no weights"), ("quantised", "quantised"), ("wrapper", "no weights"), ("detached", "no gradient")],
+    [("frozen", "no plain"), ("quantised", "quantised"), ("wrapper", "no plain"), ("detached", "no gradient")],
 )
 def test_one_that_cannot_learn_says_why_and_is_still_exported(source, form, why, tmp_path):
     project = cycled(source(form))
@@ -163,9 +195,54 @@ def test_an_export_refuses_a_module_of_another_form(source, saved, given, tmp_pa
 
 
 def test_a_copy_needs_no_pass_first_and_keeps_what_is_frozen():
-    exec(FACTORY, names := {})
+    exec(FACTORY, names := {"__file__": "model.py"})
     assert torch.equal(copy_of(pruned := names["pruned"]())[5].weight, pruned[5].weight)
     next((scripted := names["scripted"]()).parameters()).requires_grad_(False)
     assert [one.requires_grad for one in copy_of(scripted).parameters()] == [False] + [True] * 5
     with pytest.raises(InputError, match=r"cannot be copied.*lock"):
         copy_of(names["locked"]())
+
+
+def test_a_constant_with_a_statistics_name_leaves_dropout_on(source):
+    assert np.ptp(load_classifier(source("shifted"), DIGITS, "cpu").sample(PICTURES, 4, 0), axis=1).min() > 0
+
+
+@pytest.mark.parametrize("form", ["frozen", "quantised", "wrapper"])
+def test_weights_that_we_cannot_see_make_another_model_when_they_change(source, form, tmp_path):
+    def stamp(seed):
+        (tmp_path / "seed").write_text(seed)
+        return UserNetwork(source(form), DIGITS, (), "cpu").stamp
+
+    assert stamp("1") == stamp("01") != stamp("002")
+
+
+def test_a_module_that_answers_by_chance_stays_the_same_model(source, tmp_path):
+    before = UserNetwork(source("guessing"), DIGITS, (), "cpu").stamp
+    (tmp_path / "notes.txt").touch()  # so it is loaded again
+    assert UserNetwork(source("guessing"), DIGITS, (), "cpu").stamp == before
+
+
+@pytest.mark.parametrize("form", ["one_logit", "one_sigmoid"])
+def test_a_single_output_is_read_rightly_though_no_layer_can_be_reached(source, form):
+    logits = load_classifier(source(form), DIGITS, "cpu").run(PICTURES, ())["logits"]
+    assert logits[:, 1] - logits[:, 0] == pytest.approx(PIXELS.mean((1, 2)) / 255, abs=1e-5)
+
+
+def test_a_module_without_weights_takes_pairs_of_texts(source):
+    pairs = labelsift.Data(inputs=[("so", "much"), ("much", "more")], media=["text", "text"])
+    ranking = labelsift.rank(pairs, options={"model": source("counting"), "screen": False}, selector="margin")
+    assert [line.confidence for line in ranking.lines] == pytest.approx([0.5, 0.5])
+
+
+def test_a_single_output_that_only_seemed_a_probability_is_refused(source):
+    (classifier := load_classifier(source("counting"), MEDIA["text"](), "cpu")).run(["so"], ())
+    with pytest.raises(InputError, match="End the model in a sigmoid"):
+        classifier.run(["so much more"], ())
+
+
+@pytest.mark.parametrize(
+    ("form", "layers", "message"), [("training", (), "exported in training mode"), ("scripted", ("5",), "TorchScript")]
+)
+def test_what_a_saved_form_cannot_do_is_said(source, form, layers, message):
+    with pytest.raises(InputError, match=message):
+        UserNetwork(source(form), DIGITS, layers, "cpu")(PICTURES)

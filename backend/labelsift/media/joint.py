@@ -184,6 +184,9 @@ class Joint(Medium):
     def decode(self, raw: Sequence[Any]) -> tuple[Content, ...]:
         return tuple(None if own is None else medium.decode(own) for medium, own in zip(self.media, raw, strict=True))
 
+    def nothing(self) -> tuple[Content, ...]:
+        return tuple(medium.nothing() for medium in self.media)
+
     def key(self, content: Sequence[Content], reads: Reads | Sequence[Reads] = "whole") -> str:
         """`reads` is one for all inputs, or one for each."""
         each = [reads] * len(self.media) if isinstance(reads, str) else reads

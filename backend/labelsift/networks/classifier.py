@@ -13,7 +13,7 @@ from torch import nn
 
 from labelsift.compute.devices import out_of_memory
 from labelsift.compute.products import quick_layers
-from labelsift.core import Array, Content, InputError, explain, listed
+from labelsift.core import Array, Content, InputError, digest, explain, listed
 from labelsift.networks.batches import SHARES, Prepare, by_count, half_precision, in_batches, pooled
 from labelsift.networks.modes import eval_mode, keeps_statistics, with_dropout
 from labelsift.networks.weights import copy_of
@@ -34,8 +34,8 @@ class Classifier:
     device: torch.device
     folder: Path | None = None
     """Where a Hugging Face model came from."""
-    imports: str = field(default="", kw_only=True)
-    """A hash of the files that its factory imported from beside it, if it did."""
+    extras: str = field(default="", kw_only=True)
+    """A hash of what else decides its answers: files that its factory imports, and weights that we cannot see."""
     _bounded: bool | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -43,9 +43,10 @@ class Classifier:
 
     @property
     def once_spoiled(self) -> bool:
-        """What release 0.1.0 cached may be wrong. It kept the statistics of PyTorch's own normalisation only."""
+        """What release 0.1.0 cached may be wrong. It took care only of PyTorch's own layers, and padded as saved."""
         others = (part for part in self.body.modules() if not isinstance(part, nn.modules.batchnorm._NormBase))
-        return any(map(keeps_statistics, others)) or getattr(self.prepare, "once_spoiled", False)
+        is_unusual = any(keeps_statistics(part) or isinstance(part, torch.jit.ScriptModule) for part in others)
+        return is_unusual or getattr(self.prepare, "once_spoiled", False)
 
     def copied(self) -> Self:
         return replace(self, body=copy_of(self.body))
@@ -72,6 +73,11 @@ class Classifier:
             if self._bounded is None:
                 self.gives_probabilities(lambda: inputs)
                 scores = self._scores(inputs)  # whoever watches the layers must see a plain run last
+            if self._bounded and ((scores - 0.5).abs() > 0.501).any():
+                raise InputError(
+                    "The model's single output looked like a probability, but is not always from 0 to 1. End the model"
+                    " in a sigmoid."
+                )
             return nn.functional.pad(scores.logit(1e-7) if self._bounded else scores, (1, 0)).log_softmax(1)
         if (scores >= 0).all() and ((scores.sum(1) - 1).abs() < 1e-4).all():
             return scores.clamp(min=1e-38).log()
@@ -85,16 +91,26 @@ class Classifier:
         return self._bounded
 
     def _stays_bounded(self, inputs: Any, shift: float) -> bool:
+        if not (weighted := self._weighted()) and torch.is_tensor(inputs) and inputs.is_floating_point():
+            inputs = inputs + shift * (1 + inputs)  # extreme pixels must do, where we cannot reach a layer
         with ExitStack() as hooks, torch.random.fork_rng():
-            for part in self._weighted().values():
+            for part in weighted.values():
                 hooks.enter_context(part.register_forward_hook(lambda part, given, result: result + shift))
             scores = self._scores(inputs)
         return not ((scores < 0) | (scores > 1)).any()
 
     def _weighted(self) -> dict[str, nn.Module]:
-        """None of a TorchScript module, which takes no hooks."""
-        parts = () if isinstance(self.body, torch.jit.ScriptModule) else self.body.named_modules()
+        parts = self.body.named_modules()
         return {name: part for name, part in parts if isinstance(part, nn.Linear | nn.Conv1d | nn.Conv2d)}
+
+    @torch.no_grad()
+    def signature(self, content: Content) -> str:
+        """A hash of what it says of one content, coarse enough for most machines. Empty if that is left to chance."""
+        try:
+            first, second = (digest(self._scores(self.inputs([content])).half().tolist()) for _ in range(2))
+        except InputError:  # it need not take a blank task
+            return ""
+        return first if first == second else ""
 
     def _scores(self, inputs: Any) -> torch.Tensor:
         named = {name: one for name, one in inputs.items() if name != SHARES} if isinstance(inputs, dict) else None
@@ -179,6 +195,8 @@ class Classifier:
             raise InputError(
                 f"The model has no layer {unknown[0]!r}. Its last layers are {listed(list(parts)[:0:-1])}."
             )
+        if any(isinstance(parts[name], torch.jit.ScriptModule) for name in names):
+            raise InputError("Layers within TorchScript cannot be watched. Leave out `layers`.")
 
         def keep(name: str, part: nn.Module, given: tuple[Any, ...], result: Any) -> None:
             if torch.is_tensor(value := _tensor(result if outputs else given)):

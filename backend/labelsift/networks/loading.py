@@ -17,8 +17,9 @@ from labelsift.networks.classifier import Classifier
 from labelsift.networks.encoders import NetworkMedium
 from labelsift.networks.hub import fingerprint, folder_of, runs_code
 from labelsift.networks.identity import content_of
+from labelsift.networks.modes import is_stuck_in_training
 from labelsift.networks.object_detector import ObjectDetector
-from labelsift.networks.weights import restored
+from labelsift.networks.weights import has_plain_weights, restored
 
 HEADS = ("classif", "score", "head", "qa_outputs", "class_embed", "pooler")  # in the names of the last layers
 _imported: set[str] = set()  # the modules that the last factory found beside it
@@ -88,8 +89,10 @@ def _from_factory(
             hashed.update(value.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().tobytes())
     names = next((getattr(body, name) for name in ("classes", "class_names") if hasattr(body, name)), None)
     names = [str(name) for name in names] if hasattr(names, "__iter__") and names is not None else None
-    imports = f" {digest([(name, content_of(one)) for name, one in beside.items()])}" if beside else ""
-    loaded = Classifier(body, prepare, names, own := hashed.hexdigest(), own, pick_device(device), imports=imports)
+    extras = f" {digest([(name, content_of(one)) for name, one in beside.items()])}" if beside else ""
+    loaded = Classifier(body, prepare, names, own := hashed.hexdigest(), own, pick_device(device), extras=extras)
+    if not has_plain_weights(body):
+        loaded.extras += f" {loaded.signature(medium.nothing())}"
     return loaded, {one: fingerprint(one) for one in beside.values()}
 
 
@@ -127,6 +130,8 @@ def _build(file: Path, factory: str) -> torch.nn.Module:
         _imported.update(name for name in list(sys.modules) if name.split(".")[0] in packages)
     if not isinstance(body, torch.nn.Module):
         raise InputError(f"{file}:{factory} returned a {type(body).__name__}. It must return a torch.nn.Module.")
+    if is_stuck_in_training(body):
+        raise InputError(f"{file}:{factory} was exported in training mode. Call .eval() on it, and export it again.")
     return body
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from torch import nn
+from torch import fx, nn
 
 
 def eval_mode(network: nn.Module) -> None:
@@ -22,7 +22,17 @@ def train_mode(network: nn.Module) -> None:
 
 def keeps_statistics(part: nn.Module) -> bool:
     """Judged by its buffers, since TorchScript and a user's own normalisation have other classes than PyTorch's."""
-    return any(name.startswith("running_") for name, _ in part.named_buffers(recurse=False))
+    return "running_var" in dict(part.named_buffers(recurse=False))
+
+
+def is_stuck_in_training(network: nn.Module) -> bool:
+    """Whether a program from torch.export within it was captured with dropout or batch statistics on."""
+    graphs = (part.graph for part in network.modules() if isinstance(part, fx.GraphModule))
+    for node in (node for graph in graphs for node in graph.nodes if hasattr(node.target, "_schema")):
+        given = dict(zip((one.name for one in node.target._schema.arguments), node.args, strict=False))
+        if (given.get("train") and given.get("p")) or (given.get("training") and given.get("running_var")):
+            return True
+    return False
 
 
 @contextmanager

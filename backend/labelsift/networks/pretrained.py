@@ -33,9 +33,9 @@ def from_folder(loader: Any, folder: Path, **options: Any) -> Any:
         return loader.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
 
 
-def load_body(loader: Any, folder: Path) -> tuple[Any, dict[str, torch.Tensor]]:
+def load_body(loader: Any, folder: Path, config: Any = None) -> tuple[Any, dict[str, torch.Tensor]]:
     """The network, and by name those of its weights that its files lack."""
-    config = from_folder(transformers.AutoConfig, folder)
+    config = config or from_folder(transformers.AutoConfig, folder)
     (getattr(config, "model_args", None) or {}).pop("num_classes", None)  # timm saves it; transformers gives its own
     if config.model_type == "vit_mae":
         config.mask_ratio = 0.0
@@ -46,7 +46,8 @@ def load_body(loader: Any, folder: Path) -> tuple[Any, dict[str, torch.Tensor]]:
 
 def refuse_random(folder: Path, missing: dict[str, torch.Tensor], used: torch.nn.Module, *idle: str) -> None:
     """A missing matrix is filled with random numbers. It does no harm outside `used`, or with a word of `idle`."""
-    reached = set(map(id, used.parameters()))
+    learned = (part for part in used.modules() if "Sinusoidal" not in type(part).__name__)  # those are worked out
+    reached = {id(weight) for part in learned for weight in part.parameters(recurse=False)}
     matrices = [name for name, weight in missing.items() if weight.ndim > 1 and id(weight) in reached]
     if random := [name for name in matrices if not any(word in name for word in ("mask_token", *idle))]:
         raise InputError(
@@ -60,8 +61,10 @@ def load_tokenizer(folder: Path) -> Any:
 
 
 def checked_tokenizer(tokenizer: Any, folder: Path) -> Any:
-    """It knows words, and can pad."""
-    if len(tokenizer) - len(tokenizer.added_tokens_decoder) < FEWEST_TOKENS:
+    """It knows words, and can pad. Added tokens may be all that it has, but not all that is left of it."""
+    is_whole = (folder / "tokenizer.json").is_file()
+    aside = [token for token in tokenizer.added_tokens_decoder.values() if token.special or not is_whole]
+    if len(tokenizer) - len(aside) < FEWEST_TOKENS:
         raise InputError(
             f"The model in {folder} lacks its tokeniser's vocabulary. Save the tokeniser there with save_pretrained()."
         )

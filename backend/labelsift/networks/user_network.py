@@ -46,7 +46,7 @@ class UserNetwork:
 
     def _named(self, network: str) -> str:
         version = 2 if self.network.once_spoiled else 1
-        return f"classifier {version} {network}{self.network.imports} {self.layers} {self.medium.signature}"
+        return f"classifier {version} {network}{self.network.extras} {self.layers} {self.medium.signature}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         return self.network.run(contents, self.layers)

@@ -56,7 +56,7 @@ def restored(module: nn.Module, file: Path) -> nn.Module:
             return twin
         if is_empty:
             return module
-        cause = "which is quantised or has no weights"
+        cause = "which is quantised or has no plain weights"
     except (RuntimeError, OSError, SafetensorError) as error:
         cause = explain(error)
     raise InputError(f"{file} does not fit the model ({cause}). Use the model that it came from.")

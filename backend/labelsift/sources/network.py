@@ -1,5 +1,6 @@
 """The user's own network, named by the option `model`."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from labelsift.models.base import Model
 from labelsift.networks import UserNetwork
 from labelsift.networks.hub import declared_purpose, runs_code, save_pretrained
 from labelsift.sources.base import ModelSource
+
+log = logging.getLogger(__name__)
 
 
 class UsersNetwork(ModelSource):
@@ -59,16 +62,18 @@ class UsersNetwork(ModelSource):
 
     def origin(self, target: str, classes: Sequence[str]) -> str:
         network = self.extractor().network
-        return digest(network.identity + network.imports, self.options.class_map, sorted(classes))
+        return digest(network.identity + network.extras, self.options.class_map, sorted(classes))
 
     def former_origin(self, target: str, classes: Sequence[str]) -> str:
         return digest(self.extractor().network.stamp, self.options.class_map, sorted(classes))
 
     def export(self, settings: dict[str, Any], head: Path, tuned: Path | None, out: Path) -> dict[str, Any]:
-        from labelsift.networks.weights import save_weights
+        from labelsift.networks.weights import has_plain_weights, save_weights
 
         if (network := self.extractor(tuned).network).folder:
             save_pretrained(network.body, network.folder, out)
         else:
             save_weights(network.body, out / "model.safetensors")
+            if not has_plain_weights(network.body):
+                log.warning("Your module has no plain weights to export. Keep the files that its factory reads.")
         return {"model": "folder" if network.folder else "factory", "outputs": self.class_order}

@@ -165,7 +165,7 @@ class UserClassifier(UserModel, ChoiceModel):
         from labelsift.networks.weights import has_plain_weights
 
         if not (has_plain_weights(body := self.model.network.body) and list(body.parameters())):
-            raise InputError(NOT_TRAINABLE.format("it is quantised or has no weights that PyTorch can reach"))
+            raise InputError(NOT_TRAINABLE.format("it is quantised or has no plain weights"))
         classifier, used = self.model.network.copied(), self.matrix.any(1)
         belongs = torch.as_tensor(self.matrix[used].T > 0, device=classifier.device)
 

@@ -7,7 +7,7 @@ from typing import cast
 from labelsift.core import Array
 from labelsift.media.base import Medium
 from labelsift.media.choice import Choice
-from labelsift.media.image.pixel_scale import basic_scale, pixel_scale
+from labelsift.media.image.pixel_scale import rescaled
 from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.hub import json_in
 from labelsift.networks.phrases import Phrases
@@ -28,12 +28,13 @@ def picture_choice(side: int, *, grey: bool) -> Choice:
 
 class PictureEncoder(PretrainedEncoder):
     def _amended(self) -> str:
-        return super()._amended() + " rescaled" * (pixel_scale(self.folder) != basic_scale(self.folder))
+        return super()._amended() + rescaled(self.folder)
 
     @property
     def phrases(self) -> Phrases | None:
-        """SigLIP has a second tower, which puts a caption near the pictures that it describes."""
-        if json_in(self.folder / "config.json").get("model_type") != "siglip":
+        """SigLIP, unless saved as a classifier, has a second tower that puts a caption near the pictures it fits."""
+        config = json_in(self.folder / "config.json")
+        if config.get("model_type") != "siglip" or config.get("architectures") == ["SiglipForImageClassification"]:
             return None
         return Phrases(f"captions 1 {CAPTION} {self.identity}", partial(_captions, self))
 

@@ -11,6 +11,7 @@ from labelsift.compute.vectors import blocks
 from labelsift.core import Array, Content
 from labelsift.core.settings import load_settings
 from labelsift.media.corpus import Corpus
+from labelsift.media.image.pixel_scale import rescaled
 from labelsift.networks import Encoder, PretrainedEncoder
 from labelsift.networks.cache_names import arrays_of
 from labelsift.store.arrays import ragged
@@ -26,7 +27,7 @@ class PatchEncoder(PretrainedEncoder):
     """Gives `patches`, a row for each, and their `grid`. Both depend on nothing but the picture and the weights."""
 
     def named(self, files: str) -> str:
-        return f"patches and colours 1 {files} {self.size}"
+        return f"patches and colours 1 {files} {self.size}{rescaled(self.folder)}"
 
     def __call__(self, contents: Sequence[Content]) -> dict[str, Array]:
         from labelsift.media.image.patch_network import patches_of

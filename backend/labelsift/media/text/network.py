@@ -73,14 +73,14 @@ class TextNetwork(Network):
 
     @staticmethod
     def hub_inputs(folder: Path, config: Any) -> Prepare:
-        """It pads as the network expects, whatever the tokeniser was saved with, so that a text reads as if alone.
+        """It pads as the network expects, whatever the tokeniser was saved with.
 
         Most count positions from the left, a decoder finds a text's end by its own padding token, and XLNet reads the
         last position.
         """
         tokenizer, own = load_tokenizer(folder), config.get_text_config()
         saved = tokenizer.padding_side, tokenizer.pad_token_id
-        tokenizer.padding_side = "left" if getattr(own, "summary_type", None) == "last" else "right"
+        tokenizer.padding_side = "left" if own.model_type == "xlnet" else "right"
         if (pad := getattr(own, "pad_token_id", None)) is not None and 0 <= pad < len(tokenizer):
             tokenizer.pad_token_id = pad
         own.pad_token_id = tokenizer.pad_token_id

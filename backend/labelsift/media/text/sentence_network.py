@@ -32,7 +32,7 @@ class SentenceNetwork(TextNetwork):
         self.prompt, self.width = model.prompts.get(model.default_prompt_name) or "", model.truncate_dim
         self.limit = min(model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
         self._prompt_length = self._length_of_prompt()  # later, another thread may have the tokeniser
-        _, missing = load_body(type(body), self.folder)  # the library does not tell. The files are only mapped
+        _, missing = load_body(type(body), self.folder, body.config)  # once more, since the library does not tell
         return body, {name: body.get_parameter(name) for name in missing}
 
     @property
