@@ -82,6 +82,8 @@ def saved(module):
 
 def scripted(): return saved(torch.jit.script(plain()))
 def traced(): return saved(torch.jit.trace(plain().requires_grad_(False), torch.rand(3, 1, 8, 8)))
+def traced_early(): return saved(torch.jit.trace(plain().train(), torch.rand(3, 1, 8, 8), check_trace=False))
+def across_tasks(): return nn.Sequential(plain(), nn.LogSoftmax(0))
 def frozen(): return saved(torch.jit.freeze(torch.jit.script(plain())))
 def centred(): return nn.Sequential(Centred(), plain())
 def quantised(): return torch.ao.quantization.quantize_dynamic(plain(), {nn.Linear})
@@ -246,3 +248,12 @@ def test_a_single_output_that_only_seemed_a_probability_is_refused(source):
 def test_what_a_saved_form_cannot_do_is_said(source, form, layers, message):
     with pytest.raises(InputError, match=message):
         UserNetwork(source(form), DIGITS, layers, "cpu")(PICTURES)
+
+
+@pytest.mark.parametrize(
+    "form", ["traced_early", "across_tasks", "guessing", "plain", "traced", "quantised", "wrapper"]
+)
+def test_answers_that_depend_on_the_batch_or_on_chance_get_one_warning(source, form, caplog):
+    for _ in range(2):
+        UserNetwork(source(form), DIGITS, (), "cpu")(PICTURES)
+    assert caplog.text.count("other tasks in its batch") == (form in ("traced_early", "across_tasks", "guessing"))

@@ -8,11 +8,21 @@ import numpy as np
 from labelsift.core import Array, InputError, listed
 
 
+def are_unnamed(outputs: Sequence[str]) -> bool:
+    """Whether they are what Hugging Face calls the outputs of a model that was saved without their names."""
+    return all(re.fullmatch(r"LABEL_\d+", name) for name in outputs)
+
+
 def output_names(own: Sequence[str] | None, count: int, ordered: Sequence[str] | None) -> list[str]:
     """The model's own class names; else the data's, if they have an order and fit; else numbers."""
-    if own and len(own) == count and not all(re.fullmatch(r"LABEL_\d+", name) for name in own):
+    if own and len(own) == count and not are_unnamed(own):
         return list(own)
     return list(ordered) if ordered and len(ordered) == count else [str(n) for n in range(count)]
+
+
+def pairs_in(class_map: str) -> list[tuple[str, str]]:
+    pairs = (pair.partition(":") for pair in class_map.split(","))
+    return [(output.strip(), wanted.strip()) for output, _, wanted in pairs]
 
 
 def parse_map(names: Sequence[str], class_map: str | None) -> list[str | None]:
@@ -20,8 +30,7 @@ def parse_map(names: Sequence[str], class_map: str | None) -> list[str | None]:
     if not class_map:
         return list(names)
     mapped: list[str | None] = [None] * len(names)
-    for pair in class_map.split(","):
-        output, _, wanted = (part.strip() for part in pair.partition(":"))
+    for pair, (output, wanted) in zip(class_map.split(","), pairs_in(class_map), strict=True):
         numbers = [n for n, name in enumerate(names) if output == name]  # its case may tell two outputs apart
         numbers = numbers or [n for n, name in enumerate(names) if output.casefold() == name.casefold()]
         numbers = numbers or [n for n in range(len(names)) if output in (str(n), f"LABEL_{n}")]

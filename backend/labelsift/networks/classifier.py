@@ -1,7 +1,8 @@
 """Run a user's classifier, and watch its layers without altering it."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +15,11 @@ from torch import nn
 from labelsift.compute.devices import out_of_memory
 from labelsift.compute.products import quick_layers
 from labelsift.core import Array, Content, InputError, digest, explain, listed
-from labelsift.networks.batches import SHARES, Prepare, by_count, half_precision, in_batches, pooled
+from labelsift.networks.batches import SHARES, Prepare, by_count, bytes_in, half_precision, in_batches, pooled
 from labelsift.networks.modes import eval_mode, keeps_statistics, with_dropout
 from labelsift.networks.weights import copy_of
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 FLAT_LIMIT = 1024  # a feature map up to this size is kept whole; a larger one is averaged
 
@@ -37,6 +39,7 @@ class Classifier:
     extras: str = field(default="", kw_only=True)
     """A hash of what else decides its answers: files that its factory imports, and weights that we cannot see."""
     _bounded: bool | None = field(default=None, kw_only=True)
+    _compared: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         eval_mode(self.body.to(self.device))
@@ -160,7 +163,22 @@ class Classifier:
         precision = half_precision(self.device) if self.folder else None  # a module of the user's own runs as it is
         with quick_layers(self.device) if self.folder else nullcontext():
             arrays = in_batches(contents, by_count(contents, self.device), one, precision=precision)
+        if len(contents) > 2 and not self._compared:
+            most_padded = int(np.argmin(list(map(bytes_in, contents))))
+            self._compare_alone(contents[most_padded], arrays["logits"][most_padded])
         return {name: np.nan_to_num(array, posinf=1e6, neginf=-1e6) for name, array in arrays.items()}
+
+    def _compare_alone(self, content: Content, in_batch: Array) -> None:
+        """Warn if a task's logits without other tasks differ by more than rounding and quantising explain."""
+        self._compared = True
+        with suppress(InputError), torch.random.fork_rng():
+            alone = self.logits(self.inputs([content, content]))[0].cpu().numpy()
+            if np.abs(alone - in_batch).max() > 0.1 + 0.05 * np.abs(in_batch).max():
+                log.warning(
+                    "Your model's answer for a task changes by chance, or with the other tasks in its batch, so its"
+                    " confidences are unreliable. Usual causes are a module that was traced before .eval(), dropout"
+                    " that ignores self.training, a softmax over the wrong dimension, and padding that is not masked."
+                )
 
     @torch.no_grad()
     def sample(self, contents: Sequence[Content], samples: int, seed: int) -> Array:

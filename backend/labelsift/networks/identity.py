@@ -8,7 +8,7 @@ from pathlib import Path
 from labelsift.core import digest
 from labelsift.networks.hub import fingerprint
 
-_LOADED = re.compile(r"config.*\.json$|token|vocab|merges|\.(model|codes|safetensors)$")  # not a card or a log
+_LOADED = re.compile(r"config.*\.json$|token|vocab|merges|\.(model|codes|spm|safetensors)$")  # not a card or a log
 
 
 def content_of(path: Path) -> str:

@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from labelsift.compute.products import quick_layers
 from labelsift.core import Array, InputError
 from labelsift.networks.batches import halving, in_precision
-from labelsift.networks.scripts import EMOJI_ON_WORD, UNSPACED
+from labelsift.networks.scripts import EMOJI_ON_WORD, RUN_TOGETHER, UNSPACED
 from labelsift.networks.token_rows import TokenRows, Tokens
 
 WIDTH, OVERLAP = 384, 96
@@ -41,7 +41,8 @@ class Windowed:
 def windowed(tokenizer: Any, text: str, question: str | None = None, *, finely: bool = False) -> Windowed:
     """An empty text gets one stand-in token, with no extent.
 
-    `finely` makes each token a word where spaces do not mark words. The user's networks were not trained so.
+    In scripts without spaces, each token is a word. `finely` does the same for Hangul, and parts the letters of unknown
+    tokens. The user's networks were not trained so.
     """
     if not tokenizer.is_fast:
         raise InputError("This model's tokenizer gives no offsets. Use one that has a tokenizer.json.")
@@ -105,7 +106,7 @@ def _breaks(text: str, offsets: list[tuple[int, int]], token: int, finely: bool)
     start = offsets[token][0]
     if start <= offsets[token - 1][0]:
         return False
-    if finely and UNSPACED.search(text, start - 1, start + 1):
+    if (UNSPACED if finely else RUN_TOGETHER).search(text, start - 1, start + 1):
         return start >= offsets[token - 1][1]  # a vowel sign belongs to the token before it
     return _wordy(text[start - 1]) != _wordy(text[start])
 

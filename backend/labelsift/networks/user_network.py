@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from labelsift.core import Array, Content, Reads
 from labelsift.networks.encoders import NetworkMedium
 from labelsift.networks.hub import fingerprint, runs_code
+from labelsift.networks.scripts import RUN_TOGETHER
 
 if TYPE_CHECKING:
     from labelsift.networks.classifier import Classifier
@@ -53,10 +54,12 @@ class UserNetwork:
 
     @property
     def once_cut(self) -> bool:
-        """A module of the user's own gets whole texts, and spans were always sought in all of one."""
-        return self.medium.once_cut and self.reads == "whole" and not runs_code(self.source)
+        """A module of the user's own gets whole texts, and answers were always sought in all of one."""
+        return self.medium.once_cut and self.reads in ("whole", "words") and not runs_code(self.source)
 
     def outgrown(self, contents: Sequence[Content]) -> list[bool]:
+        if self.reads == "words":  # all the letters between two spaces could be one word, with one tag
+            return [bool(RUN_TOGETHER.search(str(text))) for text in contents]
         return list(cast(Any, self.network.prepare).outgrown(contents))
 
 

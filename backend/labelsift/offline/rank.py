@@ -30,7 +30,7 @@ class Ranking:
     lines: list[Line]
     selector: str
     notes: list[str]
-    """What had to wait or stand in, for want of labels."""
+    """What had to wait or stand in, and what else you should know of the result."""
     taken: list[str] = field(default_factory=list)
     """Which columns and classes were taken from each set."""
     encoders: list[str] = field(default_factory=list)
@@ -89,5 +89,5 @@ def rank(
         for other in run.files.values()
         if other is not own and other.unreadable
     ]
-    notes = [*left_out, *screened.notes, *ranked.notes]
+    notes = [*left_out, *run.target.source.notes, *screened.notes, *ranked.notes]
     return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes, run.taken, run.encoders)

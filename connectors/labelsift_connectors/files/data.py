@@ -17,6 +17,7 @@ from labelsift_connectors.files.parts import Part, parts_of
 from labelsift_connectors.label_studio.inputs import Input
 from labelsift_connectors.labels import Vote, with_question
 from labelsift_connectors.strings import text_in
+from labelsift_connectors.tags import are_tags, spans_of, tags_in
 
 CONTENTS = ("images", "texts", "records")
 ARRAYS = ("probs", "activations", "embeddings")
@@ -239,11 +240,11 @@ class Data:
         tokens = [list(map(str, row)) if isinstance(row, list) else [row or ""] for row in rows]
         self.texts = list(map(" ".join, tokens))
         tags = [] if self.labels is None else containers.called(self.labels, dict(enumerate(self.class_names or ())))
-        if shapes.are_tags(tags) or any(row.count("O") > 1 for row in tags if isinstance(row, list)):
+        if are_tags(tags) or any(row.count("O") > 1 for row in tags if isinstance(row, list)):
             try:
-                pairs = zip(tokens, tags, strict=True)
-                self.labels = [None if row is None else shapes.from_tags(own, row) for own, row in pairs]
-            except (ValueError, TypeError):
+                pairs, meanings = zip(tokens, tags, strict=True), tags_in(tags)
+                self.labels = [None if row is None else spans_of(own, row, meanings) for own, row in pairs]
+            except (ValueError, TypeError, KeyError):
                 raise InputError(f"{self.name} needs one tag such as B-PER for each token.") from None
             self.kind, self.class_names = self.kind or "entities", None
 

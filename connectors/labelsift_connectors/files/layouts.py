@@ -6,10 +6,10 @@ from typing import Any, cast
 
 from labelsift_connectors.errors import InputError
 from labelsift_connectors.fields import plain
-from labelsift_connectors.files import shapes
 from labelsift_connectors.files.columns import LABEL, TAGS, TEXT, Columns, pick
 from labelsift_connectors.files.printed import labels_in
 from labelsift_connectors.files.rows import Records
+from labelsift_connectors.tags import Tag, are_tags, spans_of, tags_in
 
 log = logging.getLogger("labelsift.files")
 _VERDICTS = ("accept", "reject", "ignore")
@@ -43,7 +43,7 @@ def _rows(whole: dict[str, Any], columns: Columns) -> Records | None:
     if wrapped := next((whole[name] for name in _WRAPPERS if _are_all(whole.get(name), dict)), None):
         return cast(Records, wrapped)
     is_series = ":series" in (columns.content or "") or any(one.medium == "series" for one in columns.wanted)
-    has_tokens = {"tokens", "words"} & set(map(plain, whole)) or any(shapes.are_tags([one]) for one in values)
+    has_tokens = {"tokens", "words"} & set(map(plain, whole)) or any(are_tags([one]) for one in values)
     is_one_task = is_series or has_tokens or all(_are_all(one, dict) for one in values)
     if _are_all(values, list) and len(set(map(len, values))) == 1 and not is_one_task:
         return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
@@ -95,7 +95,7 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
     has_tokens = isinstance(tokens[0], list) and not any(isinstance(token, dict) for token in tokens[0])
     if has_tokens and isinstance(first.get("tokens"), list) and ("text" not in first or isinstance(own_tags, list)):
         tags = lists(name)
-    elif not exported and shapes.are_tags(tags := lists(label)) and (has_tokens or "text" in first):
+    elif not exported and are_tags(tags := lists(label)) and (has_tokens or "text" in first):
         tokens = tokens if has_tokens else [str(record.get("text") or "").split() for record in records]
     elif (
         exported
@@ -105,11 +105,11 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
         or pick(names, columns.content, TEXT)
     ):
         return None
-    found = []
+    found, meanings = [], tags_in(tags)
     for record, own, said in zip(records, tokens, tags, strict=True):
         words = list(map(str, own)) if isinstance(own, list) else str(record.get("text") or "").split()
         is_labelled = not columns.pool and said not in (None, "")
-        spans = _spans(words, said, path) if is_labelled else None
+        spans = _spans(words, said, meanings, path) if is_labelled else None
         found.append(record | {"text": " ".join(words), plain(columns.label or "label"): spans})
     return found
 
@@ -122,9 +122,9 @@ def _first_with_labels(records: Records, columns: Columns) -> dict[str, Any]:
     return first
 
 
-def _spans(tokens: list[str], tags: Any, path: Path) -> list[tuple[int, int, str]]:
+def _spans(tokens: list[str], tags: Any, meanings: dict[str, Tag], path: Path) -> list[tuple[int, int, str]]:
     if isinstance(tags, list) and tags and all(str(tag).isdecimal() for tag in tags):
         raise InputError(f"The tags in {path} are numbers. Save their names, such as B-PER, or give it as Parquet.")
     if not (isinstance(tags, list) and len(tags) == len(tokens) and all(isinstance(tag, str) for tag in tags)):
         raise InputError(f"{path} needs one tag such as B-PER for each token, at: {' '.join(tokens)[:60]}")
-    return shapes.from_tags(tokens, tags)
+    return spans_of(tokens, tags, meanings)

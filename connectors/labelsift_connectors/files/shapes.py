@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, repeat
 from numbers import Real
 from typing import Any
@@ -13,7 +13,6 @@ import numpy as np
 from labelsift_connectors import fields, labels
 from labelsift_connectors.files import sets
 
-_MARKED = re.compile(r".-|[BI]_")
 _PACKED = re.compile(r"""\s*(\[[]{"'[]|\[\d+,|\{")""")
 
 
@@ -51,28 +50,6 @@ def kind_shown(values: Sequence[Any]) -> str | None:
 def is_list_of_names(value: Any) -> bool:
     """A list of one number may be a row of a column, and so says nothing of the kind."""
     return isinstance(value, list | tuple | set | frozenset) and any(isinstance(item, str) for item in value)
-
-
-def are_tags(values: Iterable[Any]) -> bool:
-    """Whether the lists among them hold IOB tags, of which some open an entity."""
-    tags = {str(tag) for value in values if isinstance(value, list | tuple) for tag in value}
-    return (
-        bool(tags - {"O"}) and "O" in tags and all(tag[:2] in ("O", "B-", "I-", "E-", "S-", "L-", "U-") for tag in tags)
-    )
-
-
-def from_tags(tokens: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int, str]]:
-    """IOB tags as spans of the tokens joined by spaces."""
-    spans: list[tuple[int, int, str]] = []
-    start, before = 0, ""
-    for token, tag in zip(tokens, tags, strict=True):
-        mark, name = (tag[0], tag[2:]) if _MARKED.match(tag) else ("I", "" if tag in ("O", "o", "0") else tag)
-        if name and name == before and mark not in "BSU":
-            spans[-1] = (spans[-1][0], start + len(token), name)
-        elif name:
-            spans.append((start, start + len(token), name))
-        start, before = start + len(token) + 1, name
-    return spans
 
 
 def as_label(value: Any, kind: str, text: str | None) -> str | None:

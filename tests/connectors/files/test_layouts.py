@@ -12,6 +12,7 @@ from labelsift_connectors.errors import InputError
 from labelsift_connectors.files import Columns, Data, read_data
 from labelsift_connectors.labels import as_spans
 from tests.support import samples
+from tests.support import tags as tagged
 from tests.support.arrays import blobs
 
 TOKENS, TAGS = ["Ann", "met", "Ann", "Lee"], ["O", "O", "B-PER", "I-PER"]
@@ -187,9 +188,34 @@ def test_tags_count_though_the_first_task_has_none(tmp_path, suffix, beside):
     assert (data.kind, data.texts, data.labels) == ("entities", [TEXT] * 2, [None, [SPAN[:3]]])
 
 
-@pytest.mark.parametrize("tags", [["O", "O", "B_PER", "I_PER"], ["0", "o", "B-PER", "I-PER"]])
-def test_other_spellings_of_tags_name_no_class(tmp_path, tags):
-    assert saved(tmp_path, [{"tokens": TOKENS, "tags": tags}]).labels == [[SPAN[:3]]]
+def entities_of(data):
+    return [[(span.text, span.name) for span in as_spans(label)] for label in data.label_names("entities")]
+
+
+@pytest.mark.parametrize("spelling", tagged.SPELLINGS)
+def test_each_spelling_of_tags_gives_the_same_entities(tmp_path, spelling):
+    tags = tagged.SPELLINGS[spelling].split()
+    assert entities_of(saved(tmp_path, [{"tokens": tagged.TOKENS, "tags": tags}])) == [tagged.ENTITIES]
+    assert entities_of(Data(texts=[tagged.TOKENS], labels=[tags])) == [tagged.ENTITIES]
+
+
+@pytest.mark.parametrize(
+    ("tags", "entities"),
+    [
+        ("B O B I", [("Ann", "entity"), ("Ann Lee", "entity")]),
+        ("E-MAIL O NAME NAME", [("Ann", "E-MAIL"), ("Ann Lee", "NAME")]),
+        ("TYPE_B O TYPE_B TYPE_B", [("Ann", "TYPE_B"), ("Ann Lee", "TYPE_B")]),
+        ("MISC O B-PER I-PER", [("Ann", "MISC"), ("Ann Lee", "PER")]),
+        ("S-PER O O O", [("Ann", "PER")]),
+    ],
+)
+def test_a_letter_is_a_mark_only_where_the_other_tags_show_it(tmp_path, tags, entities):
+    assert entities_of(saved(tmp_path, [{"tokens": TOKENS, "tags": tags.split()}])) == [entities]
+
+
+def test_the_spelling_of_tags_is_judged_on_all_rows(tmp_path):
+    rows = [{"tokens": ["Ann", "Lee"], "tags": tags} for tags in (["PER-B", "PER-B"], ["PER-B", "PER-I"])]
+    assert entities_of(saved(tmp_path, rows)) == [[("Ann", "PER"), ("Lee", "PER")], [("Ann Lee", "PER")]]
 
 
 @pytest.mark.parametrize("span", [[2, 5, "PER"], {"start": 2, "end": 5, "labels": "PER"}])

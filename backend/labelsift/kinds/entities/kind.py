@@ -1,6 +1,5 @@
 """Entities: how they are agreed on, scored and learned."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from labelsift.kinds.base import Kind, TrainingSet, by_majority
 from labelsift.kinds.class_map import class_matrix
 from labelsift.kinds.entities.model import SpanTagger, TagModel, UserTagger, WordTagger
 from labelsift.kinds.entities.span_head import SpanHead, fit_spans
+from labelsift.kinds.entities.user_tags import names_in, user_tags
 from labelsift.kinds.entities.words import tags_of
 from labelsift.media import Corpus
 from labelsift.models.base import Model
@@ -20,7 +20,6 @@ from labelsift.networks import Encoder, UserNetwork
 from labelsift_connectors.labels import Vote, as_spans, of_spans
 
 DOUBTED = 0.03
-_MARK = re.compile(r"^[BIESLU]-")
 
 
 def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
@@ -47,7 +46,7 @@ class Entities(Kind):
 
     @classmethod
     def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
-        return list(dict.fromkeys(_MARK.sub("", tag) for tag in network.network.names or () if tag != "O"))
+        return names_in(user_tags(network))
 
     def renamed(self, label: str, names: Mapping[str, str]) -> str:
         return of_spans(span._replace(name=names.get(span.name, span.name)) for span in as_spans(label))
@@ -86,12 +85,12 @@ class Entities(Kind):
 
     def user_model(self, corpus: Corpus, network: UserNetwork) -> Model:
         """A class that `class_map` leaves out counts as no entity."""
-        outputs, tags = self.outputs_of(corpus, network), network.network.names or []
+        outputs = names_in(tags := user_tags(network, self.classes))
         by_output = class_matrix(outputs, self.classes, network.class_map, fewest=1)
-        matrix = membership(([_MARK.sub("", tag)] if tag != "O" else [] for tag in tags), outputs) @ by_output
+        matrix = membership(([tag.name] for tag in tags), outputs) @ by_output
         matrix = np.column_stack([1 - matrix.sum(1), matrix])
-        opens = np.array([tag.startswith(("B-", "S-", "U-")) for tag in tags])
-        return UserTagger(corpus, self.classes, self.names, network, matrix, opens)
+        opens, closes = np.array([(tag.opens, tag.closes) for tag in tags]).T
+        return UserTagger(corpus, self.classes, self.names, network, matrix, opens, closes)
 
     def label_issues(self, model: Model, rows: Array, codes: Array) -> list[LabelIssue]:
         assert isinstance(model, TagModel)

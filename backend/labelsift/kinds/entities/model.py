@@ -10,12 +10,13 @@ from labelsift.compute.vectors import blocks
 from labelsift.core import Array
 from labelsift.evaluation.metrics import membership
 from labelsift.kinds.entities.span_head import SpanHead, fit_spans
-from labelsift.kinds.entities.words import BREAKS, located, tags_of
+from labelsift.kinds.entities.words import BREAKS, entities_in, located, tags_of
 from labelsift.models.base import BLOCK, StructuredModel, Trainable, keeps_last
 from labelsift.models.head import Head, folds_of, softmax
 from labelsift.networks import Extractor, UserNetwork
+from labelsift.networks.scripts import RUN_TOGETHER
 from labelsift.outputs import AnswerUnits
-from labelsift_connectors.labels import Span, as_spans, of_spans
+from labelsift_connectors.labels import Span, of_spans
 
 OVERHEAD = 4  # opening a task costs an annotator about as much as this many words
 
@@ -61,13 +62,17 @@ class TagModel(StructuredModel):
         return self.unseen(rows, codes)[1]
 
     def joined(self, rows: Array, openings: list[Array] | None = None) -> list[str]:
-        """Answers in which neighbouring words of one class are an entity, unless `openings` says that one begins."""
+        """Answers in which neighbouring words of one class are an entity, unless `openings` says that one begins.
+
+        None begins within a name such as "Jean-Luc", where many taggers repeat the tag of its first part.
+        """
         answers, probs = [], self.word_probs(rows)
         for n, (text, words) in enumerate(self.located(rows)):
             tags, spans = probs[n].argmax(1), list[tuple[int, int, int]]()
             for word in np.flatnonzero((tags > 0) & (words[:, 1] > words[:, 0])).tolist():
-                gap = text[words[word - 1, 1] : words[word, 0]]
-                parted = not BREAKS.isdisjoint(gap) or (gap and openings and openings[n][word])
+                gap = text[words[word - 1, 1] : (start := words[word, 0])]
+                may_open = gap or RUN_TOGETHER.search(text, start - 1, start + 1)
+                parted = not BREAKS.isdisjoint(gap) or (may_open and openings and openings[n][word])
                 first = spans.pop()[0] if spans and tags[word - 1] == tags[word] and not parted else word
                 spans.append((first, word, tags[word] - 1))
             answers.append(_answer(text, words, spans, self.classes))
@@ -141,33 +146,40 @@ class UserTagger(TagModel):
     matrix: Array
     """The model's tags × (no entity, and then our classes)."""
     opens: Array
-    """Which of its tags begin an entity."""
+    closes: Array
+    """Which of its tags begin an entity, and which end one."""
     is_users = True
 
     def word_probs(self, rows: Array) -> list[Array]:
         return [softmax(logits) @ self.matrix for logits in self.corpus.read(self.extractor, "logits", rows)]
 
     def found(self, rows: Array) -> list[str]:
-        logits = self.corpus.read(self.extractor, "logits", rows)
-        return self.joined(rows, [self.opens[own.argmax(1)] for own in logits])
+        tags = (logits.argmax(1) for logits in self.corpus.read(self.extractor, "logits", rows))
+        return self.joined(rows, [self.opens[own] | np.append(False, self.closes[own[:-1]]) for own in tags])
 
     def trainable(self, codes: Array) -> Trainable:
         import torch
 
         tagger: Any = self.extractor.network.copied()
-        belongs, opens = (torch.as_tensor(part, device=tagger.device) for part in (self.matrix.T > 0, self.opens))
 
         def loss(rows: Array) -> torch.Tensor:
             """Summed over a text's words, so that each word counts the same however a batch is cut."""
             texts, losses = tagger.read([self.corpus.load(row) for row in rows]), []
             by_text = zip(texts, tagger.states(texts, hidden=False), self.labels_of(codes[rows]), strict=True)
             for text, states, label in by_text:
-                tags = torch.as_tensor(tags_of(text.words, label, self.classes), device=tagger.device)
-                starts = [span.start for span in as_spans(label)]
-                first = torch.as_tensor(np.isin(text.words[:, 0], starts), device=tagger.device)
-                right = belongs[tags] & ((opens == first[:, None]) | (tags == 0)[:, None] | ~opens.any())
+                right = torch.as_tensor(self._right_tags(text.words, label), device=tagger.device)
                 logits = states[text.word_starts]
                 losses.append((logits.logsumexp(1) - logits.masked_fill(~right, -1e4).logsumexp(1))[right.any(1)])
             return torch.cat(losses).sum() / len(rows)
 
         return Trainable(tagger.body, loss)
+
+    def _right_tags(self, words: Array, label: str) -> Array:
+        """Words × its tags. Of those for a word's class, the ones that also suit its place, if there are any."""
+        right = self.matrix.T[tags_of(words, label, self.classes)] > 0
+        for first, last, _ in entities_in(words, label, self.classes):
+            for word in range(first, last + 1):
+                for suits in (self.opens == (word == first), self.closes == (word == last)):
+                    if (right[word] & suits).any():
+                        right[word] &= suits
+        return np.asarray(right)
