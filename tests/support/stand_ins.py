@@ -5,6 +5,7 @@ import torch
 import transformers
 from PIL import Image
 
+from labelsift.kinds.answers.kind import PRETRAINED as ANSWERER
 from labelsift.media.image import encoder as pictures
 from labelsift.media.text import choice as texts
 from tests.support import tiny_networks as tiny
@@ -29,7 +30,8 @@ def save_hub(folder):
     of_texts = ENGLISH, MULTILINGUAL, *of_words, LARGE_ENGLISH, LARGE_MULTILINGUAL, WIDEST
     for seed, name in enumerate(of_texts):
         tiny.bert(folder / name, seed=seed)
-    for name in (PHOTOS, SMALL_PICTURES, *of_texts):
+    tiny.bert(folder / ANSWERER, transformers.BertForQuestionAnswering)
+    for name in (PHOTOS, SMALL_PICTURES, ANSWERER, *of_texts):
         tiny.as_download(folder / name, folder / "hub", name, "a" * 40)
     return folder / "hub"
 

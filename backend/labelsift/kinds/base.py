@@ -107,6 +107,11 @@ class Kind:
             names = [f"not {names[0]}", *names]
         return output_names(names, count, network.class_order)
 
+    @classmethod
+    def notes_on(cls, network: UserNetwork) -> list[str]:
+        """What holds that model back on these tasks, and how to mend it."""
+        return []
+
     @property
     def metrics(self) -> tuple[AnyMetric, ...]:
         """The first is the headline."""

@@ -7,7 +7,6 @@ from typing import Any
 
 from labelsift.core import InputError, Weights, digest
 from labelsift.kinds import Kind, made_for
-from labelsift.kinds.class_map import are_unnamed
 from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.networks import UserNetwork
@@ -28,13 +27,8 @@ class UsersNetwork(ModelSource):
 
     @property
     def notes(self) -> list[str]:
-        if self.kind.reads == "words" and are_unnamed(self.extractor().network.names or ()):
-            return [
-                "The model's tags are only numbered, so neighbouring entities of one class are taken for one. Name the"
-                " tags, as in O, B-PER and I-PER, under `id2label` in its config.json."
-            ]
         if (made := made_for(str(self.options.model))) is None or made is self.kind:
-            return []
+            return self.kind.notes_on(self.extractor())
         return [
             f"The model says that it is for tasks of the kind `{made.name}`, and these are of the kind"
             f" `{self.kind.name}`. It gives each task one class at most. If that is wrong, mend its `problem_type`."

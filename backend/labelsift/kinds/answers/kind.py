@@ -13,17 +13,23 @@ from labelsift.evaluation.metrics import Metric
 from labelsift.kinds.answers.model import Answerer
 from labelsift.kinds.base import Kind, last_votes
 from labelsift.media import Corpus
+from labelsift.media.text.languages import WITH_EMOJI, in_words, is_english
 from labelsift.models.base import Model
 from labelsift.networks import UserNetwork
+from labelsift.networks.scripts import RUN_TOGETHER
 from labelsift_connectors.labels import Vote, as_spans, of_spans
 
 PRETRAINED = "distilbert/distilbert-base-cased-distilled-squad"
+MULTILINGUAL = "deepset/xlm-roberta-base-squad2"
 
 
 def _words(label: str) -> list[list[str]]:
-    """Of each span, as SQuAD compares answers: without case, punctuation or English articles."""
+    """Of each span, as SQuAD compares answers: without case, punctuation or English articles.
+
+    In scripts without spaces each letter counts as a word, as MLQA has it for Chinese.
+    """
     texts = ("".join(c for c in span.text.lower() if unicodedata.category(c)[0] != "P") for span in as_spans(label))
-    return [re.sub(r"\b(a|an|the)\b", " ", text).split() for text in texts] or [[]]
+    return [RUN_TOGETHER.sub(r" \g<0> ", re.sub(r"\b(a|an|the)\b", " ", text)).split() for text in texts] or [[]]
 
 
 def exact_match(answers: Sequence[str], labels: Sequence[str]) -> Array:
@@ -55,6 +61,16 @@ class Answers(Kind):
     @classmethod
     def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
         return ["Answer"]
+
+    @classmethod
+    def notes_on(cls, network: UserNetwork) -> list[str]:
+        languages = [code for code in getattr(network.medium, "languages", ()) if code != WITH_EMOJI]
+        if network.source != PRETRAINED or is_english(languages):
+            return []
+        return [
+            f"The default model for answers knows only English, but {in_words(languages)}. Expect poor answers and"
+            f" a poor order, or set `model` to a multilingual one, such as {MULTILINGUAL}."
+        ]
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """Any annotator's answer counts as right."""

@@ -8,7 +8,7 @@ from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, membership
 from labelsift.kinds.base import Kind, TrainingSet, by_majority
-from labelsift.kinds.class_map import class_matrix
+from labelsift.kinds.class_map import are_unnamed, class_matrix
 from labelsift.kinds.entities.model import SpanTagger, TagModel, UserTagger, WordTagger
 from labelsift.kinds.entities.span_head import SpanHead, fit_spans
 from labelsift.kinds.entities.user_tags import names_in, user_tags
@@ -47,6 +47,15 @@ class Entities(Kind):
     @classmethod
     def outputs_of(cls, corpus: Corpus, network: UserNetwork) -> list[str]:
         return names_in(user_tags(network))
+
+    @classmethod
+    def notes_on(cls, network: UserNetwork) -> list[str]:
+        if not are_unnamed(network.network.names or ()):
+            return []
+        return [
+            "The model's tags are only numbered, so neighbouring entities of one class are taken for one. Name the"
+            " tags, as in O, B-PER and I-PER, under `id2label` in its config.json."
+        ]
 
     def renamed(self, label: str, names: Mapping[str, str]) -> str:
         return of_spans(span._replace(name=names.get(span.name, span.name)) for span in as_spans(label))
