@@ -9,7 +9,10 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from array import array
+from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple, NotRequired, TypedDict
 
 from labelsift_connectors.strings import without_surrogates
@@ -123,9 +126,7 @@ def placed(start: int, end: int, name: str, quoted: str | None, text: str | None
     if text is None:
         return Span(start, end, name, quoted or "") if 0 <= start < end else None
     if quoted and squeezed(text[start:end]) != squeezed(quoted):
-        for wide, carriage in ((2, 1), (1, 0), (2, 0)):
-            widths = (wide if letter > "\uffff" else carriage if letter == "\r" else 1 for letter in text)
-            places = [n for n, width in enumerate(widths) for _ in range(width)]
+        for places in _other_counts(text):
             fits = 0 <= start < end <= len(places)
             if fits and squeezed(text[places[start] : places[end - 1] + 1]) == squeezed(quoted):
                 start, end = places[start], places[end - 1] + 1
@@ -138,6 +139,22 @@ def placed(start: int, end: int, name: str, quoted: str | None, text: str | None
         return None
     start += len(inside) - len(inside.lstrip())
     return Span(start, start + len(inside.strip()), name, inside.strip())
+
+
+@lru_cache(maxsize=1)  # all the spans of a text come together
+def _other_counts(text: str) -> list[Sequence[int]]:
+    """For each other way of counting, the code point at each offset."""
+    found: list[Sequence[int]] = []
+    for wide, carriage in ((2, 1), (1, 0), (2, 0)):
+        widths = (wide if letter > "\uffff" else carriage if letter == "\r" else 1 for letter in text)
+        found.append(array("i", (n for n, width in enumerate(widths) for _ in range(width))))
+    return found
+
+
+def resembles(words: str, quoted: str | None) -> bool:
+    """Whether they may be the quoted words, as after a typo was mended. After a name was blacked out, they are not."""
+    ours, theirs = (squeezed(one).casefold() for one in (words, quoted or words))
+    return ours == theirs or SequenceMatcher(None, ours[:200], theirs[:200], autojunk=False).ratio() > 0.6
 
 
 def squeezed(text: str) -> str:

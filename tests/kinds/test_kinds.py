@@ -95,6 +95,13 @@ def test_annotators_agree_part_by_part():
     assert agreed("multi-label", '["a", "b"]', '["a"]', '["b", "c"]') == '["a", "b"]'
     assert agreed("multi-label", '["a", "b"]', '["a"]') is None
     assert agreed("entities", '[[0, 1, "X", "a"]]', '[[0, 1, "X", "a"]]', "[]") == '[[0, 1, "X", "a"]]'
+    assert agreed("multi-label", '["a"]', '["b"]', '["c"]') is None
+    assert agreed("multi-label", '["a"]', "[]", "[]") == "[]"
+    oslo, names = [20, 24, "LOC", "Oslo"], [[0, 13, "PER", "Dr. Anna Lang"], [4, 13, "PER", "Anna Lang"]]
+    said = [json.dumps([one, oslo]) for one in (*names, [4, 8, "PER", "Anna"])]
+    assert agreed("entities", *said) is None
+    assert agreed("entities", said[0], said[1], said[1]) == said[1]
+    assert agreed("entities", said[0], *[json.dumps([oslo])] * 2) == json.dumps([oslo])
     assert agreed("numbers", "1", "2", "90") == "2"
 
 

@@ -41,12 +41,19 @@ def test_people_are_annotations_and_the_model_is_a_prediction(sift, studio, warm
 
 def test_a_control_that_no_model_learns(sift, studio, warm):
     config = '<View><Text name="item" value="$item"/><TextArea name="reply" toName="item"/></View>'
-    project = studio.project(config, samples.sentences(3))
+    project = studio.project(config, samples.sentences(3), maximum_annotations=2)
     sift.connect(project)
     said = {"from_name": "reply", "to_name": "item", "type": "textarea", "value": {"text": ["Schön"]}}
     project.submit(min(project.truth), result=[said])
     rows = [(row["label"], row["source"]) for row in sift.table("labels", project)]
     assert rows == [('[{"text": ["Schön"]}]', "human"), ("", ""), ("", "")]
+
+    careless = studio.new_annotator()
+    for task in list(project.truth)[:2]:
+        project.submit(task, annotator=careless, result=[said | {"value": {"text": ["asdf"]}}])
+    sift.connect(project, exclude_annotators=careless.get("/api/current-user/whoami").json()["id"])
+    rows = [(row["label"], row["note"]) for row in sift.table("labels", project)]
+    assert rows[:2] == [('[{"text": ["Schön"]}]', ""), ("", "its votes are excluded")]
 
 
 @pytest.mark.slow

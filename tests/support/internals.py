@@ -22,7 +22,7 @@ from labelsift.service.downloads import STAGES as STAGES
 from labelsift.service.status import status
 from labelsift.store import known_scores, ledger
 from labelsift.store.tables import FrozenAnswer, LedgerEntry, ModelVersion, Project, Task
-from labelsift_connectors.label_studio import client, downloader, tasks, traffic
+from labelsift_connectors.label_studio import client, downloader, pages, traffic
 from labelsift_connectors.label_studio.projects import read_project
 
 LIMITS = {
@@ -31,7 +31,7 @@ LIMITS = {
     "large_for_a_turn": (worker, "SAMPLE"),
     "seconds_before_a_large_turn": (worker, "LATER_SECONDS"),
     "seconds_of_a_turn": (worker, "FAIR_SECONDS"),
-    "tasks_in_a_page": (tasks, "PAGE"),
+    "tasks_in_a_page": (pages, "PAGE"),
     "large_for_reading_rows": (publish, "LARGE"),
     "seconds_of_trust_in_rows": (known_scores, "TRUSTED_SECONDS"),
     "seconds_of_overlap": (sync, "OVERLAP_SECONDS"),

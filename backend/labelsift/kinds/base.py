@@ -235,9 +235,10 @@ def by_voter(votes: Sequence[Vote]) -> dict[int, Vote]:
 def by_majority(
     votes: Sequence[Vote], units: Callable[[str], Iterable[T]], whole: Callable[[Iterable[T]], str]
 ) -> str | None:
-    """The answer units that most annotators gave; a tie on any is no label."""
+    """The answer units that most annotators gave. A tie on any is no label, and nor is an empty one that few gave."""
     said = last_votes(votes)
     counts = Counter(unit for label in said for unit in units(label))
     if not said or any(2 * count == len(said) for count in counts.values()):
         return None
-    return whole(unit for unit, count in counts.items() if 2 * count > len(said))
+    kept = [unit for unit, count in counts.items() if 2 * count > len(said)]
+    return whole(kept) if kept or 2 * said.count(whole([])) >= len(said) else None

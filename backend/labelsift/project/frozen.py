@@ -108,13 +108,22 @@ def needs_cycle(store: Store, project: Project) -> bool:
     return bool(withheld(store, project, finish))
 
 
-def uncovered_note(project: Project, targets: Collection[str]) -> list[str]:
-    others = [one.name for one in layout_of(project).controls if one.target not in targets]
-    return [f"The model's tasks get no label for {listed(others)}."] if others else []
+def notes_on_controls(project: Project, targets: Collection[str]) -> list[str]:
+    """On the controls that finishing leaves out, and those that hold it back."""
+    controls = layout_of(project).controls
+    others = [one.name for one in controls if one.target not in targets]
+    notes = [f"The model's tasks get no label for {listed(others)}."] if others else []
+    if hidden := [one.name for one in controls if one.target in targets and one.conditions]:
+        shown = [one.name for one in controls if one.target in targets and not one.conditions]
+        fix = f" To finish {shown[0]} alone, add --control {shown[0]}." if shown else ""
+        notes.append(f"A task counts as wrong wherever the config hides {listed(hidden)}.{fix}")
+    return notes
 
 
 def notes_on(store: Store, project: Project, finish: Finish) -> list[str]:
     """What an admin should know beside the progress."""
     last = store.first(select(Attempt).filter_by(project_id=project.id).order_by(Attempt.number.desc()))
     voided = [last.why] if last and last.state == "void" and last.at > finish.started else []
-    return [f"A frozen model was withdrawn, since {why}." for why in voided] + uncovered_note(project, finish.targets)
+    return [f"A frozen model was withdrawn, since {why}." for why in voided] + notes_on_controls(
+        project, finish.targets
+    )

@@ -7,9 +7,10 @@ from sqlalchemy import delete, false, func, select, true, update
 
 from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task, among
+from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.tasks import RemoteTask
 
-NEWEST, LABELS, ANSWERED, SAMPLE = 15, 50, 40, 150  # tasks; a whole sample fits in one request
+UNSENT_TRIED, NEWEST, LABELS, ANSWERED, SAMPLE = 3, 15, 50, 40, 150  # tasks; a whole sample fits in one request
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Mirror:
                 labels += new.id in known and task.votes != new.votes
                 self.answered += new.id in known and new.answered and not task.answered
                 task.overwritten = _overwritten(task, new) or None
-                task.submissions, task.unfinished = new.submissions, new.unfinished
+                task.submissions, task.unfinished, task.remarks = new.submissions, new.unfinished, new.remarks
                 self.annotators.update(one["annotator"] for one in new.submissions or ())
                 task.votes, task.answered, task.skips = new.votes, new.answered, new.skips
                 task.output, task.copied, task.stamp = new.output, new.copied, new.stamp
@@ -81,12 +82,15 @@ class Mirror:
     def sample(self) -> list[int]:
         """Tasks on which a change in bulk would show; of a small project, all.
 
-        A restore undoes the newest changes, and a rename reaches every task with that label. The rest are by chance.
+        A restore undoes the newest changes, and a rename reaches every task with that label. A task that Label
+        Studio failed to send may come this time. The rest are by chance.
         """
         ours = select(Task.id).filter_by(project_id=self.project.id)
         answered = ours.filter_by(answered=true())
         label = select(func.json_extract(func.json_each(Task.votes).table_valued("value").c.value, "$[0].label"))
+        unsent = ours.where(Task.remarks.is_not(None), func.json_extract(Task.remarks, f"$.{UNSENT}").is_not(None))
         parts = (
+            unsent.order_by(func.random()).limit(UNSENT_TRIED),
             *(some.order_by(Task.stamp.desc()).limit(NEWEST) for some in (answered, ours)),
             answered.group_by(label.scalar_subquery()).order_by(func.random()).limit(LABELS),
             answered.order_by(func.random()).limit(ANSWERED),

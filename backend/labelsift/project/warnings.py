@@ -1,18 +1,24 @@
 """What we cannot serve or mend in a Label Studio project, and what the admin can do about it."""
 
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
 from sqlalchemy import ColumnElement, select, true
 
 from labelsift.core.errors import listed
 from labelsift.project.controls import config_notes
 from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task
+from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.projects import RemoteProject
+
+MOST_REMARKS = 3
 
 
 def warnings_for(store: Store, project: Project, remote: RemoteProject) -> list[str]:
     def tasks(*conditions: ColumnElement[bool]) -> str:
-        found = store.all(select(Task.id).where(Task.project_id == project.id, *conditions))
-        return f"{len(found):,}: {listed([str(task) for task in sorted(found)])}" if found else ""
+        return _counted(store.all(select(Task.id).where(Task.project_id == project.id, *conditions)))
 
     said = config_notes(project)
     if remote.cohort_first:
@@ -35,4 +41,22 @@ def warnings_for(store: Store, project: Project, remote: RemoteProject) -> list[
             'With "Start model training on annotation submission", each Submit waits for our reply. Turn it off in the '
             "project's Settings > Model: we retrain without it."
         )
-    return said
+    return said + _remarks(store, project)
+
+
+def _remarks(store: Store, project: Project) -> list[str]:
+    """The commonest ways in which a label is not all that its annotations say."""
+    tasks = defaultdict[str, list[int]](list)
+    query = select(Task.id, Task.remarks).where(Task.project_id == project.id, Task.remarks.is_not(None))
+    for task, remarks in store.rows(query):
+        for target, remark in json.loads(remarks).items():
+            if target == UNSENT:
+                tasks[f"{remark}. Such tasks are left out; mend or delete them through its API"].append(task)
+            else:
+                tasks[f"For {target.rsplit(' ', 1)[0]!r}, {remark}. Check these tasks in Label Studio"].append(task)
+    commonest = sorted(tasks, key=lambda said: -len(tasks[said]))[:MOST_REMARKS]
+    return [f"{said} ({_counted(tasks[said])})." for said in commonest]
+
+
+def _counted(tasks: Sequence[int]) -> str:
+    return f"{len(tasks):,}: {listed([str(task) for task in sorted(tasks)])}" if tasks else ""

@@ -13,7 +13,7 @@ from labelsift.evaluation.finishing import Training, forecast, too_few_tasks, wh
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
-from labelsift.project.frozen import confidence_of, record_of, uncovered_note, withheld
+from labelsift.project.frozen import confidence_of, notes_on_controls, record_of, withheld
 from labelsift.project.prelabels import are_shown
 from labelsift.service.layout import NO_MODEL, learned_target, stored_layout
 from labelsift.service.targets import control_name
@@ -52,7 +52,7 @@ def estimate(
     if finish and now and (finish.max_error, finish.targets) == (max_error, names):
         return now
     found = FinishProgress(phase="estimate", max_error=max_error, controls=list(map(control_name, targets)))
-    found.flagged, found.notes = store.count(open_flagged(project_id)), uncovered_note(project, names)
+    found.flagged, found.notes = store.count(open_flagged(project_id)), notes_on_controls(project, names)
     if not project.ranked_from:
         return found
     controls = [one for one in layout_of(project).controls if one.target in names]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from labelsift.compute.threads import in_threads
-from labelsift.core import InputError, UnreadableError
+from labelsift.core import InputError, LabelsiftError, UnreadableError
 from labelsift.core.label_formats import FILE_TYPES, Format
 from labelsift.core.ranking_csv import inert, write_table
 from labelsift.kinds import KINDS
@@ -20,13 +20,15 @@ from labelsift.service.downloads import marked_as_utf8
 from labelsift.service.labels import LabelRow, LabelSet
 from labelsift_connectors.files.pixel_frames import header_of
 from labelsift_connectors.files.writers import Picture, as_coco, as_parquet
+from labelsift_connectors.label_studio.inputs import as_text, at, is_within, with_tables
 from labelsift_connectors.label_studio.labelled_tasks import with_labels
 from labelsift_connectors.label_studio.projects import task_link
-from labelsift_connectors.labels import ASKS
+from labelsift_connectors.labels import ASKS, as_spans
 from labelsift_connectors.strings import without_surrogates
 
 log = logging.getLogger(__name__)
 LONGEST_CELL = 32_000  # characters; Excel lets a cell of over 32,767 spill into the next row
+MOVED = "its text is guarded or cut here, so the offsets fit only that in Parquet or JSON"
 
 
 def label_file(labels: LabelSet, form: Format, *, marked: bool = True) -> bytes:
@@ -79,6 +81,10 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
 
     inputs = labels.inputs()
     for n, one in enumerate(labels.layout.inputs):
+        if one.medium == "record" and (data := _data_of(labels)):
+            for name in (*one.tables, *(own for own in one.fields if not is_within(own, one.tables))):
+                add(name, [as_text(at(data.get(row.id), name)) for row in rows])
+            continue
         values = [inputs[row.id][n] if row.id in inputs else None for row in rows]
         if one.question:
             add(one.question, [value and value.partition(ASKS)[0] for value in values])
@@ -87,12 +93,40 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
     return columns
 
 
+def _data_of(labels: LabelSet) -> dict[int, dict[str, Any]]:
+    """By task id. The mirror has a record's cells only as our model reads them, so that `007` is 7."""
+    try:
+        return {task["id"]: with_tables(task["data"]) for task in labels.remote_tasks}
+    except LabelsiftError as error:
+        log.warning("The fields are given as the model reads them, in small letters and as plain numbers. %s", error)
+        return {}
+
+
 def _csv(labels: LabelSet, *, for_spreadsheets: bool) -> str:
     """A task's text is always guarded. The label is never cut, and a program gets it exactly."""
     columns = _columns(labels)
+    if KINDS[labels.control.kind].reads in ("words", "answers"):
+        _note_moved_offsets(labels, columns)
     rows = ([*row[:2], *(inert(_cut(cell)) for cell in row[2:])] for row in zip(*columns.values(), strict=True))
     write_table([str(inert(name)) for name in columns], rows, out := io.StringIO(), for_spreadsheets=for_spreadsheets)
     return out.getvalue()
+
+
+def _note_moved_offsets(labels: LabelSet, columns: dict[str, list[Any]]) -> None:
+    """Spans count their offsets in the task's own text, which has no apostrophes added and is never cut."""
+    n, inputs, moved = labels.layout.inputs.index(labels.control.inputs[0]), labels.inputs(), []
+    for at_row, row in enumerate(labels.rows):
+        text = (inputs[row.id][n] or "").rpartition(ASKS)[2] if row.label and row.id in inputs else ""
+        end = max((span.end for span in as_spans(row.label or "")), default=0)
+        if not str(inert(_cut(text))).startswith(text[:end]):
+            columns["note"][at_row] = "; ".join(filter(None, (row.note, MOVED)))
+            moved.append(row.id)
+    if moved:
+        log.warning(
+            "Texts are guarded or cut for spreadsheets, so in %d rows the offsets do not fit them, first in task %d. "
+            "Parquet and JSON have the exact texts.",
+            *(len(moved), moved[0]),
+        )
 
 
 def _cut(cell: object) -> object:
@@ -101,7 +135,7 @@ def _cut(cell: object) -> object:
 
 def _label_studio(labels: LabelSet) -> str:
     """A task has all its annotations, so this file is about all the learned controls."""
-    tasks, found = labels.remote_tasks(), []
+    tasks, found = labels.remote_tasks, []
     learned = (replace(labels, control=control) for control in labels.layout.controls if control.learned)
     by_control = {one.control: {row.id: row for row in one.rows} for one in learned}
     for task in tasks:

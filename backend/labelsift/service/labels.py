@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -25,9 +26,11 @@ from labelsift.store.tables import SKIPPED, Place, Project, Task, among
 from labelsift_connectors.label_studio.config import Layout
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.labelled_tasks import said_of, tasks_by_people
+from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.votes import only_asked
 
 WEIGHED = "annotators disagreed, and this is the likeliest of their answers"
+EXCLUDED = "its votes are excluded"
 
 
 class LabelRow(BaseModel):
@@ -39,7 +42,7 @@ class LabelRow(BaseModel):
     confidence: float | None = None
     """The model's, for its own labels."""
     note: str = ""
-    """Why it has no label, or that its annotators disagreed."""
+    """Why it has no label, or how its label differs from what its annotators said."""
 
 
 class _Task(NamedTuple):
@@ -49,6 +52,7 @@ class _Task(NamedTuple):
     skipped: bool
     problem: str | None
     flag: str | None
+    remarks: str | None
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class LabelSet:
     def rows(self) -> list[LabelRow]:
         """By task id."""
         place = (Place.project_id == Task.project_id) & (Place.task_id == Task.id)
-        columns = Task.id, Task.answered, Task.copied, SKIPPED, Task.problem, Place.flag
+        columns = Task.id, Task.answered, Task.copied, SKIPPED, Task.problem, Place.flag, Task.remarks
         query = select(*columns).outerjoin(Place, place).where(Task.project_id == self.project.id).order_by(Task.id)
         query = query if self.only is None else query.where(among(self.project.id, self.only))
         tasks = list(map(_Task._make, self.installation.store.rows(query)))
@@ -81,13 +85,17 @@ class LabelSet:
         certified = self.certificate.labels.get(self.control.target, {}) if self.certificate else {}
         rows = []
         for task in tasks:
-            if task.id in people:
-                rows.append(people[task.id])
+            remarks = json.loads(task.remarks) if task.remarks else {}
+            remark = remarks.get(UNSENT) or remarks.get(self.control.target)
+            if row := people.get(task.id):
+                rows.append(
+                    row.model_copy(update={"note": "; ".join(filter(None, (row.note, remark)))}) if remark else row
+                )
             elif task.id in certified and not task.answered:
                 label, confidence = certified[task.id]
                 rows.append(LabelRow(id=task.id, label=label, source="model", confidence=round(confidence, 6)))
             else:
-                rows.append(LabelRow(id=task.id, note=_why_none(task)))
+                rows.append(LabelRow(id=task.id, note=remark or _why_none(task)))
         return rows
 
     @cached_property
@@ -132,6 +140,7 @@ class LabelSet:
         read = ((task, json.loads(values)) for task, values in stored)
         return {task: values if len(values) == count else [None] * count for task, values in read}
 
+    @cached_property
     def remote_tasks(self) -> list[dict[str, Any]]:
         read_same_project(self.installation, self.project)
         return list(tasks_by_people(self.installation.client, self.project.id, self.only))
@@ -153,12 +162,19 @@ class LabelSet:
             if label is not None:
                 found[task] = LabelRow(id=task, label=label, source="human", note=WEIGHED * (label != majority))
             elif given:
-                found[task] = LabelRow(id=task, note="annotators disagree" if votes else "its votes are excluded")
+                found[task] = LabelRow(id=task, note="annotators disagree" if votes else EXCLUDED)
         return found
 
     def _submitted(self) -> Mapping[int, LabelRow]:
-        said = {task["id"]: said_of(task, self.control) for task in self.remote_tasks()}
-        return {task: LabelRow(id=task, label=label, source="human") for task, label in said.items() if label}
+        """For each task that has annotations, the one that was saved last. Ground truth goes first."""
+        said = {task["id"]: votes for task in self.remote_tasks if (votes := said_of(task, self.control))}
+        found = {}
+        for task, votes in zip(said, options.parse(self.project.options).counted(list(said.values())), strict=True):
+            last = max(votes, key=itemgetter("ground_truth", "at"), default=None)
+            found[task] = (
+                LabelRow(id=task, label=last["label"], source="human") if last else LabelRow(id=task, note=EXCLUDED)
+            )
+        return found
 
 
 def _why_none(task: _Task) -> str:

@@ -136,6 +136,7 @@ class Task(Base):
         Index("ix_tasks_answered", "project_id", "answered"),
         Index("ix_tasks_goes_first", "project_id", "goes_first"),
         Index("ix_tasks_key", "project_id", "key"),
+        Index("ix_tasks_remarks", "project_id", "remarks"),
         Index("ix_tasks_skips", "project_id", "skips"),
     )
 
@@ -176,6 +177,8 @@ class Task(Base):
     """By target, the votes that someone other than their annotator has since edited."""
     unfinished: Mapped[bool] = mapped_column(default=False)
     """It is answered, but Label Studio wants more annotations of it."""
+    remarks: Mapped[dict[str, Any] | None]
+    """By target, in words: what of its annotations is left out of its label. Under `unsent`, why none was read."""
 
 
 SKIPPED = (Task.skips > 0) & (Task.skips > func.coalesce(Task.released, 0))  # the first half can use the index

@@ -72,6 +72,10 @@ class Client:
     def get(self, path: str, **params: Any) -> Any:
         return self.send("GET", path, params=params).json()
 
+    def get_once(self, path: str, **params: Any) -> Any:
+        """Without a second try, where a failure is expected."""
+        return self._checked(self._authorised("GET", path, None, params), f"GET /{path}").json()
+
     def send(self, method: str, path: str, body: Any = None, params: dict[str, Any] | None = None) -> httpx.Response:
         """A successful JSON reply. All but POST is safe to repeat, and is retried when Label Studio is busy."""
         pauses = [] if method == "POST" else list(RETRY_PAUSES)

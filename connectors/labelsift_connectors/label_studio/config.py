@@ -85,6 +85,7 @@ def read_layout(label_config: str, media: tuple[Shows, ...], asked: Asked) -> La
             seen=tuple(inputs),
             labelled=control.inputs[0] if control.inputs else _holding(pointed[control.name], inputs),
             beside=tuple(name for name in learned if name != control.name),
+            in_config=tuple(tag.name for tag in tags if _is_control(tag)),
             output=None if n else asked.fields.output,
         )
         for n, control in enumerate(controls)

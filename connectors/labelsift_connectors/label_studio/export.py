@@ -68,11 +68,10 @@ def votes_for(name: str, tasks: list[Task]) -> list[list[Vote]]:
 
 
 def with_damaged_regions(name: str, tasks: list[Task]) -> list[Task]:
-    """Those in which that control has a rectangle or an ellipse whose place is not all numbers."""
+    """Those in which that control has a region whose place is not all numbers."""
 
     def is_damaged(item: dict[str, Any]) -> bool:
-        is_shape = item["value"].keys() & {"height", "radiusY"}
-        return bool(item.get("from_name") == name and is_shape and not regions.box_of(item["value"]))
+        return item.get("from_name") == name and regions.is_damaged(item["value"])
 
     def items(task: Task) -> list[dict[str, Any]]:
         return [item for one in _objects(task.get("annotations")) for item in items_of(one.get("result"))]

@@ -117,6 +117,11 @@ def fields_in(value: str) -> list[str]:
     return list(dict.fromkeys(name for name in names if re.match(r"[^\W\d]", name)))
 
 
+def is_called(stored: str, name: str) -> bool:
+    """Whether a result's `from_name` is that of a tag with this name. A <Repeater> puts numbers into it."""
+    return stored == name or bool(re.fullmatch(r"\d+".join(map(re.escape, name.split(INDEX))), stored))
+
+
 def is_within(field: str, others: Iterable[str]) -> bool:
     """Whether it is one of the `others`, or a part of one."""
     return any(field == other or field.startswith((f"{other}.", f"{other}[")) for other in others)

@@ -1,25 +1,31 @@
 """A project's tasks with their annotations, read for handing on. A model's label is always a prediction."""
 
 import json
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, items_of
+from labelsift_connectors.label_studio.inputs import is_called
+from labelsift_connectors.label_studio.pages import UNSENT, Task, scan, scan_ids
 from labelsift_connectors.label_studio.projects import VERSION
-from labelsift_connectors.label_studio.tasks import scan, scan_ids
+from labelsift_connectors.labels import Vote
 
 CERTIFIED = "certified by labelsift"
 """The model version of such predictions. It is not that of our rows, so a project that imports them keeps them."""
 _FIELDS = f"id,data,meta,annotations,predictions,{votes.FIELDS}"
-Task = dict[str, Any]
+log = logging.getLogger("labelsift.label_studio")
 
 
 def tasks_by_people(client: Client, project_id: int, ids: Sequence[int] | None = None) -> Iterator[Task]:
     """Each task, or each of `ids`, without its predictions, and without annotations that are copies of our rows."""
     for page in scan(client, project_id, _FIELDS) if ids is None else scan_ids(client, project_id, _FIELDS, ids):
         for task in page:
+            if UNSENT in task:
+                log.warning("Task %d is left out: %s. Mend or delete it.", task["id"], task[UNSENT])
+                continue
             ours = [row["id"] for row in task.get("predictions") or () if row.get("model_version") == VERSION]
             made = [one for one in task.get("annotations") or () if not votes.is_our_copy(one, ours)]
             # Label Studio would take an imported `parent_prediction` for an id of its own.
@@ -35,13 +41,18 @@ def with_labels(task: Task, about: Mapping[str, Any], answers: Mapping[Control, 
     return task | {"meta": meta | {"labelsift": dict(about)}, "predictions": predictions}
 
 
-def said_of(task: Task, control: Control) -> str | None:
-    """For a control that has no codec: the JSON of its values in the annotation that was saved last.
+def said_of(task: Task, control: Control) -> list[Vote]:
+    """For a control that has no codec: a vote for each submitted annotation, with the JSON of the control's values."""
+    submitted = (one for one in task["annotations"] if not one.get("was_cancelled"))
+    return [votes.vote_of(one, json.dumps(_values(one, control), ensure_ascii=False)) for one in submitted]
 
-    Ground truth goes first. None if nobody has submitted the task.
-    """
-    if not (submitted := [one for one in task["annotations"] if not one.get("was_cancelled")]):
-        return None
-    last = max(submitted, key=lambda one: (bool(one.get("ground_truth")), votes.time_of(one)))
-    values = [item["value"] for item in items_of(last.get("result")) if item.get("from_name") == control.name]
-    return json.dumps(values, ensure_ascii=False)
+
+def _values(annotation: votes.Annotation, control: Control) -> list[dict[str, Any]]:
+    """Each says which part of the task it is about, if the control is asked for several."""
+    found = []
+    for item in items_of(annotation.get("result")):
+        if is_called(name := str(item.get("from_name")), control.name):
+            part = {"from_name": name} if name != control.name else {}
+            part |= {"item_index": item["item_index"]} if item.get("item_index") is not None else {}
+            found.append(item["value"] | part)
+    return found

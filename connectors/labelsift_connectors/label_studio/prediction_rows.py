@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.costs import WriteCosts
+from labelsift_connectors.label_studio.pages import scan, scan_ids, where
 from labelsift_connectors.label_studio.prelabels import filled
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
-from labelsift_connectors.label_studio.tasks import scan, scan_ids, where
 from labelsift_connectors.label_studio.votes import is_our_item
 
 HAS_OUR_ROW = where("predictions_model_versions", "contains", "List", [VERSION])

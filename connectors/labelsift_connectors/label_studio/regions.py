@@ -41,6 +41,16 @@ def box_of(value: Mapping[str, Any]) -> Box | None:
     return box_around(points, "") if points and all(math.isfinite(x + y) for x, y in points) else None
 
 
+def is_damaged(value: Mapping[str, Any]) -> bool:
+    """Whether it is meant for a rectangle, a polygon or an ellipse, and has no box."""
+    return bool(value.keys() & {"height", "radiusY", "points"}) and not box_of(value)
+
+
+def is_turned_blindly(value: Mapping[str, Any]) -> bool:
+    """Whether its box depends on the picture's shape, which it does not give."""
+    return bool((number(value.get("rotation")) or 0) % 180) and not _numbers([value.get(key) for key in SIZE])
+
+
 def rectangle(box: Box) -> dict[str, Any]:
     """The reverse of `box_of`."""
     sides = {"x": box.left, "y": box.top, "width": box.right - box.left, "height": box.bottom - box.top}

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 
 from labelsift_connectors.label_studio.client import Client
+from labelsift_connectors.label_studio.pages import where
 from labelsift_connectors.label_studio.prediction_rows import HAS_OUR_ROW
 from labelsift_connectors.label_studio.projects import QueueSettings
-from labelsift_connectors.label_studio.tasks import where
 
 TITLE = "labelsift queue"
 _ORDERING = ["tasks:predictions_score"]

@@ -1,6 +1,5 @@
 """Read tasks and their annotations."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,17 +8,14 @@ from typing import Any
 from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, inputs_of
+from labelsift_connectors.label_studio.pages import UNSENT, scan, scan_ids, where
 from labelsift_connectors.label_studio.prelabels import Choice, prelabel_of, said_by
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.votes import Submission
 from labelsift_connectors.labels import Vote
 
-PAGE = 1000
-IDS_PER_REQUEST = 150  # keeps the address under the 4 kB that common proxies allow
 # The same list trims the annotations inside each task, so their fields are in it too.
 _FIELDS = f"id,data,annotations,is_labeled,{votes.FIELDS}"
-# Without `review`, a project that is set to fetch predictions by itself has its backend predict each task that we read.
-_PLAIN_READ = {"resolve_uri": "false", "review": "true"}
 
 
 @dataclass(frozen=True)
@@ -40,39 +36,8 @@ class RemoteTask:
     prelabel: dict[str, Any] | None
     predicted: dict[str, list[Any]] | None
     """By target, what the pre-label says."""
-
-
-def where(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
-    """One Data Manager filter."""
-    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
-
-
-def scan(client: Client, project_id: int, fields: str, *filters: dict[str, Any]) -> Iterator[list[dict[str, Any]]]:
-    """Pages of matching tasks. Paging by id skips none when tasks change meanwhile."""
-    last = 0
-    while True:
-        items = [where("id", "greater", "Number", last), *filters]
-        client.traffic.await_lull()
-        body = client.get(
-            "api/tasks/",
-            project=project_id,
-            fields="all",
-            include=fields,
-            page_size=PAGE,
-            query=json.dumps({"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}),
-            **_PLAIN_READ,
-        )
-        if page := body["tasks"]:
-            yield page
-            last = max(task["id"] for task in page)
-        if not page or len(page) >= body["total"]:  # a short page alone is not the end: servers cap its size
-            return
-
-
-def scan_ids(client: Client, project_id: int, fields: str, ids: Sequence[int]) -> Iterator[list[dict[str, Any]]]:
-    for start in range(0, len(ids), IDS_PER_REQUEST):
-        part = list(ids[start : start + IDS_PER_REQUEST])
-        yield from scan(client, project_id, fields, where("id", "in_list", "List", part))
+    remarks: dict[str, str] | None = None
+    """By target, what of its annotations is left out of its label. Under `UNSENT`, why nothing could be read."""
 
 
 def changed_tasks(
@@ -103,8 +68,7 @@ def _fields(choice: Choice | None) -> str:
 
 
 def first_data(client: Client, project_id: int) -> list[Any]:
-    body = client.get("api/tasks/", project=project_id, include="id,data", page_size=50, **_PLAIN_READ)
-    return [task.get("data") for task in body["tasks"]]
+    return [task["data"] for task in next(scan(client, project_id, "id,data", size=50), ()) if "data" in task]
 
 
 def task_ids(client: Client, project_id: int, *filters: dict[str, Any]) -> set[int]:
@@ -123,10 +87,13 @@ def parse_task(task: dict[str, Any], controls: Sequence[Control], choice: Choice
     our_rows = [row["id"] for row in task.get("predictions") or () if row.get("model_version") == VERSION]
     made = [annotation for annotation in annotations if not votes.is_our_copy(annotation, our_rows)]
     prelabel = prelabel_of(task, choice)
+    said = {control.target: votes.read_votes(made, control, data) for control in controls}
+    remarks = {UNSENT: task.get(UNSENT, "")}
+    remarks |= {one.target: votes.remark_on(made, said[one.target], one, data) for one in controls if made}
     return RemoteTask(
         id=task["id"],
         inputs=[one.value(data) for one in inputs_of(controls)],
-        votes={control.target: said for control in controls if (said := votes.read_votes(made, control, data))},
+        votes={target: own for target, own in said.items() if own},
         answered=bool(len(annotations) > skips or task.get("is_labeled")),
         unfinished=len(annotations) > skips and task.get("is_labeled") is False,
         skips=skips,
@@ -136,4 +103,5 @@ def parse_task(task: dict[str, Any], controls: Sequence[Control], choice: Choice
         stamp=votes.time_of(task),
         prelabel=prelabel,
         predicted=said_by(prelabel, controls, data) if prelabel else None,
+        remarks={target: remark for target, remark in remarks.items() if remark} or None,
     )

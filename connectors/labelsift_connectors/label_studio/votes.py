@@ -12,6 +12,9 @@ from labelsift_connectors.labels import Vote
 Annotation = dict[str, Any]
 FIELDS = "result,was_cancelled,ground_truth,completed_by,created_at,updated_at,updated_by,lead_time,parent_prediction"
 
+# Label Studio makes each imported annotation ground truth, unless the file has `"ground_truth": false`.
+OUTRANKED = "an imported annotation is marked as ground truth, so later ones that differ do not count"
+
 
 class Submission(TypedDict):
     """One annotation or skip, whatever it says."""
@@ -28,7 +31,7 @@ def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -
     for one in sorted(annotations, key=lambda annotation: annotation.get("id") or 0):
         if one.get("was_cancelled") or is_our_copy(one) or (label := control.read(one.get("result"), data)) is None:
             continue
-        vote = Vote(label=label, annotator=_user(one), ground_truth=bool(one.get("ground_truth")), at=time_of(one))
+        vote = vote_of(one, label)
         if _untouched(one):
             vote["imported"] = True
         if _items(one) and not control.is_answered(one["result"]):
@@ -37,6 +40,23 @@ def read_votes(annotations: Sequence[Annotation], control: Control, data: Any) -
             vote["editor"] = editor
         votes.append(vote)
     return votes
+
+
+def vote_of(annotation: Annotation, label: str) -> Vote:
+    is_truth = bool(annotation.get("ground_truth"))
+    return Vote(label=label, annotator=_user(annotation), ground_truth=is_truth, at=time_of(annotation))
+
+
+def remark_on(annotations: Sequence[Annotation], votes: Sequence[Vote], control: Control, data: Any) -> str:
+    """In words, why the label that these annotations give may not be what their authors meant; mostly empty."""
+    results = (one.get("result") for one in annotations if not one.get("was_cancelled"))
+    if control.learned and (flaw := next(filter(None, (control.remark(result, data) for result in results)), "")):
+        return flaw
+    truths = [vote for vote in votes if vote["ground_truth"]]
+    corrections = {vote["label"] for vote in votes if not vote.get("imported") and not vote.get("unstated")}
+    if truths and all(vote.get("imported") for vote in truths) and corrections:
+        return "" if corrections & {vote["label"] for vote in truths} else OUTRANKED
+    return ""
 
 
 def read_submissions(annotations: Sequence[Annotation]) -> list[Submission]:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -60,7 +61,7 @@ def test_a_second_input_is_read_until_it_is_ignored(asked, second):
     assert [one.fields for one in both.inputs] == [["item"], ["title"]]
     assert both.controls[0].inputs == (both.inputs[:1] if "<Labels" in asked else both.inputs)
     one = with_data(TEXT + asked + second, data, control="label", ignore_fields="title")
-    assert repr(one.controls) == repr(with_data(TEXT + asked, data).controls)
+    assert repr(replace(*one.controls, in_config=("label",))) == repr(*with_data(TEXT + asked, data).controls)
     assert "Annotators see $title" in one.notes[-1]
 
 

@@ -1,13 +1,15 @@
 """Entities: how they are agreed on, scored and learned."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
 from labelsift.core import Array, Weights
 from labelsift.evaluation.label_issues import LabelIssue
 from labelsift.evaluation.metrics import Metric, f1, membership
-from labelsift.kinds.base import Kind, TrainingSet, by_majority
+from labelsift.kinds.base import Kind, TrainingSet, by_majority, last_votes
 from labelsift.kinds.class_map import are_unnamed, class_matrix
 from labelsift.kinds.entities.model import SpanTagger, TagModel, UserTagger, WordTagger
 from labelsift.kinds.entities.span_head import SpanHead, fit_spans
@@ -61,7 +63,13 @@ class Entities(Kind):
         return of_spans(span._replace(name=names.get(span.name, span.name)) for span in as_spans(label))
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
-        return by_majority(votes, as_spans, of_spans)
+        """It is a tie, too, if most annotators marked something in one place, and no span there has a majority."""
+        if (label := by_majority(votes, as_spans, of_spans)) is None or len(set(said := last_votes(votes))) == 1:
+            return label
+        covered = [{at for span in as_spans(one) for at in range(span.start, span.end)} for one in (label, *said)]
+        marked = {at for at, count in Counter(chain(*covered[1:])).items() if 2 * count > len(said)}
+        spans = (range(span.start, span.end) for one in said for span in as_spans(one))
+        return None if any(covered[0].isdisjoint(one) and not marked.isdisjoint(one) for one in spans) else label
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))

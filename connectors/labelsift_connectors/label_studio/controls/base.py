@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from labelsift_connectors.fields import number
+from labelsift_connectors.label_studio import regions
 from labelsift_connectors.label_studio.controls.conditions import Condition
-from labelsift_connectors.label_studio.inputs import Input, at, with_tables
+from labelsift_connectors.label_studio.inputs import Input, at, is_called, with_tables
 from labelsift_connectors.label_studio.tags import Node, stored_as
 from labelsift_connectors.labels import PATH, of_set
 
 ORDERED = "ordered"
 """The kind of a control that no model learns."""
+UNREAD = "an answer is not in a form that the control gives"
+_LISTS = frozenset(("choices", "taxonomy", "labels", *(f"{shape}labels" for shape in regions.SHAPES)))
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ class Control:
     """The one of them that its toName shows, if any."""
     beside: tuple[str, ...] = ()
     """The other learned controls. Someone who answers one of them and leaves this one empty may have passed it over."""
+    in_config: tuple[str, ...] = ()
+    """The names of all the config's controls. An import may hold results under others, which the editor never shows."""
     prefills: bool = field(default=True, repr=False)
     """False if its answers cannot be shown, as when Label Studio would refuse a prediction that holds them."""
     why: str = field(default="", repr=False)
@@ -117,9 +122,42 @@ class Control:
         values = [item["value"] for item in items if item.get("from_name") == self.name]
         if len(values) < len(items) and self.is_hidden(result):  # the editor submits what it has stopped showing
             return None
+        if not values and self._misnamed(items):
+            return None
         is_passed_over = not self.says_no_by_silence and any(item.get("from_name") in self.beside for item in items)
         is_asked = values or (not is_passed_over and all(condition.holds(items) for condition in self.conditions))
         return self.label_of(values, data) if is_asked else None
+
+    def remark(self, result: Any, data: Any = None) -> str:
+        """In words, what of this control's answer in the result is left out of its label; empty if nothing is."""
+        items = items_of(result)
+        if not (
+            values := [
+                item["value"] and regions.with_size(item) for item in items if item.get("from_name") == self.name
+            ]
+        ):
+            name = self._misnamed(items)
+            return name and f"an answer is stored under the name {name[:100]!r}, which the config lacks"
+        if len(values) < len(items) and self.is_hidden(result):
+            return ""
+        if strays := [name for value in values for name in self.strays(value)]:
+            return f"an answer has the class {str(strays[0])[:100]!r}, which the config does not offer"
+        return self.flaw(values, data)
+
+    def strays(self, value: dict[str, Any]) -> list[Any]:
+        """The classes that one value names and the config lacks."""
+        return self.unknown(value.get(self.type)) if self.type in _LISTS else []
+
+    def flaw(self, values: list[dict[str, Any]], data: Any) -> str:
+        """The `remark` on values whose classes are all known."""
+        says_something = any(value.get(self.type, value) not in (None, "", [], {}) for value in values)
+        return UNREAD if says_something and self.label_of(values, data) is None else ""
+
+    def _misnamed(self, items: list[dict[str, Any]]) -> str:
+        """The name on an item of this control's type, if the config has no such name. It may be meant for this one."""
+        names = (str(item.get("from_name")) for item in items if str(item.get("type")).lower() == self.type)
+        unknown = (name for name in names if not any(is_called(name, known) for known in self.in_config))
+        return next(unknown, "") if self.in_config else ""
 
     def read_prediction(self, result: Any, data: Any = None) -> str | None:
         """The answer in the result of another model's prediction."""
@@ -162,6 +200,9 @@ class Control:
         paths = [name if isinstance(name, list) else [name] for name in names] if isinstance(names, list) else []
         return [next((known[step] for step in map(str, reversed(path)) if step in known), None) for path in paths]
 
+    def unknown(self, names: Any) -> list[Any]:
+        return [name for name, shown in zip(names, self.shown(names), strict=True) if not shown] if names else []
+
     def stored(self, names: Sequence[str]) -> list[str]:
         """The reverse of `shown`, without those that the config no longer has."""
         return [self.stored_as[self.classes.index(name)] for name in names if name in self.classes]
@@ -179,7 +220,24 @@ def set_of(names: Sequence[str | None]) -> str | None:
 
 def items_of(result: Any) -> list[dict[str, Any]]:
     items = result if isinstance(result, list) else []
-    return [item for item in items if isinstance(item, dict) and isinstance(item.get("value"), dict)]
+    return [_listed(item) for item in items if isinstance(item, dict) and isinstance(item.get("value"), dict)]
+
+
+def _listed(item: dict[str, Any]) -> dict[str, Any]:
+    """Label Studio imports a script's lone class where the editor would store a list."""
+    value = item["value"]
+    lone = {key: [value[key]] for key in _LISTS & value.keys() if not isinstance(value[key], list)}
+    return (
+        item | {"value": value | {key: own * (own[0] not in (None, "")) for key, own in lone.items()}} if lone else item
+    )
+
+
+def all_of(values: list[dict[str, Any]], key: str) -> list[Any]:
+    """The classes of all the values. The editor stores one item for them, but a script may store one for each.
+
+    A value that holds something else in place of `key` gives None, which is no class of any config.
+    """
+    return [name for value in values if value for name in value.get(key, [None])]
 
 
 def inputs_of(controls: Sequence[Control]) -> list[Input]:

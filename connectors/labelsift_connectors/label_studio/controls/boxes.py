@@ -49,6 +49,16 @@ class Boxes(Control):
             for name in (self.classes if self.type in SHAPES else filter(None, self.shown(regions.names_of(value))))
         )
 
+    def strays(self, value: dict[str, Any]) -> list[Any]:
+        return self.unknown(regions.names_of(value))
+
+    def flaw(self, values: list[dict[str, Any]], data: Any) -> str:
+        if any(map(regions.is_damaged, values)):
+            return "the place of a region is not all numbers"
+        if any(map(regions.is_turned_blindly, values)):
+            return "a turned region lacks `original_width` and `original_height`, so its picture is taken for a square"
+        return ""
+
     def sample_answers(self) -> list[str]:
         return [of_boxes([Box(0, 0, 1, 1, name, 0.5)]) for name in self.classes]
 

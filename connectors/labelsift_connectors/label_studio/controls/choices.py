@@ -3,14 +3,14 @@
 from typing import Any
 
 from labelsift_connectors.label_studio.controls import trees
-from labelsift_connectors.label_studio.controls.base import Control, Tag, set_of
+from labelsift_connectors.label_studio.controls.base import Control, Tag, all_of, set_of
 from labelsift_connectors.labels import as_set
 
 
 class Choices(Control):
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
         """With several choices, an empty result is a label too."""
-        names = self.shown(values[0].get("choices")) if values else []
+        names = self.shown(all_of(values, "choices"))
         if self.kind == "multi-label":
             return set_of(names)
         return names[0] if len(set(names)) == 1 else None
@@ -27,7 +27,7 @@ class Checkbox(Control):
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
         yes, no = self.classes
-        names = self.shown(values[0].get("choices")) if values else []
+        names = self.shown(all_of(values, "choices"))
         return yes if yes in names else None if names else no
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:

@@ -16,8 +16,8 @@ class Number(Control):
     step: float | None
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
-        found = number(values[0].get(self.type)) if values else None
-        return None if found is None else of_number(found)
+        found = {number(value.get(self.type)) for value in values}
+        return of_number(only) if len(found) == 1 and (only := found.pop()) is not None else None
 
     def sample_answers(self) -> list[str]:
         return ["1"]

@@ -1,11 +1,13 @@
 """<Labels> on a text: entities, or the answer to a question."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.label_studio.inputs import INDEX, Input, as_text, is_within
-from labelsift_connectors.labels import Span, as_spans, of_spans, placed
+from labelsift_connectors.labels import Span, as_spans, of_spans, placed, resembles, squeezed
 
 
 class Spans(Control):
@@ -14,19 +16,34 @@ class Spans(Control):
         return super().about + ("; links between spans are not learned" if self.kind == "entities" else "")
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
-        """With entities, an empty result is a label too, but not one whose classes have all left the config."""
-        names = [name for value in values for name in self.shown(value.get("labels"))]
-        if names and not any(names):
-            return None
-        passage = replace(self.inputs[0], question=None)
-        text = None if passage.by_url else passage.value(data)
+        """With entities, an empty result is a label too, but not one of which no span can be read."""
+        marked = list(self._marked(values, data))
         spans = [
-            placed(value["start"], value["end"], name, as_text(value.get("text")), text)
-            for value in values
-            if isinstance(value.get("start"), int) and isinstance(value.get("end"), int)
+            span._replace(name=name)
+            for value, span in marked
+            if span
             for name in filter(None, self.shown(value.get("labels")))
         ]
-        return of_spans(filter(None, spans)) if any(spans) or self.kind == "entities" else None
+        return of_spans(spans) if spans or (self.kind == "entities" and not marked) else None
+
+    def flaw(self, values: list[dict[str, Any]], data: Any) -> str:
+        marked = list(self._marked(values, data))
+        if not all(span for _, span in marked):
+            return "a span cannot be found in its text"
+        return "" if all(value.get("labels") for value, _ in marked) else "a span has no class"
+
+    def _marked(self, values: list[dict[str, Any]], data: Any) -> Iterator[tuple[dict[str, Any], Span | None]]:
+        """Each value with its span, still without a class. Those that mark nothing but spaces are passed over."""
+        passage = replace(self.inputs[0], question=None)
+        text = None if passage.by_url else passage.value(data)
+        for value in values:
+            start, end, quoted = _whole(value.get("start")), _whole(value.get("end")), as_text(value.get("text"))
+            if start is None or end is None:
+                yield value, None
+            elif span := placed(start, end, "", quoted, text):
+                yield value, span if resembles(span.text, quoted) else None
+            elif squeezed(quoted or "") or not 0 <= start <= end <= len(text or ""):
+                yield value, None
 
     def sample_answers(self) -> list[str]:
         return [of_spans([Span(0, 1, name, "a")]) for name in self.classes]
@@ -37,6 +54,11 @@ class Spans(Control):
             for span in as_spans(answer)
             if (names := self.stored([span.name]))
         ]
+
+
+def _whole(offset: Any) -> int | None:
+    """A script may store an offset as `5.0` or `"5"`."""
+    return int(found) if (found := number(offset)) is not None and found.is_integer() else None
 
 
 def parse(tag: Tag) -> Control | str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from labelsift_connectors.fields import number
-from labelsift_connectors.label_studio.controls.base import Control, Tag, set_of, told_apart
+from labelsift_connectors.label_studio.controls.base import Control, Tag, all_of, set_of, told_apart
 from labelsift_connectors.label_studio.tags import Node, stored_as
 from labelsift_connectors.labels import PATH, as_set, path_ends
 
@@ -26,12 +26,18 @@ class Taxonomy(Control):
         return max(self.most or 0, 0)
 
     def label_of(self, values: list[dict[str, Any]], data: Any) -> str | None:
-        given = values[0].get(self.type) if values else None
-        paths = [self._path(one) for one in given] if isinstance(given, list) else []
-        names = self._named(paths)
+        names = self._named(list(map(self._path, all_of(values, self.type))))
         if self.kind == "multi-label":
             return set_of(names)
         return names[0] if len(set(names)) == 1 else None
+
+    def strays(self, value: dict[str, Any]) -> list[Any]:
+        paths = list(map(self._path, value.get(self.type, ())))
+        return [PATH.join(path) for path in paths if PATH.join(path) not in self._classes and not self._is_parent(path)]
+
+    def _is_parent(self, path: Path) -> bool:
+        """Whether it is stored only because all inside it are ticked."""
+        return False
 
     def values_of(self, answer: str) -> list[dict[str, Any]]:
         names = as_set(answer) if self.kind == "multi-label" else [answer]
@@ -73,6 +79,9 @@ class NestedChoices(Taxonomy):
         if self.kind == "multi-label":
             return super()._named(list(leaves))
         return super()._named([path for path in self.paths if self._leaves[path] == leaves][-1:])
+
+    def _is_parent(self, path: Path) -> bool:
+        return path in self._leaves
 
     def _ticked(self, paths: list[Path]) -> list[Path]:
         leaves = {leaf for path in paths for leaf in self._leaves[path]}
