@@ -11,7 +11,6 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Collection, Iterable, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple, NotRequired, TypedDict
 
@@ -149,12 +148,6 @@ def _other_counts(text: str) -> list[Sequence[int]]:
         widths = (wide if letter > "\uffff" else carriage if letter == "\r" else 1 for letter in text)
         found.append(array("i", (n for n, width in enumerate(widths) for _ in range(width))))
     return found
-
-
-def resembles(words: str, quoted: str | None) -> bool:
-    """Whether they may be the quoted words, as after a typo was mended. After a name was blacked out, they are not."""
-    ours, theirs = (squeezed(one).casefold() for one in (words, quoted or words))
-    return ours == theirs or SequenceMatcher(None, ours[:200], theirs[:200], autojunk=False).ratio() > 0.6
 
 
 def squeezed(text: str) -> str:

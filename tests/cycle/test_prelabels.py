@@ -5,6 +5,8 @@ import random
 import pytest
 
 from labelsift.evaluation.report import Report
+from labelsift.service.annotators import annotators
+from labelsift.store import ledger, queue
 from labelsift.store.tables import Project
 from labelsift_connectors.labels import of_number, of_set
 from tests.support import kinds, samples
@@ -132,3 +134,48 @@ def test_hidden_prelabels_order_the_queue_but_are_not_its_answers():
     project.cycle()
     assert "the pre-label says" in project.queue()[0].reason
     assert not any(line.predicted for line in project.queue())
+
+
+def test_a_set_of_only_unknown_classes_counts_as_wrong():
+    config = samples.config("image", [*"0123456789"], choice="multiple")
+    project = MirroredProject(config, samples.digit_uris(100), encoder="gradients", audit_share=0.4, screen=False)
+    names = {task: digit if task % 2 else f"No. {digit}" for task, digit in project.truth.items()}
+    project.prelabel({task: ([{"from_name": "label", "value": {"choices": [names[task]]}}], 0.5) for task in names})
+    project.cycle()
+    assert next(line for line in project.queue() if "audit" not in line.reason).reason.endswith("project's classes")
+    project.label(range(1, 81), lambda task: of_set([project.truth[task]]))
+    project.cycle()
+    report = report_of(project)
+    assert (report.prelabels.n, report.prelabels.value < 0.85) == (report.quality.n, True)
+
+
+@pytest.mark.parametrize(("scores", "answer"), [((0.1, 0.7, 0.2), "4"), ((None, None, None), "5")])
+def test_of_several_results_for_a_single_choice_one_counts(scores, answer):
+    project = MirroredProject.of_digits(10, audit_share=0, screen=False)
+    pairs = zip("345", scores, strict=True)
+    result = [{"from_name": "label", "value": {"choices": [digit]}, "score": score} for digit, score in pairs]
+    project.prelabel(dict.fromkeys(project.truth, (result, 0.5)))
+    project.cycle()
+    assert {(line.predicted, line.confidence) for line in project.queue()} == {(answer, scores[1] or 0.5)}
+
+
+def test_prelabels_for_no_control_get_a_note():
+    project = MirroredProject.of_digits(10, screen=False)
+    project.prelabel(dict.fromkeys(project.truth, ([{"from_name": "digit", "value": {"choices": ["4"]}}], 0.5)))
+    assert any("from_name" in note for note in project.cycle().notes)
+    spoil(project)
+    assert not any("from_name" in note for note in project.cycle().notes)
+
+
+def test_what_annotators_were_shown_stands_when_the_prelabels_are_replaced():
+    project = MirroredProject.of_digits(200, audit_share=0.3, screen=False)
+    spoil(project, every=1)
+    project.cycle()
+    places = queue.upcoming(project.store, 1, 120)
+    ledger.record(project.store, project.store.project(1), places, {one.task_id: not one.audit for one in places})
+    project.label([one.task_id for one in places])
+    project.prelabel({task: (digit, 0.9) for task, digit in project.truth.items()})
+    project.cycle()
+    assert [one.accepted for one in annotators(project.installation, 1)] == [0]
+    assert "the pre-label was wrong on 100%" in report_of(project).against_random.errors.message
+    assert report_of(project).prelabels.value == 1

@@ -258,3 +258,21 @@ def test_downloads_keep_their_columns_and_open_cleanly_in_a_spreadsheet():
     assert {"'=1+1", "größe;'@x"} <= {line["predicted_text"] for line in lines}
     assert all(line["link"].endswith(f"/projects/1/data?task={line['id']}") for line in lines)
     assert table("annotators")[0]["name"] == "'=Ünal"
+
+
+@pytest.mark.parametrize(("unused", "marks"), [(40, {}), (0, {"ground_truth": True, "updated_by": None})])
+def test_slips_show_beside_unused_classes_and_in_imports(unused, marks):
+    """Label Studio marks an imported annotation as ground truth by default."""
+    pairs = [pair for pair in samples.digit_uris(700) if pair[1] in "046"][:200]
+    config = samples.config("image", [*"046", *(f"class {n}" for n in range(unused))])
+    project = MirroredProject(config, pairs, encoder="gradients", audit_share=0, screen=False)
+    slips = set(range(104, 201, 4))
+    for person, own in ((1, range(1, 101)), (2, range(101, 201))):
+        project.label(own, lambda n: "460"["046".index(project.truth[n])] if n in slips else project.truth[n], person)
+    for task in project.tasks.values():
+        task["annotations"][0] |= marks
+    project.sync()
+    project.cycle()
+    careless = people(project)[2]
+    assert (careless.flag, careless.slip_low < 0.25 < careless.slip_high) == ("slips", True)
+    assert len(slips & listed(project).keys()) >= 10

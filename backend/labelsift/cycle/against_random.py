@@ -94,6 +94,9 @@ def _errors(data: Snapshot, target: ProjectTarget, labels: _Labels, said: _Said,
     if theirs := data.predictions.get(target):
         dealt = np.flatnonzero(theirs.answered[: len(data.ids)] & np.isin(data.ids, list(said)))
         answers = dict(zip(data.ids[dealt].tolist(), theirs.answers[dealt].tolist(), strict=True))
+        shown = {task: own[0] for task, own in said.items() if own and own[2] is None}  # today's may be other ones
+        renamed = set(target.kind.classes_in(filter(None, shown.values()))) - set(target.kind.classes)
+        answers |= {} if renamed else shown
     else:
         answers = _in_present_names(target, said, data.labelled_classes(target))
     judged = np.array([row for row in (*labels.prioritised, *labels.audited) if int(data.ids[row]) in answers], int)

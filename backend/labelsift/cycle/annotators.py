@@ -68,9 +68,8 @@ def _add_prefills(data: Snapshot, target: ProjectTarget, people: dict[int, Annot
             if (person := vote["annotator"]) in people and not vote.get("imported") and "editor" not in vote:
                 found[person].append((shown[task], vote["label"]))
     for person, pairs in found.items():
-        prefills, labels = zip(*pairs[-LATEST:], strict=True)
-        people[person].prefilled = len(labels)
-        people[person].accepted = float((target.kind.credit(prefills, labels) >= 1).mean())
+        people[person].prefilled = len(latest := pairs[-LATEST:])
+        people[person].accepted = fmean(target.control.is_unchanged(*pair) for pair in latest)
 
 
 def _prefills(data: Snapshot, target: ProjectTarget) -> dict[int, str]:
@@ -82,7 +81,9 @@ def _prefills(data: Snapshot, target: ProjectTarget) -> dict[int, str]:
     with target.store.session() as session:
         for task, prefilled, ours, theirs in session.execute(query):
             said = ours if target.options.prefill or not (copied and theirs) else {}
-            if copied and theirs and target.name in theirs and (Said(*theirs[target.name]).stated or not said):
+            if target.name in ours and ours[target.name][2] is None:  # the pre-label of that time
+                said = ours
+            elif copied and theirs and target.name in theirs and (Said(*theirs[target.name]).stated or not said):
                 said = theirs
             found[task] = said[target.name][0] if prefilled and target.name in said else None
     return {task: answer for task, answer in found.items() if answer not in (None, "[]")}

@@ -44,9 +44,7 @@ def first_served(target: ProjectTarget) -> ModelVersion | None:
 def gain_note(
     target: ProjectTarget, serving: ModelVersion | None, since: ModelVersion | None, labelled: Set[str]
 ) -> str | None:
-    """Unless gain is counted from the very first model, or from pre-labels."""
-    if (target.state.report or {}).get("gain_over") == "prelabels":
-        return None
+    """Unless gain is counted from the very first model."""
     if serving and (changed := changed_classes(target, serving, labelled)):
         return f"Version {serving.id} is from before the classes changed ({listed(changed)}), so it shows no gain."
     first = first_served(target)
@@ -66,6 +64,6 @@ def names_note(target: ProjectTarget, serving: ModelVersion | None, since: Model
 
     if serving and is_untaught(serving):
         return f"Version {serving.id} guesses from the names and hints of the classes, and has learned from no label."
-    if since and is_untaught(since) and (target.state.report or {}).get("gain_over") != "prelabels":
+    if since and is_untaught(since):
         return f"Gain is counted from version {since.id}, which guessed from the class names before any label."
     return ""

@@ -92,7 +92,8 @@ def _votes(data: Snapshot, target: ProjectTarget, rows: Array, checked: Mapping[
         task = int(data.ids[row])
         originals = {vote["annotator"]: vote["label"] for vote in earlier.get(task, ())}
         for voter, vote in by_voter(data.counted[target][row]).items():
-            label, is_right = vote["label"], vote["ground_truth"] or checked.get(task) == vote["label"]
+            is_starred = vote["ground_truth"] and not vote.get("imported")  # an import is ground truth by default
+            label, is_right = vote["label"], is_starred or checked.get(task) == vote["label"]
             if "editor" in vote and (original := originals.get(voter)) is not None:
                 yield Cast(position, voter, original)
             else:

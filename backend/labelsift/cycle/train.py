@@ -14,6 +14,7 @@ from labelsift.evaluation.intervals import clearly_worse
 from labelsift.models.base import Model
 from labelsift.networks.cache_names import stamp_of
 from labelsift.project import ProjectTarget, Snapshot, versions
+from labelsift.project.prelabels import prelabels_in
 from labelsift.sources import OtherWeightsError
 from labelsift.store.tables import ModelVersion
 
@@ -35,8 +36,10 @@ def train(data: Snapshot, target: ProjectTarget) -> Model:
             _drop_damaged(target)
             version, model = _refit(data, target) if target.source.learns else (_users(target), None)
         since = baseline(data, target, labelled := data.labelled_classes(target))
-        notes += [*target.source.notes, gain_note(target, version, since, labelled) or "", _lapse(target)]
-        notes.append(names_note(target, version, since))
+        over_prelabels = target in data.predictions and not len(data.test)  # so gain is counted from no version
+        gain = "" if over_prelabels else gain_note(target, version, since, labelled) or ""
+        notes += [*target.source.notes, gain, _lapse(target)]
+        notes.append(names_note(target, version, None if over_prelabels else since))
     with target.changing() as state:
         state.model_id = version.id if version else None
         dropped = [note for note in state.notes if note.startswith(versions.PIN_DROPPED)]
@@ -53,10 +56,13 @@ def _unheeded(data: Snapshot, target: ProjectTarget) -> Iterator[str]:
         yield f"The selector {asked} does not suit the control {target.title!r}, so {used} ranks for it."
     if target.options.model and len(target.inputs) < len(target.control.inputs):
         yield f"Your model reads only ${target.inputs[0].field}, though annotators see more."
+    is_first, has_theirs = target is data.context.targets[0], prelabels_in(data.context.project) is not None
+    if is_first and has_theirs and len(data.ids) and not data.predictions and not target.options.model:
+        yield f"No pre-label answers {target.control.name!r}, so none is tested. Check their `from_name`."
     for name, file in {"reference": data.context.reference, "test": data.context.test}.items():
-        if file and file.sole is not None and target.part is None and target is data.context.targets[0]:
+        if file and file.sole is not None and target.part is None and is_first:
             yield f"The `{name}` set holds only ${target.inputs[file.sole].field}. Add the other inputs to it."
-        is_needed = target is data.context.targets[0] and (name == "test" or target.source.learns)
+        is_needed = is_first and (name == "test" or target.source.learns)
         if file and is_needed and (data.labels[target][getattr(data, name)] < 0).all() and len(getattr(data, name)):
             yield f"The `{name}` set has no labels. Name their column with --set label_column=NAME."
 

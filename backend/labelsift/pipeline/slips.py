@@ -86,12 +86,17 @@ def views_of(data: Dataset, target: Target, model: Model, rows: Array) -> list[A
     return views if names is None else [*views, features[-1] @ names.directions.T]
 
 
-def _careful(data: Dataset, target: Target, model: Model, rows: Array, places: Array, codes: Array) -> Array:
+def _in_use(codes: Array, held_out: Array) -> Array:
+    """The classes that a person or the model has given. Were slips spread over unused ones too, few would show."""
+    used = np.union1d(codes, held_out.argmax(1))
+    return used if len(used) > 1 else np.arange(held_out.shape[1])
+
+
+def _careful(views: list[Array], places: Array, codes: Array) -> Array:
     """For each vote, the chance of each class by the other labels, and by the other votes on its task."""
-    views = [view[places] for view in views_of(data, target, model, rows)]
+    tally, views = np.zeros(views[0].shape), [view[places] for view in views]
     if len(np.unique(places)) < len(places):
-        own, tally = np.eye(len(model.classes))[codes], np.zeros((len(rows), len(model.classes)))
-        np.add.at(tally, places, own)
+        np.add.at(tally, places, own := np.eye(tally.shape[1])[codes])
         views.append(tally[places] - own)
     return pooled(views, codes)
 
@@ -113,20 +118,22 @@ def _of_choices(
     codes = target.kind.codes([one.label for one in votes])
     votes, codes = [one for one, code in zip(votes, codes, strict=True) if code >= 0], codes[codes >= 0]
     places, people = np.array([(one.position, max(one.voter, 0)) for one in votes]).T
-    if spoiled:
-        probs = model.held_out(rows, data.labels[target][rows])[places]
-    else:
-        probs = _careful(data, target, model, rows, places, codes)
+    standing = np.flatnonzero(codes == data.labels[target][rows[places]])
+    views = [model.held_out(rows, data.labels[target][rows])] if spoiled else views_of(data, target, model, rows)
+    used = _in_use(codes, views[0])
+    views, codes = [view[:, used] for view in views], np.searchsorted(used, codes)
+    probs = (views[0] / views[0].sum(1, keepdims=True))[places] if spoiled else _careful(views, places, codes)
     rates = rates_of_choices(probs, codes, people, np.array([one.right for one in votes]))
     usual = np.median([one.low for one in rates.values()] or [0])
     chances = chances_of_slips(probs, codes, np.array([rates[one].low if one in rates else usual for one in people]))
-    standing = np.flatnonzero(codes == data.labels[target][rows[places]])
     surest = {int(places[n]): n for n in standing[np.argsort(-chances[standing])]}
     likely = {place: n for place, n in surest.items() if chances[n] >= LISTED and probs[n].argmax() != codes[n]}
     issues = [one for one in issues if one.position in surest and chances[surest[one.position]] >= SECONDED]
     for place in sorted(likely.keys() - {one.position for one in issues}):
         n = likely[place]
-        issues.append(unlikely_label(place, float(chances[n]), probs[n], codes[n], model.classes))
+        issues.append(
+            unlikely_label(place, float(chances[n]), probs[n], codes[n], tuple(model.classes[k] for k in used))
+        )
     return Judgement(issues, rates)
 
 

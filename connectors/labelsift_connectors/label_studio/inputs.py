@@ -119,7 +119,9 @@ def fields_in(value: str) -> list[str]:
 
 def is_called(stored: str, name: str) -> bool:
     """Whether a result's `from_name` is that of a tag with this name. A <Repeater> puts numbers into it."""
-    return stored == name or bool(re.fullmatch(r"\d+".join(map(re.escape, name.split(INDEX))), stored))
+    return stored == name or (
+        INDEX in name and bool(re.fullmatch(r"\d+".join(map(re.escape, name.split(INDEX))), stored))
+    )
 
 
 def is_within(field: str, others: Iterable[str]) -> bool:

@@ -1,12 +1,13 @@
 """Other models' predictions: which one a task shows, what it says, and its copy for our row. We only read theirs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.controls.base import Control, items_of
 from labelsift_connectors.label_studio.projects import VERSION
 
 
@@ -19,7 +20,7 @@ class Said(NamedTuple):
     stated: bool
     """The result holds something from the control, so that an empty one elsewhere means that nothing applies."""
     stray: bool
-    """It is a single choice that is none of the classes."""
+    """It names something, and none of the classes."""
 
 
 class Choice(NamedTuple):
@@ -59,9 +60,13 @@ def _said(prelabel: Mapping[str, Any], control: Control, data: Any) -> Said:
     """An ordered control stands for the whole task. The least sure item gives the score, if items have any."""
     result = prelabel["result"]
     items = [item for item in result if not control.learned or item.get("from_name") == control.name]
+    if control.kind == "classes" and len(items) > 1:  # one for each class: the surest, or else the last, as the editor
+        best = max(reversed(items), key=lambda item: -math.inf if (own := number(item.get("score"))) is None else own)
+        result, items = [*(item for item in result if item.get("from_name") != control.name), best], [best]
     scores = [score for item in items if (score := number(item.get("score"))) is not None]
     answer = control.read_prediction(result, data)
-    stray = answer is None and bool(items) and control.kind == "classes"
+    is_foreign = control.kind == "classes" or any(control.strays(item["value"]) for item in items_of(items))
+    stray = answer is None and bool(items) and control.learned and is_foreign and not control.is_hidden(result)
     return Said("" if stray else answer, min(scores, default=prelabel["score"]), bool(items), stray)
 
 

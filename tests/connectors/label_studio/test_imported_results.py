@@ -18,6 +18,7 @@ TAGS = {
     "nested": ("Choices", 'choice="multiple" allowNested="true"', TREE),
     "taxonomy": ("Taxonomy", "", TREE),
     "number": ("Number", "", ""),
+    "rating": ("Rating", "", ""),
     "spans": ("Labels", "", '<Label value="PER"/><Label value="LOC"/>'),
     "boxes": ("RectangleLabels", "", '<Label value="car"/>'),
 }
@@ -58,8 +59,9 @@ def read(label_config, *annotations, text=TEXT):
         ("number", [{"number": "4"}, {"number": 4}], "4"),
         ("spans", [MARIA | {"start": 5.0, "end": "18"}], ONLY_MARIA),
         ("spans", [MARIA | {"labels": "PER"}], ONLY_MARIA),
-        ("spans", [MARIA | {"text": "Maira schmidt"}], ONLY_MARIA),
+        ("spans", [MARIA | {"text": "maria schmidt"}], ONLY_MARIA),
         ("spans", [MARIA, {"start": 4, "end": 5, "text": " ", "labels": ["PER"]}], ONLY_MARIA),
+        ("spans", [MARIA | {"labels": []}], "[]"),
         ("boxes", [CAR | {"rectanglelabels": "car"}], ONLY_CAR),
     ],
 )
@@ -80,9 +82,9 @@ def test_what_is_plain_is_read_without_a_remark(sort, values, label):
         ("number", [{"number": 4}, {"number": 5}], None, "not in a form"),
         ("number", [{"number": "four"}], None, "not in a form"),
         ("spans", [MARIA | {"labels": ["per"]}, OSLO], ONLY_OSLO, "the class 'per'"),
-        ("spans", [MARIA | {"end": 99}], None, "cannot be found"),
-        ("spans", [MARIA | {"start": "/p[1]", "end": "/p[1]"}], None, "cannot be found"),
-        ("spans", [MARIA | {"text": "Peter Jones"}, OSLO], ONLY_OSLO, "cannot be found"),
+        ("spans", [MARIA | {"end": 99}], None, "outside its text"),
+        ("spans", [MARIA | {"start": "/p[1]", "end": "/p[1]"}], None, "outside its text"),
+        ("spans", [MARIA | {"text": "Peter Jones"}], ONLY_MARIA, "quotes words that its text lacks"),
         ("spans", [{"start": 5, "end": 18, "label": "PER"}], None, "has no class"),
         ("boxes", [CAR, CAR | {"x": 10, "rectanglelabels": ["truck"]}], ONLY_CAR, "the class 'truck'"),
         ("boxes", [CAR, CAR | {"x": None}], ONLY_CAR, "not all numbers"),
@@ -134,3 +136,19 @@ def test_offsets_in_utf_16_units_are_mended_in_each_text_by_itself():
         values = [{"start": at - 5, "end": at - 1, "text": "Oslo", "labels": ["LOC"]} for at in (step, 2 * step)]
         [label], remark = read(config("spans"), annotation("spans", *values), text=f"{party} Oslo " * 2)
         assert ([span.start for span in as_spans(label)], remark) == (starts, None)
+
+
+@pytest.mark.parametrize(
+    ("sort", "answer", "label", "is_unchanged"),
+    [
+        ("rating", "2.56", "3", True),
+        ("rating", "2.56", "2", False),
+        ("number", "50", "55", False),
+        ("boxes", '[[0.0, 0.0, 0.5, 0.5, "car", 0.9, false], [0.6, 0.6, 0.9, 0.9, "car", 0.1, true]]', ONLY_CAR, True),
+        ("boxes", '[[0.05, 0.0, 0.55, 0.5, "car", 0.9, false]]', ONLY_CAR, False),
+        ("spans", '[[5, 18, "PER", ""]]', ONLY_MARIA, True),
+        ("spans", ONLY_OSLO, ONLY_MARIA, False),
+    ],
+)
+def test_a_prefill_counts_as_accepted_only_as_the_editor_showed_it(sort, answer, label, is_unchanged):
+    assert find_control(config(sort)).is_unchanged(answer, label) == is_unchanged

@@ -156,8 +156,8 @@ class Control:
     def _misnamed(self, items: list[dict[str, Any]]) -> str:
         """The name on an item of this control's type, if the config has no such name. It may be meant for this one."""
         names = (str(item.get("from_name")) for item in items if str(item.get("type")).lower() == self.type)
-        unknown = (name for name in names if not any(is_called(name, known) for known in self.in_config))
-        return next(unknown, "") if self.in_config else ""
+        others = (name for name in names if self.in_config and name not in self.in_config)
+        return next((name for name in others if not any(is_called(name, known) for known in self.in_config)), "")
 
     def read_prediction(self, result: Any, data: Any = None) -> str | None:
         """The answer in the result of another model's prediction."""
@@ -174,6 +174,10 @@ class Control:
     def write(self, answer: str | None) -> list[dict[str, Any]]:
         """A prediction's result. An empty one orders the queue without pre-filling."""
         return self.result_of(answer) if self.prefills else []
+
+    def is_unchanged(self, answer: str, label: str) -> bool:
+        """Whether that label is what an annotator submits who accepts this pre-fill or pre-label."""
+        return answer == label
 
     def result_of(self, answer: str | None) -> list[dict[str, Any]]:
         """As the editor would store it."""

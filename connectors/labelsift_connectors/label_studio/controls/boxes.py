@@ -59,6 +59,9 @@ class Boxes(Control):
             return "a turned region lacks `original_width` and `original_height`, so its picture is taken for a square"
         return ""
 
+    def is_unchanged(self, answer: str, label: str) -> bool:
+        return of_boxes(box._replace(score=None) for box in as_boxes(answer)) == label
+
     def sample_answers(self) -> list[str]:
         return [of_boxes([Box(0, 0, 1, 1, name, 0.5)]) for name in self.classes]
 

@@ -19,6 +19,9 @@ class Number(Control):
         found = {number(value.get(self.type)) for value in values}
         return of_number(only) if len(found) == 1 and (only := found.pop()) is not None else None
 
+    def is_unchanged(self, answer: str, label: str) -> bool:
+        return label in (answer, self.label_of(self.values_of(answer), None))
+
     def sample_answers(self) -> list[str]:
         return ["1"]
 

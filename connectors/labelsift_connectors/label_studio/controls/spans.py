@@ -7,7 +7,7 @@ from typing import Any
 from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.label_studio.inputs import INDEX, Input, as_text, is_within
-from labelsift_connectors.labels import Span, as_spans, of_spans, placed, resembles, squeezed
+from labelsift_connectors.labels import Span, as_spans, of_spans, placed, squeezed
 
 
 class Spans(Control):
@@ -27,23 +27,31 @@ class Spans(Control):
         return of_spans(spans) if spans or (self.kind == "entities" and not marked) else None
 
     def flaw(self, values: list[dict[str, Any]], data: Any) -> str:
-        marked = list(self._marked(values, data))
-        if not all(span for _, span in marked):
-            return "a span cannot be found in its text"
-        return "" if all(value.get("labels") for value, _ in marked) else "a span has no class"
+        for value, span in self._marked(values, data):
+            if not span:
+                return "a span lies outside its text, or its offsets are not numbers"
+            if "labels" not in value:
+                return "a span has no class"
+            ours, quoted = (squeezed(one).casefold() for one in (span.text, as_text(value.get("text")) or ""))
+            if ours not in quoted and quoted not in ours:
+                return "a span quotes words that its text lacks, as after an edit, so it may mark the wrong ones"
+        return ""
 
     def _marked(self, values: list[dict[str, Any]], data: Any) -> Iterator[tuple[dict[str, Any], Span | None]]:
-        """Each value with its span, still without a class. Those that mark nothing but spaces are passed over."""
+        """Each value with its span, still without a class. Those of only spaces, or of no class, are passed over."""
         passage = replace(self.inputs[0], question=None)
         text = None if passage.by_url else passage.value(data)
-        for value in values:
+        for value in (value for value in values if value.get("labels") != []):
             start, end, quoted = _whole(value.get("start")), _whole(value.get("end")), as_text(value.get("text"))
             if start is None or end is None:
                 yield value, None
             elif span := placed(start, end, "", quoted, text):
-                yield value, span if resembles(span.text, quoted) else None
+                yield value, span
             elif squeezed(quoted or "") or not 0 <= start <= end <= len(text or ""):
                 yield value, None
+
+    def is_unchanged(self, answer: str, label: str) -> bool:
+        return [span[:3] for span in as_spans(answer)] == [span[:3] for span in as_spans(label)]
 
     def sample_answers(self) -> list[str]:
         return [of_spans([Span(0, 1, name, "a")]) for name in self.classes]
