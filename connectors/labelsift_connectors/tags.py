@@ -7,6 +7,7 @@ from typing import NamedTuple
 OUTSIDE = frozenset(("O", "o", "0", ""))
 MARKS = tuple("BIMESLU")  # begin; inside, or middle; end; single; and last and unit, which mean the same as those two
 UNNAMED = "entity"  # the class, where the tags are only B, I and O
+_FILLER = re.compile(r"X|PAD|\[\w+\]|<.+>")  # for padding, and for the later tokens of a word
 _BEFORE = re.compile(r"(?P<mark>[A-Z](?=-)|[BIMESLU])[-_:](?P<name>.+)", re.IGNORECASE)
 _AFTER = re.compile(r"(?:(?P<name>.+)[-_:])?(?P<mark>[BIMESLU])", re.IGNORECASE)
 
@@ -29,12 +30,17 @@ class Tag(NamedTuple):
 def read_tags(tags: Iterable[str]) -> dict[str, Tag]:
     """What each means. They are judged together, since `E-MAIL` or `TYPE_B` may be just the name of a class."""
     inner = (every := set(tags)) - OUTSIDE
-    before, after = _marked(inner, _BEFORE), _marked(inner, _AFTER)
+    telling = {tag for tag in inner if not _FILLER.fullmatch(tag)}
+    before, after = _marked(telling, _BEFORE), _marked(telling, _AFTER)
+    if joints := {tag[1] for tag in before if tag[0] in "BI"}:  # beside `B-PER`, `E_MAIL` is a name
+        before = {written: tag for written, tag in before.items() if written[1] in joints}
     begun, continued = ({tag.name for tag in after.values() if tag.mark in marks} for marks in ("B", "IM"))
-    if len(before) == len(inner) or any(tag[:2] in ("B-", "I-", "B_", "I_") for tag in before):
+    if len(after) == len(telling) and begun & continued:
+        marked = after
+    elif joints or (len(before) == len(telling) and any(tag.mark not in "ELM" for tag in before.values())):
         marked = before
     else:
-        marked = after if len(after) == len(inner) and begun & continued else {}
+        marked = {}
     return {tag: marked.get(tag, Tag(tag if tag in inner else "")) for tag in every}
 
 

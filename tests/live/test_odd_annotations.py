@@ -5,8 +5,10 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support import kinds, samples
+from tests.support import internals, kinds, samples
+from tests.support.faults import faulty
 from tests.support.studio import checked, result
+from tests.support.web import forward
 
 HALF_AN_EMOJI = "Great game \ud83d"
 
@@ -80,3 +82,38 @@ def test_a_guard_that_moves_a_span_in_the_csv_is_noted(sift, studio, warm, text,
     [row] = sift.table("labels", project)
     [[start, end, *_]] = json.loads(row["label"])
     assert (row["item"][start:end] != "Oslo", "offsets" in row["note"]) == (is_moved, is_moved)
+
+
+def test_half_an_emoji_in_a_prelabel_stops_nothing(sift, studio, warm):
+    project = studio.text_project(6, model_version="theirs")
+    said = {"model_version": "theirs", "result": [result("food")[0] | {"meta": {"text": [HALF_AN_EMOJI]}}]}
+    body = [{"data": {"item": "A soup"}, "predictions": [said]}]
+    [cut] = post_escaped(studio, f"projects/{project}/import?return_task_ids=true", body)["task_ids"]
+    sift.connect(project)
+    assert f"(1: {cut})" in warning(sift, project, "half an emoji")[0]
+    assert project.next_task()["id"] in project.truth
+
+
+@pytest.mark.parametrize("failing", ["one task", "all"])
+def test_a_passing_fault_of_the_server_loses_no_label(sift, studio, warm, monkeypatch, failing):
+    internals.limit(monkeypatch, retry_pauses=())
+    sift.connect(project := studio.text_project(12, labelled=8))
+    first, late = min(project.truth), max(project.truth)
+
+    def fault(request):
+        reply = forward(studio, request)
+        tasks = json.loads(reply[2]).get("tasks", []) if request.path.startswith("/api/tasks/?") else []
+        hit = [one for one in tasks if "annotations" in one and (failing == "all" or one["id"] in (first, late))]
+        return (500, {}, b"") if hit else reply
+
+    def labelled():
+        return [int(row["id"]) for row in sift.table("labels", project) if row["source"]]
+
+    before = labelled()
+    project.submit(late)
+    with faulty(sift, studio) as proxy:
+        proxy.fault = fault
+        assert labelled() == before
+        assert ("500" in sift.attempt("labels", project, "--format", "json").err) == (failing == "all")
+    sift("cycle", project)
+    assert (labelled(), warning(sift, project, "half an emoji")) == ([*before, late], [])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import delete, false, func, select, true, update
+from sqlalchemy import Select, delete, false, func, select, true, update
 
 from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task, among
@@ -31,6 +31,9 @@ class Mirror:
             found = session.scalars(select(Task).where(among(self.project.id, [task.id for task in page])))
             known, labels, changed = {task.id: task for task in found}, 0, False
             for new in page:
+                if UNSENT in (new.remarks or {}) and new.id in known:  # what we have read of it stands
+                    known[new.id].remarks = new.remarks
+                    continue
                 task = known.get(new.id) or Task(id=new.id, cohort=self.project.revision, fresh=not new.answered)
                 task.project_id, changed = self.project.id, changed or _differ(task, new)
                 session.add(task)
@@ -88,9 +91,8 @@ class Mirror:
         ours = select(Task.id).filter_by(project_id=self.project.id)
         answered = ours.filter_by(answered=true())
         label = select(func.json_extract(func.json_each(Task.votes).table_valued("value").c.value, "$[0].label"))
-        unsent = ours.where(Task.remarks.is_not(None), func.json_extract(Task.remarks, f"$.{UNSENT}").is_not(None))
         parts = (
-            unsent.order_by(func.random()).limit(UNSENT_TRIED),
+            unsent_tasks(self.project.id).order_by(func.random()).limit(UNSENT_TRIED),
             *(some.order_by(Task.stamp.desc()).limit(NEWEST) for some in (answered, ours)),
             answered.group_by(label.scalar_subquery()).order_by(func.random()).limit(LABELS),
             answered.order_by(func.random()).limit(ANSWERED),
@@ -99,19 +101,26 @@ class Mirror:
         return list(dict.fromkeys(task for part in parts for task in self.store.all(part)))[:SAMPLE]
 
     def missed_a_change(self, page: list[RemoteTask]) -> bool:
-        """Whether one of these has gone back in time, or differs from our copy under the same stamp.
+        """Whether one of these has gone back in time, differs from our copy under the same stamp, or has come at last.
 
         Pre-labels are left out: they come without a stamp, and are checked by their `tally`. Nor is a task stamped
         when the overlap that it needs changes.
         """
         found = self.store.all(select(Task).where(among(self.project.id, [task.id for task in page])))
         known = {task.id: task for task in found}
-        pairs = [(known[new.id], new) for new in page]
+        pairs = [(known[new.id], new) for new in page if UNSENT not in (new.remarks or {})]
         return any(
             new.stamp < old.stamp
+            or UNSENT in (old.remarks or {})
             or (new.stamp == old.stamp and _differ(old, new, "prelabel", "predicted", "unfinished"))
             for old, new in pairs
         )
+
+
+def unsent_tasks(project_id: int) -> Select[int]:
+    """The ids of those that Label Studio failed to send."""
+    remarked = select(Task.id).filter_by(project_id=project_id).where(Task.remarks.is_not(None))
+    return remarked.where(func.json_extract(Task.remarks, f"$.{UNSENT}").is_not(None))
 
 
 def _overwritten(task: Task, new: RemoteTask) -> dict[str, Any]:

@@ -51,7 +51,9 @@ def _remarks(store: Store, project: Project) -> list[str]:
     for task, remarks in store.rows(query):
         for target, remark in json.loads(remarks).items():
             if target == UNSENT:
-                tasks[f"{remark}. Such tasks are left out; mend or delete them through its API"].append(task)
+                tasks[
+                    f"{remark}. Such tasks stay as they were last read, if at all; mend or delete them through its API"
+                ].append(task)
             else:
                 tasks[f"For {target.rsplit(' ', 1)[0]!r}, {remark}. Check these tasks in Label Studio"].append(task)
     commonest = sorted(tasks, key=lambda said: -len(tasks[said]))[:MOST_REMARKS]

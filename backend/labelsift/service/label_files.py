@@ -20,7 +20,7 @@ from labelsift.service.downloads import marked_as_utf8
 from labelsift.service.labels import LabelRow, LabelSet
 from labelsift_connectors.files.pixel_frames import header_of
 from labelsift_connectors.files.writers import Picture, as_coco, as_parquet
-from labelsift_connectors.label_studio.inputs import as_text, at, is_within, with_tables
+from labelsift_connectors.label_studio.inputs import as_text, at, is_within
 from labelsift_connectors.label_studio.labelled_tasks import with_labels
 from labelsift_connectors.label_studio.projects import task_link
 from labelsift_connectors.labels import ASKS, as_spans
@@ -80,8 +80,9 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
         columns[name] = [value and without_surrogates(value) for value in values]
 
     inputs = labels.inputs()
+    data = _data_of(labels) if any(one.medium == "record" for one in labels.layout.inputs) else {}
     for n, one in enumerate(labels.layout.inputs):
-        if one.medium == "record" and (data := _data_of(labels)):
+        if one.medium == "record":
             for name in (*one.tables, *(own for own in one.fields if not is_within(own, one.tables))):
                 add(name, [as_text(at(data.get(row.id), name)) for row in rows])
             continue
@@ -96,9 +97,9 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
 def _data_of(labels: LabelSet) -> dict[int, dict[str, Any]]:
     """By task id. The mirror has a record's cells only as our model reads them, so that `007` is 7."""
     try:
-        return {task["id"]: with_tables(task["data"]) for task in labels.remote_tasks}
+        return labels.remote_data()
     except LabelsiftError as error:
-        log.warning("The fields are given as the model reads them, in small letters and as plain numbers. %s", error)
+        log.warning("The columns for the tasks' fields are left empty. %s", error)
         return {}
 
 

@@ -17,6 +17,7 @@ from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
 from labelsift.project.frozen import is_judged
+from labelsift.project.mirror import unsent_tasks
 from labelsift.project.snapshot import fingerprint
 from labelsift.project.sync import read_same_project, sync
 from labelsift.service.certificate import Certificate, certificate
@@ -25,7 +26,7 @@ from labelsift.store import attempts
 from labelsift.store.tables import SKIPPED, Place, Project, Task, among
 from labelsift_connectors.label_studio.config import Layout
 from labelsift_connectors.label_studio.controls.base import Control
-from labelsift_connectors.label_studio.labelled_tasks import said_of, tasks_by_people
+from labelsift_connectors.label_studio.labelled_tasks import data_by_id, said_of, tasks_by_people
 from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.votes import only_asked
 
@@ -143,7 +144,12 @@ class LabelSet:
     @cached_property
     def remote_tasks(self) -> list[dict[str, Any]]:
         read_same_project(self.installation, self.project)
-        return list(tasks_by_people(self.installation.client, self.project.id, self.only))
+        unsent = self.installation.store.all(unsent_tasks(self.project.id))
+        return list(tasks_by_people(self.installation.client, self.project.id, self.only, set(unsent)))
+
+    def remote_data(self) -> dict[int, dict[str, Any]]:
+        read_same_project(self.installation, self.project)
+        return data_by_id(self.installation.client, self.project.id)
 
     def _agreed(self) -> Mapping[int, LabelRow]:
         """For each task that has votes, the label that our models learn from."""

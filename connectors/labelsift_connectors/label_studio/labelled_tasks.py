@@ -2,13 +2,14 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from labelsift_connectors.errors import LabelsiftError
 from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
 from labelsift_connectors.label_studio.controls.base import Control, items_of
-from labelsift_connectors.label_studio.inputs import is_called
+from labelsift_connectors.label_studio.inputs import is_called, with_tables
 from labelsift_connectors.label_studio.pages import UNSENT, Task, scan, scan_ids
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.labels import Vote
@@ -19,10 +20,17 @@ _FIELDS = f"id,data,meta,annotations,predictions,{votes.FIELDS}"
 log = logging.getLogger("labelsift.label_studio")
 
 
-def tasks_by_people(client: Client, project_id: int, ids: Sequence[int] | None = None) -> Iterator[Task]:
-    """Each task, or each of `ids`, without its predictions, and without annotations that are copies of our rows."""
+def tasks_by_people(
+    client: Client, project_id: int, ids: Sequence[int] | None = None, unsent: Collection[int] = ()
+) -> Iterator[Task]:
+    """Each task, or each of `ids`, without its predictions, and without annotations that are copies of our rows.
+
+    Of the tasks that Label Studio fails to send, only those that are known as `unsent` may be left out.
+    """
     for page in scan(client, project_id, _FIELDS) if ids is None else scan_ids(client, project_id, _FIELDS, ids):
         for task in page:
+            if UNSENT in task and task["id"] not in unsent:
+                raise LabelsiftError(f"Task {task['id']}: {task[UNSENT]}. Try again, or mend or delete it.")
             if UNSENT in task:
                 log.warning("Task %d is left out: %s. Mend or delete it.", task["id"], task[UNSENT])
                 continue
@@ -31,6 +39,12 @@ def tasks_by_people(client: Client, project_id: int, ids: Sequence[int] | None =
             # Label Studio would take an imported `parent_prediction` for an id of its own.
             kept = [{name: one[name] for name in one if name != "parent_prediction"} for one in made]
             yield {"id": task["id"], "data": task["data"], "meta": task.get("meta") or {}, "annotations": kept}
+
+
+def data_by_id(client: Client, project_id: int) -> dict[int, dict[str, Any]]:
+    """Each task's data, with its tables opened."""
+    tasks = (task for page in scan(client, project_id, "id,data") for task in page)
+    return {task["id"]: with_tables(task["data"]) for task in tasks if UNSENT not in task}
 
 
 def with_labels(task: Task, about: Mapping[str, Any], answers: Mapping[Control, str], score: float) -> Task:

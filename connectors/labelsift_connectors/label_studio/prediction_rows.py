@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from labelsift_connectors.label_studio.client import Client, RefusedError
 from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.costs import WriteCosts
-from labelsift_connectors.label_studio.pages import scan, scan_ids, where
+from labelsift_connectors.label_studio.pages import UNSENT, scan, scan_ids, where
 from labelsift_connectors.label_studio.prelabels import filled
 from labelsift_connectors.label_studio.projects import VERSION
 from labelsift_connectors.label_studio.scores import LAST, plan_scores
@@ -230,6 +230,7 @@ def _rows(pages: Iterable[list[dict[str, Any]]]) -> dict[int, list[Row]]:
         ]
         for page in pages
         for task in page
+        if UNSENT not in task
     }
 
 

@@ -206,6 +206,10 @@ def test_each_spelling_of_tags_gives_the_same_entities(tmp_path, spelling):
         ("E-MAIL O NAME NAME", [("Ann", "E-MAIL"), ("Ann Lee", "NAME")]),
         ("TYPE_B O TYPE_B TYPE_B", [("Ann", "TYPE_B"), ("Ann Lee", "TYPE_B")]),
         ("MISC O B-PER I-PER", [("Ann", "MISC"), ("Ann Lee", "PER")]),
+        ("O O E-MAIL E-MAIL", [("Ann Lee", "E-MAIL")]),
+        ("B-PER O E_MAIL E_MAIL", [("Ann", "PER"), ("Ann Lee", "E_MAIL")]),
+        ("X O b-per i-per", [("Ann", "X"), ("Ann Lee", "per")]),
+        ("[CLS] O PER-B PER-I", [("Ann", "[CLS]"), ("Ann Lee", "PER")]),
         ("S-PER O O O", [("Ann", "PER")]),
     ],
 )

@@ -1,6 +1,5 @@
 """Entities: how they are agreed on, scored and learned."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
@@ -19,7 +18,7 @@ from labelsift.media import Corpus
 from labelsift.models.base import Model
 from labelsift.models.head import Head
 from labelsift.networks import Encoder, UserNetwork
-from labelsift_connectors.labels import Vote, as_spans, of_spans
+from labelsift_connectors.labels import Span, Vote, as_spans, of_spans
 
 DOUBTED = 0.03
 
@@ -28,6 +27,10 @@ def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
     """An entity is right if its start, end and class all are."""
     pairs = [[{span[:3] for span in as_spans(one)} for one in pair] for pair in zip(answers, labels, strict=True)]
     return np.array([(len(ours & theirs), len(ours) + len(theirs)) for ours, theirs in pairs], float).reshape(-1, 2)
+
+
+def _touches(span: Span, others: Iterable[Span]) -> bool:
+    return any(span.start < other.end and other.start < span.end for other in others)
 
 
 class Entities(Kind):
@@ -64,12 +67,11 @@ class Entities(Kind):
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """It is a tie, too, if most annotators marked something in one place, and no span there has a majority."""
-        if (label := by_majority(votes, as_spans, of_spans)) is None or len(set(said := last_votes(votes))) == 1:
+        if (label := by_majority(votes, as_spans, of_spans)) is None or len(said := last_votes(votes)) < 2:
             return label
-        covered = [{at for span in as_spans(one) for at in range(span.start, span.end)} for one in (label, *said)]
-        marked = {at for at, count in Counter(chain(*covered[1:])).items() if 2 * count > len(said)}
-        spans = (range(span.start, span.end) for one in said for span in as_spans(one))
-        return None if any(covered[0].isdisjoint(one) and not marked.isdisjoint(one) for one in spans) else label
+        kept, each = as_spans(label), list(map(as_spans, said))
+        lost = (span for span in set(chain(*each)).difference(kept) if not _touches(span, kept))
+        return None if any(2 * sum(_touches(span, own) for own in each) > len(each) for span in lost) else label
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))
