@@ -136,7 +136,7 @@ def _cut(cell: object) -> object:
 
 def _label_studio(labels: LabelSet) -> str:
     """A task has all its annotations, so this file is about all the learned controls."""
-    tasks, found = labels.remote_tasks, []
+    tasks, found = labels.remote_tasks(), []
     learned = (replace(labels, control=control) for control in labels.layout.controls if control.learned)
     by_control = {one.control: {row.id: row for row in one.rows} for one in learned}
     for task in tasks:

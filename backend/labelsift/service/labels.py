@@ -89,9 +89,8 @@ class LabelSet:
             remarks = json.loads(task.remarks) if task.remarks else {}
             remark = remarks.get(UNSENT) or remarks.get(self.control.target)
             if row := people.get(task.id):
-                rows.append(
-                    row.model_copy(update={"note": "; ".join(filter(None, (row.note, remark)))}) if remark else row
-                )
+                row.note = "; ".join(filter(None, (row.note, remark)))
+                rows.append(row)
             elif task.id in certified and not task.answered:
                 label, confidence = certified[task.id]
                 rows.append(LabelRow(id=task.id, label=label, source="model", confidence=round(confidence, 6)))
@@ -141,7 +140,6 @@ class LabelSet:
         read = ((task, json.loads(values)) for task, values in stored)
         return {task: values if len(values) == count else [None] * count for task, values in read}
 
-    @cached_property
     def remote_tasks(self) -> list[dict[str, Any]]:
         read_same_project(self.installation, self.project)
         unsent = self.installation.store.all(unsent_tasks(self.project.id))
@@ -173,13 +171,13 @@ class LabelSet:
 
     def _submitted(self) -> Mapping[int, LabelRow]:
         """For each task that has annotations, the one that was saved last. Ground truth goes first."""
-        said = {task["id"]: votes for task in self.remote_tasks if (votes := said_of(task, self.control))}
+        said = {task["id"]: votes for task in self.remote_tasks() if (votes := said_of(task, self.control))}
         found = {}
         for task, votes in zip(said, options.parse(self.project.options).counted(list(said.values())), strict=True):
-            last = max(votes, key=itemgetter("ground_truth", "at"), default=None)
-            found[task] = (
-                LabelRow(id=task, label=last["label"], source="human") if last else LabelRow(id=task, note=EXCLUDED)
-            )
+            if last := max(votes, key=itemgetter("ground_truth", "at"), default=None):
+                found[task] = LabelRow(id=task, label=last["label"], source="human")
+            else:
+                found[task] = LabelRow(id=task, note=EXCLUDED)
         return found
 
 

@@ -5,9 +5,10 @@ from collections import Counter
 from typing import Any
 
 from labelsift_connectors.label_studio import regions
-from labelsift_connectors.label_studio.controls.base import Control, items_of
+from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.controls.choices import unticked
 from labelsift_connectors.label_studio.controls.pairwise import SIDES
+from labelsift_connectors.label_studio.results import items_of
 from labelsift_connectors.label_studio.votes import only_asked, read_votes
 from labelsift_connectors.labels import PATH, Vote, of_boxes, path_ends
 

@@ -8,10 +8,11 @@ from typing import Any
 from labelsift_connectors.errors import LabelsiftError
 from labelsift_connectors.label_studio import votes
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.controls.base import Control, items_of
+from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.inputs import is_called, with_tables
 from labelsift_connectors.label_studio.pages import UNSENT, Task, scan, scan_ids
 from labelsift_connectors.label_studio.projects import VERSION
+from labelsift_connectors.label_studio.results import items_of
 from labelsift_connectors.labels import Vote
 
 CERTIFIED = "certified by labelsift"

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio.client import Client
-from labelsift_connectors.label_studio.controls.base import Control, items_of
+from labelsift_connectors.label_studio.controls.base import Control
 from labelsift_connectors.label_studio.projects import VERSION
+from labelsift_connectors.label_studio.results import items_of
 
 
 class Said(NamedTuple):

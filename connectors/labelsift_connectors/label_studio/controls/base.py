@@ -9,13 +9,13 @@ from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio import regions
 from labelsift_connectors.label_studio.controls.conditions import Condition
 from labelsift_connectors.label_studio.inputs import Input, at, is_called, with_tables
+from labelsift_connectors.label_studio.results import LISTS, items_of
 from labelsift_connectors.label_studio.tags import Node, stored_as
 from labelsift_connectors.labels import PATH, of_set
 
 ORDERED = "ordered"
 """The kind of a control that no model learns."""
 UNREAD = "an answer is not in a form that the control gives"
-_LISTS = frozenset(("choices", "taxonomy", "labels", *(f"{shape}labels" for shape in regions.SHAPES)))
 
 
 @dataclass(frozen=True)
@@ -131,11 +131,8 @@ class Control:
     def remark(self, result: Any, data: Any = None) -> str:
         """In words, what of this control's answer in the result is left out of its label; empty if nothing is."""
         items = items_of(result)
-        if not (
-            values := [
-                item["value"] and regions.with_size(item) for item in items if item.get("from_name") == self.name
-            ]
-        ):
+        own = [item for item in items if item.get("from_name") == self.name]
+        if not (values := [regions.with_size(item) if item["value"] else {} for item in own]):
             name = self._misnamed(items)
             return name and f"an answer is stored under the name {name[:100]!r}, which the config lacks"
         if len(values) < len(items) and self.is_hidden(result):
@@ -146,7 +143,7 @@ class Control:
 
     def strays(self, value: dict[str, Any]) -> list[Any]:
         """The classes that one value names and the config lacks."""
-        return self.unknown(value.get(self.type)) if self.type in _LISTS else []
+        return self.unknown(value.get(self.type)) if self.type in LISTS else []
 
     def flaw(self, values: list[dict[str, Any]], data: Any) -> str:
         """The `remark` on values whose classes are all known."""
@@ -220,28 +217,6 @@ def told_apart(classes: dict[str, str]) -> dict[str, str]:
 def set_of(names: Sequence[str | None]) -> str | None:
     """Without the classes that the config no longer has. If those were all, it is no label, and not an empty one."""
     return of_set(filter(None, names)) if any(names) or not names else None
-
-
-def items_of(result: Any) -> list[dict[str, Any]]:
-    items = result if isinstance(result, list) else []
-    return [_listed(item) for item in items if isinstance(item, dict) and isinstance(item.get("value"), dict)]
-
-
-def _listed(item: dict[str, Any]) -> dict[str, Any]:
-    """Label Studio imports a script's lone class where the editor would store a list."""
-    value = item["value"]
-    lone = {key: [value[key]] for key in _LISTS & value.keys() if not isinstance(value[key], list)}
-    return (
-        item | {"value": value | {key: own * (own[0] not in (None, "")) for key, own in lone.items()}} if lone else item
-    )
-
-
-def all_of(values: list[dict[str, Any]], key: str) -> list[Any]:
-    """The classes of all the values. The editor stores one item for them, but a script may store one for each.
-
-    A value that holds something else in place of `key` gives None, which is no class of any config.
-    """
-    return [name for value in values if value for name in value.get(key, [None])]
 
 
 def inputs_of(controls: Sequence[Control]) -> list[Input]:

@@ -6,8 +6,9 @@ from typing import Any
 from labelsift_connectors.fields import number
 from labelsift_connectors.label_studio import regions
 from labelsift_connectors.label_studio.controls import spans
-from labelsift_connectors.label_studio.controls.base import Control, Tag, items_of
+from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.label_studio.regions import SHAPES, UNNAMED
+from labelsift_connectors.label_studio.results import items_of
 from labelsift_connectors.labels import Box, as_boxes, of_boxes
 
 

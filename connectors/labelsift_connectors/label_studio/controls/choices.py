@@ -3,7 +3,8 @@
 from typing import Any
 
 from labelsift_connectors.label_studio.controls import trees
-from labelsift_connectors.label_studio.controls.base import Control, Tag, all_of, set_of
+from labelsift_connectors.label_studio.controls.base import Control, Tag, set_of
+from labelsift_connectors.label_studio.results import all_of
 from labelsift_connectors.labels import as_set
 
 

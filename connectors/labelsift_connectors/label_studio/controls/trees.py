@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from labelsift_connectors.fields import number
-from labelsift_connectors.label_studio.controls.base import Control, Tag, all_of, set_of, told_apart
+from labelsift_connectors.label_studio.controls.base import Control, Tag, set_of, told_apart
+from labelsift_connectors.label_studio.results import all_of
 from labelsift_connectors.label_studio.tags import Node, stored_as
 from labelsift_connectors.labels import PATH, as_set, path_ends
 
