@@ -18,6 +18,7 @@ from labelsift.project import ProjectTarget, Snapshot
 from labelsift.project.frozen import classes_of, is_judged, notes_on, record_of
 from labelsift.store import attempts
 from labelsift.store.tables import Attempt, Finish
+from labelsift_connectors.label_studio.controls.base import control_of
 
 CHECK = Flag("", "a check of the frozen model, drawn at random")
 BY_HAND = Flag("", "the frozen model may not label it")
@@ -38,7 +39,7 @@ def carry_on(data: Snapshot, answers: Answers, queue: list[Placed]) -> tuple[lis
     if not (finish := attempts.under_way(store, project.id)):
         return queue, set()
     flagged = {one.id for one in queue if one.flag.name}
-    controls = [name.rsplit(" ", 1)[0] for name in finish.targets]
+    controls = list(map(control_of, finish.targets))
     progress = FinishProgress(phase="training", max_error=finish.max_error, controls=controls, flagged=len(flagged))
     targets = [one for one in data.context.targets if one.name in finish.targets]
     step = _Step(data, targets, finish, flagged, progress, Training(**finish.training or {}))

@@ -121,6 +121,7 @@ def _of_choices(
     standing = np.flatnonzero(codes == data.labels[target][rows[places]])
     views = [model.held_out(rows, data.labels[target][rows])] if spoiled else views_of(data, target, model, rows)
     used = _in_use(codes, views[0])
+    classes = tuple(model.classes[code] for code in used)
     views, codes = [view[:, used] for view in views], np.searchsorted(used, codes)
     probs = (views[0] / views[0].sum(1, keepdims=True))[places] if spoiled else _careful(views, places, codes)
     rates = rates_of_choices(probs, codes, people, np.array([one.right for one in votes]))
@@ -131,9 +132,7 @@ def _of_choices(
     issues = [one for one in issues if one.position in surest and chances[surest[one.position]] >= SECONDED]
     for place in sorted(likely.keys() - {one.position for one in issues}):
         n = likely[place]
-        issues.append(
-            unlikely_label(place, float(chances[n]), probs[n], codes[n], tuple(model.classes[k] for k in used))
-        )
+        issues.append(unlikely_label(place, float(chances[n]), probs[n], codes[n], classes))
     return Judgement(issues, rates)
 
 

@@ -31,7 +31,7 @@ class Mirror:
             found = session.scalars(select(Task).where(among(self.project.id, [task.id for task in page])))
             known, labels, changed = {task.id: task for task in found}, 0, False
             for new in page:
-                if UNSENT in (new.remarks or {}) and new.id in known:  # what we have read of it stands
+                if _is_unsent(new) and new.id in known:  # what we have read of it stands
                     known[new.id].remarks = new.remarks
                     continue
                 task = known.get(new.id) or Task(id=new.id, cohort=self.project.revision, fresh=not new.answered)
@@ -108,13 +108,17 @@ class Mirror:
         """
         found = self.store.all(select(Task).where(among(self.project.id, [task.id for task in page])))
         known = {task.id: task for task in found}
-        pairs = [(known[new.id], new) for new in page if UNSENT not in (new.remarks or {})]
+        pairs = [(known[new.id], new) for new in page if not _is_unsent(new)]
         return any(
             new.stamp < old.stamp
-            or UNSENT in (old.remarks or {})
+            or _is_unsent(old)
             or (new.stamp == old.stamp and _differ(old, new, "prelabel", "predicted", "unfinished"))
             for old, new in pairs
         )
+
+
+def _is_unsent(task: Task | RemoteTask) -> bool:
+    return UNSENT in (task.remarks or {})
 
 
 def unsent_tasks(project_id: int) -> Select[int]:

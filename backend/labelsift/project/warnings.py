@@ -10,6 +10,7 @@ from labelsift.core.errors import listed
 from labelsift.project.controls import config_notes
 from labelsift.store.database import Store
 from labelsift.store.tables import Project, Task
+from labelsift_connectors.label_studio.controls.base import control_of
 from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.projects import RemoteProject
 
@@ -50,14 +51,15 @@ def _remarks(store: Store, project: Project) -> list[str]:
     query = select(Task.id, Task.remarks).where(Task.project_id == project.id, Task.remarks.is_not(None))
     for task, remarks in store.rows(query):
         for target, remark in json.loads(remarks).items():
-            if target == UNSENT:
-                tasks[
-                    f"{remark}. Such tasks stay as they were last read, if at all; mend or delete them through its API"
-                ].append(task)
-            else:
-                tasks[f"For {target.rsplit(' ', 1)[0]!r}, {remark}. Check these tasks in Label Studio"].append(task)
+            tasks[_with_fix(target, remark)].append(task)
     commonest = sorted(tasks, key=lambda said: -len(tasks[said]))[:MOST_REMARKS]
     return [f"{said} ({_counted(tasks[said])})." for said in commonest]
+
+
+def _with_fix(target: str, remark: str) -> str:
+    if target == UNSENT:
+        return f"{remark}. Such tasks stay as they were last read, if at all; mend or delete them through its API"
+    return f"For {control_of(target)!r}, {remark}. Check these tasks in Label Studio"
 
 
 def _counted(tasks: Sequence[int]) -> str:

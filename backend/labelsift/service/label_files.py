@@ -17,7 +17,7 @@ from labelsift.core.ranking_csv import inert, write_table
 from labelsift.kinds import KINDS
 from labelsift.service.data_card import data_card
 from labelsift.service.downloads import marked_as_utf8
-from labelsift.service.labels import LabelRow, LabelSet
+from labelsift.service.labels import Inputs, LabelRow, LabelSet
 from labelsift_connectors.files.pixel_frames import header_of
 from labelsift_connectors.files.writers import Picture, as_coco, as_parquet
 from labelsift_connectors.label_studio.inputs import as_text, at, is_within
@@ -34,7 +34,7 @@ MOVED = "its text is guarded or cut here, so the offsets fit only that in Parque
 def label_file(labels: LabelSet, form: Format, *, marked: bool = True) -> bytes:
     """A CSV that is `marked` tells spreadsheets that it is in UTF-8, and has its labels guarded for them too."""
     if form == "parquet":
-        return as_parquet(_columns(labels), labels.control.kind, data_card(labels))
+        return as_parquet(_columns(labels, labels.inputs()), labels.control.kind, data_card(labels))
     if form == "csv":
         text = marked_as_utf8(_csv(labels, for_spreadsheets=True)) if marked else _csv(labels, for_spreadsheets=False)
     else:
@@ -61,7 +61,7 @@ def save(content: bytes, out: Path) -> None:
         raise InputError(f"{out} cannot be written ({error.strerror}). Give --out another file.") from None
 
 
-def _columns(labels: LabelSet) -> dict[str, list[Any]]:
+def _columns(labels: LabelSet, inputs: Inputs) -> dict[str, list[Any]]:
     """Our own, and then one for each input. That has the name of its field, unless a column of ours has."""
     kind, rows, url = KINDS[labels.control.kind], labels.rows, labels.installation.settings.link_url
     columns: dict[str, list[Any]] = {
@@ -79,7 +79,6 @@ def _columns(labels: LabelSet) -> dict[str, list[Any]]:
             name = f"data_{name}"
         columns[name] = [value and without_surrogates(value) for value in values]
 
-    inputs = labels.inputs()
     data = _data_of(labels) if any(one.medium == "record" for one in labels.layout.inputs) else {}
     for n, one in enumerate(labels.layout.inputs):
         if one.medium == "record":
@@ -105,17 +104,17 @@ def _data_of(labels: LabelSet) -> dict[int, dict[str, Any]]:
 
 def _csv(labels: LabelSet, *, for_spreadsheets: bool) -> str:
     """A task's text is always guarded. The label is never cut, and a program gets it exactly."""
-    columns = _columns(labels)
+    columns = _columns(labels, inputs := labels.inputs())
     if KINDS[labels.control.kind].reads in ("words", "answers"):
-        _note_moved_offsets(labels, columns)
+        _note_moved_offsets(labels, inputs, columns)
     rows = ([*row[:2], *(inert(_cut(cell)) for cell in row[2:])] for row in zip(*columns.values(), strict=True))
     write_table([str(inert(name)) for name in columns], rows, out := io.StringIO(), for_spreadsheets=for_spreadsheets)
     return out.getvalue()
 
 
-def _note_moved_offsets(labels: LabelSet, columns: dict[str, list[Any]]) -> None:
+def _note_moved_offsets(labels: LabelSet, inputs: Inputs, columns: dict[str, list[Any]]) -> None:
     """Spans count their offsets in the task's own text, which has no apostrophes added and is never cut."""
-    n, inputs, moved = labels.layout.inputs.index(labels.control.inputs[0]), labels.inputs(), []
+    n, moved = labels.layout.inputs.index(labels.control.inputs[0]), []
     for at_row, row in enumerate(labels.rows):
         text = (inputs[row.id][n] or "").rpartition(ASKS)[2] if row.label and row.id in inputs else ""
         end = max((span.end for span in as_spans(row.label or "")), default=0)

@@ -32,6 +32,7 @@ from labelsift_connectors.label_studio.votes import only_asked
 
 WEIGHED = "annotators disagreed, and this is the likeliest of their answers"
 EXCLUDED = "its votes are excluded"
+Inputs = dict[int, Sequence[str | None]]
 
 
 class LabelRow(BaseModel):
@@ -133,7 +134,7 @@ class LabelSet:
             f"Tasks: {len(self.rows):,}. Labelled by people: {people:,}. By the model: {model:,}. By nobody: {none:,}."
         )
 
-    def inputs(self) -> dict[int, Sequence[str | None]]:
+    def inputs(self) -> Inputs:
         """By task id: the text, or the address of the file, of each of the layout's inputs."""
         stored = self.installation.store.rows(select(Task.id, Task.inputs).filter_by(project_id=self.project.id))
         count = len(self.layout.inputs)

@@ -17,7 +17,7 @@ UNNAMED = "object"
 """The class of regions whose config has no labels."""
 SIZE = ("original_width", "original_height")
 _GEOMETRY = {"x", "y", "width", "height", "radiusX", "radiusY", "rotation", "points", "closed", *SIZE}
-_NAMES = ("labels", *(f"{shape}labels" for shape in SHAPES))
+NAMES = ("labels", *(f"{shape}labels" for shape in SHAPES))
 
 
 def with_size(item: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def with_size(item: Mapping[str, Any]) -> dict[str, Any]:
 
 def names_of(value: Mapping[str, Any]) -> list[Any] | None:
     """The labels of a region; None if its control has none."""
-    return next((value[key] for key in _NAMES if isinstance(value.get(key), list)), None)
+    return next((value[key] for key in NAMES if isinstance(value.get(key), list)), None)
 
 
 def is_bare(value: Mapping[str, Any]) -> bool:

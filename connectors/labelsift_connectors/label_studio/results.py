@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from labelsift_connectors.label_studio.regions import SHAPES
+from labelsift_connectors.label_studio.regions import NAMES
 
-LISTS = frozenset(("choices", "taxonomy", "labels", *(f"{shape}labels" for shape in SHAPES)))
+LISTS = frozenset(("choices", "taxonomy", *NAMES))
 """The keys under which a value has its classes."""
 
 

@@ -209,6 +209,11 @@ class Control:
         return [self.stored_as[self.classes.index(name)] for name in names if name in self.classes]
 
 
+def control_of(target: str) -> str:
+    """The name of the control that has this `target`."""
+    return target.rsplit(" ", 1)[0]
+
+
 def told_apart(classes: dict[str, str]) -> dict[str, str]:
     """From stored names to shown ones; or to themselves, if only their aliases tell the classes apart."""
     return classes if len(set(classes.values())) == len(classes) else {name: name for name in classes}
