@@ -19,12 +19,7 @@ from tests.support.admin import admin_of
 from tests.support.mirror import Fields, MirroredProject
 
 TARGET, BOUND = "label classes", 0.15
-
-
-@pytest.fixture(autouse=True)
-def without_replays(monkeypatch):
-    """They take most of a small cycle's time, and finishing makes no use of them."""
-    monkeypatch.setattr("labelsift.cycle.measure.against_random", lambda *_, **__: None)
+pytestmark = pytest.mark.usefixtures("without_replays")
 
 
 def digits(count, start=0):
@@ -315,14 +310,3 @@ def test_spans_are_finished_too(name):
     [ours] = certificate(project.installation, 1).labels.values()
     assert len(ours) > 100
     assert sum(label != project.truth[task] for task, (label, _) in ours.items()) <= BOUND * len(ours)
-
-
-def test_a_control_that_is_not_always_shown_is_said_to_hold_finishing_back():
-    more = '<Choices name="sort" toName="item" visibleWhen="choice-selected" whenTagName="label" whenChoiceValue="0">'
-    more += '<Choice value="round"/><Choice value="oval"/></Choices></View>'
-    project = MirroredProject(samples.config("image", "046").replace("</View>", more), [], encoder="gradients")
-    both, alone = (finish.estimate(project.installation, 1, BOUND, name).notes for name in (None, "label"))
-    assert both == [
-        "A task counts as wrong wherever the config hides sort. To finish label alone, add --control label."
-    ]
-    assert alone == ["The model's tasks get no label for sort."]

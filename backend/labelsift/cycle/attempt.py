@@ -14,10 +14,11 @@ from labelsift.core import Array
 from labelsift.evaluation.certify import UNDRAWN, Frozen, Seen, risk_of
 from labelsift.evaluation.finishing import Verdict, advance
 from labelsift.project import ProjectContext, ProjectTarget, Snapshot, audit
-from labelsift.project.frozen import basis_of, classes_of, present_names, record_of
+from labelsift.project.frozen import Said, asked_by, basis_of, classes_of, joint_confidence, present_names, record_of
 from labelsift.store import attempts, ledger
 from labelsift.store.database import Store
 from labelsift.store.tables import SKIPPED, Attempt, Finish, FrozenAnswer, Task
+from labelsift_connectors.label_studio.follow_ups import FollowUps
 from labelsift_connectors.label_studio.votes import only_asked
 
 IN_EDITORS = 25  # so many tasks at the head of the window may be open in someone's editor
@@ -44,8 +45,17 @@ class Judged:
         return self.by_hand.union(self.open_checks, self.candidates)
 
 
-def confidences_of(answers: Answers, tasks: Sequence[int]) -> Array:
-    return np.array([math.prod(own[task][1] for own in answers.values()) for task in tasks])
+def follow_ups_of(targets: Sequence[ProjectTarget]) -> FollowUps:
+    return FollowUps([one.control for one in targets])
+
+
+def confidences_of(answers: Answers, tasks: Sequence[int], follow_ups: FollowUps) -> Array:
+    return np.array([joint_confidence(_said(answers, task), follow_ups) for task in tasks])
+
+
+def _said(answers: Answers, task: int) -> Said:
+    """A follow-up that is seldom asked may have no model yet."""
+    return {name: own[task] for name, own in answers.items() if task in own}
 
 
 def freeze(data: Snapshot, targets: Sequence[ProjectTarget], answers: Answers, rows: Array, labels: int) -> Attempt:
@@ -62,17 +72,18 @@ def freeze(data: Snapshot, targets: Sequence[ProjectTarget], answers: Answers, r
         training_labels=labels,
         risk=risk_of(attempts.tested(store, project.id)),
     )
+    confidences = confidences_of(answers, tasks, follow_ups_of(targets))
     frozen = [
         {
             "project_id": project.id,
             "attempt": attempt.number,
             "task_id": task,
             "key": key,
-            "answers": {name: own[task] for name, own in answers.items()},
+            "answers": _said(answers, task),
             "confidence": confidence,
             "draws": 0 if task in on_show else None,
         }
-        for task, key, confidence in zip(tasks, data.corpus.keys_of(rows), confidences_of(answers, tasks), strict=True)
+        for task, key, confidence in zip(tasks, data.corpus.keys_of(rows), confidences, strict=True)
     ]
     with store.session() as session:
         session.add(attempt)
@@ -100,7 +111,7 @@ def judge(
     verdict = advance(
         frozen,
         seen,
-        record_of(store, project.id, [one.control for one in targets], attempt),
+        record_of(store, project.id, follow_ups_of(targets), attempt),
         finish.max_error,
         certified=attempt.state == "certified",
         trained_on=attempt.training_labels if learns else None,
@@ -168,18 +179,20 @@ def _seen(
     barred = (waiting & np.isin(tasks, list(flagged))) | (answered & np.isin(tasks, list(prefilled)))
     right, wrong, done = answered.copy(), np.zeros(len(tasks), bool), np.flatnonzero(answered)
     said, votes = [json.loads(one.answers) for one in entries], [json.loads(entries[n].votes or "") for n in done]
-    excluded = np.zeros(len(tasks), bool)
+    excluded, needed = np.zeros(len(tasks), bool), list(map(asked_by(attempt, follow_ups_of(targets)), said))
     for target in targets:
-        kind, names, own = target.kind, present_names(attempt, target.control), [one[target.name][0] for one in said]
-        if removed := attempt.classes[target.name].values() - names.keys():
-            barred |= np.array([bool(removed.intersection(kind.classes_in([answer]))) for answer in own])
+        kind, names = target.kind, present_names(attempt, target.control)
+        own = {n: one.get(target.name, [None])[0] for n, one in enumerate(said) if target.name in needed[n]}
+        removed = attempt.classes[target.name].values() - names.keys()
+        barred[[n for n, one in own.items() if one is None or (removed and removed & {*kind.classes_in([one])})]] = True
         asked = only_asked([one.get(target.name, []) for one in votes], target.state.asked_since)
         counted = context.options.counted(asked)
         excluded[done] |= np.array([bool(some) and not kept for some, kept in zip(asked, counted, strict=True)], bool)
         for n, label in zip(done, (kind.label(some, answered=True) for some in counted), strict=True):
-            agrees = label is not None and kind.is_right(kind.renamed(own[n], names), label)
-            right[n] &= agrees
-            wrong[n] |= label is not None and not agrees
+            if n in own:  # if the other answers are right, the annotator was not asked it either
+                agrees = label is not None and own[n] is not None and kind.is_right(kind.renamed(own[n], names), label)
+                right[n] &= agrees
+                wrong[n] |= label is not None and not agrees
     return Seen(waiting, right & ~excluded, wrong & ~excluded, barred | excluded), excluded
 
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from labelsift.checks.base import Flag
 from labelsift.core import listed
-from labelsift.cycle.attempt import Answers, Judged, confidences_of, freeze, judge
+from labelsift.cycle.attempt import Answers, Judged, confidences_of, follow_ups_of, freeze, judge
 from labelsift.evaluation.certify import risk_of
 from labelsift.evaluation.finish_progress import FinishProgress, percent
 from labelsift.evaluation.finishing import Training, forecast, too_few_tasks, why_not
 from labelsift.evaluation.forecast import Plan
 from labelsift.pipeline.select import Placed
 from labelsift.project import ProjectTarget, Snapshot
-from labelsift.project.frozen import classes_of, is_judged, notes_on, record_of
+from labelsift.project.frozen import classes_of, is_judged, notes_on, record_of, size_of
 from labelsift.store import attempts
 from labelsift.store.tables import Attempt, Finish
 from labelsift_connectors.label_studio.controls.base import control_of
@@ -143,13 +143,18 @@ class _Step:
             progress.add(Plan(1, len(rows), 0, 0))
             progress.why, self.trains = too_few, False
             return
-        if data.waiting or not data.complete or not all(own.keys() >= set(tasks) for own in answers.values()):
+        follow_ups = follow_ups_of(self.targets)
+        if (
+            data.waiting
+            or not data.complete
+            or any(set(tasks) - answers[one].keys() for one in follow_ups.always_asked)
+        ):
             self.trains = True
             return
-        confidences = confidences_of(answers, tasks)
-        record = record_of(store, self.finish.project_id, [one.control for one in self.targets])
-        labels = min(len(data.training_set(one).rows) for one in self.targets)
-        now, classes = forecast(confidences, record, bound, risk), max(len(one.kind.classes) for one in self.targets)
+        confidences = confidences_of(answers, tasks, follow_ups)
+        record = record_of(store, self.finish.project_id, follow_ups)
+        labels, classes = size_of(follow_ups, {one.name: len(data.training_set(one).rows) for one in self.targets})
+        now = forecast(confidences, record, bound, risk)
         decision = self.training.decide(now, labels, classes, learns=self.learns)
         self.trains = decision == "train"
         if decision == "freeze":

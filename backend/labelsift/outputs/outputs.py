@@ -77,6 +77,8 @@ class Outputs:
     """Some of the rows, and a source with a mildly changed copy of each, if such copies can be made."""
     reach: Callable[[Array], Array] = everywhere
     """For each row, whether the model looks at it. Selectors get only that part of the pool."""
+    asked: Callable[[Array], Array] = everywhere
+    """For rows of the pool, whether annotators are likely to be asked this target. A follow-up is often hidden."""
     members: Callable[[Array], Array] = lambda labels: np.zeros((len(labels), 0), bool)
     """Given the `labels` of some tasks, tasks × classes: whether each has that class."""
     name_vector: Callable[[str], Array | None] = lambda name: None

@@ -13,7 +13,7 @@ from labelsift.core import Array
 from labelsift.core.ranking_csv import Line
 from labelsift.models.base import Model
 from labelsift.options import RankOptions
-from labelsift.outputs import Outputs, Scores
+from labelsift.outputs import Outputs, Scores, everywhere
 from labelsift.pipeline.dataset import Target
 from labelsift.pipeline.screen import Screened
 from labelsift.pipeline.seeking import ranking_targets
@@ -38,6 +38,8 @@ class Ranked:
     """By place in `order`."""
     selector: str
     notes: list[str]
+    not_asked: int = 0
+    """So many at the end are unlikely to get a label for the target."""
 
     def placed(self, ids: Array) -> Iterator[Placed]:
         """`ids` name the tasks of the pool."""
@@ -56,28 +58,38 @@ def select_for(outputs: Outputs, screened: Screened, options: RankOptions) -> Ra
     kept, probes = screened.kept(len(outputs.pool)), list(screened.probes)
     chosen = options.chosen(own_model=outputs.own_model or "prelabels" in outputs.offers)
     selector, notes = selectors.usable(chosen, outputs)
+    keeps_to_asked = (
+        _uses_model(selector, outputs) and not selector.wants
+    )  # a rare class may be where it is not expected
+    asked = (outputs.asked if keeps_to_asked else everywhere)(outputs.pool.rows[kept])
+    kept, hidden = kept[asked], kept[~asked]
     scores = _scores(selector, outputs.within(kept), options)
     notes += scores.notes
     order = np.argsort(-scores.values, kind="stable")
-    top = scores.values.max() if len(kept) else 0.0
+    top, bottom = (scores.values.max(), scores.values.min()) if len(kept) else (0.0, 0.0)
 
     def reason(place: int) -> str:
         if place < len(probes):
             return (
                 f"one of {screened.probes[probes[place]]} alike tasks that match no label: label it, or skip it if junk"
             )
-        return scores.reason(order.item(place - len(probes)))
+        return scores.reason(order.item(n)) if (n := place - len(probes)) < len(order) else "it is likely to be hidden"
 
-    values = np.concatenate([top + max(abs(top), 1) * 1e-3 * np.arange(len(probes), 0, -1), scores.values[order]])
-    return Ranked(np.concatenate([probes, kept[order]]).astype(int), values, reason, selector.name, notes)
+    first = top + max(abs(top), 1) * 1e-3 * np.arange(len(probes), 0, -1)
+    values = np.concatenate([first, scores.values[order], np.full(len(hidden), bottom - 1)])
+    ranking = np.concatenate([probes, kept[order], hidden]).astype(int)
+    return Ranked(ranking, values, reason, selector.name, notes, len(hidden))
+
+
+def _uses_model(selector: Selector, outputs: Outputs) -> bool:
+    """One that needs no model, or tests pre-labels, ranks the whole pool, whatever our models make of it."""
+    tests_theirs = selector.tests_prelabels and "prelabels" in outputs.offers
+    return bool(selector.needs or selector.learns) and not tests_theirs
 
 
 def _scores(selector: Selector, outputs: Outputs, options: RankOptions) -> Scores:
-    """One that needs no model, or tests pre-labels, ranks also the tasks that are out of the model's reach."""
     score = partial(selectors.run, selector, options=options.of(selector.name, selector.options))
-    if not (selector.needs or selector.learns) or (selector.tests_prelabels and "prelabels" in outputs.offers):
-        return score(outputs)
-    return within_reach(score, outputs)
+    return within_reach(score, outputs) if _uses_model(selector, outputs) else score(outputs)
 
 
 def _in_turns(by_target: Mapping[Target, Ranked], shares: Sequence[float]) -> Ranked:
@@ -86,7 +98,10 @@ def _in_turns(by_target: Mapping[Target, Ranked], shares: Sequence[float]) -> Ra
     if len(rankings) == 1:
         return rankings[0]
     tasks = np.column_stack([one.order for one in rankings])
-    turns = np.argsort(np.divide.outer(np.arange(1, len(tasks) + 1), shares), axis=None, kind="stable")
+    due = np.divide.outer(np.arange(1, len(tasks) + 1), shares)
+    for n, one in enumerate(rankings):
+        due[len(tasks) - one.not_asked :, n] = np.inf
+    turns = np.argsort(due, axis=None, kind="stable")
     turns = turns[np.sort(np.unique(tasks.ravel()[turns], return_index=True)[1])]
     places, whose = np.divmod(turns, len(rankings))
     return Ranked(

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,10 @@ from labelsift.store.database import Store
 from labelsift.store.queue import open_flagged
 from labelsift.store.tables import Attempt, Finish, FrozenAnswer, LedgerEntry, Place, Project, Task
 from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.follow_ups import FollowUps
+
+Said = Mapping[str, Sequence[Any]]
+"""By target, an answer for one task and then its confidence."""
 
 
 def classes_of(control: Control) -> dict[str, str]:
@@ -33,14 +37,23 @@ def present_names(attempt: Attempt, control: Control) -> dict[str, str]:
     return {name: now[stored] for stored, name in attempt.classes[control.target].items() if stored in now}
 
 
+def asked_by(attempt: Attempt, follow_ups: FollowUps) -> Callable[[Said], tuple[str, ...]]:
+    """Gives the targets that the config now asks after a task's frozen answers. Only their answers count."""
+    deciding = [(one.target, KINDS[one.kind](one.classes), present_names(attempt, one)) for one in follow_ups.deciding]
+    return lambda said: follow_ups.asked(
+        {target: kind.renamed(said[target][0], names) for target, kind, names in deciding if target in said}
+    )
+
+
 def basis_of(project: Project, finish: Finish, attempt: Attempt, checks: Iterable[tuple[Any, ...]]) -> str:
-    """A digest of what a verdict rests on: the bound, the classes, whose votes count, and the checks."""
+    """A digest of what a verdict rests on: the bound, the classes, whose votes count, the checks and `visibleWhen`."""
     controls = [one for one in layout_of(project).controls if one.target in attempt.versions]
     return digest(
         finish.max_error,
         sorted((one.target, sorted(one.stored_as)) for one in controls),
         [project.options.get(name) for name in ("exclude_annotators", "exclude_periods")],
         sorted(checks),
+        *sorted((one.target, repr(one.conditions)) for one in controls if one.conditions),
     )
 
 
@@ -59,14 +72,32 @@ def withheld(store: Store, project: Project, finish: Finish) -> list[Attempt]:
     return [one for one in attempts.standing(store, project.id) if one.state == "certified" and not holds(one)]
 
 
-def confidence_of(answers: Mapping[str, Sequence[Any]], controls: Sequence[Control]) -> float | None:
-    """For all these controls together, from answers as the queue stores them. None unless our models gave them all."""
-    said = [answers.get(one.target) for one in controls]
-    ours = [one[1] for one in said if one and one[1] is not None and one[2] is not None]
-    return math.prod(ours) if len(ours) == len(said) else None
+def asked_after(said: Said, follow_ups: FollowUps) -> tuple[str, ...]:
+    return follow_ups.asked({target: own[0] for target, own in said.items()})
 
 
-def record_of(store: Store, project_id: int, controls: Sequence[Control], until: Attempt | None = None) -> Calibration:
+def joint_confidence(said: Said, follow_ups: FollowUps) -> float:
+    """For all the controls that these answers leave asked. It is 0 if one of those has no answer."""
+    return math.prod(said[target][1] if target in said else 0.0 for target in asked_after(said, follow_ups))
+
+
+def confidence_of(answers: Said, follow_ups: FollowUps) -> float | None:
+    """The joint one, from answers as the queue stores them. None unless our models gave all that are asked."""
+    ours = {target: own for target, own in answers.items() if own[1] is not None and own[2] is not None}
+    return joint_confidence(ours, follow_ups) if ours.keys() >= set(asked_after(ours, follow_ups)) else None
+
+
+def size_of(follow_ups: FollowUps, labels: Mapping[str, int]) -> tuple[int, int]:
+    """How many labels and classes the models have together, from each target's `labels`.
+
+    Follow-ups share the labels out among them, so that they are like one control with all their classes.
+    """
+    classes = {one.target: len(one.classes) for one in follow_ups.controls}
+    always = [classes.pop(target) for target in follow_ups.always_asked]
+    return min(labels[target] for target in follow_ups.always_asked), max(*always, sum(classes.values()))
+
+
+def record_of(store: Store, project_id: int, follow_ups: FollowUps, until: Attempt | None = None) -> Calibration:
     """How the answers in the ledger have stood up to the labels that followed. Audit tasks are left out."""
     on_task = (Task.project_id == LedgerEntry.project_id) & (Task.id == LedgerEntry.task_id)
     latest = select(func.max(LedgerEntry.id)).filter_by(project_id=project_id).group_by(LedgerEntry.task_id)
@@ -75,10 +106,11 @@ def record_of(store: Store, project_id: int, controls: Sequence[Control], until:
         query = query.where(Task.id.not_in(select(FrozenAnswer.task_id).where(attempts.of(until))))
         query = query.where(LedgerEntry.at < until.at)
     query = query.where(LedgerEntry.id.in_(latest.correlate(None))).order_by(LedgerEntry.id.desc()).limit(LATEST)
-    kinds, found = {one.target: KINDS[one.kind](one.classes) for one in controls}, []
+    kinds, found = {one.target: KINDS[one.kind](one.classes) for one in follow_ups.controls}, []
     for answers, votes in (map(json.loads, row) for row in store.rows(query)):
-        if (confidence := confidence_of(answers, controls)) is not None:
-            labels = {name: kind.label(votes.get(name, []), answered=True) for name, kind in kinds.items()}
+        if (confidence := confidence_of(answers, follow_ups)) is not None:
+            asked = asked_after(answers, follow_ups)
+            labels = {name: kinds[name].label(votes.get(name, []), answered=True) for name in asked}
             right = (one is not None and kinds[name].is_right(answers[name][0], one) for name, one in labels.items())
             found.append((confidence, not all(right)))
     return track_record(*np.array(found, float).reshape(-1, 2).T)
@@ -113,8 +145,9 @@ def notes_on_controls(project: Project, targets: Collection[str]) -> list[str]:
     controls = layout_of(project).controls
     others = [one.name for one in controls if one.target not in targets]
     notes = [f"The model's tasks get no label for {listed(others)}."] if others else []
-    if hidden := [one.name for one in controls if one.target in targets and one.conditions]:
-        shown = [one.name for one in controls if one.target in targets and not one.conditions]
+    finished = [one for one in controls if one.target in targets]
+    if hidden := [one.name for one in FollowUps(finished).undecided]:
+        shown = [one.name for one in finished if not one.conditions]
         fix = f" To finish {shown[0]} alone, add --control {shown[0]}." if shown else ""
         notes.append(f"A task counts as wrong wherever the config hides {listed(hidden)}.{fix}")
     return notes

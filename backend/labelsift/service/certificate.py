@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 from pydantic import BaseModel
 
 from labelsift.evaluation.certify import LEVEL
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
-from labelsift.project.frozen import present_names, withheld
+from labelsift.project.frozen import asked_by, present_names, withheld
 from labelsift.service.layout import stored_layout
 from labelsift.store import attempts
+from labelsift_connectors.label_studio.follow_ups import FollowUps
 
 ASSUMES = (
     "An error is a label that differs from what the project's annotators would say. Their slips count against the "
@@ -43,7 +45,14 @@ class Certificate:
     level: float
     samples: list[Sample]
     labels: dict[str, dict[int, tuple[str, float]]]
-    """By target and task id, the label and the model's confidence. None of the tasks is answered or flagged."""
+    """By target and task id, the label and the model's confidence. None of the tasks is answered or flagged.
+
+    A follow-up has no label where the task's other labels hide it.
+    """
+
+    @cached_property
+    def tasks(self) -> set[int]:
+        return set().union(*self.labels.values())
 
 
 def certificate(installation: Installation, project_id: int) -> Certificate | None:
@@ -59,15 +68,17 @@ def certificate(installation: Installation, project_id: int) -> Certificate | No
     for attempt in attempts.standing(store, project_id):
         if attempt.number in doubtful or not (found := store.all(attempts.certified_answers(attempt))):
             continue
+        asked = asked_by(attempt, FollowUps([controls[target] for target in labels]))
         for target, own in labels.items():
             control = controls[target]
             kind, names = KINDS[control.kind](control.classes), present_names(attempt, control)
             for one in found:
-                answer, confidence = one.answers[target]
-                own[one.task_id] = kind.renamed(answer, names), confidence
+                if target in asked(one.answers):
+                    answer, confidence = one.answers[target]
+                    own[one.task_id] = kind.renamed(answer, names), confidence
         samples.append(
             Sample(
-                versions={controls[target].name: version for target, version in attempt.versions.items()},
+                versions={controls[target].name: version for target, version in attempt.versions.items() if version},
                 frozen_at=datetime.fromtimestamp(attempt.at, UTC),
                 threshold=attempt.threshold,
                 checks=attempt.checks,

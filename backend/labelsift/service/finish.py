@@ -13,7 +13,7 @@ from labelsift.evaluation.finishing import Training, forecast, too_few_tasks, wh
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
-from labelsift.project.frozen import confidence_of, notes_on_controls, record_of, withheld
+from labelsift.project.frozen import confidence_of, notes_on_controls, record_of, size_of, withheld
 from labelsift.project.prelabels import are_shown
 from labelsift.service.layout import NO_MODEL, learned_target, stored_layout
 from labelsift.service.targets import control_name
@@ -21,6 +21,7 @@ from labelsift.store import attempts
 from labelsift.store.database import Store
 from labelsift.store.queue import open_flagged, open_places
 from labelsift.store.tables import SKIPPED, Attempt, Finish, Place, TargetState
+from labelsift_connectors.label_studio.follow_ups import FollowUps
 
 DEFAULT_BOUND, TIGHTEST, LOOSEST = 0.05, 0.001, 0.5
 
@@ -55,21 +56,21 @@ def estimate(
     found.flagged, found.notes = store.count(open_flagged(project_id)), notes_on_controls(project, names)
     if not project.ranked_from:
         return found
-    controls = [one for one in layout_of(project).controls if one.target in names]
+    follow_ups = FollowUps([one for one in layout_of(project).controls if one.target in names])
     rows = store.rows(open_places(project_id).where(Place.flag == "", ~SKIPPED).with_only_columns(Place.answers))
-    said = [confidence_of(json.loads(answers), controls) for (answers,) in rows]
+    said = [confidence_of(json.loads(answers), follow_ups) for (answers,) in rows]
     risk = risk_of(attempts.tested(store, project_id))
     found.why = too_few_tasks(len(said), max_error, risk)
     if found.why or 2 * said.count(None) > len(said):
         if not found.why and are_shown(project):
             found.notes.append("The queue holds pre-labels, so the estimate comes with the first cycle of finishing.")
         return found
-    confidences, record = np.array([one or 0.0 for one in said]), record_of(store, project_id, controls)
+    confidences, record = np.array([one or 0.0 for one in said]), record_of(store, project_id, follow_ups)
     own_model = options.parse(project.options).model  # it serves the first target, and labels do not change it
     learns = any(not (one.pinned_id or (own_model and one.position == 0)) for one in targets)
-    labels = min((one.report or {}).get("training_labels", 0) for one in targets)
+    labels, classes = size_of(follow_ups, {one.name: (one.report or {}).get("training_labels", 0) for one in targets})
     found.add(plan := forecast(confidences, record, max_error, risk))
-    decision = Training().decide(plan, labels, max(len(one.classes) for one in controls), learns=learns)
+    decision = Training().decide(plan, labels, classes, learns=learns)
     found.training_helps = decision != "freeze"
     if decision == "decline":
         found.why = why_not(confidences, record)

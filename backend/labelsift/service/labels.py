@@ -31,6 +31,7 @@ from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.votes import only_asked
 
 WEIGHED = "annotators disagreed, and this is the likeliest of their answers"
+NOT_ASKED = "not asked, since the model's other labels hide this control"
 EXCLUDED = "its votes are excluded"
 Inputs = dict[int, Sequence[str | None]]
 
@@ -85,7 +86,7 @@ class LabelSet:
         tasks = list(map(_Task._make, self.installation.store.rows(query)))
         people = self._agreed() if self.control.learned else self._submitted()
         certified = self.certificate.labels.get(self.control.target, {}) if self.certificate else {}
-        rows = []
+        hidden, rows = self._hidden_by_the_model, []
         for task in tasks:
             remarks = json.loads(task.remarks) if task.remarks else {}
             remark = remarks.get(UNSENT) or remarks.get(self.control.target)
@@ -96,8 +97,15 @@ class LabelSet:
                 label, confidence = certified[task.id]
                 rows.append(LabelRow(id=task.id, label=label, source="model", confidence=round(confidence, 6)))
             else:
-                rows.append(LabelRow(id=task.id, note=remark or _why_none(task)))
+                why = NOT_ASKED if task.id in hidden else _why_none(task, self.control)
+                rows.append(LabelRow(id=task.id, note=remark or why))
         return rows
+
+    @property
+    def _hidden_by_the_model(self) -> set[int]:
+        if not self.certificate or (own := self.certificate.labels.get(self.control.target)) is None:
+            return set()
+        return self.certificate.tasks - own.keys()
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -119,13 +127,20 @@ class LabelSet:
 
     @property
     def _certified(self) -> str:
+        hidden = len(self._hidden_by_the_model)
         if not (self.certificate and self.counts["model"]):
-            return "The model gives no labels here, since none of its answers is certified now."
+            why = "its other labels hide this control" if hidden else "none of its answers is certified now"
+            return f"The model gives no labels here, since {why}."
         level, most, count = self.certificate.level, self.certificate.max_error, len(self.certificate.labels)
         wrong = "a wrong label" if count == 1 else f"a wrong label for any of the {count} controls"
-        return (
+        said = (
             f"With {level:.0%} confidence, at most {100 * most:g}% of the tasks that the model labelled have {wrong}."
         )
+        if hidden:
+            said += (
+                f" Those include {hidden:,} where this control is hidden, so its own labels may be wrong more often."
+            )
+        return said
 
     @property
     def in_words(self) -> str:
@@ -182,11 +197,11 @@ class LabelSet:
         return found
 
 
-def _why_none(task: _Task) -> str:
+def _why_none(task: _Task, control: Control) -> str:
     if task.copied:
         return "its annotation is a copy of a prediction"
     if task.answered:
-        return "submitted without a label that this control allows"
+        return f"{'not asked, or ' if control.conditions else ''}submitted without a label that this control allows"
     if task.problem:
         return "unreadable"
     return "skipped" if task.skipped else f"flagged as {task.flag}" if task.flag else "not labelled yet"

@@ -1,0 +1,39 @@
+"""Follow-ups: controls that `visibleWhen` shows only after certain choices in other controls."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from labelsift_connectors.label_studio.controls.base import Control
+
+
+class FollowUps:
+    """Tells which of some controls the editor asks, from the answers to them.
+
+    A condition that these answers cannot decide, such as one on a control that is not among them, is taken to hold.
+    """
+
+    def __init__(self, controls: Sequence[Control], unanswered: Collection[str] = ()) -> None:
+        """`unanswered` are targets that will have no answers."""
+        self.controls, names = controls, {one.name for one in controls if one.target not in unanswered}
+        self._conditions = {
+            one.target: [own for own in one.conditions if own.when != "region-selected" and own.control in names]
+            for one in controls
+        }
+        if all(self._conditions.values()):  # each waits for another
+            self._conditions = {target: [] for target in self._conditions}
+        deciding = {own.control for conditions in self._conditions.values() for own in conditions}
+        self.deciding = [one for one in controls if one.name in deciding]
+        self.always_asked = tuple(target for target, own in self._conditions.items() if not own)
+        self.undecided = [one for one in controls if len(one.conditions) > len(self._conditions[one.target])]
+        """Those that the editor may hide where they count as asked."""
+        self._asked: dict[tuple[str | None, ...], tuple[str, ...]] = {}
+
+    def asked(self, answers: Mapping[str, str]) -> tuple[str, ...]:
+        """The targets that an annotator is asked who gives these answers. One to a hidden control has no effect."""
+        if (key := tuple(answers.get(one.target) for one in self.deciding)) not in self._asked:
+            asked = self.always_asked
+            for _ in self.deciding:  # each round settles one more level
+                shown = (one for one in self.deciding if one.target in asked)
+                items = [item for one in shown for item in one.result_of(answers.get(one.target))]
+                asked = tuple(name for name, own in self._conditions.items() if all(one.holds(items) for one in own))
+            self._asked[key] = asked
+        return self._asked[key]

@@ -1,0 +1,149 @@
+"""Controls that `visibleWhen` shows only after another's answer: their turns in the queue, and finishing with them."""
+
+import pytest
+
+from labelsift.project.controls import controls_of
+from labelsift.service import finish
+from labelsift.service.certificate import certificate
+from labelsift.service.labels import NOT_ASKED, label_set
+from labelsift.store import queue
+from labelsift.store.tables import Project
+from labelsift_connectors.label_studio.follow_ups import FollowUps
+from tests.support import samples
+from tests.support.mirror import MirroredProject
+
+BOUND = 0.15
+pytestmark = pytest.mark.usefixtures("without_replays")
+
+
+def choices(name, classes, after=None, when="choice-selected"):
+    """`after` is a control's name and the choices in it that decide."""
+    shown = f'visibleWhen="{when}" whenTagName="{after[0]}" whenChoiceValue="{after[1]}"' if after else ""
+    listed = "".join(f'<Choice value="{one}" alias="{one[0]}"/>' for one in classes.split())
+    return f'<Choices name="{name}" toName="item" {shown}>{listed}</Choices>'
+
+
+def view(*tags):
+    return f'<View><Image name="item" value="$item"/>{"".join(tags)}</View>'
+
+
+def controls_in(config):
+    return controls_of(Project(label_config=config, options={}))
+
+
+SHAPE, DIGIT = choices("shape", "round angular"), choices("digit", "0 6", ("shape", "round"))
+TRUTH = {"0": {"shape": "round", "digit": "0"}, "6": {"shape": "round", "digit": "6"}, "4": {"shape": "angular"}}
+
+
+def of_digits(*tags, **chosen):
+    pairs = [(uri, TRUTH[digit]) for uri, digit in samples.digit_uris(1200) if digit in TRUTH]
+    project = MirroredProject(view(*tags), pairs, encoder="gradients", screen=False, **chosen)
+    project.label(range(1, 61))
+    return project
+
+
+def finished(project):
+    finish.start(project.installation, 1, BOUND)
+    while (now := project.cycle().finish).phase != "done":
+        assert now.phase != "declined", now
+        assert project.label_next(min(now.work_left or 30, 30))
+    return now
+
+
+def by_the_model(project):
+    found = {}
+    for target, own in certificate(project.installation, 1).labels.items():
+        for task, (label, _) in own.items():
+            found.setdefault(task, {})[target.split()[0]] = label
+    return found
+
+
+@pytest.mark.parametrize(
+    ("answers", "asked"),
+    [
+        ({"a": "yes", "b": "left", "c": "up"}, "abc"),
+        ({"a": "yes", "b": "right", "c": "up"}, "abd"),
+        ({"a": "no", "b": "left", "c": "up"}, "ad"),
+        ({"a": "yes"}, "abd"),
+    ],
+)
+def test_an_answer_to_a_hidden_control_decides_nothing(answers, asked):
+    config = view(
+        choices("d", "in out", ("b", "left"), "choice-unselected"),
+        choices("c", "up down", ("b", "left")),
+        choices("b", "left right", ("a", "yes")),
+        choices("a", "yes no"),
+    )
+    found = FollowUps(controls_in(config)).asked({f"{name} classes": one for name, one in answers.items()})
+    assert sorted(target[0] for target in found) == list(asked)
+
+
+def test_a_control_counts_as_asked_where_the_answers_cannot_tell():
+    shape, digit = controls_in(view(SHAPE, DIGIT))
+    circle = controls_in(view(choices("shape", "round angular", ("digit", "0")), DIGIT))
+    for follow_ups in (FollowUps([digit]), FollowUps([shape, digit], [shape.target]), FollowUps(circle)):
+        assert digit.target in follow_ups.asked({shape.target: "angular"})
+        assert digit in follow_ups.undecided
+
+
+@pytest.mark.parametrize("selector", ["coverage", "margin"])
+def test_a_follow_up_spends_its_turns_on_tasks_that_will_show_it(selector):
+    project = of_digits(SHAPE, DIGIT, selector=selector)
+    project.cycle()
+    places = queue.upcoming(project.store, 1)
+    own = [project.truth[one.task_id] for one in places if one.reason.startswith("for digit")]
+    assert len(places) == len(project.tasks) - 60
+    assert len(own) > 40
+    assert sum("digit" in one for one in own) >= 0.97 * len(own)
+
+
+def test_a_random_order_stays_random():
+    project, orders = of_digits(SHAPE, DIGIT, selector="random"), []
+    for tags in ((SHAPE, DIGIT), (SHAPE,)):
+        project.change(view(*tags))
+        project.cycle()
+        orders.append([one.task_id for one in queue.upcoming(project.store, 1)])
+    assert orders[0] == orders[1]
+
+
+def test_the_model_labels_a_follow_up_only_where_its_other_labels_show_it():
+    project = of_digits(SHAPE, DIGIT)
+    done, ours = finished(project), by_the_model(project)
+    assert (len(ours), done.notes) == (done.certified, [])
+    assert len(ours) > 200
+    assert all(("digit" in one) == (one["shape"] == "round") for one in ours.values())
+    assert sum(one != project.truth[task] for task, one in ours.items()) <= BOUND * len(ours)
+
+    labels, hidden = label_set(project.installation, 1, "digit"), {task for task in ours if "digit" not in ours[task]}
+    assert {row.id for row in labels.rows if row.note == NOT_ASKED} == hidden
+    assert f"Those include {len(hidden)} where this control is hidden" in labels.bound
+    assert "hidden" not in label_set(project.installation, 1, "shape").bound
+
+
+def test_the_labels_outlast_a_new_name_but_not_a_change_to_what_is_shown():
+    project = of_digits(SHAPE, DIGIT)
+    finished(project)
+    before = by_the_model(project)
+    project.change(view(SHAPE, DIGIT).replace('"round"', '"rounded"'))
+    assert project.cycle().finish.phase == "done"
+    assert {task: one.keys() for task, one in by_the_model(project).items()} == {
+        task: one.keys() for task, one in before.items()
+    }
+    project.change(view(SHAPE, choices("digit", "0 6")))
+    assert certificate(project.installation, 1) is None
+    assert project.cycle().finish.phase != "done"
+
+
+def test_a_follow_up_that_is_never_shown_holds_nothing_back():
+    project = of_digits(choices("shape", "round angular blank"), DIGIT, choices("cause", "A B", ("shape", "blank")))
+    assert finished(project).certified > 200
+    assert not certificate(project.installation, 1).labels["cause classes"]
+    labels = label_set(project.installation, 1, "cause")
+    assert labels.bound == "The model gives no labels here, since its other labels hide this control."
+
+
+def test_a_follow_up_without_its_deciding_control_is_said_to_hold_finishing_back():
+    installation = MirroredProject(view(SHAPE, DIGIT), [], encoder="gradients").installation
+    both, first, second = (finish.estimate(installation, 1, BOUND, name).notes for name in (None, "shape", "digit"))
+    assert (both, first) == ([], ["The model's tasks get no label for digit."])
+    assert second[1] == "A task counts as wrong wherever the config hides digit."
