@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.common import HOME, load, print_table, spread
 from labelsift.cycle import stored_queue
+from labelsift.cycle.follow_ups import with_models
 from labelsift.cycle.train import train
 from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
@@ -89,9 +90,9 @@ def curve(texts: list[Text], selector: str) -> Iterator[float]:
     project = MirroredProject(config_of(texts), pairs, selector=selector, audit_share=SET_ASIDE)
     points = SHOWN if selector == "random" else POINTS
     for now, then in zip(points, (*points[1:], 0), strict=True):
-        data = project.encoded().data
-        models, aside = {target: train(data, target) for target in data.context.targets}, np.flatnonzero(data.audit)
+        data, models = with_models(project.encoded().data, train)
         if now in SHOWN:
+            aside = np.flatnonzero(data.audit)
             said = {target.control.name: model.answers(aside)[0] for target, model in models.items()}
             truth = (project.truth[task].items() for task in data.ids[aside])
             yield 100 * np.mean([all(said[name][n] == label for name, label in own) for n, own in enumerate(truth)])

@@ -6,6 +6,7 @@ from labelsift import options
 from labelsift.core.settings import load_settings
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode
+from labelsift.cycle.follow_ups import with_models
 from labelsift.cycle.measure import measure
 from labelsift.cycle.review import review_labels
 from labelsift.cycle.sent import sent_first
@@ -111,8 +112,7 @@ class MirroredProject:
 
     def cycle(self):
         """All the stages between sync and publish."""
-        data = self.encoded().data
-        models = {target: train(data, target) for target in data.context.targets}
+        data, models = with_models(self.encoded().data, train)
         for target, model in models.items():
             if target.kind.learned:
                 measure(data, target, model)

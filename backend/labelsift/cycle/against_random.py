@@ -124,7 +124,8 @@ def _replay(data: Snapshot, target: ProjectTarget, model: Model, labels: _Labels
         stand_in = target.kind.fit(data.corpus_of(target), encoder, TrainingSet(rows, data.labels[target][rows], rows))
     if stand_in is None:
         return None
-    usable = data.fresh & (is_open | (data.labels[target][: len(data.ids)] >= 0))
+    to_come = is_open & data.is_asked(target, np.arange(len(data.ids)))
+    usable = data.fresh & (to_come | (data.labels[target][: len(data.ids)] >= 0))
     usable[labels.earlier] = False
     drawable, judged = np.union1d(np.flatnonzero(usable & ~data.audit), picked), np.flatnonzero(usable & data.audit)
     replay = replay_random(

@@ -6,10 +6,12 @@ from typing import Any
 
 from labelsift.core import NotFoundError, explain
 from labelsift.cycle import stored_queue
+from labelsift.cycle.follow_ups import with_models
+from labelsift.models.base import Model
 from labelsift.pipeline.outputs import of_whole_tasks
 from labelsift.pipeline.screen import screen
 from labelsift.pipeline.select import answers_by_id, as_lines, select
-from labelsift.project import Installation, ProjectContext, take_snapshot, versions
+from labelsift.project import Installation, ProjectContext, ProjectTarget, Snapshot, take_snapshot, versions
 from labelsift.store.tables import Project
 
 PLACES = 10
@@ -29,9 +31,12 @@ def make_preview(installation: Installation, project_id: int) -> None:
             stored.preview, stored.preview_options = found, None
 
 
+def _serving(data: Snapshot, target: ProjectTarget) -> Model:
+    return versions.load_version(target, data.corpus, versions.serving_version(target))
+
+
 def _top(context: ProjectContext) -> dict[str, Any]:
-    data, first = take_snapshot(context), context.targets[0]
-    models = {one: versions.load_version(one, data.corpus, versions.serving_version(one)) for one in context.targets}
+    (data, models), first = with_models(take_snapshot(context), _serving), context.targets[0]
     outputs = stored_queue.outputs_for(data, models, cache="previews")
     screened = screen(of_whole_tasks(data, outputs, models), context.options, data.released.nonzero()[0].tolist())
     ranked = select(outputs, screened, data.shares())

@@ -9,6 +9,7 @@ from labelsift.core import InputError, LabelsiftError, Progress, UnreadableError
 from labelsift.core.garbage import collect_seldom
 from labelsift.cycle import stored_queue
 from labelsift.cycle.encode import encode, next_read
+from labelsift.cycle.follow_ups import with_models
 from labelsift.cycle.measure import measure
 from labelsift.cycle.review import review_labels
 from labelsift.cycle.sent import sent_first
@@ -39,8 +40,7 @@ def _stages(installation: Installation, project_id: int, log: CycleLog, switch: 
         waiting = encode(context)
         data = take_snapshot(context, waiting)
     with log.stage("train"):
-        data = with_disputes_settled(data, waiting)
-        models = {target: train(data, target) for target in context.targets}
+        data, models = with_models(with_disputes_settled(data, waiting), train)
     with log.stage("measure"):
         for target, model in models.items():
             if target.kind.learned:

@@ -1,9 +1,8 @@
 """Make a project's stored queue from a ranking: audit tasks mixed in, flagged tasks last."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ from labelsift.project.prelabels import are_shown
 from labelsift.store.check_cache import CheckCache
 from labelsift.store.queue import replace_queue
 from labelsift.store.tables import ModelVersion, Place, Project
-from labelsift_connectors.label_studio.follow_ups import FollowUps
 
 Models = Mapping[ProjectTarget, Model]
 _NO_BEARING = ("schedule", "after_labels", "window", "prefill", "test", "target", "finetune")
@@ -33,26 +31,9 @@ _NO_BEARING = ("schedule", "after_labels", "window", "prefill", "test", "target"
 def outputs_for(data: Snapshot, models: Models, cache: str = "checks") -> dict[Target, Outputs]:
     memory = CheckCache(data.context.store.cache / cache / str(data.context.project.id))
     recent = len(data.training(data.context.targets[0])) - _baseline_labels(data)
-    outputs = {
+    return {
         target: outputs_of(data, target, model, memory, recent=recent, seen=_tuned_on(data, target))
         for target, model in models.items()
-    }
-    asked = _likely_asked(data, models)
-    return {one: replace(own, asked=asked.get(one.name, own.asked)) for one, own in outputs.items()}
-
-
-def _likely_asked(data: Snapshot, models: Models) -> dict[str, Callable[[Array], Array]]:
-    """For each follow-up, marks the rows of the pool where the models' answers to other controls would show it."""
-    by_name = {one.name: model for one, model in models.items() if "model" in model.offers}
-    follow_ups = FollowUps([one.control for one in models], [one.name for one in models if one.name not in by_name])
-    if not (follow_ups.deciding and len(data.pool)):
-        return {}
-    said = {one.target: by_name[one.target].answers(data.pool)[0] for one in follow_ups.deciding}
-    asked = [follow_ups.asked(dict(zip(said, own, strict=True))) for own in zip(*said.values(), strict=True)]
-    return {
-        one.name: partial(np.isin, test_elements=data.pool[[one.name in own for own in asked]])
-        for one in models
-        if one.name not in follow_ups.always_asked
     }
 
 

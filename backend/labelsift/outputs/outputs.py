@@ -78,7 +78,7 @@ class Outputs:
     reach: Callable[[Array], Array] = everywhere
     """For each row, whether the model looks at it. Selectors get only that part of the pool."""
     asked: Callable[[Array], Array] = everywhere
-    """For rows of the pool, whether annotators are likely to be asked this target. A follow-up is often hidden."""
+    """For each row, whether annotators are likely to be asked this target. A follow-up is often hidden."""
     members: Callable[[Array], Array] = lambda labels: np.zeros((len(labels), 0), bool)
     """Given the `labels` of some tasks, tasks × classes: whether each has that class."""
     name_vector: Callable[[str], Array | None] = lambda name: None

@@ -8,10 +8,11 @@ from labelsift.core import NO_ROWS, Array
 from labelsift.kinds import Kind, TrainingSet
 from labelsift.media import Corpus, distinct
 from labelsift.models.base import Model
-from labelsift.outputs import Predictions
+from labelsift.outputs import Predictions, everywhere
 from labelsift.sources import ModelSource
 
 LATEST = 100
+FEWEST_ASKED = 20  # fewer tasks say little of what a follow-up will see
 
 
 @dataclass(eq=False)
@@ -51,6 +52,8 @@ class Dataset:
     skipped: Array = field(default_factory=NO_ROWS.copy)
     predictions: dict[Target, Predictions] = field(default_factory=dict)
     """For the targets where another model's are under test."""
+    asked: dict[Target, Array] = field(default_factory=dict)
+    """For each follow-up, marks the rows where annotators are likely to be asked it."""
 
     def corpus_of(self, target: Target) -> Corpus:
         return target.view(self.corpus)
@@ -63,6 +66,9 @@ class Dataset:
     def in_reach(self, model: Model, rows: Array) -> Array:
         """For each row, whether the model looks at it in this cycle."""
         return model.in_reach(rows, np.concatenate([self.labelled, self.reference]), len(self.pool))
+
+    def is_asked(self, target: Target, rows: Array) -> Array:
+        return np.asarray(self.asked[target][rows]) if target in self.asked else everywhere(rows)
 
     def names(self, target: Target, rows: Array) -> list[str]:
         """The labels of rows that have one."""
@@ -78,7 +84,8 @@ class Dataset:
 
     def training_set(self, target: Target) -> TrainingSet:
         """All that a model may learn from."""
-        rows, pool = self.with_labels(target, self.labelled, self.reference), self.centring_rows
+        rows, like = self.with_labels(target, self.labelled, self.reference), self.centring_rows
+        like = pool = own if len(own := like[self.is_asked(target, like)]) >= FEWEST_ASKED else like
         if tested := set(self.corpus.keys_of(self.test)):  # a copy of a test task must stay held out
             pool = pool[np.array([key not in tested for key in self.corpus.keys_of(pool)], bool)]
-        return TrainingSet(rows, self.labels[target][rows], self.centring_rows, pool=pool)
+        return TrainingSet(rows, self.labels[target][rows], like, pool=pool)

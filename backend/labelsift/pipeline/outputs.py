@@ -49,6 +49,7 @@ def outputs_of(
         for_checks=checked,
         copies_of=partial(_on_changed_copies, checked or model),
         reach=partial(data.in_reach, model),
+        asked=partial(data.is_asked, target),
         members=lambda codes: kind.members(kind.names(codes)),
         name_vector=partial(name_vector, model.corpus, kind.classes, kind.hints),
     )

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from labelsift_connectors.label_studio.controls.base import Control
 
+_CHOOSING = ("choices", "taxonomy")
+
 
 class FollowUps:
     """Tells which of some controls the editor asks, from the answers to them.
@@ -13,7 +15,8 @@ class FollowUps:
 
     def __init__(self, controls: Sequence[Control], unanswered: Collection[str] = ()) -> None:
         """`unanswered` are targets that will have no answers."""
-        self.controls, names = controls, {one.name for one in controls if one.target not in unanswered}
+        self.controls = controls
+        names = {one.name for one in controls if one.type in _CHOOSING and one.target not in unanswered}
         self._conditions = {
             one.target: [own for own in one.conditions if own.when != "region-selected" and own.control in names]
             for one in controls
@@ -26,6 +29,16 @@ class FollowUps:
         self.undecided = [one for one in controls if len(one.conditions) > len(self._conditions[one.target])]
         """Those that the editor may hide where they count as asked."""
         self._asked: dict[tuple[str | None, ...], tuple[str, ...]] = {}
+
+    def in_order(self) -> list[str]:
+        """The targets, each after those that decide whether it is asked, unless they wait for each other."""
+        waiting, found = {one.name: one.target for one in self.controls}, list[str]()
+        while waiting:
+            free = (
+                name for name, one in waiting.items() if all(c.control not in waiting for c in self._conditions[one])
+            )
+            found.append(waiting.pop(next(free, next(iter(waiting)))))
+        return found
 
     def asked(self, answers: Mapping[str, str]) -> tuple[str, ...]:
         """The targets that an annotator is asked who gives these answers. One to a hidden control has no effect."""
