@@ -2,6 +2,8 @@
 
 import pytest
 
+from labelsift.cycle.follow_ups import with_models
+from labelsift.cycle.train import train
 from labelsift.project.controls import controls_of
 from labelsift.service import finish
 from labelsift.service.certificate import certificate
@@ -95,6 +97,18 @@ def test_a_follow_up_spends_its_turns_on_tasks_that_will_show_it(selector):
     assert len(places) == len(project.tasks) - 60
     assert len(own) > 40
     assert sum("digit" in one for one in own) >= 0.97 * len(own)
+
+
+@pytest.mark.parametrize("tags", [(SHAPE, DIGIT), (DIGIT, SHAPE)])
+def test_a_follow_up_learns_from_the_tasks_that_will_show_it_and_from_no_audit_task(tags):
+    project = of_digits(*tags)
+    data, models = with_models(project.encoded().data, train)
+    assert list(models) == list(data.context.targets)
+    pools = {one.title: data.training_set(one).pool for one in models}
+    shown = {row for row in pools["shape"].tolist() if "digit" in project.truth[data.ids[row]]}
+    assert len(pools["shape"]) == (~data.audit).sum()
+    assert len(shown ^ set(pools["digit"].tolist())) < 0.05 * len(shown)
+    assert not data.audit[pools["digit"]].any()
 
 
 def test_a_random_order_stays_random():
