@@ -35,7 +35,8 @@ def read_tags(tags: Iterable[str]) -> dict[str, Tag]:
     if joints := {tag[1] for tag in before if tag[0] in "BI"}:  # beside `B-PER`, `E_MAIL` is a name
         before = {written: tag for written, tag in before.items() if written[1] in joints}
     begun, continued = ({tag.name for tag in after.values() if tag.mark in marks} for marks in ("B", "IM"))
-    if len(after) == len(telling) and begun & continued:
+    is_usual = len(before) == len(telling) and all(tag.mark in "BI" for tag in before.values())  # as is `B-TYPE_I`
+    if len(after) == len(telling) and begun & continued and not is_usual:
         marked = after
     elif joints or (len(before) == len(telling) and any(tag.mark not in "ELM" for tag in before.values())):
         marked = before
@@ -56,9 +57,10 @@ def tags_in(rows: Iterable[object]) -> dict[str, Tag]:
 
 def are_tags(rows: Iterable[object]) -> bool:
     """Whether the lists among them can only be tags, and not the classes of a multi-label task."""
-    found = tags_in(rows).values()
-    inner = [tag for tag in found if tag.name]
-    return 0 < len(inner) < len(found) and all(tag.mark in MARKS for tag in inner)
+    found = tags_in(rows)
+    inner = {written: tag for written, tag in found.items() if tag.name}
+    are_letters = all(len(written) == 1 for written in inner) and "O" not in found  # such as the sizes S, M and L
+    return 0 < len(inner) < len(found) and all(tag.mark in MARKS for tag in inner.values()) and not are_letters
 
 
 def spans_of(tokens: Sequence[str], tags: Sequence[str], meanings: Mapping[str, Tag]) -> list[tuple[int, int, str]]:

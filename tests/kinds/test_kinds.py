@@ -100,6 +100,9 @@ def test_annotators_agree_part_by_part():
     oslo, names = [20, 24, "LOC", "Oslo"], [[0, 13, "PER", "Dr. Anna Lang"], [4, 13, "PER", "Anna Lang"]]
     said = [json.dumps([one, oslo]) for one in (*names, [4, 8, "PER", "Anna"])]
     assert agreed("entities", *said) is None
+    more = [[30 + 5 * n, 34 + 5 * n, "LOC", "Oslo"] for n in range(3)]
+    longer = [json.dumps(json.loads(one) + more) for one in said]
+    assert agreed("entities", *longer) == agreed("entities", *reversed(longer)) == longer[1]
     assert agreed("entities", said[0], said[1], said[1]) == said[1]
     assert agreed("entities", said[0], *[json.dumps([oslo])] * 2) == json.dumps([oslo])
     assert agreed("numbers", "1", "2", "90") == "2"

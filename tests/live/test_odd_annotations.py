@@ -43,6 +43,19 @@ def test_tasks_that_label_studio_cannot_send_are_named_and_passed_over(sift, stu
     assert not warning(sift, project, "half an emoji")
 
 
+def test_a_submit_that_cannot_be_sent_takes_its_task_and_stops_nothing(sift, studio, warm, monkeypatch):
+    internals.limit(monkeypatch, retry_pauses=())
+    monkeypatch.setattr("labelsift.project.sync.OVERLAP_SECONDS", 0)
+    sift.connect(project := studio.text_project(12, labelled=4), audit_share=0)
+    for task in (first := min(project.truth), late := max(project.truth)):
+        cut = [result("food")[0] | {"meta": {"text": [HALF_AN_EMOJI]}}]
+        headers = {"Content-Type": "application/json"}
+        studio.http.post(f"/api/tasks/{task}/annotations/", content=json.dumps({"result": cut}), headers=headers)
+        sift("cycle", project)
+    assert f"(2: {first}, {late})" in warning(sift, project, "half an emoji")[0].replace(" and ", ", ")
+    assert late not in [int(row["id"]) for row in sift.table("queue", project)]
+
+
 def test_what_a_label_leaves_out_is_in_the_status_and_the_file(sift, studio, warm):
     project = studio.project(samples.config("text", samples.SUBJECTS, choice="multiple"), samples.sentences(6))
     (misnamed := result("food"))[0]["from_name"] = "topics"

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import UTC, datetime
 from itertools import count
 
@@ -204,6 +205,9 @@ def test_a_prelabel_is_what_was_accepted_even_with_prefill_on():
     places = queue.upcoming(project.store, 1, 5)
     ledger.record(project.store, project.store.project(1), places, {one.task_id: one.answers for one in places})
     project.label([one.task_id for one in places], lambda task: wrong(project, task), annotator=2)
+    project.cycle()
+    assert (people(project)[2].prefilled, people(project)[2].accepted) == (5, 1)
+    project.change(re.sub(r'value="(\d)"', r'value="digit \1" alias="\1"', project.store.project(1).label_config))
     project.cycle()
     assert (people(project)[2].prefilled, people(project)[2].accepted) == (5, 1)
 

@@ -73,7 +73,10 @@ def _add_prefills(data: Snapshot, target: ProjectTarget, people: dict[int, Annot
 
 
 def _prefills(data: Snapshot, target: ProjectTarget) -> dict[int, str]:
-    """By task, what our row last showed: the task's pre-label, or where that is silent our model's answer."""
+    """By task, what our row last showed: the task's pre-label, or where that is silent our model's answer.
+
+    Classes have their present names. An answer with one that can no longer be told is left out.
+    """
     on_task = (Task.project_id == LedgerEntry.project_id) & (Task.id == LedgerEntry.task_id)
     query = select(Task.id, LedgerEntry.prefilled, LedgerEntry.answers, Task.predicted).join(LedgerEntry, on_task)
     query = query.where(Task.project_id == target.project_id, Task.answered).order_by(LedgerEntry.id)
@@ -86,4 +89,7 @@ def _prefills(data: Snapshot, target: ProjectTarget) -> dict[int, str]:
             elif copied and theirs and target.name in theirs and (Said(*theirs[target.name]).stated or not said):
                 said = theirs
             found[task] = said[target.name][0] if prefilled and target.name in said else None
-    return {task: answer for task, answer in found.items() if answer not in (None, "[]")}
+    kind, shown = target.kind, {task: answer for task, answer in found.items() if answer not in (None, "[]")}
+    renamed = {answer: kind.unaliased([answer])[0] or "" for answer in set(shown.values())}
+    known = {old for old, new in renamed.items() if not new or set(kind.classes_in([new])) <= set(kind.classes)}
+    return {task: renamed[answer] for task, answer in shown.items() if answer in known}

@@ -32,7 +32,9 @@ class Mirror:
             known, labels, changed = {task.id: task for task in found}, 0, False
             for new in page:
                 if _is_unsent(new) and new.id in known:  # what we have read of it stands
-                    known[new.id].remarks = new.remarks
+                    task, is_submitted = known[new.id], new.answered and not known[new.id].answered
+                    task.remarks, task.answered = new.remarks, task.answered or new.answered
+                    changed, self.answered = changed or is_submitted, self.answered + is_submitted
                     continue
                 task = known.get(new.id) or Task(id=new.id, cohort=self.project.revision, fresh=not new.answered)
                 task.project_id, changed = self.project.id, changed or _differ(task, new)

@@ -89,13 +89,13 @@ class LabelSet:
         hidden, rows = self._hidden_by_the_model, []
         for task in tasks:
             remarks = json.loads(task.remarks) if task.remarks else {}
-            remark = remarks.get(UNSENT) or remarks.get(self.control.target)
+            remark = remarks.get(UNSENT) or remarks.get(self.control.target, "")
             if row := people.get(task.id):
                 row.note = "; ".join(filter(None, (row.note, remark)))
                 rows.append(row)
             elif task.id in certified and not task.answered:
-                label, confidence = certified[task.id]
-                rows.append(LabelRow(id=task.id, label=label, source="model", confidence=round(confidence, 6)))
+                label, sure = certified[task.id]
+                rows.append(LabelRow(id=task.id, label=label, source="model", confidence=round(sure, 6), note=remark))
             else:
                 why = NOT_ASKED if task.id in hidden else _why_none(task, self.control)
                 rows.append(LabelRow(id=task.id, note=remark or why))

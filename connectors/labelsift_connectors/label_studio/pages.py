@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ UNSENT = "unsent"
 """The key under which a task has `CANNOT_SEND`, in place of its data, annotations and predictions."""
 CANNOT_SEND = "Label Studio fails to send the task, as it does if a text in it holds half an emoji"
 MOST_UNSENT = 100  # of a page. With more, the fault is the server's
+OTHERS = 10  # tasks that are tried, where none of a page can be sent
 _WITH_TEXTS = {"data", "meta", "annotations", "predictions"}
 # Without `review`, a project that is set to fetch predictions by itself has its backend predict each task that we read.
 _PLAIN_READ = {"fields": "all", "resolve_uri": "false", "review": "true"}
@@ -99,5 +101,9 @@ def _filled_in(page: list[Task], query: _Query) -> list[Task]:
 
 
 def _sends_another(query: _Query, page: list[Task]) -> bool:
-    sides = where("id", "less", "Number", page[0]["id"]), where("id", "greater", "Number", page[-1]["id"])
-    return any(replace(query, filters=()).tasks(side, size=1) for side in sides)
+    every, failed = replace(query, filters=()), {task["id"] for task in page}
+    others = [task["id"] for task in every.without_texts.tasks(size=len(page) + OTHERS) if task["id"] not in failed]
+    for task in others[:OTHERS]:
+        with suppress(RefusedError):
+            return bool(every.tasks(where("id", "equal", "Number", task)))
+    return False

@@ -192,6 +192,11 @@ def entities_of(data):
     return [[(span.text, span.name) for span in as_spans(label)] for label in data.label_names("entities")]
 
 
+def test_classes_named_like_the_marks_of_tags_stay_classes(tmp_path):
+    rows = [{"text": "In stock", "labels": sizes} for sizes in (["0", "S"], ["M"], ["L", "S"])]
+    assert saved(tmp_path, rows).label_names("multi-label") == ['["0", "S"]', '["M"]', '["L", "S"]']
+
+
 @pytest.mark.parametrize("spelling", tagged.SPELLINGS)
 def test_each_spelling_of_tags_gives_the_same_entities(tmp_path, spelling):
     tags = tagged.SPELLINGS[spelling].split()
@@ -205,6 +210,7 @@ def test_each_spelling_of_tags_gives_the_same_entities(tmp_path, spelling):
         ("B O B I", [("Ann", "entity"), ("Ann Lee", "entity")]),
         ("E-MAIL O NAME NAME", [("Ann", "E-MAIL"), ("Ann Lee", "NAME")]),
         ("TYPE_B O TYPE_B TYPE_B", [("Ann", "TYPE_B"), ("Ann Lee", "TYPE_B")]),
+        ("B-TYPE_I O B-TYPE_B I-TYPE_B", [("Ann", "TYPE_I"), ("Ann Lee", "TYPE_B")]),
         ("MISC O B-PER I-PER", [("Ann", "MISC"), ("Ann Lee", "PER")]),
         ("O O E-MAIL E-MAIL", [("Ann Lee", "E-MAIL")]),
         ("B-PER O E_MAIL E_MAIL", [("Ann", "PER"), ("Ann Lee", "E_MAIL")]),

@@ -106,6 +106,19 @@ def test_an_answer_under_an_unknown_name_is_not_taken_for_silence(sort, value):
     assert (labels, "under the name 'old'" in remark) == ([], True)
 
 
+@pytest.mark.parametrize(
+    ("sort", "value", "label"),
+    [
+        ("several", {"choices": ["x"]}, "[]"),
+        ("checkbox", {"choices": ["x"]}, "not a"),
+        ("checkbox", {"choices": []}, "not a"),
+        ("spans", MARIA | {"labels": ["VERB"]}, "[]"),
+    ],
+)
+def test_the_answer_of_a_removed_control_leaves_silence_a_label(sort, value, label):
+    assert read(config(sort), annotation(sort, value, name="old")) == ([label], None)
+
+
 def test_the_answers_of_other_controls_are_no_fault():
     each = f'<Repeater on="$list"><Choices name="c_{{{{idx}}}}" toName="item">{AB}</Choices></Repeater>'
     said = annotation("several", {"choices": ["a"]}, name="c_12")

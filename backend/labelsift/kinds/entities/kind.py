@@ -29,8 +29,19 @@ def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
     return np.array([(len(ours & theirs), len(ours) + len(theirs)) for ours, theirs in pairs], float).reshape(-1, 2)
 
 
+def _likeness(one: Span, other: Span) -> float:
+    """How much two spans overlap, doubled if they have one class."""
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return (
+        max(shared, 0) / max(max(one.end, other.end) - min(one.start, other.start), 1) * (1 + (one.name == other.name))
+    )
+
+
 def _touches(span: Span, others: Iterable[Span]) -> bool:
     return any(span.start < other.end and other.start < span.end for other in others)
+
+
+DISPUTED = 0.2  # the share of a label's entities that may lack a majority
 
 
 class Entities(Kind):
@@ -66,12 +77,19 @@ class Entities(Kind):
         return of_spans(span._replace(name=names.get(span.name, span.name)) for span in as_spans(label))
 
     def agree(self, votes: Sequence[Vote]) -> str | None:
-        """It is a tie, too, if most annotators marked something in one place, and no span there has a majority."""
+        """Where most annotators marked something and no span has a majority, the one nearest to them all is taken.
+
+        With many such places it is a tie. One alone would leave few long texts with a label.
+        """
         if (label := by_majority(votes, as_spans, of_spans)) is None or len(said := last_votes(votes)) < 2:
             return label
         kept, each = as_spans(label), list(map(as_spans, said))
-        lost = (span for span in set(chain(*each)).difference(kept) if not _touches(span, kept))
-        return None if any(2 * sum(_touches(span, own) for own in each) > len(each) for span in lost) else label
+        agreed, marked = len(kept), sorted(chain(*each))
+        lost = [span for span in marked if not _touches(span, kept)]
+        for span in sorted(lost, key=lambda span: -sum(_likeness(span, other) for other in lost)):
+            if 2 * sum(_touches(span, own) for own in each) > len(each) and not _touches(span, kept):
+                kept.append(span)
+        return of_spans(kept) if len(kept) - agreed <= DISPUTED * len(kept) else None
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))

@@ -122,7 +122,7 @@ class Control:
         values = [item["value"] for item in items if item.get("from_name") == self.name]
         if len(values) < len(items) and self.is_hidden(result):  # the editor submits what it has stopped showing
             return None
-        if not values and self._misnamed(items):
+        if not values and self._misnamed(items, data):
             return None
         is_passed_over = not self.says_no_by_silence and any(item.get("from_name") in self.beside for item in items)
         is_asked = values or (not is_passed_over and all(condition.holds(items) for condition in self.conditions))
@@ -133,7 +133,7 @@ class Control:
         items = items_of(result)
         own = [item for item in items if item.get("from_name") == self.name]
         if not (values := [regions.with_size(item) if item["value"] else {} for item in own]):
-            name = self._misnamed(items)
+            name = self._misnamed(items, data)
             return name and f"an answer is stored under the name {name[:100]!r}, which the config lacks"
         if len(values) < len(items) and self.is_hidden(result):
             return ""
@@ -150,11 +150,17 @@ class Control:
         says_something = any(value.get(self.type, value) not in (None, "", [], {}) for value in values)
         return UNREAD if says_something and self.label_of(values, data) is None else ""
 
-    def _misnamed(self, items: list[dict[str, Any]]) -> str:
-        """The name on an item of this control's type, if the config has no such name. It may be meant for this one."""
-        names = (str(item.get("from_name")) for item in items if str(item.get("type")).lower() == self.type)
-        others = (name for name in names if self.in_config and name not in self.in_config)
-        return next((name for name in others if not any(is_called(name, known) for known in self.in_config)), "")
+    def _misnamed(self, items: list[dict[str, Any]], data: Any) -> str:
+        """The name on an item that would answer this control, if the config has no such name."""
+        for item in items if self.in_config else ():
+            if (
+                str(item.get("type")).lower() == self.type
+                and (name := str(item.get("from_name"))) not in self.in_config
+                and not any(is_called(name, known) for known in self.in_config)
+                and self.label_of([item["value"]], data) not in (None, self.label_of([], data))
+            ):
+                return name
+        return ""
 
     def read_prediction(self, result: Any, data: Any = None) -> str | None:
         """The answer in the result of another model's prediction."""
