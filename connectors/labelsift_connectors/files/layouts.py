@@ -1,6 +1,7 @@
 """The layouts of other tools, as plain records: nested JSON, Prodigy's verdicts, and tokens with their tags."""
 
 import logging
+import re
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,6 +14,8 @@ from labelsift_connectors.tags import Tag, are_tags, spans_of, tags_in
 
 log = logging.getLogger("labelsift.files")
 _VERDICTS = ("accept", "reject", "ignore")
+_LOOKED_AT = 5000  # rows
+_SEVERAL_TAGS = re.compile(r"(^|[ ,])O[ ,]+\S|\S[ ,]+O$")
 _WRAPPERS = ("data", "rows", "records", "examples", "items")
 
 
@@ -77,6 +80,21 @@ def accepted(records: Records, columns: Columns, path: Path) -> Records:
     ]
 
 
+def refuse_token_rows(records: Records, columns: Columns, path: Path) -> None:
+    """A row for each token, as in CoNLL, would be read as tasks of one word with their tags for classes."""
+    if columns.kind not in (None, "entities"):
+        return
+    names = list(records[0])
+    for name in filter(None, {pick(names, None, (*LABEL, *TAGS, "tag")), *names[-1:]}):
+        cells = [cell.split() for record in records[:_LOOKED_AT] if isinstance(cell := record.get(name), str)]
+        tags = {words[-1] for words in cells if words}
+        if "O" in tags and any(len(tag) > 1 for tag in tags) and are_tags([list(tags)]):
+            raise InputError(
+                f"{path} has a row for each token, with tags such as {min(tags)}. Give a row for each sentence: JSON"
+                " Lines with `tokens` and `tags`. If the tags are the classes of tasks, add --set kind=classes."
+            )
+
+
 def untokenised(records: Records, columns: Columns, path: Path, *, exported: bool) -> Records | None:
     """Tokens and their IOB tags as a text and its spans; None for other records.
 
@@ -93,10 +111,11 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
     name, label = pick(names, columns.label, (*TAGS, "labels")), pick(names, columns.label, LABEL)
     tokens, own_tags = lists(pick(names, None, ("tokens", "words"))), first.get(pick(names, columns.label, TAGS) or "")
     has_tokens = isinstance(tokens[0], list) and not any(isinstance(token, dict) for token in tokens[0])
+    text = "text" if "text" in first else pick(names, columns.content, (*TEXT, "tokens", "words"))
     if has_tokens and isinstance(first.get("tokens"), list) and ("text" not in first or isinstance(own_tags, list)):
         tags = lists(name)
-    elif not exported and are_tags(tags := lists(label)) and (has_tokens or "text" in first):
-        tokens = tokens if has_tokens else [str(record.get("text") or "").split() for record in records]
+    elif not exported and are_tags(tags := _parted(lists(label))) and (has_tokens or text):
+        tokens = tokens if has_tokens else [str(record.get(text or "") or "").split() for record in records]
     elif (
         exported
         or not has_tokens
@@ -110,8 +129,16 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
         words = list(map(str, own)) if isinstance(own, list) else str(record.get("text") or "").split()
         is_labelled = not columns.pool and said not in (None, "")
         spans = _spans(words, said, meanings, path) if is_labelled else None
-        found.append(record | {"text": " ".join(words), plain(columns.label or "label"): spans})
+        joined = dict.fromkeys(("text", text if text and not has_tokens else "text"), " ".join(words))
+        found.append(record | joined | {plain(columns.label or "label"): spans})
     return found
+
+
+def _parted(cells: list[Any]) -> list[Any]:
+    """A sentence's tags may be joined in one cell."""
+    if not any(isinstance(cell, str) and _SEVERAL_TAGS.search(cell) for cell in cells[:_LOOKED_AT]):
+        return cells
+    return [cell.replace(",", " ").split() or None if isinstance(cell, str) else cell for cell in cells]
 
 
 def _first_with_labels(records: Records, columns: Columns) -> dict[str, Any]:

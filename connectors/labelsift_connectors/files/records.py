@@ -18,7 +18,7 @@ from labelsift_connectors.files.contents import part_for
 from labelsift_connectors.files.data import Data, Origin, holding
 from labelsift_connectors.files.exports import as_export
 from labelsift_connectors.files.input_columns import InputColumns
-from labelsift_connectors.files.layouts import accepted, unnested, untokenised
+from labelsift_connectors.files.layouts import accepted, refuse_token_rows, unnested, untokenised
 from labelsift_connectors.files.printed import labels_in
 from labelsift_connectors.files.rows import Table, cell_text, flat
 from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt, warn_of_merged_classes
@@ -39,6 +39,8 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         return Data(texts=[], name=str(path))
     records, columns = (records, columns) if export else folded(accepted(records, columns, path), columns, path)
     tokenised = None if export and export.control else untokenised(records, columns, path, exported=bool(export))
+    if not (export or tokenised):
+        refuse_token_rows(records, columns, path)
     records = tokenised or records
     names = everything = list(dict.fromkeys(name for record in records for name in record))
     lacking = [name for name in (columns.id, columns.output) if name and plain(name) not in names]

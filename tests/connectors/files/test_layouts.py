@@ -192,6 +192,38 @@ def entities_of(data):
     return [[(span.text, span.name) for span in as_spans(label)] for label in data.label_names("entities")]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Anna NNP B-PER\nBerg NNP I-PER\nsaw VBD O\n\nIt PRP O\nOslo NNP B-LOC\n"),
+        ("a.tsv", "Anna\tB-PER\nBerg\tI-PER\nsaw\tO\n\nOslo\tB-LOC\n"),
+        ("a.tsv", "token\tlabel\nAnna\tB-PER\nsaw\tO\n\nOslo\tB-LOC\n"),
+        ("a.csv", "Sentence #,Word,Tag,POS\nSentence: 1,Anna,B-per,NNP\n,saw,O,VBD\n"),
+        ("a.csv", "sentence_id,words,labels\n0,Anna,B-PER\n0,saw,O\n1,Oslo,B-LOC\n"),
+    ],
+)
+def test_a_row_for_each_token_is_refused_by_name(tmp_path, name, text):
+    (file := tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match="a row for each token"):
+        read_data(file)
+
+
+@pytest.mark.parametrize(("classes", "kind"), [(["O", "B"], None), (["O", "B-PER"], "classes")])
+def test_classes_that_look_like_tags_can_be_read(tmp_path, classes, kind):
+    (file := tmp_path / "a.csv").write_text("text,label\n" + "".join(f"Some words,{name}\n" for name in classes))
+    assert read_data(file, Columns(kind=kind)).labels == classes
+
+
+@pytest.mark.parametrize(
+    ("header", "joint"), [("text,labels", " "), ("tokens,tags", " "), ("Sentence,ner_tags", ","), ("text,tags", ", ")]
+)
+def test_tags_that_are_joined_in_one_cell_give_the_same_entities(tmp_path, header, joint):
+    tags = tagged.SPELLINGS["usual"].replace(" ", joint)
+    (file := tmp_path / "a.csv").write_text(f'{header}\n{"  ".join(tagged.TOKENS)},"{tags}"\nHello,O\n')
+    for content in (None, header.split(",")[0]):
+        assert entities_of(read_data(file, Columns(content=content))) == [tagged.ENTITIES, []]
+
+
 def test_classes_named_like_the_marks_of_tags_stay_classes(tmp_path):
     rows = [{"text": "In stock", "labels": sizes} for sizes in (["0", "S"], ["M"], ["L", "S"])]
     assert saved(tmp_path, rows).label_names("multi-label") == ['["0", "S"]', '["M"]', '["L", "S"]']
