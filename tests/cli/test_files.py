@@ -62,3 +62,37 @@ def test_odd_file_names_survive_in_the_ranking(product, tmp_path):
 def test_only_a_row_with_a_carriage_return_is_quoted_throughout():
     write_table(["id", "n"], [["a", 1], ["b\rc", 2]], text := io.StringIO())
     assert text.getvalue() == 'id,n\na,1\n"b\rc","2"\n'
+
+
+def test_labels_in_a_pool_are_said_to_be_ignored_and_go_last_as_labeled(product, tmp_path):
+    pictures(tmp_path, ["seven", "eight", "seven", "", "", ""])
+    chosen = (*QUICK, "--set", "label_column=digit")
+    assert "In a.csv, 3 tasks have labels, which are ignored" in product.attempt("rank", "a.csv", *chosen).err
+    assert "ignored" not in product.attempt("rank", "a.csv", "--labeled", "a.csv", *chosen).err
+    assert {row["id"] for row in product.table("rank", "a.csv", "--labeled", "a.csv", *chosen)[3:]} == set("012")
+
+
+def test_a_test_set_that_is_learned_from_is_said_to_flatter(product, tmp_path):
+    pictures(tmp_path, ["seven", "eight"] * 6)
+    header, *rows = (tmp_path / "a.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "train.csv").write_text("".join([header, *rows[:8]]))
+    (tmp_path / "test.csv").write_text("".join([header, *rows[8:]]))
+    chosen = ("--seeds", 1, *QUICK, "--set", "label_column=digit")
+    assert "Of the 12 test tasks, 8 are also" in product("simulate", "train.csv", "--test", "a.csv", *chosen)
+    assert "also among" not in product("simulate", "train.csv", "--test", "test.csv", *chosen)
+
+
+def test_a_slip_is_found_in_another_case_and_a_ranking_under_another_name_is_said_to_be_csv(product, tmp_path):
+    pictures(tmp_path, ["change_pin"] * 4 + ["Change Pin"])
+    run = product.attempt("rank", "a.csv", "--labeled", "a.csv", "--out", "r.xlsx", *QUICK, "--set=label_column=digit")
+    assert "'Change Pin' may be a slip for 'change_pin'" in run.err
+    assert "r.xlsx holds CSV" in run.err
+
+
+def test_settings_in_another_encoding_and_an_export_as_the_model_are_named(product, tmp_path):
+    pictures(tmp_path, ["seven", "eight"])
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/labelsift.json").write_text("{}")
+    assert "labelsift.load" in product.refusal("rank", "a.csv", "--model", "model")
+    (tmp_path / ".env").write_text("LABELSIFT_DEVICE=cpu\n", "utf-16")
+    assert ".env is not in UTF-8" in product.refusal("rank", "a.csv")

@@ -310,3 +310,11 @@ def test_spans_are_finished_too(name):
     [ours] = certificate(project.installation, 1).labels.values()
     assert len(ours) > 100
     assert sum(label != project.truth[task] for task, (label, _) in ours.items()) <= BOUND * len(ours)
+
+
+def test_submitted_tasks_that_are_left_without_a_label_are_counted():
+    project = started(exclude_annotators="2")
+    assert not project.cycle().finish.notes
+    project.label(range(71, 76), annotator=2)
+    [note] = project.cycle().finish.notes
+    assert "excluded or tied: 5." in note

@@ -45,8 +45,9 @@ def test_wrong_labels_do_not_replace_the_model_and_an_admin_can_step_in(sift, st
     sift("unpin", project)
 
     internals.limit(monkeypatch, versions_kept=1)
-    sift.connect(project, exclude_annotators=culprit)
+    sift.connect(project, exclude_annotators=f"{culprit},9999")
     status = sift.status(project)
+    assert any("`exclude_annotators` names 9999, but" in note for note in status["notes"])
     assert (status["training_labels"], status["model_id"] > listed[0]["id"]) == (46, True)
     assert all(project.truth[task] == answer for task, (answer, _) in predictions(sift, project).items())
     kept = {str(version["id"]) for version in json.loads(sift("versions", project, "--json")) if not version["pruned"]}

@@ -62,3 +62,9 @@ def test_a_mistyped_option_is_refused_also_when_it_is_reset(key):
     with pytest.raises(InputError, match="There is no"):
         options.merge({"exclude_annotators": "4"}, {key: ""})
     assert options.merge({}, {"k": "", "nns.k": None, "seed": ""}) == {}
+
+
+@pytest.mark.parametrize(("key", "message"), [("classes", "the selector seek"), ("prefill", "only for projects")])
+def test_an_option_that_belongs_elsewhere_says_where(key, message):
+    with pytest.raises(InputError, match=message):
+        options.for_ranking({key: "true"}, None)

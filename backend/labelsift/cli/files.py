@@ -48,6 +48,8 @@ def rank(
     for note in (*ranking.taken, *ranking.encoders, *ranking.notes):
         say(note)
     write_ranking(ranking, text := io.StringIO())
+    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet"):
+        say(f"{out} holds CSV, whatever its name says. End the name in .csv.")
     if out:
         out.write_text(text.getvalue(), "utf-8", "replace", newline="")
     else:

@@ -36,7 +36,7 @@ def finish(
         return
     now = service.finish.estimate(installation, project, max_error, control)
     if not dry_run:
-        if now.phase == "estimate":
+        if now.phase == "estimate" and not installation.store.is_held("server"):  # before the wait for a cycle
             say(f"Estimate: {now.message}")
         now = service.finish.start(installation, project, max_error, control)
         take_effect(installation, project, f"Finishing has started; follow it with `labelsift status {project}`.")

@@ -60,6 +60,8 @@ class Settings(BaseSettings):
 def load_settings() -> Settings:
     try:
         return Settings()
+    except UnicodeDecodeError:
+        raise InputError("The file .env is not in UTF-8. Save it so; PowerShell's > writes UTF-16.") from None
     except ValidationError as error:
         first = error.errors()[0]
         name = f"LABELSIFT_{first['loc'][0]}".upper()

@@ -99,7 +99,18 @@ class _Step:
                 progress.wrong += sum(one.wrong for one in declined)
                 progress.why = _failure(declined[-1], self.finish.max_error)
         self._name_phase()
-        progress.notes += notes_on(store, project, self.finish)
+        progress.notes += [*notes_on(store, project, self.finish), *self._unlabelled()]
+
+    def _unlabelled(self) -> list[str]:
+        """Neither the queue nor the model takes up a task that has an annotation."""
+        always, data = follow_ups_of(self.targets).always_asked, self.data
+        lacking = np.any([data.labels[one][: len(data.ids)] < 0 for one in self.targets if one.name in always], axis=0)
+        if not (count := int((lacking & data.answered).sum())):
+            return []
+        return [
+            f"Tasks that were submitted but have no label, as when votes are excluded or tied: {count:,}. The `note` "
+            "in `labelsift labels` says why. To have them labelled, correct or delete their annotations."
+        ]
 
     def _name_phase(self) -> None:
         progress = self.progress

@@ -63,9 +63,9 @@ def _tune_each(data: Snapshot, targets: list[ProjectTarget]) -> str:
 def _tune(data: Snapshot, target: ProjectTarget) -> str:
     serving, training, chosen = versions.serving_version(target), data.training(target), target.options
     if serving is None or len(training) < FEWEST:
-        return f"Fine-tuning waits for a model and {FEWEST} training labels."
+        return f"The last fine-tune did not start, for want of a model and {FEWEST} training labels."
     if target.state.pinned_id:
-        return "Fine-tuning waits while a version is pinned."
+        return "The last fine-tune did not start, since a version was pinned."
     known, settings, codes = versions.all_versions(target), settings_of(target), data.labels[target]
     split = Split.of(data.corpus.keys_of, training, data.reference[codes[data.reference] >= 0])
     how = {"epochs": chosen.finetune_epochs, "rate": chosen.finetune_rate, "seed": chosen.seed}

@@ -22,6 +22,8 @@ def locate(name: str) -> Path:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         folder = _download(name)
+    if not _complete(folder) and (folder / "labelsift.json").is_file():
+        raise InputError(f"{name!r} is an export of ours. Its README.md says how to run it, such as by labelsift.load.")
     if not _complete(folder):
         raise InputError(
             f"The model {name!r} lacks config.json or safetensors weights. "

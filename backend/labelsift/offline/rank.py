@@ -89,5 +89,10 @@ def rank(
         for other in run.files.values()
         if other is not own and other.unreadable
     ]
+    if labeled is None and pool.origin and (count := pool.origin.unread_labels):
+        left_out.append(
+            f"In {pool.name}, {count:,} tasks have labels, which are ignored in a pool. To learn from them and put "
+            "those tasks last, give the file as --labeled too."
+        )
     notes = [*left_out, *run.target.source.notes, *screened.notes, *ranked.notes]
     return Ranking(np.array([one.id for one in queue]), lines, ranked.selector, notes, run.taken, run.encoders)

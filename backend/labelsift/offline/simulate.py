@@ -12,12 +12,13 @@ from labelsift.core import Array, InputError, Progress, no_progress
 from labelsift.core.settings import load_settings
 from labelsift.evaluation.failures import apfd, detection_rate, trc
 from labelsift.kinds import require_suited
-from labelsift.offline.file_run import kind_of, prepare_run
+from labelsift.offline.file_run import FileRun, kind_of, prepare_run
 from labelsift.offline.replay import boxes_drawn, failures, junk, quality_on_test, replay
 from labelsift.selectors.class_names import require_classes
 from labelsift_connectors.files import Data
 
 DEFAULT_BUDGET = 1000
+FEW_COPIES = 0.01  # of the test tasks; public splits often share a few
 
 
 class Failures(BaseModel):
@@ -78,7 +79,7 @@ def simulate(
     own_model = bool(plain.model) or train.probs is not None
     if test is None and not own_model:
         raise InputError("There is nothing to measure accuracy on. Give --test, or a fixed model with --model.")
-    asked = list(dict.fromkeys(selectors)) or [
+    asked = list(dict.fromkeys([selectors] if isinstance(selectors, str) else selectors)) or [
         declared.for_ranking(options or {}, None).for_kind(kind).chosen(own_model=own_model).name,
         "random",
     ]
@@ -122,9 +123,21 @@ def simulate(
             result.failures[name] = _failures(found[name], points)
     if test is not None and file_run.fixed is not None and not {"probs", "activations"} <= file_run.fixed.offers:
         result.notes.append("This model is not retrained here, so its curves are flat. Compare the failures found.")
+    result.notes += _leaks(file_run)
     if junk(file_run, file_run.pool).any():
         result.junk = {name: np.mean(wasted[name], 0).tolist() for name in asked}
     return result
+
+
+def _leaks(run: FileRun) -> list[str]:
+    learned = set(run.corpus.keys_of(np.concatenate([run.pool, run.labelled, run.reference])))
+    copies = sum(key in learned for key in run.corpus.keys_of(run.test))
+    if copies <= FEW_COPIES * len(run.test):
+        return []
+    return [
+        f"Of the {len(run.test):,} test tasks, {copies:,} are also among those to learn from, which flatters the "
+        "curves. Give a --test that has other tasks."
+    ]
 
 
 def _failures(found: list[Array], points: list[int]) -> Failures:

@@ -49,6 +49,7 @@ def _slips(counts: Counter[str]) -> Iterator[tuple[str, str]]:
     """Rare classes that are spelt nearly as a much commoner one is, and differ in more than a number."""
     for rare, count in counts.most_common()[: -LISTED - 1 : -1]:
         commoner = [name for name, often in counts.items() if often >= 3 * count and count <= max(often / 10, 1)]
-        for usual in get_close_matches(rare, commoner, 1, 0.75):
-            if re.sub(r"\d", "", rare) != re.sub(r"\d", "", usual):
+        spelt = {name.casefold(): name for name in commoner}
+        for usual in map(spelt.__getitem__, get_close_matches(rare.casefold(), spelt, 1, 0.75)):
+            if re.sub(r"\d", "", rare) != re.sub(r"\d", "", usual) and len(rare) > 1:
                 yield rare, usual

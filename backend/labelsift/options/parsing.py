@@ -53,6 +53,7 @@ def merge(
     for key in merged.keys() - _filled(merged).keys() - stored.keys():
         _require_known(key, declared)
     merged = _filled(merged)
+    _require_applicable(merged.keys() & changes.keys(), declared)
     options = _parsed(declared, merged)
     typed = options.model_dump(mode="json")
     for name in options._parts:
@@ -96,6 +97,15 @@ def _require_known(key: str, declared: type[RankOptions]) -> None:
     owners = [_options_of(name)] if dot else [declared, *(one.options for one in selectors.registry().values())]
     if not any(option in owner.model_fields for owner in owners):
         validated(owners[0], {option: ""}, name + dot)
+
+
+def _require_applicable(keys: Iterable[str], declared: type[RankOptions]) -> None:
+    """Say where an option belongs that exists, but not here."""
+    for key in sorted(set(keys) - declared.model_fields.keys()):
+        if key in ProjectOptions.model_fields:
+            raise InputError(f"The option {key} is only for projects. Leave it out.")
+        if owners := [name for name, one in selectors.registry().items() if key in one.options.model_fields]:
+            raise InputError(f"The option {key} belongs to the selector {' or '.join(owners)}. Choose that with it.")
 
 
 def _require_schedules(values: Mapping[str, Any]) -> None:

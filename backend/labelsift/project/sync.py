@@ -81,8 +81,10 @@ def sync(
                 store.request_cycle(project_id)
             raise
         mirror.reshaped |= read_all
-        warnings, names = warnings_for(store, project, remote), {} if read_all else project.user_names or {}
+        names = {} if read_all else project.user_names or {}
         names |= {str(one): users.name_of(client, one) for one in mirror.annotators if str(one) not in names}
+        project.user_names = names
+        warnings = warnings_for(store, project, remote)
         with store.session() as session:
             stored = session.get_one(Project, project_id)
             stored.title, stored.created, stored.label_config = remote.title, remote.created, remote.label_config

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, select, true
 
+from labelsift import options
 from labelsift.core.errors import listed
 from labelsift.project.controls import config_notes
 from labelsift.store.database import Store
@@ -41,6 +42,13 @@ def warnings_for(store: Store, project: Project, remote: RemoteProject) -> list[
         said.append(
             'With "Start model training on annotation submission", each Submit waits for our reply. Turn it off in the '
             "project's Settings > Model: we retrain without it."
+        )
+    if idle := sorted(
+        set(options.parse(project.options).excluded_annotators) - set(map(int, project.user_names or ()))
+    ):
+        said.append(
+            f"`exclude_annotators` names {listed(list(map(str, idle)))}, but no such id has annotated here. "
+            f"To see the ids: labelsift annotators {project.id}"
         )
     return said + _remarks(store, project)
 

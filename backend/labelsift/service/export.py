@@ -128,6 +128,8 @@ def _card(title: str, target: ProjectTarget, version: ModelVersion, alone: str) 
     quality = "not measured, for want of audit labels"
     if report.quality:
         quality = f"{report.quality.title} {report.quality.level()} on {report.quality.n:,} {report.measured_on} tasks"
+        if report.counted is not None:
+            quality += f", helped by the model's confidence; counted alone, they give {report.counted:.1%}"
     reads = ", ".join(f"{as_text(', '.join(data_fields(one)))} ({one.medium})" for one in target.inputs)
     factory = ', model="model.py:build"' if runs_code(settings.get("model", "")) else ""
     return f"""# {as_text(title)}, version {version.id}

@@ -222,7 +222,7 @@ def label_set(installation: Installation, project_id: int, control: str | None =
 def catch_up(installation: Installation, project_id: int) -> str:
     """Read what has changed in Label Studio. Returns why the labels may be out of date, or nothing."""
     if installation.store.project(project_id).state == "disconnected":
-        return "The project is disconnected, so these are its labels as they were last read."
+        return "The project is disconnected, so these are its labels as they were last read. Connect it for later ones."
     try:
         if sync(installation, project_id).reshaped:
             installation.store.request_cycle(project_id)

@@ -36,6 +36,8 @@ class Origin(NamedTuple):
     """By role, such as input or label."""
     main: str | None = None
     """Of inputs that were joined unasked, the one that has a usual name, such as `text`."""
+    unread_labels: int = 0
+    """How many tasks of a pool have a label."""
 
 
 @dataclass(kw_only=True, eq=False)

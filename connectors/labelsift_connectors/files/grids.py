@@ -85,14 +85,15 @@ def _column(rows: Grid, at: int) -> list[str]:
 
 
 def are_totals(rows: Grid) -> bool:
-    """The last row says so, and holds several numbers, or one that is its column's sum."""
+    """The last row says so, and holds several numbers, or one: its column's sum, or under words the count of rows."""
     cells = [(at, text) for at, text in enumerate(_texts(rows[-1])) if text]
     if cells[0][1].casefold().rstrip(":") not in ("total", "totals", "sum", "grand total"):
         return False
     if len(figures := [(at, text) for at, text in cells[1:] if text[-1].isdigit()]) != 1:
         return bool(figures)
-    *parts, total = (number(text.replace(",", ".")) or 0 for text in _column(rows, figures[0][0]))
-    return len(parts) > 1 and math.isclose(sum(parts), total, rel_tol=1e-6)
+    *parts, total = (number(text.replace(",", ".")) for text in _column(rows, figures[0][0]))
+    expected = len(rows) - 1 if set(parts) == {None} else sum(filter(None, parts))
+    return len(parts) > 1 and math.isclose(expected, total or 0, rel_tol=1e-6)
 
 
 def _are_units(rows: Grid) -> bool:

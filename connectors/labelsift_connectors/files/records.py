@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -20,13 +21,14 @@ from labelsift_connectors.files.exports import as_export
 from labelsift_connectors.files.input_columns import InputColumns
 from labelsift_connectors.files.layouts import accepted, refuse_token_rows, unnested, untokenised
 from labelsift_connectors.files.printed import labels_in
-from labelsift_connectors.files.rows import Table, cell_text, flat
+from labelsift_connectors.files.rows import Records, Table, cell_text, flat
 from labelsift_connectors.files.spellings import box_names, class_names, class_sets, respelt, warn_of_merged_classes
 from labelsift_connectors.files.tick_columns import folded
 from labelsift_connectors.label_studio.flat_export import BOOKKEEPING
 from labelsift_connectors.labels import Vote
 
 log = logging.getLogger("labelsift.files")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _ROW_NUMBERS = re.compile(r"unnamed:_0(\.\d+)*")  # of pandas, read in and saved again
 
 
@@ -135,7 +137,13 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         "id": [id_name],
     }
     by_role = {role: list(filter(None, own)) for role, own in taken.items() if any(own)}
-    origin = Origin(everything, by_role, choice.main_of(content))
+    labelled = sum(map(bool, votes)) if control else sum(not fields.is_blank(cell) for cell in cells)
+    origin = Origin(everything, by_role, choice.main_of(content), labelled if columns.pool else 0)
+    found["notes"] = [
+        *found.get("notes", ()),
+        *_repeated(ids, path),
+        *([] if columns.pool else _by_model(records, path)),
+    ]
     return Data(**found, labels=labels, ids=ids, kind=kind, name=str(path), origin=origin)
 
 
@@ -144,6 +152,19 @@ def _ids(cells: list[Any]) -> list[str]:
     given = [cell_text(cell).strip() for cell in cells]
     taken = set(given)
     return [one or (f"row {row}" if str(row) in taken else str(row)) for row, one in enumerate(given)]
+
+
+def _repeated(ids: list[str], path: Path) -> Iterator[str]:
+    if len(set(ids)) < len(ids):
+        [(task, count)] = Counter(ids).most_common(1)
+        rounded = " A spreadsheet may have rounded them; keep that column as text." * bool(_ROUNDED.fullmatch(task))
+        yield f"In {path}, ids repeat: {count:,} tasks have {task[:40]!r}.{rounded}"
+
+
+def _by_model(records: Records, path: Path) -> Iterator[str]:
+    """For a file that `labelsift labels` wrote."""
+    if "label_text" in records[0] and (count := sum(record.get("source") == "model" for record in records)):
+        yield f"In {path}, some labels are a model's ({count:,}). For people's alone, keep the `source` human."
 
 
 def _are_verdicts(labels: list[Any], passages: list[Any], *, by_control: bool) -> bool:

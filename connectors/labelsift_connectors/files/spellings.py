@@ -14,6 +14,7 @@ from labelsift_connectors.files import sets, shapes
 from labelsift_connectors.files.rows import cell_text
 
 log = logging.getLogger("labelsift.files")
+_SPREADSHEET_ERRORS = frozenset(("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!"))  # as where a lookup has failed
 _WHOLE = re.compile(r"-?\d+(\.0+|(\.\d+)?E[-+]\d\d)")  # 1.0 and 1E+00, as pandas and spreadsheets write 1
 
 
@@ -24,6 +25,7 @@ def class_names(values: list[Any], path: Path, *, typed: bool) -> list[str | Non
     if odd := [value for value in values if isinstance(value, list | dict)]:
         raise InputError(f"{path} has the label {json.dumps(odd[0], default=str)[:60]}. Give one class for each task.")
     names = [" ".join(cell_text(value).split()) for value in values]
+    names = ["" if typed and name in _SPREADSHEET_ERRORS else name for name in names]
     if typed and all(_WHOLE.fullmatch(name) or name.isdecimal() for name in set(names) - {""}):
         names = [cell_text(float(name)) if _WHOLE.fullmatch(name) else name for name in names]
     return [name or None for name in respelt(names)]

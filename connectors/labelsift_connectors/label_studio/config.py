@@ -91,6 +91,9 @@ def read_layout(label_config: str, media: tuple[Shows, ...], asked: Asked) -> La
         for n, control in enumerate(controls)
     ]
     notes = dict.fromkeys(_notes(tags, controls, unread, left_out, asked))
+    for name in asked.ignored:
+        if not any(is_within(name, [one]) or is_within(one, [name]) for one in (*seen, *read)):
+            notes[f"`ignore_fields` names ${name}, which the config does not show. Check its spelling."] = None
     return Layout(tuple(inputs), tuple(controls), unread, tuple(notes))
 
 

@@ -289,3 +289,20 @@ def test_a_class_with_the_name_of_a_column_leaves_the_header_alone(tmp_path):
 def test_a_blank_id_is_not_given_that_of_another_row(tmp_path):
     (file := tmp_path / "pool.csv").write_text("id,text\n1,first\n,second\n7,third\n,fourth\n")
     assert read_data(file).ids == ["1", "row 1", "7", "3"]
+
+
+def test_what_a_spreadsheet_adds_is_no_class(tmp_path):
+    (file := tmp_path / "a.csv").write_text("text,label\nSoup,food\nRain,#N/A\nGoal,sport\nTotal,3\n")
+    assert read_data(file).labels == ["food", None, "sport"]
+
+
+@pytest.mark.parametrize(
+    ("table", "note"),
+    [
+        ("id,text\n1.23457E+15,Soup\n1.23457E+15,Rain\n", "2 tasks have '1.23457E+15'. A spreadsheet may have rounded"),
+        ("text,label,source,label_text\nSoup,a,human,a\nRain,b,model,b\n", "some labels are a model's (1)"),
+    ],
+)
+def test_repeated_ids_and_a_models_labels_are_noted(tmp_path, table, note):
+    (file := tmp_path / "a.csv").write_text(table)
+    assert note in " ".join(read_data(file).notes)

@@ -421,3 +421,9 @@ def test_a_record_says_what_it_leaves_out():
 def test_a_prefilled_number_is_one_that_the_editor_accepts(attributes, answer, written):
     found = control(TEXT, f'<Number name="label" toName="item" {attributes}/>')
     assert found.write(answer)[0]["value"] == {"number": written}
+
+
+@pytest.mark.parametrize(("name", "is_noted"), [("titel", True), ("title", False)])
+def test_an_ignored_field_that_the_config_lacks_is_noted(name, is_noted):
+    config = f'<View>{TEXT}<Text name="title" value="$title"/>{CHOICES}</View>'
+    assert any("Check its spelling" in note for note in layout_for(config, None, (name,)).notes) == is_noted
