@@ -7,7 +7,8 @@ from labelsift.cycle.train import train
 from labelsift.project.controls import controls_of
 from labelsift.service import finish
 from labelsift.service.certificate import certificate
-from labelsift.service.labels import NOT_ASKED, label_set
+from labelsift.service.labels import NOT_ASKED, OUTVOTED, label_set
+from labelsift.service.status import status
 from labelsift.store import queue
 from labelsift.store.tables import Project
 from labelsift_connectors.label_studio.follow_ups import FollowUps
@@ -15,6 +16,7 @@ from tests.support import samples
 from tests.support.mirror import MirroredProject
 
 BOUND = 0.15
+LESS_SURE = "The bound is on all the model's tasks. Its labels for digit may be wrong more often."
 pytestmark = pytest.mark.usefixtures("without_replays")
 
 
@@ -39,7 +41,7 @@ TRUTH = {"0": {"shape": "round", "digit": "0"}, "6": {"shape": "round", "digit":
 
 def of_digits(*tags, **chosen):
     pairs = [(uri, TRUTH[digit]) for uri, digit in samples.digit_uris(1200) if digit in TRUTH]
-    project = MirroredProject(view(*tags), pairs, encoder="gradients", screen=False, **chosen)
+    project = MirroredProject(view(*tags), pairs, **{"encoder": "gradients", "screen": False} | chosen)
     project.label(range(1, 61))
     return project
 
@@ -85,7 +87,7 @@ def test_a_control_counts_as_asked_where_the_answers_cannot_tell():
     circle = controls_in(view(choices("shape", "round angular", ("digit", "0")), DIGIT))
     for follow_ups in (FollowUps([digit]), FollowUps([shape, digit], [shape.target]), FollowUps(circle)):
         assert digit.target in follow_ups.asked({shape.target: "angular"})
-        assert digit in follow_ups.undecided
+        assert follow_ups.undecided[-1].name == "digit"
 
 
 @pytest.mark.parametrize("selector", ["coverage", "margin"])
@@ -123,7 +125,7 @@ def test_a_random_order_stays_random():
 def test_the_model_labels_a_follow_up_only_where_its_other_labels_show_it():
     project = of_digits(SHAPE, DIGIT)
     done, ours = finished(project), by_the_model(project)
-    assert (len(ours), done.notes) == (done.certified, [])
+    assert (len(ours), done.notes) == (done.certified, [LESS_SURE])
     assert len(ours) > 200
     assert all(("digit" in one) == (one["shape"] == "round") for one in ours.values())
     assert sum(one != project.truth[task] for task, one in ours.items()) <= BOUND * len(ours)
@@ -159,5 +161,62 @@ def test_a_follow_up_that_is_never_shown_holds_nothing_back():
 def test_a_follow_up_without_its_deciding_control_is_said_to_hold_finishing_back():
     installation = MirroredProject(view(SHAPE, DIGIT), [], encoder="gradients").installation
     both, first, second = (finish.estimate(installation, 1, BOUND, name).notes for name in (None, "shape", "digit"))
-    assert (both, first) == ([], ["The model's tasks get no label for digit."])
+    assert (both, first) == ([LESS_SURE], ["The model's tasks get no label for digit."])
     assert second[1] == "A task counts as wrong wherever the config hides digit."
+
+
+def test_checks_that_never_saw_a_checkbox_do_not_vouch_for_it_once_it_is_shown():
+    project = of_digits(SHAPE, choices("digit", "0", ("shape", "round")))
+    finished(project)
+    project.change(view(SHAPE, choices("digit", "0", ("shape", "round,angular"))))
+    assert project.cycle().finish.phase != "done"
+    assert certificate(project.installation, 1) is None
+
+
+def test_a_follow_up_with_hardly_any_labels_leaves_its_tasks_to_people():
+    project = of_digits(SHAPE)
+    project.label(range(61, 121))
+    project.change(view(SHAPE, DIGIT))
+    project.label(
+        [next(task for task in range(121, 200) if project.truth[task].get("digit") == one) for one in ("0", "6")]
+    )
+    project.cycle()
+    rounded = sum("digit" in project.truth[one.task_id] for one in queue.upcoming(project.store, 1))
+    assert finish.estimate(project.installation, 1, BOUND).work_left >= 0.95 * rounded
+    finish.start(project.installation, 1, BOUND)
+    assert project.cycle().finish.work_left >= 0.95 * rounded
+
+
+def test_the_other_branches_are_no_junk_to_a_follow_up_that_stands_first():
+    assert of_digits(DIGIT, SHAPE, screen=True).cycle().counts.flagged < 15
+
+
+def test_a_follow_ups_stop_notice_watches_only_its_own_tasks():
+    project = of_digits(SHAPE, DIGIT, audit_share=0)
+    for start in (61, 121, 181):
+        project.cycle()
+        project.label(range(start, start + 60))
+    project.cycle()
+    changed = status(project.installation, 1, "digit").stopping.changed
+    assert changed.n == pytest.approx(sum("digit" in one for one in project.truth.values()), rel=0.03)
+
+
+def test_an_empty_follow_up_is_a_label_unless_it_may_have_been_passed_over():
+    several = choices("marks", "blot gap", ("shape", "round")).replace("toName", 'choice="multiple" toName')
+    shape, digit, marks = controls_in(view(SHAPE, DIGIT, several))
+    assert marks.read(shape.write("round")) == "[]"
+    assert marks.read(shape.write("angular")) is None
+    assert marks.read(shape.write("round") + digit.write("6")) is None
+
+
+def test_the_follow_up_of_an_outvoted_annotator_is_no_label():
+    project = of_digits(SHAPE, DIGIT, audit_share=0)
+    lost, stands = (next(task for task in range(61, 99) if project.truth[task] == TRUTH[one]) for one in "40")
+    for annotator in (1, 2):
+        project.label([lost, stands], annotator=annotator)
+    project.label([lost], lambda _: TRUTH["6"], annotator=3)
+    project.label([stands], lambda _: TRUTH["4"], annotator=3)
+    data = project.encoded().data
+    assert {lost, stands} & set(data.ids[data.training(data.context.targets[1])]) == {stands}
+    rows = {row.id: (row.label, row.note) for row in label_set(project.installation, 1, "digit").rows}
+    assert (rows[lost], rows[stands]) == ((None, OUTVOTED), ("0", ""))

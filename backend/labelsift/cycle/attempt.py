@@ -14,7 +14,16 @@ from labelsift.core import Array
 from labelsift.evaluation.certify import UNDRAWN, Frozen, Seen, risk_of
 from labelsift.evaluation.finishing import Verdict, advance
 from labelsift.project import ProjectContext, ProjectTarget, Snapshot, audit
-from labelsift.project.frozen import Said, asked_by, basis_of, classes_of, joint_confidence, present_names, record_of
+from labelsift.project.frozen import (
+    Said,
+    asked_after,
+    asked_by,
+    basis_of,
+    classes_of,
+    joint_confidence,
+    present_names,
+    record_of,
+)
 from labelsift.store import attempts, ledger
 from labelsift.store.database import Store
 from labelsift.store.tables import SKIPPED, Attempt, Finish, FrozenAnswer, Task
@@ -54,7 +63,7 @@ def confidences_of(answers: Answers, tasks: Sequence[int], follow_ups: FollowUps
 
 
 def _said(answers: Answers, task: int) -> Said:
-    """A follow-up that is seldom asked may have no model yet."""
+    """A follow-up that is seldom asked may have none yet."""
     return {name: own[task] for name, own in answers.items() if task in own}
 
 
@@ -72,18 +81,20 @@ def freeze(data: Snapshot, targets: Sequence[ProjectTarget], answers: Answers, r
         training_labels=labels,
         risk=risk_of(attempts.tested(store, project.id)),
     )
-    confidences = confidences_of(answers, tasks, follow_ups_of(targets))
+    follow_ups = follow_ups_of(targets)
     frozen = [
         {
             "project_id": project.id,
             "attempt": attempt.number,
             "task_id": task,
             "key": key,
-            "answers": _said(answers, task),
-            "confidence": confidence,
+            # Were a hidden answer kept, a change of config could bring it under checks that never saw it.
+            "answers": {name: said[name] for name in asked_after(said, follow_ups) if name in said},
+            "confidence": joint_confidence(said, follow_ups),
             "draws": 0 if task in on_show else None,
         }
-        for task, key, confidence in zip(tasks, data.corpus.keys_of(rows), confidences, strict=True)
+        for task, key in zip(tasks, data.corpus.keys_of(rows), strict=True)
+        for said in [_said(answers, task)]
     ]
     with store.session() as session:
         session.add(attempt)

@@ -55,7 +55,10 @@ class Versions:
     def recent(self) -> Recent | None:
         """Compares the serving version with the latest that had a stretch of labels fewer."""
         data, estimator = self._data, self._estimator
-        watched = np.flatnonzero(data.in_reach(estimator.model, np.arange(len(data.ids))))  # labelled ones too
+        rows = np.arange(len(data.ids))  # labelled ones too
+        watched = rows[data.in_reach(estimator.model, rows) & data.is_asked(self._target, rows)]
+        if not len(watched):
+            return None
         most = WATCHED_IF_DEAR if self._target.kind.slow_to_fit else WATCHED
         watched, sampled = watched[at_most(len(watched), most, 0)], estimator.sample.rows
         if not (earlier := self._earlier()) or not (then := self._asked(earlier, np.concatenate([sampled, watched]))):

@@ -15,7 +15,7 @@ from labelsift.evaluation.finishing import Training, forecast, too_few_tasks, wh
 from labelsift.evaluation.forecast import Plan
 from labelsift.pipeline.select import Placed
 from labelsift.project import ProjectTarget, Snapshot
-from labelsift.project.frozen import classes_of, is_judged, notes_on, record_of, size_of
+from labelsift.project.frozen import classes_of, is_judged, notes_on, record_of, size_of, untaught
 from labelsift.store import attempts
 from labelsift.store.tables import Attempt, Finish
 from labelsift_connectors.label_studio.controls.base import control_of
@@ -162,9 +162,11 @@ class _Step:
         ):
             self.trains = True
             return
+        counts = {one.name: len(data.training_set(one).rows) for one in self.targets}
+        answers = {**answers, **{name: {} for name in untaught(follow_ups, counts)}}
         confidences = confidences_of(answers, tasks, follow_ups)
         record = record_of(store, self.finish.project_id, follow_ups)
-        labels, classes = size_of(follow_ups, {one.name: len(data.training_set(one).rows) for one in self.targets})
+        labels, classes = size_of(follow_ups, counts)
         now = forecast(confidences, record, bound, risk)
         decision = self.training.decide(now, labels, classes, learns=self.learns)
         self.trains = decision == "train"

@@ -64,7 +64,8 @@ def _report(data: Snapshot, target: ProjectTarget, model: Model, audited: Array)
     report.measured_on = "test" if len(test) else "audit"
     against_random(data, target, model, report, audited=audited, is_open=is_open)
     is_early = target.source.learns and report.training_labels < stretch(0)
-    report.stopping = advise(report.quality, target.options.target, recent, int(is_open.sum()), is_early=is_early)
+    left = int(data.is_asked(target, np.flatnonzero(is_open)).sum())
+    report.stopping = advise(report.quality, target.options.target, recent, left, is_early=is_early)
     return report
 
 

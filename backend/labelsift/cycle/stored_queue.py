@@ -30,7 +30,7 @@ _NO_BEARING = ("schedule", "after_labels", "window", "prefill", "test", "target"
 
 def outputs_for(data: Snapshot, models: Models, cache: str = "checks") -> dict[Target, Outputs]:
     memory = CheckCache(data.context.store.cache / cache / str(data.context.project.id))
-    recent = len(data.training(data.context.targets[0])) - _baseline_labels(data)
+    recent = len(data.training(data.screening_target)) - _baseline_labels(data)
     return {
         target: outputs_of(data, target, model, memory, recent=recent, seen=_tuned_on(data, target))
         for target, model in models.items()
@@ -38,7 +38,7 @@ def outputs_for(data: Snapshot, models: Models, cache: str = "checks") -> dict[T
 
 
 def _baseline_labels(data: Snapshot) -> int:
-    return settled(data.context.project.basis_labels, len(data.training(data.context.targets[0])), len(data.reference))
+    return settled(data.context.project.basis_labels, len(data.training(data.screening_target)), len(data.reference))
 
 
 def _tuned_on(data: Snapshot, target: ProjectTarget) -> Array:

@@ -11,7 +11,7 @@ from labelsift.models.base import Model
 from labelsift.outputs import Predictions, everywhere
 from labelsift.sources import ModelSource
 
-LATEST = 100
+LATEST, MOST = 100, 0.9
 FEWEST_ASKED = 20  # fewer tasks say little of what a follow-up will see
 
 
@@ -81,6 +81,13 @@ class Dataset:
         """
         latest = self.labelled[-LATEST:]
         return [float((codes[latest] >= 0).sum() + 1) / (len(latest) + 1) for codes in self.labels.values()]
+
+    @property
+    def screening_target(self) -> Target:
+        """The first that has a label for most labelled rows. To one that is often hidden, good tasks look like junk."""
+        known = np.concatenate([self.labelled, self.reference])
+        counts = {target: (codes[known] >= 0).sum() for target, codes in self.labels.items()}
+        return next(target for target, count in counts.items() if count >= MOST * max(counts.values()))
 
     def training_set(self, target: Target) -> TrainingSet:
         """All that a model may learn from."""

@@ -73,8 +73,8 @@ def _on_changed_copies(model: Model, rows: Array) -> tuple[Array, Model] | None:
 
 
 def of_whole_tasks(data: Dataset, outputs: Mapping[Target, Outputs], models: Mapping[Any, Model]) -> Outputs:
-    """What the screen judges by: the first target's outputs, unless its model reads only one of a task's inputs."""
-    first = next(iter(outputs))
+    """What the screen judges by: one target's outputs, unless its model reads only one of a task's inputs."""
+    first = data.screening_target
     own, whole = outputs[first], Model(data.corpus, first.kind.classes)
     if models[first].corpus is data.corpus:
         return own

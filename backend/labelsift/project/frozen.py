@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from labelsift.core import digest, listed
 from labelsift.evaluation.finish_progress import FinishProgress
-from labelsift.evaluation.finishing import LATEST, track_record
+from labelsift.evaluation.finishing import FEWEST_A_CLASS, LATEST, track_record
 from labelsift.evaluation.forecast import Calibration
 from labelsift.kinds import KINDS
 from labelsift.project import audit
@@ -81,10 +81,15 @@ def joint_confidence(said: Said, follow_ups: FollowUps) -> float:
     return math.prod(said[target][1] if target in said else 0.0 for target in asked_after(said, follow_ups))
 
 
-def confidence_of(answers: Said, follow_ups: FollowUps) -> float | None:
-    """The joint one, from answers as the queue stores them. None unless our models gave all that are asked."""
+def confidence_of(answers: Said, follow_ups: FollowUps, lacking: Collection[str] = ()) -> float | None:
+    """The joint one, from answers as the queue stores them. None unless our models gave all that are asked.
+
+    It is 0 where a target is asked that is `lacking` labels.
+    """
     ours = {target: own for target, own in answers.items() if own[1] is not None and own[2] is not None}
-    return joint_confidence(ours, follow_ups) if ours.keys() >= set(asked_after(ours, follow_ups)) else None
+    if not (asked := set(asked_after(ours, follow_ups))).isdisjoint(lacking):
+        return 0.0
+    return joint_confidence(ours, follow_ups) if asked <= ours.keys() else None
 
 
 def size_of(follow_ups: FollowUps, labels: Mapping[str, int]) -> tuple[int, int]:
@@ -95,6 +100,12 @@ def size_of(follow_ups: FollowUps, labels: Mapping[str, int]) -> tuple[int, int]
     classes = {one.target: len(one.classes) for one in follow_ups.controls}
     always = [classes.pop(target) for target in follow_ups.always_asked]
     return min(labels[target] for target in follow_ups.always_asked), max(*always, sum(classes.values()))
+
+
+def untaught(follow_ups: FollowUps, labels: Mapping[str, int]) -> set[str]:
+    """The follow-ups with too few `labels` for their confidence to mean anything. Their tasks need a person."""
+    few = (one.target for one in follow_ups.controls if labels[one.target] < FEWEST_A_CLASS * max(len(one.classes), 2))
+    return set(few).difference(follow_ups.always_asked)
 
 
 def record_of(store: Store, project_id: int, follow_ups: FollowUps, until: Attempt | None = None) -> Calibration:
@@ -146,7 +157,10 @@ def notes_on_controls(project: Project, targets: Collection[str]) -> list[str]:
     others = [one.name for one in controls if one.target not in targets]
     notes = [f"The model's tasks get no label for {listed(others)}."] if others else []
     finished = [one for one in controls if one.target in targets]
-    if hidden := [one.name for one in FollowUps(finished).undecided]:
+    follow_ups = FollowUps(finished)
+    if later := [one.name for one in finished if one.target not in follow_ups.always_asked]:
+        notes.append(f"The bound is on all the model's tasks. Its labels for {listed(later)} may be wrong more often.")
+    if hidden := [one.name for one in follow_ups.undecided]:
         shown = [one.name for one in finished if not one.conditions]
         fix = f" To finish {shown[0]} alone, add --control {shown[0]}." if shown else ""
         notes.append(f"A task counts as wrong wherever the config hides {listed(hidden)}.{fix}")

@@ -1,7 +1,7 @@
 """A project's mirror at one moment, as a dataset."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from labelsift.project.frozen import out_of_turn
 from labelsift.project.prelabels import under_test
 from labelsift.project.targets import ProjectTarget
 from labelsift.store.tables import SKIPPED, Membership, Task
+from labelsift_connectors.label_studio.follow_ups import FollowUps
 from labelsift_connectors.label_studio.votes import only_asked
 from labelsift_connectors.labels import Vote
 
@@ -100,14 +101,16 @@ def take_snapshot(context: ProjectContext, waiting: Collection[int] = ()) -> Sna
     unread = [task for task in tasks if not task.problem and (not task.key or task.id in waiting)]
     corpus, files = _corpus(context, ready), list(filter(None, (context.reference, context.test)))
     votes = json.loads(f"[{','.join(task.votes or '{}' for task in ready)}]")
-    labels, tied = dict[Target, Array](), dict[Target, dict[int, str]]()
+    labels, agreed, tied = dict[Target, Array](), dict[str, list[str | None]](), dict[Target, dict[int, str]]()
     asked, counted = dict[Target, list[list[Vote]]](), dict[Target, list[list[Vote]]]()
     for target in context.targets:
         asked[target] = only_asked([own.get(target.name, []) for own in votes], target.state.asked_since)
-        kind, counted[target] = target.kind, context.options.counted(asked[target])
-        agreed, tied[target] = _agreed(target, ready, counted[target])
-        filed = (file.codes(kind) if target is context.targets[0] else np.full(len(file), -1) for file in files)
-        labels[target] = np.concatenate([kind.codes(agreed), *filed])
+        counted[target] = context.options.counted(asked[target])
+        agreed[target.name], tied[target] = _agreed(target, ready, counted[target])
+    _drop_outvoted(FollowUps([one.control for one in context.targets]), votes, agreed)
+    for target in context.targets:
+        filed = (file.codes(target.kind) if target is context.targets[0] else np.full(len(file), -1) for file in files)
+        labels[target] = np.concatenate([target.kind.codes(agreed[target.name]), *filed])
 
     reference = len(ready) + np.arange(len(context.reference or ()))
     in_reference = _among(corpus, np.arange(len(ready)), reference, context.reference)
@@ -168,6 +171,15 @@ def _agreed(
             tied[task.id] = " / ".join(map(kind.readable, last_votes(own)))[:200]
         labels.append(label)
     return labels, tied
+
+
+def _drop_outvoted(
+    follow_ups: FollowUps, votes: Sequence[Mapping[str, list[Vote]]], agreed: Mapping[str, list[str | None]]
+) -> None:
+    for row, own in enumerate(votes if follow_ups.deciding else ()):
+        if follow_ups.is_voted_on(own):
+            for target in follow_ups.hidden({name: labels[row] for name, labels in agreed.items()}):
+                agreed[target][row] = None
 
 
 def _among(corpus: Corpus, rows: Array, others: Array, *files: ReadableData | None) -> Array:

@@ -17,7 +17,8 @@ from labelsift_connectors.label_studio.follow_ups import FollowUps
 ASSUMES = (
     "An error is a label that differs from what the project's annotators would say. Their slips count against the "
     "model, and a mistake that they share with it is not seen.",
-    "The bound is for the model's labels as a whole. A single class may have a higher rate of errors.",
+    "The bound is for the model's labels as a whole. A single class, or a control that only some tasks show, may have "
+    "a higher rate of errors.",
     "It says nothing of tasks that were imported later, or of the model's answers elsewhere.",
 )
 

@@ -13,7 +13,7 @@ from labelsift.evaluation.finishing import Training, forecast, too_few_tasks, wh
 from labelsift.kinds import KINDS
 from labelsift.project import Installation
 from labelsift.project.controls import layout_of
-from labelsift.project.frozen import confidence_of, notes_on_controls, record_of, size_of, withheld
+from labelsift.project.frozen import confidence_of, notes_on_controls, record_of, size_of, untaught, withheld
 from labelsift.project.prelabels import are_shown
 from labelsift.service.layout import NO_MODEL, learned_target, stored_layout
 from labelsift.service.targets import control_name
@@ -58,7 +58,9 @@ def estimate(
         return found
     follow_ups = FollowUps([one for one in layout_of(project).controls if one.target in names])
     rows = store.rows(open_places(project_id).where(Place.flag == "", ~SKIPPED).with_only_columns(Place.answers))
-    said = [confidence_of(json.loads(answers), follow_ups) for (answers,) in rows]
+    counts = {one.name: (one.report or {}).get("training_labels", 0) for one in targets}
+    lacking = untaught(follow_ups, counts)
+    said = [confidence_of(json.loads(answers), follow_ups, lacking) for (answers,) in rows]
     risk = risk_of(attempts.tested(store, project_id))
     found.why = too_few_tasks(len(said), max_error, risk)
     if found.why or 2 * said.count(None) > len(said):
@@ -68,7 +70,7 @@ def estimate(
     confidences, record = np.array([one or 0.0 for one in said]), record_of(store, project_id, follow_ups)
     own_model = options.parse(project.options).model  # it serves the first target, and labels do not change it
     learns = any(not (one.pinned_id or (own_model and one.position == 0)) for one in targets)
-    labels, classes = size_of(follow_ups, {one.name: (one.report or {}).get("training_labels", 0) for one in targets})
+    labels, classes = size_of(follow_ups, counts)
     found.add(plan := forecast(confidences, record, max_error, risk))
     decision = Training().decide(plan, labels, classes, learns=learns)
     found.training_helps = decision != "freeze"

@@ -26,12 +26,14 @@ from labelsift.store import attempts
 from labelsift.store.tables import SKIPPED, Place, Project, Task, among
 from labelsift_connectors.label_studio.config import Layout
 from labelsift_connectors.label_studio.controls.base import Control
+from labelsift_connectors.label_studio.follow_ups import FollowUps
 from labelsift_connectors.label_studio.labelled_tasks import data_by_id, said_of, tasks_by_people
 from labelsift_connectors.label_studio.pages import UNSENT
 from labelsift_connectors.label_studio.votes import only_asked
 
 WEIGHED = "annotators disagreed, and this is the likeliest of their answers"
 NOT_ASKED = "not asked, since the model's other labels hide this control"
+OUTVOTED = "annotators disagree on whether it is asked"
 EXCLUDED = "its votes are excluded"
 Inputs = dict[int, Sequence[str | None]]
 
@@ -84,7 +86,7 @@ class LabelSet:
         query = select(*columns).outerjoin(Place, place).where(Task.project_id == self.project.id).order_by(Task.id)
         query = query if self.only is None else query.where(among(self.project.id, self.only))
         tasks = list(map(_Task._make, self.installation.store.rows(query)))
-        people = self._agreed() if self.control.learned else self._submitted()
+        people = {**self._agreed(), **self._outvoted()} if self.control.learned else self._submitted()
         certified = self.certificate.labels.get(self.control.target, {}) if self.certificate else {}
         hidden, rows = self._hidden_by_the_model, []
         for task in tasks:
@@ -183,6 +185,20 @@ class LabelSet:
                 found[task] = LabelRow(id=task, label=label, source="human", note=WEIGHED * (label != majority))
             elif given:
                 found[task] = LabelRow(id=task, note="annotators disagree" if votes else EXCLUDED)
+        return found
+
+    def _outvoted(self) -> Mapping[int, LabelRow]:
+        """The tasks where someone answered a follow-up that the agreed labels hide."""
+        follow_ups, target = FollowUps([one for one in self.layout.controls if one.learned]), self.control.target
+        if target in follow_ups.always_asked:
+            return {}
+        agreed, found = {one.target: replace(self, control=one)._agreed() for one in follow_ups.deciding}, {}
+        query = select(Task.id, Task.votes).filter_by(project_id=self.project.id, answered=True)
+        for task, stored in self.installation.store.rows(query):
+            if target in (votes := json.loads(stored)) and follow_ups.is_voted_on(votes):
+                labels = {name: own[task].label for name, own in agreed.items() if task in own}
+                if target in follow_ups.hidden(labels):
+                    found[task] = LabelRow(id=task, note=OUTVOTED)
         return found
 
     def _submitted(self) -> Mapping[int, LabelRow]:

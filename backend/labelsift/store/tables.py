@@ -379,7 +379,7 @@ class FrozenAnswer(Base):
     task_id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str]
     answers: Mapped[dict[str, Any]]
-    """By target: the answer and the confidence."""
+    """By target: the answer and the confidence. A follow-up that the other answers hide has none."""
     confidence: Mapped[float]
     """For all targets together."""
     draws: Mapped[int | None]

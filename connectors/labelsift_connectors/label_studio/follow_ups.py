@@ -1,6 +1,6 @@
 """Follow-ups: controls that `visibleWhen` shows only after certain choices in other controls."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Sized
 
 from labelsift_connectors.label_studio.controls.base import Control
 
@@ -39,6 +39,21 @@ class FollowUps:
             )
             found.append(waiting.pop(next(free, next(iter(waiting)))))
         return found
+
+    def in_line_with(self, control: Control) -> set[str]:
+        """Its name, and those of the controls that lead to it or follow from it."""
+        above = {one.name: {own.control or "" for own in self._conditions[one.target]} for one in self.controls}
+        for _ in self.deciding:
+            above = {name: own.union(*(above[one] for one in own)) for name, own in above.items()}
+        return {control.name, *above.get(control.name, ()), *(name for name in above if control.name in above[name])}
+
+    def is_voted_on(self, votes: Mapping[str, Sized]) -> bool:
+        """Whether several of a task's votes, by target, have a say in what is asked."""
+        return any(len(votes.get(one.target, ())) > 1 for one in self.deciding)
+
+    def hidden(self, labels: Mapping[str, str | None]) -> set[str]:
+        """The targets that a task's agreed labels hide. Only an annotator who was outvoted can have answered those."""
+        return self._conditions.keys() - self.asked({target: one for target, one in labels.items() if one is not None})
 
     def asked(self, answers: Mapping[str, str]) -> tuple[str, ...]:
         """The targets that an annotator is asked who gives these answers. One to a hidden control has no effect."""

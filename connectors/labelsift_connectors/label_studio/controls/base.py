@@ -77,7 +77,10 @@ class Control:
     labelled: Input | None = None
     """The one of them that its toName shows, if any."""
     beside: tuple[str, ...] = ()
-    """The other learned controls. Someone who answers one of them and leaves this one empty may have passed it over."""
+    """The other learned controls, less those that lead to it or follow from it.
+
+    Someone who answers one of them and leaves this one empty may have passed it over.
+    """
     in_config: tuple[str, ...] = ()
     """The names of all the config's controls. An import may hold results under others, which the editor never shows."""
     prefills: bool = field(default=True, repr=False)
