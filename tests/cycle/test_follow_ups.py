@@ -201,12 +201,13 @@ def test_a_follow_ups_stop_notice_watches_only_its_own_tasks():
     assert changed.n == pytest.approx(sum("digit" in one for one in project.truth.values()), rel=0.03)
 
 
-def test_an_empty_follow_up_is_a_label_unless_it_may_have_been_passed_over():
+def test_a_follow_up_that_may_be_left_empty_is_said_to_hold_finishing_back():
     several = choices("marks", "blot gap", ("shape", "round")).replace("toName", 'choice="multiple" toName')
-    shape, digit, marks = controls_in(view(SHAPE, DIGIT, several))
-    assert marks.read(shape.write("round")) == "[]"
-    assert marks.read(shape.write("angular")) is None
-    assert marks.read(shape.write("round") + digit.write("6")) is None
+    installation = MirroredProject(view(SHAPE, several), [], encoder="gradients").installation
+    assert finish.estimate(installation, 1, BOUND).notes[-1] == (
+        "A task counts as wrong if marks is left empty beside another answer. "
+        "To finish shape alone, add --control shape."
+    )
 
 
 def test_the_follow_up_of_an_outvoted_annotator_is_no_label():

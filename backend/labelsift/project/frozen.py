@@ -160,10 +160,12 @@ def notes_on_controls(project: Project, targets: Collection[str]) -> list[str]:
     follow_ups = FollowUps(finished)
     if later := [one.name for one in finished if one.target not in follow_ups.always_asked]:
         notes.append(f"The bound is on all the model's tasks. Its labels for {listed(later)} may be wrong more often.")
+    plain = [one.name for one in finished if not (one.conditions or one.loses_empty_answers)]
+    fix = f" To finish {plain[0]} alone, add --control {plain[0]}." if plain else ""
     if hidden := [one.name for one in follow_ups.undecided]:
-        shown = [one.name for one in finished if not one.conditions]
-        fix = f" To finish {shown[0]} alone, add --control {shown[0]}." if shown else ""
         notes.append(f"A task counts as wrong wherever the config hides {listed(hidden)}.{fix}")
+    if optional := [one.name for one in finished if one.loses_empty_answers]:
+        notes.append(f"A task counts as wrong if {listed(optional)} is left empty beside another answer.{fix}")
     return notes
 
 

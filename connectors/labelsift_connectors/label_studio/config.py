@@ -9,7 +9,6 @@ from labelsift_connectors.label_studio.controls import CODECS
 from labelsift_connectors.label_studio.controls.base import Control, Tag
 from labelsift_connectors.label_studio.controls.conditions import conditions_of
 from labelsift_connectors.label_studio.controls.ordered import ordered
-from labelsift_connectors.label_studio.follow_ups import FollowUps
 from labelsift_connectors.label_studio.inputs import VARIABLE, Input, is_within
 from labelsift_connectors.label_studio.records import Fields, with_fields
 from labelsift_connectors.label_studio.shown import Shows, Unread, shown_by
@@ -78,14 +77,14 @@ def read_layout(label_config: str, media: tuple[Shows, ...], asked: Asked) -> La
     left_out = [name for name in dict.fromkeys(seen) if not any(is_within(one, [name]) for one in read)]
     if not inputs:
         raise InputError(f"This label config cannot be served: {_no_input(unread, left_out)}. {READ}")
-    learned = FollowUps([one for one in controls if one.learned])
+    learned = [one.name for one in controls if one.learned]
     controls = [
         replace(
             _with_prefill_tried(label_config, control),
             inputs=control.inputs or tuple(inputs),
             seen=tuple(inputs),
             labelled=control.inputs[0] if control.inputs else _holding(pointed[control.name], inputs),
-            beside=tuple(one.name for one in learned.controls if one.name not in learned.in_line_with(control)),
+            beside=tuple(name for name in learned if name != control.name),
             in_config=tuple(tag.name for tag in tags if _is_control(tag)),
             output=None if n else asked.fields.output,
         )

@@ -40,13 +40,6 @@ class FollowUps:
             found.append(waiting.pop(next(free, next(iter(waiting)))))
         return found
 
-    def in_line_with(self, control: Control) -> set[str]:
-        """Its name, and those of the controls that lead to it or follow from it."""
-        above = {one.name: {own.control or "" for own in self._conditions[one.target]} for one in self.controls}
-        for _ in self.deciding:
-            above = {name: own.union(*(above[one] for one in own)) for name, own in above.items()}
-        return {control.name, *above.get(control.name, ()), *(name for name in above if control.name in above[name])}
-
     def is_voted_on(self, votes: Mapping[str, Sized]) -> bool:
         """Whether several of a task's votes, by target, have a say in what is asked."""
         return any(len(votes.get(one.target, ())) > 1 for one in self.deciding)

@@ -77,10 +77,7 @@ class Control:
     labelled: Input | None = None
     """The one of them that its toName shows, if any."""
     beside: tuple[str, ...] = ()
-    """The other learned controls, less those that lead to it or follow from it.
-
-    Someone who answers one of them and leaves this one empty may have passed it over.
-    """
+    """The other learned controls. Someone who answers one of them and leaves this one empty may have passed it over."""
     in_config: tuple[str, ...] = ()
     """The names of all the config's controls. An import may hold results under others, which the editor never shows."""
     prefills: bool = field(default=True, repr=False)
@@ -107,6 +104,11 @@ class Control:
     def most_classes(self) -> int:
         """That one label may hold, or 0 for any number."""
         return 0
+
+    @property
+    def loses_empty_answers(self) -> bool:
+        """Nothing may apply, but beside another control's answer its silence is no label."""
+        return bool(self.beside) and self.kind in ("multi-label", "entities")
 
     @property
     def about(self) -> str:
