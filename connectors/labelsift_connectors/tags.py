@@ -59,7 +59,8 @@ def are_tags(rows: Iterable[object]) -> bool:
     """Whether the lists among them can only be tags, and not the classes of a multi-label task."""
     found = tags_in(rows)
     inner = {written: tag for written, tag in found.items() if tag.name}
-    are_letters = all(len(written) == 1 for written in inner) and "O" not in found  # such as the sizes S, M and L
+    has_scheme = "O" in found or {"B", "I"} <= {tag.mark for tag in inner.values()}
+    are_letters = all(len(written) == 1 for written in inner) and not has_scheme  # such as the sizes S, M and L
     return 0 < len(inner) < len(found) and all(tag.mark in MARKS for tag in inner.values()) and not are_letters
 
 

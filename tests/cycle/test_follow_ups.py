@@ -221,3 +221,11 @@ def test_the_follow_up_of_an_outvoted_annotator_is_no_label():
     assert {lost, stands} & set(data.ids[data.training(data.context.targets[1])]) == {stands}
     rows = {row.id: (row.label, row.note) for row in label_set(project.installation, 1, "digit").rows}
     assert (rows[lost], rows[stands]) == ((None, OUTVOTED), ("0", ""))
+
+
+def test_a_tie_between_choices_that_both_show_a_follow_up_leaves_it_its_label():
+    project = of_digits(SHAPE, choices("digit", "0 6", ("shape", "round,angular")), audit_share=0)
+    for annotator, shape in ((1, "round"), (2, "angular")):
+        project.label([61], {61: {"shape": shape, "digit": "6"}}.get, annotator=annotator)
+    rows = {row.id: row.label for row in label_set(project.installation, 1, "digit").rows}
+    assert rows[61] == "6"

@@ -103,6 +103,8 @@ def test_annotators_agree_part_by_part():
     more = [[30 + 5 * n, 34 + 5 * n, "LOC", "Oslo"] for n in range(3)]
     longer = [json.dumps(json.loads(one) + more) for one in said]
     assert agreed("entities", *longer) == agreed("entities", *reversed(longer)) == longer[1]
+    split = [json.dumps([[4, 8, name, "Anna"], oslo, *more]) for name in ("PER", "ORG", "LOC")]
+    assert agreed("entities", *split) is None
     assert agreed("entities", said[0], said[1], said[1]) == said[1]
     assert agreed("entities", said[0], *[json.dumps([oslo])] * 2) == json.dumps([oslo])
     assert agreed("numbers", "1", "2", "90") == "2"

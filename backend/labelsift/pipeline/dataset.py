@@ -11,7 +11,7 @@ from labelsift.models.base import Model
 from labelsift.outputs import Predictions, everywhere
 from labelsift.sources import ModelSource
 
-LATEST, MOST = 100, 0.9
+LATEST = 100
 FEWEST_ASKED = 20  # fewer tasks say little of what a follow-up will see
 
 
@@ -84,10 +84,12 @@ class Dataset:
 
     @property
     def screening_target(self) -> Target:
-        """The first that has a label for most labelled rows. To one that is often hidden, good tasks look like junk."""
+        """The first that is no follow-up, nor mostly left empty. To those, good tasks would look like junk."""
         known = np.concatenate([self.labelled, self.reference])
-        counts = {target: (codes[known] >= 0).sum() for target, codes in self.labels.items()}
-        return next(target for target, count in counts.items() if count >= MOST * max(counts.values()))
+        counts = {
+            target: (codes[known] >= 0).sum() for target, codes in self.labels.items() if target not in self.asked
+        }
+        return next(target for target, count in counts.items() if 2 * count >= max(counts.values()))
 
     def training_set(self, target: Target) -> TrainingSet:
         """All that a model may learn from."""

@@ -177,9 +177,8 @@ def _drop_outvoted(
     follow_ups: FollowUps, votes: Sequence[Mapping[str, list[Vote]]], agreed: Mapping[str, list[str | None]]
 ) -> None:
     for row, own in enumerate(votes if follow_ups.deciding else ()):
-        if follow_ups.is_voted_on(own):
-            for target in follow_ups.hidden({name: labels[row] for name, labels in agreed.items()}):
-                agreed[target][row] = None
+        for target in follow_ups.outvoted(own, {name: labels[row] for name, labels in agreed.items()}) if own else ():
+            agreed[target][row] = None
 
 
 def _among(corpus: Corpus, rows: Array, others: Array, *files: ReadableData | None) -> Array:

@@ -195,10 +195,9 @@ class LabelSet:
         agreed, found = {one.target: replace(self, control=one)._agreed() for one in follow_ups.deciding}, {}
         query = select(Task.id, Task.votes).filter_by(project_id=self.project.id, answered=True)
         for task, stored in self.installation.store.rows(query):
-            if target in (votes := json.loads(stored)) and follow_ups.is_voted_on(votes):
-                labels = {name: own[task].label for name, own in agreed.items() if task in own}
-                if target in follow_ups.hidden(labels):
-                    found[task] = LabelRow(id=task, note=OUTVOTED)
+            labels = {name: own[task].label for name, own in agreed.items() if task in own}
+            if target in (votes := json.loads(stored)) and target in follow_ups.outvoted(votes, labels):
+                found[task] = LabelRow(id=task, note=OUTVOTED)
         return found
 
     def _submitted(self) -> Mapping[int, LabelRow]:

@@ -84,15 +84,15 @@ def refuse_token_rows(records: Records, columns: Columns, path: Path) -> None:
     """A row for each token, as in CoNLL, would be read as tasks of one word with their tags for classes."""
     if columns.kind not in (None, "entities"):
         return
-    names = list(records[0])
-    for name in filter(None, {pick(names, None, (*LABEL, *TAGS, "tag")), *names[-1:]}):
-        cells = [cell.split() for record in records[:_LOOKED_AT] if isinstance(cell := record.get(name), str)]
-        tags = {words[-1] for words in cells if words}
-        if "O" in tags and any(len(tag) > 1 for tag in tags) and are_tags([list(tags)]):
-            raise InputError(
-                f"{path} has a row for each token, with tags such as {min(tags)}. Give a row for each sentence: JSON"
-                " Lines with `tokens` and `tags`. If the tags are the classes of tasks, add --set kind=classes."
-            )
+    name = pick(names := list(records[0]), columns.label, (*LABEL, "tag")) or next(reversed(names), "")
+    cells = [cell for record in records[:_LOOKED_AT] if isinstance(cell := record.get(name), str) and cell.strip()]
+    tags = {cell.split()[-1] for cell in cells}
+    are_sentences = any(len(words) > 1 and {words[0], words[-2]} <= tags for words in map(str.split, cells))
+    if "O" in tags and any(len(tag) > 1 for tag in tags) and are_tags([list(tags)]) and not are_sentences:
+        raise InputError(
+            f"{path} has a row for each token, with tags such as {min(tags)}. Give a row for each sentence: JSON"
+            " Lines with `tokens` and `tags`. If the tags are the classes of tasks, add --set kind=classes."
+        )
 
 
 def untokenised(records: Records, columns: Columns, path: Path, *, exported: bool) -> Records | None:
@@ -111,7 +111,9 @@ def untokenised(records: Records, columns: Columns, path: Path, *, exported: boo
     name, label = pick(names, columns.label, (*TAGS, "labels")), pick(names, columns.label, LABEL)
     tokens, own_tags = lists(pick(names, None, ("tokens", "words"))), first.get(pick(names, columns.label, TAGS) or "")
     has_tokens = isinstance(tokens[0], list) and not any(isinstance(token, dict) for token in tokens[0])
-    text = "text" if "text" in first else pick(names, columns.content, (*TEXT, "tokens", "words"))
+    others = [one for one in names if one not in (label, "id")]
+    usual = (*TEXT, "tokens", "words", *(others if len(others) == 1 else ()))
+    text = "text" if "text" in first else pick(names, columns.content, usual)
     if has_tokens and isinstance(first.get("tokens"), list) and ("text" not in first or isinstance(own_tags, list)):
         tags = lists(name)
     elif not exported and are_tags(tags := _parted(lists(label))) and (has_tokens or text):
@@ -138,7 +140,8 @@ def _parted(cells: list[Any]) -> list[Any]:
     """A sentence's tags may be joined in one cell."""
     if not any(isinstance(cell, str) and _SEVERAL_TAGS.search(cell) for cell in cells[:_LOOKED_AT]):
         return cells
-    return [cell.replace(",", " ").split() or None if isinstance(cell, str) else cell for cell in cells]
+    parted = [cell.replace(",", " ").split() or None if isinstance(cell, str) else cell for cell in cells]
+    return parted if any(len(tag) > 1 for tag in tags_in(parted)) else cells  # letters alone may be any codes
 
 
 def _first_with_labels(records: Records, columns: Columns) -> dict[str, Any]:

@@ -137,7 +137,7 @@ def from_table(table: Table, path: Path, columns: Columns, fetch: Fetch | None) 
         "id": [id_name],
     }
     by_role = {role: list(filter(None, own)) for role, own in taken.items() if any(own)}
-    labelled = sum(map(bool, votes)) if control else sum(not fields.is_blank(cell) for cell in cells)
+    labelled = sum(map(bool, votes)) if control else sum(map(_says_something, column(label)))
     origin = Origin(everything, by_role, choice.main_of(content), labelled if columns.pool else 0)
     found["notes"] = [
         *found.get("notes", ()),
@@ -152,6 +152,13 @@ def _ids(cells: list[Any]) -> list[str]:
     given = [cell_text(cell).strip() for cell in cells]
     taken = set(given)
     return [one or (f"row {row}" if str(row) in taken else str(row)) for row, one in enumerate(given)]
+
+
+def _says_something(cell: Any) -> bool:
+    """Files without labels often hold an empty list or −1 in their place."""
+    if isinstance(cell, dict):
+        return any(map(_says_something, cell.values()))
+    return not fields.is_blank(cell) and cell_text(cell) not in ("[]", "-1")
 
 
 def _repeated(ids: list[str], path: Path) -> Iterator[str]:

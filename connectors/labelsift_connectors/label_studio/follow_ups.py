@@ -40,13 +40,13 @@ class FollowUps:
             found.append(waiting.pop(next(free, next(iter(waiting)))))
         return found
 
-    def is_voted_on(self, votes: Mapping[str, Sized]) -> bool:
-        """Whether several of a task's votes, by target, have a say in what is asked."""
-        return any(len(votes.get(one.target, ())) > 1 for one in self.deciding)
-
-    def hidden(self, labels: Mapping[str, str | None]) -> set[str]:
-        """The targets that a task's agreed labels hide. Only an annotator who was outvoted can have answered those."""
-        return self._conditions.keys() - self.asked({target: one for target, one in labels.items() if one is not None})
+    def outvoted(self, votes: Mapping[str, Sized], labels: Mapping[str, str | None]) -> set[str]:
+        """The targets that a task's agreed `labels` hide, where several voted on that. A tie decides nothing."""
+        voted = {one.target: count for one in self.deciding if (count := len(votes.get(one.target, ())))}
+        agreed = {target: label for target in voted if (label := labels.get(target)) is not None}
+        if max(voted.values(), default=0) < 2 or len(agreed) < len(voted):
+            return set()
+        return self._conditions.keys() - self.asked(agreed)
 
     def asked(self, answers: Mapping[str, str]) -> tuple[str, ...]:
         """The targets that an annotator is asked who gives these answers. One to a hidden control has no effect."""

@@ -215,13 +215,41 @@ def test_classes_that_look_like_tags_can_be_read(tmp_path, classes, kind):
 
 
 @pytest.mark.parametrize(
-    ("header", "joint"), [("text,labels", " "), ("tokens,tags", " "), ("Sentence,ner_tags", ","), ("text,tags", ", ")]
+    ("header", "joint"),
+    [("text,labels", " "), ("tokens,tags", " "), ("doc,tags", " "), ("Sentence,ner_tags", ","), ("text,tags", ", ")],
 )
 def test_tags_that_are_joined_in_one_cell_give_the_same_entities(tmp_path, header, joint):
     tags = tagged.SPELLINGS["usual"].replace(" ", joint)
     (file := tmp_path / "a.csv").write_text(f'{header}\n{"  ".join(tagged.TOKENS)},"{tags}"\nHello,O\n')
     for content in (None, header.split(",")[0]):
         assert entities_of(read_data(file, Columns(content=content))) == [tagged.ENTITIES, []]
+
+
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [
+        (
+            "text,intent,slots\nto new york,flight,O B-city I-city\nsome jazz now,music,O B-genre O\n",
+            ["flight", "music"],
+        ),
+        ('text,labels\nSome words here,"O, B"\nOther words,B\n', ["O, B", "B"]),
+    ],
+)
+def test_classes_beside_tags_or_like_them_stay_classes(tmp_path, table, labels):
+    (file := tmp_path / "a.csv").write_text(table)
+    assert read_data(file).labels == labels
+
+
+def test_bare_tags_in_small_letters_are_entities(tmp_path):
+    assert entities_of(saved(tmp_path, [{"text": "Hi Ann Lee", "labels": list("obi")}])) == [[("Ann Lee", "entity")]]
+
+
+@pytest.mark.parametrize(
+    "more", [{"answer": "It opens at noon, as on most other days of the week"}, {"label": []}, {"label": -1}]
+)
+def test_an_input_or_a_placeholder_is_no_label_of_a_pool(tmp_path, more):
+    (file := tmp_path / "a.json").write_text(json.dumps([{"text": "When does the shop open?"} | more]))
+    assert read_data(file, Columns(pool=True)).origin.unread_labels == 0
 
 
 def test_classes_named_like_the_marks_of_tags_stay_classes(tmp_path):

@@ -116,7 +116,8 @@ def test_an_answer_under_an_unknown_name_is_not_taken_for_silence(sort, value):
     ],
 )
 def test_the_answer_of_a_removed_control_leaves_silence_a_label(sort, value, label):
-    assert read(config(sort), annotation(sort, value, name="old")) == ([label], None)
+    labels, remark = read(config(sort), annotation(sort, value, name="old"))
+    assert (labels, "under the name 'old'" in remark) == ([label], True)
 
 
 def test_the_answers_of_other_controls_are_no_fault():

@@ -29,12 +29,9 @@ def _matches(answers: Sequence[str], labels: Sequence[str]) -> Array:
     return np.array([(len(ours & theirs), len(ours) + len(theirs)) for ours, theirs in pairs], float).reshape(-1, 2)
 
 
-def _likeness(one: Span, other: Span) -> float:
-    """How much two spans overlap, doubled if they have one class."""
+def _overlap(one: Span, other: Span) -> float:
     shared = min(one.end, other.end) - max(one.start, other.start)
-    return (
-        max(shared, 0) / max(max(one.end, other.end) - min(one.start, other.start), 1) * (1 + (one.name == other.name))
-    )
+    return max(shared, 0) / max(max(one.end, other.end) - min(one.start, other.start), 1)
 
 
 def _touches(span: Span, others: Iterable[Span]) -> bool:
@@ -79,17 +76,25 @@ class Entities(Kind):
     def agree(self, votes: Sequence[Vote]) -> str | None:
         """Where most annotators marked something and no span has a majority, the one nearest to them all is taken.
 
-        With many such places it is a tie. One alone would leave few long texts with a label.
+        It is a tie if such places are many, or no class has a majority in one. A tie for each would leave few long
+        texts with a label.
         """
         if (label := by_majority(votes, as_spans, of_spans)) is None or len(said := last_votes(votes)) < 2:
             return label
-        kept, each = as_spans(label), list(map(as_spans, said))
-        agreed, marked = len(kept), sorted(chain(*each))
-        lost = [span for span in marked if not _touches(span, kept)]
-        for span in sorted(lost, key=lambda span: -sum(_likeness(span, other) for other in lost)):
-            if 2 * sum(_touches(span, own) for own in each) > len(each) and not _touches(span, kept):
-                kept.append(span)
-        return of_spans(kept) if len(kept) - agreed <= DISPUTED * len(kept) else None
+        kept, each, places = as_spans(label), list(map(as_spans, said)), list[Span]()
+        lost = sorted(span for span in chain(*each) if not _touches(span, kept))
+        for span in lost:
+            if not _touches(span, places) and 2 * sum(_touches(span, own) for own in each) > len(each):
+                places.append(span)
+        if len(places) > DISPUTED * (len(kept) + len(places)):
+            return None
+        for place in places:
+            rivals = [span for span in lost if _touches(span, [place]) and not _touches(span, kept)]
+            alike = [span for span in rivals if 2 * sum(other.name == span.name for other in rivals) > len(rivals)]
+            if not alike:
+                return None
+            kept.append(max(alike, key=lambda span: sum(_overlap(span, other) for other in alike)))
+        return of_spans(kept)
 
     def credit(self, answers: Sequence[str], labels: Sequence[str]) -> Array:
         return f1(_matches(answers, labels))

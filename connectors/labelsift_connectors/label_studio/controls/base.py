@@ -127,7 +127,8 @@ class Control:
         values = [item["value"] for item in items if item.get("from_name") == self.name]
         if len(values) < len(items) and self.is_hidden(result):  # the editor submits what it has stopped showing
             return None
-        if not values and self._misnamed(items, data):
+        misnamed = [] if values else [item["value"] for item in self._unknown_items(items)]
+        if any(self.label_of([value], data) not in (None, self.label_of([], data)) for value in misnamed):
             return None
         is_passed_over = not self.says_no_by_silence and any(item.get("from_name") in self.beside for item in items)
         is_asked = values or (not is_passed_over and all(condition.holds(items) for condition in self.conditions))
@@ -138,7 +139,7 @@ class Control:
         items = items_of(result)
         own = [item for item in items if item.get("from_name") == self.name]
         if not (values := [regions.with_size(item) if item["value"] else {} for item in own]):
-            name = self._misnamed(items, data)
+            name = next((str(item.get("from_name")) for item in self._unknown_items(items)), "")
             return name and f"an answer is stored under the name {name[:100]!r}, which the config lacks"
         if len(values) < len(items) and self.is_hidden(result):
             return ""
@@ -155,17 +156,11 @@ class Control:
         says_something = any(value.get(self.type, value) not in (None, "", [], {}) for value in values)
         return UNREAD if says_something and self.label_of(values, data) is None else ""
 
-    def _misnamed(self, items: list[dict[str, Any]], data: Any) -> str:
-        """The name on an item that would answer this control, if the config has no such name."""
-        for item in items if self.in_config else ():
-            if (
-                str(item.get("type")).lower() == self.type
-                and (name := str(item.get("from_name"))) not in self.in_config
-                and not any(is_called(name, known) for known in self.in_config)
-                and self.label_of([item["value"]], data) not in (None, self.label_of([], data))
-            ):
-                return name
-        return ""
+    def _unknown_items(self, items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Those of this control's type under a name that the config lacks. They may be meant for this one."""
+        named = ((str(item.get("from_name")), item) for item in items if str(item.get("type")).lower() == self.type)
+        others = ((name, item) for name, item in named if self.in_config and name not in self.in_config)
+        return [item for name, item in others if not any(is_called(name, known) for known in self.in_config)]
 
     def read_prediction(self, result: Any, data: Any = None) -> str | None:
         """The answer in the result of another model's prediction."""
