@@ -12,6 +12,7 @@ from labelsift.project.controls import controls_of
 from labelsift.project.frozen import needs_cycle
 from labelsift.service import finish, versions
 from labelsift.service.certificate import certificate
+from labelsift.service.labels import label_set
 from labelsift.store import attempts, ledger, queue
 from labelsift.store.tables import Attempt, FrozenAnswer, ModelVersion, SecondLook, Task
 from tests.support import kinds, layouts, samples
@@ -284,7 +285,13 @@ def test_several_controls_are_finished_together_and_others_are_named():
     project.label([first], lambda task: project.truth[task] | {"shapes": "[]"})
     now = project.cycle().finish
     assert (now.wrong, now.checks) == (1, 1)
-    assert now.notes == ["The model's tasks get no label for size."]
+    left_out, optional, unlabelled = now.notes
+    assert left_out == "The model's tasks get no label for size."
+    assert optional.startswith("A task counts as wrong if shapes is left empty")
+    assert "submitted but have no label" in unlabelled
+    assert ": 1." in unlabelled
+    rows = {row.id: (row.label, row.note) for row in label_set(project.installation, 1, "shapes").rows}
+    assert rows[first] == (None, "submitted without a label that this control allows")
     until(project, "done")
     labels = certificate(project.installation, 1).labels
     assert [own.keys() for own in labels.values()] == [is_open(project)] * 2
